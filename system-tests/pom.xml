@@ -1,0 +1,22 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0"
+         xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.penstock</groupId>
+    <artifactId>penstock-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>system-tests</artifactId>
+  <description>Tests with real processes, real clients and faults</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.penstock</groupId>
+      <artifactId>admin-cli</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>
