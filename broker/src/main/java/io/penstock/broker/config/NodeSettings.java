@@ -1,0 +1,33 @@
+package io.penstock.broker.config;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** What identifies a broker and where it keeps its data. */
+public final class NodeSettings {
+  public static final Setting<Integer> NODE_ID =
+      Setting.ofInt("node.id", 1, 0, Integer.MAX_VALUE, "This broker's id, unique in its cluster.");
+
+  public static final Setting<Path> LOG_DIRS =
+      Setting.of(
+          "log.dirs",
+          "penstock-data",
+          NodeSettings::parseFolder,
+          "The data folder. An empty or missing one is formatted.");
+
+  public static final Setting<Optional<String>> RACK =
+      Setting.optional(
+          "broker.rack", text -> text, "This broker's rack. Replicas are spread across racks.");
+
+  private NodeSettings() {}
+
+  private static Path parseFolder(String text) {
+    List<Path> folders = Values.parseList(text, Path::of);
+    if (folders.size() != 1) {
+      throw new IllegalArgumentException(
+          "expected one folder; to use several disks, join them with RAID or LVM");
+    }
+    return folders.getFirst();
+  }
+}

@@ -1,0 +1,60 @@
+package io.penstock.broker.network;
+
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The handlers of a broker, filled in before it accepts connections. An API that is registered is
+ * advertised, with every stable version that kafka-clients knows.
+ */
+public final class Apis {
+  private final Map<ApiKeys, ApiHandler<ApiMessage>> handlers = new EnumMap<>(ApiKeys.class);
+  private @Nullable ControlHandler control;
+
+  /** Serves an API whose requests are of the given generated class. */
+  public <T extends ApiMessage> Apis register(ApiKeys key, Class<T> type, ApiHandler<T> handler) {
+    ApiHandler<ApiMessage> typed =
+        request ->
+            handler.handle(
+                new Request<>(
+                    request.connection(),
+                    request.version(),
+                    request.clientId(),
+                    type.cast(request.body())));
+    if (handlers.putIfAbsent(key, typed) != null) {
+      throw new IllegalStateException(key + " already has a handler");
+    }
+    return this;
+  }
+
+  /** Serves Penstock's control messages. */
+  public Apis registerControl(ControlHandler handler) {
+    control = handler;
+    return this;
+  }
+
+  /** The Kafka APIs that have a handler, in order of key. */
+  public Set<ApiKeys> served() {
+    return Collections.unmodifiableSet(handlers.keySet());
+  }
+
+  public Optional<ControlHandler> control() {
+    return Optional.ofNullable(control);
+  }
+
+  CompletableFuture<? extends ApiMessage> handle(ApiKeys key, Request<ApiMessage> request) {
+    ApiHandler<ApiMessage> handler = handlers.get(key);
+    if (handler == null) {
+      throw new UnsupportedVersionException("Penstock does not serve " + key.name);
+    }
+    return handler.handle(request);
+  }
+}
