@@ -1,0 +1,25 @@
+package io.penstock.client.link;
+
+/** Carries the batches of any number of partitions from one broker. */
+public interface ReadLink extends Link {
+  /**
+   * Starts reading a partition, which has no other open feed on this link. Returns at once: the
+   * feed is empty until the broker has answered, and reports a refusal from {@link Feed#next}.
+   */
+  Feed open(FeedRequest request);
+
+  /**
+   * Does the work that all feeds share, such as reading status or sending a fetch. The user calls
+   * it before each round of {@link Feed#next}. It leaves every feed's current batch valid.
+   */
+  void poll();
+
+  /**
+   * {@inheritDoc}
+   *
+   * <p>Only feeds whose last {@link Feed#next} returned false, or that have had none, count: a feed
+   * that its user has stopped draining never keeps that user awake.
+   */
+  @Override
+  boolean armWakeup(Runnable wakeup);
+}
