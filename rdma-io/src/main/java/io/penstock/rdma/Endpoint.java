@@ -1,0 +1,79 @@
+package io.penstock.rdma;
+
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/**
+ * The accessing side of a connection: send {@link #offer} to the host, {@link #connect} with its
+ * answer, then {@link #attach} grants. One thread at a time uses it and what is made from it.
+ *
+ * <p>Writes take effect in the order of the calls, and before any later read, atomic or doorbell. A
+ * call that does not wait reports its failure through a later one.
+ */
+public interface Endpoint extends AutoCloseable {
+  /** Opens an endpoint whose waits end after 10 seconds. */
+  static Endpoint open(Transport transport, InetAddress localAddress) {
+    return open(transport, localAddress, Duration.ofSeconds(10));
+  }
+
+  /**
+   * Opens an endpoint.
+   *
+   * @param localAddress this side of the control connection; picks the RDMA device and GID
+   * @param timeout how long any one call may wait before the endpoint fails
+   * @throws TransportException if the transport does not work here
+   */
+  static Endpoint open(Transport transport, InetAddress localAddress, Duration timeout) {
+    throw new TransportException(TransportException.Reason.UNAVAILABLE, "not built yet");
+  }
+
+  Transport transport();
+
+  /** The RDMA device in use; empty on shared memory. */
+  Optional<Device> device();
+
+  /** The bytes for {@link Domain#accept}. */
+  byte[] offer();
+
+  /** Connects, and proves that the host can be reached. The host's poller must be running. */
+  void connect(byte[] answer);
+
+  /**
+   * Opens a granted region. Attach each grant once, in any order, and close what you do not need:
+   * on shared memory a grant that is never attached holds its file until the endpoint closes.
+   */
+  RemoteRegion attach(byte[] grant);
+
+  /** Makes a buffer for reads. On RDMA it is locked memory; on shared memory it takes none. */
+  ReadBuffer allocateReadBuffer(int capacity);
+
+  /** Wakes the host's listener, without waiting for it. */
+  void ringDoorbell();
+
+  /** Waits until every earlier operation has taken effect. */
+  void flush();
+
+  /** Whether both ends can do atomics. Known once connected. */
+  boolean supportsAtomics();
+
+  /** The number that {@code rdma resource show qp} lists; empty on shared memory. */
+  OptionalInt queuePairNumber();
+
+  /** The work requests posted so far; always 0 on shared memory. */
+  long workRequests();
+
+  /**
+   * Fails the endpoint, from any thread: a wait in progress and all later operations throw, and the
+   * RDMA device is let go at once. Views stay readable until the owner calls {@link #close}.
+   */
+  void abort(String why);
+
+  /**
+   * Releases the endpoint, its regions and its buffers, without flushing. Their views then throw
+   * {@link IllegalStateException}. May be repeated.
+   */
+  @Override
+  void close();
+}

@@ -1,0 +1,54 @@
+package io.penstock.rdma;
+
+import java.nio.ByteBuffer;
+
+/**
+ * A peer's region. No method allocates. Positions count from the region's start. Words are
+ * little-endian, as on both supported processors, and must be aligned to 8 bytes; the bytes of a
+ * bulk read or write move in no promised order.
+ */
+public interface RemoteRegion extends AutoCloseable {
+  long length();
+
+  Access access();
+
+  /** Reads a word. Later reads see whatever its writer wrote before it. */
+  long readLong(long position);
+
+  /**
+   * Makes bytes readable in {@code buffer.view()}. RDMA copies them to {@code bufferPosition}.
+   * Shared memory copies nothing and ignores that position and the buffer's capacity: the view is
+   * the live mapping, valid until this region closes.
+   *
+   * @return the index of the first byte in the view
+   */
+  int read(long position, int length, ReadBuffer buffer, int bufferPosition);
+
+  /** Copies bytes to an index of any buffer: for data that may change while it is looked at. */
+  void copyTo(long position, int length, ByteBuffer target, int targetPosition);
+
+  /**
+   * Writes bytes from an index of any buffer, which may be reused on return. They may be held back
+   * until the endpoint's next operation of another kind.
+   */
+  void write(long position, ByteBuffer source, int sourcePosition, int length);
+
+  /** Writes a word after all earlier writes, and so publishes them. Does not wait. */
+  void writeLong(long position, long value);
+
+  /** Swaps the word if it is {@code expected}, and returns what it was. */
+  long compareAndSwap(long position, long expected, long value);
+
+  /**
+   * Starts a compare-and-swap and drops its result. Later atomics and reads follow it; a later
+   * write may overtake it.
+   */
+  void postCompareAndSwap(long position, long expected, long value);
+
+  /** Adds to the word, and returns what it was. */
+  long fetchAndAdd(long position, long delta);
+
+  /** Lets go of the region. Nothing is sent: call {@link Endpoint#flush} first if writes matter. */
+  @Override
+  void close();
+}

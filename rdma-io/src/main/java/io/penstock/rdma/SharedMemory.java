@@ -1,0 +1,23 @@
+package io.penstock.rdma;
+
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Zeroed memory that its owner maps and can expose on both transports, in many domains at once. Its
+ * size and what peers may do with it are sealed by the kernel. Safe for any thread.
+ */
+public interface SharedMemory extends AutoCloseable {
+  /** Allocates memory, which shows under {@code name} in {@code /proc/PID/maps}. */
+  static SharedMemory allocate(String name, long bytes, Access access) {
+    throw new TransportException(TransportException.Reason.UNAVAILABLE, "not built yet");
+  }
+
+  /** The owner's view: page-aligned, always writable, and invalid after {@link #close}. */
+  MemorySegment segment();
+
+  Access access();
+
+  /** Ends the owner's view. The memory is freed once every region that exposes it is released. */
+  @Override
+  void close();
+}

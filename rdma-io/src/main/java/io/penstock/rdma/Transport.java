@@ -1,0 +1,9 @@
+package io.penstock.rdma;
+
+/** A way to reach a peer's memory. */
+public enum Transport {
+  /** Descriptors passed over a Unix socket and mapped: same host and network namespace. */
+  SHM,
+  /** Reliable-connected queue pairs, on a NIC or on soft-RoCE. */
+  RDMA
+}
