@@ -1,0 +1,86 @@
+package io.penstock.protocol.control;
+
+import java.util.List;
+
+/** A broker's answer to a {@link ControlRequest}. */
+public sealed interface ControlReply {
+  /**
+   * The request failed.
+   *
+   * @param errorCode one of Kafka's, or one of the constants here, which speak of the transport
+   */
+  record Refused(short errorCode, String message) implements ControlReply {
+    /** The broker does not offer the transport on this listener. */
+    public static final short NOT_OFFERED = 32_001;
+
+    /** The two ends could not be joined. */
+    public static final short UNREACHABLE = 32_002;
+
+    /** A limit on pinned bytes, rings or leases is reached. */
+    public static final short EXHAUSTED = 32_003;
+  }
+
+  /** There is nothing more to say. */
+  record Done() implements ControlReply {}
+
+  /** The session has begun. It ends if the broker hears nothing for the timeout. */
+  record Connected(Opaque answer, int heartbeatTimeoutMs) implements ControlReply {}
+
+  /**
+   * A feed's lease and its status entry.
+   *
+   * @param table names the table, so that feeds which share one read it once
+   */
+  record FeedOpened(int lease, long table, int entryPosition) implements ControlReply {}
+
+  /** A table, a ring or slots, in the stated version of its layout. */
+  record Granted(int lease, int layoutVersion, int lengthBytes, Opaque grant)
+      implements ControlReply {}
+
+  /**
+   * A place in a log, and the window around it.
+   *
+   * @param lease 0 if the segment is still empty, when there is nothing to grant
+   * @param position the position that was asked for or found
+   * @param start the position in the segment of the window's first byte
+   * @param sealedEnd where the segment's batches end, or -1 if it may still grow
+   * @param nextSegmentBaseOffset the segment after a sealed one, or -1
+   * @param gapsBelowOffset from this offset on, each batch follows the last without a gap
+   */
+  record Window(
+      int lease,
+      long generation,
+      long segmentBaseOffset,
+      long position,
+      long start,
+      int lengthBytes,
+      long sealedEnd,
+      long nextSegmentBaseOffset,
+      long gapsBelowOffset,
+      Opaque grant)
+      implements ControlReply {}
+
+  /** The broker's connections, and what it holds for them. */
+  record Report(List<Client> clients, List<Count> counts) implements ControlReply {}
+
+  /**
+   * One connection.
+   *
+   * @param queuePair the broker's queue pair number, or -1 if the transport has none
+   */
+  record Client(
+      String transport,
+      String principal,
+      String clientId,
+      String address,
+      int queuePair,
+      long pinnedBytes,
+      long ageMs) {}
+
+  /**
+   * How many objects of one kind the broker holds.
+   *
+   * @param kernel what the kernel says, or -1 if it was not asked or does not count them
+   */
+  record Count(String kind, long ledger, long kernel) {}
+}

@@ -1,0 +1,73 @@
+package io.penstock.protocol.control;
+
+import java.util.List;
+import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a client asks of a broker. A connection first sends {@link Connect}, which makes it a
+ * session. What the session is then given is a <em>lease</em>, named by a number, which lasts until
+ * the client releases it or the connection ends. Any request may get {@link ControlReply.Refused}.
+ */
+public sealed interface ControlRequest {
+  /** Starts a session; answered by {@link ControlReply.Connected}. */
+  record Connect(String transport, Opaque offer) implements ControlRequest {}
+
+  /** Shows that the client lives, and ends leases; answered by {@link ControlReply.Done}. */
+  record Heartbeat(List<Integer> releases) implements ControlRequest {}
+
+  /**
+   * Leases a partition's status entry, and the right to ask for its windows; answered by {@link
+   * ControlReply.FeedOpened}.
+   *
+   * @param replicaId the follower's broker id, or -1 for a consumer
+   */
+  record OpenFeed(Uuid topicId, int partition, int leaderEpoch, int replicaId)
+      implements ControlRequest {}
+
+  /** Asks for the table that holds a feed's entry; answered by {@link ControlReply.Granted}. */
+  record GrantTable(int feed) implements ControlRequest {}
+
+  /**
+   * Asks for the window in which the batch with an offset starts; answered by {@link
+   * ControlReply.Window}.
+   */
+  record Locate(int feed, long offset, List<Integer> releases) implements ControlRequest {}
+
+  /** Asks for the window that holds a position; answered by {@link ControlReply.Window}. */
+  record GrantWindow(
+      int feed, long generation, long segmentBaseOffset, long position, List<Integer> releases)
+      implements ControlRequest {}
+
+  /** Leases a ring of at most this capacity; answered by {@link ControlReply.Granted}. */
+  record OpenRing(int capacityBytes) implements ControlRequest {}
+
+  /** Leases one offset slot for each partition; answered by {@link ControlReply.Granted}. */
+  record OpenSlots(
+      String groupId,
+      String memberId,
+      @Nullable String instanceId,
+      int generation,
+      List<SlotPartition> partitions)
+      implements ControlRequest {}
+
+  /**
+   * Waits until one of the leases has moved on from what the client has seen, or the session sends
+   * another of these; answered by {@link ControlReply.Done}.
+   */
+  record Await(List<Seen> seen) implements ControlRequest {}
+
+  /** Asks for every session, and needs none itself; answered by {@link ControlReply.Report}. */
+  record Describe(boolean audit) implements ControlRequest {}
+
+  /** The partition that a slot commits for. */
+  record SlotPartition(String topic, int partition) {}
+
+  /**
+   * How far a client has followed a lease.
+   *
+   * @param progress a feed's status sequence; a ring's head plus its acknowledgements; the number
+   *     of results published for slots
+   */
+  record Seen(int lease, long progress) {}
+}

@@ -1,0 +1,65 @@
+package io.penstock.protocol.ring;
+
+import io.penstock.protocol.Words;
+import java.nio.ByteBuffer;
+
+/**
+ * The broker's answer to one batch, and a reusable private copy of it.
+ *
+ * <pre>
+ *  0  checksum of the batch's number and the words below, written last
+ *  8  Kafka error code
+ * 16  base offset
+ * 24  log append time, or -1
+ * </pre>
+ *
+ * <p>As the checksum covers the number, an entry left from the previous lap is as invalid as a torn
+ * one, and no count of acknowledgements has to be published.
+ */
+public final class Ack {
+  static final int BYTES = 32;
+
+  private long errorCode;
+  private long baseOffset;
+  private long appendTimeMs;
+
+  /** Publishes the answer to a batch at {@code position}. */
+  public static void publish(
+      ByteBuffer memory,
+      int position,
+      long batchNumber,
+      short errorCode,
+      long baseOffset,
+      long appendTimeMs) {
+    Words.put(memory, position + 8, errorCode);
+    Words.put(memory, position + 16, baseOffset);
+    Words.put(memory, position + 24, appendTimeMs);
+    Words.putRelease(memory, position, checksum(batchNumber, errorCode, baseOffset, appendTimeMs));
+  }
+
+  /** Copies the entry at {@code position}, and says whether it is a whole answer to that batch. */
+  public boolean readFrom(ByteBuffer memory, int position, long batchNumber) {
+    long stated = Words.getAcquire(memory, position);
+    errorCode = Words.get(memory, position + 8);
+    baseOffset = Words.get(memory, position + 16);
+    appendTimeMs = Words.get(memory, position + 24);
+    return stated == checksum(batchNumber, errorCode, baseOffset, appendTimeMs);
+  }
+
+  public short errorCode() {
+    return (short) errorCode;
+  }
+
+  public long baseOffset() {
+    return baseOffset;
+  }
+
+  public long appendTimeMs() {
+    return appendTimeMs;
+  }
+
+  private static long checksum(long number, long errorCode, long baseOffset, long appendTimeMs) {
+    long checksum = Words.mix(Words.mix(Words.SEED, number), errorCode);
+    return Words.mix(Words.mix(checksum, baseOffset), appendTimeMs);
+  }
+}
