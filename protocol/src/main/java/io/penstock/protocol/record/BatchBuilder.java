@@ -1,0 +1,257 @@
+package io.penstock.protocol.record;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import java.util.zip.CRC32C;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Builds batches in the caller's buffer: {@link #reset}, {@code append} until it says no, then
+ * {@link #seal}. Only compression and header keys outside ASCII allocate.
+ */
+public final class BatchBuilder {
+  public static final Header[] NO_HEADERS = {};
+
+  private static final int FULL = -1;
+
+  private final Compression compression;
+  private final Compressor compressor;
+  private final CRC32C crc = new CRC32C();
+
+  private ByteBuffer buffer = ByteBuffer.allocate(0);
+  private int start;
+  private int end;
+  private int limit;
+  private int count;
+  private long baseTimestamp;
+  private long maxTimestamp;
+  private boolean sealed;
+
+  public BatchBuilder() {
+    this(Compression.NONE, Compression.DEFAULT_LEVEL);
+  }
+
+  public BatchBuilder(Compression compression, int level) {
+    this.compression = compression;
+    this.compressor = new Compressor(compression, level);
+  }
+
+  /** The size of an uncompressed batch of this record alone. A null has the length -1. */
+  public static long sizeOfSingle(int keyLength, int valueLength, Header[] headers) {
+    long bodyBytes = bodyBytes(0, 0, keyLength, valueLength, headersBytes(headers));
+    return Batch.HEADER_BYTES + Varints.sizeOf(bodyBytes) + bodyBytes;
+  }
+
+  /** Begins a batch at {@code position} that will take at most {@code maxBytes}. */
+  public void reset(ByteBuffer target, int position, int maxBytes) {
+    Objects.checkFromIndexSize(position, maxBytes, target.limit());
+    buffer = target;
+    start = position;
+    end = position + Batch.HEADER_BYTES;
+    limit = position + maxBytes;
+    count = 0;
+    maxTimestamp = Batch.NO_TIMESTAMP;
+    sealed = false;
+  }
+
+  /** Adds a record, or returns false and changes nothing if it does not fit. */
+  public boolean append(long timestamp, byte @Nullable [] key, byte @Nullable [] value) {
+    return append(timestamp, key, value, NO_HEADERS);
+  }
+
+  /** Adds a record with headers, or returns false if it does not fit. */
+  public boolean append(
+      long timestamp, byte @Nullable [] key, byte @Nullable [] value, Header[] headers) {
+    return append(timestamp, key, 0, lengthOf(key), value, 0, lengthOf(value), headers);
+  }
+
+  /** Adds a record from parts of arrays, or returns false if it does not fit. */
+  public boolean append(
+      long timestamp,
+      byte @Nullable [] key,
+      int keyFrom,
+      int keyLength,
+      byte @Nullable [] value,
+      int valueFrom,
+      int valueLength,
+      Header[] headers) {
+    int at =
+        begin(timestamp, key == null ? -1 : keyLength, value == null ? -1 : valueLength, headers);
+    if (at == FULL) {
+      return false;
+    }
+    at = putField(at, key, keyFrom, keyLength);
+    at = putField(at, value, valueFrom, valueLength);
+    finish(at, timestamp, headers);
+    return true;
+  }
+
+  /** Adds the remaining bytes of two buffers, which are not consumed; false if they do not fit. */
+  public boolean appendBuffers(
+      long timestamp, @Nullable ByteBuffer key, @Nullable ByteBuffer value, Header[] headers) {
+    int at =
+        begin(
+            timestamp,
+            key == null ? -1 : key.remaining(),
+            value == null ? -1 : value.remaining(),
+            headers);
+    if (at == FULL) {
+      return false;
+    }
+    finish(putField(putField(at, key), value), timestamp, headers);
+    return true;
+  }
+
+  public int recordCount() {
+    return count;
+  }
+
+  /** The size so far: before compression until sealed, and the final size afterward. */
+  public int sizeBytes() {
+    return end - start;
+  }
+
+  /** Seals a batch that has no producer id, and returns its size. */
+  public int seal() {
+    return seal(Batch.NO_PRODUCER_ID, Batch.NO_PRODUCER_EPOCH, Batch.NO_SEQUENCE);
+  }
+
+  /**
+   * Compresses, writes the header and returns the batch's size. Sealing again only stamps anew, as
+   * {@link Batch#stamp} does. Records that compression would push past the limit stay as they are.
+   */
+  public int seal(long producerId, short producerEpoch, int baseSequence) {
+    if (count == 0) {
+      throw new IllegalStateException("A batch needs at least one record");
+    }
+    if (!sealed) {
+      Compression applied = compress();
+      Batch.assign(buffer, start, 0, Batch.NO_LEADER_EPOCH);
+      buffer.putInt(start + Batch.LENGTH, end - start - Batch.PREFIX_BYTES);
+      buffer.put(start + Batch.MAGIC_AT, Batch.MAGIC);
+      buffer.putShort(start + Batch.ATTRIBUTES, (short) applied.id());
+      buffer.putInt(start + Batch.LAST_OFFSET_DELTA, count - 1);
+      buffer.putLong(start + Batch.BASE_TIMESTAMP, baseTimestamp);
+      buffer.putLong(start + Batch.MAX_TIMESTAMP, maxTimestamp);
+      buffer.putInt(start + Batch.RECORD_COUNT, count);
+      sealed = true;
+      limit = end;
+    }
+    Batch.stamp(buffer, start, producerId, producerEpoch, baseSequence, crc);
+    return end - start;
+  }
+
+  private Compression compress() {
+    int records = start + Batch.HEADER_BYTES;
+    if (compression == Compression.NONE || end - records > Batch.MAX_DECOMPRESSED_BYTES) {
+      return Compression.NONE;
+    }
+    ByteBuffer packed = compressor.compress(buffer, records, end - records);
+    if (packed.limit() > limit - records) {
+      return Compression.NONE;
+    }
+    buffer.put(records, packed, 0, packed.limit());
+    end = records + packed.limit();
+    return compression;
+  }
+
+  /** Writes what precedes the key and returns the position after it, or {@link #FULL}. */
+  private int begin(long timestamp, int keyLength, int valueLength, Header[] headers) {
+    if (count == 0) {
+      baseTimestamp = timestamp;
+    }
+    long timestampDelta = timestamp - baseTimestamp;
+    long headersBytes = headers.length == 0 ? 1 : headersBytes(headers);
+    long bodyBytes = bodyBytes(timestampDelta, count, keyLength, valueLength, headersBytes);
+    if (Varints.sizeOf(bodyBytes) + bodyBytes > limit - end) {
+      return FULL;
+    }
+    ByteBuffer target = buffer;
+    int at = Varints.write(target, end, bodyBytes);
+    target.put(at, (byte) 0);
+    at = Varints.write(target, at + 1, timestampDelta);
+    return Varints.write(target, at, count);
+  }
+
+  private void finish(int position, long timestamp, Header[] headers) {
+    int at = Varints.write(buffer, position, headers.length);
+    for (Header header : headers) {
+      byte[] value = header.value();
+      at = putField(putText(at, header.key()), value, 0, lengthOf(value));
+    }
+    end = at;
+    count++;
+    maxTimestamp = Math.max(maxTimestamp, timestamp);
+  }
+
+  private int putField(int position, byte @Nullable [] bytes, int from, int length) {
+    if (bytes == null) {
+      return Varints.write(buffer, position, -1);
+    }
+    int at = Varints.write(buffer, position, length);
+    buffer.put(at, bytes, from, length);
+    return at + length;
+  }
+
+  private int putField(int position, @Nullable ByteBuffer bytes) {
+    if (bytes == null) {
+      return Varints.write(buffer, position, -1);
+    }
+    int length = bytes.remaining();
+    int at = Varints.write(buffer, position, length);
+    buffer.put(at, bytes, bytes.position(), length);
+    return at + length;
+  }
+
+  private int putText(int position, String text) {
+    if (!isAscii(text)) {
+      byte[] bytes = text.getBytes(UTF_8);
+      return putField(position, bytes, 0, bytes.length);
+    }
+    int at = Varints.write(buffer, position, text.length());
+    for (int i = 0; i < text.length(); i++) {
+      buffer.put(at++, (byte) text.charAt(i));
+    }
+    return at;
+  }
+
+  private static long bodyBytes(
+      long timestampDelta, int offsetDelta, int keyLength, int valueLength, long headersBytes) {
+    return headersBytes
+        + 1
+        + Varints.sizeOf(timestampDelta)
+        + Varints.sizeOf(offsetDelta)
+        + fieldBytes(keyLength)
+        + fieldBytes(valueLength);
+  }
+
+  private static long headersBytes(Header[] headers) {
+    long bytes = Varints.sizeOf(headers.length);
+    for (Header header : headers) {
+      String key = header.key();
+      bytes += fieldBytes(isAscii(key) ? key.length() : key.getBytes(UTF_8).length);
+      bytes += fieldBytes(lengthOf(header.value()));
+    }
+    return bytes;
+  }
+
+  private static long fieldBytes(int length) {
+    return length < 0 ? 1 : Varints.sizeOf(length) + (long) length;
+  }
+
+  private static int lengthOf(byte @Nullable [] bytes) {
+    return bytes == null ? -1 : bytes.length;
+  }
+
+  private static boolean isAscii(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (text.charAt(i) >= 0x80) {
+        return false;
+      }
+    }
+    return true;
+  }
+}

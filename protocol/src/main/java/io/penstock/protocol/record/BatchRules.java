@@ -1,0 +1,21 @@
+package io.penstock.protocol.record;
+
+/**
+ * What a topic demands of a produced batch.
+ *
+ * @param maxBatchBytes {@code max.message.bytes}
+ * @param requireKeys whether the topic is compacted
+ * @param logAppendTime whether {@code message.timestamp.type} is LogAppendTime
+ * @param timestampBeforeMaxMs {@code message.timestamp.before.max.ms}
+ * @param timestampAfterMaxMs {@code message.timestamp.after.max.ms}
+ */
+public record BatchRules(
+    int maxBatchBytes,
+    boolean requireKeys,
+    boolean logAppendTime,
+    long timestampBeforeMaxMs,
+    long timestampAfterMaxMs) {
+  /** Accepts every well-formed batch. */
+  public static final BatchRules LENIENT =
+      new BatchRules(Integer.MAX_VALUE, false, false, Long.MAX_VALUE, Long.MAX_VALUE);
+}

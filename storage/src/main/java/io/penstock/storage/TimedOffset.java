@@ -1,0 +1,4 @@
+package io.penstock.storage;
+
+/** A record found by its time. */
+public record TimedOffset(long offset, long timestamp, int leaderEpoch) {}
