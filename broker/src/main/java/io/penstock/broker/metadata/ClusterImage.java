@@ -1,0 +1,147 @@
+package io.penstock.broker.metadata;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.acl.AclBinding;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The cluster's metadata at one version. Immutable.
+ *
+ * <p>Whatever a change leaves alone is shared with the previous image, so {@code ==} on a {@link
+ * TopicInfo} or {@link PartitionInfo} is a quick test for "unchanged".
+ */
+public final class ClusterImage {
+  public static final ClusterImage EMPTY =
+      new ClusterImage(0, new TreeMap<>(), new TreeMap<>(), Map.of(), 0, Set.of(), Map.of());
+
+  private final long version;
+  final SortedMap<Integer, BrokerInfo> brokers;
+  final SortedMap<String, TopicInfo> topicsByName;
+  final Map<Uuid, String> topicNames;
+  private final long nextProducerId;
+  final Set<AclBinding> acls;
+  final Map<ScramCredential.Key, ScramCredential> credentials;
+
+  ClusterImage(
+      long version,
+      SortedMap<Integer, BrokerInfo> brokers,
+      SortedMap<String, TopicInfo> topicsByName,
+      Map<Uuid, String> topicNames,
+      long nextProducerId,
+      Set<AclBinding> acls,
+      Map<ScramCredential.Key, ScramCredential> credentials) {
+    this.version = version;
+    this.brokers = brokers;
+    this.topicsByName = topicsByName;
+    this.topicNames = topicNames;
+    this.nextProducerId = nextProducerId;
+    this.acls = acls;
+    this.credentials = credentials;
+  }
+
+  /** How many changes led to this image. Equal versions are equal images on every broker. */
+  public long version() {
+    return version;
+  }
+
+  /** Every registered broker, fenced ones too, in order of id. */
+  public Collection<BrokerInfo> brokers() {
+    return Collections.unmodifiableCollection(brokers.values());
+  }
+
+  public @Nullable BrokerInfo broker(int id) {
+    return brokers.get(id);
+  }
+
+  /** Whether the broker may be given leadership or join an in-sync set. */
+  public boolean isActive(int brokerId) {
+    BrokerInfo broker = brokers.get(brokerId);
+    return broker != null && broker.state() == BrokerInfo.State.ACTIVE;
+  }
+
+  /** Every topic, in order of name. */
+  public Collection<TopicInfo> topics() {
+    return Collections.unmodifiableCollection(topicsByName.values());
+  }
+
+  public @Nullable TopicInfo topic(String name) {
+    return topicsByName.get(name);
+  }
+
+  public @Nullable TopicInfo topic(Uuid id) {
+    String name = topicNames.get(id);
+    return name == null ? null : topicsByName.get(name);
+  }
+
+  public @Nullable PartitionInfo partition(TopicPartition partition) {
+    TopicInfo topic = topic(partition.topic());
+    return topic == null ? null : topic.partition(partition.partition());
+  }
+
+  public @Nullable PartitionInfo partition(Uuid topicId, int index) {
+    TopicInfo topic = topic(topicId);
+    return topic == null ? null : topic.partition(index);
+  }
+
+  public long nextProducerId() {
+    return nextProducerId;
+  }
+
+  /** Every ACL, in order of creation. */
+  public Set<AclBinding> acls() {
+    return Collections.unmodifiableSet(acls);
+  }
+
+  /** Whether the two images share their ACLs, which is so unless a change touched them. */
+  @SuppressWarnings("ReferenceEquality") // Sharing is the question.
+  public boolean sharesAclsWith(ClusterImage other) {
+    return acls == other.acls;
+  }
+
+  public Map<ScramCredential.Key, ScramCredential> credentials() {
+    return Collections.unmodifiableMap(credentials);
+  }
+
+  /**
+   * The next version.
+   *
+   * @throws IllegalStateException if a record does not follow from this image
+   */
+  public ClusterImage apply(List<? extends MetadataRecord> records) {
+    ImageBuilder builder = new ImageBuilder(this);
+    records.forEach(builder::apply);
+    return builder.build(version + 1);
+  }
+
+  /** The records that rebuild this image from nothing. */
+  public List<MetadataRecord> toRecords() {
+    List<MetadataRecord> records = new ArrayList<>();
+    brokers.values().forEach(broker -> records.add(new MetadataRecord.PutBroker(broker)));
+    for (TopicInfo topic : topicsByName.values()) {
+      records.add(new MetadataRecord.PutTopic(topic.id(), topic.name(), topic.configs()));
+      for (PartitionInfo partition : topic.partitions()) {
+        records.add(new MetadataRecord.PutPartition(topic.id(), partition));
+      }
+    }
+    records.add(new MetadataRecord.ProducerIds(nextProducerId));
+    acls.forEach(acl -> records.add(new MetadataRecord.PutAcl(acl)));
+    credentials.values().forEach(value -> records.add(new MetadataRecord.PutCredential(value)));
+    return records;
+  }
+
+  /** The reverse of {@link #toRecords}. */
+  public static ClusterImage fromRecords(long version, List<? extends MetadataRecord> records) {
+    ImageBuilder builder = new ImageBuilder(EMPTY);
+    records.forEach(builder::apply);
+    return builder.build(version);
+  }
+}

@@ -1,0 +1,150 @@
+package io.penstock.broker.metadata;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.acl.AclBinding;
+import org.jspecify.annotations.Nullable;
+
+/** Applies records to an image, checking epochs and copying only the parts that they touch. */
+final class ImageBuilder {
+  private final ClusterImage base;
+  private final Map<Uuid, List<PartitionInfo>> changedPartitions = new HashMap<>();
+  private long nextProducerId;
+  private @Nullable SortedMap<Integer, BrokerInfo> brokers;
+  private @Nullable SortedMap<String, TopicInfo> topics;
+  private @Nullable Map<Uuid, String> topicNames;
+  private @Nullable Set<AclBinding> acls;
+  private @Nullable Map<ScramCredential.Key, ScramCredential> credentials;
+
+  ImageBuilder(ClusterImage base) {
+    this.base = base;
+    this.nextProducerId = base.nextProducerId();
+  }
+
+  void apply(MetadataRecord record) {
+    switch (record) {
+      case MetadataRecord.PutBroker(BrokerInfo broker) -> {
+        BrokerInfo old = brokers().put(broker.id(), broker);
+        check(old == null || old.epoch() <= broker.epoch(), record);
+      }
+      case MetadataRecord.RemoveBroker(int id) -> brokers().remove(id);
+      case MetadataRecord.PutTopic put -> putTopic(put);
+      case MetadataRecord.RemoveTopic(Uuid id) -> {
+        topics().remove(topic(id).name());
+        topicNames().remove(id);
+        changedPartitions.remove(id);
+      }
+      case MetadataRecord.PutPartition put -> putPartition(put);
+      case MetadataRecord.ProducerIds(long next) -> {
+        check(next >= nextProducerId, record);
+        nextProducerId = next;
+      }
+      case MetadataRecord.PutAcl(AclBinding acl) -> acls().add(acl);
+      case MetadataRecord.RemoveAcl(AclBinding acl) -> acls().remove(acl);
+      case MetadataRecord.PutCredential(ScramCredential value) ->
+          credentials().put(value.key(), value);
+      case MetadataRecord.RemoveCredential(ScramCredential.Key key) -> credentials().remove(key);
+    }
+  }
+
+  ClusterImage build(long version) {
+    changedPartitions.forEach(
+        (id, partitions) -> {
+          TopicInfo topic = topic(id);
+          topics().put(topic.name(), new TopicInfo(topic.name(), id, topic.configs(), partitions));
+        });
+    return new ClusterImage(
+        version,
+        Objects.requireNonNullElse(brokers, base.brokers),
+        Objects.requireNonNullElse(topics, base.topicsByName),
+        Objects.requireNonNullElse(topicNames, base.topicNames),
+        nextProducerId,
+        Objects.requireNonNullElse(acls, base.acls),
+        Objects.requireNonNullElse(credentials, base.credentials));
+  }
+
+  private void putTopic(MetadataRecord.PutTopic put) {
+    TopicInfo old = topics().get(put.name());
+    check(
+        old == null ? topicNames().put(put.id(), put.name()) == null : old.id().equals(put.id()),
+        put);
+    List<PartitionInfo> partitions = old == null ? List.of() : old.partitions();
+    topics().put(put.name(), new TopicInfo(put.name(), put.id(), put.configs(), partitions));
+  }
+
+  private void putPartition(MetadataRecord.PutPartition put) {
+    List<PartitionInfo> partitions =
+        changedPartitions.computeIfAbsent(
+            put.topicId(), id -> new ArrayList<>(topic(id).partitions()));
+    PartitionInfo next = put.partition();
+    check(next.index() >= 0 && next.index() <= partitions.size(), put);
+    check(next.replicas().containsAll(next.isr()), put);
+    check(!next.hasLeader() || next.isr().contains(next.leader()), put);
+    if (next.index() == partitions.size()) {
+      partitions.add(next);
+      return;
+    }
+    PartitionInfo old = partitions.set(next.index(), next);
+    check(next.partitionEpoch() == old.partitionEpoch() + 1, put);
+    check(next.leaderEpoch() >= old.leaderEpoch() + (next.leader() == old.leader() ? 0 : 1), put);
+  }
+
+  private TopicInfo topic(Uuid id) {
+    String name = Objects.requireNonNullElse(topicNames, base.topicNames).get(id);
+    TopicInfo topic = name == null ? null : topics().get(name);
+    if (topic == null) {
+      throw new IllegalStateException("No topic has id " + id + " at version " + base.version());
+    }
+    return topic;
+  }
+
+  private void check(boolean follows, MetadataRecord record) {
+    if (!follows) {
+      throw new IllegalStateException(record + " does not follow from version " + base.version());
+    }
+  }
+
+  private SortedMap<Integer, BrokerInfo> brokers() {
+    if (brokers == null) {
+      brokers = new TreeMap<>(base.brokers);
+    }
+    return brokers;
+  }
+
+  private SortedMap<String, TopicInfo> topics() {
+    if (topics == null) {
+      topics = new TreeMap<>(base.topicsByName);
+    }
+    return topics;
+  }
+
+  private Map<Uuid, String> topicNames() {
+    if (topicNames == null) {
+      topicNames = new HashMap<>(base.topicNames);
+    }
+    return topicNames;
+  }
+
+  private Set<AclBinding> acls() {
+    if (acls == null) {
+      acls = new LinkedHashSet<>(base.acls);
+    }
+    return acls;
+  }
+
+  private Map<ScramCredential.Key, ScramCredential> credentials() {
+    if (credentials == null) {
+      credentials = new LinkedHashMap<>(base.credentials);
+    }
+    return credentials;
+  }
+}

@@ -1,0 +1,38 @@
+package io.penstock.broker.metadata;
+
+import java.util.Map;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.acl.AclBinding;
+
+/** One change to the {@link ClusterImage}. {@link RecordFormat} gives the bytes. */
+public sealed interface MetadataRecord {
+  /** Registers a broker, or changes its state. */
+  record PutBroker(BrokerInfo broker) implements MetadataRecord {}
+
+  /** Forgets a broker. */
+  record RemoveBroker(int id) implements MetadataRecord {}
+
+  /** Creates a topic with no partitions yet, or replaces its configs. */
+  record PutTopic(Uuid id, String name, Map<String, String> configs) implements MetadataRecord {}
+
+  /** Deletes a topic and its partitions. */
+  record RemoveTopic(Uuid id) implements MetadataRecord {}
+
+  /** Adds a topic's next partition, or replaces one with its next partition epoch. */
+  record PutPartition(Uuid topicId, PartitionInfo partition) implements MetadataRecord {}
+
+  /** Marks every producer id below {@code next} as handed out. */
+  record ProducerIds(long next) implements MetadataRecord {}
+
+  /** Adds an ACL. */
+  record PutAcl(AclBinding acl) implements MetadataRecord {}
+
+  /** Removes an ACL. */
+  record RemoveAcl(AclBinding acl) implements MetadataRecord {}
+
+  /** Adds or replaces a credential. */
+  record PutCredential(ScramCredential credential) implements MetadataRecord {}
+
+  /** Removes a credential. */
+  record RemoveCredential(ScramCredential.Key key) implements MetadataRecord {}
+}

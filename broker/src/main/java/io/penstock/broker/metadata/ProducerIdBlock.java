@@ -1,0 +1,4 @@
+package io.penstock.broker.metadata;
+
+/** Producer ids that no other broker will ever hand out. */
+public record ProducerIdBlock(long first, int count) {}

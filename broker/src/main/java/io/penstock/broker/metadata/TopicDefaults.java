@@ -1,0 +1,103 @@
+package io.penstock.broker.metadata;
+
+import io.penstock.broker.config.Setting;
+import io.penstock.broker.config.Settings;
+import io.penstock.broker.config.Values;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
+
+/** A broker's defaults for topic configs, set under Kafka's names for them. */
+public final class TopicDefaults {
+  private static final long MINUTE_MS = 60_000;
+  private static final long HOUR_MS = 60 * MINUTE_MS;
+
+  /** Where several name one config, the first that is set wins. */
+  private static final List<Synonym> SYNONYMS =
+      List.of(
+          synonym("log.cleanup.policy", TopicSetting.CLEANUP_POLICY),
+          synonym("log.retention.ms", TopicSetting.RETENTION_MS),
+          scaled("log.retention.minutes", TopicSetting.RETENTION_MS, MINUTE_MS),
+          scaled("log.retention.hours", TopicSetting.RETENTION_MS, HOUR_MS),
+          synonym("log.retention.bytes", TopicSetting.RETENTION_BYTES),
+          synonym("log.segment.bytes", TopicSetting.SEGMENT_BYTES),
+          synonym("log.roll.ms", TopicSetting.SEGMENT_MS),
+          scaled("log.roll.hours", TopicSetting.SEGMENT_MS, HOUR_MS),
+          synonym("log.index.interval.bytes", TopicSetting.INDEX_INTERVAL_BYTES),
+          synonym("log.flush.interval.messages", TopicSetting.FLUSH_MESSAGES),
+          synonym("log.flush.interval.ms", TopicSetting.FLUSH_MS),
+          synonym("message.max.bytes", TopicSetting.MAX_MESSAGE_BYTES),
+          synonym("min.insync.replicas", TopicSetting.MIN_INSYNC_REPLICAS),
+          synonym("log.cleaner.delete.retention.ms", TopicSetting.DELETE_RETENTION_MS),
+          synonym("log.cleaner.min.compaction.lag.ms", TopicSetting.MIN_COMPACTION_LAG_MS),
+          synonym("log.cleaner.max.compaction.lag.ms", TopicSetting.MAX_COMPACTION_LAG_MS),
+          synonym("log.cleaner.min.cleanable.ratio", TopicSetting.MIN_CLEANABLE_DIRTY_RATIO),
+          synonym("log.message.timestamp.type", TopicSetting.TIMESTAMP_TYPE),
+          synonym("log.message.timestamp.before.max.ms", TopicSetting.TIMESTAMP_BEFORE_MAX_MS),
+          synonym("log.message.timestamp.after.max.ms", TopicSetting.TIMESTAMP_AFTER_MAX_MS));
+
+  /** The broker settings, each parsed to the text of its topic config. */
+  public static final List<Setting<?>> SETTINGS =
+      SYNONYMS.stream().<Setting<?>>map(Synonym::setting).toList();
+
+  private record Synonym(Setting<String> setting, TopicSetting target) {}
+
+  private final Map<String, String> values = new HashMap<>();
+  private final Map<TopicSetting, String> sources = new EnumMap<>(TopicSetting.class);
+
+  public TopicDefaults(Settings settings) {
+    for (Synonym synonym : SYNONYMS) {
+      if (settings.isSet(synonym.setting()) && !sources.containsKey(synonym.target())) {
+        values.put(synonym.target().key(), settings.get(synonym.setting()));
+        sources.put(synonym.target(), synonym.setting().name());
+      }
+    }
+  }
+
+  /** The topic's own configs over these defaults. This parses, so keep the result. */
+  public TopicConfig resolve(TopicInfo topic) {
+    Map<String, String> merged = new HashMap<>(values);
+    merged.putAll(topic.configs());
+    return TopicConfig.of(merged);
+  }
+
+  /** The default's text. */
+  public String text(TopicSetting setting) {
+    return values.getOrDefault(setting.key(), setting.defaultText());
+  }
+
+  /** The name of the broker setting that the operator gave for this config, if any. */
+  public Optional<String> source(TopicSetting setting) {
+    return Optional.ofNullable(sources.get(setting));
+  }
+
+  private static Synonym synonym(String name, TopicSetting target) {
+    String doc = "Default " + target.key() + ". " + target.doc();
+    return new Synonym(
+        Setting.of(name, target.defaultText(), text -> checked(target, text), doc), target);
+  }
+
+  private static Synonym scaled(String name, TopicSetting target, long unitMs) {
+    String defaultText = Long.toString(Long.parseLong(target.defaultText()) / unitMs);
+    Function<String, String> parser =
+        text -> {
+          long count = Values.parseLong(text, -1, Integer.MAX_VALUE);
+          return checked(target, Long.toString(count < 0 ? -1 : count * unitMs));
+        };
+    String doc = "Default " + target.key() + ", unless it is also set in a smaller unit.";
+    return new Synonym(Setting.of(name, defaultText, parser, doc), target);
+  }
+
+  private static String checked(TopicSetting target, String text) {
+    try {
+      return ConfigDef.convertToString(target.parse(text), target.type());
+    } catch (ConfigException e) {
+      throw new IllegalArgumentException(e.getMessage(), e);
+    }
+  }
+}

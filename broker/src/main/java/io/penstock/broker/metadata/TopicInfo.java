@@ -1,0 +1,32 @@
+package io.penstock.broker.metadata;
+
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A topic. One that is deleted and created again has a new id.
+ *
+ * @param configs only what was set on this topic; {@link TopicDefaults#resolve} adds the rest
+ * @param partitions in order of index
+ */
+public record TopicInfo(
+    String name, Uuid id, Map<String, String> configs, List<PartitionInfo> partitions) {
+  /** The topic that holds groups and their offsets. */
+  public static final String OFFSETS_TOPIC = "__consumer_offsets";
+
+  public TopicInfo {
+    configs = Map.copyOf(configs);
+    partitions = List.copyOf(partitions);
+  }
+
+  /** The partition with this index, or null. */
+  public @Nullable PartitionInfo partition(int index) {
+    return index >= 0 && index < partitions.size() ? partitions.get(index) : null;
+  }
+
+  public boolean isInternal() {
+    return name.equals(OFFSETS_TOPIC);
+  }
+}
