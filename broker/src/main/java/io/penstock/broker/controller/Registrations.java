@@ -1,0 +1,111 @@
+package io.penstock.broker.controller;
+
+import io.penstock.broker.metadata.BrokerInfo;
+import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.MetadataRecord;
+import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.TopicInfo;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.BrokerIdNotRegisteredException;
+import org.apache.kafka.common.errors.DuplicateBrokerRegistrationException;
+import org.apache.kafka.common.errors.InvalidRequestException;
+
+/** Registers brokers, and works out what a restart means for their replicas. */
+final class Registrations {
+  private final Sessions sessions;
+  private final Elections elections;
+
+  Registrations(Sessions sessions, Elections elections) {
+    this.sessions = sessions;
+    this.elections = elections;
+  }
+
+  /** Refuses a second data folder under the id of a broker that is running. */
+  static void checkNotDuplicate(ClusterImage image, int brokerId, Uuid folderId) {
+    BrokerInfo old = image.broker(brokerId);
+    if (old != null && !old.fenced() && !old.folderId().equals(folderId)) {
+      throw new DuplicateBrokerRegistrationException(
+          "A broker with node.id "
+              + brokerId
+              + " is running on another data folder; give each broker its own id");
+    }
+  }
+
+  static void checkEpoch(ClusterImage image, int brokerId, long epoch) {
+    BrokerInfo broker = image.broker(brokerId);
+    if (broker == null || broker.epoch() != epoch) {
+      throw Sessions.staleEpoch(brokerId, epoch);
+    }
+  }
+
+  Decision register(ClusterImage image, BrokerInfo request, long nowNs) {
+    BrokerInfo old = image.broker(request.id());
+    if (old != null && old.incarnation().equals(request.incarnation())) {
+      return Decision.reply(List.of(new MetadataRecord.PutBroker(old)));
+    }
+    checkNotDuplicate(image, request.id(), request.folderId());
+    long epoch = image.version() + 1;
+    BrokerInfo broker =
+        new BrokerInfo(
+            request.id(),
+            epoch,
+            request.folderId(),
+            request.incarnation(),
+            request.endpoints(),
+            request.rack(),
+            request.quorumAddress(),
+            BrokerInfo.State.FENCED);
+    sessions.onChange(broker, epoch, nowNs);
+
+    List<MetadataRecord> registration = List.of(new MetadataRecord.PutBroker(broker));
+    List<MetadataRecord> records = new ArrayList<>(registration);
+    if (old != null) {
+      ClusterImage next = image.apply(registration);
+      for (TopicInfo topic : image.topics()) {
+        for (PartitionInfo partition : topic.partitions()) {
+          if (partition.isr().contains(broker.id())) {
+            PartitionChange change = new PartitionChange(topic.id(), partition);
+            distrust(change, old, request);
+            elections.repair(next, change);
+            records.addAll(change.recordIfChanged());
+          }
+        }
+      }
+    }
+    return new Decision(records, registration, null);
+  }
+
+  Decision unregister(ClusterImage image, int brokerId) {
+    BrokerInfo broker = image.broker(brokerId);
+    if (broker == null) {
+      throw new BrokerIdNotRegisteredException("Broker " + brokerId + " is not registered");
+    }
+    if (!broker.fenced()) {
+      throw new InvalidRequestException("Broker " + brokerId + " is running; stop it first");
+    }
+    long held =
+        image.topics().stream()
+            .flatMap(topic -> topic.partitions().stream())
+            .filter(partition -> partition.replicas().contains(brokerId))
+            .count();
+    if (held > 0) {
+      throw new InvalidRequestException(
+          "Broker " + brokerId + " still has " + held + " replicas; drain it first");
+    }
+    sessions.remove(brokerId);
+    return Decision.commit(new MetadataRecord.RemoveBroker(brokerId));
+  }
+
+  private static void distrust(PartitionChange change, BrokerInfo old, BrokerInfo request) {
+    int id = request.id();
+    boolean wiped = !old.folderId().equals(request.folderId());
+    if (wiped && change.replicas.size() > 1) {
+      // Even as the last member: an empty log must never overwrite the other copies.
+      change.leaveIsr(id);
+    } else if ((wiped || request.epoch() != old.epoch()) && !change.suspects.contains(id)) {
+      change.suspects.add(id);
+    }
+  }
+}
