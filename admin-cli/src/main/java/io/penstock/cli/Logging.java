@@ -1,0 +1,54 @@
+package io.penstock.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.penstock.cli.console.Text;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.PrintStream;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Sets up slf4j-simple, which reads its properties once, before the first logger is made. */
+final class Logging {
+  static final String VERBOSE = "--verbose";
+
+  private Logging() {}
+
+  static void configure(String[] args) {
+    boolean verbose = List.of(args).contains(VERBOSE);
+    boolean broker = args.length > 0 && args[0].equals("broker");
+    // Libraries log each failure that a command goes on to report in its own words.
+    setDefault("defaultLogLevel", verbose ? "info" : broker ? "warn" : "off");
+    setDefault("log.io.penstock", verbose ? "debug" : broker ? "info" : "warn");
+    setDefault("showDateTime", String.valueOf(broker || verbose));
+    setDefault("dateTimeFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSXXX");
+    setDefault("showThreadName", String.valueOf(verbose));
+    setDefault("showLogName", String.valueOf(verbose));
+    setDefault("showShortLogName", String.valueOf(broker));
+    System.setErr(new EscapingStream());
+  }
+
+  /** A property given in PENSTOCK_OPTS wins. */
+  private static void setDefault(String name, String value) {
+    System.getProperties().putIfAbsent("org.slf4j.simpleLogger." + name, value);
+  }
+
+  /** Keeps a client id or a group's name from forging a log line or steering a terminal. */
+  private static final class EscapingStream extends PrintStream {
+    EscapingStream() {
+      super(new FileOutputStream(FileDescriptor.err), true, UTF_8);
+    }
+
+    @Override
+    public void println(@Nullable String message) {
+      super.println(Text.escape(String.valueOf(message)));
+    }
+
+    /** Stack traces come this way, a line at a time, indented by tabs. */
+    @Override
+    public void println(@Nullable Object line) {
+      println(String.valueOf(line).replace("\t", "    "));
+    }
+  }
+}

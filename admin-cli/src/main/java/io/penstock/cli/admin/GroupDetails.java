@@ -1,0 +1,102 @@
+package io.penstock.cli.admin;
+
+import io.penstock.cli.connect.Lookups;
+import io.penstock.cli.console.CommandException;
+import io.penstock.cli.console.Table;
+import io.penstock.cli.console.Text;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ConsumerGroupDescription;
+import org.apache.kafka.clients.admin.MemberDescription;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.GroupState;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code groups describe} prints. */
+record GroupDetails(String group, String state, int members, long lag, List<Partition> partitions) {
+
+  record Partition(
+      String topic,
+      int partition,
+      @Nullable Long committed,
+      @Nullable Long endOffset,
+      @Nullable Long lag,
+      @Nullable String clientId,
+      @Nullable String host) {}
+
+  static GroupDetails fetch(Admin admin, String group)
+      throws ExecutionException, InterruptedException {
+    ConsumerGroupDescription description = describe(admin, group);
+    if (description.groupState() == GroupState.DEAD) {
+      throw new CommandException(
+          "there is no group '%s'; 'penstock groups list' shows the groups".formatted(group));
+    }
+    Map<TopicPartition, Long> committed = committed(admin, group);
+    Map<TopicPartition, MemberDescription> owners = new HashMap<>();
+    for (MemberDescription member : description.members()) {
+      member.assignment().topicPartitions().forEach(partition -> owners.put(partition, member));
+    }
+    Set<TopicPartition> all = new TreeSet<>(Lookups.PARTITION_ORDER);
+    all.addAll(committed.keySet());
+    all.addAll(owners.keySet());
+    Set<TopicPartition> led = new HashSet<>();
+    Lookups.allTopics(admin, true).forEach(topic -> led.addAll(Lookups.ledPartitions(topic)));
+    led.retainAll(all);
+    Map<TopicPartition, Long> ends = Lookups.offsets(admin, led, OffsetSpec.latest());
+
+    List<Partition> rows = new ArrayList<>();
+    for (TopicPartition partition : all) {
+      Long offset = committed.get(partition);
+      Long end = ends.get(partition);
+      MemberDescription owner = owners.get(partition);
+      rows.add(
+          new Partition(
+              partition.topic(),
+              partition.partition(),
+              offset,
+              end,
+              offset == null || end == null ? null : Math.max(0, end - offset),
+              owner == null ? null : owner.clientId(),
+              owner == null ? null : owner.host()));
+    }
+    long lag = rows.stream().mapToLong(row -> Objects.requireNonNullElse(row.lag(), 0L)).sum();
+    return new GroupDetails(
+        group, description.groupState().toString(), description.members().size(), lag, rows);
+  }
+
+  static ConsumerGroupDescription describe(Admin admin, String group)
+      throws ExecutionException, InterruptedException {
+    return admin.describeConsumerGroups(List.of(group)).all().get().values().iterator().next();
+  }
+
+  static Map<TopicPartition, Long> committed(Admin admin, String group)
+      throws ExecutionException, InterruptedException {
+    Map<TopicPartition, Long> offsets = new HashMap<>();
+    var answer = admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata().get();
+    for (var entry : answer.entrySet()) {
+      if (entry.getValue() != null) {
+        offsets.put(entry.getKey(), entry.getValue().offset());
+      }
+    }
+    return offsets;
+  }
+
+  String render() {
+    return "Group %s: %s, %s, lag %d\n\n%s"
+        .formatted(
+            Text.escape(group),
+            state,
+            Text.count(members, "member"),
+            lag,
+            Table.render(Partition.class, partitions));
+  }
+}

@@ -1,0 +1,67 @@
+package io.penstock.cli.admin;
+
+import io.penstock.cli.connect.Connection;
+import io.penstock.cli.console.Console;
+import io.penstock.cli.console.Report;
+import java.util.Comparator;
+import java.util.List;
+import org.apache.kafka.clients.admin.GroupListing;
+import org.apache.kafka.common.GroupState;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+/** {@code penstock groups}. */
+@Command(name = "groups", description = "Show consumer groups and their lag; reset or delete them.")
+public final class GroupsCommand {
+  private final Console console;
+
+  @Mixin Connection connection = new Connection();
+  @Mixin Report report;
+
+  GroupsCommand(Console console) {
+    this.console = console;
+    this.report = new Report(console);
+  }
+
+  @Command(description = "List the groups.")
+  void list() throws Exception {
+    report.rows(
+        Summary.class,
+        connection.ask(admin -> admin.listGroups().all().get()).stream()
+            .map(Summary::of)
+            .sorted(Comparator.comparing(Summary::group))
+            .toList());
+  }
+
+  @Command(description = "Show a group's offset, lag and consumer for each partition.")
+  void describe(@Parameters(paramLabel = "GROUP", description = "The group.") String group)
+      throws Exception {
+    GroupDetails details = connection.ask(admin -> GroupDetails.fetch(admin, group));
+    report.print(details, details::render);
+  }
+
+  @Command(
+      name = "reset-offsets",
+      aliases = "reset",
+      description = "Move a stopped group's offsets. Only shows the change, unless with --execute.")
+  void resetOffsets(@Mixin OffsetReset reset) throws Exception {
+    report.rows(OffsetReset.Move.class, connection.ask(reset::run));
+    console.note(reset.execute ? "Offsets moved." : "Nothing changed; pass --execute to apply.");
+  }
+
+  @Command(description = "Delete stopped groups and their offsets.")
+  void delete(
+      @Parameters(paramLabel = "GROUP", arity = "1..*", description = "The groups.")
+          List<String> groups)
+      throws Exception {
+    connection.tell(admin -> admin.deleteConsumerGroups(groups).all().get());
+    console.note("Deleted " + String.join(", ", groups) + ".");
+  }
+
+  record Summary(String group, String state) {
+    static Summary of(GroupListing group) {
+      return new Summary(group.groupId(), group.groupState().orElse(GroupState.UNKNOWN).toString());
+    }
+  }
+}

@@ -1,0 +1,68 @@
+package io.penstock.cli.admin;
+
+import io.penstock.cli.connect.Lookups;
+import io.penstock.cli.console.Table;
+import io.penstock.cli.console.Text;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.TopicPartitionInfo;
+import org.apache.kafka.common.config.ConfigResource;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code topics describe} prints. */
+record TopicDetails(
+    String topic, String id, Map<String, String> configs, List<Partition> partitions) {
+
+  record Partition(
+      int partition,
+      @Nullable Integer leader,
+      List<Integer> replicas,
+      List<Integer> inSync,
+      @Nullable Long startOffset,
+      @Nullable Long endOffset) {}
+
+  static TopicDetails fetch(Admin admin, String name, boolean allConfigs)
+      throws ExecutionException, InterruptedException {
+    TopicDescription topic = Lookups.topic(admin, name);
+    List<TopicPartition> led = Lookups.ledPartitions(topic);
+    Map<TopicPartition, Long> starts = Lookups.offsets(admin, led, OffsetSpec.earliest());
+    Map<TopicPartition, Long> ends = Lookups.offsets(admin, led, OffsetSpec.latest());
+    List<Partition> partitions = new ArrayList<>();
+    for (TopicPartitionInfo info : topic.partitions()) {
+      TopicPartition key = new TopicPartition(name, info.partition());
+      partitions.add(
+          new Partition(
+              info.partition(),
+              ends.containsKey(key) ? info.leader().id() : null,
+              Lookups.ids(info.replicas()),
+              Lookups.ids(info.isr()),
+              starts.get(key),
+              ends.get(key)));
+    }
+    Map<String, String> configs = new TreeMap<>();
+    var resource = new ConfigResource(ConfigResource.Type.TOPIC, name);
+    for (Config config : admin.describeConfigs(List.of(resource)).all().get().values()) {
+      for (ConfigEntry entry : config.entries()) {
+        if (allConfigs || entry.source() == ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG) {
+          configs.put(entry.name(), entry.value());
+        }
+      }
+    }
+    return new TopicDetails(name, topic.topicId().toString(), configs, partitions);
+  }
+
+  String render() {
+    StringBuilder text = new StringBuilder("Topic %s (id %s)\n".formatted(Text.escape(topic), id));
+    configs.forEach((key, value) -> text.append(Text.escape("  " + key + "=" + value) + "\n"));
+    return text + "\n" + Table.render(Partition.class, partitions);
+  }
+}

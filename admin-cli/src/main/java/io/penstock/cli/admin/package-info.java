@@ -1,0 +1,8 @@
+/**
+ * Commands for topics, groups, ACLs and users, on Kafka's {@code Admin}. They run on the main
+ * thread.
+ */
+@NullMarked
+package io.penstock.cli.admin;
+
+import org.jspecify.annotations.NullMarked;

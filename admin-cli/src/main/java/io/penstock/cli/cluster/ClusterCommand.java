@@ -1,0 +1,39 @@
+package io.penstock.cli.cluster;
+
+import io.penstock.cli.connect.Connection;
+import io.penstock.cli.console.Console;
+import io.penstock.cli.console.Report;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+/** {@code penstock cluster}. */
+@Command(
+    name = "cluster",
+    description = "Run a local cluster; inspect, drain and rebalance any cluster.",
+    subcommands = {
+      ClusterCommand.Status.class,
+      MoveCommand.Drain.class,
+      MoveCommand.Rebalance.class,
+      VotersCommand.class
+    })
+public final class ClusterCommand {
+  private ClusterCommand() {}
+
+  @Command(name = "status", description = "Show the brokers, the voters and unhealthy partitions.")
+  static final class Status implements Callable<Integer> {
+    @Mixin Connection connection = new Connection();
+    @Mixin Report report;
+
+    Status(Console console) {
+      report = new Report(console);
+    }
+
+    @Override
+    public Integer call() throws Exception {
+      ClusterStatus status = connection.ask(ClusterStatus::fetch);
+      report.print(status, status::render);
+      return 0;
+    }
+  }
+}

@@ -1,0 +1,123 @@
+package io.penstock.cli.connect;
+
+import io.penstock.cli.console.CommandException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ScopeType;
+
+/** The options of every command that talks to a cluster. A command mixes this in. */
+public final class Connection {
+  private static final String DEFAULT_SERVER = "127.0.0.1:9092";
+  private static final int MAX_TIMEOUT_SECONDS = 86_400;
+
+  @Option(
+      names = {"-b", "--bootstrap-server"},
+      paramLabel = "HOST:PORT",
+      scope = ScopeType.INHERIT,
+      description = "Brokers to ask first, separated by commas. Default: " + DEFAULT_SERVER + ".")
+  @Nullable String bootstrapServers;
+
+  @Option(
+      names = "--command-config",
+      paramLabel = "FILE",
+      defaultValue = "${env:PENSTOCK_COMMAND_CONFIG}",
+      scope = ScopeType.INHERIT,
+      description =
+          "Kafka client settings, as for TLS and SASL. Default: the file that"
+              + " PENSTOCK_COMMAND_CONFIG names.")
+  @Nullable Path settingsFile;
+
+  @Option(
+      names = {"-X", "--command-property"},
+      paramLabel = "KEY=VALUE",
+      scope = ScopeType.INHERIT,
+      description = "A client setting, which wins over the file.")
+  Map<String, String> properties = new LinkedHashMap<>();
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "SECONDS",
+      scope = ScopeType.INHERIT,
+      description = "How long to wait for an answer. Default: 20.")
+  int timeoutSeconds = 20;
+
+  private @Nullable Map<String, String> settings;
+
+  public Duration timeout() {
+    if (timeoutSeconds < 1 || timeoutSeconds > MAX_TIMEOUT_SECONDS) {
+      throw new CommandException(
+          "--timeout is %d; give 1 to %d seconds".formatted(timeoutSeconds, MAX_TIMEOUT_SECONDS));
+    }
+    return Duration.ofSeconds(timeoutSeconds);
+  }
+
+  /** Settings for a client, in a map of the caller's own. Fails at once if no broker listens. */
+  public Map<String, Object> settings() throws IOException, InterruptedException {
+    if (settings == null) {
+      settings = load();
+    }
+    return new HashMap<>(settings);
+  }
+
+  /** Runs {@code work} with an admin client, and abandons what is still in flight afterwards. */
+  public <T> T ask(Question<T> work) throws Exception {
+    Map<String, Object> adminSettings = settings();
+    String timeoutMs = String.valueOf(timeout().toMillis());
+    adminSettings.putIfAbsent(AdminClientConfig.REQUEST_TIMEOUT_MS_CONFIG, timeoutMs);
+    adminSettings.putIfAbsent(AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, timeoutMs);
+    // Registering MBeans would be a good part of a short command's time.
+    adminSettings.putIfAbsent(AdminClientConfig.METRIC_REPORTER_CLASSES_CONFIG, "");
+    Admin admin = Admin.create(adminSettings);
+    try {
+      return work.ask(admin);
+    } finally {
+      admin.close(Duration.ZERO);
+    }
+  }
+
+  /** As {@link #ask}, for work with no result. */
+  public void tell(Order work) throws Exception {
+    ask(
+        admin -> {
+          work.tell(admin);
+          return true;
+        });
+  }
+
+  private Map<String, String> load() throws IOException, InterruptedException {
+    Map<String, String> loaded = new HashMap<>();
+    loaded.put(AdminClientConfig.CLIENT_ID_CONFIG, "penstock-cli");
+    if (settingsFile != null) {
+      loaded.putAll(Utils.propsToStringMap(Utils.loadProps(settingsFile.toString())));
+    }
+    loaded.putAll(properties);
+    String servers =
+        bootstrapServers != null
+            ? bootstrapServers
+            : loaded.getOrDefault(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG, DEFAULT_SERVER);
+    loaded.put(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG, servers);
+    BrokerProbe.requireListener(servers, timeout());
+    return loaded;
+  }
+
+  /** Admin work with a result. */
+  @FunctionalInterface
+  public interface Question<T> {
+    T ask(Admin admin) throws Exception;
+  }
+
+  /** Admin work with no result. */
+  @FunctionalInterface
+  public interface Order {
+    void tell(Admin admin) throws Exception;
+  }
+}

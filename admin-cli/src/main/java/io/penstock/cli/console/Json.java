@@ -1,0 +1,19 @@
+package io.penstock.cli.console;
+
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
+
+/** JSON for scripts. */
+public final class Json {
+  private static final Gson GSON =
+      new GsonBuilder().serializeNulls().disableHtmlEscaping().create();
+
+  private Json() {}
+
+  /** Renders records, collections and maps on one line that is also safe on a terminal. */
+  public static String line(Object value) {
+    // Gson leaves the controls above ASCII as they are. They can only be inside strings, where
+    // Java's escapes are JSON's too.
+    return Text.escape(GSON.toJson(value));
+  }
+}

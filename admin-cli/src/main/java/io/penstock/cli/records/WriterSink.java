@@ -1,0 +1,42 @@
+package io.penstock.cli.records;
+
+import io.penstock.client.PartitionWriter;
+import io.penstock.client.Transport;
+import org.apache.kafka.common.header.Header;
+
+/** Writes to one partition, with no allocation for a plain line. */
+record WriterSink(PartitionWriter writer) implements RecordSink {
+  @Override
+  public void send(byte[] value, int position, int length) {
+    writer.append(value, position, length);
+  }
+
+  @Override
+  public void send(Content content) {
+    writer.append(
+        content.timestampMs(),
+        content.keyBytes(),
+        content.valueBytes(),
+        content.headers().toArray(Header[]::new));
+  }
+
+  @Override
+  public void sync() {
+    writer.sync();
+  }
+
+  @Override
+  public long acknowledgedCount() {
+    return writer.acknowledgedCount();
+  }
+
+  @Override
+  public String transports() {
+    return writer.transport().map(Transport::toString).orElse("");
+  }
+
+  @Override
+  public void close() {
+    writer.close();
+  }
+}

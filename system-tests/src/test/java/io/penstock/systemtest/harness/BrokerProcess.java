@@ -1,0 +1,184 @@
+package io.penstock.systemtest.harness;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.client.Transport;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+
+/**
+ * {@code penstock broker} in a process of its own. It keeps its port and folder across restarts,
+ * and changed settings apply from the next start. An error in its log fails the test.
+ */
+public final class BrokerProcess {
+  private final Rig rig;
+  private final int id;
+  private final int port = Machine.freePort();
+  private final Map<String, String> settings = new LinkedHashMap<>();
+  private final List<Consumer<Launch>> adjustments = new ArrayList<>();
+  private final List<Child> runs = new ArrayList<>();
+  private String host;
+  private boolean errorsAllowed;
+
+  BrokerProcess(Rig rig, int id) {
+    this.rig = rig;
+    this.id = id;
+    set("node.id", id);
+    set("log.dirs", rig.newFolder("data-" + id));
+    host(Machine.address());
+  }
+
+  public BrokerProcess set(String key, Object value) {
+    settings.put(key, String.valueOf(value));
+    return this;
+  }
+
+  /** Listens in plain text on another address, such as one in a network namespace. */
+  public BrokerProcess host(String address) {
+    host = address;
+    return set("listeners", "PLAINTEXT://" + bootstrapServers());
+  }
+
+  /** Offers this transport and TCP alone, so that {@code auto} can't pick another. */
+  public BrokerProcess offer(Transport transport) {
+    return set("transports", transport == Transport.TCP ? "tcp" : transport + ",tcp");
+  }
+
+  /** The largest heap, as in {@code 256m}. */
+  public BrokerProcess heap(String size) {
+    return adjust(launch -> launch.jvmOptions("-Xmx" + size));
+  }
+
+  /** Changes how each start is made, as with {@link Launch#under}. */
+  public BrokerProcess adjust(Consumer<Launch> adjustment) {
+    adjustments.add(adjustment);
+    return this;
+  }
+
+  /** For a test that provokes errors on purpose. */
+  public BrokerProcess allowLoggedErrors() {
+    errorsAllowed = true;
+    return this;
+  }
+
+  public BrokerProcess start() {
+    return launch().awaitReady();
+  }
+
+  /** Starts without waiting, as a voter must while it has no majority. */
+  public BrokerProcess launch() {
+    assertThat(isAlive()).as("broker %d is running already", id).isFalse();
+    Launch launch = rig.cli("broker");
+    settings.forEach((key, value) -> launch.arguments("--override", key + "=" + value));
+    adjustments.forEach(adjustment -> adjustment.accept(launch));
+    runs.add(launch.start());
+    return this;
+  }
+
+  public BrokerProcess awaitReady() {
+    process().awaitStderr("is ready on");
+    return this;
+  }
+
+  /** Sends SIGTERM, and checks that the broker ends cleanly. */
+  public void stop() {
+    assertThat(process().stop()).as(() -> "exit status of " + process().report()).isZero();
+  }
+
+  /** {@code kill -9}. */
+  public void kill() {
+    process().kill();
+  }
+
+  public void freeze() {
+    process().freeze();
+  }
+
+  public void thaw() {
+    process().thaw();
+  }
+
+  /** Stops cleanly if it is running, and starts. */
+  public BrokerProcess restart() {
+    if (isAlive()) {
+      stop();
+    }
+    return start();
+  }
+
+  /** The current process, or the last. */
+  public Child process() {
+    return runs.getLast();
+  }
+
+  public boolean isAlive() {
+    return !runs.isEmpty() && process().isAlive();
+  }
+
+  public int id() {
+    return id;
+  }
+
+  public String host() {
+    return host;
+  }
+
+  public int port() {
+    return port;
+  }
+
+  public String bootstrapServers() {
+    return host + ":" + port;
+  }
+
+  public Path dataFolder() {
+    return Path.of(settings.get("log.dirs"));
+  }
+
+  /** The log of every run so far. */
+  public String log() {
+    return runs.stream().map(Child::stderr).collect(Collectors.joining());
+  }
+
+  /** Settings for any client, in a map of the caller's own. */
+  public Map<String, Object> clientSettings() {
+    return new HashMap<>(Map.of("bootstrap.servers", bootstrapServers()));
+  }
+
+  /** As {@link #clientSettings()}, for a Penstock client that must use this transport or fail. */
+  public Map<String, Object> clientSettings(Transport transport) {
+    Map<String, Object> client = clientSettings();
+    client.put("penstock.transport", transport.toString());
+    return client;
+  }
+
+  /** A new admin client, closed with the test. */
+  public Admin admin() {
+    return rig.admin(bootstrapServers());
+  }
+
+  public void createTopic(String name, int partitions, Map<String, String> configs) {
+    rig.createTopic(bootstrapServers(), new NewTopic(name, partitions, (short) 1).configs(configs));
+  }
+
+  /** A {@code penstock} command aimed at this broker. */
+  public Launch cli(String... arguments) {
+    return rig.cli(arguments).arguments("--bootstrap-server", bootstrapServers());
+  }
+
+  void checkLog() {
+    if (!errorsAllowed) {
+      assertThat(log().lines().filter(line -> line.matches("\\S+ ERROR .*|Exception in thread.*")))
+          .as("errors logged by broker %d", id)
+          .isEmpty();
+    }
+  }
+}
