@@ -1,0 +1,111 @@
+package io.penstock.storage;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A native descriptor, for what Java cannot do to a sparse file: find its data and punch holes. It
+ * keeps working after the file is unlinked. Linux only.
+ */
+final class SparseFile implements AutoCloseable {
+  private static final boolean LINUX = "Linux".equals(System.getProperty("os.name"));
+  private static final int O_RDONLY = 0;
+  private static final int O_WRONLY = 1;
+  private static final int O_CLOEXEC = 0x80000;
+  private static final int KEEP_SIZE_AND_PUNCH_HOLE = 0x3;
+  private static final int SEEK_DATA = 3;
+  private static final int SEEK_HOLE = 4;
+
+  private final int descriptor;
+
+  private SparseFile(int descriptor) {
+    this.descriptor = descriptor;
+  }
+
+  /** Returns null off Linux, or if the file cannot be opened. */
+  static @Nullable SparseFile open(Path path, boolean writable) {
+    if (!LINUX) {
+      return null;
+    }
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment name = arena.allocateFrom(path.toAbsolutePath().toString());
+      int descriptor =
+          (int) Libc.OPEN.invokeExact(name, (writable ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+      return descriptor < 0 ? null : new SparseFile(descriptor);
+    } catch (Throwable e) {
+      throw new IllegalStateException("Cannot call open", e);
+    }
+  }
+
+  /** A position from which the file is known to hold only zeros, without reading its holes. */
+  static int dataEnd(Path path, int from, int sizeBytes) {
+    try (SparseFile file = open(path, false)) {
+      if (file == null) {
+        return sizeBytes;
+      }
+      long end = from;
+      for (long data; end < sizeBytes && (data = file.seek(end, SEEK_DATA)) >= 0; ) {
+        long hole = file.seek(data, SEEK_HOLE);
+        end = hole > data ? hole : sizeBytes;
+      }
+      return (int) Math.min(end, sizeBytes);
+    }
+  }
+
+  /** Zeroes a range and frees its blocks. Returns false if the file system cannot. */
+  boolean punch(long position, long length) {
+    try {
+      return (int)
+              Libc.FALLOCATE.invokeExact(descriptor, KEEP_SIZE_AND_PUNCH_HOLE, position, length)
+          == 0;
+    } catch (Throwable e) {
+      throw new IllegalStateException("Cannot call fallocate", e);
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      Libc.CLOSE.invokeExact(descriptor);
+    } catch (Throwable e) {
+      throw new IllegalStateException("Cannot call close", e);
+    }
+  }
+
+  private long seek(long position, int whence) {
+    try {
+      return (long) Libc.LSEEK.invokeExact(descriptor, position, whence);
+    } catch (Throwable e) {
+      throw new IllegalStateException("Cannot call lseek", e);
+    }
+  }
+
+  private static final class Libc {
+    static final MethodHandle OPEN =
+        link(
+            "open",
+            FunctionDescriptor.of(JAVA_INT, ADDRESS, JAVA_INT),
+            Linker.Option.firstVariadicArg(2));
+    static final MethodHandle CLOSE = link("close", FunctionDescriptor.ofVoid(JAVA_INT));
+    static final MethodHandle LSEEK =
+        link("lseek", FunctionDescriptor.of(JAVA_LONG, JAVA_INT, JAVA_LONG, JAVA_INT));
+    static final MethodHandle FALLOCATE =
+        link(
+            "fallocate", FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG));
+
+    private static MethodHandle link(
+        String name, FunctionDescriptor type, Linker.Option... options) {
+      Linker linker = Linker.nativeLinker();
+      return linker.downcallHandle(linker.defaultLookup().findOrThrow(name), type, options);
+    }
+  }
+}
