@@ -6,6 +6,7 @@ import io.penstock.cli.admin.TopicsCommand;
 import io.penstock.cli.admin.UsersCommand;
 import io.penstock.cli.cluster.ClusterCommand;
 import io.penstock.cli.console.Console;
+import io.penstock.cli.log.LogCommand;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
@@ -41,6 +42,7 @@ public final class Penstock {
           AclsCommand.class,
           UsersCommand.class,
           ClusterCommand.class,
+          LogCommand.class,
           ClasspathCommand.class);
 
   @Option(

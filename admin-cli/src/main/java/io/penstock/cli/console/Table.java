@@ -40,6 +40,13 @@ public final class Table {
     return text.toString();
   }
 
+  /** One row as {@code name=value} pairs, for output that can't wait to learn its widths. */
+  public static String pairs(Record row) {
+    return Stream.of(row.getClass().getRecordComponents())
+        .map(column -> column.getName() + "=" + cell(valueOf(column, row)))
+        .collect(Collectors.joining(" "));
+  }
+
   private static int width(String cell) {
     return cell.codePointCount(0, cell.length());
   }

@@ -6,10 +6,10 @@ import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /** What a record holds, apart from where it is stored. Each buffer wraps a whole array. */
-record Content(
+public record Content(
     long timestampMs, @Nullable ByteBuffer key, @Nullable ByteBuffer value, List<Header> headers) {
 
-  static Content of(
+  public static Content of(
       long timestampMs, byte @Nullable [] key, byte @Nullable [] value, List<Header> headers) {
     return new Content(
         timestampMs,

@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  *
  * Bytes that are not UTF-8 go in {@code keyBase64} or {@code valueBase64} instead.
  */
-final class RecordJson {
+public final class RecordJson {
   private static final Gson STRICT = new GsonBuilder().setStrictness(Strictness.STRICT).create();
   private static final String BASE64 = "Base64";
   private static final Set<String> FIELDS =
@@ -49,7 +49,7 @@ final class RecordJson {
 
   private RecordJson() {}
 
-  static String format(TopicPartition partition, long offset, Content content) {
+  public static String format(TopicPartition partition, long offset, Content content) {
     JsonObject json = new JsonObject();
     json.addProperty("topic", partition.topic());
     json.addProperty("partition", partition.partition());

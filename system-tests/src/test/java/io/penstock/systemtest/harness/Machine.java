@@ -3,6 +3,8 @@ package io.penstock.systemtest.harness;
 import java.io.IOException;
 import java.net.DatagramSocket;
 import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -32,6 +34,12 @@ public final class Machine {
 
   public static boolean hasRdma() {
     return RDMA_ADDRESS.isPresent();
+  }
+
+  /** The project's top folder. Tests run in it or in one of its modules. */
+  public static Path checkout() {
+    Path here = Path.of("").toAbsolutePath();
+    return Files.exists(here.resolve("bin/penstock")) ? here : here.getParent();
   }
 
   /** A timeout, stretched for the guest's emulated processor. */
