@@ -1,5 +1,7 @@
 package io.penstock.rdma;
 
+import io.penstock.rdma.linux.Platform;
+import io.penstock.rdma.shm.ShmEndpoint;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.Optional;
@@ -26,7 +28,12 @@ public interface Endpoint extends AutoCloseable {
    * @throws TransportException if the transport does not work here
    */
   static Endpoint open(Transport transport, InetAddress localAddress, Duration timeout) {
-    throw new TransportException(TransportException.Reason.UNAVAILABLE, "not built yet");
+    Platform.require();
+    return switch (transport) {
+      case SHM -> new ShmEndpoint(timeout);
+      case RDMA ->
+          throw new TransportException(TransportException.Reason.UNAVAILABLE, "not built yet");
+    };
   }
 
   Transport transport();

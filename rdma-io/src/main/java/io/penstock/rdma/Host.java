@@ -1,5 +1,8 @@
 package io.penstock.rdma;
 
+import io.penstock.rdma.linux.EventLoop;
+import io.penstock.rdma.linux.Platform;
+import io.penstock.rdma.shm.ShmHost;
 import java.net.InetAddress;
 import java.util.Optional;
 
@@ -31,7 +34,13 @@ public interface Host extends AutoCloseable {
    */
   static Host open(
       Transport transport, InetAddress localAddress, Poller poller, Listener listener) {
-    throw new TransportException(TransportException.Reason.UNAVAILABLE, "not built yet");
+    Platform.require();
+    EventLoop loop = (EventLoop) poller;
+    return switch (transport) {
+      case SHM -> new ShmHost(loop);
+      case RDMA ->
+          throw new TransportException(TransportException.Reason.UNAVAILABLE, "not built yet");
+    };
   }
 
   Transport transport();

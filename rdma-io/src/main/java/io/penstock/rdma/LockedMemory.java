@@ -1,5 +1,8 @@
 package io.penstock.rdma;
 
+import io.penstock.rdma.linux.Limits;
+import io.penstock.rdma.linux.Platform;
+
 /**
  * The limit on memory that this process may register, {@code RLIMIT_MEMLOCK}.
  *
@@ -9,7 +12,8 @@ package io.penstock.rdma;
 public record LockedMemory(long limitBytes, boolean binds) {
   /** Reads the limit of this process. */
   public static LockedMemory current() {
-    throw new TransportException(TransportException.Reason.UNAVAILABLE, "not built yet");
+    Platform.require();
+    return Limits.lockedMemory();
   }
 
   /** One clause that names the limit and how to raise it. */

@@ -1,5 +1,8 @@
 package io.penstock.rdma;
 
+import io.penstock.rdma.linux.Epoll;
+import io.penstock.rdma.linux.Platform;
+
 /** Runs any number of hosts on the calling thread. Listeners are called from {@link #poll} only. */
 public interface Poller extends AutoCloseable {
   /**
@@ -8,7 +11,8 @@ public interface Poller extends AutoCloseable {
    * @throws TransportException if this platform has no one-sided transport
    */
   static Poller open() {
-    throw new TransportException(TransportException.Reason.UNAVAILABLE, "not built yet");
+    Platform.require();
+    return Epoll.open();
   }
 
   /**

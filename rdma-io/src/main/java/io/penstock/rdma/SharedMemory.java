@@ -1,5 +1,7 @@
 package io.penstock.rdma;
 
+import io.penstock.rdma.linux.MemoryFile;
+import io.penstock.rdma.linux.Platform;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -9,7 +11,8 @@ import java.lang.foreign.MemorySegment;
 public interface SharedMemory extends AutoCloseable {
   /** Allocates memory, which shows under {@code name} in {@code /proc/PID/maps}. */
   static SharedMemory allocate(String name, long bytes, Access access) {
-    throw new TransportException(TransportException.Reason.UNAVAILABLE, "not built yet");
+    Platform.require();
+    return MemoryFile.allocate(name, bytes, access);
   }
 
   /** The owner's view: page-aligned, always writable, and invalid after {@link #close}. */

@@ -1,0 +1,149 @@
+package io.penstock.rdma.linux;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
+import io.penstock.rdma.Poller;
+import io.penstock.rdma.linux.EventLoop.Registration;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.function.IntConsumer;
+
+/** The {@link Poller}. */
+public final class Epoll implements Poller, EventLoop {
+  static final int EPOLL_CTL_ADD = 1;
+  static final int EPOLL_CTL_DEL = 2;
+  // struct epoll_event is packed on x86-64 alone.
+  static final int EVENT_DATA = Platform.X86_64 ? 4 : 8;
+  static final int EVENT_BYTES = EVENT_DATA + Long.BYTES;
+
+  private static final int MAX_EVENTS = 64;
+  private static final long NS_PER_MS = 1_000_000;
+
+  private record Timer(long dueNs, long id, Runnable task) {}
+
+  private final Descriptor epoll;
+  private final Descriptor wakeUp;
+  private final MemorySegment events = Arena.ofAuto().allocate((long) EVENT_BYTES * MAX_EVENTS, 8);
+  // Keyed by ids that are never reused: a descriptor's number may be, within one batch of events.
+  private final Map<Long, IntConsumer> handlers = new HashMap<>();
+  private final NavigableSet<Timer> timers =
+      new TreeSet<>(Comparator.comparingLong(Timer::dueNs).thenComparingLong(Timer::id));
+  private final long startNs = System.nanoTime();
+  private long nextId;
+  private boolean closed;
+
+  private Epoll(Descriptor epoll, Descriptor wakeUp) {
+    this.epoll = epoll;
+    this.wakeUp = wakeUp;
+  }
+
+  /** See {@link Poller#open}. */
+  public static Epoll open() {
+    Descriptor epoll =
+        new Descriptor(Errno.check(Libc.EPOLL_CREATE1.call(Libc.O_CLOEXEC), "create an epoll"));
+    Descriptor wakeUp = null;
+    try {
+      wakeUp = Descriptor.eventCounter();
+      Epoll poller = new Epoll(epoll, wakeUp);
+      poller.watch(wakeUp.number(), READABLE | EDGE_TRIGGERED, _ -> {});
+      return poller;
+    } catch (RuntimeException e) {
+      if (wakeUp != null) {
+        wakeUp.close();
+      }
+      epoll.close();
+      throw e;
+    }
+  }
+
+  @Override
+  public Registration watch(int descriptor, int interest, IntConsumer handler) {
+    long id = nextId++;
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment event = arena.allocate(EVENT_BYTES, Long.BYTES);
+      event.set(JAVA_INT, 0, interest);
+      event.set(JAVA_LONG_UNALIGNED, EVENT_DATA, id);
+      Errno.check(
+          Libc.EPOLL_CTL.call(epoll.number(), EPOLL_CTL_ADD, descriptor, event.address()),
+          "watch a descriptor");
+    }
+    handlers.put(id, handler);
+    return () -> {
+      // Closing would not end the watch while a peer holds a copy of the descriptor.
+      if (handlers.remove(id) != null) {
+        Libc.EPOLL_CTL.call(epoll.number(), EPOLL_CTL_DEL, descriptor, 0);
+      }
+    };
+  }
+
+  @Override
+  public Registration schedule(long delayNs, Runnable task) {
+    Timer timer = new Timer(nowNs() + delayNs, nextId++, task);
+    timers.add(timer);
+    return () -> timers.remove(timer);
+  }
+
+  @Override
+  public int poll(long timeoutNs) {
+    long waitNs =
+        timers.isEmpty() ? timeoutNs : Math.min(timeoutNs, timers.first().dueNs() - nowNs());
+    int waitMs = Math.clamp(Math.ceilDiv(waitNs, NS_PER_MS), 0, Integer.MAX_VALUE);
+    long result = Libc.EPOLL_WAIT.call(epoll.number(), events.address(), MAX_EVENTS, waitMs);
+    boolean interrupted = (int) result < 0 && NativeFunction.errno() == Errno.EINTR;
+    int ready = interrupted ? 0 : Errno.check(result, "wait for events");
+    dispatch(0, ready);
+    return ready + runDueTimers();
+  }
+
+  private void dispatch(int from, int ready) {
+    for (int i = from; i < ready; i++) {
+      long at = (long) i * EVENT_BYTES;
+      IntConsumer handler = handlers.get(events.get(JAVA_LONG_UNALIGNED, at + EVENT_DATA));
+      try {
+        if (handler != null) {
+          handler.accept(events.get(JAVA_INT, at));
+        }
+      } catch (RuntimeException e) {
+        // An edge is reported once, so the others must not be lost to this handler's failure.
+        dispatch(i + 1, ready);
+        throw e;
+      }
+    }
+  }
+
+  private int runDueTimers() {
+    long nowNs = nowNs();
+    int ran = 0;
+    for (; !timers.isEmpty() && timers.first().dueNs() < nowNs; ran++) {
+      timers.removeFirst().task().run();
+    }
+    return ran;
+  }
+
+  private long nowNs() {
+    return System.nanoTime() - startNs;
+  }
+
+  // Synchronized with close, or it could write to a number that now names another file.
+  @Override
+  public synchronized void wake() {
+    if (!closed) {
+      wakeUp.signal();
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    handlers.clear();
+    timers.clear();
+    wakeUp.close();
+    epoll.close();
+  }
+}

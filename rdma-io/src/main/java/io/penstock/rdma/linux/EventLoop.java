@@ -1,0 +1,28 @@
+package io.penstock.rdma.linux;
+
+import java.util.function.IntConsumer;
+
+/** What a host asks of its poller: readiness of descriptors, and timers. */
+public interface EventLoop {
+  int READABLE = 0x1;
+  int WRITABLE = 0x4;
+
+  /** Reported whether or not it was asked for. */
+  int HUNG_UP = 0x10;
+
+  int EDGE_TRIGGERED = 1 << 31;
+
+  /** A watch or a timer. Once cancelled, its handler is not called again. */
+  @FunctionalInterface
+  interface Registration {
+    Registration NONE = () -> {};
+
+    void cancel();
+  }
+
+  /** Calls {@code handler} with the events that are ready. Cancel before closing the descriptor. */
+  Registration watch(int descriptor, int events, IntConsumer handler);
+
+  /** Runs {@code task} once. */
+  Registration schedule(long delayNs, Runnable task);
+}

@@ -1,0 +1,133 @@
+package io.penstock.rdma.shm;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.rdma.TransportException;
+import io.penstock.rdma.linux.EventLoop;
+import io.penstock.rdma.linux.EventLoop.Registration;
+import io.penstock.rdma.linux.UnixSocket;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The listening socket. Anyone may connect; only a one-time token gets any further. */
+final class Gate implements AutoCloseable {
+  static final int MAX_STRANGERS = 256;
+
+  private static final Logger LOG = LoggerFactory.getLogger(Gate.class);
+  private static final long TOKEN_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(10);
+  private static final long PAUSE_NS = TimeUnit.SECONDS.toNanos(1);
+  private static final int ACCEPTS_PER_EVENT = 16;
+
+  /** The wait for a connection's token. */
+  private record Wait(Registration watch, Registration timeout) {}
+
+  private final EventLoop loop;
+  private final UUID socketId = UUID.randomUUID();
+  private final UnixSocket listener = UnixSocket.listen(ShmAnswer.socketName(socketId));
+  private final Map<UUID, Consumer<UnixSocket>> invitations = new HashMap<>();
+  private final LinkedHashMap<UnixSocket, Wait> strangers = new LinkedHashMap<>();
+  private Registration listening = Registration.NONE;
+
+  Gate(EventLoop loop) {
+    this.loop = loop;
+    listen();
+  }
+
+  /** Makes a token. The first socket to present it is handed to {@code admit}. */
+  ShmAnswer invite(Consumer<UnixSocket> admit) {
+    UUID token = UUID.randomUUID();
+    invitations.put(token, admit);
+    return new ShmAnswer(socketId, token);
+  }
+
+  void withdraw(ShmAnswer invitation) {
+    invitations.remove(invitation.token());
+  }
+
+  private void listen() {
+    try {
+      listening = loop.watch(listener.number(), EventLoop.READABLE, _ -> acceptSome());
+    } catch (TransportException e) {
+      pause(e);
+    }
+  }
+
+  /** The connection that could not be taken is still waiting, and would keep the poller busy. */
+  private void pause(TransportException cause) {
+    LOG.warn("Taking no shared-memory connections for a second: {}", cause.getMessage());
+    listening.cancel();
+    listening = loop.schedule(PAUSE_NS, this::listen);
+  }
+
+  private void acceptSome() {
+    try {
+      UnixSocket socket;
+      for (int i = 0; i < ACCEPTS_PER_EVENT && (socket = listener.accept()) != null; i++) {
+        awaitToken(socket);
+      }
+    } catch (TransportException e) {
+      pause(e);
+    }
+  }
+
+  private void awaitToken(UnixSocket socket) {
+    if (strangers.size() == MAX_STRANGERS) {
+      // The oldest goes, so that silent connections cannot lock out a real client.
+      turnAway(strangers.firstEntry().getKey());
+    }
+    try {
+      Registration watch = loop.watch(socket.number(), EventLoop.READABLE, _ -> readToken(socket));
+      strangers.put(
+          socket, new Wait(watch, loop.schedule(TOKEN_TIMEOUT_NS, () -> turnAway(socket))));
+    } catch (TransportException e) {
+      socket.close();
+      throw e;
+    }
+  }
+
+  private void readToken(UnixSocket socket) {
+    Consumer<UnixSocket> admit = null;
+    try {
+      UnixSocket.Message message = socket.receive(false);
+      if (message == null) {
+        return;
+      }
+      byte[] presented = new byte[message.bytes().remaining()];
+      message.bytes().get(presented);
+      admit = invitations.remove(ShmAnswer.decode(presented).token());
+    } catch (TransportException e) {
+      LOG.debug("A shared-memory connection gave no token: {}", e.getMessage());
+    }
+    if (admit == null) {
+      turnAway(socket);
+    } else {
+      endWait(socket);
+      admit.accept(socket);
+    }
+  }
+
+  private void endWait(UnixSocket socket) {
+    Wait wait = requireNonNull(strangers.remove(socket));
+    wait.watch().cancel();
+    wait.timeout().cancel();
+  }
+
+  private void turnAway(UnixSocket socket) {
+    endWait(socket);
+    socket.close();
+  }
+
+  @Override
+  public void close() {
+    List.copyOf(strangers.keySet()).forEach(this::turnAway);
+    listening.cancel();
+    listener.close();
+  }
+}

@@ -1,0 +1,209 @@
+package io.penstock.rdma.shm;
+
+import io.penstock.rdma.Device;
+import io.penstock.rdma.Endpoint;
+import io.penstock.rdma.ReadBuffer;
+import io.penstock.rdma.RemoteRegion;
+import io.penstock.rdma.Transport;
+import io.penstock.rdma.TransportException;
+import io.penstock.rdma.TransportException.Reason;
+import io.penstock.rdma.linux.Descriptor;
+import io.penstock.rdma.linux.Mapping;
+import io.penstock.rdma.linux.UnixSocket;
+import io.penstock.rdma.wire.Envelope;
+import java.lang.invoke.VarHandle;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The {@link Endpoint} for shared memory. */
+public final class ShmEndpoint implements Endpoint {
+  private static final int ABORT_CHECK_MS = 50;
+
+  private final Duration timeout;
+  private final Map<Long, Descriptor> unattached = new HashMap<>();
+  private final Set<ShmRemoteRegion> regions = new HashSet<>();
+  private @Nullable UnixSocket socket;
+  private @Nullable Descriptor doorbell;
+  private long lastReceivedId = -1;
+  private boolean closed;
+  private volatile @Nullable TransportException failure;
+
+  public ShmEndpoint(Duration timeout) {
+    this.timeout = timeout;
+  }
+
+  @Override
+  public Transport transport() {
+    return Transport.SHM;
+  }
+
+  @Override
+  public Optional<Device> device() {
+    return Optional.empty();
+  }
+
+  @Override
+  public byte[] offer() {
+    return Envelope.SHM_OFFER.create(0).array();
+  }
+
+  @Override
+  public void connect(byte[] answer) {
+    checkUsable();
+    if (socket != null) {
+      throw new IllegalStateException("the endpoint is already connected");
+    }
+    ShmAnswer invitation = ShmAnswer.decode(answer);
+    socket =
+        UnixSocket.connect(ShmAnswer.socketName(invitation.socketId()))
+            .orElseThrow(
+                () ->
+                    new TransportException(
+                        Reason.UNAVAILABLE,
+                        "shared memory needs both sides on one host, in one network namespace,"
+                            + " and the peer's socket is not here"));
+    // A socket that has sent nothing is never full.
+    socket.send(invitation.encode(), null);
+    doorbell = take(ShmAnswer.DOORBELL_ID);
+  }
+
+  @Override
+  public RemoteRegion attach(byte[] grant) {
+    checkUsable();
+    ShmGrant granted = ShmGrant.decode(grant);
+    try (Descriptor file = take(granted.id())) {
+      if (granted.position() > file.size() - granted.length()) {
+        throw Envelope.SHM_GRANT.malformed("it reaches past the end of its file");
+      }
+      Mapping mapping = Mapping.of(file, granted.position(), granted.length(), granted.access());
+      ShmRemoteRegion region = new ShmRemoteRegion(this, mapping, granted.access());
+      regions.add(region);
+      return region;
+    }
+  }
+
+  private Descriptor take(long id) {
+    if (socket == null) {
+      throw new IllegalStateException("the endpoint is not connected");
+    }
+    try {
+      receiveUpTo(socket, id);
+    } catch (TransportException e) {
+      failure = e;
+      throw e;
+    }
+    Descriptor descriptor = unattached.remove(id);
+    if (descriptor == null) {
+      throw new IllegalStateException("the grant has been attached before");
+    }
+    return descriptor;
+  }
+
+  private void receiveUpTo(UnixSocket from, long id) {
+    long startNs = System.nanoTime();
+    while (lastReceivedId < id) {
+      UnixSocket.Message message = from.receive(true);
+      if (message != null) {
+        keep(message);
+      } else if (System.nanoTime() - startNs < timeout.toNanos()) {
+        from.awaitReadable(ABORT_CHECK_MS);
+        checkUsable();
+      } else {
+        throw new TransportException(
+            Reason.FAILED, "the peer sent no descriptor within " + timeout.toMillis() + " ms");
+      }
+    }
+  }
+
+  private void keep(UnixSocket.Message message) {
+    Descriptor descriptor = message.descriptor();
+    if (descriptor == null) {
+      throw Envelope.SHM_GRANT.malformed("it came without a descriptor");
+    }
+    // Kept before it is checked, so that closing the endpoint closes it.
+    unattached.put(++lastReceivedId, descriptor);
+    if (message.bytes().remaining() < Long.BYTES || message.bytes().getLong() != lastReceivedId) {
+      throw Envelope.SHM_GRANT.malformed("its descriptor is out of sequence");
+    }
+    if (unattached.size() > ShmGrant.MAX_UNATTACHED) {
+      throw new TransportException(
+          Reason.FAILED, "over " + ShmGrant.MAX_UNATTACHED + " grants were never attached");
+    }
+  }
+
+  @Override
+  public ReadBuffer allocateReadBuffer(int capacity) {
+    checkUsable();
+    return new ShmReadBuffer(capacity);
+  }
+
+  @Override
+  public void ringDoorbell() {
+    checkUsable();
+    if (doorbell == null) {
+      throw new IllegalStateException("the endpoint is not connected");
+    }
+    doorbell.signal();
+  }
+
+  @Override
+  public void flush() {
+    checkUsable();
+    VarHandle.fullFence();
+  }
+
+  @Override
+  public boolean supportsAtomics() {
+    return true;
+  }
+
+  @Override
+  public OptionalInt queuePairNumber() {
+    return OptionalInt.empty();
+  }
+
+  @Override
+  public long workRequests() {
+    return 0;
+  }
+
+  @Override
+  public void abort(String why) {
+    failure = new TransportException(Reason.FAILED, why);
+  }
+
+  void checkUsable() {
+    if (closed) {
+      throw new IllegalStateException("the endpoint is closed");
+    }
+    TransportException cause = failure;
+    if (cause != null) {
+      throw new TransportException(Reason.FAILED, String.valueOf(cause.getMessage()), cause);
+    }
+  }
+
+  void forget(ShmRemoteRegion region) {
+    regions.remove(region);
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    unattached.values().forEach(Descriptor::close);
+    unattached.clear();
+    if (doorbell != null) {
+      doorbell.close();
+    }
+    if (socket != null) {
+      socket.close();
+    }
+    List.copyOf(regions).forEach(RemoteRegion::close);
+  }
+}

@@ -1,0 +1,56 @@
+package io.penstock.rdma.shm;
+
+import io.penstock.rdma.Device;
+import io.penstock.rdma.Domain;
+import io.penstock.rdma.Host;
+import io.penstock.rdma.Transport;
+import io.penstock.rdma.linux.EventLoop;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** The {@link Host} for shared memory. It has no device, and so is never reset. */
+public final class ShmHost implements Host {
+  private final EventLoop loop;
+  private final Gate gate;
+  private final Set<ShmDomain> domains = new HashSet<>();
+  private boolean closed;
+
+  public ShmHost(EventLoop loop) {
+    this.loop = loop;
+    this.gate = new Gate(loop);
+  }
+
+  @Override
+  public Transport transport() {
+    return Transport.SHM;
+  }
+
+  @Override
+  public Optional<String> unavailableReason() {
+    return closed ? Optional.of("the host is closed") : Optional.empty();
+  }
+
+  @Override
+  public Optional<Device> device() {
+    return Optional.empty();
+  }
+
+  @Override
+  public Domain newDomain() {
+    if (closed) {
+      throw new IllegalStateException("the host is closed");
+    }
+    ShmDomain domain = new ShmDomain(loop, gate, domains::remove);
+    domains.add(domain);
+    return domain;
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    List.copyOf(domains).forEach(Domain::close);
+    gate.close();
+  }
+}

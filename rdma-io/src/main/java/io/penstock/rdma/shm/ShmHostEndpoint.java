@@ -1,0 +1,148 @@
+package io.penstock.rdma.shm;
+
+import io.penstock.rdma.HostEndpoint;
+import io.penstock.rdma.Region;
+import io.penstock.rdma.TransportException;
+import io.penstock.rdma.TransportException.Reason;
+import io.penstock.rdma.linux.Descriptor;
+import io.penstock.rdma.linux.EventLoop;
+import io.penstock.rdma.linux.EventLoop.Registration;
+import io.penstock.rdma.linux.UnixSocket;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends descriptors to one peer, and hears its doorbell.
+ *
+ * <p>The peer shares the doorbell's flags and count, so it could make a read of it block. The host
+ * therefore never reads it: an edge-triggered watch fires on every write.
+ */
+final class ShmHostEndpoint implements HostEndpoint {
+  /** A descriptor of this endpoint's own, that the socket has not taken yet. */
+  private record Parcel(long id, Descriptor descriptor) {}
+
+  private final ShmDomain domain;
+  private final EventLoop loop;
+  private final Gate gate;
+  private final Listener listener;
+  private final ShmAnswer invitation;
+  private final Deque<Parcel> unsent = new ArrayDeque<>();
+  private @Nullable UnixSocket socket;
+  private @Nullable Descriptor doorbell;
+  private Registration socketWatch = Registration.NONE;
+  private Registration doorbellWatch = Registration.NONE;
+  private Registration lateFailure = Registration.NONE;
+  private long lastGrantId;
+  private boolean closed;
+
+  ShmHostEndpoint(ShmDomain domain, EventLoop loop, Gate gate, Listener listener) {
+    this.domain = domain;
+    this.loop = loop;
+    this.gate = gate;
+    this.listener = listener;
+    this.invitation = gate.invite(this::admit);
+  }
+
+  private void admit(UnixSocket admitted) {
+    socket = admitted;
+    try {
+      doorbell = Descriptor.eventCounter();
+      unsent.addFirst(new Parcel(ShmAnswer.DOORBELL_ID, doorbell.duplicate()));
+      doorbellWatch =
+          loop.watch(
+              doorbell.number(),
+              EventLoop.READABLE | EventLoop.EDGE_TRIGGERED,
+              _ -> listener.onDoorbell());
+      socketWatch =
+          loop.watch(
+              admitted.number(), EventLoop.WRITABLE | EventLoop.EDGE_TRIGGERED, this::onSocket);
+    } catch (TransportException e) {
+      fail(e);
+      return;
+    }
+    sendUnsent();
+  }
+
+  private void onSocket(int events) {
+    if ((events & EventLoop.HUNG_UP) != 0) {
+      fail(new TransportException(Reason.FAILED, "the peer closed its shared-memory endpoint"));
+    } else {
+      sendUnsent();
+    }
+  }
+
+  private void sendUnsent() {
+    try {
+      while (socket != null && !unsent.isEmpty()) {
+        Parcel next = unsent.getFirst();
+        byte[] id = ByteBuffer.allocate(Long.BYTES).putLong(next.id()).array();
+        if (!socket.send(id, next.descriptor())) {
+          return;
+        }
+        unsent.removeFirst().descriptor().close();
+      }
+    } catch (TransportException e) {
+      // This may be inside grant, and listeners are called from the poller alone.
+      lateFailure.cancel();
+      lateFailure = loop.schedule(0, () -> fail(e));
+    }
+  }
+
+  @Override
+  public byte[] answer() {
+    return invitation.encode();
+  }
+
+  @Override
+  public byte[] grant(Region region) {
+    if (closed) {
+      throw new TransportException(Reason.FAILED, "the endpoint is closed");
+    }
+    ShmDomain.ShmRegion own = domain.own(region);
+    if (unsent.size() >= ShmGrant.MAX_UNATTACHED) {
+      throw new TransportException(
+          Reason.LIMIT, "the peer has " + unsent.size() + " grants that it has not attached");
+    }
+    Descriptor copy = own.descriptor().duplicate();
+    unsent.addLast(new Parcel(++lastGrantId, copy));
+    sendUnsent();
+    return own.grant(lastGrantId).encode();
+  }
+
+  @Override
+  public OptionalInt queuePairNumber() {
+    return OptionalInt.empty();
+  }
+
+  @Override
+  public long pinnedBytes() {
+    return 0;
+  }
+
+  private void fail(TransportException cause) {
+    close();
+    listener.onFailure(cause);
+  }
+
+  /** The one way out, however far set-up came. Each step may be repeated. */
+  @Override
+  public void close() {
+    closed = true;
+    gate.withdraw(invitation);
+    lateFailure.cancel();
+    socketWatch.cancel();
+    doorbellWatch.cancel();
+    unsent.forEach(parcel -> parcel.descriptor().close());
+    unsent.clear();
+    if (socket != null) {
+      socket.close();
+    }
+    if (doorbell != null) {
+      doorbell.close();
+    }
+    domain.forget(this);
+  }
+}

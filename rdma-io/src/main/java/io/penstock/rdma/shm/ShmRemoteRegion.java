@@ -1,0 +1,125 @@
+package io.penstock.rdma.shm;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.penstock.rdma.Access;
+import io.penstock.rdma.ReadBuffer;
+import io.penstock.rdma.RemoteRegion;
+import io.penstock.rdma.linux.Mapping;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+
+/** A mapped grant. Its arena makes a late access throw, where the bare mapping would crash. */
+final class ShmRemoteRegion implements RemoteRegion {
+  private static final VarHandle WORD = JAVA_LONG.varHandle();
+
+  private final ShmEndpoint endpoint;
+  private final Mapping mapping;
+  private final Access access;
+  private final Arena arena = Arena.ofShared();
+  private final MemorySegment segment;
+  private final ByteBuffer bytes;
+  // Apart from bytes, because its user may move its limit.
+  private final ByteBuffer view;
+
+  ShmRemoteRegion(ShmEndpoint endpoint, Mapping mapping, Access access) {
+    this.endpoint = endpoint;
+    this.mapping = mapping;
+    this.access = access;
+    MemorySegment mapped = mapping.view(arena);
+    this.segment = access == Access.READ_WRITE ? mapped : mapped.asReadOnly();
+    this.bytes = segment.asByteBuffer();
+    this.view = bytes.asReadOnlyBuffer();
+  }
+
+  @Override
+  public long length() {
+    return segment.byteSize();
+  }
+
+  @Override
+  public Access access() {
+    return access;
+  }
+
+  @Override
+  public long readLong(long position) {
+    check(position, Long.BYTES);
+    return (long) WORD.getVolatile(segment, position);
+  }
+
+  @Override
+  public int read(long position, int length, ReadBuffer buffer, int bufferPosition) {
+    check(position, length);
+    ((ShmReadBuffer) buffer).show(view);
+    return (int) position;
+  }
+
+  @Override
+  public void copyTo(long position, int length, ByteBuffer target, int targetPosition) {
+    check(position, length);
+    // Without the fences, data could be read before the status that announces it, or the status
+    // that confirms data before the data.
+    VarHandle.acquireFence();
+    target.put(targetPosition, bytes, (int) position, length);
+    VarHandle.acquireFence();
+  }
+
+  @Override
+  public void write(long position, ByteBuffer source, int sourcePosition, int length) {
+    checkWritable(position, length);
+    bytes.put((int) position, source, sourcePosition, length);
+  }
+
+  @Override
+  public void writeLong(long position, long value) {
+    checkWritable(position, Long.BYTES);
+    // Volatile rather than release: a writer that next reads a sleeping flag must not see it from
+    // before this store, or both sides would wait for each other.
+    WORD.setVolatile(segment, position, value);
+  }
+
+  @Override
+  public long compareAndSwap(long position, long expected, long value) {
+    checkWritable(position, Long.BYTES);
+    return (long) WORD.compareAndExchange(segment, position, expected, value);
+  }
+
+  @Override
+  public void postCompareAndSwap(long position, long expected, long value) {
+    compareAndSwap(position, expected, value);
+  }
+
+  @Override
+  public long fetchAndAdd(long position, long delta) {
+    checkWritable(position, Long.BYTES);
+    return (long) WORD.getAndAdd(segment, position, delta);
+  }
+
+  private void check(long position, int length) {
+    endpoint.checkUsable();
+    if (!arena.scope().isAlive()) {
+      throw new IllegalStateException("the region is closed");
+    }
+    Objects.checkFromIndexSize(position, length, segment.byteSize());
+  }
+
+  private void checkWritable(long position, int length) {
+    check(position, length);
+    if (access != Access.READ_WRITE) {
+      throw new UnsupportedOperationException("the region is read-only");
+    }
+  }
+
+  @Override
+  public void close() {
+    if (arena.scope().isAlive()) {
+      arena.close();
+      mapping.close();
+      endpoint.forget(this);
+    }
+  }
+}
