@@ -9,15 +9,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * Appends to one partition, with no allocation per record. One thread at a time may use it.
  *
- * <p>A writer has no thread of its own. A batch leaves when it is full, on {@link #flush}, or on
- * the first {@link #poll} after {@code linger.ms}; acknowledgements and retries are handled in the
+ * <p>A writer has no thread of its own. A batch leaves when it is full, on {@link #flush}, or on an
+ * append or {@link #poll} after {@code linger.ms}; acknowledgements and retries are handled in the
  * same calls. So call {@code flush}, {@code poll} or {@link #sync} when there is nothing to append.
  *
  * <p>When a batch fails for good, the call that learns of it throws Kafka's exception for the
  * cause, and so does every later call: the writer never goes on past a hole.
  */
 public interface PartitionWriter extends AutoCloseable {
-  /** Hears of each stored batch, in order, on the thread that uses the writer. */
+  /** Hears of each stored batch, in order, inside a call to the writer, which it must not call. */
   @FunctionalInterface
   interface Listener {
     /** The base offset is -1 with {@code acks=0}. */
@@ -27,7 +27,8 @@ public interface PartitionWriter extends AutoCloseable {
   TopicPartition partition();
 
   /**
-   * Appends a record with no key, stamped with the time at which its batch was begun.
+   * Appends a record with no key, stamped with the current time. In a burst the clock is read once
+   * per 64 records.
    *
    * @return false if {@code buffer.memory} is full; nothing was appended
    */

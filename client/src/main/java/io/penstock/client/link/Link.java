@@ -14,6 +14,11 @@ import io.penstock.client.Transport;
 public interface Link extends AutoCloseable {
   Transport transport();
 
+  /** False for Apache Kafka, where there is no faster transport to look for. */
+  default boolean isPenstock() {
+    return true;
+  }
+
   /**
    * Asks to be told once when polling may find something new: data, an acknowledgement, room after
    * a refused offer, or a failure. The callback runs on any thread, is quick, and may be spurious.

@@ -1,5 +1,6 @@
 package io.penstock.client.network;
 
+import io.penstock.client.wire.Call;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
@@ -31,6 +32,11 @@ public interface Connection extends AutoCloseable {
    *     TimeoutException}, which also ends the connection.
    */
   CompletableFuture<ByteBuffer> send(int apiKey, int version, ByteBuffer body, long timeoutMs);
+
+  /** Sends a request and parses its reply on the network thread. */
+  default <R> CompletableFuture<R> call(Call<R> call) {
+    return send(call.apiKey(), call.version(), call.body()).thenApply(call::parse);
+  }
 
   /** Sends a request that has no reply. The future completes once the socket has taken it. */
   CompletableFuture<Void> sendOneWay(int apiKey, int version, ByteBuffer body);

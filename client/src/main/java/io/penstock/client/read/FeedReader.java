@@ -1,0 +1,172 @@
+package io.penstock.client.read;
+
+import io.penstock.client.PlainHeader;
+import io.penstock.client.RecordView;
+import io.penstock.client.link.Feed;
+import io.penstock.protocol.record.Batch;
+import io.penstock.protocol.record.RecordCursor;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.zip.CRC32C;
+import org.apache.kafka.common.errors.CorruptRecordException;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.record.TimestampType;
+import org.jspecify.annotations.Nullable;
+
+/** Checks the batches of one feed and steps through their records, as a view of each in turn. */
+final class FeedReader implements RecordView {
+  private final Feed feed;
+  private final RecordCursor records = new RecordCursor();
+  private final AbortFilter aborted = new AbortFilter();
+  private final CRC32C crc = new CRC32C();
+  private final long startOffset;
+  private long batchEndOffset = -1;
+  private int batchEpoch;
+  private boolean repeat;
+  private long headersOffset = -1;
+  private List<Header> headers = List.of();
+
+  FeedReader(Feed feed, long startOffset) {
+    this.feed = feed;
+    this.startOffset = startOffset;
+  }
+
+  Feed feed() {
+    return feed;
+  }
+
+  /** Moves to the next batch, if there is one yet. A hidden batch appears to be empty. */
+  boolean nextBatch() {
+    if (!feed.next()) {
+      return false;
+    }
+    ByteBuffer buffer = feed.buffer();
+    int at = feed.position();
+    if (!Batch.isIntact(buffer, at, feed.sizeBytes(), crc)) {
+      throw new CorruptRecordException("the batch fails its checksum");
+    }
+    // The checksum does not cover the base offset, so continuity has to vouch for it.
+    long baseOffset = Batch.baseOffset(buffer, at);
+    long expected = Math.max(batchEndOffset, startOffset);
+    if (baseOffset < batchEndOffset || (baseOffset > expected && !feed.mayFollowGap())) {
+      throw new CorruptRecordException("the next batch starts at offset " + baseOffset);
+    }
+    batchEndOffset = Batch.nextOffset(buffer, at);
+    batchEpoch = Batch.leaderEpoch(buffer, at);
+    records.wrap(buffer, at);
+    if (aborted.hides(feed, records)) {
+      records.clear();
+    }
+    return true;
+  }
+
+  /** The offset after the current batch, which compaction may have left beyond its last record. */
+  long batchEndOffset() {
+    return batchEndOffset;
+  }
+
+  boolean hasRecord() {
+    return repeat || records.hasNext();
+  }
+
+  /** Moves to the next record of the current batch, which {@link #hasRecord} has promised. */
+  void nextRecord() {
+    if (repeat) {
+      repeat = false;
+    } else {
+      records.next();
+    }
+  }
+
+  /** Makes the current record the next one as well. */
+  void repeatRecord() {
+    repeat = true;
+  }
+
+  @Override
+  public long offset() {
+    return records.offset();
+  }
+
+  @Override
+  public long timestamp() {
+    return records.timestamp();
+  }
+
+  @Override
+  public TimestampType timestampType() {
+    return records.timestampType();
+  }
+
+  @Override
+  public int leaderEpoch() {
+    return batchEpoch;
+  }
+
+  @Override
+  public ByteBuffer buffer() {
+    return records.buffer();
+  }
+
+  @Override
+  public int keyPosition() {
+    return records.keyPosition();
+  }
+
+  @Override
+  public int keyLength() {
+    return records.keyLength();
+  }
+
+  @Override
+  public int valuePosition() {
+    return records.valuePosition();
+  }
+
+  @Override
+  public int valueLength() {
+    return records.valueLength();
+  }
+
+  @Override
+  public int headerCount() {
+    return records.headerCount();
+  }
+
+  // Each copy is confirmed before anyone sees it, so a copy is never wrong.
+
+  @Override
+  public byte @Nullable [] key() {
+    byte[] key = records.copyKey();
+    if (key != null) {
+      feed.confirm();
+    }
+    return key;
+  }
+
+  @Override
+  public byte @Nullable [] value() {
+    byte[] value = records.copyValue();
+    feed.confirm();
+    return value;
+  }
+
+  @Override
+  public List<Header> headers() {
+    if (records.headerCount() == 0) {
+      return List.of();
+    }
+    // The cursor walks headers only once, so they are kept for a second call.
+    if (headersOffset != offset()) {
+      List<Header> copies = new ArrayList<>();
+      while (records.nextHeader()) {
+        copies.add(new PlainHeader(records.copyHeaderKey(), records.copyHeaderValue()));
+      }
+      feed.confirm();
+      headers = List.copyOf(copies);
+      headersOffset = offset();
+    }
+    return headers;
+  }
+}

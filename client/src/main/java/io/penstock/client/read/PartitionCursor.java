@@ -1,0 +1,395 @@
+package io.penstock.client.read;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.client.PartitionReader;
+import io.penstock.client.RecordHandler;
+import io.penstock.client.RecordsRevokedException;
+import io.penstock.client.Transport;
+import io.penstock.client.cluster.ClusterView;
+import io.penstock.client.cluster.Leader;
+import io.penstock.client.link.FeedRequest;
+import io.penstock.client.link.Link;
+import io.penstock.client.link.ReadLink;
+import io.penstock.client.link.TransportUnavailableException;
+import io.penstock.client.network.Failures;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.CorruptRecordException;
+import org.apache.kafka.common.errors.OffsetOutOfRangeException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A position in one partition of a {@link ReadEngine}. It goes from a seek, through a look-up or a
+ * check for truncation where one is needed, to a feed; after a retriable failure it starts again
+ * from its position. Any other failure is thrown by every {@link #poll} until the next seek.
+ */
+public final class PartitionCursor implements AutoCloseable {
+  private static final long UNRESOLVED = -1;
+  private static final long NO_TARGET = Long.MIN_VALUE;
+  private static final int NO_EPOCH = -1;
+
+  /** Bounds one poll's work when batches hold nothing for the application. */
+  private static final int MAX_BATCHES_PER_POLL = 4096;
+
+  private final ReadEngine engine;
+  private final TopicPartition partition;
+  private final LeaderTracker tracker;
+
+  private long position = UNRESOLVED;
+  private int epoch = NO_EPOCH;
+  private long targetMs = NO_TARGET;
+  private long highWatermark = -1;
+  private boolean validated;
+  private boolean paused;
+  private boolean stayedInBatch;
+  private @Nullable KafkaException failure;
+  private @Nullable CompletableFuture<Long> lookUp;
+  private @Nullable Source source;
+  private @Nullable FeedReader reader;
+
+  PartitionCursor(ReadEngine engine, TopicPartition partition) {
+    this.engine = engine;
+    this.partition = partition;
+    this.tracker = new LeaderTracker(partition, engine.metadata(), engine.nowNs());
+  }
+
+  public TopicPartition partition() {
+    return partition;
+  }
+
+  /** Moves to an offset. The epoch is that of the record before it, or -1 if unknown. */
+  public void seek(long offset, int leaderEpoch) {
+    if (offset < 0) {
+      throw new IllegalArgumentException("The offset " + offset + " is negative");
+    }
+    restart(offset, leaderEpoch, NO_TARGET);
+  }
+
+  /** Moves to a time, {@link PartitionReader#EARLIEST} or {@link PartitionReader#LATEST}. */
+  public void seekToTime(long timestampMs) {
+    if (timestampMs < PartitionReader.EARLIEST) {
+      throw new IllegalArgumentException("The timestamp " + timestampMs + " is negative");
+    }
+    restart(UNRESOLVED, NO_EPOCH, timestampMs);
+  }
+
+  private void restart(long offset, int leaderEpoch, long timestampMs) {
+    dropFeed();
+    position = offset;
+    epoch = leaderEpoch;
+    targetMs = timestampMs;
+    validated = false;
+    failure = null;
+    lookUp = null;
+    engine.wakeup();
+  }
+
+  /** A paused cursor hands over nothing and keeps no one awake, but still resolves its position. */
+  public void pause(boolean pause) {
+    if (paused && !pause) {
+      engine.wakeup();
+    }
+    paused = pause;
+  }
+
+  public boolean isPaused() {
+    return paused;
+  }
+
+  /** The next offset to hand over; -1 before a seek, and until a seek to a time is answered. */
+  public long position() {
+    return position;
+  }
+
+  /** The leader epoch of the record before the position, or -1 if unknown. */
+  public int leaderEpoch() {
+    return epoch;
+  }
+
+  /** The last high watermark seen, or -1. */
+  public long highWatermark() {
+    if (reader != null && reader.feed().highWatermark() >= 0) {
+      highWatermark = reader.feed().highWatermark();
+    }
+    return highWatermark;
+  }
+
+  /** What {@link #poll} would throw. */
+  public @Nullable KafkaException failure() {
+    return failure;
+  }
+
+  public Optional<Transport> transport() {
+    return Optional.ofNullable(source).map(Source::link).map(Link::transport);
+  }
+
+  /** Whether the last poll neither began nor finished a batch, so the links need no service. */
+  boolean stayedInBatch() {
+    return stayedInBatch;
+  }
+
+  /**
+   * Hands over at most {@code limit} records without waiting. A failure that follows some records
+   * is kept for the next poll.
+   *
+   * @throws RecordsRevokedException if records of this poll must be discarded
+   */
+  public int poll(RecordHandler handler, int limit) {
+    int count = 0;
+    stayedInBatch = true;
+    for (int batches = 0; count < limit && !paused && batches < MAX_BATCHES_PER_POLL; batches++) {
+      FeedReader current = reader;
+      if (current == null || !(current.hasRecord() || loadBatch(current))) {
+        break;
+      }
+      count += deliver(current, handler, limit - count);
+    }
+    stayedInBatch &= reader != null && reader.hasRecord();
+    if (count == 0 && failure != null) {
+      throw failure;
+    }
+    return count;
+  }
+
+  private boolean loadBatch(FeedReader current) {
+    stayedInBatch = false;
+    try {
+      if (!current.nextBatch()) {
+        return false;
+      }
+      if (!current.hasRecord()) {
+        current.feed().confirm();
+        passBatch(current);
+      }
+    } catch (KafkaException e) {
+      onFeedFailure(blame(current, e));
+      return false;
+    }
+    tracker.onProgress(engine.nowNs());
+    ReadLink link = requireNonNull(source).link();
+    if (link != null && link.transport() != Transport.TCP) {
+      engine.onOneSidedProgress();
+    }
+    return true;
+  }
+
+  /** Hands over records of the current batch. This is the hot loop. */
+  private int deliver(FeedReader current, RecordHandler handler, int limit) {
+    long confirmedPosition = position;
+    int count = 0;
+    boolean inHandler = false;
+    try {
+      while (count < limit && current.hasRecord()) {
+        current.nextRecord();
+        long offset = current.offset();
+        if (offset >= position) {
+          inHandler = true;
+          handler.onRecord(current);
+          inHandler = false;
+          count++;
+          if (reader != current) {
+            return count; // The handler has moved or closed the cursor.
+          }
+          position = offset + 1;
+        }
+      }
+      current.feed().confirm();
+    } catch (RuntimeException e) {
+      if (reader != current) {
+        throw e;
+      }
+      onDeliveryFailure(current, e, confirmedPosition, inHandler);
+      return count;
+    }
+    if (!current.hasRecord()) {
+      passBatch(current);
+    } else if (count > 0) {
+      epoch = current.leaderEpoch();
+    }
+    return count;
+  }
+
+  private void onDeliveryFailure(
+      FeedReader current, RuntimeException cause, long confirmedPosition, boolean inHandler) {
+    boolean handedOver = inHandler || position > confirmedPosition;
+    try {
+      current.feed().confirm();
+    } catch (KafkaException revoked) {
+      position = confirmedPosition;
+      onFeedFailure(revoked);
+      if (handedOver) {
+        throw new RecordsRevokedException(partition, position, revoked);
+      }
+      return;
+    }
+    if (position > confirmedPosition) {
+      epoch = current.leaderEpoch();
+    }
+    if (inHandler) {
+      current.repeatRecord();
+      throw cause;
+    }
+    onFeedFailure(Failures.unwrap(cause));
+  }
+
+  private void passBatch(FeedReader current) {
+    if (current.batchEndOffset() >= position) {
+      position = current.batchEndOffset();
+      epoch = current.leaderEpoch();
+    }
+  }
+
+  /** Damage is the log's only if the feed stands by its bytes. */
+  private static KafkaException blame(FeedReader current, KafkaException cause) {
+    if (cause instanceof CorruptRecordException) {
+      try {
+        current.feed().confirm();
+      } catch (KafkaException revoked) {
+        return revoked;
+      }
+    }
+    return cause;
+  }
+
+  private void onFeedFailure(KafkaException cause) {
+    dropFeed();
+    if (cause instanceof TransportUnavailableException) {
+      engine.wakeup();
+      requireNonNull(source).fail(cause);
+    } else if (cause instanceof CorruptRecordException) {
+      failure =
+          new CorruptRecordException(
+              "%s is damaged at offset %d: %s".formatted(partition, position, cause.getMessage()));
+    } else if (cause instanceof OffsetOutOfRangeException) {
+      failure =
+          new org.apache.kafka.clients.consumer.OffsetOutOfRangeException(
+              "Offset %d is outside the log of %s; seek to go on".formatted(position, partition),
+              Map.of(partition, position));
+    } else {
+      onFailure(cause);
+    }
+  }
+
+  private void onFailure(KafkaException cause) {
+    if (cause instanceof RetriableException) {
+      tracker.onRetriableFailure(engine.nowNs());
+    } else {
+      failure = cause;
+    }
+  }
+
+  void service(ClusterView view, long nowNs) {
+    if (!isActive()) {
+      return;
+    }
+    try {
+      if (tracker.update(view, nowNs)) {
+        follow(requireNonNull(tracker.leader()));
+      }
+      if (reader == null) {
+        tracker.onStalled(view, nowNs);
+      }
+    } catch (KafkaException e) {
+      dropFeed();
+      failure = e;
+      return;
+    }
+    if (reader == null) {
+      advance(nowNs);
+    } else if (!paused) {
+      tracker.onReading(nowNs);
+    } else if (!reader.hasRecord()) {
+      // A link wakes its user only for a feed that ran dry, so a paused cursor holds one batch.
+      loadBatch(reader);
+    }
+  }
+
+  private boolean isActive() {
+    return failure == null && (position != UNRESOLVED || targetMs != NO_TARGET);
+  }
+
+  private void follow(Leader leader) {
+    leave();
+    lookUp = null;
+    validated = false;
+    source = engine.source(leader.broker());
+    source.add(this);
+  }
+
+  /** Takes the next step toward a feed. */
+  private void advance(long nowNs) {
+    if (lookUp != null && lookUp.isDone()) {
+      if (lookUp.isCompletedExceptionally()) {
+        onFailure(Failures.unwrap(lookUp.exceptionNow()));
+      } else {
+        position = lookUp.resultNow();
+        validated = true;
+      }
+      lookUp = null;
+    }
+    Leader leader = tracker.leader();
+    if (leader == null || lookUp != null || failure != null || !tracker.mayRetry(nowNs)) {
+      return;
+    }
+    ReadLink link = requireNonNull(source).link();
+    if (position == UNRESOLVED) {
+      lookUp = engine.positions().find(partition, leader, targetMs);
+    } else if (!validated && epoch != NO_EPOCH && epoch < leader.epoch()) {
+      lookUp = engine.positions().validate(partition, leader, position, epoch);
+    } else if (link != null && !paused) {
+      open(link, new FeedRequest(partition, leader.topicId(), position, leader.epoch(), null));
+    }
+  }
+
+  private void open(ReadLink link, FeedRequest request) {
+    try {
+      reader = new FeedReader(link.open(request), position);
+    } catch (KafkaException e) {
+      onFeedFailure(e);
+    }
+  }
+
+  /** How long the engine may sleep for this cursor's sake. */
+  long sleepNs(long nowNs) {
+    if (!isActive() || (paused && position != UNRESOLVED)) {
+      return Long.MAX_VALUE;
+    } else if (reader != null && reader.hasRecord()) {
+      return 0;
+    }
+    return tracker.sleepNs(reader != null, engine.nowNs(), nowNs);
+  }
+
+  /** Why the cursor cannot read, as a sentence with a space before it; empty if unknown. */
+  String diagnosis() {
+    KafkaException cause = source == null ? null : source.lastFailure();
+    return cause == null ? engine.metadata().diagnosis() : " " + cause.getMessage() + ".";
+  }
+
+  void dropFeed() {
+    stayedInBatch = false;
+    if (reader != null) {
+      highWatermark();
+      reader.feed().close();
+      reader = null;
+    }
+  }
+
+  private void leave() {
+    dropFeed();
+    if (source != null) {
+      source.remove(this);
+      source = null;
+    }
+  }
+
+  @Override
+  public void close() {
+    leave();
+    engine.remove(this);
+  }
+}

@@ -1,0 +1,146 @@
+package io.penstock.client.read;
+
+import io.penstock.client.cluster.Brokers;
+import io.penstock.client.cluster.ClusterView;
+import io.penstock.client.cluster.Metadata;
+import io.penstock.client.config.ClientSettings;
+import io.penstock.client.link.Links;
+import io.penstock.client.link.Parker;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * Reads any number of partitions on the caller's thread. The caller loops: {@link #service}, {@link
+ * PartitionCursor#poll} on each cursor that is not paused, and {@link #await} if they gave nothing.
+ * Only {@link #wakeup} is safe from another thread.
+ */
+public final class ReadEngine implements AutoCloseable {
+  private final Metadata metadata;
+  private final Links links;
+  private final Positions positions;
+  private final Parker parker = new Parker();
+  private final List<PartitionCursor> cursors = new ArrayList<>();
+  private final Map<Node, Source> sourcesByBroker = new HashMap<>();
+
+  /** The same sources, in a form that can be walked without allocating. */
+  private final List<Source> sources = new ArrayList<>();
+
+  private long nowNs = System.nanoTime();
+  private long lastProgressNs = nowNs - Parker.SPIN_NS;
+
+  public ReadEngine(ClientSettings settings, Metadata metadata, Brokers brokers, Links links) {
+    this.metadata = metadata;
+    this.links = links;
+    this.positions = new Positions(brokers, settings.readCommitted(), parker);
+    metadata.addListener(parker);
+  }
+
+  /** Adds a partition that has no open cursor here. The cursor reads nothing until a seek. */
+  public PartitionCursor assign(TopicPartition partition) {
+    PartitionCursor cursor = new PartitionCursor(this, partition);
+    cursors.add(cursor);
+    metadata.watch(partition.topic());
+    return cursor;
+  }
+
+  /**
+   * Follows leaders, resolves positions and drives the links, without waiting.
+   *
+   * @throws KafkaException if a broker refuses the client or a named transport is unavailable
+   */
+  public void service() {
+    nowNs = System.nanoTime();
+    for (int i = 0; i < sources.size(); i++) {
+      sources.get(i).connect();
+    }
+    ClusterView view = metadata.view();
+    for (int i = 0; i < cursors.size(); i++) {
+      cursors.get(i).service(view, nowNs);
+    }
+    for (int i = sources.size() - 1; i >= 0; i--) {
+      Source source = sources.get(i);
+      if (source.isUnused()) {
+        sources.remove(i);
+        sourcesByBroker.values().remove(source);
+        source.close();
+      } else {
+        source.poll();
+      }
+    }
+  }
+
+  /**
+   * Sleeps until there may be something to do, or for at most the timeout. Just after records came
+   * over a one-sided link it only yields, since more are likely sooner than a wake-up could come.
+   */
+  public void await(long timeoutNs) {
+    long sleepNs = timeoutNs;
+    long now = System.nanoTime();
+    if (now - lastProgressNs < Parker.SPIN_NS) {
+      Parker.checkInterrupt();
+      Thread.yield();
+      return;
+    }
+    for (int i = 0; i < cursors.size(); i++) {
+      sleepNs = Math.min(sleepNs, cursors.get(i).sleepNs(now));
+    }
+    for (int i = 0; i < sources.size() && sleepNs > 0; i++) {
+      if (!sources.get(i).armWakeup(parker)) {
+        sleepNs = 0;
+        Thread.yield();
+      }
+    }
+    parker.park(sleepNs);
+  }
+
+  /** Ends the current or next sleep in {@link #await}. */
+  public void wakeup() {
+    parker.run();
+  }
+
+  Metadata metadata() {
+    return metadata;
+  }
+
+  Positions positions() {
+    return positions;
+  }
+
+  /** The time at the last {@link #service}. */
+  long nowNs() {
+    return nowNs;
+  }
+
+  void onOneSidedProgress() {
+    lastProgressNs = nowNs;
+  }
+
+  Source source(Node broker) {
+    return sourcesByBroker.computeIfAbsent(
+        broker,
+        _ -> {
+          Source source = new Source(links.readRoute(broker, parker));
+          sources.add(source);
+          return source;
+        });
+  }
+
+  void remove(PartitionCursor cursor) {
+    if (cursors.remove(cursor)) {
+      metadata.unwatch(cursor.partition().topic());
+    }
+  }
+
+  @Override
+  public void close() {
+    List.copyOf(cursors).reversed().forEach(PartitionCursor::close);
+    sources.forEach(Source::close);
+    sources.clear();
+    sourcesByBroker.clear();
+    metadata.removeListener(parker);
+  }
+}

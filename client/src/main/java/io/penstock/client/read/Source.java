@@ -1,0 +1,83 @@
+package io.penstock.client.read;
+
+import io.penstock.client.link.ReadLink;
+import io.penstock.client.link.Route;
+import java.util.HashSet;
+import java.util.Set;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+
+/** A broker that leads some of an engine's partitions, and the route to it. */
+final class Source {
+  private final Route<ReadLink> route;
+  private final Set<PartitionCursor> cursors = new HashSet<>();
+  private @Nullable ReadLink link;
+
+  Source(Route<ReadLink> route) {
+    this.route = route;
+  }
+
+  @Nullable ReadLink link() {
+    return link;
+  }
+
+  @Nullable KafkaException lastFailure() {
+    return route.lastFailure();
+  }
+
+  void add(PartitionCursor cursor) {
+    cursors.add(cursor);
+  }
+
+  void remove(PartitionCursor cursor) {
+    cursors.remove(cursor);
+  }
+
+  boolean isUnused() {
+    return cursors.isEmpty();
+  }
+
+  /** Takes up a new link if the route has one. */
+  void connect() {
+    ReadLink current = route.link();
+    if (current != link) {
+      dropLink();
+      link = current;
+    }
+  }
+
+  void poll() {
+    if (link != null) {
+      try {
+        link.poll();
+      } catch (KafkaException e) {
+        fail(e);
+      }
+    }
+  }
+
+  /** False if the caller must not sleep. */
+  boolean armWakeup(Runnable wakeup) {
+    try {
+      return link == null || link.armWakeup(wakeup);
+    } catch (KafkaException e) {
+      fail(e);
+      return false;
+    }
+  }
+
+  void fail(KafkaException cause) {
+    dropLink();
+    route.fail(cause);
+  }
+
+  private void dropLink() {
+    link = null;
+    cursors.forEach(PartitionCursor::dropFeed);
+  }
+
+  void close() {
+    dropLink();
+    route.close();
+  }
+}

@@ -1,0 +1,191 @@
+package io.penstock.client.tcp;
+
+import io.penstock.client.link.Feed;
+import io.penstock.client.link.FeedRequest;
+import io.penstock.client.wire.ErrorCodes;
+import io.penstock.client.wire.FetchApi;
+import io.penstock.protocol.record.Batch;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+
+/** One partition's fetched bytes: the reply being read, and at most one more behind it. */
+final class TcpFeed implements Feed {
+  private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
+
+  private final FeedRequest request;
+  private final FetchApi.Key key;
+  private final boolean readCommitted;
+  private final Consumer<TcpFeed> onClose;
+  private final List<AbortedTransaction> aborted = new ArrayList<>();
+
+  private ByteBuffer current = NOTHING;
+  private int position;
+  private int sizeBytes;
+  private FetchApi.@Nullable Result queued;
+  private @Nullable KafkaException failure;
+  private boolean starved = true;
+  private long fetchOffset;
+  private long appendedOffset;
+  private long highWatermark = -1;
+  private long logStartOffset = -1;
+  private long lastServedNs = System.nanoTime();
+
+  TcpFeed(FeedRequest request, boolean readCommitted, Consumer<TcpFeed> onClose) {
+    this.request = request;
+    this.key = new FetchApi.Key(request.topicId(), request.partition().partition());
+    this.readCommitted = readCommitted;
+    this.onClose = onClose;
+    this.fetchOffset = request.offset();
+    this.appendedOffset = request.offset();
+  }
+
+  FetchApi.Key key() {
+    return key;
+  }
+
+  FeedRequest.@Nullable Follower follower() {
+    return request.follower();
+  }
+
+  long lastServedNs() {
+    return lastServedNs;
+  }
+
+  /** A follower's fetch tells the leader what it holds, so a follower never fetches ahead. */
+  boolean wantsFetch() {
+    return failure == null
+        && queued == null
+        && (request.follower() == null || appendedOffset >= fetchOffset);
+  }
+
+  boolean hasNews() {
+    return starved && (queued != null || failure != null);
+  }
+
+  FetchApi.Want want(int maxBytes) {
+    return new FetchApi.Want(key, request.leaderEpoch(), fetchOffset, maxBytes);
+  }
+
+  void accept(FetchApi.Result result) {
+    if (result.errorCode() != ErrorCodes.NONE) {
+      failure = ErrorCodes.forPartition(result.errorCode(), request.partition());
+      return;
+    }
+    highWatermark = readCommitted ? result.lastStableOffset() : result.highWatermark();
+    logStartOffset = result.logStartOffset();
+    ByteBuffer records = result.records();
+    int end = 0;
+    while (records.limit() - end >= Batch.HEADER_BYTES) {
+      int size = Batch.sizeBytes(records, end);
+      if (size < Batch.HEADER_BYTES) {
+        failure =
+            new KafkaException(
+                request.partition() + " has a damaged batch at offset " + fetchOffset);
+        break;
+      } else if (size > records.limit() - end) {
+        break;
+      }
+      fetchOffset = Math.max(fetchOffset, Batch.lastOffset(records, end) + 1);
+      end += size;
+    }
+    if (end > 0) {
+      records.limit(end);
+      queued = result;
+      lastServedNs = System.nanoTime();
+    }
+  }
+
+  @Override
+  public boolean next() {
+    position += sizeBytes;
+    sizeBytes = 0;
+    if (position == current.limit()) {
+      takeQueued();
+    }
+    starved = position == current.limit();
+    if (!starved) {
+      sizeBytes = Batch.sizeBytes(current, position);
+    } else if (failure != null) {
+      throw failure;
+    }
+    return !starved;
+  }
+
+  private void takeQueued() {
+    position = 0;
+    current = NOTHING;
+    if (queued != null) {
+      current = queued.records();
+      queued.aborted().stream()
+          .sorted(Comparator.comparingLong(FetchApi.Aborted::firstOffset))
+          .forEach(
+              each -> aborted.add(new AbortedTransaction(each.producerId(), each.firstOffset())));
+      queued = null;
+    }
+  }
+
+  @Override
+  public ByteBuffer buffer() {
+    return current;
+  }
+
+  @Override
+  public int position() {
+    return position;
+  }
+
+  @Override
+  public int sizeBytes() {
+    return sizeBytes;
+  }
+
+  @Override
+  public void confirm() {
+    // Fetched bytes are the client's own copy.
+  }
+
+  @Override
+  public boolean mayFollowGap() {
+    return true;
+  }
+
+  @Override
+  public long highWatermark() {
+    return highWatermark;
+  }
+
+  @Override
+  public long logStartOffset() {
+    return logStartOffset;
+  }
+
+  @Override
+  public int leaderEpoch() {
+    return request.leaderEpoch();
+  }
+
+  @Override
+  public void reportProgress(long logEndOffset) {
+    appendedOffset = logEndOffset;
+  }
+
+  @Override
+  public List<AbortedTransaction> takeAbortedTransactions() {
+    if (aborted.isEmpty()) {
+      return List.of();
+    }
+    List<AbortedTransaction> taken = List.copyOf(aborted);
+    aborted.clear();
+    return taken;
+  }
+
+  @Override
+  public void close() {
+    onClose.accept(this);
+  }
+}

@@ -1,0 +1,77 @@
+package io.penstock.client.write;
+
+import static java.util.Objects.requireNonNull;
+
+import java.nio.ByteBuffer;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+
+/** A batch from its first record until it is answered. Instances are pooled with their buffers. */
+final class PendingBatch {
+  final ByteBuffer buffer;
+
+  /** The bytes of {@code buffer.memory} that it stands for. */
+  final int chargedBytes;
+
+  @Nullable Lane lane;
+  @Nullable Outcome outcome;
+  int sizeBytes;
+  int recordCount;
+  int attempts;
+  long begunNs;
+  long sentNs;
+
+  /** A link may read the buffer, so it must not change. */
+  boolean inFlight;
+
+  /** Its fate is known. It is reported once those before it have been. */
+  boolean settled;
+
+  /** It has left its lane, and only waits for a link to let go of it. */
+  boolean reported;
+
+  long baseOffset;
+  long appendTimeMs;
+  @Nullable KafkaException failure;
+
+  PendingBatch(int capacityBytes, int chargedBytes) {
+    this.buffer = ByteBuffer.allocate(capacityBytes);
+    this.chargedBytes = chargedBytes;
+  }
+
+  void begin(Lane owner, Outcome listener, long nowNs) {
+    lane = owner;
+    outcome = listener;
+    begunNs = nowNs;
+    attempts = 0;
+    inFlight = false;
+    settled = false;
+    reported = false;
+    failure = null;
+  }
+
+  void store(long offset, long timeMs) {
+    settled = true;
+    baseOffset = offset;
+    appendTimeMs = timeMs;
+  }
+
+  /** The first verdict stands. */
+  void fail(KafkaException cause) {
+    if (!settled) {
+      settled = true;
+      failure = cause;
+    }
+  }
+
+  void report() {
+    Outcome listener = requireNonNull(outcome);
+    outcome = null;
+    reported = true;
+    if (failure == null) {
+      listener.onStored(recordCount, baseOffset, appendTimeMs);
+    } else {
+      listener.onFailed(recordCount, failure);
+    }
+  }
+}

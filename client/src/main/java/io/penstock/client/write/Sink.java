@@ -1,0 +1,183 @@
+package io.penstock.client.write;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.penstock.client.cluster.Metadata;
+import io.penstock.client.link.Destination;
+import io.penstock.client.link.Route;
+import io.penstock.client.link.WriteLink;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.Set;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.errors.NetworkException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** A broker that leads some of an engine's partitions: the route to it, and what is in flight. */
+final class Sink implements WriteLink.AckHandler {
+  /** A broker that has not answered for this long may be frozen. */
+  static final long OVERDUE_NS = MILLISECONDS.toNanos(300);
+
+  private final Node broker;
+  private final Route<WriteLink> route;
+  private final Metadata metadata;
+  private final long timeoutNs;
+  private final Set<Lane> lanes = new HashSet<>();
+  private final Deque<PendingBatch> inFlight = new ArrayDeque<>();
+  private @Nullable WriteLink link;
+  private boolean unflushed;
+  private long nowNs;
+  private long answeredNs;
+
+  Sink(Node broker, Route<WriteLink> route, Metadata metadata, int requestTimeoutMs) {
+    this.broker = broker;
+    this.route = route;
+    this.metadata = metadata;
+    this.timeoutNs = MILLISECONDS.toNanos(requestTimeoutMs);
+  }
+
+  Node broker() {
+    return broker;
+  }
+
+  @Nullable WriteLink link() {
+    return link;
+  }
+
+  @Nullable KafkaException lastFailure() {
+    return route.lastFailure();
+  }
+
+  void add(Lane lane) {
+    lanes.add(lane);
+  }
+
+  void remove(Lane lane) {
+    lanes.remove(lane);
+  }
+
+  boolean isUnused() {
+    return lanes.isEmpty();
+  }
+
+  /** Takes answers and keeps the link alive. Returns how many answers came. */
+  int poll(long timeNs) {
+    nowNs = timeNs;
+    try {
+      link = route.link(inFlight.isEmpty());
+    } catch (KafkaException refusal) {
+      refuse(refusal);
+    }
+    if (link == null) {
+      return 0;
+    }
+    try {
+      int answers = link.poll(this);
+      if (waitedNs() > timeoutNs) {
+        throw new TimeoutException(
+            "Broker " + broker.id() + " did not answer in request.timeout.ms");
+      }
+      return answers;
+    } catch (KafkaException e) {
+      fail(e);
+      return 0;
+    }
+  }
+
+  @Override
+  public void onAck(short errorCode, long baseOffset, long appendTimeMs) {
+    PendingBatch batch = inFlight.poll();
+    if (batch == null) {
+      throw new NetworkException("Broker " + broker.id() + " answered a batch that was never sent");
+    }
+    answeredNs = nowNs;
+    requireNonNull(batch.lane).onAnswer(batch, errorCode, baseOffset, appendTimeMs, nowNs);
+  }
+
+  /** How long the broker has been silent while it owed an answer. */
+  long waitedNs() {
+    PendingBatch oldest = inFlight.peek();
+    if (oldest == null) {
+      return 0;
+    }
+    return answeredNs == 0
+        ? nowNs - oldest.sentNs
+        : Math.min(nowNs - oldest.sentNs, nowNs - answeredNs);
+  }
+
+  /** False also while the link drains so that a faster one can take over. */
+  boolean isAccepting() {
+    return link != null && !route.hasFasterLink();
+  }
+
+  boolean offer(Destination destination, PendingBatch batch) {
+    try {
+      if (link == null || !link.offer(destination, batch.buffer, batch.sizeBytes)) {
+        return false;
+      }
+    } catch (KafkaException e) {
+      fail(e);
+      return false;
+    }
+    batch.sentNs = nowNs;
+    inFlight.add(batch);
+    unflushed = true;
+    return true;
+  }
+
+  void flush() {
+    if (unflushed && link != null) {
+      unflushed = false;
+      try {
+        link.flush();
+      } catch (KafkaException e) {
+        fail(e);
+      }
+    }
+  }
+
+  /** False if the caller must not sleep. */
+  boolean armWakeup(Runnable wakeup) {
+    try {
+      return link == null || link.armWakeup(wakeup);
+    } catch (KafkaException e) {
+      fail(e);
+      return false;
+    }
+  }
+
+  /** Gives the link up. What it carried has an unknown fate, and is sent again. */
+  void fail(KafkaException cause) {
+    link = null;
+    metadata.refresh();
+    try {
+      route.fail(cause);
+    } catch (KafkaException refusal) {
+      refuse(refusal);
+    }
+    takeBackInFlight(cause);
+  }
+
+  private void refuse(KafkaException refusal) {
+    link = null;
+    for (Lane lane : lanes) {
+      lane.failAll(refusal);
+    }
+  }
+
+  private void takeBackInFlight(KafkaException cause) {
+    for (PendingBatch batch = inFlight.poll(); batch != null; batch = inFlight.poll()) {
+      requireNonNull(batch.lane).onLost(batch, cause);
+    }
+  }
+
+  void close() {
+    link = null;
+    route.close();
+    takeBackInFlight(new NetworkException("The link to broker " + broker.id() + " was closed"));
+  }
+}

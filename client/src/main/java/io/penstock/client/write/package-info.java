@@ -1,0 +1,8 @@
+/**
+ * Writes to many partitions over the links to their leaders: batching, sequences, retries and
+ * timeouts. An engine runs on whichever thread calls it, one at a time.
+ */
+@NullMarked
+package io.penstock.client.write;
+
+import org.jspecify.annotations.NullMarked;
