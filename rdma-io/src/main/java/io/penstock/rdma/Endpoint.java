@@ -1,5 +1,6 @@
 package io.penstock.rdma;
 
+import io.penstock.rdma.verbs.VerbsEndpoint;
 import io.penstock.rdma.linux.Platform;
 import io.penstock.rdma.shm.ShmEndpoint;
 import java.net.InetAddress;
@@ -32,7 +33,7 @@ public interface Endpoint extends AutoCloseable {
     return switch (transport) {
       case SHM -> new ShmEndpoint(timeout);
       case RDMA ->
-          throw new TransportException(TransportException.Reason.UNAVAILABLE, "not built yet");
+          VerbsEndpoint.open(localAddress, timeout);
     };
   }
 

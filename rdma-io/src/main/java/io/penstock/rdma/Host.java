@@ -1,5 +1,6 @@
 package io.penstock.rdma;
 
+import io.penstock.rdma.verbs.VerbsHost;
 import io.penstock.rdma.linux.EventLoop;
 import io.penstock.rdma.linux.Platform;
 import io.penstock.rdma.shm.ShmHost;
@@ -39,7 +40,7 @@ public interface Host extends AutoCloseable {
     return switch (transport) {
       case SHM -> new ShmHost(loop);
       case RDMA ->
-          throw new TransportException(TransportException.Reason.UNAVAILABLE, "not built yet");
+          new VerbsHost(localAddress, loop, listener);
     };
   }
 

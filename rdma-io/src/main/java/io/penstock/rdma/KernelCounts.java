@@ -2,6 +2,7 @@ package io.penstock.rdma;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.List;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -33,19 +34,7 @@ public record KernelCounts(long queuePairs, long completionQueues, long regions,
   }
 
   private static long count(String kind, long pid) throws IOException {
-    Process rdma =
-        new ProcessBuilder("rdma", "-j", "resource", "show", kind)
-            .redirectErrorStream(true)
-            .start();
-    try (InputStream output = rdma.getInputStream()) {
-      String json = new String(output.readAllBytes(), UTF_8);
-      if (rdma.waitFor() != 0) {
-        throw new IOException("rdma resource show " + kind + " failed: " + json.strip());
-      }
-      return Pattern.compile("\"pid\":\\s*" + pid + "\\b").matcher(json).results().count();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted while counting verbs objects");
-    }
+    String json = Command.run(List.of("rdma", "-j", "resource", "show", kind));
+    return Pattern.compile("\"pid\":\\s*" + pid + "\\b").matcher(json).results().count();
   }
 }

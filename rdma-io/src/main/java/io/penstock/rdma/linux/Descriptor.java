@@ -17,6 +17,7 @@ public final class Descriptor implements AutoCloseable {
   private static final int F_DUPFD_CLOEXEC = 1030;
   private static final int SEEK_END = 2;
   private static final int POLLIN = 1;
+  private static final ThreadLocal<MemorySegment> POLLFD = ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(JAVA_INT, 2));
 
   private int number;
 
@@ -83,11 +84,11 @@ public final class Descriptor implements AutoCloseable {
   }
 
   /** Waits until there is something to read. It may return early. */
-  public void awaitReadable(int timeoutMs) {
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment pollfd = arena.allocateFrom(JAVA_INT, number(), POLLIN);
-      Libc.POLL.call(pollfd.address(), 1, timeoutMs);
-    }
+  public static void awaitReadable(int number, int timeoutMs) {
+    MemorySegment pollfd = POLLFD.get();
+    pollfd.set(JAVA_INT, 0, number);
+    pollfd.set(JAVA_INT, Integer.BYTES, POLLIN);
+    Libc.POLL.call(pollfd.address(), 1, timeoutMs);
   }
 
   @Override

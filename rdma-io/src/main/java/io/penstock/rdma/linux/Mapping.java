@@ -16,21 +16,19 @@ public final class Mapping implements AutoCloseable {
   private static final int PROT_READ = 1;
   private static final int PROT_WRITE = 2;
   private static final int MAP_SHARED = 1;
-  private static final int MAP_PRIVATE = 2;
-  private static final int MAP_ANONYMOUS = 0x20;
 
   private final long firstPage;
   private final int skippedBytes;
   private final long length;
   private boolean closed;
 
-  private Mapping(int descriptor, long position, long length, Access access, int flags) {
+  private Mapping(int descriptor, long position, long length, Access access) {
     this.skippedBytes = (int) (position % PAGE_BYTES);
     this.length = length;
     int protection = access == Access.READ_WRITE ? PROT_READ | PROT_WRITE : PROT_READ;
     firstPage =
         Libc.MMAP.call(
-            0, skippedBytes + length, protection, flags, descriptor, position - skippedBytes);
+            0, skippedBytes + length, protection, MAP_SHARED, descriptor, position - skippedBytes);
     if (firstPage == -1) {
       int errno = NativeFunction.errno();
       throw Errno.failure("map " + length + " bytes", errno);
@@ -40,13 +38,9 @@ public final class Mapping implements AutoCloseable {
 
   /** Maps part of a file. The descriptor may then be closed. */
   public static Mapping of(Descriptor file, long position, long length, Access access) {
-    return new Mapping(file.number(), position, length, access, MAP_SHARED);
+    return new Mapping(file.number(), position, length, access);
   }
 
-  /** Maps zeroed pages that share no page with anything else. */
-  public static Mapping anonymous(long length) {
-    return new Mapping(-1, 0, length, Access.READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS);
-  }
 
   public long address() {
     return firstPage + skippedBytes;

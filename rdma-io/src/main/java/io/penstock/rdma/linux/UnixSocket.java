@@ -150,7 +150,7 @@ public final class UnixSocket implements AutoCloseable {
 
   /** Waits until there is a message or the peer has gone. It may return early. */
   public void awaitReadable(int timeoutMs) {
-    descriptor.awaitReadable(timeoutMs);
+    Descriptor.awaitReadable(number(), timeoutMs);
   }
 
   private static MemorySegment header(Arena arena, MemorySegment data) {

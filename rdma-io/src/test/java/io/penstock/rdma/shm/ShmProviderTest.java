@@ -17,6 +17,10 @@ import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.nio.file.Files;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.HexFormat;
+import io.penstock.rdma.OrdinaryUser;
 import java.nio.file.StandardOpenOption;
 import java.util.UUID;
 import java.util.stream.IntStream;
@@ -47,6 +51,18 @@ class ShmProviderTest extends ProviderContract {
     Endpoint second = closeLater(Endpoint.open(transport(), address()));
 
     assertFails(Reason.FAILED, "closed", () -> second.connect(link.host().answer()));
+  }
+
+  @Test
+  void anotherUserReadsAFileThatItCannotOpen() throws Exception {
+    Path path = Files.write(folder.resolve("0.segment"), new byte[] {42, 0, 0, 0, 0, 0, 0, 0});
+    Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rw-------"));
+    Link link = offer();
+    byte[] grant = side.call(() -> link.host().grant(domain.exposeFile(path, 0, 8)));
+
+    HexFormat hex = HexFormat.of();
+    assertThat(OrdinaryUser.run("read", hex.formatHex(link.host().answer()), hex.formatHex(grant)))
+        .contains("nobody read 42");
   }
 
   @Test

@@ -1,0 +1,249 @@
+package io.penstock.rdma.verbs;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+import java.lang.foreign.Arena;
+import java.util.ArrayList;
+import io.penstock.rdma.linux.Descriptor;
+import io.penstock.rdma.Device;
+import io.penstock.rdma.linux.Errno;
+import java.util.List;
+import java.lang.foreign.MemorySegment;
+import io.penstock.rdma.linux.NativeFunction;
+import java.util.Optional;
+
+/** A real {@code struct ibv_context}. */
+final class NativeContext implements DeviceContext {
+  private static final MemorySegment MEMORY = NativeFunction.MEMORY;
+  private static final int RXE_VENDOR_ID = 0xFFFFFF;
+  // More than any release has needed: struct ibv_port_attr grows now and then.
+  private static final int PORT_ATTR_BYTES = 256;
+
+  private final NativeVerbs library;
+  private final String name;
+  private final long context;
+  // The library does not export these four: its header calls them through the context's table.
+  private final NativeFunction pollCq;
+  private final NativeFunction reqNotifyCq;
+  private final NativeFunction postSend;
+  private final NativeFunction postRecv;
+  private final MemorySegment results = Arena.ofAuto().allocate(Ibv.AsyncEvent.BYTES, Long.BYTES);
+
+  NativeContext(NativeVerbs library, String name, long context) {
+    this.library = library;
+    this.name = name;
+    this.context = context;
+    pollCq = operation("poll_cq", Ibv.Context.OPS__POLL_CQ);
+    reqNotifyCq = operation("req_notify_cq", Ibv.Context.OPS__REQ_NOTIFY_CQ);
+    postSend = operation("post_send", Ibv.Context.OPS__POST_SEND);
+    postRecv = operation("post_recv", Ibv.Context.OPS__POST_RECV);
+    Descriptor.makeNonBlocking(asyncDescriptor());
+  }
+
+  private NativeFunction operation(String operation, int offset) {
+    return new NativeFunction(
+        operation, MemorySegment.ofAddress(MEMORY.get(JAVA_LONG, context + offset)));
+  }
+
+  @Override
+  public List<Port> ports() {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment device = arena.allocate(Ibv.DeviceAttr.BYTES, Long.BYTES);
+      checkQuery((int) library.queryDevice.call(context, device.address()));
+      List<MemorySegment> ports = new ArrayList<>();
+      long capacity = 1;
+      while (ports.size() < Byte.toUnsignedInt(device.get(JAVA_BYTE, Ibv.DeviceAttr.PHYS_PORT_CNT))) {
+        MemorySegment port = arena.allocate(PORT_ATTR_BYTES, Long.BYTES);
+        checkQuery((int) library.queryPort.call(context, ports.size() + 1L, port.address()));
+        ports.add(port);
+        capacity += port.get(JAVA_INT, Ibv.PortAttr.GID_TBL_LEN);
+      }
+      MemorySegment table = arena.allocate(capacity * Ibv.GidEntry.BYTES, Long.BYTES);
+      long count =
+          library.queryGidTable.call(context, table.address(), capacity, 0, Ibv.GidEntry.BYTES, 0);
+      checkQuery((int) Math.max(0, -count));
+      List<Port> usable = new ArrayList<>();
+      for (long i = 0; i < count; i++) {
+        MemorySegment entry = table.asSlice(i * Ibv.GidEntry.BYTES);
+        MemorySegment port = ports.get(entry.get(JAVA_INT, Ibv.GidEntry.PORT_NUM) - 1);
+        describe(device, port, entry).ifPresent(usable::add);
+      }
+      return usable;
+    }
+  }
+
+  private Optional<Port> describe(MemorySegment device, MemorySegment port, MemorySegment entry) {
+    boolean ethernet = port.get(JAVA_BYTE, Ibv.PortAttr.LINK_LAYER) == Ibv.LINK_LAYER_ETHERNET;
+    int wantedType = ethernet ? Ibv.GID_TYPE_ROCE_V2 : Ibv.GID_TYPE_IB;
+    if (port.get(JAVA_INT, Ibv.PortAttr.STATE) != Ibv.PORT_ACTIVE
+        || entry.get(JAVA_INT, Ibv.GidEntry.GID_TYPE) != wantedType) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new Port(
+            new Device(
+                name,
+                entry.get(JAVA_INT, Ibv.GidEntry.PORT_NUM),
+                entry.get(JAVA_INT, Ibv.GidEntry.GID_INDEX),
+                128 << port.get(JAVA_INT, Ibv.PortAttr.ACTIVE_MTU),
+                device.get(JAVA_INT, Ibv.DeviceAttr.VENDOR_ID) == RXE_VENDOR_ID,
+                device.get(JAVA_INT, Ibv.DeviceAttr.ATOMIC_CAP) != Ibv.ATOMIC_NONE),
+            Gid.read(entry.asSlice(Ibv.GidEntry.GID).asByteBuffer()),
+            ethernet ? Port.NO_LID : Short.toUnsignedInt(port.get(JAVA_SHORT, Ibv.PortAttr.LID)),
+            Math.min(
+                device.get(JAVA_INT, Ibv.DeviceAttr.MAX_QP_RD_ATOM),
+                device.get(JAVA_INT, Ibv.DeviceAttr.MAX_QP_INIT_RD_ATOM))));
+  }
+
+  private void checkQuery(int errno) {
+    if (errno != 0) {
+      throw Errno.failure("query " + name, errno);
+    }
+  }
+
+  @Override
+  public long createDomain() {
+    return created(library.allocPd.call(context), "create a protection domain");
+  }
+
+  @Override
+  public long createChannel() {
+    long channel = created(library.createCompChannel.call(context), "create a completion channel");
+    Descriptor.makeNonBlocking(channelDescriptor(channel));
+    return channel;
+  }
+
+  @Override
+  public long createCompletionQueue(long channel, int entries) {
+    return created(
+        library.createCq.call(context, entries, 0, channel, 0, 0), "create a completion queue");
+  }
+
+  @Override
+  public long createQueuePair(long domain, long completionQueue, int sendSlots, int receiveSlots) {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment init = arena.allocate(Ibv.QpInitAttr.BYTES, Long.BYTES);
+      init.set(JAVA_LONG, Ibv.QpInitAttr.SEND_CQ, completionQueue);
+      init.set(JAVA_LONG, Ibv.QpInitAttr.RECV_CQ, completionQueue);
+      init.set(JAVA_INT, Ibv.QpInitAttr.CAP__MAX_SEND_WR, sendSlots);
+      init.set(JAVA_INT, Ibv.QpInitAttr.CAP__MAX_RECV_WR, receiveSlots);
+      init.set(JAVA_INT, Ibv.QpInitAttr.CAP__MAX_SEND_SGE, 1);
+      init.set(JAVA_INT, Ibv.QpInitAttr.CAP__MAX_RECV_SGE, 1);
+      init.set(JAVA_INT, Ibv.QpInitAttr.QP_TYPE, Ibv.QPT_RC);
+      init.set(JAVA_INT, Ibv.QpInitAttr.SQ_SIG_ALL, 1);
+      return created(library.createQp.call(domain, init.address()), "create a queue pair");
+    }
+  }
+
+  @Override
+  public long register(long domain, long address, long length, int accessFlags) {
+    return created(library.regMr.call(domain, address, length, accessFlags), "register memory");
+  }
+
+  private long created(long handle, String action) {
+    if (handle != 0) {
+      return handle;
+    }
+    int errno = NativeFunction.errno();
+    // The kernel says EPERM instead of ENOMEM when the limit on locked memory is zero.
+    throw Errno.failure(action + " on " + name, errno == Errno.EPERM ? Errno.ENOMEM : errno);
+  }
+
+  @Override
+  public int destroy(Kind kind, long handle) {
+    NativeFunction destroy =
+        switch (kind) {
+          case DOMAIN -> library.deallocPd;
+          case CHANNEL -> library.destroyCompChannel;
+          case COMPLETION_QUEUE -> library.destroyCq;
+          case REGION -> library.deregMr;
+          case QUEUE_PAIR -> library.destroyQp;
+        };
+    return (int) destroy.call(handle);
+  }
+
+  @Override
+  public int queuePairNumber(long queuePair) {
+    return MEMORY.get(JAVA_INT, queuePair + Ibv.Qp.QP_NUM);
+  }
+
+  @Override
+  public int localKey(long region) {
+    return MEMORY.get(JAVA_INT, region + Ibv.Mr.LKEY);
+  }
+
+  @Override
+  public int remoteKey(long region) {
+    return MEMORY.get(JAVA_INT, region + Ibv.Mr.RKEY);
+  }
+
+  @Override
+  public int modifyQueuePair(long queuePair, MemorySegment attributes, int mask) {
+    return (int) library.modifyQp.call(queuePair, attributes.address(), mask);
+  }
+
+  @Override
+  public int postSend(long queuePair, MemorySegment requests) {
+    return (int) postSend.call(queuePair, requests.address(), results.address());
+  }
+
+  @Override
+  public int postReceive(long queuePair, MemorySegment request) {
+    return (int) postRecv.call(queuePair, request.address(), results.address());
+  }
+
+  @Override
+  public int poll(long completionQueue, MemorySegment completions) {
+    return (int)
+        pollCq.call(completionQueue, completions.byteSize() / Ibv.Wc.BYTES, completions.address());
+  }
+
+  @Override
+  public int arm(long completionQueue) {
+    return (int) reqNotifyCq.call(completionQueue, 0);
+  }
+
+  @Override
+  public int channelDescriptor(long channel) {
+    return MEMORY.get(JAVA_INT, channel + Ibv.CompChannel.FD);
+  }
+
+  @Override
+  public void awaitEvent(long channel, int timeoutMs) {
+    Descriptor.awaitReadable(channelDescriptor(channel), timeoutMs);
+  }
+
+  // Events are acknowledged in the call that takes them: destroying a queue waits, forever, for
+  // every event that was taken and not acknowledged.
+  @Override
+  public long takeEvent(long channel) {
+    long out = results.address();
+    if ((int) library.getCqEvent.call(channel, out, out + Long.BYTES) != 0) {
+      return 0;
+    }
+    long completionQueue = results.get(JAVA_LONG, 0);
+    library.ackCqEvents.call(completionQueue, 1);
+    return completionQueue;
+  }
+
+  @Override
+  public int asyncDescriptor() {
+    return MEMORY.get(JAVA_INT, context + Ibv.Context.ASYNC_FD);
+  }
+
+  @Override
+  public int takeAsyncEvent() {
+    if ((int) library.getAsyncEvent.call(context, results.address()) != 0) {
+      return NativeFunction.errno() == Errno.EIO ? Ibv.EVENT_DEVICE_FATAL : -1;
+    }
+    library.ackAsyncEvent.call(results.address());
+    return results.get(JAVA_INT, Ibv.AsyncEvent.EVENT_TYPE);
+  }
+
+  @Override
+  public void close() {
+    library.closeDevice.call(context);
+  }
+}

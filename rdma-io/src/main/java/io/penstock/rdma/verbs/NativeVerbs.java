@@ -1,0 +1,140 @@
+package io.penstock.rdma.verbs;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import java.lang.foreign.Arena;
+import io.penstock.rdma.linux.Errno;
+import java.util.function.Function;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import io.penstock.rdma.linux.NativeFunction;
+import org.jspecify.annotations.Nullable;
+import io.penstock.rdma.TransportException.Reason;
+import java.lang.foreign.SymbolLookup;
+import io.penstock.rdma.TransportException;
+
+/** {@code libibverbs.so.1}, loaded once and kept for the life of the process. */
+final class NativeVerbs implements Verbs {
+  private static @Nullable NativeVerbs loaded;
+
+  final NativeFunction ackAsyncEvent;
+  final NativeFunction ackCqEvents;
+  final NativeFunction allocPd;
+  final NativeFunction closeDevice;
+  final NativeFunction createCompChannel;
+  final NativeFunction createCq;
+  final NativeFunction createQp;
+  final NativeFunction deallocPd;
+  final NativeFunction deregMr;
+  final NativeFunction destroyCompChannel;
+  final NativeFunction destroyCq;
+  final NativeFunction destroyQp;
+  final NativeFunction getAsyncEvent;
+  final NativeFunction getCqEvent;
+  final NativeFunction modifyQp;
+  final NativeFunction queryDevice;
+  final NativeFunction queryGidTable;
+  final NativeFunction queryPort;
+  final NativeFunction regMr;
+  private final NativeFunction freeDeviceList;
+  private final NativeFunction getDeviceList;
+  private final NativeFunction getDeviceName;
+  private final NativeFunction openDevice;
+
+  private NativeVerbs(SymbolLookup library) {
+    ackAsyncEvent = find(library, "ibv_ack_async_event");
+    ackCqEvents = find(library, "ibv_ack_cq_events");
+    allocPd = find(library, "ibv_alloc_pd");
+    closeDevice = find(library, "ibv_close_device");
+    createCompChannel = find(library, "ibv_create_comp_channel");
+    createCq = find(library, "ibv_create_cq");
+    createQp = find(library, "ibv_create_qp");
+    deallocPd = find(library, "ibv_dealloc_pd");
+    deregMr = find(library, "ibv_dereg_mr");
+    destroyCompChannel = find(library, "ibv_destroy_comp_channel");
+    destroyCq = find(library, "ibv_destroy_cq");
+    destroyQp = find(library, "ibv_destroy_qp");
+    freeDeviceList = find(library, "ibv_free_device_list");
+    getAsyncEvent = find(library, "ibv_get_async_event");
+    getCqEvent = find(library, "ibv_get_cq_event");
+    getDeviceList = find(library, "ibv_get_device_list");
+    getDeviceName = find(library, "ibv_get_device_name");
+    modifyQp = find(library, "ibv_modify_qp");
+    openDevice = find(library, "ibv_open_device");
+    queryDevice = find(library, "ibv_query_device");
+    queryGidTable = find(library, "_ibv_query_gid_table");
+    queryPort = find(library, "ibv_query_port");
+    regMr = find(library, "ibv_reg_mr");
+    if ((int) find(library, "ibv_is_fork_initialized").call(0) == Ibv.FORK_DISABLED) {
+      find(library, "ibv_fork_init").call(0);
+    }
+  }
+
+  static synchronized NativeVerbs load() {
+    if (loaded == null) {
+      try {
+        loaded = new NativeVerbs(SymbolLookup.libraryLookup("libibverbs.so.1", Arena.global()));
+      } catch (IllegalArgumentException e) {
+        throw new TransportException(
+            Reason.UNAVAILABLE,
+            "cannot load libibverbs.so.1; install rdma-core (on Debian: ibverbs-providers)",
+            e);
+      }
+    }
+    return loaded;
+  }
+
+  private static NativeFunction find(SymbolLookup library, String name) {
+    return library
+        .find(name)
+        .map(address -> new NativeFunction(name, address))
+        .orElseThrow(
+            () ->
+                new TransportException(
+                    Reason.UNAVAILABLE, "libibverbs.so.1 lacks " + name + "; upgrade rdma-core"));
+  }
+
+  @Override
+  public List<String> deviceNames() {
+    return withDevices(devices -> List.copyOf(devices.keySet()));
+  }
+
+  @Override
+  public DeviceContext open(String deviceName) {
+    return withDevices(
+        devices -> {
+          Long device = devices.get(deviceName);
+          if (device == null) {
+            throw new TransportException(Reason.UNAVAILABLE, deviceName + " was removed");
+          }
+          long context = openDevice.call(device);
+          if (context == 0) {
+            int errno = NativeFunction.errno();
+            throw Errno.failure("open " + deviceName + " through /dev/infiniband", errno);
+          }
+          return new NativeContext(this, deviceName, context);
+        });
+  }
+
+  private <T> T withDevices(Function<Map<String, Long>, T> action) {
+    long list = getDeviceList.call(0);
+    if (list == 0) {
+      int errno = NativeFunction.errno();
+      if (errno != Errno.ENOSYS) {
+        throw Errno.failure("list RDMA devices", errno);
+      }
+      // The kernel has loaded no RDMA driver.
+      return action.apply(Map.of());
+    }
+    try {
+      Map<String, Long> devices = new LinkedHashMap<>();
+      for (long at = list; NativeFunction.MEMORY.get(JAVA_LONG, at) != 0; at += Long.BYTES) {
+        long device = NativeFunction.MEMORY.get(JAVA_LONG, at);
+        devices.put(NativeFunction.MEMORY.getString(getDeviceName.call(device)), device);
+      }
+      return action.apply(devices);
+    } finally {
+      freeDeviceList.call(list);
+    }
+  }
+}

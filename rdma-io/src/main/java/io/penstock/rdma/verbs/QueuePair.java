@@ -1,0 +1,254 @@
+package io.penstock.rdma.verbs;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+import java.lang.foreign.Arena;
+import java.util.concurrent.atomic.AtomicLong;
+import io.penstock.rdma.Device;
+import io.penstock.rdma.linux.Errno;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+import io.penstock.rdma.TransportException.Reason;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import io.penstock.rdma.TransportException;
+
+/**
+ * A queue pair with its completion queue, and the one way they end, on either side and for any
+ * cause.
+ *
+ * <pre>
+ *   OPEN --stop--&gt; DRAINING --release--&gt; RELEASED
+ * </pre>
+ *
+ * Its owner calls {@link #stop}, polls until {@link #isDrained} or a deadline, and calls {@link
+ * #release}. The state alone decides what happens, so there is no reference count to get wrong.
+ */
+final class QueuePair {
+  /** How long to wait for flushed work, which some devices never report. */
+  static final long DRAIN_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(1);
+
+  private static final int MAX_READ_DEPTH = 16;
+  private static final int HOP_LIMIT = 64;
+  private static final int ACK_TIMEOUT_HALF_A_SECOND = 17;
+  private static final int RNR_TIMER_640_US = 12;
+  // Seven would mean for ever.
+  private static final int RETRIES = 6;
+  private static final AtomicLong GENERATIONS = new AtomicLong();
+
+  private enum State {
+    OPEN,
+    DRAINING,
+    RELEASED
+  }
+
+  private final Inventory inventory;
+  private final Inventory.Entry completionQueue;
+  private final Inventory.Entry queuePair;
+  private final PeerAddress address;
+  private final long generation = GENERATIONS.incrementAndGet();
+  private final MemorySegment completions;
+  private final MemorySegment attributes;
+  private final MemorySegment receive;
+  private State state = State.OPEN;
+  private int outstanding;
+  private @Nullable TransportException failure;
+
+  QueuePair(
+      Inventory inventory,
+      Inventory.Entry domain,
+      Inventory.Entry channel,
+      Pinned buffer,
+      int sendSlots,
+      int receiveSlots) {
+    this.inventory = inventory;
+    // Room for every slot to complete at once, since an overrun is fatal.
+    int slots = sendSlots + receiveSlots;
+    completionQueue = inventory.createCompletionQueue(channel, slots);
+    try {
+      queuePair =
+          inventory.createQueuePair(
+              domain, completionQueue, buffer.entry(), sendSlots, receiveSlots);
+    } catch (TransportException e) {
+      inventory.release(completionQueue);
+      throw e;
+    }
+    Port port = inventory.port();
+    address =
+        new PeerAddress(
+            port.gid(),
+            port.lid(),
+            inventory.context().queuePairNumber(queuePair.handle()),
+            ThreadLocalRandom.current().nextInt(1 << PeerAddress.NUMBER_BITS),
+            port.device().mtuBytes(),
+            Math.min(port.readDepth(), MAX_READ_DEPTH),
+            port.device().atomics());
+    Arena arena = Arena.ofAuto();
+    completions = arena.allocate((long) slots * Ibv.Wc.BYTES, Long.BYTES);
+    attributes = arena.allocate(Ibv.QpAttr.BYTES, Long.BYTES);
+    receive = arena.allocate(Ibv.RecvWr.BYTES, Long.BYTES);
+    receive.set(JAVA_LONG, Ibv.RecvWr.WR_ID, generation);
+  }
+
+  PeerAddress address() {
+    return address;
+  }
+
+  /** The {@code wr_id} of every request: soft-RoCE can deliver another queue pair's completions. */
+  long generation() {
+    return generation;
+  }
+
+  long completionQueue() {
+    return completionQueue.handle();
+  }
+
+  /** Binds it to its port. Receives may be posted from here on. */
+  void initialise(int remoteAccessFlags) {
+    attributes.set(JAVA_INT, Ibv.QpAttr.QP_ACCESS_FLAGS, remoteAccessFlags);
+    setByte(Ibv.QpAttr.PORT_NUM, inventory.port().device().port());
+    check(
+        moveTo(Ibv.QPS_INIT, Ibv.QP_PKEY_INDEX | Ibv.QP_PORT | Ibv.QP_ACCESS_FLAGS),
+        "initialise a queue pair");
+  }
+
+  void connect(PeerAddress peer) {
+    if ((peer.lid() == Port.NO_LID) != (address.lid() == Port.NO_LID)) {
+      throw new TransportException(
+          Reason.UNAVAILABLE, "one side is on InfiniBand and the other on RoCE");
+    }
+    Device device = inventory.port().device();
+    int mtuBytes = Math.min(address.mtuBytes(), peer.mtuBytes());
+    int readDepth = Math.min(address.readDepth(), peer.readDepth());
+    attributes.set(JAVA_INT, Ibv.QpAttr.PATH_MTU, Integer.numberOfTrailingZeros(mtuBytes / 128));
+    attributes.set(JAVA_INT, Ibv.QpAttr.DEST_QP_NUM, peer.queuePairNumber());
+    attributes.set(JAVA_INT, Ibv.QpAttr.RQ_PSN, peer.firstSequence());
+    attributes.set(JAVA_INT, Ibv.QpAttr.SQ_PSN, address.firstSequence());
+    attributes.set(JAVA_SHORT, Ibv.QpAttr.AH_ATTR__DLID, (short) peer.lid());
+    peer.gid().write(attributes.asSlice(Ibv.QpAttr.AH_ATTR__GRH__DGID).asByteBuffer());
+    setByte(Ibv.QpAttr.AH_ATTR__IS_GLOBAL, 1);
+    setByte(Ibv.QpAttr.AH_ATTR__GRH__SGID_INDEX, device.gidIndex());
+    setByte(Ibv.QpAttr.AH_ATTR__GRH__HOP_LIMIT, HOP_LIMIT);
+    setByte(Ibv.QpAttr.AH_ATTR__PORT_NUM, device.port());
+    setByte(Ibv.QpAttr.MAX_RD_ATOMIC, readDepth);
+    setByte(Ibv.QpAttr.MAX_DEST_RD_ATOMIC, readDepth);
+    setByte(Ibv.QpAttr.MIN_RNR_TIMER, RNR_TIMER_640_US);
+    setByte(Ibv.QpAttr.TIMEOUT, ACK_TIMEOUT_HALF_A_SECOND);
+    setByte(Ibv.QpAttr.RETRY_CNT, RETRIES);
+    setByte(Ibv.QpAttr.RNR_RETRY, RETRIES);
+    int path = Ibv.QP_AV | Ibv.QP_PATH_MTU | Ibv.QP_DEST_QPN;
+    check(
+        moveTo(
+            Ibv.QPS_RTR, path | Ibv.QP_RQ_PSN | Ibv.QP_MAX_DEST_RD_ATOMIC | Ibv.QP_MIN_RNR_TIMER),
+        "find a path to the RDMA peer");
+    int retries = Ibv.QP_TIMEOUT | Ibv.QP_RETRY_CNT | Ibv.QP_RNR_RETRY;
+    check(
+        moveTo(Ibv.QPS_RTS, retries | Ibv.QP_SQ_PSN | Ibv.QP_MAX_QP_RD_ATOMIC),
+        "start a queue pair");
+  }
+
+  private void setByte(int offset, int value) {
+    attributes.set(JAVA_BYTE, offset, (byte) value);
+  }
+
+  private int moveTo(int next, int mask) {
+    attributes.set(JAVA_INT, Ibv.QpAttr.QP_STATE, next);
+    return inventory.context().modifyQueuePair(queuePair.handle(), attributes, Ibv.QP_STATE | mask);
+  }
+
+  void postSend(MemorySegment chain, int count) {
+    checkOpen();
+    check(inventory.context().postSend(queuePair.handle(), chain), "post a work request");
+    outstanding += count;
+  }
+
+  void postReceive() {
+    checkOpen();
+    check(inventory.context().postReceive(queuePair.handle(), receive), "post a receive");
+    outstanding++;
+  }
+
+  /** Asks for an event at the next completion. Poll afterwards, or one may be missed. */
+  void arm() {
+    check(inventory.context().arm(completionQueue.handle()), "arm a completion queue");
+  }
+
+  /** Takes completions and returns how many succeeded. The first error is kept: see failure. */
+  int poll() {
+    int count = inventory.context().poll(completionQueue.handle(), completions);
+    if (count < 0) {
+      failure = new TransportException(Reason.FAILED, "cannot poll a completion queue");
+    }
+    int succeeded = 0;
+    for (long at = 0; at < (long) count * Ibv.Wc.BYTES; at += Ibv.Wc.BYTES) {
+      if (completions.get(JAVA_LONG, at + Ibv.Wc.WR_ID) != generation) {
+        continue;
+      }
+      outstanding--;
+      int status = completions.get(JAVA_INT, at + Ibv.Wc.STATUS);
+      if (status == Ibv.WC_SUCCESS) {
+        succeeded++;
+      } else if (failure == null) {
+        failure = new TransportException(Reason.FAILED, explain(status));
+      }
+    }
+    return succeeded;
+  }
+
+  private static String explain(int status) {
+    return switch (status) {
+      case Ibv.WC_WR_FLUSH_ERR -> "the queue pair entered the error state";
+      case Ibv.WC_REM_ACCESS_ERR -> "the RDMA peer refused access: the grant is not valid";
+      case Ibv.WC_RETRY_EXC_ERR ->
+          "the RDMA peer does not answer: it has closed, or UDP port 4791 is blocked";
+      default -> "a work request failed with ibv_wc_status " + status;
+    };
+  }
+
+  @Nullable TransportException failure() {
+    return failure;
+  }
+
+  int outstanding() {
+    return outstanding;
+  }
+
+  /** Cuts the peer off, and has the device flush outstanding work. May be repeated. */
+  void stop() {
+    if (state == State.OPEN) {
+      state = State.DRAINING;
+      if (moveTo(Ibv.QPS_ERR, 0) != 0) {
+        // Nothing will be flushed, and only destroying it can still cut the peer off.
+        release();
+      }
+    }
+  }
+
+  boolean isDrained() {
+    // Below zero if a chain was refused halfway, and so never counted.
+    return state == State.RELEASED || outstanding <= 0;
+  }
+
+  /** Destroys it, drained or not. May be repeated. */
+  void release() {
+    stop();
+    state = State.RELEASED;
+    inventory.release(queuePair);
+    inventory.release(completionQueue);
+  }
+
+  private void checkOpen() {
+    if (state != State.OPEN) {
+      throw new IllegalStateException("the queue pair is closing");
+    }
+  }
+
+  private static void check(int errno, String action) {
+    if (errno != 0) {
+      throw new TransportException(
+          Reason.FAILED, "cannot " + action + ": " + Errno.describe(errno));
+    }
+  }
+}

@@ -1,0 +1,244 @@
+package io.penstock.rdma.verbs;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import java.lang.foreign.Arena;
+import java.util.concurrent.atomic.AtomicReference;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.time.Duration;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+import io.penstock.rdma.TransportException.Reason;
+import io.penstock.rdma.TransportException;
+
+/**
+ * Builds an endpoint's work requests, posts them in chains and waits for them.
+ *
+ * <p>Data passes through a registered staging buffer, filled from its start. When that or the
+ * queue is full, everything outstanding is waited for and both start afresh. So no result is looked
+ * at, and no byte reused, before its completion was polled, in whatever order completions come.
+ */
+final class SendQueue {
+  static final int SLOTS = 64;
+  static final int STAGING_BYTES = 128 * 1024;
+
+  private static final int CHUNK_BYTES = 64 * 1024;
+  private static final long SPIN_NS = 20_000;
+  private static final long YIELD_NS = 1_000_000;
+  private static final int ABORT_CHECK_MS = 50;
+
+  private final QueuePair queuePair;
+  private final Inventory inventory;
+  private final Inventory.Entry channel;
+  private final Pinned pinned;
+  private final ByteBuffer staging;
+  private final long timeoutNs;
+  private final AtomicReference<@Nullable TransportException> failure;
+  private final MemorySegment requests;
+  private final MemorySegment gathers;
+  private int unposted;
+  private int stagedBytes;
+  private long posted;
+
+  /** {@code failure} ends any wait once it is set, and is set when a request fails. */
+  SendQueue(
+      QueuePair queuePair,
+      Inventory inventory,
+      Inventory.Entry channel,
+      Pinned pinned,
+      MemorySegment staging,
+      Duration timeout,
+      AtomicReference<@Nullable TransportException> failure) {
+    this.queuePair = queuePair;
+    this.inventory = inventory;
+    this.channel = channel;
+    this.pinned = pinned;
+    this.staging = staging.asByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
+    this.timeoutNs = timeout.toNanos();
+    this.failure = failure;
+    Arena arena = Arena.ofAuto();
+    requests = arena.allocate((long) SLOTS * Ibv.SendWr.BYTES, Long.BYTES);
+    gathers = arena.allocate((long) SLOTS * Ibv.Sge.BYTES, Long.BYTES);
+  }
+
+  long posted() {
+    return posted;
+  }
+
+  long readLong(long address, int key) {
+    int at = reserve(Long.BYTES);
+    addStaged(Ibv.WR_RDMA_READ, address, key, at, Long.BYTES);
+    awaitAll();
+    return staging.getLong(at);
+  }
+
+  void read(long address, int key, int length, Pinned target, int targetPosition) {
+    for (int done = 0, chunk; done < length; done += chunk) {
+      chunk = Math.min(CHUNK_BYTES, length - done);
+      reserve(0);
+      long request =
+          add(Ibv.WR_RDMA_READ, target.address() + targetPosition + done, target.localKey(), chunk);
+      aim(request, address + done, key);
+    }
+    awaitAll();
+  }
+
+  void copyTo(long address, int key, int length, ByteBuffer target, int targetPosition) {
+    for (int done = 0, chunk; done < length; done += chunk) {
+      chunk = Math.min(STAGING_BYTES, length - done);
+      int at = reserve(chunk);
+      addStaged(Ibv.WR_RDMA_READ, address + done, key, at, chunk);
+      awaitAll();
+      target.put(targetPosition + done, staging, at, chunk);
+    }
+  }
+
+  /** Only queues the write, so that it is posted in one call with the word that publishes it. */
+  void write(long address, int key, ByteBuffer source, int sourcePosition, int length) {
+    for (int done = 0, chunk; done < length; done += chunk) {
+      chunk = Math.min(CHUNK_BYTES, length - done);
+      int at = reserve(chunk);
+      staging.put(at, source, sourcePosition + done, chunk);
+      addStaged(Ibv.WR_RDMA_WRITE, address + done, key, at, chunk);
+    }
+  }
+
+  void writeLong(long address, int key, long value) {
+    int at = reserve(Long.BYTES);
+    staging.putLong(at, value);
+    addStaged(Ibv.WR_RDMA_WRITE, address, key, at, Long.BYTES);
+    post();
+  }
+
+  /** Writes no bytes, and so only consumes one of the peer's receives. */
+  void ringDoorbell(long address, int key) {
+    addStaged(Ibv.WR_RDMA_WRITE_WITH_IMM, address, key, reserve(0), 0);
+    post();
+  }
+
+  /** Returns where in the staging buffer the reply will land. */
+  int postAtomic(int opcode, long address, int key, long compareOrAdd, long swap) {
+    int at = reserve(Long.BYTES);
+    long request = add(opcode, pinned.address() + at, pinned.localKey(), Long.BYTES);
+    requests.set(JAVA_LONG, request + Ibv.SendWr.WR__ATOMIC__REMOTE_ADDR, address);
+    requests.set(JAVA_LONG, request + Ibv.SendWr.WR__ATOMIC__COMPARE_ADD, compareOrAdd);
+    requests.set(JAVA_LONG, request + Ibv.SendWr.WR__ATOMIC__SWAP, swap);
+    requests.set(JAVA_INT, request + Ibv.SendWr.WR__ATOMIC__RKEY, key);
+    post();
+    return at;
+  }
+
+  /** Returns the reply as the device gave it, which may be byte-swapped. */
+  long atomic(int opcode, long address, int key, long compareOrAdd, long swap) {
+    int at = postAtomic(opcode, address, key, compareOrAdd, swap);
+    awaitAll();
+    return staging.getLong(at);
+  }
+
+  /** Makes room for one request, and returns the place of its bytes in the staging buffer. */
+  private int reserve(int bytes) {
+    if (unposted + queuePair.outstanding() == SLOTS || stagedBytes + bytes > STAGING_BYTES) {
+      awaitAll();
+    }
+    int at = stagedBytes;
+    // An atomic's reply must land on a whole word.
+    stagedBytes += Math.ceilDiv(bytes, Long.BYTES) * Long.BYTES;
+    return at;
+  }
+
+  private void addStaged(int opcode, long address, int key, int at, int length) {
+    aim(add(opcode, pinned.address() + at, pinned.localKey(), length), address, key);
+  }
+
+  private void aim(long request, long address, int key) {
+    requests.set(JAVA_LONG, request + Ibv.SendWr.WR__RDMA__REMOTE_ADDR, address);
+    requests.set(JAVA_INT, request + Ibv.SendWr.WR__RDMA__RKEY, key);
+  }
+
+  /** Appends a request to the chain, and returns its position. */
+  private long add(int opcode, long localAddress, int localKey, int length) {
+    long gather = (long) unposted * Ibv.Sge.BYTES;
+    gathers.set(JAVA_LONG, gather + Ibv.Sge.ADDR, localAddress);
+    gathers.set(JAVA_INT, gather + Ibv.Sge.LENGTH, length);
+    gathers.set(JAVA_INT, gather + Ibv.Sge.LKEY, localKey);
+    long request = (long) unposted * Ibv.SendWr.BYTES;
+    requests.set(JAVA_LONG, request + Ibv.SendWr.WR_ID, queuePair.generation());
+    requests.set(JAVA_LONG, request + Ibv.SendWr.NEXT, 0);
+    requests.set(JAVA_LONG, request + Ibv.SendWr.SG_LIST, gathers.address() + gather);
+    // To some NICs an element of length zero means 2 GiB.
+    requests.set(JAVA_INT, request + Ibv.SendWr.NUM_SGE, length == 0 ? 0 : 1);
+    requests.set(JAVA_INT, request + Ibv.SendWr.OPCODE, opcode);
+    if (unposted > 0) {
+      requests.set(
+          JAVA_LONG, request - Ibv.SendWr.BYTES + Ibv.SendWr.NEXT, requests.address() + request);
+    }
+    unposted++;
+    return request;
+  }
+
+  private void post() {
+    try {
+      if (unposted > 0) {
+        queuePair.postSend(requests, unposted);
+        posted += unposted;
+        unposted = 0;
+      }
+    } catch (TransportException e) {
+      throw failed(e);
+    }
+  }
+
+  /** Posts what is queued, and waits for everything: spinning, then yielding, then asleep. */
+  void awaitAll() {
+    post();
+    long startNs = System.nanoTime();
+    try {
+      while (!isIdle()) {
+        long waitedNs = System.nanoTime() - startNs;
+        if (waitedNs < SPIN_NS) {
+          Thread.onSpinWait();
+        } else if (waitedNs < YIELD_NS) {
+          letTheDriverRun();
+        } else if (waitedNs < timeoutNs) {
+          sleepUntilCompletion();
+        } else if (!isIdle()) {
+          // Polled once more, as this thread may have been paused since the last time.
+          throw new TransportException(
+              Reason.FAILED,
+              "the RDMA peer did not answer within " + timeoutNs / 1_000_000 + " ms");
+        }
+      }
+    } catch (TransportException e) {
+      throw failed(e);
+    }
+    stagedBytes = 0;
+  }
+
+  @SuppressWarnings("ThreadPriorityCheck") // Soft-RoCE does its work on the processors we hold.
+  private static void letTheDriverRun() {
+    Thread.yield();
+  }
+
+  private boolean isIdle() {
+    queuePair.poll();
+    TransportException cause = queuePair.failure() != null ? queuePair.failure() : failure.get();
+    if (cause != null) {
+      throw cause;
+    }
+    return queuePair.outstanding() == 0;
+  }
+
+  private void sleepUntilCompletion() {
+    queuePair.arm();
+    if (!isIdle()) {
+      inventory.context().awaitEvent(channel.handle(), ABORT_CHECK_MS);
+    }
+    inventory.context().takeEvent(channel.handle());
+  }
+
+  private TransportException failed(TransportException cause) {
+    failure.compareAndSet(null, cause);
+    return cause;
+  }
+}

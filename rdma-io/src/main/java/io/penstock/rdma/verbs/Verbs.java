@@ -1,0 +1,11 @@
+package io.penstock.rdma.verbs;
+
+import java.util.List;
+
+/** The verbs library, as a seam that tests can fill with a double. Safe for any thread. */
+interface Verbs {
+  /** The devices that exist now. */
+  List<String> deviceNames();
+
+  DeviceContext open(String deviceName);
+}

@@ -1,0 +1,151 @@
+package io.penstock.rdma.verbs;
+
+import io.penstock.rdma.Access;
+import java.util.ArrayList;
+import io.penstock.rdma.linux.Descriptor;
+import io.penstock.rdma.Domain;
+import io.penstock.rdma.HostEndpoint;
+import java.util.LinkedHashSet;
+import java.util.List;
+import io.penstock.rdma.linux.Mapping;
+import java.nio.file.Path;
+import io.penstock.rdma.TransportException.Reason;
+import io.penstock.rdma.Region;
+import java.util.Set;
+import io.penstock.rdma.SharedMemory;
+import io.penstock.rdma.TransportException;
+
+/** A protection domain. The device itself keeps its endpoints out of other domains' regions. */
+final class VerbsDomain implements Domain {
+  private final HostDevice device;
+  private final Inventory inventory;
+  private final Inventory.Entry entry;
+  private final Set<VerbsRegion> regions = new LinkedHashSet<>();
+  private final Set<VerbsHostEndpoint> endpoints = new LinkedHashSet<>();
+  private final List<Inventory.Entry> unrevoked = new ArrayList<>();
+  private boolean closed;
+
+  private final class VerbsRegion implements Region {
+    private final Pinned pinned;
+    private final Access access;
+
+    VerbsRegion(Pinned pinned, Access access) {
+      this.pinned = pinned;
+      this.access = access;
+    }
+
+    @Override
+    public long length() {
+      return pinned.mapping().length();
+    }
+
+    @Override
+    public long pinnedBytes() {
+      return pinned.mapping().footprintBytes();
+    }
+
+    @Override
+    public void close() {
+      if (regions.remove(this)) {
+        revoke(pinned.entry());
+      }
+    }
+  }
+
+  VerbsDomain(HostDevice device, Inventory.Entry entry) {
+    this.device = device;
+    this.inventory = device.inventory();
+    this.entry = entry;
+  }
+
+  @Override
+  public Region expose(SharedMemory memory) {
+    checkOpen();
+    int flags =
+        memory.access() == Access.READ_WRITE ? device.remoteWriteFlags() : Ibv.ACCESS_REMOTE_READ;
+    return add(new VerbsRegion(inventory.register(entry, memory, flags), memory.access()));
+  }
+
+  @Override
+  public Region exposeFile(Path path, long position, int length) {
+    checkOpen();
+    // Linux 6.1 cannot register a read-only mapping, and 6.12 cannot register a file for writing.
+    try (Descriptor file = Descriptor.openRange(path, Access.READ_WRITE, position, length)) {
+      Mapping mapping = Mapping.of(file, position, length, Access.READ_WRITE);
+      Pinned pinned = inventory.register(entry, mapping, Ibv.ACCESS_REMOTE_READ, mapping::close);
+      return add(new VerbsRegion(pinned, Access.READ_ONLY));
+    }
+  }
+
+  private Region add(VerbsRegion region) {
+    regions.add(region);
+    return region;
+  }
+
+  /** The caller will reuse the memory, so if its key still works, no endpoint may be left. */
+  private void revoke(Inventory.Entry region) {
+    inventory.release(region);
+    if (!region.isGone()) {
+      unrevoked.add(region);
+      List.copyOf(endpoints).forEach(endpoint -> endpoint.failSoon(revocationFailed()));
+    }
+  }
+
+  private static TransportException revocationFailed() {
+    return new TransportException(
+        Reason.FAILED, "a region of this domain could not be deregistered yet");
+  }
+
+  @Override
+  public HostEndpoint accept(byte[] offer, HostEndpoint.Listener listener) {
+    checkOpen();
+    PeerAddress peer = PeerAddress.decodeOffer(offer);
+    unrevoked.removeIf(Inventory.Entry::isGone);
+    if (!unrevoked.isEmpty()) {
+      throw revocationFailed();
+    }
+    VerbsHostEndpoint endpoint = new VerbsHostEndpoint(device, this, entry, listener);
+    endpoints.add(endpoint);
+    try {
+      endpoint.connect(peer);
+    } catch (TransportException e) {
+      endpoint.close();
+      throw e;
+    }
+    return endpoint;
+  }
+
+  VerbsGrant grant(Region region) {
+    if (region instanceof VerbsRegion own && regions.contains(own)) {
+      return new VerbsGrant(
+          own.pinned.address(), own.pinned.remoteKey(), (int) own.length(), own.access);
+    }
+    throw new IllegalArgumentException("the region is closed, or belongs to another domain");
+  }
+
+  void failEndpoints(TransportException cause) {
+    List.copyOf(endpoints).forEach(endpoint -> endpoint.fail(cause));
+  }
+
+  void forget(VerbsHostEndpoint endpoint) {
+    endpoints.remove(endpoint);
+  }
+
+  private void checkOpen() {
+    if (closed) {
+      throw new IllegalStateException("the domain is closed");
+    }
+    if (device.isClosing()) {
+      throw new TransportException(Reason.UNAVAILABLE, "the RDMA device is being closed");
+    }
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    List.copyOf(endpoints).forEach(HostEndpoint::close);
+    List.copyOf(regions).forEach(Region::close);
+    inventory.release(entry);
+    device.forget(this);
+  }
+}

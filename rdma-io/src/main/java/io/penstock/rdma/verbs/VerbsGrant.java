@@ -1,0 +1,43 @@
+package io.penstock.rdma.verbs;
+
+import io.penstock.rdma.Access;
+import java.nio.ByteBuffer;
+import io.penstock.rdma.wire.Envelope;
+
+/**
+ * A registered region.
+ *
+ * <pre>
+ *    0  address   u64
+ *    8  rkey      u32
+ *   12  length    u32
+ *   16  writable  u8
+ * </pre>
+ */
+record VerbsGrant(long address, int key, int length, Access access) {
+  private static final int BODY_BYTES = 17;
+
+  static VerbsGrant decode(byte[] message) {
+    ByteBuffer body = Envelope.VERBS_GRANT.open(message, BODY_BYTES);
+    VerbsGrant grant =
+        new VerbsGrant(
+            body.getLong(),
+            body.getInt(),
+            body.getInt(),
+            body.get() == 0 ? Access.READ_ONLY : Access.READ_WRITE);
+    if (grant.length <= 0) {
+      throw Envelope.VERBS_GRANT.malformed("its length is " + grant.length);
+    }
+    return grant;
+  }
+
+  byte[] encode() {
+    return Envelope.VERBS_GRANT
+        .create(BODY_BYTES)
+        .putLong(address)
+        .putInt(key)
+        .putInt(length)
+        .put((byte) (access == Access.READ_WRITE ? 1 : 0))
+        .array();
+  }
+}

@@ -1,0 +1,133 @@
+package io.penstock.rdma.verbs;
+
+import static java.util.Objects.requireNonNull;
+import io.penstock.rdma.Device;
+import io.penstock.rdma.Domain;
+import io.penstock.rdma.linux.EventLoop;
+import io.penstock.rdma.Host;
+import java.net.InetAddress;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.penstock.rdma.TransportException.Reason;
+import io.penstock.rdma.linux.EventLoop.Registration;
+import java.util.concurrent.TimeUnit;
+import io.penstock.rdma.Transport;
+import io.penstock.rdma.TransportException;
+
+/** The {@link Host} for RDMA. It outlives its device: it lets go of one, and waits for the next. */
+public final class VerbsHost implements Host {
+  /** Soft-RoCE raises no event when it is removed, and removal waits for this host to let go. */
+  static final long CHECK_PERIOD_NS = TimeUnit.SECONDS.toNanos(1);
+
+  private static final Logger LOG = LoggerFactory.getLogger(VerbsHost.class);
+
+  private final Verbs verbs;
+  private final InetAddress address;
+  private final EventLoop loop;
+  private final Listener listener;
+  private @Nullable HostDevice device;
+  private String whyNoDevice = "";
+  private Registration nextCheck;
+  private boolean closed;
+
+  public VerbsHost(InetAddress address, EventLoop loop, Listener listener) {
+    this(NativeVerbs.load(), address, loop, listener);
+  }
+
+  VerbsHost(Verbs verbs, InetAddress address, EventLoop loop, Listener listener) {
+    this.verbs = verbs;
+    this.address = address;
+    this.loop = loop;
+    this.listener = listener;
+    openDevice();
+    nextCheck = loop.schedule(CHECK_PERIOD_NS, this::check);
+  }
+
+  private boolean openDevice() {
+    try {
+      device = HostDevice.open(new Inventory(verbs, Port.find(verbs, address)), loop, this::reset);
+      return true;
+    } catch (TransportException e) {
+      whyNoDevice = String.valueOf(e.getMessage());
+      return false;
+    }
+  }
+
+  private void check() {
+    nextCheck = loop.schedule(CHECK_PERIOD_NS, this::check);
+    if (device != null) {
+      check(device.inventory());
+    } else if (openDevice()) {
+      listener.onAvailable();
+    }
+  }
+
+  private void check(Inventory inventory) {
+    String name = inventory.port().device().name();
+    inventory.retry();
+    if (wasRemoved(name)) {
+      reset(name + " was removed");
+    } else if (inventory.isStuck()) {
+      reset(name + " is being reopened, because some of its objects cannot be destroyed");
+    }
+  }
+
+  private boolean wasRemoved(String name) {
+    try {
+      return !verbs.deviceNames().contains(name);
+    } catch (TransportException e) {
+      LOG.debug("Cannot tell whether {} is still there: {}", name, e.getMessage());
+      return false;
+    }
+  }
+
+  private void reset(String why) {
+    HostDevice lost = requireNonNull(device);
+    device = null;
+    whyNoDevice = why;
+    TransportException cause = new TransportException(Reason.FAILED, why);
+    lost.fail(cause);
+    if (!closed) {
+      listener.onReset(cause);
+    }
+  }
+
+  @Override
+  public Transport transport() {
+    return Transport.RDMA;
+  }
+
+  @Override
+  public Optional<String> unavailableReason() {
+    return device == null ? Optional.of(whyNoDevice) : Optional.empty();
+  }
+
+  @Override
+  public Optional<Device> device() {
+    return Optional.ofNullable(device).map(open -> open.inventory().port().device());
+  }
+
+  @Override
+  public Domain newDomain() {
+    if (closed) {
+      throw new IllegalStateException("the host is closed");
+    }
+    if (device == null) {
+      throw new TransportException(Reason.UNAVAILABLE, whyNoDevice);
+    }
+    return device.newDomain();
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    nextCheck.cancel();
+    if (device != null) {
+      device.close();
+      device = null;
+    }
+    whyNoDevice = "the host is closed";
+  }
+}

@@ -1,0 +1,152 @@
+package io.penstock.rdma.verbs;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import io.penstock.rdma.Access;
+import java.util.concurrent.CompletableFuture;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.net.InetAddress;
+import io.penstock.rdma.KernelCounts;
+import io.penstock.rdma.Ledger;
+import java.util.stream.LongStream;
+import io.penstock.rdma.OrdinaryUser;
+import java.nio.file.Path;
+import io.penstock.rdma.ProviderContract;
+import io.penstock.rdma.RdmaDevice;
+import io.penstock.rdma.RdmaTest;
+import io.penstock.rdma.TransportException.Reason;
+import io.penstock.rdma.Region;
+import io.penstock.rdma.RemoteRegion;
+import io.penstock.rdma.SharedMemory;
+import io.penstock.rdma.SoftRoce;
+import org.junit.jupiter.api.Test;
+import io.penstock.rdma.Transport;
+import io.penstock.rdma.TransportException;
+
+@RdmaTest
+class VerbsProviderTest extends ProviderContract {
+  @Override
+  protected Transport transport() {
+    return Transport.RDMA;
+  }
+
+  @Override
+  protected InetAddress address() {
+    return RdmaDevice.address();
+  }
+
+  @Override
+  protected int rounds() {
+    return Integer.getInteger("penstock.connections", 36);
+  }
+
+  @Test
+  void theKernelCountsWhatTheLedgerDoesAndNothingOnceAllIsClosed() {
+    KernelCounts before = RdmaDevice.kernelCounts();
+    Link link = connect();
+    Region region = side.call(() -> domain.expose(allocate(8, Access.READ_WRITE)));
+
+    assertThat(RdmaDevice.kernelCounts())
+        .isEqualTo(KernelCounts.expectedBy(Ledger.process()))
+        .extracting(KernelCounts::queuePairs)
+        .isEqualTo(before.queuePairs() + 2);
+
+    link.client().close();
+    side.run(link.host()::close);
+    side.run(region::close);
+    eventually(() -> assertThat(RdmaDevice.kernelCounts()).isEqualTo(before));
+  }
+
+  @Test
+  void aKeyOfAnotherDomainReadsNothing() {
+    Link link = connect();
+    SharedMemory secret = allocate(8, Access.READ_ONLY);
+    byte[] stolen =
+        side.call(
+            () -> {
+              VerbsDomain other = (VerbsDomain) side.host.newDomain();
+              return other.grant(other.expose(secret)).encode();
+            });
+
+    assertFails(Reason.FAILED, "refused access", () -> link.client().attach(stolen).readLong(0));
+    eventually(() -> assertThat(link.heard().failures).hasSize(1));
+  }
+
+  @Test
+  void aFileCannotBeWrittenWithAForgedGrant() throws IOException {
+    Path path = Files.write(folder.resolve("0.segment"), new byte[8]);
+    Link link = connect();
+    VerbsGrant real =
+        VerbsGrant.decode(side.call(() -> link.host().grant(domain.exposeFile(path, 0, 8))));
+    byte[] forged = new VerbsGrant(real.address(), real.key(), 8, Access.READ_WRITE).encode();
+
+    link.client().attach(forged).writeLong(0, -1);
+
+    assertFails(Reason.FAILED, "refused access", link.client()::flush);
+    assertThat(Files.readAllBytes(path)).containsOnly(0);
+  }
+
+  @Test
+  void aClosedRegionIsRevoked() {
+    Link link = connect();
+    Region region = side.call(() -> domain.expose(allocate(8, Access.READ_ONLY)));
+    RemoteRegion remote = link.client().attach(side.call(() -> link.host().grant(region)));
+
+    side.run(region::close);
+
+    assertFails(Reason.FAILED, "refused access", () -> remote.readLong(0));
+  }
+
+  @Test
+  void aPeerWhoseHostClosesDuringAtomicsGetsAnError() {
+    Link link = connect();
+    SharedMemory memory = allocate(8, Access.READ_WRITE);
+    RemoteRegion remote = attach(link, memory);
+    CompletableFuture<Void> adding = addUntilFailure(remote);
+    eventually(() -> assertThat(memory.segment().get(JAVA_LONG, 0)).isGreaterThan(10));
+
+    side.run(domain::close);
+
+    assertThatThrownBy(adding::join).hasCauseInstanceOf(TransportException.class);
+  }
+
+  @Test
+  void theDeviceCanBeRemovedUnderLoadAndAddedAgain() throws IOException {
+    assumeTrue(side.host.device().orElseThrow().software(), "a NIC is not ours to remove");
+    String netdev = SoftRoce.netdevOf(address()).orElseThrow();
+    Link idle = connect();
+    CompletableFuture<Void> busy =
+        addUntilFailure(attach(connect(), allocate(8, Access.READ_WRITE)));
+
+    try {
+      assertThat(SoftRoce.disable(netdev)).isPresent();
+
+      assertThatThrownBy(busy::join).hasCauseInstanceOf(TransportException.class);
+      assertFails(Reason.FAILED, "was removed", idle.client()::flush);
+      assertFails(Reason.UNAVAILABLE, "no RDMA device", this::offer);
+      eventually(() -> assertThat(side.resets).hasSize(1));
+      assertThat(idle.heard().failures).hasSize(1);
+    } finally {
+      SoftRoce.enable(netdev);
+    }
+
+    eventually(() -> assertThat(side.returns).hasValue(1));
+    domain = side.call(side.host::newDomain);
+    assertThat(attach(connect(), allocate(8, Access.READ_WRITE)).fetchAndAdd(0, 1)).isZero();
+  }
+
+  @Test
+  void anOrdinaryUserIsToldWhatLimitsIt() throws Exception {
+    assertThat(OrdinaryUser.run("pin", address().getHostAddress()))
+        .contains("LIMIT", "RLIMIT_MEMLOCK allows 8192 KiB", "still works");
+  }
+
+  private static CompletableFuture<Void> addUntilFailure(RemoteRegion remote) {
+    return CompletableFuture.runAsync(
+        () -> LongStream.range(0, 100_000_000).forEach(_ -> remote.fetchAndAdd(0, 1)),
+        Thread.ofPlatform()::start);
+  }
+}
