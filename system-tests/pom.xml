@@ -18,5 +18,18 @@
       <artifactId>admin-cli</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.penstock</groupId>
+      <artifactId>rdma-io</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <!-- tools/rdma-tests runs the tests in a guest, where Maven would be too slow. -->
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-console</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

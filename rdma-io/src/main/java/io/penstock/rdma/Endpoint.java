@@ -1,8 +1,8 @@
 package io.penstock.rdma;
 
-import io.penstock.rdma.verbs.VerbsEndpoint;
 import io.penstock.rdma.linux.Platform;
 import io.penstock.rdma.shm.ShmEndpoint;
+import io.penstock.rdma.verbs.VerbsEndpoint;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.Optional;
@@ -32,8 +32,7 @@ public interface Endpoint extends AutoCloseable {
     Platform.require();
     return switch (transport) {
       case SHM -> new ShmEndpoint(timeout);
-      case RDMA ->
-          VerbsEndpoint.open(localAddress, timeout);
+      case RDMA -> VerbsEndpoint.open(localAddress, timeout);
     };
   }
 

@@ -1,9 +1,9 @@
 package io.penstock.rdma;
 
-import io.penstock.rdma.verbs.VerbsHost;
 import io.penstock.rdma.linux.EventLoop;
 import io.penstock.rdma.linux.Platform;
 import io.penstock.rdma.shm.ShmHost;
+import io.penstock.rdma.verbs.VerbsHost;
 import java.net.InetAddress;
 import java.util.Optional;
 
@@ -39,8 +39,7 @@ public interface Host extends AutoCloseable {
     EventLoop loop = (EventLoop) poller;
     return switch (transport) {
       case SHM -> new ShmHost(loop);
-      case RDMA ->
-          new VerbsHost(localAddress, loop, listener);
+      case RDMA -> new VerbsHost(localAddress, loop, listener);
     };
   }
 

@@ -1,13 +1,10 @@
 package io.penstock.rdma;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.List;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.InterruptedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.regex.Pattern;
 
 /** The verbs objects that one process holds, on all devices. */

@@ -1,13 +1,13 @@
 package io.penstock.rdma;
 
-import java.util.ArrayList;
-import java.nio.file.Files;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.util.List;
 import java.net.NetworkInterface;
-import java.util.Optional;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Sets up the kernel's soft-RoCE driver on a network link. Changes need {@code CAP_NET_ADMIN}. */

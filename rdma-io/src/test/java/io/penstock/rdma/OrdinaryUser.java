@@ -1,15 +1,16 @@
 package io.penstock.rdma;
 
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import java.util.ArrayList;
-import java.nio.file.Files;
-import java.util.HexFormat;
+
 import java.io.IOException;
 import java.net.InetAddress;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.slf4j.Logger;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.slf4j.Logger;
 
 /** Plays a client in another process, as user nobody with 8 MiB of lockable memory. */
 public final class OrdinaryUser {
@@ -29,6 +30,8 @@ public final class OrdinaryUser {
       }
       Command.run(List.of("chmod", "-R", "a+rX", copies.toString()));
       List<String> command = new ArrayList<>(List.of("prlimit", "--memlock=8388608"));
+      // The inherited options name a class archive that fits another class path.
+      command.addAll(List.of("env", "JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"));
       command.addAll(List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"));
       command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
       command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:-UsePerfData"));

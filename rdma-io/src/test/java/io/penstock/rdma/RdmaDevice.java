@@ -2,15 +2,16 @@ package io.penstock.rdma;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.time.Duration;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ConditionEvaluationResult;
-import java.time.Duration;
 import org.junit.jupiter.api.extension.ExecutionCondition;
 import org.junit.jupiter.api.extension.ExtensionContext;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.io.UncheckedIOException;
 
 /** The device that {@link RdmaTest} needs, and the checks that come with it. */
 public final class RdmaDevice implements ExecutionCondition, BeforeEachCallback, AfterEachCallback {

@@ -17,7 +17,8 @@ public final class Descriptor implements AutoCloseable {
   private static final int F_DUPFD_CLOEXEC = 1030;
   private static final int SEEK_END = 2;
   private static final int POLLIN = 1;
-  private static final ThreadLocal<MemorySegment> POLLFD = ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(JAVA_INT, 2));
+  private static final ThreadLocal<MemorySegment> POLLFD =
+      ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(JAVA_INT, 2));
 
   private int number;
 

@@ -41,7 +41,6 @@ public final class Mapping implements AutoCloseable {
     return new Mapping(file.number(), position, length, access);
   }
 
-
   public long address() {
     return firstPage + skippedBytes;
   }

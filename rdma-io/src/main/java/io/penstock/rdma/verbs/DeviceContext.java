@@ -1,9 +1,9 @@
 package io.penstock.rdma.verbs;
 
 import io.penstock.rdma.Ledger.Item;
-import java.util.List;
-import java.lang.foreign.MemorySegment;
 import io.penstock.rdma.TransportException;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
 
 /**
  * An open device: libibverbs' calls, with no policy. Handles are C pointers. A method that returns

@@ -1,8 +1,8 @@
 package io.penstock.rdma.verbs;
 
-import java.nio.ByteBuffer;
 import java.net.Inet4Address;
 import java.net.InetAddress;
+import java.nio.ByteBuffer;
 
 /** A port's 16-byte address. On RoCE v2 it is an IP address, in IPv6 form. */
 record Gid(long prefix, long interfaceId) {

@@ -1,16 +1,16 @@
 package io.penstock.rdma.verbs;
 
-import java.util.ArrayList;
-import java.util.function.Consumer;
 import io.penstock.rdma.Domain;
+import io.penstock.rdma.TransportException;
 import io.penstock.rdma.linux.EventLoop;
+import io.penstock.rdma.linux.EventLoop.Registration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import io.penstock.rdma.linux.EventLoop.Registration;
 import java.util.Set;
-import io.penstock.rdma.TransportException;
+import java.util.function.Consumer;
 
 /** A host's use of one device context, from opening to closing. It routes the device's events. */
 final class HostDevice {

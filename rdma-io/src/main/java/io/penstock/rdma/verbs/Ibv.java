@@ -1,10 +1,10 @@
 package io.penstock.rdma.verbs;
 
-
 /**
  * Constants and structure offsets of {@code <infiniband/verbs.h>}, the same on both supported
  * processors. A test checks each against the header, and derives the C name from the Java one:
- * {@code SendWr.WR__RDMA__RKEY} is the offset of {@code wr.rdma.rkey} in {@code struct ibv_send_wr}.
+ * {@code SendWr.WR__RDMA__RKEY} is the offset of {@code wr.rdma.rkey} in {@code struct
+ * ibv_send_wr}.
  */
 final class Ibv {
   static final int ACCESS_LOCAL_WRITE = 1;

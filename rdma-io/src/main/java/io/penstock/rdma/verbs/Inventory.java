@@ -1,21 +1,21 @@
 package io.penstock.rdma.verbs;
 
-import io.penstock.rdma.linux.Errno;
-import java.util.HashSet;
-import io.penstock.rdma.Ledger.Item;
 import io.penstock.rdma.Ledger;
-import java.util.LinkedHashSet;
-import java.util.List;
+import io.penstock.rdma.Ledger.Item;
 import io.penstock.rdma.LockedMemory;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.function.LongSupplier;
-import io.penstock.rdma.linux.Mapping;
-import io.penstock.rdma.linux.MemoryFile;
-import io.penstock.rdma.TransportException.Reason;
-import java.util.Set;
 import io.penstock.rdma.SharedMemory;
 import io.penstock.rdma.TransportException;
+import io.penstock.rdma.TransportException.Reason;
+import io.penstock.rdma.linux.Errno;
+import io.penstock.rdma.linux.Mapping;
+import io.penstock.rdma.linux.MemoryFile;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.LongSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * An open device and every object made on it: the only class that creates or destroys one.
@@ -108,7 +108,8 @@ final class Inventory {
     long handle =
         pinning(
             () ->
-                context().createQueuePair(domain.handle(), queue.handle(), sendSlots, receiveSlots));
+                context()
+                    .createQueuePair(domain.handle(), queue.handle(), sendSlots, receiveSlots));
     return add(DeviceContext.Kind.QUEUE_PAIR, handle, buffer, queue, domain);
   }
 

@@ -4,14 +4,15 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
-import java.lang.foreign.Arena;
-import java.util.ArrayList;
-import io.penstock.rdma.linux.Descriptor;
+
 import io.penstock.rdma.Device;
+import io.penstock.rdma.linux.Descriptor;
 import io.penstock.rdma.linux.Errno;
-import java.util.List;
-import java.lang.foreign.MemorySegment;
 import io.penstock.rdma.linux.NativeFunction;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 
 /** A real {@code struct ibv_context}. */
@@ -54,7 +55,8 @@ final class NativeContext implements DeviceContext {
       checkQuery((int) library.queryDevice.call(context, device.address()));
       List<MemorySegment> ports = new ArrayList<>();
       long capacity = 1;
-      while (ports.size() < Byte.toUnsignedInt(device.get(JAVA_BYTE, Ibv.DeviceAttr.PHYS_PORT_CNT))) {
+      while (ports.size()
+          < Byte.toUnsignedInt(device.get(JAVA_BYTE, Ibv.DeviceAttr.PHYS_PORT_CNT))) {
         MemorySegment port = arena.allocate(PORT_ATTR_BYTES, Long.BYTES);
         checkQuery((int) library.queryPort.call(context, ports.size() + 1L, port.address()));
         ports.add(port);

@@ -1,17 +1,18 @@
 package io.penstock.rdma.verbs;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import java.lang.foreign.Arena;
+
+import io.penstock.rdma.TransportException;
+import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.linux.Errno;
-import java.util.function.Function;
+import io.penstock.rdma.linux.NativeFunction;
+import java.lang.foreign.Arena;
+import java.lang.foreign.SymbolLookup;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.penstock.rdma.linux.NativeFunction;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import io.penstock.rdma.TransportException.Reason;
-import java.lang.foreign.SymbolLookup;
-import io.penstock.rdma.TransportException;
 
 /** {@code libibverbs.so.1}, loaded once and kept for the life of the process. */
 final class NativeVerbs implements Verbs {

@@ -1,7 +1,7 @@
 package io.penstock.rdma.verbs;
 
-import java.nio.ByteBuffer;
 import io.penstock.rdma.wire.Envelope;
+import java.nio.ByteBuffer;
 
 /**
  * What one side needs to connect its queue pair to the other's: the body of an offer.

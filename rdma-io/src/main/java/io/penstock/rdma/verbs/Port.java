@@ -1,18 +1,18 @@
 package io.penstock.rdma.verbs;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.util.Comparator;
 import io.penstock.rdma.Device;
-import java.nio.file.Files;
-import java.util.HexFormat;
+import io.penstock.rdma.TransportException;
+import io.penstock.rdma.TransportException.Reason;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.util.List;
 import java.net.NetworkInterface;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import io.penstock.rdma.TransportException.Reason;
-import io.penstock.rdma.TransportException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.List;
 
 /**
  * One address of a device.

@@ -4,16 +4,17 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
-import java.lang.foreign.Arena;
-import java.util.concurrent.atomic.AtomicLong;
+
 import io.penstock.rdma.Device;
-import io.penstock.rdma.linux.Errno;
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
+import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
+import io.penstock.rdma.linux.Errno;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
-import io.penstock.rdma.TransportException;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A queue pair with its completion queue, and the one way they end, on either side and for any

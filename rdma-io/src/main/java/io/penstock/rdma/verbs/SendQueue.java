@@ -2,22 +2,23 @@ package io.penstock.rdma.verbs;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.penstock.rdma.TransportException;
+import io.penstock.rdma.TransportException.Reason;
 import java.lang.foreign.Arena;
-import java.util.concurrent.atomic.AtomicReference;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
-import java.lang.foreign.MemorySegment;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
-import io.penstock.rdma.TransportException.Reason;
-import io.penstock.rdma.TransportException;
 
 /**
  * Builds an endpoint's work requests, posts them in chains and waits for them.
  *
- * <p>Data passes through a registered staging buffer, filled from its start. When that or the
- * queue is full, everything outstanding is waited for and both start afresh. So no result is looked
- * at, and no byte reused, before its completion was polled, in whatever order completions come.
+ * <p>Data passes through a registered staging buffer, filled from its start. When that or the queue
+ * is full, everything outstanding is waited for and both start afresh. So no result is looked at,
+ * and no byte reused, before its completion was polled, in whatever order completions come.
  */
 final class SendQueue {
   static final int SLOTS = 64;

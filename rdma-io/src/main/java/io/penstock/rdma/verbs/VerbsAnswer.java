@@ -1,7 +1,7 @@
 package io.penstock.rdma.verbs;
 
-import java.nio.ByteBuffer;
 import io.penstock.rdma.wire.Envelope;
+import java.nio.ByteBuffer;
 
 /**
  * The host's address, and the mailbox that it keeps for the endpoint.

@@ -1,19 +1,19 @@
 package io.penstock.rdma.verbs;
 
 import io.penstock.rdma.Access;
-import java.util.ArrayList;
-import io.penstock.rdma.linux.Descriptor;
 import io.penstock.rdma.Domain;
 import io.penstock.rdma.HostEndpoint;
-import java.util.LinkedHashSet;
-import java.util.List;
-import io.penstock.rdma.linux.Mapping;
-import java.nio.file.Path;
-import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.Region;
-import java.util.Set;
 import io.penstock.rdma.SharedMemory;
 import io.penstock.rdma.TransportException;
+import io.penstock.rdma.TransportException.Reason;
+import io.penstock.rdma.linux.Descriptor;
+import io.penstock.rdma.linux.Mapping;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
 
 /** A protection domain. The device itself keeps its endpoints out of other domains' regions. */
 final class VerbsDomain implements Domain {

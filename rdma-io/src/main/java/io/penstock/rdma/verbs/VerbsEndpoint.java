@@ -1,26 +1,26 @@
 package io.penstock.rdma.verbs;
 
 import io.penstock.rdma.Access;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
 import io.penstock.rdma.Device;
-import java.time.Duration;
 import io.penstock.rdma.Endpoint;
-import java.util.HashSet;
-import java.net.InetAddress;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.OptionalInt;
 import io.penstock.rdma.ReadBuffer;
-import io.penstock.rdma.TransportException.Reason;
-import java.util.concurrent.locks.ReentrantLock;
 import io.penstock.rdma.RemoteRegion;
-import java.util.Set;
 import io.penstock.rdma.SharedMemory;
 import io.penstock.rdma.Transport;
 import io.penstock.rdma.TransportException;
+import io.penstock.rdma.TransportException.Reason;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The {@link Endpoint} for RDMA. It has a device context of its own, so that no endpoint's trouble

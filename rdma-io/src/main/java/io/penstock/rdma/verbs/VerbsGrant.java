@@ -1,8 +1,8 @@
 package io.penstock.rdma.verbs;
 
 import io.penstock.rdma.Access;
-import java.nio.ByteBuffer;
 import io.penstock.rdma.wire.Envelope;
+import java.nio.ByteBuffer;
 
 /**
  * A registered region.

@@ -1,20 +1,21 @@
 package io.penstock.rdma.verbs;
 
 import static java.util.Objects.requireNonNull;
+
 import io.penstock.rdma.Device;
 import io.penstock.rdma.Domain;
-import io.penstock.rdma.linux.EventLoop;
 import io.penstock.rdma.Host;
-import java.net.InetAddress;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.penstock.rdma.TransportException.Reason;
-import io.penstock.rdma.linux.EventLoop.Registration;
-import java.util.concurrent.TimeUnit;
 import io.penstock.rdma.Transport;
 import io.penstock.rdma.TransportException;
+import io.penstock.rdma.TransportException.Reason;
+import io.penstock.rdma.linux.EventLoop;
+import io.penstock.rdma.linux.EventLoop.Registration;
+import java.net.InetAddress;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The {@link Host} for RDMA. It outlives its device: it lets go of one, and waits for the next. */
 public final class VerbsHost implements Host {

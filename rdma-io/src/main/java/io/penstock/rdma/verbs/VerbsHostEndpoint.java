@@ -1,15 +1,16 @@
 package io.penstock.rdma.verbs;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import io.penstock.rdma.Access;
 import io.penstock.rdma.HostEndpoint;
-import java.util.OptionalInt;
-import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.Region;
-import io.penstock.rdma.linux.EventLoop.Registration;
 import io.penstock.rdma.SharedMemory;
 import io.penstock.rdma.TransportException;
+import io.penstock.rdma.TransportException.Reason;
+import io.penstock.rdma.linux.EventLoop.Registration;
 import java.lang.invoke.VarHandle;
+import java.util.OptionalInt;
 
 /** The responding queue pair. It posts only receives, one for each doorbell that may be rung. */
 final class VerbsHostEndpoint implements HostEndpoint {
@@ -99,7 +100,10 @@ final class VerbsHostEndpoint implements HostEndpoint {
   @Override
   public byte[] answer() {
     return new VerbsAnswer(
-            queuePair.address(), pinnedMailbox.address(), pinnedMailbox.remoteKey(), DOORBELL_CREDITS)
+            queuePair.address(),
+            pinnedMailbox.address(),
+            pinnedMailbox.remoteKey(),
+            DOORBELL_CREDITS)
         .encode();
   }
 

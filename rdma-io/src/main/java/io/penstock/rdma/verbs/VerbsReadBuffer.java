@@ -1,8 +1,8 @@
 package io.penstock.rdma.verbs;
 
-import java.nio.ByteBuffer;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.rdma.SharedMemory;
+import java.nio.ByteBuffer;
 
 /** Registered memory for reads to land in. It stays readable after its endpoint has failed. */
 final class VerbsReadBuffer implements ReadBuffer {

@@ -1,10 +1,10 @@
 package io.penstock.rdma.verbs;
 
 import io.penstock.rdma.Access;
-import java.nio.ByteBuffer;
-import java.util.Objects;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.rdma.RemoteRegion;
+import java.nio.ByteBuffer;
+import java.util.Objects;
 
 /** A grant. Every call is checked here first, since one that the peer refuses ends the endpoint. */
 final class VerbsRemoteRegion implements RemoteRegion {

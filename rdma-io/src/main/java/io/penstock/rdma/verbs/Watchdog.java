@@ -1,11 +1,11 @@
 package io.penstock.rdma.verbs;
 
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Set;
 
 /**
  * The thread that tends every endpoint of the process, for as long as there is one. Removing a

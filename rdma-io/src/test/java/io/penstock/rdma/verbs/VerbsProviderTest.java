@@ -4,27 +4,28 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import io.penstock.rdma.Access;
-import java.util.concurrent.CompletableFuture;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.net.InetAddress;
 import io.penstock.rdma.KernelCounts;
 import io.penstock.rdma.Ledger;
-import java.util.stream.LongStream;
 import io.penstock.rdma.OrdinaryUser;
-import java.nio.file.Path;
 import io.penstock.rdma.ProviderContract;
 import io.penstock.rdma.RdmaDevice;
 import io.penstock.rdma.RdmaTest;
-import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.SharedMemory;
 import io.penstock.rdma.SoftRoce;
-import org.junit.jupiter.api.Test;
 import io.penstock.rdma.Transport;
 import io.penstock.rdma.TransportException;
+import io.penstock.rdma.TransportException.Reason;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
 
 @RdmaTest
 class VerbsProviderTest extends ProviderContract {
