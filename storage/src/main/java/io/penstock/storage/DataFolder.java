@@ -72,7 +72,7 @@ public final class DataFolder implements AutoCloseable {
       listPartitions(path).forEach(stored -> unrecovered.add(stored.path()));
     }
     if (unrecovered.isEmpty()) {
-      RunMarks.noteBoot(path);
+      noteBoot();
     }
     RunMarks.begin(path);
   }
@@ -168,7 +168,10 @@ public final class DataFolder implements AutoCloseable {
     return openLog(StoredPartition.of(path, topic, partition, topicId).path(), config, false);
   }
 
-  /** Like {@link #openLog}, but discards all from the first damage on, to be fetched again. */
+  /**
+   * Like {@link #openLog}, but reads the whole log and discards all from the first damage on, for a
+   * replica to fetch again.
+   */
   public Log openLogDiscardingDamage(String topic, int partition, Uuid topicId, LogConfig config) {
     return openLog(StoredPartition.of(path, topic, partition, topicId).path(), config, true);
   }
@@ -258,13 +261,18 @@ public final class DataFolder implements AutoCloseable {
             folder, disk, config, machineRestarted && unrecovered.contains(folder), discardDamage);
     logs.put(folder, log);
     if (unrecovered.remove(folder) && unrecovered.isEmpty()) {
-      try {
-        RunMarks.noteBoot(path);
-      } catch (IOException e) {
-        LOG.warn("Cannot note the machine's boot in {}: {}", path, e.toString());
-      }
+      noteBoot();
     }
     return log;
+  }
+
+  /** Does not fail, because a broker must be able to start on a full disk. */
+  private void noteBoot() {
+    try {
+      RunMarks.noteBoot(path);
+    } catch (IOException e) {
+      LOG.warn("Cannot note the machine's boot in {}: {}", path, e.toString());
+    }
   }
 
   private void deleteFolder(Path folder) throws IOException {

@@ -97,7 +97,10 @@ public interface Log extends AutoCloseable {
   /** Every record below this offset is on disk. */
   long flushedOffset();
 
-  /** Grows whenever bytes that a reader may hold stop being current. */
+  /**
+   * Grows whenever bytes that a reader may hold stop being current. Whoever has seen a look-up
+   * answer from the new segments also sees the new generation.
+   */
   long generation();
 
   /** A batch that begins above this offset begins exactly where the one before it ends. */

@@ -24,7 +24,8 @@ final class LogRecovery {
       Path folder, Disk disk, LogConfig config, boolean machineRestarted, boolean discardDamage) {
     try {
       Files.createDirectories(folder);
-      LogSurvey survey = new LogSurvey(folder, disk, null);
+      // Damage may lie where an index file vouches for the records, so a repair reads them all.
+      LogSurvey survey = new LogSurvey(folder, disk, discardDamage ? (_, _, _) -> {} : null);
       survey.run(machineRestarted);
       LogDamagedException damage = survey.damage;
       if (damage != null) {

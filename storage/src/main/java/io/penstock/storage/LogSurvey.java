@@ -156,9 +156,7 @@ final class LogSurvey {
       boolean writtenSince =
           Files.getLastModifiedTime(name.log()).compareTo(Files.getLastModifiedTime(name.index()))
               > 0;
-      if (writtenSince || saved.nextOffset() >= checkpoint.recoveryPoint()) {
-        extend(saved, file, capacityBytes);
-      }
+      extend(saved, file, capacityBytes);
       // A file that changed, yet gained no batch, was changed by something else: read it all.
       if (!writtenSince || saved.endPosition() > savedPosition) {
         return new Found(name, capacityBytes, saved, savedPosition, false);
