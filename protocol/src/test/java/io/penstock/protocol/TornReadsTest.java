@@ -16,6 +16,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.LongRange;
+import org.apache.kafka.common.Uuid;
 import org.junit.jupiter.api.Test;
 
 /** A remote read may see any mixture of the old bytes and the new. No layout may believe one. */
@@ -88,7 +89,7 @@ class TornReadsTest {
   @Property(seed = "1")
   void frameWithAFlippedBitIsInvalid(@ForAll @IntRange(max = Frame.HEADER_BYTES * 8 - 1) int bit) {
     var frame = new Frame();
-    frame.setPartition(1, 2, 3, 4);
+    frame.setPartition(new Uuid(1, 2), 3, 4);
     frame.setBatch(100, (short) -1);
     assertThat(frame.isValid()).isTrue();
 

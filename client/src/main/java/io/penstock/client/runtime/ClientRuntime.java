@@ -9,6 +9,7 @@ import io.penstock.client.link.Connector;
 import io.penstock.client.link.Links;
 import io.penstock.client.network.Dialer;
 import io.penstock.client.network.Network;
+import io.penstock.client.onesided.OneSidedConnector;
 import io.penstock.client.read.ReadEngine;
 import io.penstock.client.tcp.TcpConnector;
 import io.penstock.client.write.WriteEngine;
@@ -44,7 +45,9 @@ public final class ClientRuntime implements AutoCloseable {
   }
 
   private Connector connector(Transport transport) {
-    return new TcpConnector(network, settings);
+    return transport == Transport.TCP
+        ? new TcpConnector(network, settings)
+        : new OneSidedConnector(transport, network);
   }
 
   public ClientSettings settings() {

@@ -2,6 +2,7 @@ package io.penstock.protocol.ring;
 
 import io.penstock.protocol.Words;
 import java.nio.ByteBuffer;
+import org.apache.kafka.common.Uuid;
 
 /**
  * The header of one message in a ring, held in a private buffer of its own.
@@ -34,9 +35,9 @@ public final class Frame {
   }
 
   /** Addresses the frame. Call this before {@link #setBatch} or {@link #setProgress}. */
-  public void setPartition(long topicIdHigh, long topicIdLow, int partition, int leaderEpoch) {
-    Words.put(header, 16, topicIdHigh);
-    Words.put(header, 24, topicIdLow);
+  public void setPartition(Uuid topicId, int partition, int leaderEpoch) {
+    Words.put(header, 16, topicId.getMostSignificantBits());
+    Words.put(header, 24, topicId.getLeastSignificantBits());
     Words.put(header, 32, Words.pack(partition, leaderEpoch));
   }
 
