@@ -1,0 +1,201 @@
+package io.penstock.broker.follower;
+
+import io.penstock.broker.partition.FollowedLog;
+import io.penstock.broker.replication.CopyBuffer;
+import io.penstock.broker.replication.Following;
+import io.penstock.client.Transport;
+import io.penstock.client.link.Feed;
+import io.penstock.client.link.FeedRequest;
+import io.penstock.client.link.ReadLink;
+import io.penstock.client.link.TransportUnavailableException;
+import io.penstock.client.network.Failures;
+import io.penstock.client.wire.OffsetApis;
+import io.penstock.storage.EpochEnd;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.CorruptRecordException;
+import org.apache.kafka.common.errors.KafkaStorageException;
+import org.apache.kafka.common.errors.OffsetOutOfRangeException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Does the asking and reading that {@link Following} calls for, and starts over after a failure.
+ */
+final class PartitionCopier {
+  private static final Logger LOG = LoggerFactory.getLogger(PartitionCopier.class);
+  private static final long EARLIEST = -2;
+
+  /** Short, since the usual failure is a leader that learns of its election just after we do. */
+  private static final long FIRST_BACKOFF_NS = TimeUnit.MILLISECONDS.toNanos(5);
+
+  private static final long MAX_BACKOFF_NS = TimeUnit.SECONDS.toNanos(1);
+
+  /** A leader forgets a replica that leaves the in-sync set, so even an idle one repeats itself. */
+  static final long REPORT_INTERVAL_NS = TimeUnit.MILLISECONDS.toNanos(500);
+
+  private final FollowedLog log;
+  private final TopicPartition name;
+  private @Nullable Following following;
+
+  /** Completes with what to do about the leader's answer. */
+  private @Nullable CompletableFuture<Runnable> answer;
+
+  private @Nullable Feed feed;
+  private long retryAtNs;
+  private long backoffNs = FIRST_BACKOFF_NS;
+  private long reportedNs;
+  private boolean warned;
+  private volatile @Nullable Transport transport;
+  private volatile long leaderWatermark;
+
+  PartitionCopier(FollowedLog log, long nowNs) {
+    this.log = log;
+    name = log.partition().topicPartition();
+    retryAtNs = nowNs;
+  }
+
+  boolean isRevoked() {
+    return log.isRevoked();
+  }
+
+  /** Any thread. */
+  FollowerStatus status() {
+    long lag = Math.max(0, leaderWatermark - log.partition().log().endOffset());
+    return new FollowerStatus(name, log.leaderId(), transport, lag);
+  }
+
+  /** How long until a retry is due, if one is pending. */
+  long idleForNs(long nowNs) {
+    return following == null ? retryAtNs - nowNs : Long.MAX_VALUE;
+  }
+
+  /**
+   * Takes the next step, if it can, and says whether it did.
+   *
+   * @throws TransportUnavailableException if the whole link has failed
+   */
+  boolean poll(Upstream upstream, ReadLink link, CopyBuffer copy, long nowNs) {
+    try {
+      if (following == null) {
+        if (nowNs - retryAtNs < 0) {
+          return false;
+        }
+        following = new Following(log, log.leaderEpoch());
+      }
+      if (following.step() != Following.Step.COPY) {
+        return check(following, upstream);
+      }
+      if (feed == null) {
+        open(following, upstream, link, nowNs);
+        return true;
+      }
+      return copy(following, feed, copy, nowNs);
+    } catch (TransportUnavailableException e) {
+      throw e;
+    } catch (RuntimeException e) {
+      onFailure(e, nowNs);
+      return true;
+    }
+  }
+
+  /** Drops the feed. Copying resumes only after another divergence check. */
+  void reset() {
+    if (feed != null) {
+      feed.close();
+    }
+    feed = null;
+    following = null;
+    answer = null;
+    transport = null;
+  }
+
+  private boolean check(Following attempt, Upstream upstream) {
+    if (answer == null) {
+      answer = ask(attempt, upstream);
+      var _ = answer.whenComplete((_, _) -> upstream.wakeup().run());
+      return true;
+    }
+    if (!answer.isDone()) {
+      return false;
+    }
+    if (answer.isCompletedExceptionally()) {
+      throw Failures.unwrap(answer.exceptionNow());
+    }
+    answer.resultNow().run();
+    answer = null;
+    return true;
+  }
+
+  private CompletableFuture<Runnable> ask(Following attempt, Upstream upstream) {
+    if (attempt.step() == Following.Step.ASK_EPOCH_END) {
+      return upstream
+          .brokers()
+          .endOffsetForEpoch(
+              upstream.leader(),
+              name,
+              upstream.self().replicaId(),
+              log.leaderEpoch(),
+              attempt.epochToCheck())
+          .thenApply(
+              end -> () -> attempt.onEpochEnd(new EpochEnd(end.leaderEpoch(), end.endOffset())));
+    }
+    return upstream
+        .brokers()
+        .call(upstream.leader(), OffsetApis.listOffset(name, log.leaderEpoch(), EARLIEST, false))
+        .thenApply(found -> () -> attempt.onLeaderStart(found.offset()));
+  }
+
+  private void open(Following attempt, Upstream upstream, ReadLink link, long nowNs) {
+    feed =
+        link.open(
+            new FeedRequest(
+                name,
+                log.partition().topicId(),
+                attempt.endOffset(),
+                log.leaderEpoch(),
+                upstream.self()));
+    feed.reportProgress(attempt.endOffset());
+    reportedNs = nowNs;
+    transport = link.transport();
+  }
+
+  private boolean copy(Following attempt, Feed from, CopyBuffer copy, long nowNs) {
+    boolean copied = attempt.copy(from, copy) > 0;
+    if (from.highWatermark() > leaderWatermark) {
+      leaderWatermark = from.highWatermark();
+    }
+    if (copied) {
+      reportedNs = nowNs;
+      backoffNs = FIRST_BACKOFF_NS;
+      warned = false;
+    } else if (nowNs - reportedNs >= REPORT_INTERVAL_NS) {
+      from.reportProgress(attempt.endOffset());
+      reportedNs = nowNs;
+    }
+    return copied;
+  }
+
+  private void onFailure(RuntimeException cause, long nowNs) {
+    reset();
+    retryAtNs = nowNs + backoffNs;
+    backoffNs = Math.min(2 * backoffNs, MAX_BACKOFF_NS);
+    if (isRoutine(cause) || warned || log.isRevoked()) {
+      LOG.debug("Copying {} from broker {} starts over", name, log.leaderId(), cause);
+    } else {
+      warned = true;
+      LOG.warn("Cannot copy {} from broker {}: {}", name, log.leaderId(), cause.toString());
+    }
+  }
+
+  /** Whether elections, restarts and retention are enough to explain a failure. */
+  private static boolean isRoutine(RuntimeException cause) {
+    return cause instanceof OffsetOutOfRangeException
+        || (cause instanceof RetriableException
+            && !(cause instanceof CorruptRecordException
+                || cause instanceof KafkaStorageException));
+  }
+}

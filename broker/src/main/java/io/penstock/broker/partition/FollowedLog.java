@@ -1,0 +1,138 @@
+package io.penstock.broker.partition;
+
+import io.penstock.broker.replication.ReplicaLog;
+import io.penstock.storage.EpochEnd;
+import io.penstock.storage.Log;
+import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+import org.apache.kafka.common.errors.FencedLeaderEpochException;
+
+/**
+ * The right to write a log as the follower of one leader in one epoch. The copying thread writes
+ * directly, with no hop through the agent; a monitor that nobody else wants until the epoch ends
+ * makes the hand-over safe.
+ */
+public final class FollowedLog implements ReplicaLog {
+  private final Partition partition;
+  private final Log log;
+  private final int leaderId;
+  private final int leaderEpoch;
+  private volatile boolean revoked;
+  private long storedOffset;
+
+  FollowedLog(Partition partition, int leaderId, int leaderEpoch) {
+    this.partition = partition;
+    this.log = partition.log();
+    this.leaderId = leaderId;
+    this.leaderEpoch = leaderEpoch;
+  }
+
+  public Partition partition() {
+    return partition;
+  }
+
+  public int leaderId() {
+    return leaderId;
+  }
+
+  public int leaderEpoch() {
+    return leaderEpoch;
+  }
+
+  /** Whether the right has ended, for good. */
+  public boolean isRevoked() {
+    return revoked || !partition.isOnline();
+  }
+
+  @Override
+  public synchronized long startOffset() {
+    return writable().startOffset();
+  }
+
+  @Override
+  public synchronized long endOffset() {
+    return writable().endOffset();
+  }
+
+  @Override
+  public synchronized long watermark() {
+    return writable().highWatermark();
+  }
+
+  @Override
+  public boolean isCompacted() {
+    return partition.rules().log().compact();
+  }
+
+  @Override
+  public synchronized int lastEpoch() {
+    return endOffset() == log.startOffset() ? -1 : log.epochAt(log.endOffset() - 1);
+  }
+
+  @Override
+  public synchronized EpochEnd endOfEpoch(int epoch) {
+    return writable().endOffsetFor(epoch);
+  }
+
+  @Override
+  public synchronized void append(ByteBuffer batches, int length) {
+    try {
+      writable().appendAsFollower(batches, 0, length, System.currentTimeMillis());
+    } catch (RuntimeException e) {
+      throw partition.onLogError(e);
+    }
+  }
+
+  @Override
+  public synchronized long store() {
+    if (partition.rules().waitsForDisk()) {
+      write(Log::flush);
+    } else {
+      partition.flusher().flushIfDue();
+    }
+    storedOffset = endOffset();
+    return storedOffset;
+  }
+
+  @Override
+  public void truncateTo(long offset) {
+    write(own -> own.truncateTo(offset));
+  }
+
+  @Override
+  public void restartAt(long offset) {
+    write(own -> own.resetTo(offset));
+  }
+
+  @Override
+  public synchronized void advance(long watermark, long startOffset) {
+    try {
+      writable().advanceHighWatermark(watermark);
+      log.advanceStartOffset(startOffset);
+    } catch (RuntimeException e) {
+      throw partition.onLogError(e);
+    }
+  }
+
+  synchronized void write(Consumer<Log> change) {
+    try {
+      change.accept(writable());
+    } catch (RuntimeException e) {
+      throw partition.onLogError(e);
+    }
+  }
+
+  /** Waits out a write in progress, and returns the most that the leader may have been told of. */
+  synchronized long revoke() {
+    revoked = true;
+    return storedOffset;
+  }
+
+  private Log writable() {
+    if (isRevoked()) {
+      throw new FencedLeaderEpochException(
+          "Leader epoch " + leaderEpoch + " of " + partition + " is over");
+    }
+    return log;
+  }
+}

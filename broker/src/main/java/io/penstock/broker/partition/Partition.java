@@ -1,0 +1,462 @@
+package io.penstock.broker.partition;
+
+import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.protocol.record.BatchValidator;
+import io.penstock.storage.EpochEnd;
+import io.penstock.storage.Log;
+import io.penstock.storage.LogDamagedException;
+import io.penstock.storage.LogFailedException;
+import io.penstock.storage.LogSlice;
+import io.penstock.storage.TimedOffset;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.FencedLeaderEpochException;
+import org.apache.kafka.common.errors.KafkaStorageException;
+import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
+import org.apache.kafka.common.errors.OffsetOutOfRangeException;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.errors.UnknownLeaderEpochException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * This broker's replica of a partition. Methods are for any thread unless they say "Agent".
+ *
+ * <p>Refusals are Kafka's exceptions. A {@code leaderEpoch} parameter is the epoch in which the
+ * caller believes this broker leads, or {@link #ANY_EPOCH}. Futures complete on the agent or a
+ * flusher, so what depends on them must not block.
+ */
+public final class Partition {
+  public static final int ANY_EPOCH = -1;
+
+  private static final Logger LOG = LoggerFactory.getLogger(Partition.class);
+  private static final ThreadLocal<BatchValidator> VALIDATOR =
+      ThreadLocal.withInitial(BatchValidator::new);
+
+  private final TopicPartition topicPartition;
+  private final Uuid topicId;
+  private final Log log;
+  private final Shared shared;
+  private final Runnable onFailure;
+  private final StatusBoard board = new StatusBoard();
+  private final Flusher flusher;
+  private final AtomicLong recordsIn = new AtomicLong();
+  private final AtomicLong bytesIn = new AtomicLong();
+  private final AtomicReference<@Nullable KafkaStorageException> failure = new AtomicReference<>();
+  private volatile TopicRules rules;
+  private volatile boolean closed;
+
+  /** Present while this broker leads. Agent only. */
+  private @Nullable Term term;
+
+  Partition(
+      TopicPartition topicPartition,
+      Uuid topicId,
+      Log log,
+      TopicRules rules,
+      Shared shared,
+      Runnable onFailure) {
+    this.topicPartition = topicPartition;
+    this.topicId = topicId;
+    this.log = log;
+    this.rules = rules;
+    this.shared = shared;
+    this.onFailure = onFailure;
+    flusher = new Flusher(this, shared.flushers());
+  }
+
+  public TopicPartition topicPartition() {
+    return topicPartition;
+  }
+
+  public Uuid topicId() {
+    return topicId;
+  }
+
+  /** The log, for look-ups and grants. Callers must not write to it. */
+  public Log log() {
+    return log;
+  }
+
+  /** The topic's {@code max.message.bytes}. */
+  public int maxBatchBytes() {
+    return rules.batch().maxBatchBytes();
+  }
+
+  /** Whether the log is open and has not failed. */
+  public boolean isOnline() {
+    return !closed && failure.get() == null;
+  }
+
+  /** Records that producers have appended here since the log was opened. */
+  public long recordsIn() {
+    return recordsIn.getOpaque();
+  }
+
+  /** The bytes of {@link #recordsIn}. */
+  public long bytesIn() {
+    return bytesIn.getOpaque();
+  }
+
+  /** A snapshot of the status. */
+  public PartitionStatus status() {
+    return board.snapshot();
+  }
+
+  /** A snapshot of the status, or the reason why this broker cannot serve in that epoch. */
+  public PartitionStatus requireLeader(int leaderEpoch) {
+    PartitionStatus status = board.snapshot();
+    // The lease is read afresh: after a freeze, this thread may run before the agent does.
+    if (!status.serving() || !isOnline() || !shared.metadata().holdsLease(System.nanoTime())) {
+      throw notServing();
+    }
+    checkEpoch(leaderEpoch, status.leaderEpoch());
+    return status;
+  }
+
+  /**
+   * Runs a callback once, on the agent, when the status next changes for such a reader. Register
+   * first and look at the log second, or a change can be missed.
+   */
+  public Watch watch(ReadLimit limit, Runnable callback) {
+    return board.watch(limit, callback);
+  }
+
+  /**
+   * Agent: validates one batch, appends it and publishes the new status. It allocates nothing for
+   * an uncompressed batch in a direct buffer. The batch is changed in place, and the sender must no
+   * longer be able to write to it. Poll {@link #isAcknowledged} next.
+   */
+  public void append(
+      ByteBuffer batch, int position, int length, int leaderEpoch, Acks acks, Receipt receipt) {
+    Term current = requireTerm(leaderEpoch);
+    long nowMs = System.currentTimeMillis();
+    shared.agentValidator().validate(batch, position, length, rules.batch(), nowMs);
+    current.append(batch, position, acks, nowMs, receipt);
+  }
+
+  /**
+   * Agent: whether the batch with this {@link Receipt#leaderEpoch} and {@link Receipt#endOffset} is
+   * acknowledged. The answer changes only while the agent is awake.
+   *
+   * @throws ApiException if it never will be; the batch may or may not survive
+   */
+  public boolean isAcknowledged(int leaderEpoch, long endOffset, Acks acks) {
+    if (term == null || term.leaderEpoch() != leaderEpoch) {
+      throw notServing();
+    }
+    return term.isAcknowledged(endOffset, acks);
+  }
+
+  /**
+   * Validates the batch between the buffer's position and limit on this thread, and appends it on
+   * the agent, in the order of one thread's calls. The batch is changed in place, and the buffer is
+   * in use until the future completes.
+   */
+  public CompletableFuture<Receipt> produce(
+      ByteBuffer batch, int leaderEpoch, Acks acks, long timeoutMs) {
+    long nowMs = System.currentTimeMillis();
+    int position = batch.position();
+    try {
+      VALIDATOR.get().validate(batch, position, batch.remaining(), rules.batch(), nowMs);
+    } catch (RuntimeException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+    long timeoutNs = TimeUnit.MILLISECONDS.toNanos(Math.clamp(timeoutMs, 0, Integer.MAX_VALUE));
+    CompletableFuture<Receipt> result = new CompletableFuture<>();
+    onAgent(
+        result,
+        () -> {
+          Term current = requireTerm(leaderEpoch);
+          current.pending(acks).requireRoom();
+          Receipt receipt = new Receipt();
+          current.append(batch, position, acks, nowMs, receipt);
+          current.pending(acks).add(receipt, result, shared.agent().nowNs() + timeoutNs);
+        });
+    return result;
+  }
+
+  /**
+   * A follower says that it holds everything below {@code offset}. On the agent this takes effect
+   * at once, without allocation. A report for another epoch, incarnation or replica is ignored.
+   */
+  public void onFollowerProgress(int replicaId, long brokerEpoch, int leaderEpoch, long offset) {
+    if (!shared.agent().inAgentThread()) {
+      onAgent(() -> onFollowerProgress(replicaId, brokerEpoch, leaderEpoch, offset));
+    } else if (term != null) {
+      try {
+        term.onReport(replicaId, brokerEpoch, leaderEpoch, offset);
+      } catch (RuntimeException e) {
+        fail(e);
+      }
+    }
+  }
+
+  /** Reads whole batches as {@link Log#read} does, as the leader. */
+  public Fetched read(
+      int leaderEpoch, long offset, ReadLimit limit, int maxBytes, boolean atLeastOneBatch) {
+    PartitionStatus status = requireLeader(leaderEpoch);
+    LogSlice records = null;
+    try {
+      records = log.read(offset, status.offset(limit), maxBytes, atLeastOneBatch);
+      // If the term ended meanwhile, the log may have been cut and taken another course.
+      requireLeader(status.leaderEpoch());
+      return new Fetched(records, status.highWatermark(), status.logStartOffset());
+    } catch (RuntimeException e) {
+      if (records != null) {
+        records.close();
+      }
+      requireLeader(status.leaderEpoch());
+      throw e;
+    }
+  }
+
+  /**
+   * Answers ListOffsets for a time, or for one of its negative codes.
+   *
+   * @throws org.apache.kafka.common.errors.OffsetNotAvailableException if this leader is so new
+   *     that its answer could be lower than its predecessor's
+   */
+  public Optional<TimedOffset> listOffset(int leaderEpoch, long timestamp, ReadLimit limit) {
+    PartitionStatus status = requireLeader(leaderEpoch);
+    Optional<TimedOffset> found = OffsetLookup.find(log, status, timestamp, limit);
+    requireLeader(status.leaderEpoch());
+    return found;
+  }
+
+  /** Answers OffsetForLeaderEpoch: where {@code epoch} ends in the leader's log. */
+  public EpochEnd endOfEpoch(int leaderEpoch, int epoch) {
+    PartitionStatus status = requireLeader(leaderEpoch);
+    EpochEnd end = log.endOffsetFor(epoch);
+    requireLeader(status.leaderEpoch());
+    return end;
+  }
+
+  /**
+   * Gives up the records below an offset, or with -1 below the watermark.
+   *
+   * @return the new log start, once that is on this broker's disk
+   */
+  public CompletableFuture<Long> deleteRecords(long beforeOffset) {
+    CompletableFuture<Long> moved = new CompletableFuture<>();
+    onAgent(
+        moved,
+        () -> {
+          requireLeader(ANY_EPOCH);
+          if (!rules.log().delete()) {
+            throw new PolicyViolationException(
+                "Records of " + this + " cannot be deleted: its cleanup.policy lacks delete");
+          }
+          if (beforeOffset < -1 || beforeOffset > log.highWatermark()) {
+            throw new OffsetOutOfRangeException(
+                "Offset "
+                    + beforeOffset
+                    + " is not between 0 and the high watermark, "
+                    + log.highWatermark());
+          }
+          log.advanceStartOffset(beforeOffset == -1 ? log.highWatermark() : beforeOffset);
+          withTerm(Term::refresh);
+          moved.complete(log.startOffset());
+        });
+    return moved.thenApplyAsync(
+        start -> {
+          if (!inBackground(Log::checkpoint)) {
+            throw new KafkaStorageException("The new start of " + this + " could not be saved");
+          }
+          return start;
+        },
+        shared.flushers());
+  }
+
+  @Override
+  public String toString() {
+    return topicPartition.toString();
+  }
+
+  TopicRules rules() {
+    return rules;
+  }
+
+  StatusBoard board() {
+    return board;
+  }
+
+  Flusher flusher() {
+    return flusher;
+  }
+
+  @Nullable KafkaStorageException failure() {
+    return failure.get();
+  }
+
+  void reconfigure(TopicRules next) {
+    if (!next.equals(rules)) {
+      rules = next;
+      log.reconfigure(next.log());
+      flusher.onRulesChanged();
+    }
+  }
+
+  /** Agent: begins a term, or passes a change to the current one. */
+  void lead(PartitionInfo info) {
+    if (term != null && term.leaderEpoch() == info.leaderEpoch()) {
+      withTerm(current -> current.onAssignment(info));
+      return;
+    }
+    resign();
+    if (!isOnline()) {
+      return;
+    }
+    try {
+      term = new Term(this, shared, info);
+      term.refresh();
+      flusher.flushIfDue();
+      shared.listeners().onElected(this, info.leaderEpoch());
+    } catch (RuntimeException e) {
+      fail(e);
+    }
+  }
+
+  /** Agent: ends the term, if there is one. */
+  void resign() {
+    Term ending = term;
+    if (ending != null) {
+      term = null;
+      ending.end();
+      shared.listeners().onResigned(this);
+    }
+  }
+
+  /** Agent: acts on the term, if there is one. An exception takes the partition offline. */
+  void withTerm(Consumer<Term> action) {
+    try {
+      if (term != null) {
+        action.accept(term);
+      }
+    } catch (RuntimeException e) {
+      fail(e);
+    }
+  }
+
+  /** Agent: counts a batch that was stored. */
+  void onAppended(int records, int sizeBytes) {
+    recordsIn.setOpaque(recordsIn.getPlain() + records);
+    bytesIn.setOpaque(bytesIn.getPlain() + sizeBytes);
+    flusher.flushIfDue();
+  }
+
+  /** Does work that waits for the disk, lets the term see its effect, and says if it succeeded. */
+  boolean inBackground(Consumer<Log> work) {
+    if (!isOnline()) {
+      return false;
+    }
+    try {
+      work.accept(log);
+      if (status().leaderEpoch() >= 0) {
+        onAgent(() -> withTerm(Term::refresh));
+      }
+      return true;
+    } catch (RuntimeException e) {
+      RuntimeException error = onLogError(e);
+      if (isOnline()) {
+        LOG.warn("Upkeep of {} will be tried again: {}", this, error.getMessage());
+      }
+      return false;
+    }
+  }
+
+  /** Goes offline unless the log merely refused something. Returns what to tell the caller. */
+  RuntimeException onLogError(RuntimeException error) {
+    if (error instanceof ApiException
+        && !(error instanceof LogFailedException || error instanceof LogDamagedException)) {
+      return error;
+    }
+    fail(error);
+    return notServing();
+  }
+
+  /** Takes the partition offline. Only the first cause counts. */
+  void fail(RuntimeException cause) {
+    KafkaStorageException error =
+        cause instanceof KafkaStorageException storage
+            ? storage
+            : new KafkaStorageException(this + " is offline after " + cause, cause);
+    if (closed || !failure.compareAndSet(null, error)) {
+      return;
+    }
+    LOG.error(
+        "{} is going offline: {}",
+        this,
+        error.getMessage(),
+        cause instanceof ApiException ? null : cause);
+    if (shared.agent().inAgentThread()) {
+      resign();
+    } else {
+      onAgent(this::resign);
+    }
+    onFailure.run();
+  }
+
+  /** Closes the log, whose writer must have stopped. */
+  void close() {
+    closed = true;
+    log.close();
+  }
+
+  ApiException notServing() {
+    KafkaStorageException cause = failure.get();
+    return cause != null
+        ? cause
+        : new NotLeaderOrFollowerException(
+            "Broker " + shared.metadata().brokerId() + " does not lead " + this);
+  }
+
+  private Term requireTerm(int leaderEpoch) {
+    if (term == null) {
+      throw notServing();
+    }
+    checkEpoch(leaderEpoch, term.leaderEpoch());
+    return term;
+  }
+
+  private void checkEpoch(int believed, int actual) {
+    if (believed != actual && believed != ANY_EPOCH) {
+      String message = this + " is in leader epoch " + actual + ", not " + believed;
+      throw believed < actual
+          ? new FencedLeaderEpochException(message)
+          : new UnknownLeaderEpochException(message);
+    }
+  }
+
+  private void onAgent(Runnable task) {
+    onAgent(new CompletableFuture<>(), task);
+  }
+
+  /** Runs a task on the agent. If it throws or cannot run, that fails {@code result}. */
+  private void onAgent(CompletableFuture<?> result, Runnable task) {
+    try {
+      shared
+          .agent()
+          .execute(
+              () -> {
+                try {
+                  task.run();
+                } catch (RuntimeException e) {
+                  result.completeExceptionally(e);
+                }
+              });
+    } catch (RejectedExecutionException e) {
+      result.completeExceptionally(new NotLeaderOrFollowerException(e.getMessage(), e));
+    }
+  }
+}

@@ -1,0 +1,21 @@
+package io.penstock.broker.partition;
+
+/** Hears of the partitions that this broker leads. It runs on the agent and must not block. */
+public interface PartitionListener {
+  /**
+   * Something in the status has changed: the broker began or ceased to serve the partition (for a
+   * new leader, a lost lease, a failure, deletion or shutdown), or a mark of its log moved.
+   *
+   * @param status reused, so valid only during the call
+   */
+  default void onStatus(Partition partition, PartitionStatus status) {}
+
+  /**
+   * The broker leads the partition from now on, in this epoch. A lapse of the lease does not end a
+   * term, since nobody else may have written meanwhile.
+   */
+  default void onElected(Partition partition, int leaderEpoch) {}
+
+  /** The term that {@link #onElected} announced is over. */
+  default void onResigned(Partition partition) {}
+}

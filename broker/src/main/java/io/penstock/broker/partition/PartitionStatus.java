@@ -1,0 +1,119 @@
+package io.penstock.broker.partition;
+
+import io.penstock.storage.Log;
+
+/** What a leader publishes of a partition. The marks mean nothing unless it is {@link #serving}. */
+public final class PartitionStatus {
+  private boolean serving;
+  private boolean caughtUp;
+  private int leaderEpoch = -1;
+  private long generation;
+  private long logStartOffset;
+  private long highWatermark;
+  private long highWatermarkSegment;
+  private int highWatermarkPosition;
+  private long logEndOffset;
+  private long logEndSegment;
+  private int logEndPosition;
+
+  PartitionStatus() {}
+
+  /** Whether this broker leads the partition, holds its lease and has the log online. */
+  public boolean serving() {
+    return serving;
+  }
+
+  /** Whether the watermark is known to be no lower than any that an earlier leader gave out. */
+  public boolean caughtUp() {
+    return caughtUp;
+  }
+
+  /** The epoch of this broker's latest term, or -1 if it has had none. */
+  public int leaderEpoch() {
+    return leaderEpoch;
+  }
+
+  /** Grows whenever bytes that a reader may hold stop being current. */
+  public long generation() {
+    return generation;
+  }
+
+  public long logStartOffset() {
+    return logStartOffset;
+  }
+
+  public long highWatermark() {
+    return highWatermark;
+  }
+
+  /** The base offset of the segment that holds the watermark. */
+  public long highWatermarkSegment() {
+    return highWatermarkSegment;
+  }
+
+  public int highWatermarkPosition() {
+    return highWatermarkPosition;
+  }
+
+  public long logEndOffset() {
+    return logEndOffset;
+  }
+
+  /** The base offset of the segment that holds the log end. */
+  public long logEndSegment() {
+    return logEndSegment;
+  }
+
+  public int logEndPosition() {
+    return logEndPosition;
+  }
+
+  /** The offset below which a reader may read. */
+  public long offset(ReadLimit limit) {
+    return limit == ReadLimit.LOG_END ? logEndOffset : highWatermark;
+  }
+
+  void set(boolean isServing, boolean isCaughtUp, int epoch, Log log) {
+    serving = isServing;
+    caughtUp = isCaughtUp;
+    leaderEpoch = epoch;
+    generation = log.generation();
+    logStartOffset = log.startOffset();
+    highWatermark = log.highWatermark();
+    highWatermarkSegment = log.highWatermarkSegmentBaseOffset();
+    highWatermarkPosition = log.highWatermarkBytePosition();
+    logEndOffset = log.endOffset();
+    logEndSegment = log.endSegmentBaseOffset();
+    logEndPosition = log.endBytePosition();
+  }
+
+  void stopServing() {
+    serving = false;
+  }
+
+  void copyFrom(PartitionStatus other) {
+    serving = other.serving;
+    caughtUp = other.caughtUp;
+    leaderEpoch = other.leaderEpoch;
+    generation = other.generation;
+    logStartOffset = other.logStartOffset;
+    highWatermark = other.highWatermark;
+    highWatermarkSegment = other.highWatermarkSegment;
+    highWatermarkPosition = other.highWatermarkPosition;
+    logEndOffset = other.logEndOffset;
+    logEndSegment = other.logEndSegment;
+    logEndPosition = other.logEndPosition;
+  }
+
+  boolean looksTheSameToConsumers(PartitionStatus other) {
+    return highWatermark == other.highWatermark
+        && serving == other.serving
+        && leaderEpoch == other.leaderEpoch
+        && generation == other.generation
+        && logStartOffset == other.logStartOffset;
+  }
+
+  boolean endsAt(PartitionStatus other) {
+    return logEndOffset == other.logEndOffset && logEndSegment == other.logEndSegment;
+  }
+}

@@ -1,0 +1,294 @@
+package io.penstock.broker.partition;
+
+import io.penstock.broker.config.Settings;
+import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.TopicInfo;
+import io.penstock.protocol.record.BatchValidator;
+import io.penstock.storage.DataFolder;
+import io.penstock.storage.StoredPartition;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.KafkaStorageException;
+import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
+import org.apache.kafka.common.errors.UnknownTopicIdException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The replicas on this broker, kept in step with the metadata. Logs are opened and deleted on the
+ * metadata listeners' thread, so a topic can be used as soon as its creation has been answered.
+ */
+public final class Partitions implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Partitions.class);
+  private static final int FLUSHERS = 4;
+
+  private record Key(Uuid topicId, int index) {}
+
+  private final Map<Key, Replica> replicas = new ConcurrentHashMap<>();
+  private final TermTimer timer = new TermTimer();
+  private final DataFolder folder;
+  private final MetadataService metadata;
+  private final Consumer<FollowedLog> follower;
+  private final long producerIdExpirationMs;
+  private final Shared shared;
+  private final Upkeep upkeep;
+
+  // Guarded by this.
+  private ClusterImage applied = ClusterImage.EMPTY;
+  private boolean closed;
+
+  private Partitions(
+      Settings settings,
+      DataFolder folder,
+      MetadataService metadata,
+      Consumer<FollowedLog> follower) {
+    this.folder = folder;
+    this.metadata = metadata;
+    this.follower = follower;
+    producerIdExpirationMs = settings.get(PartitionSettings.PRODUCER_ID_EXPIRATION_MS);
+    long maxLagNs = TimeUnit.MILLISECONDS.toNanos(settings.get(PartitionSettings.REPLICA_LAG_MS));
+    Duration spin = Duration.of(settings.get(PartitionSettings.AGENT_SPIN_US), ChronoUnit.MICROS);
+    shared =
+        new Shared(
+            DataAgent.start(spin),
+            metadata,
+            new Listeners(),
+            new BatchValidator(),
+            Upkeep.newThreads("penstock-flush-", FLUSHERS),
+            maxLagNs);
+    upkeep = new Upkeep(replicas.values(), metadata);
+  }
+
+  /**
+   * Starts the data agent and recovers the logs that the metadata gives this broker.
+   *
+   * @param follower is given each log that must be copied from another broker; it must not block
+   */
+  public static Partitions start(
+      Settings settings,
+      DataFolder folder,
+      MetadataService metadata,
+      Consumer<FollowedLog> follower) {
+    Partitions partitions = new Partitions(settings, folder, metadata, follower);
+    try {
+      partitions.begin(settings);
+      return partitions;
+    } catch (RuntimeException e) {
+      partitions.close();
+      throw e;
+    }
+  }
+
+  /** The thread that appends. It stops when this is closed. */
+  public DataAgent agent() {
+    return shared.agent();
+  }
+
+  /** Adds a listener, and tells it of the terms in progress before returning. Not on the agent. */
+  public void addListener(PartitionListener listener) {
+    Runnable add =
+        () -> {
+          shared.listeners().add(listener);
+          for (Partition partition : timer.led()) {
+            PartitionStatus status = partition.board().live();
+            listener.onStatus(partition, status);
+            listener.onElected(partition, status.leaderEpoch());
+          }
+        };
+    CompletableFuture.runAsync(add, agent()).join();
+  }
+
+  /** This broker's replica, whatever its role, or null if it has none or could not open it. */
+  public @Nullable Partition find(Uuid topicId, int index) {
+    Replica replica = replicas.get(new Key(topicId, index));
+    return replica == null ? null : replica.partition();
+  }
+
+  /** As {@link #find}, but throws the error that Kafka gives in place of returning null. */
+  public Partition get(Uuid topicId, int index) {
+    Replica replica = replicas.get(new Key(topicId, index));
+    if (replica != null) {
+      Partition partition = replica.partition();
+      if (partition != null) {
+        return partition;
+      }
+      KafkaStorageException failure = replica.failure();
+      if (failure != null) {
+        throw failure;
+      }
+    }
+    TopicInfo topic = metadata.image().topic(topicId);
+    if (topic == null) {
+      throw new UnknownTopicIdException("No topic has id " + topicId);
+    }
+    String name = topic.name() + "-" + index;
+    if (topic.partition(index) == null) {
+      throw new UnknownTopicOrPartitionException("There is no partition " + name);
+    }
+    throw new NotLeaderOrFollowerException(
+        "Broker " + metadata.brokerId() + " holds no replica of " + name);
+  }
+
+  /** As {@link #get(Uuid, int)}, by name. */
+  public Partition get(TopicPartition partition) {
+    TopicInfo topic = metadata.image().topic(partition.topic());
+    if (topic == null) {
+      throw new UnknownTopicOrPartitionException("There is no topic " + partition.topic());
+    }
+    return get(topic.id(), partition.partition());
+  }
+
+  /** Every replica that could be opened, in no order. */
+  public List<Partition> all() {
+    return replicas.values().stream().map(Replica::partition).filter(Objects::nonNull).toList();
+  }
+
+  /**
+   * Begins a new segment in each of this broker's replicas of a topic, whatever their role, so that
+   * no mapping granted so far shows a record appended after the future completes.
+   */
+  public CompletableFuture<Void> rollSegments(Uuid topicId) {
+    Runnable roll =
+        () ->
+            replicas.forEach(
+                (key, replica) -> {
+                  if (key.topicId.equals(topicId)) {
+                    replica.asWriter(log -> log.roll(System.currentTimeMillis()));
+                  }
+                });
+    return CompletableFuture.runAsync(roll, shared.flushers());
+  }
+
+  /** How many replicas are offline, because they are damaged or their disk has failed. */
+  public int offlineCount() {
+    return (int) replicas.values().stream().filter(replica -> replica.failure() != null).count();
+  }
+
+  /** Ends every term, fails the produces that still wait, and flushes and closes every log. */
+  @Override
+  public void close() {
+    upkeep.stop();
+    synchronized (this) {
+      closed = true;
+      replicas.values().forEach(Replica::close);
+    }
+    upkeep.close();
+    shared.flushers().close();
+    agent().close();
+  }
+
+  private void begin(Settings settings) {
+    addListener(timer);
+    agent().add(timer);
+    deleteStrays(metadata.image());
+    metadata.addListener((_, image) -> apply(image));
+    metadata.addLeaseListener(this::onLeaseChanged);
+    upkeep.start(settings, this::attend);
+  }
+
+  private void onLeaseChanged() {
+    try {
+      agent().execute(() -> timer.forEachTerm(Term::refresh));
+    } catch (RejectedExecutionException e) {
+      LOG.debug("The lease changed after every term had ended", e);
+    }
+  }
+
+  /** Deletes what was deleted or moved away while this broker was down. */
+  private void deleteStrays(ClusterImage image) {
+    for (StoredPartition stored : folder.partitions()) {
+      if (!isAssigned(image.partition(stored.topicId(), stored.partition()))) {
+        LOG.info("Deleting {}, which is no longer this broker's", stored.path());
+        folder.deleteLog(stored.topic(), stored.partition(), stored.topicId());
+      }
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Images share whatever is unchanged.
+  private synchronized void apply(ClusterImage image) {
+    if (closed) {
+      return;
+    }
+    for (TopicInfo topic : applied.topics()) {
+      if (image.topic(topic.id()) != topic) {
+        for (PartitionInfo info : topic.partitions()) {
+          if (!isAssigned(image.partition(topic.id(), info.index()))) {
+            delete(new Key(topic.id(), info.index()));
+          }
+        }
+      }
+    }
+    for (TopicInfo topic : image.topics()) {
+      TopicInfo before = applied.topic(topic.id());
+      if (before == topic) {
+        continue;
+      }
+      TopicRules rules = rulesOf(topic);
+      boolean reconfigured = before == null || !before.configs().equals(topic.configs());
+      for (PartitionInfo info : topic.partitions()) {
+        if (isAssigned(info)
+            && (reconfigured || info != applied.partition(topic.id(), info.index()))) {
+          replicaOf(topic, info.index()).update(info, rules);
+        }
+      }
+    }
+    applied = image;
+  }
+
+  /** Gives each replica that is offline or under repair another look at the metadata. */
+  private synchronized void attend() {
+    replicas.forEach(
+        (key, replica) -> {
+          TopicInfo topic = applied.topic(key.topicId);
+          if (topic != null && replica.needsAttention()) {
+            replica.update(topic.partitions().get(key.index), rulesOf(topic));
+          }
+        });
+  }
+
+  private Replica replicaOf(TopicInfo topic, int index) {
+    return replicas.computeIfAbsent(
+        new Key(topic.id(), index),
+        _ ->
+            new Replica(
+                new TopicPartition(topic.name(), index),
+                topic.id(),
+                folder,
+                shared,
+                follower,
+                () -> shared.flushers().execute(this::attend)));
+  }
+
+  private void delete(Key key) {
+    Replica replica = replicas.remove(key);
+    try {
+      if (replica != null) {
+        replica.delete();
+      }
+    } catch (RuntimeException e) {
+      LOG.warn("A deleted partition's files stay until the next start: {}", e.getMessage());
+    }
+  }
+
+  private boolean isAssigned(@Nullable PartitionInfo info) {
+    return info != null && info.replicas().contains(metadata.brokerId());
+  }
+
+  private TopicRules rulesOf(TopicInfo topic) {
+    return TopicRules.of(metadata.topicDefaults().resolve(topic), producerIdExpirationMs);
+  }
+}

@@ -1,0 +1,245 @@
+package io.penstock.broker.partition;
+
+import io.penstock.broker.metadata.LogEnd;
+import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.storage.DataFolder;
+import io.penstock.storage.Log;
+import io.penstock.storage.LogDamagedException;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.KafkaStorageException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The life of one replica on this broker: it opens the log, passes the writer's role between the
+ * agent and a follower, repairs damage and closes. It blocks, so it never runs on the agent.
+ */
+final class Replica {
+  private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
+
+  private final TopicPartition name;
+  private final Uuid topicId;
+  private final DataFolder folder;
+  private final Shared shared;
+  private final Consumer<FollowedLog> follower;
+  private final Runnable onFailure;
+  private volatile @Nullable Partition partition;
+  private volatile @Nullable KafkaStorageException openFailure;
+
+  private boolean closed;
+  private boolean leading;
+  private @Nullable FollowedLog followed;
+  private int reportedEpoch = -1;
+
+  // What a leader may believe that this replica holds. A repair cuts the log below that, and a late
+  // report could then put the replica back in the in-sync set.
+  private long claimedOffset;
+  private int claimedEpoch = -1;
+  private boolean repairing;
+
+  Replica(
+      TopicPartition name,
+      Uuid topicId,
+      DataFolder folder,
+      Shared shared,
+      Consumer<FollowedLog> follower,
+      Runnable onFailure) {
+    this.name = name;
+    this.topicId = topicId;
+    this.folder = folder;
+    this.shared = shared;
+    this.follower = follower;
+    this.onFailure = onFailure;
+  }
+
+  /** Null if the log could not be opened. A repair replaces it. */
+  @Nullable Partition partition() {
+    return partition;
+  }
+
+  /** Why the replica is offline, or null. */
+  @Nullable KafkaStorageException failure() {
+    Partition current = partition;
+    return current == null ? openFailure : current.failure();
+  }
+
+  /** Whether {@link #update} may have work to do even though the metadata has not changed. */
+  synchronized boolean needsAttention() {
+    return repairing || failure() != null;
+  }
+
+  /** Takes the role that the metadata gives this broker. */
+  synchronized void update(PartitionInfo info, TopicRules rules) {
+    if (closed) {
+      return;
+    }
+    int self = shared.metadata().brokerId();
+    boolean inSync = info.isr().contains(self);
+    if (partition == null && !(openFailure instanceof LogDamagedException)) {
+      open(rules);
+    }
+    // Outside the in-sync set of a live leader, this copy holds nothing that the leader's lacks.
+    if (failure() instanceof LogDamagedException damage && info.hasLeader() && !inSync) {
+      repair(damage, rules);
+    }
+    Partition current = partition;
+    if (current == null || !current.isOnline()) {
+      stopWriting();
+      leaveInSyncSet(info);
+      return;
+    }
+    current.reconfigure(rules);
+    repairing &=
+        current.log().endOffset() < claimedOffset && (inSync || info.leaderEpoch() == claimedEpoch);
+    if (repairing && inSync) {
+      stopWriting();
+      leaveInSyncSet(info);
+    } else if (info.leader() == self) {
+      stopFollowing();
+      leading = true;
+      onAgent(() -> current.lead(info));
+    } else if (!info.hasLeader()) {
+      stopWriting();
+      reportLogEnd(current.log(), info);
+    } else if (followed == null || followed.leaderEpoch() != info.leaderEpoch()) {
+      stopWriting();
+      followed = new FollowedLog(current, info.leader(), info.leaderEpoch());
+      follower.accept(followed);
+    }
+  }
+
+  /** Runs a change as the log's writer, whoever that is now, and waits for it. */
+  synchronized void asWriter(Consumer<Log> change) {
+    Partition current = partition;
+    if (current == null || !current.isOnline()) {
+      return;
+    }
+    if (leading) {
+      CompletableFuture<@Nullable RuntimeException> error = new CompletableFuture<>();
+      onAgent(
+          () -> {
+            try {
+              change.accept(current.log());
+              current.withTerm(Term::refresh);
+            } catch (RuntimeException e) {
+              error.complete(e);
+            }
+          });
+      RuntimeException failed = error.getNow(null);
+      if (failed != null) {
+        throw failed;
+      }
+    } else if (followed != null) {
+      followed.write(change);
+    } else {
+      change.accept(current.log());
+    }
+  }
+
+  synchronized void close() {
+    closed = true;
+    closeLog();
+  }
+
+  synchronized void delete() {
+    close();
+    folder.deleteLog(name.topic(), name.partition(), topicId);
+  }
+
+  private void open(TopicRules rules) {
+    try {
+      adopt(folder.openLog(name.topic(), name.partition(), topicId, rules.log()), rules);
+    } catch (RuntimeException e) {
+      onOpenFailure(e);
+    }
+  }
+
+  private void repair(LogDamagedException damage, TopicRules rules) {
+    LOG.warn("Cutting {} at offset {}, to copy the rest from its leader", name, damage.offset());
+    closeLog();
+    partition = null;
+    repairing = true;
+    try {
+      Log log =
+          folder.openLogDiscardingDamage(name.topic(), name.partition(), topicId, rules.log());
+      // Recovery reads only the unflushed tail, so it may not have come across the damage.
+      adopt(log, rules).inBackground(own -> own.truncateTo(damage.offset()));
+    } catch (RuntimeException e) {
+      onOpenFailure(e);
+    }
+  }
+
+  private Partition adopt(Log log, TopicRules rules) {
+    Partition opened = new Partition(name, topicId, log, rules, shared, onFailure);
+    partition = opened;
+    openFailure = null;
+    return opened;
+  }
+
+  private void onOpenFailure(RuntimeException e) {
+    if (openFailure == null) {
+      LOG.error("{} is offline: {}", name, e.getMessage());
+    }
+    openFailure =
+        e instanceof KafkaStorageException storage
+            ? storage
+            : new KafkaStorageException("Cannot open " + name + ": " + e.getMessage(), e);
+  }
+
+  private void closeLog() {
+    stopWriting();
+    try {
+      if (partition != null) {
+        partition.close();
+      }
+    } catch (RuntimeException e) {
+      LOG.warn("{} did not close cleanly: {}", name, e.getMessage());
+    }
+  }
+
+  private void stopWriting() {
+    stopFollowing();
+    if (leading && partition != null) {
+      onAgent(partition::resign);
+    }
+    leading = false;
+  }
+
+  private void stopFollowing() {
+    if (followed != null) {
+      long stored = followed.revoke();
+      if (!repairing) {
+        claimedOffset = stored;
+        claimedEpoch = followed.leaderEpoch();
+      }
+      followed = null;
+    }
+  }
+
+  private void leaveInSyncSet(PartitionInfo info) {
+    if (info.isr().size() > 1 && info.isr().contains(shared.metadata().brokerId())) {
+      // Asked again, for as long as the metadata says otherwise.
+      var _ = shared.metadata().leaveIsr(topicId, name.partition());
+    }
+  }
+
+  private void reportLogEnd(Log log, PartitionInfo info) {
+    if (reportedEpoch != info.leaderEpoch()) {
+      reportedEpoch = info.leaderEpoch();
+      long end = log.endOffset();
+      int lastEpoch =
+          end > log.startOffset() ? log.epochAt(end - 1) : end > 0 ? log.latestEpoch() : -1;
+      shared
+          .metadata()
+          .reportLogEnd(new LogEnd(topicId, info.index(), reportedEpoch, lastEpoch, end));
+    }
+  }
+
+  private void onAgent(Runnable task) {
+    CompletableFuture.runAsync(task, shared.agent()).join();
+  }
+}

@@ -1,0 +1,119 @@
+package io.penstock.broker.partition;
+
+import io.penstock.broker.config.Settings;
+import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.storage.Log;
+import io.penstock.storage.LogDamagedException;
+import java.util.Collection;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The periodic work on every log: checkpoints, retention, compaction and the search for damage. */
+final class Upkeep implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
+
+  /** One for each schedule, so that a long compaction or scrub holds up nothing else. */
+  private static final int THREADS = 5;
+
+  private static final long ATTENTION_INTERVAL_MS = 1000;
+
+  private final ScheduledThreadPoolExecutor threads = newThreads("penstock-upkeep-", THREADS);
+  private final Collection<Replica> replicas;
+  private final MetadataService metadata;
+
+  /** Works on a live view of the broker's replicas. */
+  Upkeep(Collection<Replica> replicas, MetadataService metadata) {
+    this.replicas = replicas;
+    this.metadata = metadata;
+  }
+
+  /** Threads that drop their timers, and any later task, once they are shut down. */
+  static ScheduledThreadPoolExecutor newThreads(String prefix, int count) {
+    var threads =
+        new ScheduledThreadPoolExecutor(
+            count,
+            Thread.ofPlatform().name(prefix, 0).daemon().factory(),
+            new ThreadPoolExecutor.DiscardPolicy());
+    threads.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+    return threads;
+  }
+
+  /** Starts the schedules. {@code attend} retries whatever is offline or under repair. */
+  void start(Settings settings, Runnable attend) {
+    long checkpointMs = settings.get(PartitionSettings.CHECKPOINT_INTERVAL_MS);
+    long retentionMs = settings.get(PartitionSettings.RETENTION_INTERVAL_MS);
+    long compactionMs = settings.get(PartitionSettings.COMPACTION_INTERVAL_MS);
+    long scrubMs = settings.get(PartitionSettings.SCRUB_INTERVAL_MS);
+    forEach(checkpointMs, checkpointMs, (_, partition) -> partition.inBackground(Log::checkpoint));
+    forEach(retentionMs, retentionMs, (replica, partition) -> maintain(replica, partition, false));
+    forEach(compactionMs, compactionMs, (replica, partition) -> maintain(replica, partition, true));
+    if (scrubMs > 0) {
+      forEach(0, scrubMs, (_, partition) -> partition.inBackground(_ -> scrub(partition)));
+    }
+    every(ATTENTION_INTERVAL_MS, ATTENTION_INTERVAL_MS, attend);
+  }
+
+  /** Starts nothing more. Work in progress ends when its log is closed. */
+  void stop() {
+    threads.shutdown();
+  }
+
+  @Override
+  public void close() {
+    threads.close();
+  }
+
+  private void forEach(long delayMs, long intervalMs, BiConsumer<Replica, Partition> work) {
+    every(
+        delayMs,
+        intervalMs,
+        () -> {
+          for (Replica replica : replicas) {
+            Partition partition = replica.partition();
+            if (partition != null && !threads.isShutdown()) {
+              work.accept(replica, partition);
+            }
+          }
+        });
+  }
+
+  private void every(long delayMs, long intervalMs, Runnable work) {
+    Runnable guarded =
+        () -> {
+          try {
+            work.run();
+          } catch (RuntimeException e) {
+            LOG.error("Upkeep failed, and will be tried again", e);
+          }
+        };
+    var _ = threads.scheduleWithFixedDelay(guarded, delayMs, intervalMs, TimeUnit.MILLISECONDS);
+  }
+
+  private static void maintain(Replica replica, Partition partition, boolean compacted) {
+    if (partition.rules().log().compact() == compacted) {
+      long nowMs = System.currentTimeMillis();
+      // Two steps, so that a roll refused by a full disk does not keep retention from freeing it.
+      partition.inBackground(_ -> replica.asWriter(log -> log.rollIfDue(nowMs)));
+      partition.inBackground(log -> log.maintain(nowMs));
+    }
+  }
+
+  private void scrub(Partition partition) {
+    try {
+      partition.log().verify();
+    } catch (LogDamagedException damage) {
+      PartitionInfo info =
+          metadata.image().partition(partition.topicId(), partition.topicPartition().partition());
+      if (info != null && info.isr().stream().anyMatch(id -> id != metadata.brokerId())) {
+        throw damage;
+      }
+      // Nothing could repair it, and readers check every batch: the rest stays available.
+      LOG.error("The only copy of {} is damaged: {}", partition, damage.getMessage());
+    }
+  }
+}
