@@ -1,7 +1,7 @@
 package io.penstock.broker.network;
 
-import java.util.Collections;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * advertised, with every stable version that kafka-clients knows.
  */
 public final class Apis {
+  /** Served by each connection's {@link Authenticator}. */
+  static final Set<ApiKeys> SASL = Set.of(ApiKeys.SASL_HANDSHAKE, ApiKeys.SASL_AUTHENTICATE);
+
   private final Map<ApiKeys, ApiHandler<ApiMessage>> handlers = new EnumMap<>(ApiKeys.class);
   private @Nullable ControlHandler control;
 
@@ -41,9 +44,11 @@ public final class Apis {
     return this;
   }
 
-  /** The Kafka APIs that have a handler, in order of key. */
+  /** The Kafka APIs that are served, in order of key. */
   public Set<ApiKeys> served() {
-    return Collections.unmodifiableSet(handlers.keySet());
+    Set<ApiKeys> keys = EnumSet.copyOf(SASL);
+    keys.addAll(handlers.keySet());
+    return keys;
   }
 
   public Optional<ControlHandler> control() {

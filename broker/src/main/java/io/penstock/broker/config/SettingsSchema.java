@@ -1,0 +1,174 @@
+package io.penstock.broker.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.kafka.common.config.ConfigException;
+
+/** Every setting that a broker knows, and the check of an operator's keys against them. */
+public final class SettingsSchema {
+  private static final String ENVIRONMENT_PREFIX = "PENSTOCK_";
+  private static final int MAX_TYPO_DISTANCE = 2;
+  private static final Map<String, String> OLDER_NAMES =
+      Map.of("broker.id", "node.id", "log.dir", "log.dirs");
+  private static final Pattern PER_LISTENER =
+      Pattern.compile("listener\\.name\\.[^.]+\\.(?:[^.]+\\.(?=sasl\\.|connections\\.))?(.+)");
+
+  private final Map<String, Setting<?>> settings = new LinkedHashMap<>();
+  private final List<String> kafkaNames = readKafkaNames();
+
+  /** The schema of the public constants, single or in collections, of the given classes. */
+  public SettingsSchema(List<Class<?>> declaringClasses) {
+    for (Class<?> declaring : declaringClasses) {
+      for (Field field : declaring.getFields()) {
+        if (Modifier.isStatic(field.getModifiers())) {
+          add(constant(field));
+        }
+      }
+    }
+  }
+
+  /** The settings, in the order of their declaration. */
+  public Collection<Setting<?>> all() {
+    return Collections.unmodifiableCollection(settings.values());
+  }
+
+  /**
+   * Merges sources of values, later ones winning, and checks every key and value.
+   *
+   * @param warnings hears of each Kafka setting that means nothing here
+   * @throws ConfigException for an unknown key or an invalid value
+   */
+  public Settings check(List<Map<String, String>> sources, Consumer<String> warnings) {
+    Map<String, String> merged = new HashMap<>();
+    for (Map<String, String> source : sources) {
+      Map<String, String> values = new HashMap<>(Settings.of(source).given());
+      OLDER_NAMES.forEach(
+          (older, current) -> {
+            String text = values.remove(older);
+            if (text != null) {
+              values.putIfAbsent(current, text);
+            }
+          });
+      merged.putAll(values);
+    }
+    Settings result = Settings.of(merged);
+    result.given().forEach((name, text) -> check(name, text, warnings));
+    return result;
+  }
+
+  private void check(String key, String text, Consumer<String> warnings) {
+    Matcher perListener = PER_LISTENER.matcher(key);
+    String name = perListener.matches() ? perListener.group(1) : key;
+    Setting<?> setting = settings.get(name);
+    boolean securesListener = name.startsWith("ssl.") || name.startsWith("sasl.");
+    if (setting != null && (name.equals(key) || securesListener)) {
+      setting.parse(text);
+    } else if (setting != null || kafkaNames.contains(name)) {
+      warnings.accept(key + " is a Kafka setting that has no meaning in Penstock; it is ignored");
+    } else {
+      String prefix = key.substring(0, key.length() - name.length());
+      throw new ConfigException(
+          "Unknown setting " + key + "; did you mean " + prefix + nearest(name) + "?");
+    }
+  }
+
+  /**
+   * The values in variables such as {@code PENSTOCK_LOG_DIRS}. Launchers and Kubernetes set other
+   * variables with this prefix, so one that is far from every setting is left alone.
+   */
+  public Map<String, String> fromEnvironment(Map<String, String> environment) {
+    Map<String, String> values = new HashMap<>();
+    environment.forEach(
+        (variable, text) -> {
+          if (!variable.startsWith(ENVIRONMENT_PREFIX)) {
+            return;
+          }
+          // The convention of Kafka's container image.
+          String name =
+              variable
+                  .substring(ENVIRONMENT_PREFIX.length())
+                  .toLowerCase(Locale.ROOT)
+                  .replace('_', '.')
+                  .replace("...", "-")
+                  .replace("..", "_");
+          String nearest = nearest(name);
+          if (nearest.replace('-', '.').equals(name)) {
+            values.put(nearest, text);
+          } else if (PER_LISTENER.matcher(name).matches()
+              || distance(name, nearest) <= MAX_TYPO_DISTANCE) {
+            values.put(name, text);
+          }
+        });
+    return values;
+  }
+
+  private String nearest(String name) {
+    return Stream.concat(settings.keySet().stream(), kafkaNames.stream())
+        .min(Comparator.comparingInt(known -> distance(name, known)))
+        .orElseThrow();
+  }
+
+  /** Levenshtein's distance, ignoring case. */
+  private static int distance(String typed, String known) {
+    int[] row = new int[known.length() + 1];
+    for (int j = 0; j < row.length; j++) {
+      row[j] = j;
+    }
+    for (int i = 0; i < typed.length(); i++) {
+      int diagonal = row[0]++;
+      for (int j = 1; j < row.length; j++) {
+        boolean same = Character.toLowerCase(typed.charAt(i)) == known.charAt(j - 1);
+        int replace = diagonal + (same ? 0 : 1);
+        diagonal = row[j];
+        row[j] = Math.min(replace, Math.min(row[j], row[j - 1]) + 1);
+      }
+    }
+    return row[known.length()];
+  }
+
+  private void add(Object constant) {
+    if (constant instanceof Collection<?> several) {
+      several.forEach(this::add);
+    } else if (constant instanceof Setting<?> setting) {
+      Setting<?> earlier = settings.put(setting.name(), setting);
+      if (earlier != null && !earlier.equals(setting)) {
+        throw new IllegalStateException(setting + " is declared twice");
+      }
+    }
+  }
+
+  private static Object constant(Field field) {
+    try {
+      return field.get(null);
+    } catch (IllegalAccessException e) {
+      throw new LinkageError(field + " must be in a public class", e);
+    }
+  }
+
+  private static List<String> readKafkaNames() {
+    try (InputStream in = SettingsSchema.class.getResourceAsStream("kafka-settings.txt")) {
+      String text = new String(requireNonNull(in).readAllBytes(), UTF_8);
+      return text.lines().filter(line -> !line.startsWith("#")).toList();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,116 @@
+package io.penstock.broker.network;
+
+import io.netty.channel.Channel;
+import java.net.InetSocketAddress;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.common.security.auth.KafkaPrincipal;
+import org.apache.kafka.common.security.auth.SecurityProtocol;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A {@link Connection} on a Netty channel. */
+final class ClientConnection implements Connection {
+  private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
+  private static final AtomicLong NEXT_ID = new AtomicLong(1);
+  private static final int MAX_REASON_CHARS = 400;
+
+  private final long id = NEXT_ID.getAndIncrement();
+  private final Channel channel;
+  private final Listener listener;
+  private final InetSocketAddress localAddress;
+  private final InetSocketAddress remoteAddress;
+  private volatile KafkaPrincipal principal = KafkaPrincipal.ANONYMOUS;
+
+  ClientConnection(
+      Channel channel,
+      Listener listener,
+      InetSocketAddress localAddress,
+      InetSocketAddress remoteAddress) {
+    this.channel = channel;
+    this.listener = listener;
+    this.localAddress = localAddress;
+    this.remoteAddress = remoteAddress;
+  }
+
+  Channel channel() {
+    return channel;
+  }
+
+  boolean isEncrypted() {
+    return listener.usesTls();
+  }
+
+  void authenticatedAs(KafkaPrincipal authenticated) {
+    principal = authenticated;
+  }
+
+  @Override
+  public long id() {
+    return id;
+  }
+
+  @Override
+  public KafkaPrincipal principal() {
+    return principal;
+  }
+
+  @Override
+  public String listenerName() {
+    return listener.name();
+  }
+
+  @Override
+  public SecurityProtocol securityProtocol() {
+    return listener.protocol();
+  }
+
+  @Override
+  public InetSocketAddress localAddress() {
+    return localAddress;
+  }
+
+  @Override
+  public InetSocketAddress remoteAddress() {
+    return remoteAddress;
+  }
+
+  @Override
+  public ScheduledExecutorService eventLoop() {
+    return channel.eventLoop();
+  }
+
+  @Override
+  public boolean isOpen() {
+    return channel.isOpen();
+  }
+
+  @Override
+  public void onClose(Runnable closeListener) {
+    channel.closeFuture().addListener(_ -> closeListener.run());
+  }
+
+  @Override
+  public void close(String reason) {
+    if (channel.isOpen()) {
+      LOG.info("Closing {}: {}", this, printable(reason));
+      closeQuietly();
+    }
+  }
+
+  /** Closes for a reason that no operator needs to hear. */
+  void closeQuietly() {
+    var _ = channel.close();
+  }
+
+  @Override
+  public String toString() {
+    return "connection " + id + " from " + remoteAddress;
+  }
+
+  /** Reasons quote clients, who must not be able to forge a line of the log. */
+  private static String printable(String text) {
+    String start = text.substring(0, Math.min(text.length(), MAX_REASON_CHARS));
+    return start.replaceAll("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]", "?");
+  }
+}

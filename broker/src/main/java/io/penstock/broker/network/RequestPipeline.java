@@ -1,0 +1,269 @@
+package io.penstock.broker.network;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.netty.buffer.ByteBufUtil;
+import io.netty.channel.EventLoop;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.message.RequestHeaderData;
+import org.apache.kafka.common.message.SaslAuthenticateRequestData;
+import org.apache.kafka.common.message.SaslHandshakeRequestData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.ByteBufferAccessor;
+import org.apache.kafka.common.protocol.Errors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Takes one connection's requests to their handlers, and sends the replies in order.
+ *
+ * <p>Clients rely on Kafka serving a connection's requests one at a time, so only a run of Produce
+ * requests overlaps: the log keeps their order. Nothing starts while the client leaves earlier
+ * replies unread. Control requests bypass the queue.
+ */
+final class RequestPipeline {
+  private static final Logger LOG = LoggerFactory.getLogger(RequestPipeline.class);
+  private static final int MAX_WAITING = 64;
+  private static final int MAX_PRODUCES = 32;
+  private static final int MAX_CONTROL_REQUESTS = 4096;
+  // Several ordinary batches: enough to keep the log busy while replies travel.
+  private static final int MAX_HELD_BYTES = 8 << 20;
+
+  private record Call(Frame frame, ParsedRequest request, CompletableFuture<? extends ApiMessage> reply) {}
+
+  private final ClientConnection connection;
+  private final EventLoop eventLoop;
+  private final Authenticator authenticator;
+  private final Apis apis;
+  private final ReplySender sender;
+  private final RequestObserver observer;
+  private final Runnable onProgress;
+  private final ArrayDeque<Frame> waiting = new ArrayDeque<>();
+  private final ArrayDeque<Call> started = new ArrayDeque<>();
+  private final Set<CompletableFuture<ByteBuffer>> controlCalls = new HashSet<>();
+  private long heldBytes;
+
+  /** {@code onProgress} runs on the event loop whenever {@link #advance} may have more to do. */
+  RequestPipeline(
+      ClientConnection connection,
+      Authenticator authenticator,
+      Apis apis,
+      MemoryBudget.Account account,
+      RequestObserver observer,
+      Runnable onProgress) {
+    this.connection = connection;
+    this.eventLoop = connection.channel().eventLoop();
+    this.authenticator = authenticator;
+    this.apis = apis;
+    this.sender = new ReplySender(connection, account, onProgress);
+    this.observer = observer;
+    this.onProgress = onProgress;
+  }
+
+  /** Whether the connection should go on reading, which is also how it notices a close. */
+  boolean hasRoom() {
+    return waiting.size() < MAX_WAITING && (waiting.isEmpty() || heldBytes < MAX_HELD_BYTES);
+  }
+
+  /** Whether a handler is still working for the client. */
+  boolean isWorking() {
+    return !started.isEmpty() || !controlCalls.isEmpty();
+  }
+
+  void add(Frame frame) {
+    if (frame.apiKey() == ControlHandler.API_KEY && authenticator.principal().isPresent()) {
+      startControl(takeBytes(frame));
+    } else {
+      heldBytes += frame.bytes().readableBytes();
+      waiting.add(frame);
+    }
+  }
+
+  /** Sends the replies that are ready and starts the requests that may start. */
+  void advance() {
+    do {
+      while (!started.isEmpty() && started.element().reply().isDone()) {
+        finish(started.remove());
+      }
+      sender.flush();
+    } while (startNext());
+    if (sender.unsent() == 0 && authenticator.failure().isPresent()) {
+      connection.close(authenticator.failure().get());
+    }
+  }
+
+  /** Drops all waiting work. A Produce keeps its frame until the log has finished with it. */
+  void close() {
+    waiting.forEach(Frame::release);
+    waiting.clear();
+    List.copyOf(controlCalls).forEach(call -> call.cancel(false));
+    for (Call call = started.poll(); call != null; call = started.poll()) {
+      if (call.request().key() != ApiKeys.PRODUCE) {
+        call.reply().cancel(false);
+      }
+      Frame frame = call.frame();
+      var _ = call.reply().thenAccept(Reply::releaseSlices);
+      whenDone(call.reply(), frame::release);
+    }
+  }
+
+  private boolean startNext() {
+    Frame frame = waiting.peek();
+    if (frame == null || !connection.isOpen() || !mayStart(frame)) {
+      return false;
+    }
+    if (authenticator.expectsBareToken()) {
+      heldBytes -= frame.bytes().readableBytes();
+      exchangeBareToken(takeBytes(waiting.remove()));
+      return true;
+    }
+    ParsedRequest request = ParsedRequest.parse(frame.bytes().nioBuffer());
+    if (authenticator.principal().isEmpty() && !isPartOfAuthentication(request.key())) {
+      throw new InvalidRequestException(
+          "it sent " + request.key().name + " before authenticating; check its security.protocol");
+    }
+    long startNs = System.nanoTime();
+    Call call = new Call(waiting.remove(), request, call(request));
+    started.add(call);
+    if (call.reply().isDone()) {
+      observer.onAnswered(request.key().name, System.nanoTime() - startNs);
+    } else {
+      whenDone(
+          call.reply(),
+          () -> {
+            onProgress.run();
+            observer.onAnswered(request.key().name, System.nanoTime() - startNs);
+          });
+    }
+    return true;
+  }
+
+  private boolean mayStart(Frame frame) {
+    if (authenticator.failure().isPresent()) {
+      return false;
+    }
+    if (started.isEmpty()) {
+      return sender.unsent() == 0;
+    }
+    return frame.apiKey() == ApiKeys.PRODUCE.id
+        && started.getLast().request().key() == ApiKeys.PRODUCE
+        && started.size() + sender.unsent() < MAX_PRODUCES
+        && heldBytes < MAX_HELD_BYTES;
+  }
+
+  private static boolean isPartOfAuthentication(ApiKeys key) {
+    return key == ApiKeys.API_VERSIONS || Apis.SASL.contains(key);
+  }
+
+  private CompletableFuture<? extends ApiMessage> call(ParsedRequest request) {
+    try {
+      return switch (request.message().data()) {
+        case SaslHandshakeRequestData sasl ->
+            completedFuture(authenticator.handshake(sasl.mechanism(), request.version()));
+        case SaslAuthenticateRequestData sasl -> {
+          var response = authenticator.authenticate(sasl.authBytes());
+          authenticator.principal().ifPresent(connection::authenticatedAs);
+          yield completedFuture(response);
+        }
+        case ApiMessage body ->
+            apis.handle(
+                request.key(),
+                new Request<>(connection, request.version(), request.clientId(), body));
+      };
+    } catch (RuntimeException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
+  private void finish(Call call) {
+    ParsedRequest request = call.request();
+    try {
+      ApiMessage body;
+      try {
+        body = call.reply().join();
+      } catch (RuntimeException e) {
+        Throwable failure = Errors.maybeUnwrapException(e);
+        if (Errors.forException(failure) == Errors.UNKNOWN_SERVER_ERROR) {
+          LOG.error("{} failed on {}", request.key().name, connection, failure);
+        }
+        body = request.errorReply(failure);
+      }
+      if (body != null && request.expectsReply()) {
+        sender.write(request, body);
+      }
+    } finally {
+      heldBytes -= call.frame().bytes().readableBytes();
+      call.frame().release();
+    }
+  }
+
+  private void exchangeBareToken(byte[] token) {
+    var response = authenticator.authenticate(token);
+    authenticator.principal().ifPresent(connection::authenticatedAs);
+    if (response.errorCode() == Errors.NONE.code()) {
+      sender.write(ByteBuffer.wrap(response.authBytes()));
+    }
+  }
+
+  private void startControl(byte[] bytes) {
+    ControlHandler handler =
+        apis.control().orElseThrow(() -> new InvalidRequestException("control is not served"));
+    if (controlCalls.size() + sender.unsent() >= MAX_CONTROL_REQUESTS) {
+      throw new InvalidRequestException("it has too many control requests outstanding");
+    }
+    ByteBuffer frame = ByteBuffer.wrap(bytes);
+    RequestHeaderData header;
+    try {
+      header = new RequestHeaderData(new ByteBufferAccessor(frame), (short) 1);
+    } catch (RuntimeException e) {
+      throw new InvalidRequestException("a control request has a malformed header", e);
+    }
+    String clientId = requireNonNullElse(header.clientId(), "");
+    CompletableFuture<ByteBuffer> call;
+    try {
+      call = handler.handle(connection, header.requestApiVersion(), clientId, frame.slice());
+    } catch (RuntimeException e) {
+      throw new InvalidRequestException("a control request was refused: " + e, e);
+    }
+    controlCalls.add(call);
+    whenDone(call, () -> finishControl(header.correlationId(), call));
+  }
+
+  private void finishControl(int correlationId, CompletableFuture<ByteBuffer> call) {
+    controlCalls.remove(call);
+    try {
+      sender.write(ByteBuffer.allocate(Integer.BYTES).putInt(0, correlationId), call.join());
+      sender.flush();
+    } catch (RuntimeException e) {
+      connection.close("a control request failed: " + Errors.maybeUnwrapException(e));
+    }
+  }
+
+  private void whenDone(CompletableFuture<?> future, Runnable action) {
+    var _ =
+        future.whenComplete(
+            (_, _) -> {
+              if (eventLoop.inEventLoop()) {
+                action.run();
+              } else {
+                eventLoop.execute(action);
+              }
+            });
+  }
+
+  private static byte[] takeBytes(Frame frame) {
+    try {
+      return ByteBufUtil.getBytes(frame.bytes());
+    } finally {
+      frame.release();
+    }
+  }
+}
