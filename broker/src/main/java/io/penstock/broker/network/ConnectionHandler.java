@@ -8,6 +8,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.handler.codec.DecoderException;
 import io.netty.handler.ssl.NotSslRecordException;
 import io.netty.handler.ssl.SslHandler;
@@ -38,6 +39,7 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
   private boolean pumping;
   private boolean pumpAgain;
   private boolean awaitingMemory;
+  private boolean inputEnded;
 
   private ConnectionHandler(
       ClientConnection connection,
@@ -85,7 +87,10 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
 
   @Override
   public void userEventTriggered(ChannelHandlerContext context, Object event) {
-    if (event instanceof SslHandshakeCompletionEvent handshake) {
+    if (event instanceof ChannelInputShutdownEvent) {
+      inputEnded = true;
+      onProgress();
+    } else if (event instanceof SslHandshakeCompletionEvent handshake) {
       if (handshake.isSuccess()) {
         authenticator.onTlsEstablished(
             context.pipeline().get(SslHandler.class).engine().getSession());
@@ -111,7 +116,8 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
   @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable failure) {
     switch (failure) {
-      case InvalidRequestException invalid -> connection.close(String.valueOf(invalid.getMessage()));
+      case InvalidRequestException invalid ->
+          connection.close(String.valueOf(invalid.getMessage()));
       case DecoderException _ -> connection.close("it sent an invalid TLS record");
       case IOException _ -> connection.closeQuietly();
       default -> {
@@ -154,7 +160,11 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
       pipeline.add(frame);
       pipeline.advance();
     }
-    channel.config().setAutoRead(pipeline.hasRoom() && !assembler.hasInput());
+    channel.config().setAutoRead(pipeline.hasRoom() && !assembler.hasInput() && !inputEnded);
+    // A producer with acks=0 may hang up as soon as it has written, and its records must be kept.
+    if (inputEnded && !pipeline.hasProduceWaiting() && !awaitingMemory) {
+      connection.closeQuietly();
+    }
   }
 
   private void awaitRestOfFrame() {

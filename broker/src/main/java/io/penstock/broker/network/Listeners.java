@@ -77,6 +77,13 @@ public record Listeners(List<Listener> all, String interBrokerName) {
     return all.stream().filter(each -> each.name().equals(interBrokerName)).findAny().orElseThrow();
   }
 
+  /** The address that clients are told for each listener, by its name. */
+  public Map<String, HostPort> advertised() {
+    Map<String, HostPort> addresses = new LinkedHashMap<>();
+    all.forEach(listener -> addresses.put(listener.name(), listener.advertised()));
+    return addresses;
+  }
+
   static String normalize(String name) {
     return name.strip().toUpperCase(Locale.ROOT);
   }

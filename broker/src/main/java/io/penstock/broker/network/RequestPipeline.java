@@ -37,7 +37,8 @@ final class RequestPipeline {
   // Several ordinary batches: enough to keep the log busy while replies travel.
   private static final int MAX_HELD_BYTES = 8 << 20;
 
-  private record Call(Frame frame, ParsedRequest request, CompletableFuture<? extends ApiMessage> reply) {}
+  private record Call(
+      Frame frame, ParsedRequest request, CompletableFuture<? extends ApiMessage> reply) {}
 
   private final ClientConnection connection;
   private final EventLoop eventLoop;
@@ -76,6 +77,13 @@ final class RequestPipeline {
   /** Whether a handler is still working for the client. */
   boolean isWorking() {
     return !started.isEmpty() || !controlCalls.isEmpty();
+  }
+
+  /** Whether the next request is a Produce that waits only for others. */
+  boolean hasProduceWaiting() {
+    return !waiting.isEmpty()
+        && waiting.element().apiKey() == ApiKeys.PRODUCE.id
+        && (started.isEmpty() || started.getLast().request().key() == ApiKeys.PRODUCE);
   }
 
   void add(Frame frame) {

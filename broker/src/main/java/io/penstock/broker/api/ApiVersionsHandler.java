@@ -1,0 +1,70 @@
+package io.penstock.broker.api;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.network.ApiHandler;
+import io.penstock.broker.network.Apis;
+import io.penstock.broker.network.ControlHandler;
+import io.penstock.broker.network.Request;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.message.ApiVersionsRequestData;
+import org.apache.kafka.common.message.ApiVersionsResponseData;
+import org.apache.kafka.common.message.ApiVersionsResponseData.ApiVersion;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.protocol.types.RawTaggedField;
+import org.apache.kafka.common.requests.ApiVersionsRequest;
+
+/** Tells a client which APIs and versions are served. */
+final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequestData> {
+  private static final short FIRST_TAGGED_VERSION = 3;
+
+  private final Apis apis;
+  private final MetadataService metadata;
+
+  ApiVersionsHandler(Apis apis, MetadataService metadata) {
+    this.apis = apis;
+    this.metadata = metadata;
+  }
+
+  @Override
+  public CompletableFuture<ApiVersionsResponseData> handle(
+      Request<ApiVersionsRequestData> request) {
+    var response = new ApiVersionsResponseData();
+    if (!ApiKeys.API_VERSIONS.isVersionEnabled(request.version(), false)) {
+      response.apiKeys().add(versionsOf(ApiKeys.API_VERSIONS));
+      return completedFuture(response.setErrorCode(Errors.UNSUPPORTED_VERSION.code()));
+    }
+    ApiVersionsRequestData body = request.body();
+    if (!new ApiVersionsRequest(body, request.version()).isValid()) {
+      return completedFuture(response.setErrorCode(Errors.INVALID_REQUEST.code()));
+    }
+    if (isMisrouted(body)) {
+      return completedFuture(response.setErrorCode(Errors.REBOOTSTRAP_REQUIRED.code()));
+    }
+    apis.served().forEach(key -> response.apiKeys().add(versionsOf(key)));
+    if (request.version() >= FIRST_TAGGED_VERSION) {
+      apis.control()
+          .map(control -> control.advertisement(request.connection()))
+          .map(content -> new RawTaggedField(ControlHandler.API_VERSIONS_TAG, content))
+          .ifPresent(response.unknownTaggedFields()::add);
+    }
+    return completedFuture(response);
+  }
+
+  /** Whether the client says that it expected another broker at this address. */
+  private boolean isMisrouted(ApiVersionsRequestData body) {
+    return body.clusterId() != null
+        && (!body.clusterId().equals(metadata.clusterId()) || body.nodeId() != metadata.brokerId());
+  }
+
+  private static ApiVersion versionsOf(ApiKeys key) {
+    // librdkafka compresses only if Produce is advertised from version 0.
+    short oldest = key == ApiKeys.PRODUCE ? 0 : key.oldestVersion();
+    return new ApiVersion()
+        .setApiKey(key.id)
+        .setMinVersion(oldest)
+        .setMaxVersion(key.latestVersion(false));
+  }
+}

@@ -1,0 +1,63 @@
+package io.penstock.broker.api;
+
+import io.penstock.broker.metadata.BrokerInfo;
+import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.network.Request;
+import java.util.List;
+import java.util.Optional;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.protocol.Errors;
+
+/** The cluster as the clients of one listener see it. */
+record ClusterView(ClusterImage image, String listenerName) {
+  static ClusterView of(MetadataService metadata, Request<?> request) {
+    return new ClusterView(metadata.image(), request.connection().listenerName());
+  }
+
+  /** The brokers that have this listener, fenced ones included. */
+  List<Node> registeredNodes() {
+    return image.brokers().stream().map(this::nodeOf).flatMap(Optional::stream).toList();
+  }
+
+  List<Node> liveNodes() {
+    return registeredNodes().stream().filter(node -> !node.isFenced()).toList();
+  }
+
+  Optional<Node> liveNode(int brokerId) {
+    return Optional.ofNullable(image.broker(brokerId))
+        .filter(broker -> !broker.fenced())
+        .flatMap(this::nodeOf);
+  }
+
+  /** Where admin clients should send changes. Any broker takes them, so this one if it can. */
+  int controllerId(int localBrokerId) {
+    return liveNode(localBrokerId)
+        .or(() -> liveNodes().stream().findFirst())
+        .map(Node::id)
+        .orElse(-1);
+  }
+
+  /** The partition's leader, or -1 if these clients cannot reach one. */
+  int leaderOf(PartitionInfo partition) {
+    return liveNode(partition.leader()).isPresent() ? partition.leader() : PartitionInfo.NO_LEADER;
+  }
+
+  Errors leaderError(PartitionInfo partition) {
+    return liveNode(partition.leader()).isPresent() ? Errors.NONE : Errors.LEADER_NOT_AVAILABLE;
+  }
+
+  List<Integer> reachable(List<Integer> replicas) {
+    return replicas.stream().filter(replica -> liveNode(replica).isPresent()).toList();
+  }
+
+  List<Integer> offlineReplicas(PartitionInfo partition) {
+    return partition.replicas().stream().filter(replica -> liveNode(replica).isEmpty()).toList();
+  }
+
+  private Optional<Node> nodeOf(BrokerInfo broker) {
+    return Optional.ofNullable(broker.endpoints().get(listenerName))
+        .map(at -> new Node(broker.id(), at.host(), at.port(), broker.rack(), broker.fenced()));
+  }
+}

@@ -1,0 +1,97 @@
+package io.penstock.broker.api;
+
+import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.TopicInfo;
+import io.penstock.broker.network.ApiHandler;
+import io.penstock.broker.network.Connection;
+import io.penstock.broker.network.Request;
+import io.penstock.broker.security.Authorizer;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.errors.TopicDeletionDisabledException;
+import org.apache.kafka.common.message.DeleteTopicsRequestData;
+import org.apache.kafka.common.message.DeleteTopicsRequestData.DeleteTopicState;
+import org.apache.kafka.common.message.DeleteTopicsResponseData;
+import org.apache.kafka.common.message.DeleteTopicsResponseData.DeletableTopicResult;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Deletes topics, given by name or by id. */
+final class DeleteTopicsHandler implements ApiHandler<DeleteTopicsRequestData> {
+  private static final short FIRST_VERSION_WITH_DISABLED_ERROR = 3;
+
+  private final MetadataService metadata;
+  private final Authorizer authorizer;
+  private final boolean enabled;
+
+  DeleteTopicsHandler(MetadataService metadata, Authorizer authorizer, boolean enabled) {
+    this.metadata = metadata;
+    this.authorizer = authorizer;
+    this.enabled = enabled;
+  }
+
+  @Override
+  public CompletableFuture<DeleteTopicsResponseData> handle(
+      Request<DeleteTopicsRequestData> request) {
+    if (!enabled) {
+      String reason = ApiSettings.DELETE_TOPICS + " is false";
+      throw request.version() < FIRST_VERSION_WITH_DISABLED_ERROR
+          ? new InvalidRequestException(reason)
+          : new TopicDeletionDisabledException(reason);
+    }
+    List<DeleteTopicState> topics = new ArrayList<>(request.body().topics());
+    request.body().topicNames().forEach(name -> topics.add(new DeleteTopicState().setName(name)));
+    Outcomes.checkChangeCount(topics.size());
+    Set<DeleteTopicState> repeated = Outcomes.repeated(topics, topic -> topic);
+    List<DeletableTopicResult> results = new ArrayList<>();
+    List<CompletableFuture<?>> work = new ArrayList<>();
+    for (DeleteTopicState topic : new LinkedHashSet<>(topics)) {
+      var result = new DeletableTopicResult().setName(topic.name()).setTopicId(topic.topicId());
+      results.add(result);
+      work.add(
+          Outcomes.attempt(() -> delete(request.connection(), repeated.contains(topic), result))
+              .thenAccept(
+                  error ->
+                      result.setErrorCode(error.error().code()).setErrorMessage(error.message())));
+    }
+    var response = new DeleteTopicsResponseData();
+    response.responses().addAll(results);
+    return Outcomes.after(work, response);
+  }
+
+  private CompletableFuture<?> delete(
+      Connection connection, boolean repeated, DeletableTopicResult result) {
+    boolean byId = result.name() == null;
+    if (repeated || byId == result.topicId().equals(Uuid.ZERO_UUID)) {
+      throw new InvalidRequestException("Give each topic once, by its name or by its id");
+    }
+    ClusterImage image = metadata.image();
+    TopicInfo topic = byId ? image.topic(result.topicId()) : image.topic(result.name());
+    if (topic == null) {
+      if (byId) {
+        throw Errors.UNKNOWN_TOPIC_ID.exception();
+      }
+      boolean mayKnow =
+          authorizer.authorizeTopic(connection, AclOperation.DESCRIBE, result.name())
+              || authorizer.authorizeCluster(connection, AclOperation.DELETE);
+      throw (mayKnow ? Errors.UNKNOWN_TOPIC_OR_PARTITION : Errors.TOPIC_AUTHORIZATION_FAILED)
+          .exception();
+    }
+    if (!authorizer.authorizeCluster(connection, AclOperation.DELETE)
+        && !authorizer.authorizeTopic(connection, AclOperation.DELETE, topic.name())) {
+      throw Errors.TOPIC_AUTHORIZATION_FAILED.exception();
+    }
+    result.setName(topic.name()).setTopicId(topic.id());
+    if (topic.isInternal()) {
+      throw new InvalidRequestException(
+          topic.name() + " holds every group's offsets; delete groups instead");
+    }
+    return metadata.deleteTopic(topic.id());
+  }
+}

@@ -1,0 +1,160 @@
+package io.penstock.broker.api;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.penstock.broker.config.Settings;
+import io.penstock.broker.config.SettingsSchema;
+import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.TopicInfo;
+import io.penstock.broker.network.Connection;
+import io.penstock.broker.network.Request;
+import io.penstock.broker.security.Authorizer;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.internals.Topic;
+import org.apache.kafka.common.message.DescribeConfigsRequestData;
+import org.apache.kafka.common.message.DescribeConfigsRequestData.DescribeConfigsResource;
+import org.apache.kafka.common.message.DescribeConfigsResponseData;
+import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResourceResult;
+import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResult;
+import org.apache.kafka.common.message.ListConfigResourcesRequestData;
+import org.apache.kafka.common.message.ListConfigResourcesResponseData;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Describes the configs of topics and of this broker, and lists what has configs. */
+final class DescribeConfigsHandler {
+  private static final List<ConfigResource.Type> TYPES =
+      List.of(ConfigResource.Type.TOPIC, ConfigResource.Type.BROKER);
+
+  private final MetadataService metadata;
+  private final Authorizer authorizer;
+  private final SettingsSchema schema;
+  private final Settings settings;
+
+  DescribeConfigsHandler(
+      MetadataService metadata, Authorizer authorizer, SettingsSchema schema, Settings settings) {
+    this.metadata = metadata;
+    this.authorizer = authorizer;
+    this.schema = schema;
+    this.settings = settings;
+  }
+
+  CompletableFuture<DescribeConfigsResponseData> describe(
+      Request<DescribeConfigsRequestData> request) {
+    var response = new DescribeConfigsResponseData();
+    // Answering each repetition would let a small request ask for a huge response.
+    Set<Map.Entry<Byte, String>> seen = new HashSet<>();
+    for (DescribeConfigsResource resource : request.body().resources()) {
+      if (!seen.add(Map.entry(resource.resourceType(), resource.resourceName()))) {
+        continue;
+      }
+      var result =
+          new DescribeConfigsResult()
+              .setResourceType(resource.resourceType())
+              .setResourceName(resource.resourceName())
+              .setErrorMessage(null);
+      try {
+        result.setConfigs(
+            select(request.body(), resource, configsOf(request.connection(), resource)));
+      } catch (ApiException e) {
+        result.setErrorCode(Errors.forException(e).code()).setErrorMessage(e.getMessage());
+      }
+      response.results().add(result);
+    }
+    return completedFuture(response);
+  }
+
+  CompletableFuture<ListConfigResourcesResponseData> list(
+      Request<ListConfigResourcesRequestData> request) {
+    if (!authorizer.authorizeCluster(request.connection(), AclOperation.DESCRIBE_CONFIGS)) {
+      throw Errors.CLUSTER_AUTHORIZATION_FAILED.exception();
+    }
+    var response = new ListConfigResourcesResponseData();
+    List<Byte> wanted = request.body().resourceTypes();
+    for (ConfigResource.Type type : TYPES) {
+      // Version 0 asks only for subscriptions to client metrics.
+      if (request.version() > 0 && (wanted.isEmpty() || wanted.contains(type.id()))) {
+        for (String name : namesOf(type)) {
+          response
+              .configResources()
+              .add(
+                  new ListConfigResourcesResponseData.ConfigResource()
+                      .setResourceType(type.id())
+                      .setResourceName(name));
+        }
+      }
+    }
+    return completedFuture(response);
+  }
+
+  private List<String> namesOf(ConfigResource.Type type) {
+    ClusterImage image = metadata.image();
+    return type == ConfigResource.Type.TOPIC
+        ? image.topics().stream().map(TopicInfo::name).toList()
+        : image.brokers().stream().map(broker -> Integer.toString(broker.id())).toList();
+  }
+
+  private List<DescribeConfigsResourceResult> configsOf(
+      Connection connection, DescribeConfigsResource resource) {
+    return switch (ConfigResource.Type.forId(resource.resourceType())) {
+      case TOPIC -> topicConfigs(connection, resource.resourceName());
+      case BROKER -> brokerConfigs(connection, resource.resourceName());
+      default ->
+          throw new InvalidRequestException("In Penstock only topics and brokers have configs");
+    };
+  }
+
+  private List<DescribeConfigsResourceResult> topicConfigs(Connection connection, String name) {
+    if (!authorizer.authorizeTopic(connection, AclOperation.DESCRIBE_CONFIGS, name)) {
+      throw Errors.TOPIC_AUTHORIZATION_FAILED.exception();
+    }
+    Topic.validate(name);
+    TopicInfo topic = metadata.image().topic(name);
+    if (topic == null) {
+      throw new UnknownTopicOrPartitionException("Topic " + name + " does not exist");
+    }
+    return ConfigDescriptions.ofTopic(topic, metadata.topicDefaults());
+  }
+
+  private List<DescribeConfigsResourceResult> brokerConfigs(Connection connection, String name) {
+    if (!authorizer.authorizeCluster(connection, AclOperation.DESCRIBE_CONFIGS)) {
+      throw Errors.CLUSTER_AUTHORIZATION_FAILED.exception();
+    }
+    if (name.isEmpty()) {
+      // The cluster-wide defaults that were set while running, which cannot be done here.
+      return List.of();
+    }
+    if (!name.equals(Integer.toString(metadata.brokerId()))) {
+      throw new InvalidRequestException("This is broker " + metadata.brokerId() + ", not " + name);
+    }
+    return ConfigDescriptions.ofBroker(schema, settings);
+  }
+
+  private static List<DescribeConfigsResourceResult> select(
+      DescribeConfigsRequestData request,
+      DescribeConfigsResource resource,
+      List<DescribeConfigsResourceResult> configs) {
+    Set<String> keys = Set.copyOf(requireNonNullElse(resource.configurationKeys(), List.of()));
+    List<DescribeConfigsResourceResult> selected = new ArrayList<>();
+    for (DescribeConfigsResourceResult config : configs) {
+      if (keys.isEmpty() || keys.contains(config.name())) {
+        selected.add(
+            config
+                .setSynonyms(request.includeSynonyms() ? config.synonyms() : List.of())
+                .setDocumentation(request.includeDocumentation() ? config.documentation() : null));
+      }
+    }
+    return selected;
+  }
+}

@@ -1,0 +1,84 @@
+package io.penstock.broker.security;
+
+import io.penstock.broker.config.Setting;
+import io.penstock.broker.config.Settings;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import javax.security.auth.login.AppConfigurationEntry;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.SslConfigs;
+import org.apache.kafka.common.config.types.Password;
+import org.apache.kafka.common.network.ListenerName;
+import org.apache.kafka.common.security.JaasContext;
+
+/** The settings that hold for one listener: its own, over the broker's. */
+final class ListenerSettings {
+  private final String listenerName;
+  private final String prefix;
+  private final Settings broker;
+  private final Settings merged;
+
+  ListenerSettings(String listenerName, Settings broker) {
+    this.prefix = "listener.name." + listenerName.toLowerCase(Locale.ROOT) + ".";
+    this.listenerName = listenerName;
+    this.broker = broker;
+    Map<String, String> values = new HashMap<>(broker.given());
+    broker
+        .given()
+        .forEach(
+            (key, text) -> {
+              String lower = key.toLowerCase(Locale.ROOT);
+              if (lower.startsWith(prefix)) {
+                values.put(lower.substring(prefix.length()), text);
+              }
+            });
+    this.merged = Settings.of(values);
+  }
+
+  <T> T get(Setting<T> setting) {
+    return merged.get(setting);
+  }
+
+  boolean hasOwn(Setting<?> setting) {
+    return broker.given().keySet().stream().anyMatch((prefix + setting.name())::equalsIgnoreCase);
+  }
+
+  /** The TLS settings that were given, as a Kafka client takes them. */
+  Map<String, Object> tls() {
+    Map<String, Object> values = new HashMap<>();
+    for (Setting<String> setting : SecuritySettings.TLS) {
+      // Empty turns the check of host names off; elsewhere it is the same as unset.
+      boolean emptyMatters =
+          setting.name().equals(SslConfigs.SSL_ENDPOINT_IDENTIFICATION_ALGORITHM_CONFIG);
+      if (merged.isSet(setting) && (emptyMatters || !get(setting).isEmpty())) {
+        values.put(setting.name(), get(setting));
+      }
+    }
+    return values;
+  }
+
+  /**
+   * The JAAS entries for a mechanism, from its setting or else the JVM's JAAS file.
+   *
+   * @throws ConfigException if there are none
+   */
+  List<AppConfigurationEntry> jaasEntries(String mechanism) {
+    String key = mechanism.toLowerCase(Locale.ROOT) + "." + SecuritySettings.JAAS_CONFIG.name();
+    String line = merged.given().getOrDefault(key, get(SecuritySettings.JAAS_CONFIG));
+    Map<String, ?> configs = line.isEmpty() ? Map.of() : Map.of(key, new Password(line));
+    try {
+      return JaasContext.loadServerContext(new ListenerName(listenerName), mechanism, configs)
+          .configurationEntries();
+    } catch (IllegalArgumentException | KafkaException e) {
+      // The parser's message can quote a password.
+      throw new ConfigException(
+          prefix
+              + key
+              + (line.isEmpty() ? " is not set" : " is not a JAAS line")
+              + "; expected MODULE required username=\"...\" password=\"...\";");
+    }
+  }
+}

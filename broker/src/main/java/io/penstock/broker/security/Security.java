@@ -1,0 +1,146 @@
+package io.penstock.broker.security;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.broker.config.Settings;
+import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.network.Authenticator;
+import io.penstock.broker.network.Listener;
+import io.penstock.broker.network.Listeners;
+import io.penstock.broker.network.NetworkSettings;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import javax.security.auth.login.AppConfigurationEntry;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.SaslConfigs;
+import org.apache.kafka.common.config.SslClientAuth;
+import org.apache.kafka.common.security.auth.SecurityProtocol;
+import org.apache.kafka.common.security.plain.PlainLoginModule;
+import org.apache.kafka.common.security.scram.ScramLoginModule;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A broker's TLS, SASL and ACLs. It is made first, so that a bad keystore stops nothing else. */
+public final class Security {
+  private static final Logger LOG = LoggerFactory.getLogger(Security.class);
+  private static final String QUORUM_LISTENER = "CONTROLLER";
+
+  private final Settings settings;
+  private final Listener interBroker;
+  private final Map<String, ListenerSecurity> listeners = new HashMap<>();
+
+  /**
+   * Loads the keys and users of every listener.
+   *
+   * @throws ConfigException if some are missing or unusable
+   */
+  public Security(Settings settings, Listeners all) {
+    this.settings = settings;
+    this.interBroker = all.interBroker();
+    for (Listener listener : all.all()) {
+      listeners.put(listener.name(), new ListenerSecurity(listener, settings));
+    }
+    if (settings.get(SecuritySettings.FIRST_USER).isEmpty()
+        != settings.get(SecuritySettings.FIRST_PASSWORD).isEmpty()) {
+      throw new ConfigException(
+          "Set both %s and %s, or neither"
+              .formatted(SecuritySettings.FIRST_USER, SecuritySettings.FIRST_PASSWORD));
+    }
+  }
+
+  public Authorizer authorizer(MetadataService metadata) {
+    return settings.get(SecuritySettings.ACLS_ENABLED)
+        ? new AclAuthorizer(settings, metadata::image)
+        : Authorizer.ALLOW_ALL;
+  }
+
+  public Authenticator.Factory authenticators(MetadataService metadata) {
+    ScramUsers users = new ScramUsers(metadata);
+    return listener ->
+        new ConnectionAuthenticator(requireNonNull(listeners.get(listener.name())), users);
+  }
+
+  /** Stores the first SCRAM user, if one is set and the cluster has none. Waits for the quorum. */
+  public void createFirstUser(MetadataService metadata) {
+    String user = settings.get(SecuritySettings.FIRST_USER);
+    if (!user.isEmpty() && metadata.image().credentials().isEmpty()) {
+      new ScramUsers(metadata).create(user, settings.get(SecuritySettings.FIRST_PASSWORD)).join();
+      LOG.info("Created the first SCRAM user, {}", user);
+    }
+  }
+
+  /**
+   * The Kafka client settings with which this broker connects to others.
+   *
+   * @throws ConfigException if the inter-broker listener uses SASL and there is no login for it
+   */
+  public Map<String, Object> followerSettings() {
+    var own = new ListenerSettings(interBroker.name(), settings);
+    Map<String, Object> client = new HashMap<>(interBroker.usesTls() ? own.tls() : Map.of());
+    client.put(AdminClientConfig.SECURITY_PROTOCOL_CONFIG, interBroker.protocol().name);
+    if (interBroker.usesSasl()) {
+      String mechanism =
+          settings
+              .get(SecuritySettings.INTER_BROKER_MECHANISM)
+              .orElseGet(() -> own.get(SecuritySettings.MECHANISMS).getFirst());
+      client.put(SaslConfigs.SASL_MECHANISM, mechanism);
+      client.put(SaslConfigs.SASL_JAAS_CONFIG, loginLine(own.jaasEntries(mechanism), mechanism));
+    }
+    return client;
+  }
+
+  /**
+   * Mutual TLS for the metadata port, if the controller listener is mapped to SSL.
+   *
+   * @throws ConfigException if it is mapped to SASL, which that port cannot speak
+   */
+  public Optional<Tls> quorumTls() {
+    String name =
+        settings.get(NetworkSettings.CONTROLLER_LISTENER_NAMES).stream()
+            .findFirst()
+            .orElse(QUORUM_LISTENER);
+    SecurityProtocol protocol =
+        settings.get(NetworkSettings.PROTOCOL_MAP).stream()
+            .filter(entry -> entry.getKey().equals(name))
+            .map(Map.Entry::getValue)
+            .findFirst()
+            .orElse(SecurityProtocol.PLAINTEXT);
+    return switch (protocol) {
+      case PLAINTEXT -> Optional.empty();
+      case SSL ->
+          Optional.of(
+              new Tls(
+                  "The metadata port",
+                  new ListenerSettings(name, settings),
+                  SslClientAuth.REQUIRED));
+      case SASL_PLAINTEXT, SASL_SSL ->
+          throw new ConfigException(
+              "The metadata port has no SASL; map %s to SSL in %s, for mutual TLS"
+                  .formatted(name, NetworkSettings.PROTOCOL_MAP));
+    };
+  }
+
+  private static String loginLine(List<AppConfigurationEntry> entries, String mechanism) {
+    String module =
+        (mechanism.equals(PlainUsers.MECHANISM) ? PlainLoginModule.class : ScramLoginModule.class)
+            .getName();
+    for (AppConfigurationEntry entry : entries) {
+      if (entry.getLoginModuleName().equals(module)
+          && entry.getOptions().get("username") instanceof String user
+          && entry.getOptions().get("password") instanceof String password) {
+        return "%s required username=%s password=%s;"
+            .formatted(module, quoted(user), quoted(password));
+      }
+    }
+    throw new ConfigException(
+        "Followers need a login: give the inter-broker listener's %s JAAS line a username and a password"
+            .formatted(mechanism));
+  }
+
+  private static String quoted(String text) {
+    return '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
+  }
+}

@@ -1,0 +1,89 @@
+package io.penstock.broker.security;
+
+import java.security.GeneralSecurityException;
+import java.util.HashMap;
+import java.util.Map;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.TrustManager;
+import javax.net.ssl.TrustManagerFactory;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.SslClientAuth;
+import org.apache.kafka.common.config.SslConfigs;
+import org.apache.kafka.common.config.types.Password;
+import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
+
+/** The keys and trusted certificates of one listener, loaded by Kafka's own code. */
+public final class Tls {
+  private final DefaultSslEngineFactory engines = new DefaultSslEngineFactory();
+  private final Map<String, Object> configs;
+
+  /**
+   * Loads the stores.
+   *
+   * @throws ConfigException if they cannot be loaded or hold no key
+   */
+  Tls(String listenerName, ListenerSettings settings, SslClientAuth clientAuth) {
+    configs = new HashMap<>(new ConfigDef().withClientSslSupport().parse(settings.tls()));
+    configs.put(SecuritySettings.CLIENT_AUTH.name(), clientAuth.toString());
+    try {
+      engines.configure(configs);
+    } catch (KafkaException e) {
+      String cause = e.getCause() == null ? "" : " (" + e.getCause() + ")";
+      throw new ConfigException(
+          "Cannot set up TLS for " + listenerName + ": " + e.getMessage() + cause);
+    }
+    if (engines.keystore() == null) {
+      throw new ConfigException(
+          listenerName + " uses TLS but has no key; set ssl.keystore.location or ssl.keystore.key");
+    }
+    if (clientAuth != SslClientAuth.NONE && engines.truststore() == null) {
+      // The JDK's own list would admit anyone who has a public certificate.
+      throw new ConfigException(
+          listenerName
+              + " asks clients for certificates but trusts none; set ssl.truststore.location or"
+              + " ssl.truststore.certificates");
+    }
+  }
+
+  /** Presents this broker's certificate. */
+  public KeyManager keyManager() {
+    Object password = configs.get(SslConfigs.SSL_KEY_PASSWORD_CONFIG);
+    if (password == null) {
+      password = configs.get(SslConfigs.SSL_KEYSTORE_PASSWORD_CONFIG);
+    }
+    try {
+      var factory = KeyManagerFactory.getInstance(text(SslConfigs.SSL_KEYMANAGER_ALGORITHM_CONFIG));
+      factory.init(
+          engines.keystore(),
+          password instanceof Password given ? given.value().toCharArray() : null);
+      return factory.getKeyManagers()[0];
+    } catch (GeneralSecurityException e) {
+      throw new KafkaException("Cannot use the TLS key: " + e.getMessage(), e);
+    }
+  }
+
+  /** Checks a peer's certificate. */
+  public TrustManager trustManager() {
+    try {
+      var factory =
+          TrustManagerFactory.getInstance(text(SslConfigs.SSL_TRUSTMANAGER_ALGORITHM_CONFIG));
+      factory.init(engines.truststore());
+      return factory.getTrustManagers()[0];
+    } catch (GeneralSecurityException e) {
+      throw new KafkaException("Cannot use the trusted certificates: " + e.getMessage(), e);
+    }
+  }
+
+  SSLEngine newServerEngine() {
+    // The peer's address is only a hint for a client's cache of sessions.
+    return engines.createServerSslEngine("", -1);
+  }
+
+  private String text(String key) {
+    return String.valueOf(configs.get(key));
+  }
+}
