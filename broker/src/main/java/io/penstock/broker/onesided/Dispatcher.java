@@ -1,0 +1,165 @@
+package io.penstock.broker.onesided;
+
+import static io.penstock.broker.onesided.OneSidedSettings.HEARTBEAT_TIMEOUT_MS;
+import static io.penstock.broker.onesided.OneSidedSettings.WINDOW_BYTES;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.penstock.broker.network.Connection;
+import io.penstock.broker.onesided.OneSidedService.Dependencies;
+import io.penstock.broker.security.Authorizer;
+import io.penstock.protocol.control.ControlReply;
+import io.penstock.protocol.control.ControlReply.Connected;
+import io.penstock.protocol.control.ControlReply.Done;
+import io.penstock.protocol.control.ControlRequest;
+import io.penstock.protocol.control.ControlRequest.Await;
+import io.penstock.protocol.control.ControlRequest.Connect;
+import io.penstock.protocol.control.ControlRequest.Describe;
+import io.penstock.protocol.control.ControlRequest.GrantTable;
+import io.penstock.protocol.control.ControlRequest.GrantWindow;
+import io.penstock.protocol.control.ControlRequest.Heartbeat;
+import io.penstock.protocol.control.ControlRequest.Locate;
+import io.penstock.protocol.control.ControlRequest.OpenFeed;
+import io.penstock.protocol.control.ControlRequest.OpenRing;
+import io.penstock.protocol.control.ControlRequest.OpenSlots;
+import io.penstock.protocol.control.Opaque;
+import io.penstock.rdma.LockedMemory;
+import io.penstock.rdma.Poller;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.ClusterAuthorizationException;
+
+/** Takes each control request to the thread and the class that serve it, and keeps their timers. */
+final class Dispatcher {
+  private static final long MAX_TICK_MS = 250;
+
+  /** Commits within this time are folded into one write to the offsets topic. */
+  private static final long SWEEP_INTERVAL_NS = MILLISECONDS.toNanos(5);
+
+  private final SessionAgent agent;
+  private final Authorizer authorizer;
+  private final WindowCache windows;
+  private final Sessions sessions;
+  private final ReadGrants reads;
+  private final RingGrants rings;
+  private final SlotGrants slots;
+  private final int heartbeatTimeoutMs;
+  private final long tickMs;
+  private long nextTickNs = System.nanoTime();
+  private long nextSweepNs = nextTickNs;
+
+  private Dispatcher(Dependencies broker, Poller poller) {
+    agent = new SessionAgent(poller);
+    authorizer = broker.authorizer();
+    heartbeatTimeoutMs = broker.settings().get(HEARTBEAT_TIMEOUT_MS);
+    tickMs = Math.min(MAX_TICK_MS, heartbeatTimeoutMs / 4);
+
+    var budget = new PinnedBudget(broker.settings(), LockedMemory.current());
+    var tables = new StatusTables(broker.partitions().agent());
+    windows = new WindowCache(budget, broker.settings().get(WINDOW_BYTES));
+    sessions = new Sessions(new Hosts(broker.settings(), poller, budget), budget, windows);
+    reads = new ReadGrants(broker.metadata(), broker.partitions(), authorizer, tables, windows);
+    rings = new RingGrants(broker, budget);
+    slots = new SlotGrants(broker.metadata(), broker.commits(), authorizer, agent);
+
+    broker.partitions().addListener(tables);
+    broker.metadata().addListener(new Revocations(agent, sessions, tables, broker.partitions()));
+  }
+
+  static Dispatcher start(Dependencies broker, Poller poller) {
+    var dispatcher = new Dispatcher(broker, poller);
+    dispatcher.agent.start(dispatcher::runTimers, dispatcher.sessions::close);
+    return dispatcher;
+  }
+
+  /** Called on the connection's network thread. */
+  CompletableFuture<ControlReply> dispatch(
+      Connection connection, String clientId, ControlRequest request) {
+    return switch (request) {
+      case Connect connect -> connect(connection, clientId, connect);
+      case Describe describe -> onAgent(() -> describe(connection, describe));
+      case Await await -> heardFrom(connection).await(await.seen()).thenApply(_ -> new Done());
+      case Heartbeat beat when beat.releases().isEmpty() -> {
+        heardFrom(connection);
+        yield completedFuture(new Done());
+      }
+      case Heartbeat beat -> inSession(connection, session -> release(session, beat));
+      case OpenFeed open -> inSession(connection, session -> reads.openFeed(session, open));
+      case GrantTable grant -> inSession(connection, session -> reads.grantTable(session, grant));
+      case Locate locate -> inSession(connection, session -> reads.locate(session, locate));
+      case GrantWindow grant -> inSession(connection, session -> reads.grantWindow(session, grant));
+      case OpenRing open -> inSession(connection, session -> rings.open(session, open));
+      case OpenSlots open ->
+          inSession(connection, session -> slots.open(session, open)).thenCompose(reply -> reply);
+    };
+  }
+
+  void close() {
+    agent.stop();
+  }
+
+  private CompletableFuture<ControlReply> connect(
+      Connection connection, String clientId, Connect connect) {
+    return onAgent(
+        () -> {
+          Session session = sessions.begin(connection, clientId, connect);
+          connection.onClose(() -> onDisconnect(session));
+          return new Connected(new Opaque(session.endpoint().answer()), heartbeatTimeoutMs);
+        });
+  }
+
+  private void onDisconnect(Session session) {
+    session.stopWaiting();
+    try {
+      agent.execute(() -> sessions.end(session.connection(), "the connection closed"));
+    } catch (RejectedExecutionException _) {
+      // The agent ends every session as it stops.
+    }
+  }
+
+  private ControlReply describe(Connection connection, Describe request) {
+    if (!authorizer.authorizeCluster(connection, AclOperation.DESCRIBE)) {
+      throw new ClusterAuthorizationException("Listing connections needs Describe on the cluster");
+    }
+    return Reports.of(sessions.all(), request.audit());
+  }
+
+  private static ControlReply release(Session session, Heartbeat heartbeat) {
+    session.release(heartbeat.releases());
+    return new Done();
+  }
+
+  private Session heardFrom(Connection connection) {
+    Session session = sessions.of(connection);
+    session.onRequest();
+    return session;
+  }
+
+  private <T> CompletableFuture<T> inSession(Connection connection, Function<Session, T> work) {
+    heardFrom(connection);
+    // Looked up again, since the session may end before its turn comes.
+    return onAgent(() -> work.apply(sessions.of(connection)));
+  }
+
+  private <T> CompletableFuture<T> onAgent(Supplier<T> work) {
+    return CompletableFuture.supplyAsync(work, agent);
+  }
+
+  private long runTimers(long nowNs) {
+    if (nowNs - nextTickNs >= 0) {
+      nextTickNs = nowNs + MILLISECONDS.toNanos(tickMs);
+      sessions.tick((int) (heartbeatTimeoutMs / tickMs));
+      windows.tick();
+      slots.sweepAll();
+    }
+    if (slots.hasBusySlots() && nowNs - nextSweepNs >= 0) {
+      nextSweepNs = nowNs + SWEEP_INTERVAL_NS;
+      slots.sweepBusy();
+    }
+    long untilTickNs = nextTickNs - nowNs;
+    return slots.hasBusySlots() ? Math.min(untilTickNs, nextSweepNs - nowNs) : untilTickNs;
+  }
+}

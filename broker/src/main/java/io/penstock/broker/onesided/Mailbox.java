@@ -1,0 +1,42 @@
+package io.penstock.broker.onesided;
+
+import io.penstock.protocol.control.ControlReply.Granted;
+import io.penstock.rdma.Access;
+import io.penstock.rdma.Region;
+import io.penstock.rdma.SharedMemory;
+import java.nio.ByteBuffer;
+
+/** Memory that one client may write: a ring, or offset slots. Nothing in it is to be trusted. */
+final class Mailbox {
+  private final Tenant tenant;
+  private final SharedMemory memory;
+  private final Region region;
+
+  Mailbox(Tenant tenant, String name, int lengthBytes) {
+    this.tenant = tenant;
+    memory = SharedMemory.allocate(name, lengthBytes, Access.READ_WRITE);
+    try {
+      region = tenant.expose(memory);
+    } catch (RuntimeException e) {
+      memory.close();
+      throw e;
+    }
+  }
+
+  ByteBuffer bytes() {
+    return memory.segment().asByteBuffer();
+  }
+
+  long pinnedBytes() {
+    return tenant.cost(region.length());
+  }
+
+  Granted grant(Session session, int lease, int layoutVersion) {
+    return new Granted(lease, layoutVersion, (int) region.length(), session.grant(lease, region));
+  }
+
+  void close() {
+    tenant.withdraw(region);
+    memory.close();
+  }
+}

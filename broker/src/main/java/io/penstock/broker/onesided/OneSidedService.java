@@ -1,0 +1,92 @@
+package io.penstock.broker.onesided;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.penstock.broker.config.Settings;
+import io.penstock.broker.group.MemberCommits;
+import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.network.Connection;
+import io.penstock.broker.network.ControlHandler;
+import io.penstock.broker.partition.Partitions;
+import io.penstock.broker.security.Authorizer;
+import io.penstock.protocol.control.ControlCodec;
+import io.penstock.protocol.control.ControlReply;
+import io.penstock.protocol.control.ControlReply.Refused;
+import io.penstock.protocol.control.ControlRequest;
+import io.penstock.rdma.Poller;
+import io.penstock.rdma.TransportException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.LongAdder;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Serves the control messages of {@code shm} and {@code rdma}. */
+public final class OneSidedService implements ControlHandler, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(OneSidedService.class);
+
+  /** The rest of the broker. */
+  public record Dependencies(
+      Settings settings,
+      MetadataService metadata,
+      Partitions partitions,
+      MemberCommits commits,
+      Authorizer authorizer) {}
+
+  /** Null on a platform that has neither transport. */
+  private final @Nullable Dispatcher dispatcher;
+
+  private final String whyUnavailable;
+  private final LongAdder requests = new LongAdder();
+
+  private OneSidedService(@Nullable Dispatcher dispatcher, String whyUnavailable) {
+    this.dispatcher = dispatcher;
+    this.whyUnavailable = whyUnavailable;
+  }
+
+  /** Starts the service. Close it before the partitions and the group coordinator. */
+  public static OneSidedService start(Dependencies broker) {
+    try {
+      return new OneSidedService(Dispatcher.start(broker, Poller.open()), "");
+    } catch (TransportException e) {
+      LOG.info("Offering tcp alone: {}", e.getMessage());
+      return new OneSidedService(null, "on the broker, " + e.getMessage());
+    }
+  }
+
+  /** How many control requests have arrived, heartbeats included. */
+  public long requestCount() {
+    return requests.sum();
+  }
+
+  /** The oldest and the newest version of the control messages that this broker speaks. */
+  @Override
+  public byte[] advertisement(Connection connection) {
+    return new byte[] {ControlCodec.VERSION, ControlCodec.VERSION};
+  }
+
+  @Override
+  public CompletableFuture<ByteBuffer> handle(
+      Connection connection, short version, String clientId, ByteBuffer body) {
+    if (version != ControlCodec.VERSION) {
+      throw new UnsupportedVersionException("Unknown control version " + version);
+    }
+    requests.increment();
+    ControlRequest request = ControlCodec.decodeRequest(body);
+    CompletableFuture<ControlReply> reply =
+        dispatcher == null
+            ? completedFuture(new Refused(Refused.NOT_OFFERED, whyUnavailable))
+            : dispatcher.dispatch(connection, clientId, request);
+    return reply.exceptionally(Refusal::toReply).thenApply(ControlCodec::encode);
+  }
+
+  /** Ends every session. */
+  @Override
+  public void close() {
+    if (dispatcher != null) {
+      dispatcher.close();
+    }
+  }
+}

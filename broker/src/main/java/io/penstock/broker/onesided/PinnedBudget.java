@@ -1,0 +1,75 @@
+package io.penstock.broker.onesided;
+
+import static io.penstock.broker.onesided.OneSidedSettings.MAX_PINNED_BYTES_PER_PRINCIPAL;
+import static io.penstock.broker.onesided.OneSidedSettings.PINNED_BUDGET_BYTES;
+
+import io.penstock.broker.config.Settings;
+import io.penstock.rdma.LockedMemory;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.LongConsumer;
+import org.apache.kafka.common.security.auth.KafkaPrincipal;
+
+/** Shares out the memory that may be pinned. What no lease needs is left to idle windows. */
+final class PinnedBudget {
+  private static final long DEFAULT_BYTES = 1L << 30;
+  private static final int MIN_SHARE_BYTES = 64 << 10;
+
+  private final long budgetBytes;
+  private final String source;
+  private final long perPrincipalBytes;
+  private final Map<KafkaPrincipal, Long> leasedByPrincipal = new HashMap<>();
+  private LongConsumer onSpare = _ -> {};
+  private long leasedBytes;
+
+  PinnedBudget(Settings settings, LockedMemory limit) {
+    long wanted = settings.get(PINNED_BUDGET_BYTES).orElse(DEFAULT_BYTES);
+    // The rest of the limit is for this broker's own followers and for the device's queues.
+    long allowed = limit.binds() ? limit.limitBytes() / 4 * 3 : Long.MAX_VALUE;
+    budgetBytes = Math.min(wanted, allowed);
+    source = allowed < wanted ? limit.advice() : "raise " + PINNED_BUDGET_BYTES;
+    perPrincipalBytes = settings.get(MAX_PINNED_BYTES_PER_PRINCIPAL);
+  }
+
+  /** Tells {@code listener} how much is spare, now and whenever that changes. */
+  void onSpare(LongConsumer listener) {
+    onSpare = listener;
+    listener.accept(budgetBytes - leasedBytes);
+  }
+
+  /** The size for a ring or a window: a power of two that leaves room for many more. */
+  int share(int wantedBytes) {
+    long sixteenth = Math.max(MIN_SHARE_BYTES, Math.min(budgetBytes, perPrincipalBytes) / 16);
+    return Integer.highestOneBit((int) Math.min(wantedBytes, sixteenth));
+  }
+
+  /** Takes bytes from the budget, or throws a {@link Refusal} that names the limit. */
+  void take(KafkaPrincipal principal, long bytes) {
+    if (bytes > budgetBytes - leasedBytes) {
+      throw Refusal.exhausted("leases fill the broker's " + this);
+    }
+    if (bytes > perPrincipalBytes - leasedByPrincipal.getOrDefault(principal, 0L)) {
+      throw Refusal.exhausted(
+          "%s has reached %s=%d"
+              .formatted(principal, MAX_PINNED_BYTES_PER_PRINCIPAL, perPrincipalBytes));
+    }
+    add(principal, bytes);
+  }
+
+  void give(KafkaPrincipal principal, long bytes) {
+    add(principal, -bytes);
+  }
+
+  @Override
+  public String toString() {
+    return "pinned budget of %d KiB (%s)".formatted(budgetBytes / 1024, source);
+  }
+
+  private void add(KafkaPrincipal principal, long bytes) {
+    if (bytes != 0) {
+      leasedBytes += bytes;
+      leasedByPrincipal.merge(principal, bytes, (a, b) -> a + b == 0 ? null : a + b);
+      onSpare.accept(budgetBytes - leasedBytes);
+    }
+  }
+}

@@ -1,0 +1,220 @@
+package io.penstock.broker.onesided;
+
+import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.TopicInfo;
+import io.penstock.broker.network.Connection;
+import io.penstock.broker.onesided.WindowCache.Window;
+import io.penstock.broker.partition.Partition;
+import io.penstock.broker.partition.Partitions;
+import io.penstock.broker.security.Authorizer;
+import io.penstock.protocol.control.ControlReply;
+import io.penstock.protocol.control.ControlReply.FeedOpened;
+import io.penstock.protocol.control.ControlReply.Granted;
+import io.penstock.protocol.control.ControlRequest.GrantTable;
+import io.penstock.protocol.control.ControlRequest.GrantWindow;
+import io.penstock.protocol.control.ControlRequest.Locate;
+import io.penstock.protocol.control.ControlRequest.OpenFeed;
+import io.penstock.protocol.control.Opaque;
+import io.penstock.protocol.status.StatusEntry;
+import io.penstock.rdma.Region;
+import io.penstock.storage.Log;
+import io.penstock.storage.LogPosition;
+import io.penstock.storage.Segment;
+import java.util.Set;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.errors.UnknownTopicIdException;
+import org.jspecify.annotations.Nullable;
+
+/** Grants what a reader needs, after the checks that Fetch would make. */
+final class ReadGrants {
+  private final MetadataService metadata;
+  private final Partitions partitions;
+  private final Authorizer authorizer;
+  private final StatusTables tables;
+  private final WindowCache windows;
+
+  ReadGrants(
+      MetadataService metadata,
+      Partitions partitions,
+      Authorizer authorizer,
+      StatusTables tables,
+      WindowCache windows) {
+    this.metadata = metadata;
+    this.partitions = partitions;
+    this.authorizer = authorizer;
+    this.tables = tables;
+    this.windows = windows;
+  }
+
+  FeedOpened openFeed(Session session, OpenFeed request) {
+    TopicInfo topic = metadata.image().topic(request.topicId());
+    if (topic == null) {
+      throw new UnknownTopicIdException("The broker knows no topic with id " + request.topicId());
+    }
+    authorize(session.connection(), request, topic.name());
+    Partition partition = partitions.get(topic.id(), request.partition());
+    partition.requireLeader(request.leaderEpoch());
+
+    StatusTable table = tables.tableFor(topic, request.partition());
+    Region region;
+    try {
+      region = table.join(session.tenant());
+    } catch (RuntimeException e) {
+      tables.closeIfUnused(table);
+      throw e;
+    }
+    var feed = new Feed(session, request, topic.name(), partition, table, region);
+    int lease = session.hold(feed);
+    tables.follow(partition, feed.entry());
+    return new FeedOpened(lease, table.id(), feed.entry().position());
+  }
+
+  Granted grantTable(Session session, GrantTable request) {
+    Region region = session.lease(request.feed(), Feed.class).tableRegion;
+    return new Granted(
+        request.feed(),
+        StatusEntry.VERSION,
+        (int) region.length(),
+        session.grant(request.feed(), region));
+  }
+
+  ControlReply.Window locate(Session session, Locate request) {
+    session.release(request.releases());
+    Log log = session.lease(request.feed(), Feed.class).log();
+    long generation = log.generation();
+    LogPosition found = log.locate(request.offset());
+    ControlReply.Window window =
+        grant(session, log, generation, found.segmentBaseOffset(), found.position());
+    if (window == null) {
+      throw replaced();
+    }
+    return window;
+  }
+
+  ControlReply.Window grantWindow(Session session, GrantWindow request) {
+    session.release(request.releases());
+    Log log = session.lease(request.feed(), Feed.class).log();
+    ControlReply.Window window =
+        grant(session, log, request.generation(), request.segmentBaseOffset(), request.position());
+    // The status entry will tell the reader that its positions are void.
+    return window != null
+        ? window
+        : new ControlReply.Window(0, log.generation(), -1, -1, 0, 0, -1, -1, 0, Opaque.EMPTY);
+  }
+
+  static NotLeaderOrFollowerException replaced() {
+    return new NotLeaderOrFollowerException("The segment was replaced while it was being granted");
+  }
+
+  /** Returns null if the position was of another generation, and so means nothing now. */
+  private ControlReply.@Nullable Window grant(
+      Session session, Log log, long generation, long segmentBaseOffset, long position) {
+    Segment segment = log.retainSegment(segmentBaseOffset);
+    if (segment == null) {
+      return null;
+    }
+    try {
+      if (segment.baseOffset() != segmentBaseOffset || log.generation() != generation) {
+        return null;
+      }
+      // Asked before the window is cut, which then reaches at least as far.
+      boolean sealed = segment.isSealed();
+      Window window = windows.lease(session.tenant(), segment, position);
+      int lease = window == null ? 0 : session.hold(window);
+      return new ControlReply.Window(
+          lease,
+          generation,
+          segmentBaseOffset,
+          position,
+          window == null ? 0 : window.start(),
+          window == null ? 0 : (int) window.region().length(),
+          sealed ? segment.endPosition() : -1,
+          sealed ? nextBaseOffset(log, segment) : -1,
+          log.gapsBelowOffset(),
+          window == null ? Opaque.EMPTY : session.grant(lease, window.region()));
+    } finally {
+      segment.release();
+    }
+  }
+
+  /** Returns -1 where compaction has left a gap; the reader then asks by offset. */
+  private static long nextBaseOffset(Log log, Segment sealed) {
+    Segment next = log.retainSegment(sealed.nextOffset());
+    if (next == null) {
+      return -1;
+    }
+    next.release();
+    return next.baseOffset() > sealed.baseOffset() ? next.baseOffset() : -1;
+  }
+
+  private void authorize(Connection connection, OpenFeed request, String topic) {
+    if (!mayRead(connection, request, topic)) {
+      throw new TopicAuthorizationException(Set.of(topic));
+    }
+  }
+
+  private boolean mayRead(Connection connection, OpenFeed request, String topic) {
+    return request.replicaId() >= 0
+        ? authorizer.authorizeCluster(connection, AclOperation.CLUSTER_ACTION)
+        : authorizer.authorizeTopic(connection, AclOperation.READ, topic);
+  }
+
+  /** A partition that a session reads: its status entry, and the right to ask for its windows. */
+  private final class Feed implements Lease {
+    private final Session session;
+    private final OpenFeed request;
+    private final String topic;
+    private final Partition partition;
+    private final StatusTable table;
+    private final Region tableRegion;
+
+    Feed(
+        Session session,
+        OpenFeed request,
+        String topic,
+        Partition partition,
+        StatusTable table,
+        Region tableRegion) {
+      this.session = session;
+      this.request = request;
+      this.topic = topic;
+      this.partition = partition;
+      this.table = table;
+      this.tableRegion = tableRegion;
+    }
+
+    StatusTable.Entry entry() {
+      return table.entry(request.partition());
+    }
+
+    /** Every grant is checked anew, and is tied to the leader epoch that the feed began in. */
+    Log log() {
+      authorize(session.connection(), request, topic);
+      partition.requireLeader(request.leaderEpoch());
+      return partition.log();
+    }
+
+    @Override
+    public long pinnedBytes() {
+      return 0;
+    }
+
+    @Override
+    public Progress progress() {
+      return entry().progress();
+    }
+
+    @Override
+    public boolean isAuthorized() {
+      return mayRead(session.connection(), request, topic);
+    }
+
+    @Override
+    public void close() {
+      table.leave(session.tenant());
+      tables.closeIfUnused(table);
+    }
+  }
+}

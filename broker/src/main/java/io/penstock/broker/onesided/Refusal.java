@@ -1,0 +1,52 @@
+package io.penstock.broker.onesided;
+
+import io.penstock.protocol.control.ControlReply.Refused;
+import io.penstock.rdma.TransportException;
+import java.util.concurrent.CompletionException;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.protocol.Errors;
+
+/** Says that the transport cannot serve a request, for which Kafka has no error code. */
+final class Refusal extends RuntimeException {
+  private final short errorCode;
+
+  private Refusal(short errorCode, String message) {
+    super(message, null, false, false);
+    this.errorCode = errorCode;
+  }
+
+  static Refusal notOffered(String why) {
+    return new Refusal(Refused.NOT_OFFERED, why);
+  }
+
+  static Refusal exhausted(String why) {
+    return new Refusal(Refused.EXHAUSTED, why);
+  }
+
+  /** The reply for a failed request. A failure that nobody foresaw is thrown on. */
+  static Refused toReply(Throwable failure) {
+    Throwable cause = unwrap(failure);
+    short errorCode =
+        switch (cause) {
+          case Refusal refusal -> refusal.errorCode;
+          case TransportException e ->
+              e.reason() == TransportException.Reason.LIMIT
+                  ? Refused.EXHAUSTED
+                  : Refused.UNREACHABLE;
+          case ApiException e -> errorCode(e);
+          default -> throw new CompletionException(cause);
+        };
+    return new Refused(errorCode, String.valueOf(cause.getMessage()));
+  }
+
+  /** Kafka's code for a failure. */
+  static short errorCode(Throwable failure) {
+    return Errors.forException(failure).code();
+  }
+
+  private static Throwable unwrap(Throwable failure) {
+    return failure instanceof CompletionException && failure.getCause() != null
+        ? failure.getCause()
+        : failure;
+  }
+}

@@ -1,0 +1,46 @@
+package io.penstock.broker.onesided;
+
+import io.penstock.protocol.control.ControlReply.Count;
+import io.penstock.protocol.control.ControlReply.Report;
+import io.penstock.rdma.KernelCounts;
+import io.penstock.rdma.Ledger;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.kafka.common.errors.UnknownServerException;
+
+/** Tells an operator what the broker holds, and what the kernel says that it holds. */
+final class Reports {
+  private Reports() {}
+
+  /** Runs on the session agent, so that no session begins or ends between the two counts. */
+  static Report of(Collection<Session> sessions, boolean audit) {
+    Map<Ledger.Item, Long> kernel = audit ? askKernel() : Map.of();
+    List<Count> counts =
+        Ledger.process().snapshot().entrySet().stream()
+            .map(
+                count ->
+                    new Count(
+                        count.getKey().name().toLowerCase(Locale.ROOT),
+                        count.getValue(),
+                        kernel.getOrDefault(count.getKey(), -1L)))
+            .toList();
+    return new Report(sessions.stream().map(Session::describe).toList(), counts);
+  }
+
+  private static Map<Ledger.Item, Long> askKernel() {
+    try {
+      KernelCounts counts = KernelCounts.ofProcess(ProcessHandle.current().pid());
+      return Map.of(
+          Ledger.Item.QUEUE_PAIRS, counts.queuePairs(),
+          Ledger.Item.COMPLETION_QUEUES, counts.completionQueues(),
+          Ledger.Item.REGIONS, counts.regions(),
+          Ledger.Item.DOMAINS, counts.domains());
+    } catch (IOException e) {
+      throw new UnknownServerException(
+          "The broker could not ask the kernel; install iproute2 there: " + e.getMessage(), e);
+    }
+  }
+}

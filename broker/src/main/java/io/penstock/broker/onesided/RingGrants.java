@@ -1,0 +1,99 @@
+package io.penstock.broker.onesided;
+
+import static io.penstock.broker.onesided.OneSidedSettings.MAX_RINGS_PER_PRINCIPAL;
+import static io.penstock.broker.onesided.OneSidedSettings.RING_BYTES;
+
+import io.penstock.broker.onesided.OneSidedService.Dependencies;
+import io.penstock.broker.partition.DataAgent;
+import io.penstock.protocol.control.ControlReply.Granted;
+import io.penstock.protocol.control.ControlRequest.OpenRing;
+import io.penstock.protocol.ring.RingLayout;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.kafka.common.security.auth.KafkaPrincipal;
+
+/** Grants rings. A ring gives no right of itself: each batch in it is checked as Produce would. */
+final class RingGrants {
+  private static final int MIN_RING_BYTES = 4096;
+
+  private final Dependencies broker;
+  private final DataAgent dataAgent;
+  private final PinnedBudget budget;
+  private final int maxRingBytes;
+  private final int maxRings;
+  private final RingDuty duty;
+  private final Map<KafkaPrincipal, Integer> ringCounts = new HashMap<>();
+
+  RingGrants(Dependencies broker, PinnedBudget budget) {
+    this.broker = broker;
+    this.budget = budget;
+    dataAgent = broker.partitions().agent();
+    maxRingBytes = Integer.highestOneBit(broker.settings().get(RING_BYTES));
+    maxRings = broker.settings().get(MAX_RINGS_PER_PRINCIPAL);
+    duty = new RingDuty(maxRingBytes);
+    dataAgent.add(duty);
+  }
+
+  Granted open(Session session, OpenRing request) {
+    Tenant tenant = session.tenant();
+    if (ringCounts.getOrDefault(tenant.principal(), 0) >= maxRings) {
+      throw Refusal.exhausted(
+          "%s has reached %s=%d".formatted(tenant.principal(), MAX_RINGS_PER_PRINCIPAL, maxRings));
+    }
+    int wanted = Math.clamp(request.capacityBytes(), MIN_RING_BYTES, maxRingBytes);
+    int capacity = tenant.pins() ? budget.share(wanted) : Integer.highestOneBit(wanted);
+    var memory = new Mailbox(tenant, "penstock-ring", RingLayout.DATA + capacity);
+    return memory.grant(session, session.hold(new RingLease(session, memory)), RingLayout.VERSION);
+  }
+
+  private final class RingLease implements Lease.WithDoorbell {
+    private final KafkaPrincipal principal;
+    private final Mailbox memory;
+    private final Ring ring;
+    private final RingDuty.Member member;
+
+    /** Keeps a client that rings without end to one task in the data agent's queue. */
+    private final AtomicBoolean ringing = new AtomicBoolean();
+
+    private final Runnable answerDoorbell = this::answerDoorbell;
+
+    RingLease(Session session, Mailbox memory) {
+      this.memory = memory;
+      principal = session.tenant().principal();
+      ring = new Ring(memory.bytes(), new Routes(session.connection(), broker));
+      member = new RingDuty.Member(ring, session.connection());
+      ringCounts.merge(principal, 1, Integer::sum);
+    }
+
+    @Override
+    public long pinnedBytes() {
+      return memory.pinnedBytes();
+    }
+
+    @Override
+    public Progress progress() {
+      return ring.progress();
+    }
+
+    @Override
+    public void onDoorbell() {
+      if (!ringing.getAndSet(true)) {
+        dataAgent.execute(answerDoorbell);
+      }
+    }
+
+    @Override
+    public void close() {
+      CompletableFuture.runAsync(() -> duty.close(member), dataAgent).join();
+      memory.close();
+      ringCounts.computeIfPresent(principal, (_, count) -> count == 1 ? null : count - 1);
+    }
+
+    private void answerDoorbell() {
+      ringing.set(false);
+      duty.onDoorbell(member, dataAgent.nowNs());
+    }
+  }
+}

@@ -1,0 +1,180 @@
+package io.penstock.broker.onesided;
+
+import io.penstock.broker.network.Connection;
+import io.penstock.protocol.control.ControlReply;
+import io.penstock.protocol.control.ControlRequest.Seen;
+import io.penstock.protocol.control.Opaque;
+import io.penstock.rdma.HostEndpoint;
+import io.penstock.rdma.Region;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.errors.InvalidRequestException;
+
+/** One client's endpoint, and every lease that it holds. {@link Sessions} begins and ends it. */
+final class Session {
+  private static final int MAX_LEASES = 100_000;
+
+  private final Connection connection;
+  private final String clientId;
+  private final Tenant tenant;
+  private final HostEndpoint endpoint;
+  private final long endpointBytes;
+  private final long startNs = System.nanoTime();
+
+  /** Changed by the session agent alone; the network thread reads it to {@link #await}. */
+  private final Map<Integer, Lease> leases = new ConcurrentHashMap<>();
+
+  private final List<Lease.WithDoorbell> doorbells = new ArrayList<>();
+  private int lastLease;
+  private volatile boolean heard = true;
+  private int silentTicks;
+  private int recalledTicks;
+
+  /** The one wait in progress. Network thread only. */
+  private CompletableFuture<Void> sleeper = CompletableFuture.completedFuture(null);
+
+  Session(Connection connection, String clientId, Tenant tenant, HostEndpoint endpoint) {
+    this.connection = connection;
+    this.clientId = clientId;
+    this.tenant = tenant;
+    this.endpoint = endpoint;
+    endpointBytes = endpoint.pinnedBytes();
+  }
+
+  Connection connection() {
+    return connection;
+  }
+
+  Tenant tenant() {
+    return tenant;
+  }
+
+  HostEndpoint endpoint() {
+    return endpoint;
+  }
+
+  /** What the endpoint took from the pinned budget. */
+  long endpointBytes() {
+    return endpointBytes;
+  }
+
+  Collection<Lease> leases() {
+    return leases.values();
+  }
+
+  /** Takes charge of a lease, closing it if it is one too many, and returns its number. */
+  int hold(Lease lease) {
+    if (leases.size() >= MAX_LEASES) {
+      lease.close();
+      throw Refusal.exhausted("a connection may hold at most " + MAX_LEASES + " leases");
+    }
+    do {
+      lastLease = lastLease % Integer.MAX_VALUE + 1;
+    } while (leases.putIfAbsent(lastLease, lease) != null);
+    if (lease instanceof Lease.WithDoorbell doorbell) {
+      doorbells.add(doorbell);
+    }
+    return lastLease;
+  }
+
+  /** Grants the region of a lease that is held, and releases the lease if that fails. */
+  Opaque grant(int lease, Region region) {
+    try {
+      return new Opaque(endpoint.grant(region));
+    } catch (RuntimeException e) {
+      release(List.of(lease));
+      throw e;
+    }
+  }
+
+  <L extends Lease> L lease(int number, Class<L> type) {
+    Lease lease = leases.get(number);
+    if (!type.isInstance(lease)) {
+      throw new InvalidRequestException("The session holds no such lease: " + number);
+    }
+    return type.cast(lease);
+  }
+
+  void release(Collection<Integer> numbers) {
+    for (Integer number : numbers) {
+      Lease lease = leases.remove(number);
+      if (lease instanceof Lease.WithDoorbell doorbell) {
+        doorbells.remove(doorbell);
+      }
+      if (lease != null) {
+        lease.close();
+      }
+    }
+  }
+
+  void releaseAll() {
+    release(List.copyOf(leases.keySet()));
+  }
+
+  void onDoorbell() {
+    doorbells.forEach(Lease.WithDoorbell::onDoorbell);
+  }
+
+  /** Any request shows that the client lives. Network thread. */
+  void onRequest() {
+    heard = true;
+  }
+
+  /**
+   * For how many ticks in a row the client has been silent. Ticks rather than time, so that a
+   * broker which was itself frozen does not blame its clients.
+   */
+  int tickSilence() {
+    silentTicks = heard ? 0 : silentTicks + 1;
+    if (silentTicks == 0) {
+      heard = false;
+    }
+    return silentTicks;
+  }
+
+  /** For how many ticks in a row the client has held something that was recalled. */
+  int tickRecall() {
+    recalledTicks = leases().stream().anyMatch(Lease::isRecalled) ? recalledTicks + 1 : 0;
+    return recalledTicks;
+  }
+
+  /** Completes when one of the leases moves on, or the next wait begins. Network thread. */
+  CompletableFuture<Void> await(List<Seen> seen) {
+    sleeper.complete(null);
+    var woken = new CompletableFuture<Void>();
+    sleeper = woken;
+    List<Progress> watched = new ArrayList<>();
+    for (int i = 0; i < seen.size() && !woken.isDone(); i++) {
+      Lease lease = leases.get(seen.get(i).lease());
+      Progress progress = lease == null ? null : lease.progress();
+      if (progress != null) {
+        watched.add(progress);
+        progress.watch(seen.get(i).progress(), woken);
+      }
+    }
+    // The data agent does the waking, and has better things to do than what follows.
+    return woken.thenRunAsync(() -> watched.forEach(p -> p.unwatch(woken)), connection.eventLoop());
+  }
+
+  /** Drops the wait in progress. Network thread. */
+  void stopWaiting() {
+    sleeper.complete(null);
+  }
+
+  ControlReply.Client describe() {
+    return new ControlReply.Client(
+        tenant.host().transport().name().toLowerCase(Locale.ROOT),
+        tenant.principal().toString(),
+        clientId,
+        connection.remoteAddress().getHostString() + ":" + connection.remoteAddress().getPort(),
+        endpoint.queuePairNumber().orElse(-1),
+        endpointBytes + leases().stream().mapToLong(Lease::pinnedBytes).sum(),
+        TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNs));
+  }
+}

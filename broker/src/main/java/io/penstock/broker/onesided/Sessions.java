@@ -1,0 +1,151 @@
+package io.penstock.broker.onesided;
+
+import io.penstock.broker.network.Connection;
+import io.penstock.protocol.control.ControlRequest.Connect;
+import io.penstock.rdma.Host;
+import io.penstock.rdma.HostEndpoint;
+import io.penstock.rdma.TransportException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.security.auth.KafkaPrincipal;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Begins and ends sessions. However one ends (a close, a crash, silence, an error completion, a
+ * half-finished set-up, a lost ACL, a removed device, shutdown), it ends in {@link #end}, on the
+ * session agent. A session is either in the map with all it holds, or gone.
+ */
+final class Sessions {
+  private record TenantKey(Host host, KafkaPrincipal principal) {}
+
+  private final Hosts hosts;
+  private final PinnedBudget budget;
+  private final WindowCache windows;
+  private final Map<TenantKey, Tenant> tenants = new HashMap<>();
+
+  /** By connection id. The network threads read it. */
+  private final Map<Long, Session> sessions = new ConcurrentHashMap<>();
+
+  Sessions(Hosts hosts, PinnedBudget budget, WindowCache windows) {
+    this.hosts = hosts;
+    this.budget = budget;
+    this.windows = windows;
+  }
+
+  /** Any thread. */
+  @Nullable Session find(Connection connection) {
+    return sessions.get(connection.id());
+  }
+
+  /** Any thread. */
+  Session of(Connection connection) {
+    Session session = find(connection);
+    if (session == null) {
+      throw new InvalidRequestException("The connection has no session");
+    }
+    return session;
+  }
+
+  Collection<Session> all() {
+    return sessions.values();
+  }
+
+  Session begin(Connection connection, String clientId, Connect connect) {
+    if (find(connection) != null) {
+      throw new InvalidRequestException("The connection already has a session");
+    }
+    Host host = hosts.hostFor(connection, connect.transport());
+    Tenant tenant =
+        tenants.computeIfAbsent(
+            new TenantKey(host, connection.principal()),
+            key -> new Tenant(host, key.principal(), budget));
+    HostEndpoint endpoint = null;
+    try {
+      endpoint = tenant.domain().accept(connect.offer().bytes(), new Events(connection));
+      budget.take(tenant.principal(), endpoint.pinnedBytes());
+    } catch (RuntimeException e) {
+      if (endpoint != null) {
+        endpoint.close();
+      }
+      closeIfUnused(tenant);
+      throw e;
+    }
+    var session = new Session(connection, clientId, tenant, endpoint);
+    sessions.put(connection.id(), session);
+    return session;
+  }
+
+  /** Releases all that a connection's session holds, if it has one, and closes the connection. */
+  void end(Connection connection, String reason) {
+    Session session = sessions.remove(connection.id());
+    if (session == null) {
+      return;
+    }
+    // The endpoint goes first. After that the client can touch no region on rdma, and the last
+    // sweep of its offset slots sees every atomic that will ever land.
+    session.endpoint().close();
+    budget.give(session.tenant().principal(), session.endpointBytes());
+    session.releaseAll();
+    closeIfUnused(session.tenant());
+    if (connection.isOpen()) {
+      connection.close(reason);
+    }
+  }
+
+  /** Ends the sessions that have been silent, or have ignored a recall, for too many ticks. */
+  void tick(int timeoutTicks) {
+    for (Session session : all()) {
+      if (session.tickSilence() >= timeoutTicks) {
+        end(session.connection(), "it sent no heartbeat in time");
+      } else if (session.tickRecall() >= timeoutTicks) {
+        end(session.connection(), "it held on to a deleted segment");
+      }
+    }
+  }
+
+  void endUnauthorized() {
+    for (Session session : all()) {
+      if (!session.leases().stream().allMatch(Lease::isAuthorized)) {
+        end(session.connection(), "its principal lost an ACL");
+      }
+    }
+  }
+
+  void close() {
+    List.copyOf(all()).forEach(s -> end(s.connection(), "the broker is shutting down"));
+    hosts.close();
+  }
+
+  private void closeIfUnused(Tenant tenant) {
+    if (all().stream().noneMatch(session -> session.tenant().equals(tenant))) {
+      tenants.remove(new TenantKey(tenant.host(), tenant.principal()));
+      windows.dropIdle(tenant);
+      tenant.domain().close();
+    }
+  }
+
+  private final class Events implements HostEndpoint.Listener {
+    private final Connection connection;
+
+    Events(Connection connection) {
+      this.connection = connection;
+    }
+
+    @Override
+    public void onDoorbell() {
+      Session session = find(connection);
+      if (session != null) {
+        session.onDoorbell();
+      }
+    }
+
+    @Override
+    public void onFailure(TransportException cause) {
+      end(connection, "its endpoint failed: " + cause.getMessage());
+    }
+  }
+}

@@ -1,0 +1,188 @@
+package io.penstock.broker.onesided;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.RemovalCause;
+import io.penstock.rdma.Region;
+import io.penstock.storage.Segment;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The exposed slices of segments. A principal's readers share each one. Registering is slow, so a
+ * window that nobody leases stays pinned for a while, in whatever part of the budget is spare.
+ */
+final class WindowCache {
+  private static final Duration IDLE_TIME = Duration.ofSeconds(30);
+
+  /** Registering unwritten bytes allocates them, and on Linux 6.1 also writes them to disk. */
+  private static final int MAX_TAIL_WINDOW_BYTES = 1 << 20;
+
+  private record Key(Tenant tenant, Segment segment, int start, int lengthBytes) {
+    long pinnedBytes() {
+      return tenant.cost(lengthBytes);
+    }
+  }
+
+  private final PinnedBudget budget;
+  private final int windowBytes;
+  private final Map<Key, Window> leased = new HashMap<>();
+  private final Cache<Key, Window> idle;
+
+  WindowCache(PinnedBudget budget, int wantedWindowBytes) {
+    this.budget = budget;
+    windowBytes = budget.share(wantedWindowBytes);
+    idle =
+        Caffeine.newBuilder()
+            .executor(Runnable::run) // Regions belong to the session agent.
+            .maximumWeight(0)
+            .weigher((Key key, Window _) -> (int) key.pinnedBytes())
+            .expireAfterWrite(IDLE_TIME)
+            .evictionListener(
+                (@Nullable Key _, @Nullable Window window, RemovalCause _) -> {
+                  if (window != null) {
+                    window.destroy();
+                  }
+                })
+            .build();
+    budget.onSpare(idle.policy().eviction().orElseThrow()::setMaximum);
+  }
+
+  /**
+   * Leases the window that holds a position of a retained segment, or returns null if there is
+   * nothing there to grant.
+   */
+  @Nullable Window lease(Tenant tenant, Segment segment, long position) {
+    Key key = keyFor(tenant, segment, position);
+    if (key == null) {
+      return null;
+    }
+    Window window = leased.get(key);
+    if (window == null) {
+      window = reuseOrExpose(key);
+      leased.put(key, window);
+    }
+    window.leases++;
+    return window;
+  }
+
+  /** Unpins the idle windows that are old, or that keep a deleted segment on disk. */
+  void tick() {
+    idle.cleanUp();
+    dropIdleIf(key -> key.segment().isDeleted());
+  }
+
+  void dropIdle(Tenant tenant) {
+    dropIdleIf(key -> key.tenant().equals(tenant));
+  }
+
+  private @Nullable Key keyFor(Tenant tenant, Segment segment, long position) {
+    boolean sealed = segment.isSealed();
+    int written = segment.endPosition();
+    int limit = sealed ? written : segment.capacityBytes();
+    // A reader on shm takes the first batch as proof that the segment has not been punched out.
+    if (written == 0 || position < 0 || position >= limit) {
+      return null;
+    }
+    if (!tenant.pins()) {
+      return new Key(tenant, segment, 0, limit);
+    }
+    boolean tail = !sealed && (position / windowBytes + 1) * windowBytes > written;
+    int length = tail ? Math.min(windowBytes, MAX_TAIL_WINDOW_BYTES) : windowBytes;
+    int start = (int) position / length * length;
+    // One window ahead is a prefetch. Further on, a client could have the disk filled with zeros.
+    return start - length > written
+        ? null
+        : new Key(tenant, segment, start, Math.min(length, limit - start));
+  }
+
+  private Window reuseOrExpose(Key key) {
+    Window reused = idle.asMap().remove(key);
+    if (reused != null) {
+      try {
+        budget.take(key.tenant().principal(), key.pinnedBytes());
+        return reused;
+      } catch (Refusal e) {
+        reused.destroy();
+        throw e;
+      }
+    }
+    Segment segment = key.segment();
+    if (!segment.retain()) {
+      throw ReadGrants.replaced();
+    }
+    try {
+      Tenant tenant = key.tenant();
+      return new Window(
+          key,
+          tenant.expose(
+              key.lengthBytes(),
+              () -> tenant.domain().exposeFile(segment.path(), key.start(), key.lengthBytes())));
+    } catch (RuntimeException e) {
+      segment.release();
+      throw segment.isDeleted() ? ReadGrants.replaced() : e;
+    }
+  }
+
+  private void dropIdleIf(Predicate<Key> unwanted) {
+    for (Key key : idle.asMap().keySet()) {
+      Window window = unwanted.test(key) ? idle.asMap().remove(key) : null;
+      if (window != null) {
+        window.destroy();
+      }
+    }
+  }
+
+  /** A window. Each session that leases it holds this same object, and closes it once. */
+  final class Window implements Lease {
+    private final Key key;
+    private final Region region;
+    private int leases;
+
+    private Window(Key key, Region region) {
+      this.key = key;
+      this.region = region;
+    }
+
+    int start() {
+      return key.start();
+    }
+
+    Region region() {
+      return region;
+    }
+
+    @Override
+    public long pinnedBytes() {
+      return key.pinnedBytes();
+    }
+
+    @Override
+    public boolean isRecalled() {
+      return key.segment().isDeleted();
+    }
+
+    @Override
+    public void close() {
+      if (--leases > 0) {
+        return;
+      }
+      leased.remove(key);
+      budget.give(key.tenant().principal(), pinnedBytes());
+      if (key.tenant().pins() && !isRecalled()) {
+        idle.put(key, this);
+      } else {
+        destroy();
+      }
+    }
+
+    /** Revokes first: the last release of a deleted segment punches it out. */
+    private void destroy() {
+      region.close();
+      key.segment().release();
+    }
+  }
+}
