@@ -7,6 +7,8 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.handler.codec.DecoderException;
+import io.netty.handler.ssl.NotSslRecordException;
 import io.penstock.client.config.ClientSettings;
 import io.penstock.client.wire.SessionApis;
 import io.penstock.client.wire.WireReader;
@@ -19,8 +21,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
+import javax.net.ssl.SSLHandshakeException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.NetworkException;
+import org.apache.kafka.common.errors.SslAuthenticationException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
@@ -191,6 +195,14 @@ final class NettyConnection extends SimpleChannelInboundHandler<ByteBuf> impleme
   }
 
   private KafkaException translate(Throwable cause) {
+    Throwable inner = cause instanceof DecoderException ? cause.getCause() : cause;
+    if (inner instanceof SSLHandshakeException) {
+      return new SslAuthenticationException(
+          "The TLS handshake with " + peer + " failed: " + inner.getMessage(), inner);
+    } else if (inner instanceof NotSslRecordException) {
+      return new SslAuthenticationException(
+          peer + " does not speak TLS; check security.protocol", inner);
+    }
     return new NetworkException("The connection to " + peer + " failed: " + cause, cause);
   }
 

@@ -27,6 +27,8 @@ import org.apache.kafka.common.Node;
 import org.apache.kafka.common.errors.NetworkException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.security.auth.SecurityProtocol;
+import org.jspecify.annotations.Nullable;
 
 /** One client's network thread, a daemon, and every connection on it. */
 public final class Network implements Dialer, AutoCloseable {
@@ -34,11 +36,16 @@ public final class Network implements Dialer, AutoCloseable {
   private static final long SHUTDOWN_TIMEOUT_MS = 2000;
 
   private final ClientSettings settings;
+  private final @Nullable Tls tls;
+  private final @Nullable SaslLogin sasl;
   private final EventLoopGroup group;
   private final EventLoop loop;
 
   public Network(ClientSettings settings) {
     this.settings = settings;
+    SecurityProtocol protocol = settings.securityProtocol();
+    this.sasl = protocol.name().startsWith("SASL") ? new SaslLogin(settings) : null;
+    this.tls = protocol.name().endsWith("SSL") ? new Tls(settings) : null;
     this.group =
         new MultiThreadIoEventLoopGroup(
             1, new DefaultThreadFactory("penstock-client", true), NioIoHandler.newFactory());
@@ -113,6 +120,9 @@ public final class Network implements Dialer, AutoCloseable {
         new ChannelInitializer<Channel>() {
           @Override
           protected void initChannel(Channel channel) {
+            if (tls != null) {
+              channel.pipeline().addLast(tls.newHandler(broker));
+            }
             channel
                 .pipeline()
                 .addLast(new LengthFieldBasedFrameDecoder(MAX_REPLY_BYTES, 0, 4, 0, 4))
@@ -140,6 +150,9 @@ public final class Network implements Dialer, AutoCloseable {
     var _ =
         connection
             .handshake()
+            .thenCompose(
+                _ ->
+                    sasl == null ? CompletableFuture.completedFuture(null) : sasl.logIn(connection))
             .whenComplete(
                 (_, failure) -> {
                   timer.cancel(false);
@@ -163,6 +176,9 @@ public final class Network implements Dialer, AutoCloseable {
     var ended = group.shutdownGracefully(0, SHUTDOWN_TIMEOUT_MS, MILLISECONDS);
     if (!loop.inEventLoop()) {
       ended.awaitUninterruptibly(SHUTDOWN_TIMEOUT_MS);
+    }
+    if (tls != null) {
+      tls.close();
     }
   }
 }

@@ -23,6 +23,7 @@ final class FeedReader implements RecordView {
   private final long startOffset;
   private long batchEndOffset = -1;
   private int batchEpoch;
+  private boolean starved = true;
   private boolean repeat;
   private long headersOffset = -1;
   private List<Header> headers = List.of();
@@ -38,7 +39,8 @@ final class FeedReader implements RecordView {
 
   /** Moves to the next batch, if there is one yet. A hidden batch appears to be empty. */
   boolean nextBatch() {
-    if (!feed.next()) {
+    starved = !feed.next();
+    if (starved) {
       return false;
     }
     ByteBuffer buffer = feed.buffer();
@@ -64,6 +66,11 @@ final class FeedReader implements RecordView {
   /** The offset after the current batch, which compaction may have left beyond its last record. */
   long batchEndOffset() {
     return batchEndOffset;
+  }
+
+  /** Whether the feed ran dry. Only then will its link say when there is more. */
+  boolean isStarved() {
+    return starved;
   }
 
   boolean hasRecord() {

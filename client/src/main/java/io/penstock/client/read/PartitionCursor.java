@@ -358,7 +358,7 @@ public final class PartitionCursor implements AutoCloseable {
   long sleepNs(long nowNs) {
     if (!isActive() || (paused && position != UNRESOLVED)) {
       return Long.MAX_VALUE;
-    } else if (reader != null && reader.hasRecord()) {
+    } else if (reader != null && !reader.isStarved()) {
       return 0;
     }
     return tracker.sleepNs(reader != null, engine.nowNs(), nowNs);

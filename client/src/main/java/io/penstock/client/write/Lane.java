@@ -123,11 +123,19 @@ public final class Lane {
     return sink;
   }
 
-  boolean isIdle() {
+  void retire() {
+    sequencer.retire();
+    if (sink != null) {
+      sink.remove(this);
+    }
+  }
+
+  public boolean isIdle() {
     return open == null && window.isEmpty() && inFlight == 0;
   }
 
-  boolean hasBacklog() {
+  /** Whether sealed batches are waiting behind those that may be in flight. */
+  public boolean hasBacklog() {
     return !queue.isEmpty();
   }
 

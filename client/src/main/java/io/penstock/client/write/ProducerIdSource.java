@@ -59,7 +59,7 @@ final class ProducerIdSource {
     return id;
   }
 
-  /** Gives up an id whose epochs are used up. */
+  /** Gives up an id that must not be handed out again. */
   void retire(long producerId) {
     if (id != null && id.id() == producerId) {
       id = null;

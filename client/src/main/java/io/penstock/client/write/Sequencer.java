@@ -64,6 +64,11 @@ final class Sequencer {
     }
   }
 
+  /** A later lane would count from zero under the same id, and look like a duplicate of this. */
+  void retire() {
+    ids.retire(producerId);
+  }
+
   private int take(int recordCount) {
     int first = nextSequence;
     nextSequence = Batch.addToSequence(first, recordCount);

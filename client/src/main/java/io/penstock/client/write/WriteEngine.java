@@ -76,6 +76,15 @@ public final class WriteEngine implements AutoCloseable {
         });
   }
 
+  /** Forgets a partition whose lane is idle. */
+  public void forget(TopicPartition partition) {
+    Lane lane = lanes.remove(partition);
+    if (lane != null) {
+      lane.retire();
+      metadata.unwatch(partition.topic());
+    }
+  }
+
   /** Takes answers, sends, retries and expires, without waiting. Returns how many answers came. */
   public int service(long nowNs) {
     int answers = 0;

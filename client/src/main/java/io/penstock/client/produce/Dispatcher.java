@@ -1,0 +1,395 @@
+package io.penstock.client.produce;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.penstock.client.cluster.Metadata;
+import io.penstock.client.link.Parker;
+import io.penstock.client.write.WriteEngine;
+import io.penstock.client.write.WriteSettings;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
+import org.apache.kafka.clients.producer.BufferExhaustedException;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.InterruptException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Shares a write engine among the application's threads and one background thread.
+ *
+ * <p>Whoever holds the lock does the work: a sender puts a ready batch on the link itself, and a
+ * thread that waits for an answer polls for it briefly. The background thread covers the rest:
+ * linger, retries and callbacks. While a one-sided link is busy it looks on a short tick rather
+ * than being woken, since a wake-up would cost the sender a system call and the broker a message.
+ */
+public final class Dispatcher {
+  private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
+
+  private static final long TICK_NS = MICROSECONDS.toNanos(500);
+  private static final long BACKLOG_TICK_NS = MICROSECONDS.toNanos(50);
+  private static final long TICK_FOR_NS = MILLISECONDS.toNanos(20);
+  private static final long MAX_SLEEP_NS = SECONDS.toNanos(60);
+
+  /** Past this many callbacks waiting to run, senders wait as they would for memory. */
+  private static final int MAX_QUEUED_CALLBACKS = 1 << 18;
+
+  private final ReentrantLock lock = new ReentrantLock();
+  private final Condition progress = lock.newCondition();
+  private final Parker parker = new Parker();
+  private final AtomicInteger sleepers = new AtomicInteger();
+  private final WriteEngine engine;
+  private final WriteSettings settings;
+  private final Function<String, TopicLanes> newTopic;
+  private final long topicIdleNs;
+  private final Thread thread;
+
+  private final Map<String, TopicLanes> topics = new HashMap<>();
+  private final Set<Receipt> unfinished = new LinkedHashSet<>();
+  private final Deque<Receipt> awaitingCallbacks = new ArrayDeque<>();
+  private int queuedCallbacks;
+  private boolean wakeWanted;
+  private boolean ticking;
+  private boolean begunSinceTick;
+  private long activeNs = System.nanoTime() - TICK_FOR_NS;
+  private long sweptNs = System.nanoTime();
+  private volatile boolean closing;
+  private boolean aborting;
+
+  /** {@code engines} makes the engine, given its wake-up. */
+  public Dispatcher(
+      Function<Runnable, WriteEngine> engines, Metadata metadata, ProducerConfig config) {
+    this.engine = engines.apply(parker);
+    this.settings = engine.settings();
+    boolean adaptive = config.getBoolean("partitioner.adaptive.partitioning.enable");
+    this.newTopic = name -> new TopicLanes(name, engine, metadata, adaptive);
+    this.topicIdleNs = MILLISECONDS.toNanos(config.getLong("metadata.max.idle.ms"));
+    String name = "penstock-producer | " + config.getString("client.id");
+    this.thread = Thread.ofPlatform().daemon().name(name).unstarted(this::run);
+  }
+
+  public void start() {
+    thread.start();
+  }
+
+  /** Keeps a topic's metadata current until it has been unused for {@code metadata.max.idle.ms}. */
+  public void watch(String topic) {
+    read(_ -> topics.computeIfAbsent(topic, newTopic));
+  }
+
+  /** Applies a function to the engine under the lock. */
+  public <R> R read(Function<WriteEngine, R> reader) {
+    lock.lock();
+    try {
+      return reader.apply(engine);
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Adds a record to a batch, waiting up to {@code maxWaitNs} for memory. */
+  public Future<RecordMetadata> append(Outgoing record, long maxWaitNs) {
+    lock.lock();
+    try {
+      Future<RecordMetadata> future = tryAppend(record);
+      return future != null ? future : appendOnceFree(record, maxWaitNs);
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private @Nullable Future<RecordMetadata> tryAppend(Outgoing record) {
+    if (closing) {
+      throw new KafkaException("Producer closed while send in progress");
+    }
+    TopicLanes topic = topics.computeIfAbsent(record.topic(), newTopic);
+    TopicLanes.Slot slot = topic.slotFor(record);
+    // Each round sends a full batch or begins an empty one, which is sure to have room.
+    while (!record.appendTo(slot.lane.builder())) {
+      if (!makeRoom(slot, record)) {
+        return null;
+      }
+      slot = topic.slotFor(record);
+    }
+    topic.onAppended(record);
+    RecordFuture future =
+        requireNonNull(slot.receipt)
+            .add(record.timestampMs(), record.keyBytes(), record.valueBytes(), record.callback());
+    if (settings.lingerNs() == 0) {
+      engine.pump(slot.lane, System.nanoTime());
+    }
+    if (wakeWanted) {
+      wakeWanted = false;
+      parker.run(); // Last, so that the batch is on its way before this system call.
+    }
+    return future;
+  }
+
+  /** Sends a full batch, or else begins one. False if there is no memory for that. */
+  private boolean makeRoom(TopicLanes.Slot slot, Outgoing record) {
+    int sizeBytes = settings.checkedSize(record.keyBytes(), record.valueBytes(), record.headers());
+    long nowNs = System.nanoTime();
+    if (slot.lane.hasOpenBatch()) {
+      slot.lane.sealAndSend(nowNs);
+      return true;
+    }
+    Receipt receipt = new Receipt(this, slot.partition);
+    if ((queuedCallbacks > MAX_QUEUED_CALLBACKS && !isInCallback())
+        || !slot.lane.begin(sizeBytes, receipt, nowNs)) {
+      return false;
+    }
+    slot.receipt = receipt;
+    unfinished.add(receipt);
+    begunSinceTick = true;
+    wakeWanted = !ticking;
+    return true;
+  }
+
+  private Future<RecordMetadata> appendOnceFree(Outgoing record, long maxWaitNs) {
+    long startNs = System.nanoTime();
+    long progressNs = startNs;
+    while (true) {
+      long nowNs = System.nanoTime();
+      progressNs = engine.service(nowNs) > 0 ? nowNs : progressNs;
+      Future<RecordMetadata> future = tryAppend(record);
+      long leftNs = maxWaitNs - (nowNs - startNs);
+      if (future != null) {
+        return future;
+      } else if (leftNs <= 0) {
+        throw new BufferExhaustedException(
+            "Failed to allocate memory for a batch within max.block.ms (%d); buffer.memory is %d"
+                .formatted(settings.maxBlockMs(), settings.bufferBytes()));
+      } else if (nowNs - progressNs < Parker.SPIN_NS && engine.hasOneSidedLink()) {
+        lock.unlock();
+        Thread.yield();
+        lock.lock();
+      } else {
+        // A callback that sends has no background thread to wake it.
+        sleepUntilProgress(isInCallback() ? Math.min(leftNs, TICK_NS) : leftNs);
+      }
+    }
+  }
+
+  private void sleepUntilProgress(long timeoutNs) {
+    sleepers.incrementAndGet();
+    parker.run();
+    try {
+      var _ = progress.awaitNanos(timeoutNs);
+    } catch (InterruptedException e) {
+      throw new InterruptException(e);
+    } finally {
+      sleepers.decrementAndGet();
+    }
+  }
+
+  /** Waits for a batch's answer and callbacks. Returns false at the timeout. */
+  boolean await(Receipt receipt, long timeoutNs) throws InterruptedException {
+    long startNs = System.nanoTime();
+    long waitedNs = 0;
+    while (waitedNs < Math.min(timeoutNs, Parker.SPIN_NS) && pollFor(receipt)) {
+      Thread.yield();
+      waitedNs = System.nanoTime() - startNs;
+    }
+    if (receipt.isDone()) {
+      return true;
+    }
+    sleepers.incrementAndGet();
+    parker.run();
+    try {
+      return receipt.sleepUntilDone(timeoutNs - waitedNs);
+    } finally {
+      sleepers.decrementAndGet();
+    }
+  }
+
+  /** Returns whether it is worth polling again. */
+  private boolean pollFor(Receipt receipt) {
+    lock.lock();
+    try {
+      if (receipt.isReported() || !engine.hasOneSidedLink()) {
+        return false;
+      }
+      engine.service(System.nanoTime());
+      return !receipt.isReported();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Sends every batch at once, and waits for those begun so far and for their callbacks. */
+  public void flush() {
+    if (isInCallback()) {
+      throw new KafkaException("flush() inside a callback is not permitted: it would deadlock");
+    }
+    List<Receipt> awaited =
+        read(
+            _ -> {
+              engine.flush();
+              engine.service(System.nanoTime());
+              return List.copyOf(unfinished);
+            });
+    try {
+      for (Receipt receipt : awaited) {
+        receipt.await(Long.MAX_VALUE);
+      }
+    } catch (InterruptedException e) {
+      throw new InterruptException("Flush interrupted.", e);
+    }
+  }
+
+  /** Runs under the lock, on whichever thread took the answer. */
+  void onReported(Receipt receipt) {
+    if (receipt.callbackCount() == 0) {
+      receipt.finish();
+      unfinished.remove(receipt);
+    } else {
+      awaitingCallbacks.add(receipt);
+      queuedCallbacks += receipt.callbackCount();
+      if (!ticking && !isInCallback()) {
+        parker.run();
+      }
+    }
+    progress.signalAll();
+  }
+
+  private boolean isInCallback() {
+    return Thread.currentThread() == thread;
+  }
+
+  private void run() {
+    try {
+      boolean open = true;
+      while (open) {
+        open = runOnce();
+      }
+    } catch (RuntimeException | Error e) {
+      // Senders would otherwise wait for ever on futures that nobody completes.
+      LOG.error("The producer's thread failed, so the producer is closing", e);
+      requestClose(true);
+      runOnce();
+    }
+  }
+
+  /** Returns false once the producer is closed and every callback has run. */
+  private boolean runOnce() {
+    List<Receipt> ready = List.of();
+    long sleepNs = 0;
+    boolean ended;
+    lock.lock();
+    try {
+      long nowNs = System.nanoTime();
+      if (closing) {
+        engine.flush();
+      }
+      int answers = aborting ? 0 : engine.service(nowNs);
+      ended = aborting || (closing && engine.isIdle());
+      if (ended) {
+        engine.close();
+      }
+      if (answers > 0) {
+        activeNs = nowNs;
+        progress.signalAll();
+      }
+      if (!awaitingCallbacks.isEmpty()) {
+        ready = List.copyOf(awaitingCallbacks);
+        awaitingCallbacks.clear();
+      } else if (!ended) {
+        sleepNs = planSleep(nowNs);
+      }
+    } finally {
+      lock.unlock();
+    }
+    if (!ready.isEmpty()) {
+      runCallbacks(ready);
+    } else if (!ended) {
+      parker.park(sleepNs);
+    }
+    return !ended;
+  }
+
+  private void runCallbacks(List<Receipt> ready) {
+    int count = 0;
+    for (Receipt receipt : ready) {
+      count += receipt.callbackCount();
+      receipt.finish();
+    }
+    Thread.interrupted(); // A callback's interrupt is not meant for this thread's next sleep.
+    lock.lock();
+    try {
+      ready.forEach(unfinished::remove);
+      queuedCallbacks -= count;
+      progress.signalAll();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private long planSleep(long nowNs) {
+    boolean sending = begunSinceTick;
+    begunSinceTick = false;
+    activeNs = sending ? nowNs : activeNs;
+    if (nowNs - sweptNs >= topicIdleNs) {
+      sweptNs = nowNs;
+      topics.values().removeIf(TopicLanes::retireIfUnused);
+    }
+    long sleepNs = Math.min(engine.sleepNs(), MAX_SLEEP_NS);
+    ticking = nowNs - activeNs < TICK_FOR_NS && sleepers.get() == 0 && engine.hasOneSidedLink();
+    if (ticking) {
+      // Senders move a backlog along themselves; once they stop, it falls to this thread.
+      return Math.min(sleepNs, engine.hasBacklog() && !sending ? BACKLOG_TICK_NS : TICK_NS);
+    }
+    return engine.armWakeup() ? sleepNs : 0;
+  }
+
+  public boolean isClosed() {
+    return closing;
+  }
+
+  /**
+   * Refuses new records, waits for the others until the timeout, and then fails them. From a
+   * callback it cannot wait, and fails them at once.
+   */
+  public void close(Duration timeout) {
+    requestClose(timeout.isZero() || isInCallback());
+    if (isInCallback()) {
+      return;
+    }
+    try {
+      if (!thread.join(timeout)) {
+        requestClose(true);
+        thread.join();
+      }
+    } catch (InterruptedException e) {
+      requestClose(true);
+      throw new InterruptException(e);
+    }
+  }
+
+  private void requestClose(boolean abort) {
+    lock.lock();
+    try {
+      closing = true;
+      aborting |= abort;
+      progress.signalAll();
+    } finally {
+      lock.unlock();
+    }
+    parker.run();
+  }
+}
