@@ -1,0 +1,177 @@
+package io.penstock.broker.api;
+
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import io.penstock.broker.metadata.TopicInfo;
+import io.penstock.broker.network.ApiHandler;
+import io.penstock.broker.network.Connection;
+import io.penstock.broker.network.Request;
+import io.penstock.broker.partition.Acks;
+import io.penstock.broker.partition.Partition;
+import io.penstock.broker.partition.Receipt;
+import io.penstock.protocol.record.Batch;
+import io.penstock.protocol.record.Compression;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.InvalidRecordException;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.CorruptRecordException;
+import org.apache.kafka.common.errors.InvalidRequiredAcksException;
+import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.UnsupportedCompressionTypeException;
+import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
+import org.apache.kafka.common.message.ProduceRequestData.TopicProduceData;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
+import org.apache.kafka.common.message.ProduceResponseData.TopicProduceResponse;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.requests.ApiError;
+
+/** Appends batches, straight from the buffer that the socket filled. */
+final class ProduceHandler implements ApiHandler<ProduceRequestData> {
+  private static final short FIRST_VERSION_WITH_STORAGE_ERROR = 4;
+  private static final short FIRST_VERSION_WITH_ZSTD = 7;
+  private static final short FIRST_VERSION_WITH_HINTS = 10;
+  private static final short FIRST_VERSION_WITH_IDS = 13;
+
+  private final PartitionAccess access;
+  private final Workers workers;
+
+  ProduceHandler(PartitionAccess access, Workers workers) {
+    this.access = access;
+    this.workers = workers;
+  }
+
+  @Override
+  public CompletableFuture<ProduceResponseData> handle(Request<ProduceRequestData> request) {
+    short acks = request.body().acks();
+    if (acks < -1 || acks > 1) {
+      throw new InvalidRequiredAcksException("acks must be 0, 1 or all");
+    }
+    var response = new ProduceResponseData();
+    List<CompletableFuture<?>> work = new ArrayList<>();
+    for (TopicProduceData topic : request.body().topicData()) {
+      var results = new TopicProduceResponse().setName(topic.name()).setTopicId(topic.topicId());
+      response.responses().add(results);
+      for (PartitionProduceData data : topic.partitionData()) {
+        var result = new PartitionProduceResponse().setIndex(data.index());
+        results.partitionResponses().add(result);
+        work.add(
+            append(request, topic, data)
+                .handle(
+                    (receipt, failure) ->
+                        failure == null
+                            ? accept(receipt, result)
+                            : refuse(request, topic, failure, result, response)));
+      }
+    }
+    return Outcomes.after(work, response);
+  }
+
+  private CompletableFuture<Receipt> append(
+      Request<ProduceRequestData> request, TopicProduceData topicData, PartitionProduceData data) {
+    Connection connection = request.connection();
+    try {
+      boolean byId = request.version() >= FIRST_VERSION_WITH_IDS;
+      TopicInfo topic =
+          access.topic(connection, AclOperation.WRITE, byId, topicData.topicId(), topicData.name());
+      if (topic.isInternal()) {
+        throw new InvalidTopicException("Only the broker writes to " + topic.name());
+      }
+      Partition partition = access.partition(topic, data.index());
+      if (!(data.records() instanceof MemoryRecords records)) {
+        throw new InvalidRecordException("A produce needs a record batch for each partition");
+      }
+      ByteBuffer batch = records.buffer();
+      Compression compression = compressionOf(batch);
+      if (compression == Compression.ZSTD && request.version() < FIRST_VERSION_WITH_ZSTD) {
+        throw new UnsupportedCompressionTypeException("zstd needs Produce version 7 or later");
+      }
+      Acks acks = Acks.of(request.body().acks());
+      int timeoutMs = request.body().timeoutMs();
+      // A plain batch must not overtake a compressed one that is still being checked.
+      if (compression == Compression.NONE && !workers.isBusyWith(connection)) {
+        return partition.produce(batch, Partition.ANY_EPOCH, acks, timeoutMs);
+      }
+      return workers
+          .submit(connection, () -> partition.produce(batch, Partition.ANY_EPOCH, acks, timeoutMs))
+          .thenCompose(appended -> appended);
+    } catch (RuntimeException e) {
+      // Throwing would free the request's buffer while earlier batches in it are being appended.
+      return failedFuture(e);
+    }
+  }
+
+  /** The codec of a batch that has not been validated. The partition refuses what is not one. */
+  private static Compression compressionOf(ByteBuffer batch) {
+    int position = batch.position();
+    try {
+      return batch.remaining() < Batch.HEADER_BYTES || Batch.magic(batch, position) != Batch.MAGIC
+          ? Compression.NONE
+          : Batch.compression(batch, position);
+    } catch (CorruptRecordException e) {
+      return Compression.NONE;
+    }
+  }
+
+  private static PartitionProduceResponse accept(Receipt receipt, PartitionProduceResponse result) {
+    return result
+        .setBaseOffset(receipt.baseOffset())
+        .setLogAppendTimeMs(receipt.appendTimeMs())
+        .setLogStartOffset(receipt.logStartOffset());
+  }
+
+  private PartitionProduceResponse refuse(
+      Request<ProduceRequestData> request,
+      TopicProduceData topic,
+      Throwable failure,
+      PartitionProduceResponse result,
+      ProduceResponseData response) {
+    ApiError error = Outcomes.errorOf(failure);
+    if (request.body().acks() == 0) {
+      // The only way to make a producer that reads no replies refresh its metadata.
+      request.connection().close("a Produce with acks=0 failed: " + error.messageWithFallback());
+    }
+    if (request.version() >= FIRST_VERSION_WITH_HINTS) {
+      TopicInfo named = access.metadata().image().topic(topic.name());
+      Uuid topicId = named == null ? topic.topicId() : named.id();
+      access
+          .hint(request.connection(), error.error(), topicId, result.index())
+          .ifPresent(hint -> redirect(hint, result, response));
+    }
+    boolean tooOld =
+        error.is(Errors.KAFKA_STORAGE_ERROR)
+            && request.version() < FIRST_VERSION_WITH_STORAGE_ERROR;
+    return result
+        .setBaseOffset(-1)
+        .setErrorCode((tooOld ? Errors.NOT_LEADER_OR_FOLLOWER : error.error()).code())
+        .setErrorMessage(error.message());
+  }
+
+  private static void redirect(
+      PartitionAccess.LeaderHint hint,
+      PartitionProduceResponse result,
+      ProduceResponseData response) {
+    Node node = hint.node();
+    result.currentLeader().setLeaderId(node.id()).setLeaderEpoch(hint.leaderEpoch());
+    // A request's partitions fail on different threads.
+    synchronized (response) {
+      if (response.nodeEndpoints().find(node.id()) == null) {
+        response
+            .nodeEndpoints()
+            .add(
+                new ProduceResponseData.NodeEndpoint()
+                    .setNodeId(node.id())
+                    .setHost(node.host())
+                    .setPort(node.port())
+                    .setRack(node.rack()));
+      }
+    }
+  }
+}
