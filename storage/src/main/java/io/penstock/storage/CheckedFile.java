@@ -30,7 +30,10 @@ final class CheckedFile {
 
   /** Writes a buffer from {@link #allocate}. If durable, the caller then forces the folder. */
   static void write(Path path, ByteBuffer contents, boolean durable) throws IOException {
-    replace(path, contents.putInt(0, crc(contents.array())).array(), durable);
+    byte[] bytes = new byte[contents.capacity()];
+    contents.get(0, bytes);
+    ByteBuffer.wrap(bytes).putInt(crc(bytes));
+    replace(path, bytes, durable);
   }
 
   static void replace(Path path, byte[] contents, boolean durable) throws IOException {

@@ -62,6 +62,7 @@ class CleanupTest extends LogFixture {
   void compactionInLittleMemoryKeepsTheLatestOfEachKeyUnderAReader() {
     configure(SMALL.withCompaction(Long.MAX_VALUE, 0));
     Random random = new Random(3);
+    List<Compression> codecs = List.of(Compression.values());
     Map<String, String> latest = new HashMap<>();
     for (int i = 0; i < 40; i++) {
       String[] records =
@@ -69,7 +70,7 @@ class CleanupTest extends LogFixture {
               .limit(3)
               .toArray(String[]::new);
       long offset =
-          log.appendAsLeader(batch(Compression.values()[i % 5], nowMs, records), 0, 0, nowMs);
+          log.appendAsLeader(batch(codecs.get(i % codecs.size()), nowMs, records), 0, 0, nowMs);
       for (String record : records) {
         latest.put(record.substring(0, record.indexOf('=')), offset++ + ":" + record);
       }

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.zip.CRC32C;
 import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.errors.CorruptRecordException;
@@ -81,8 +80,7 @@ class BatchValidatorTest {
   @Test
   void readsRawSnappyAndRefusesAFalseLength() throws IOException {
     ByteBuffer plain = batch(Compression.NONE, 1, 2);
-    byte[] raw =
-        Snappy.compress(Arrays.copyOfRange(plain.array(), Batch.HEADER_BYTES, plain.limit()));
+    byte[] raw = Snappy.compress(bytesOf(plain.position(Batch.HEADER_BYTES)));
     validate(withBody(Compression.SNAPPY, raw), BatchRules.LENIENT);
 
     byte[] claimsTwoGibibytes = {-1, -1, -1, -1, 7, 0, 0};
@@ -99,7 +97,7 @@ class BatchValidatorTest {
     Varints.write(records, 0, Batch.MAX_DECOMPRESSED_BYTES + 50);
     ByteBuffer packed =
         new Compressor(codec, Compression.DEFAULT_LEVEL).compress(records, 0, records.limit());
-    ByteBuffer bomb = withBody(codec, Arrays.copyOf(packed.array(), packed.limit()));
+    ByteBuffer bomb = withBody(codec, bytesOf(packed));
 
     assertRefused(bomb, BatchRules.LENIENT, RecordTooLargeException.class);
     assertThatThrownBy(() -> new RecordCursor().wrap(bomb, 0))
@@ -111,7 +109,7 @@ class BatchValidatorTest {
     ByteBuffer batch = batch(Compression.NONE, 1, 2);
     RecordCursor cursor = new RecordCursor();
     cursor.wrap(batch, 0);
-    Arrays.fill(batch.array(), (byte) 0);
+    batch.put(0, new byte[batch.limit()]);
 
     assertThatThrownBy(cursor::next).isInstanceOf(CorruptRecordException.class);
     assertThatThrownBy(() -> cursor.wrap(batch, 0)).isInstanceOf(CorruptRecordException.class);
@@ -142,6 +140,12 @@ class BatchValidatorTest {
     ByteBuffer batch = ByteBuffer.allocate(Batch.HEADER_BYTES + body.length);
     batch.put(0, batch(codec, 1, 2), 0, Batch.HEADER_BYTES).put(Batch.HEADER_BYTES, body);
     return renewed(batch.putInt(Batch.LENGTH, batch.limit() - Batch.PREFIX_BYTES));
+  }
+
+  private static byte[] bytesOf(ByteBuffer buffer) {
+    byte[] bytes = new byte[buffer.remaining()];
+    buffer.get(bytes);
+    return bytes;
   }
 
   private static ByteBuffer renewed(ByteBuffer batch) {

@@ -1,0 +1,40 @@
+package io.penstock.storage;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.penstock.protocol.record.Batch;
+import io.penstock.protocol.record.Compression;
+import java.nio.ByteBuffer;
+import java.util.zip.CRC32C;
+import org.apache.kafka.common.errors.OutOfOrderSequenceException;
+import org.junit.jupiter.api.Test;
+
+class ProducerStatesTest {
+  private final ProducerStates states = new ProducerStates();
+  private final ByteBuffer batch = LogFixture.batch(Compression.NONE, 1, "a=1", "b=2");
+
+  @Test
+  void sequencesWrapToZero() {
+    states.add(stamped(1, Integer.MAX_VALUE, 0), 0, 0);
+    assertThat(states.check(stamped(1, 1, 2), 0)).isEqualTo(ProducerStates.NOT_DUPLICATE);
+    assertThatThrownBy(() -> states.check(stamped(1, 0, 2), 0))
+        .isInstanceOf(OutOfOrderSequenceException.class);
+  }
+
+  @Test
+  void pastTheLimitTheIdlestProducersAreForgotten() {
+    long last = ProducerStates.MAX_PRODUCERS;
+    for (long id = 0; id <= last; id++) {
+      states.add(stamped(id, 0, id * 2), 0, 0);
+    }
+    assertThat(states.check(stamped(0, 0, 0), 0)).isEqualTo(ProducerStates.NOT_DUPLICATE);
+    assertThat(states.check(stamped(last / 2, 0, 0), 0)).isEqualTo(last);
+  }
+
+  private ByteBuffer stamped(long producerId, int sequence, long offset) {
+    Batch.stamp(batch, 0, producerId, (short) 0, sequence, new CRC32C());
+    Batch.assign(batch, 0, offset, 0);
+    return batch;
+  }
+}
