@@ -7,7 +7,6 @@ import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.TopicInfo;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.ApiException;
 
 /**
@@ -36,11 +35,6 @@ public final class Controller {
     this.registrations = new Registrations(sessions, elections);
     this.topics = new Topics(config);
     this.rebalancedNs = nowNs;
-  }
-
-  /** Refuses a second data folder under the id of a broker that is running. */
-  public static void checkNotDuplicate(ClusterImage image, int brokerId, Uuid folderId) {
-    Registrations.checkNotDuplicate(image, brokerId, folderId);
   }
 
   /** Counts silence from before the takeover against a broker, such as the last leader. */

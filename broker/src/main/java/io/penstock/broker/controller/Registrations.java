@@ -23,7 +23,7 @@ final class Registrations {
   }
 
   /** Refuses a second data folder under the id of a broker that is running. */
-  static void checkNotDuplicate(ClusterImage image, int brokerId, Uuid folderId) {
+  private static void checkNotDuplicate(ClusterImage image, int brokerId, Uuid folderId) {
     BrokerInfo old = image.broker(brokerId);
     if (old != null && !old.fenced() && !old.folderId().equals(folderId)) {
       throw new DuplicateBrokerRegistrationException(

@@ -1,0 +1,158 @@
+package io.penstock.broker.raft;
+
+import io.penstock.broker.controller.Command;
+import io.penstock.broker.controller.Heartbeat;
+import io.penstock.broker.metadata.BrokerInfo;
+import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.FieldWriter;
+import io.penstock.broker.metadata.QuorumStatus;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.InvalidRequestException;
+
+/** Answers {@link Call}s, from other brokers and from this one. */
+final class CallHandler {
+  private record Sighting(long imageVersion, long atNs) {}
+
+  private final QuorumConfig config;
+  private final Identity identity;
+  private final RatisNode node;
+  private final Images images;
+  private final ControllerLoop controller;
+  private final VoterChanges voterChanges;
+  private final Map<Integer, Sighting> sightings = new ConcurrentHashMap<>();
+
+  CallHandler(
+      QuorumConfig config,
+      Identity identity,
+      RatisNode node,
+      Images images,
+      ControllerLoop controller,
+      VoterChanges voterChanges) {
+    this.config = config;
+    this.identity = identity;
+    this.node = node;
+    this.images = images;
+    this.controller = controller;
+    this.voterChanges = voterChanges;
+  }
+
+  /** Never fails: an error goes into the reply. */
+  CompletableFuture<Reply> handle(byte[] request) {
+    try {
+      return handle(Call.decode(identity.clusterId(), request));
+    } catch (IllegalArgumentException e) {
+      return CompletableFuture.completedFuture(
+          reply(Reply.Outcome.failure(new InvalidRequestException(e.getMessage(), e))));
+    } catch (ApiException e) {
+      return CompletableFuture.completedFuture(reply(Reply.Outcome.failure(e)));
+    }
+  }
+
+  /** Never fails: an error goes into the reply. */
+  CompletableFuture<Reply> handle(Call call) {
+    return CompletableFuture.completedFuture(call)
+        .thenCompose(this::dispatch)
+        .exceptionally(Reply.Outcome::failure)
+        .thenApply(this::reply);
+  }
+
+  private CompletableFuture<Reply.Outcome> dispatch(Call call) {
+    if (!(call instanceof Call.Hello || call instanceof Call.OpenLog) && node.leaderTerm() < 0) {
+      throw Failures.notLeader();
+    }
+    return switch (call) {
+      case Call.Hello _ -> CompletableFuture.completedFuture(Reply.Outcome.EMPTY);
+      case Call.Submit(Command command) -> submit(command);
+      case Call.Beat beat -> CompletableFuture.completedFuture(heartbeat(beat));
+      case Call.Fetch(long version) ->
+          images
+              .reach(version + 1)
+              .completeOnTimeout(null, config.sessionTimeoutNs(), TimeUnit.NANOSECONDS)
+              .thenApply(_ -> since(version));
+      case Call.Describe _ ->
+          CompletableFuture.completedFuture(Reply.Outcome.of(Reply.writeStatus(status())));
+      case Call.SetVote(int brokerId, boolean vote) ->
+          voterChanges.setVote(brokerId, vote).thenApply(_ -> Reply.Outcome.EMPTY);
+      case Call.OpenLog open -> CompletableFuture.completedFuture(openLog(open));
+    };
+  }
+
+  private CompletableFuture<Reply.Outcome> submit(Command command) {
+    if (command instanceof Command.Unregister(int id)
+        && node.voters().stream().anyMatch(voter -> voter.id() == id)) {
+      throw new InvalidRequestException("Broker " + id + " is a voter; remove its vote first");
+    }
+    return controller.submit(command);
+  }
+
+  private Reply.Outcome heartbeat(Call.Beat beat) {
+    Heartbeat heartbeat = beat.heartbeat();
+    long leaseNs = controller.heartbeat(heartbeat);
+    sightings.put(heartbeat.brokerId(), new Sighting(heartbeat.imageVersion(), System.nanoTime()));
+    voterChanges.onHeartbeat(heartbeat.brokerId(), beat.wantsVote());
+    return Reply.Outcome.of(new FieldWriter().int64(leaseNs));
+  }
+
+  private Reply.Outcome since(long version) {
+    List<Change> changes = images.changesSince(version);
+    byte[] content =
+        changes == null ? SnapshotFormat.encode(images.latest()) : Change.encode(changes);
+    return Reply.Outcome.of(new FieldWriter().bool(changes == null).bytes(content));
+  }
+
+  private QuorumStatus status() {
+    QuorumStatus voters = node.status();
+    ClusterImage image = images.latest();
+    List<QuorumStatus.Member> members = new ArrayList<>(voters.members());
+    for (BrokerInfo broker : image.brokers()) {
+      Sighting seen = sightings.get(broker.id());
+      if (seen != null
+          && voters.members().stream()
+              .noneMatch(member -> member.folderId().equals(broker.folderId()))) {
+        // It has no log. An entry holds at least one version, so it is no further behind than this.
+        long match =
+            Math.max(-1, voters.commitIndex() - Math.max(0, image.version() - seen.imageVersion()));
+        members.add(
+            new QuorumStatus.Member(
+                broker.id(),
+                broker.folderId(),
+                broker.quorumAddress(),
+                false,
+                match,
+                TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - seen.atNs())));
+      }
+    }
+    return new QuorumStatus(voters.leaderId(), voters.term(), voters.commitIndex(), members);
+  }
+
+  private Reply.Outcome openLog(Call.OpenLog call) {
+    if (!call.folderId().equals(identity.self().folderId())) {
+      throw new InvalidRequestException("Another data folder is now at " + config.address());
+    }
+    try {
+      identity.setVoters(call.voters());
+      node.openLog();
+      return Reply.Outcome.EMPTY;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private Reply reply(Reply.Outcome outcome) {
+    // The cluster id first: once it is set, so are the voters that it was founded with.
+    Uuid clusterId = identity.clusterId();
+    Voter leader = node.leader();
+    List<Voter> voters = leader == null ? identity.voters() : node.voters();
+    return new Reply(
+        identity.self(), clusterId, leader == null ? -1 : leader.id(), voters, outcome);
+  }
+}

@@ -1,0 +1,65 @@
+package io.penstock.broker.raft;
+
+import io.penstock.broker.metadata.FieldReader;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
+import java.util.function.Function;
+import java.util.zip.CRC32C;
+
+/** A file that is replaced whole or not at all: its content, then the content's CRC-32C. */
+final class CheckedFile {
+  private CheckedFile() {}
+
+  static void write(Path file, byte[] content) throws IOException {
+    // Ratis must not mistake a half-written snapshot for a real one, so the name shares no part.
+    Path temporary = file.resolveSibling("pending.tmp");
+    ByteBuffer bytes =
+        ByteBuffer.allocate(content.length + Integer.BYTES)
+            .put(content)
+            .putInt(crc(content))
+            .flip();
+    try (FileChannel channel =
+        FileChannel.open(
+            temporary,
+            StandardOpenOption.CREATE,
+            StandardOpenOption.WRITE,
+            StandardOpenOption.TRUNCATE_EXISTING)) {
+      while (bytes.hasRemaining()) {
+        channel.write(bytes);
+      }
+      channel.force(true);
+    }
+    Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
+    try (FileChannel folder = FileChannel.open(file.toAbsolutePath().getParent())) {
+      folder.force(true);
+    }
+  }
+
+  static <T> T read(Path file, Function<FieldReader, T> parser) throws IOException {
+    byte[] bytes = Files.readAllBytes(file);
+    int length = bytes.length - Integer.BYTES;
+    byte[] content = Arrays.copyOf(bytes, Math.max(length, 0));
+    if (length < 0 || ByteBuffer.wrap(bytes).getInt(length) != crc(content)) {
+      throw new IOException(
+          file
+              + " is damaged; restore it, or if other brokers have the data, empty this broker's data folder");
+    }
+    try {
+      return parser.apply(new FieldReader(content));
+    } catch (IllegalArgumentException e) {
+      throw new IOException(file + ": " + e.getMessage(), e);
+    }
+  }
+
+  private static int crc(byte[] content) {
+    CRC32C crc = new CRC32C();
+    crc.update(content);
+    return (int) crc.getValue();
+  }
+}

@@ -1,0 +1,65 @@
+package io.penstock.broker.raft;
+
+import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.FieldReader;
+import java.util.List;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Keeps the image current on a broker that has no vote, by a long poll of the leader. Such a broker
+ * is no part of the Raft group, so it can come and go without a change of configuration.
+ */
+final class ImageFetcher {
+  private final QuorumConfig config;
+  private final Identity identity;
+  private final RatisNode node;
+  private final Images images;
+  private final LeaderLink link;
+  private final ScheduledExecutorService scheduler;
+
+  ImageFetcher(
+      QuorumConfig config,
+      Identity identity,
+      RatisNode node,
+      Images images,
+      LeaderLink link,
+      ScheduledExecutorService scheduler) {
+    this.config = config;
+    this.identity = identity;
+    this.node = node;
+    this.images = images;
+    this.link = link;
+    this.scheduler = scheduler;
+  }
+
+  /** Runs until the scheduler stops. */
+  void start() {
+    fetchAfter(0);
+  }
+
+  private void fetch() {
+    if (identity.isVoter() && node.leader() != null) {
+      fetchAfter(config.heartbeatIntervalNs());
+      return;
+    }
+    ClusterImage base = images.latest();
+    var _ =
+        link.attempt(new Call.Fetch(base.version()), 3 * config.sessionTimeoutNs())
+            .thenAccept(outcome -> apply(base, outcome.read()))
+            .whenComplete((_, failure) -> fetchAfter(failure == null ? 0 : config.retryNs()));
+  }
+
+  private void apply(ClusterImage base, FieldReader body) {
+    if (body.bool()) {
+      images.offer(SnapshotFormat.read(new FieldReader(body.bytes())), List.of());
+    } else {
+      List<Change> changes = Change.decode(body.bytes());
+      images.offer(Change.apply(base, changes), changes);
+    }
+  }
+
+  private void fetchAfter(long delayNs) {
+    var _ = scheduler.schedule(this::fetch, delayNs, TimeUnit.NANOSECONDS);
+  }
+}

@@ -1,0 +1,144 @@
+package io.penstock.broker.raft;
+
+import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.MetadataListener;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The newest committed image that this broker has, from its own Raft log or from the leader, and
+ * its delivery to listeners. They run on a thread of their own, so that none can hold up Raft.
+ */
+final class Images implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Images.class);
+  private static final int MAX_RECENT_RECORDS = 10_000;
+
+  private final ExecutorService thread;
+  private final AtomicBoolean deliveryDue = new AtomicBoolean();
+  private final Map<CompletableFuture<Void>, Long> waiters = new ConcurrentHashMap<>();
+
+  // Guarded by this.
+  private final ArrayDeque<Change> recent = new ArrayDeque<>();
+  private int recentRecords;
+  private volatile ClusterImage latest = ClusterImage.EMPTY;
+
+  // Guarded by listeners.
+  private final List<MetadataListener> listeners = new ArrayList<>();
+  private volatile ClusterImage current = ClusterImage.EMPTY;
+  private volatile long deliveredVersion;
+
+  Images(int nodeId) {
+    thread =
+        Executors.newSingleThreadExecutor(
+            Thread.ofPlatform().name("penstock-images-" + nodeId).daemon().factory());
+  }
+
+  /** The newest image, which the listeners may have yet to hear. */
+  ClusterImage latest() {
+    return latest;
+  }
+
+  /** The image that the listeners have heard or are hearing. */
+  ClusterImage current() {
+    return current;
+  }
+
+  long deliveredVersion() {
+    return deliveredVersion;
+  }
+
+  /** Takes an image and the changes that led to it, if known. An older image is ignored. */
+  synchronized void offer(ClusterImage image, List<Change> changes) {
+    if (image.version() <= latest.version()) {
+      return;
+    }
+    if (changes.isEmpty() || changes.getFirst().baseVersion() != latest.version()) {
+      recent.clear();
+      recentRecords = 0;
+    }
+    for (Change change : changes) {
+      recent.add(change);
+      recentRecords += change.records().size();
+    }
+    while (recentRecords > MAX_RECENT_RECORDS) {
+      recentRecords -= recent.remove().records().size();
+    }
+    latest = image;
+    if (!thread.isShutdown() && deliveryDue.compareAndSet(false, true)) {
+      thread.execute(this::deliver);
+    }
+  }
+
+  /** The changes after a version, or null if they are no longer all remembered. */
+  synchronized @Nullable List<Change> changesSince(long version) {
+    if (version < latest.version() - recent.size()) {
+      return null;
+    }
+    return recent.stream().filter(change -> change.baseVersion() >= version).toList();
+  }
+
+  void addListener(MetadataListener listener) {
+    synchronized (listeners) {
+      listener.onImage(ClusterImage.EMPTY, current);
+      listeners.add(listener);
+    }
+  }
+
+  /** Completes once the listeners have heard the version. Completing it early gives up the wait. */
+  CompletableFuture<Void> reach(long version) {
+    CompletableFuture<Void> waiter = new CompletableFuture<>();
+    waiters.put(waiter, version);
+    var _ = waiter.whenComplete((_, _) -> waiters.remove(waiter));
+    if (deliveredVersion >= version) {
+      waiter.complete(null);
+    } else if (thread.isShutdown()) {
+      waiter.completeExceptionally(Failures.stopping());
+    }
+    return waiter;
+  }
+
+  private void deliver() {
+    deliveryDue.set(false);
+    synchronized (listeners) {
+      ClusterImage previous = current;
+      ClusterImage next = latest;
+      if (next.version() == previous.version()) {
+        return;
+      }
+      current = next;
+      for (MetadataListener listener : List.copyOf(listeners)) {
+        try {
+          listener.onImage(previous, next);
+        } catch (RuntimeException e) {
+          LOG.error("A listener failed on metadata version {}", next.version(), e);
+        }
+      }
+      deliveredVersion = next.version();
+    }
+    waiters.forEach(
+        (waiter, version) -> {
+          if (version <= deliveredVersion) {
+            waiter.complete(null);
+          }
+        });
+  }
+
+  @Override
+  public void close() {
+    synchronized (this) {
+      thread.shutdown();
+    }
+    thread.close();
+    waiters.keySet().forEach(waiter -> waiter.completeExceptionally(Failures.stopping()));
+  }
+}

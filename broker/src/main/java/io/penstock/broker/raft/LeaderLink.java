@@ -1,0 +1,216 @@
+package io.penstock.broker.raft;
+
+import io.penstock.broker.config.HostPort;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.NotControllerException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds the metadata leader, here or elsewhere, and gets calls to it. */
+final class LeaderLink implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(LeaderLink.class);
+
+  private final QuorumConfig config;
+  private final Identity identity;
+  private final RatisNode node;
+  private final @Nullable PeerPort port;
+  private final Function<Call, CompletableFuture<Reply>> local;
+  private final ScheduledExecutorService scheduler;
+  private final Map<CompletableFuture<Reply>, Voter> inFlight = new ConcurrentHashMap<>();
+  private final AtomicInteger nextGuess = new AtomicInteger();
+  private final AtomicBoolean probing = new AtomicBoolean();
+  private volatile @Nullable Voter guess;
+  private volatile int leaderId = -1;
+  private volatile boolean closed;
+
+  LeaderLink(
+      QuorumConfig config,
+      Identity identity,
+      RatisNode node,
+      @Nullable PeerPort port,
+      Function<Call, CompletableFuture<Reply>> local,
+      ScheduledExecutorService scheduler) {
+    this.config = config;
+    this.identity = identity;
+    this.node = node;
+    this.port = port;
+    this.local = local;
+    this.scheduler = scheduler;
+  }
+
+  /** The last leader heard of, or -1. */
+  int leaderId() {
+    return leaderId;
+  }
+
+  /** Gives up on calls to any other broker, which may be frozen and never answer. */
+  void onLeader(int nodeId) {
+    leaderId = nodeId;
+    inFlight.forEach(
+        (attempt, target) -> {
+          if (target.id() != nodeId) {
+            attempt.completeExceptionally(Failures.notLeader());
+          }
+        });
+  }
+
+  /** Sends a call to one broker. */
+  CompletableFuture<Reply> send(Voter target, Call call, long timeoutNs) {
+    HostPort address = target.address();
+    if (port == null || address == null || address.equals(config.address())) {
+      return local.apply(call).orTimeout(timeoutNs, TimeUnit.NANOSECONDS);
+    }
+    return port.call(address, Call.encode(identity.clusterId(), call), timeoutNs);
+  }
+
+  /** Tries the likeliest leader once. Fails unless that broker does lead. */
+  CompletableFuture<Reply.Outcome> attempt(Call call, long timeoutNs) {
+    Voter target = target();
+    CompletableFuture<Reply> attempt = new CompletableFuture<>();
+    inFlight.put(attempt, target);
+    var _ =
+        send(target, call, timeoutNs)
+            .whenComplete(
+                (reply, failure) -> {
+                  if (failure == null) {
+                    attempt.complete(reply);
+                  } else if (attempt.completeExceptionally(failure)) {
+                    onNoAnswer(target);
+                  }
+                });
+    return attempt.whenComplete((_, _) -> inFlight.remove(attempt)).thenApply(this::accept);
+  }
+
+  /** Tries until a leader answers, or fails with {@link TimeoutException}. */
+  CompletableFuture<Reply.Outcome> call(Call call, long timeoutNs) {
+    CompletableFuture<Reply.Outcome> result = new CompletableFuture<>();
+    retry(call, System.nanoTime() + timeoutNs, config.retryNs() / 8, result);
+    return result;
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    inFlight.keySet().forEach(attempt -> attempt.completeExceptionally(Failures.stopping()));
+  }
+
+  private void retry(
+      Call call, long deadlineNs, long backoffNs, CompletableFuture<Reply.Outcome> result) {
+    if (closed) {
+      result.completeExceptionally(Failures.stopping());
+      return;
+    }
+    var _ =
+        attempt(call, Math.max(1, deadlineNs - System.nanoTime()))
+            .whenComplete(
+                (outcome, failure) -> {
+                  if (failure == null) {
+                    result.complete(outcome);
+                  } else if (deadlineNs - System.nanoTime() <= backoffNs) {
+                    result.completeExceptionally(
+                        new TimeoutException(
+                            "No metadata leader answered; check that a majority of the voters is running",
+                            Failures.unwrap(failure)));
+                  } else {
+                    // Not on the scheduler, which drops its tasks at shutdown: this future must
+                    // complete.
+                    CompletableFuture.delayedExecutor(
+                            backoffNs, TimeUnit.NANOSECONDS, Runnable::run)
+                        .execute(
+                            () ->
+                                retry(
+                                    call,
+                                    deadlineNs,
+                                    Math.min(2 * backoffNs, config.retryNs()),
+                                    result));
+                  }
+                });
+  }
+
+  private Reply.Outcome accept(Reply reply) {
+    if (!reply.clusterId().equals(identity.clusterId())) {
+      guess = null;
+      throw Failures.notLeader();
+    }
+    if (reply.outcome().error() instanceof NotControllerException refusal) {
+      guess =
+          reply.voters().stream()
+              .filter(voter -> voter.id() == reply.leaderId())
+              .findFirst()
+              .orElse(null);
+      throw refusal;
+    }
+    guess = reply.sender();
+    if (leaderId != reply.sender().id()) {
+      onLeader(reply.sender().id());
+    }
+    try {
+      identity.setVoters(reply.voters());
+    } catch (UncheckedIOException e) {
+      LOG.warn("Could not note the new voters", e);
+    }
+    return reply.outcome();
+  }
+
+  private Voter target() {
+    Voter known = identity.isVoter() ? node.leader() : null;
+    known = known == null ? guess : known;
+    if (known != null) {
+      return known;
+    }
+    List<Voter> candidates = new ArrayList<>(identity.voters());
+    config
+        .seeds()
+        .forEach(
+            (id, address) -> {
+              if (candidates.stream().noneMatch(voter -> address.equals(voter.address()))) {
+                candidates.add(new Voter(id, Uuid.ZERO_UUID, address));
+              }
+            });
+    return candidates.get(Math.floorMod(nextGuess.getAndIncrement(), candidates.size()));
+  }
+
+  /** If the leader's process is gone, there is no need to wait out the election timeout. */
+  private void onNoAnswer(Voter target) {
+    guess = null;
+    HostPort address = target.address();
+    if (closed
+        || address == null
+        || !target.equals(node.leader())
+        || !probing.compareAndSet(false, true)) {
+      return;
+    }
+    // The voters stand in turn, or they would split the vote.
+    long turn =
+        node.voters().stream()
+            .filter(voter -> voter.id() != target.id() && voter.id() < config.nodeId())
+            .count();
+    Executor inTurn =
+        CompletableFuture.delayedExecutor(
+            turn * config.electionTimeoutNs() / 4, TimeUnit.NANOSECONDS, scheduler);
+    var _ =
+        PeerPort.isRefused(address, config.heartbeatIntervalNs())
+            .thenAcceptAsync(
+                refused -> {
+                  if (refused) {
+                    node.replaceLeader(target);
+                  }
+                },
+                inTurn)
+            .whenComplete((_, _) -> probing.set(false));
+  }
+}

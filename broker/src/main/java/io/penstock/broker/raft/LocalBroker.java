@@ -1,0 +1,15 @@
+package io.penstock.broker.raft;
+
+import io.penstock.broker.config.HostPort;
+import java.nio.file.Path;
+import java.util.Map;
+
+/**
+ * What a broker tells the cluster about itself.
+ *
+ * @param metadataDir a folder of its own inside the data folder
+ * @param endpoints the advertised address of each listener, by the listener's name
+ * @param cleanShutdown whether the last run flushed every log
+ */
+public record LocalBroker(
+    Path metadataDir, Map<String, HostPort> endpoints, boolean cleanShutdown) {}

@@ -1,0 +1,148 @@
+package io.penstock.broker.raft;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.KafkaException;
+import org.apache.ratis.conf.Parameters;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** This broker's part in the metadata quorum: puts the pieces together, starts and stops them. */
+final class Quorum implements RatisNode.Events, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Quorum.class);
+
+  final QuorumConfig config;
+  final Identity identity;
+  final Images images;
+  final LeaderLink link;
+  final Discovery discovery;
+
+  /** The session thread. It drops what it is given after shutdown. */
+  final ScheduledExecutorService scheduler;
+
+  /** Completes if this broker can't go on. */
+  final CompletableFuture<KafkaException> failure = new CompletableFuture<>();
+
+  private final Path dir;
+  private final @Nullable PeerPort port;
+  private final RatisNode node;
+  private final ControllerLoop controller;
+  private final VoterChanges voterChanges;
+  private final CallHandler handler;
+  private volatile Runnable onNewLeader = () -> {};
+
+  Quorum(QuorumConfig config, Path dir, @Nullable QuorumTls tls) throws IOException {
+    this.config = config;
+    this.dir = dir;
+    identity = Identity.open(dir, config);
+    images = new Images(config.nodeId());
+    ScheduledThreadPoolExecutor executor =
+        new ScheduledThreadPoolExecutor(
+            1,
+            Thread.ofPlatform().name("penstock-session-" + config.nodeId()).daemon().factory(),
+            new ThreadPoolExecutor.DiscardPolicy());
+    executor.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+    scheduler = executor;
+    Parameters parameters = new Parameters();
+    port = config.standsAlone() ? null : new PeerPort(tls);
+    if (port != null) {
+      port.serve(parameters, this::handleRemote);
+    }
+    node = new RatisNode(config, identity, dir, parameters, images, this);
+    link = new LeaderLink(config, identity, node, port, this::handleLocal, scheduler);
+    discovery = new Discovery(config, identity, link);
+    controller = new ControllerLoop(config, node, images);
+    voterChanges = new VoterChanges(config, node, images, link);
+    handler = new CallHandler(config, identity, node, images, controller, voterChanges);
+  }
+
+  /** Opens the port, finds or founds the cluster, and starts following its metadata. */
+  void start() throws IOException {
+    controller.start();
+    node.start();
+    discovery.settle();
+    if (identity.hasVoted() && !node.hasStoredLog()) {
+      throw new IOException(
+          dir
+              + " has lost its Raft log; restore it, or if other brokers have the data, empty this broker's data folder");
+    }
+    if (identity.isVoter() || node.hasStoredLog()) {
+      node.openLog();
+    }
+    long intervalNs = config.electionTimeoutNs();
+    var _ = scheduler.scheduleWithFixedDelay(this::tendLog, 0, intervalNs, TimeUnit.NANOSECONDS);
+    if (!config.standsAlone()) {
+      new ImageFetcher(config, identity, node, images, link, scheduler).start();
+    }
+  }
+
+  /** Sets what to run, on the session thread, when this broker's log gets a new leader. */
+  void onNewLeader(Runnable task) {
+    onNewLeader = task;
+  }
+
+  @Override
+  public void onLeader(int nodeId) {
+    controller.onLeader(nodeId);
+    scheduler.execute(
+        () -> {
+          link.onLeader(nodeId);
+          onNewLeader.run();
+        });
+  }
+
+  @Override
+  public void onFatal(KafkaException cause) {
+    if (failure.complete(cause)) {
+      LOG.error("This broker can't go on: {}", cause.getMessage());
+    }
+  }
+
+  /** If this broker leads, spares the others an election timeout. */
+  void passLead() {
+    node.passLead();
+  }
+
+  @Override
+  public void close() {
+    scheduler.close();
+    link.close();
+    voterChanges.close();
+    controller.close();
+    images.close();
+    if (port != null) {
+      port.close();
+    }
+    try {
+      node.close();
+    } catch (IOException e) {
+      LOG.warn("The metadata log did not close cleanly", e);
+    }
+  }
+
+  /** Ratis closes its log for good after a failed write, but a full disk can empty again. */
+  private void tendLog() {
+    try {
+      if (identity.isVoter()) {
+        node.openLog();
+        identity.markVoted();
+      }
+    } catch (IOException | RuntimeException e) {
+      LOG.warn("Can't open the metadata log; will try again: {}", e.toString());
+    }
+  }
+
+  private CompletableFuture<Reply> handleRemote(byte[] request) {
+    return handler.handle(request);
+  }
+
+  private CompletableFuture<Reply> handleLocal(Call call) {
+    return handler.handle(call);
+  }
+}

@@ -1,0 +1,394 @@
+package io.penstock.broker.raft;
+
+import io.penstock.broker.config.NodeSettings;
+import io.penstock.broker.config.Settings;
+import io.penstock.broker.controller.Command;
+import io.penstock.broker.metadata.BrokerInfo;
+import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.FieldReader;
+import io.penstock.broker.metadata.IsrChange;
+import io.penstock.broker.metadata.LogEnd;
+import io.penstock.broker.metadata.MetadataListener;
+import io.penstock.broker.metadata.MetadataRecord;
+import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.ProducerIdBlock;
+import io.penstock.broker.metadata.QuorumStatus;
+import io.penstock.broker.metadata.RecordFormat;
+import io.penstock.broker.metadata.ScramCredential;
+import io.penstock.broker.metadata.TopicDefaults;
+import io.penstock.broker.metadata.TopicInfo;
+import io.penstock.broker.metadata.TopicSpec;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.common.ElectionType;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclBindingFilter;
+import org.apache.kafka.common.errors.InvalidConfigurationException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The metadata service of a broker, alone or in a cluster.
+ *
+ * <p>In order: {@link #start}, recover the logs, {@link #activate}, serve, {@link #handOver}, flush
+ * the logs, {@link #close}.
+ */
+public final class RaftMetadataService implements MetadataService, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(RaftMetadataService.class);
+  private static final long CALL_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(30);
+  private static final int PRODUCER_ID_BLOCK = 1000;
+
+  private final Quorum quorum;
+  private final BrokerSession session;
+  private final TopicDefaults topicDefaults;
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  private RaftMetadataService(Quorum quorum, BrokerSession session, TopicDefaults topicDefaults) {
+    this.quorum = quorum;
+    this.session = session;
+    this.topicDefaults = topicDefaults;
+  }
+
+  /**
+   * Joins or founds the cluster, and registers this broker, fenced. Waits for as long as a majority
+   * of the voters is missing; an interrupt ends the wait.
+   *
+   * @throws KafkaException if the settings or the data folder don't fit the cluster
+   */
+  public static RaftMetadataService start(Settings settings, LocalBroker local) {
+    return start(settings, local, null);
+  }
+
+  /** The same, with mutual TLS on the metadata port unless {@code tls} is null. */
+  public static RaftMetadataService start(
+      Settings settings, LocalBroker local, @Nullable QuorumTls tls) {
+    QuorumConfig config = QuorumConfig.from(settings);
+    TopicDefaults topicDefaults = new TopicDefaults(settings);
+    Quorum quorum = null;
+    try {
+      quorum = new Quorum(config, local.metadataDir(), tls);
+      // Having the epoch too covers a crash followed by a run that stopped before it registered.
+      long cleanEpoch =
+          local.cleanShutdown() ? quorum.identity.cleanEpoch() : Command.Register.UNCLEAN;
+      quorum.identity.setCleanEpoch(cleanEpoch);
+      quorum.start();
+      BrokerInfo request =
+          new BrokerInfo(
+              config.nodeId(),
+              cleanEpoch,
+              quorum.identity.self().folderId(),
+              Uuid.randomUuid(),
+              local.endpoints(),
+              settings.get(NodeSettings.RACK).orElse(null),
+              config.address(),
+              BrokerInfo.State.FENCED);
+      RaftMetadataService service =
+          new RaftMetadataService(quorum, BrokerSession.register(quorum, request), topicDefaults);
+      quorum = null;
+      return service;
+    } catch (IOException e) {
+      throw new KafkaException(e.getMessage(), e);
+    } finally {
+      if (quorum != null) {
+        quorum.close();
+      }
+    }
+  }
+
+  /** Asks to serve, and waits until the cluster has agreed and the listeners know. */
+  public void activate() {
+    session.want(BrokerInfo.State.ACTIVE);
+    while (!awaitImage(image -> image.isActive(brokerId()), CALL_TIMEOUT_NS)) {
+      if (quorum.failure.isDone()) {
+        throw quorum.failure.join();
+      }
+      LOG.info("Waiting for the metadata leader to let this broker serve");
+    }
+  }
+
+  /**
+   * Has other brokers take over this one's leadership and its places in in-sync sets. Waits for one
+   * session at most, since by then they would have anyway.
+   */
+  public void handOver() {
+    session.want(BrokerInfo.State.STOPPING);
+    if (holdsLease(System.nanoTime())
+        && !awaitImage(this::isHandedOver, quorum.config.sessionTimeoutNs())) {
+      LOG.warn("Stopping without a hand-over: the metadata leader did not answer in time");
+    }
+  }
+
+  /** Completes, with the reason, if this broker can no longer follow the cluster and must stop. */
+  public CompletableFuture<KafkaException> failure() {
+    return quorum.failure.copy();
+  }
+
+  @Override
+  public void close() {
+    if (!closed.compareAndSet(false, true)) {
+      return;
+    }
+    try {
+      session.want(BrokerInfo.State.FENCED);
+      if (holdsLease(System.nanoTime())) {
+        awaitImage(this::isFenced, quorum.config.electionTimeoutNs());
+      }
+      quorum.passLead();
+      quorum.identity.setCleanEpoch(brokerEpoch());
+    } catch (UncheckedIOException e) {
+      LOG.warn("The next start will count as unclean", e);
+    } finally {
+      quorum.close();
+    }
+  }
+
+  /** Stops without a word to the cluster, as a crash would. */
+  void halt() {
+    if (closed.compareAndSet(false, true)) {
+      quorum.close();
+    }
+  }
+
+  @Override
+  public int brokerId() {
+    return quorum.config.nodeId();
+  }
+
+  @Override
+  public long brokerEpoch() {
+    return session.epoch();
+  }
+
+  @Override
+  public String clusterId() {
+    return quorum.identity.clusterId().toString();
+  }
+
+  @Override
+  public int controllerId() {
+    return quorum.link.leaderId();
+  }
+
+  @Override
+  public ClusterImage image() {
+    return quorum.images.current();
+  }
+
+  @Override
+  public TopicDefaults topicDefaults() {
+    return topicDefaults;
+  }
+
+  @Override
+  public void addListener(MetadataListener listener) {
+    quorum.images.addListener(listener);
+  }
+
+  @Override
+  public long leaseRemainingNs(long nowNs) {
+    return session.leaseRemainingNs(nowNs);
+  }
+
+  @Override
+  public void addLeaseListener(Runnable listener) {
+    session.addLeaseListener(listener);
+  }
+
+  @Override
+  public CompletableFuture<TopicInfo> createTopic(TopicSpec spec, boolean validateOnly) {
+    if (spec.configs().values().stream().anyMatch(Objects::isNull)) {
+      return CompletableFuture.failedFuture(
+          new InvalidConfigurationException("Null value not supported for topic configs"));
+    }
+    return query(
+        new Command.CreateTopic(Uuid.randomUuid(), spec, validateOnly),
+        records -> ClusterImage.fromRecords(0, records).topics().iterator().next());
+  }
+
+  @Override
+  public CompletableFuture<Void> deleteTopic(Uuid topicId) {
+    return submit(new Command.DeleteTopic(topicId));
+  }
+
+  @Override
+  public CompletableFuture<Void> addPartitions(
+      String topic, int count, List<List<Integer>> assignments, boolean validateOnly) {
+    return submit(new Command.AddPartitions(topic, count, assignments, validateOnly));
+  }
+
+  @Override
+  public CompletableFuture<Void> alterConfigs(
+      String topic, List<AlterConfigOp> changes, boolean validateOnly) {
+    return submit(new Command.AlterConfigs(topic, /* replace= */ false, changes, validateOnly));
+  }
+
+  @Override
+  public CompletableFuture<Void> replaceConfigs(
+      String topic, Map<String, String> configs, boolean validateOnly) {
+    List<AlterConfigOp> changes = new ArrayList<>();
+    configs.forEach(
+        (key, value) ->
+            changes.add(new AlterConfigOp(new ConfigEntry(key, value), AlterConfigOp.OpType.SET)));
+    return submit(new Command.AlterConfigs(topic, /* replace= */ true, changes, validateOnly));
+  }
+
+  @Override
+  public CompletableFuture<ProducerIdBlock> allocateProducerIds() {
+    return query(
+        new Command.AllocateProducerIds(PRODUCER_ID_BLOCK),
+        records ->
+            new ProducerIdBlock(
+                ((MetadataRecord.ProducerIds) records.getFirst()).next() - PRODUCER_ID_BLOCK,
+                PRODUCER_ID_BLOCK));
+  }
+
+  @Override
+  public CompletableFuture<Void> alterIsr(IsrChange change) {
+    return submit(new Command.AlterIsr(brokerId(), brokerEpoch(), change));
+  }
+
+  @Override
+  public void reportLogEnd(LogEnd end) {
+    session.report(end);
+  }
+
+  @Override
+  public CompletableFuture<Void> leaveIsr(Uuid topicId, int partition) {
+    return submit(new Command.LeaveIsr(brokerId(), brokerEpoch(), topicId, partition));
+  }
+
+  @Override
+  public CompletableFuture<Void> electLeader(TopicPartition partition, ElectionType type) {
+    return submit(new Command.ElectLeader(partition, type));
+  }
+
+  @Override
+  public CompletableFuture<Void> reassign(TopicPartition partition, List<Integer> replicas) {
+    return submit(new Command.Reassign(partition, replicas));
+  }
+
+  @Override
+  public CompletableFuture<Void> cancelReassignment(TopicPartition partition) {
+    return submit(new Command.CancelReassignment(partition));
+  }
+
+  @Override
+  public CompletableFuture<Void> unregisterBroker(int id) {
+    return submit(new Command.Unregister(id));
+  }
+
+  @Override
+  public CompletableFuture<Void> createAcl(AclBinding acl) {
+    return submit(new Command.CreateAcl(acl));
+  }
+
+  @Override
+  public CompletableFuture<List<AclBinding>> deleteAcls(AclBindingFilter filter) {
+    return query(
+        new Command.DeleteAcls(filter),
+        records ->
+            records.stream().map(record -> ((MetadataRecord.RemoveAcl) record).acl()).toList());
+  }
+
+  @Override
+  public CompletableFuture<Void> putCredential(ScramCredential credential) {
+    return submit(new Command.PutCredential(credential));
+  }
+
+  @Override
+  public CompletableFuture<Void> deleteCredential(ScramCredential.Key key) {
+    return submit(new Command.DeleteCredential(key));
+  }
+
+  @Override
+  public CompletableFuture<QuorumStatus> describeQuorum() {
+    return call(new Call.Describe()).thenApply(Reply::readStatus);
+  }
+
+  @Override
+  public CompletableFuture<Void> addVoter(int id) {
+    return call(new Call.SetVote(id, true)).thenAccept(_ -> {});
+  }
+
+  @Override
+  public CompletableFuture<Void> removeVoter(int id) {
+    return call(new Call.SetVote(id, false)).thenAccept(_ -> {});
+  }
+
+  private CompletableFuture<Void> submit(Command command) {
+    return call(new Call.Submit(command)).thenAccept(_ -> {});
+  }
+
+  private <T> CompletableFuture<T> query(
+      Command command, Function<List<MetadataRecord>, T> result) {
+    return call(new Call.Submit(command))
+        .thenApply(body -> result.apply(body.list(RecordFormat::read)));
+  }
+
+  private CompletableFuture<FieldReader> call(Call call) {
+    return quorum
+        .link
+        .call(call, CALL_TIMEOUT_NS)
+        .thenCompose(
+            outcome ->
+                reach(outcome.version(), CALL_TIMEOUT_NS)
+                    .thenApply(
+                        _ -> {
+                          if (quorum.images.deliveredVersion() < outcome.version()) {
+                            throw new TimeoutException(
+                                "The change was decided, but this broker's metadata has not caught up");
+                          }
+                          return outcome.read();
+                        }));
+  }
+
+  /** Completes when the listeners have the version, or when the time is up. */
+  private CompletableFuture<Void> reach(long version, long timeoutNs) {
+    return quorum.images.reach(version).completeOnTimeout(null, timeoutNs, TimeUnit.NANOSECONDS);
+  }
+
+  private boolean awaitImage(Predicate<ClusterImage> condition, long timeoutNs) {
+    long deadlineNs = System.nanoTime() + timeoutNs;
+    for (long leftNs = timeoutNs;
+        leftNs > 0 && !quorum.failure.isDone();
+        leftNs = deadlineNs - System.nanoTime()) {
+      ClusterImage image = image();
+      boolean met = condition.test(image);
+      Failures.join(reach(image.version() + (met ? 0 : 1), leftNs));
+      if (met) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private boolean isHandedOver(ClusterImage image) {
+    return !image.isActive(brokerId())
+        && image.topics().stream()
+            .flatMap(topic -> topic.partitions().stream())
+            .noneMatch(
+                partition ->
+                    partition.isr().contains(brokerId()) && image.isActive(partition.leader()));
+  }
+
+  private boolean isFenced(ClusterImage image) {
+    BrokerInfo self = image.broker(brokerId());
+    return self == null || self.fenced();
+  }
+}
