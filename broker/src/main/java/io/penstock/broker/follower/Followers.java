@@ -6,15 +6,16 @@ import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.partition.FollowedLog;
 import io.penstock.broker.partition.PartitionSettings;
-import io.penstock.client.cluster.Brokers;
+import io.penstock.client.Transport;
+import io.penstock.client.link.Fallback;
 import io.penstock.client.link.FeedRequest;
-import io.penstock.client.link.Links;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.Node;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,23 +25,30 @@ public final class Followers implements AutoCloseable {
 
   private final MetadataService metadata;
   private final String listenerName;
-  private final Links links;
-  private final Brokers brokers;
+  private final Map<String, ?> security;
+  private final List<Transport> transports;
   private final long spinNs;
   private final Map<Integer, LeaderCopier> byLeader = new HashMap<>();
   private boolean closed;
 
-  /** Reaches each leader on its listener of the given name. */
+  /** Opened on first use, which a broker that stands alone never makes. */
+  private @Nullable Peers peers;
+
+  /**
+   * Reaches each leader on its listener of the given name, by the fastest transport that works.
+   *
+   * @param security Kafka's client settings for TLS and SASL on that listener
+   */
   public Followers(
       Settings settings,
       MetadataService metadata,
       String listenerName,
-      Links links,
-      Brokers brokers) {
+      Map<String, ?> security,
+      List<Transport> transports) {
     this.metadata = metadata;
     this.listenerName = listenerName;
-    this.links = links;
-    this.brokers = brokers;
+    this.security = security;
+    this.transports = transports;
     spinNs = TimeUnit.MICROSECONDS.toNanos(settings.get(PartitionSettings.AGENT_SPIN_US));
   }
 
@@ -61,13 +69,16 @@ public final class Followers implements AutoCloseable {
     }
     // An address changes only with a restart, which gives each of the leader's logs a new epoch.
     Node leader = new Node(log.leaderId(), address.host(), address.port());
+    if (peers == null) {
+      peers = Peers.open(metadata.brokerId(), leader, security, transports);
+    }
     LeaderCopier copier = byLeader.get(leader.id());
     if (copier == null || !copier.leader().equals(leader)) {
       if (copier != null) {
         var _ = copier.stop();
       }
       var self = new FeedRequest.Follower(metadata.brokerId(), metadata.brokerEpoch());
-      copier = LeaderCopier.start(leader, self, links, brokers, spinNs);
+      copier = LeaderCopier.start(leader, self, peers, spinNs);
       byLeader.put(leader.id(), copier);
     }
     copier.add(log);
@@ -78,11 +89,19 @@ public final class Followers implements AutoCloseable {
     return byLeader.values().stream().flatMap(copier -> copier.status().stream()).toList();
   }
 
+  /** How often replication used a slower transport, by the one passed over and the reason. */
+  public synchronized Map<Fallback, Long> fallbacks() {
+    return peers == null ? Map.of() : peers.links().fallbacks();
+  }
+
   /** Stops copying, and closes the links. */
   @Override
   public synchronized void close() {
     closed = true;
     byLeader.values().stream().map(LeaderCopier::stop).toList().forEach(CompletableFuture::join);
     byLeader.clear();
+    if (peers != null) {
+      peers.close();
+    }
   }
 }

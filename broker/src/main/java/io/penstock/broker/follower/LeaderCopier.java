@@ -2,7 +2,6 @@ package io.penstock.broker.follower;
 
 import io.penstock.broker.partition.FollowedLog;
 import io.penstock.broker.replication.CopyBuffer;
-import io.penstock.client.cluster.Brokers;
 import io.penstock.client.link.FeedRequest;
 import io.penstock.client.link.Links;
 import io.penstock.client.link.Parker;
@@ -41,16 +40,14 @@ final class LeaderCopier {
   private @Nullable ReadLink link;
   private boolean warned;
 
-  private LeaderCopier(
-      Node leader, FeedRequest.Follower self, Links links, Brokers brokers, long spinNs) {
-    upstream = new Upstream(leader, brokers, self, parker);
-    this.links = links;
+  private LeaderCopier(Node leader, FeedRequest.Follower self, Peers peers, long spinNs) {
+    upstream = new Upstream(leader, peers.brokers(), self, parker);
+    links = peers.links();
     this.spinNs = spinNs;
   }
 
-  static LeaderCopier start(
-      Node leader, FeedRequest.Follower self, Links links, Brokers brokers, long spinNs) {
-    LeaderCopier copier = new LeaderCopier(leader, self, links, brokers, spinNs);
+  static LeaderCopier start(Node leader, FeedRequest.Follower self, Peers peers, long spinNs) {
+    LeaderCopier copier = new LeaderCopier(leader, self, peers, spinNs);
     Thread.ofPlatform().name("penstock-follow-" + leader.id()).daemon().start(copier::run);
     return copier;
   }

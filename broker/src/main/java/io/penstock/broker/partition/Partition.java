@@ -9,6 +9,7 @@ import io.penstock.storage.LogFailedException;
 import io.penstock.storage.LogSlice;
 import io.penstock.storage.TimedOffset;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
@@ -142,7 +143,9 @@ public final class Partition {
     Term current = requireTerm(leaderEpoch);
     long nowMs = System.currentTimeMillis();
     shared.agentValidator().validate(batch, position, length, rules.batch(), nowMs);
-    current.append(batch, position, acks, nowMs, receipt);
+    ByteBuffer recoded = rules.recode(batch, position);
+    current.append(
+        recoded == null ? batch : recoded, recoded == null ? position : 0, acks, nowMs, receipt);
   }
 
   /**
@@ -166,9 +169,10 @@ public final class Partition {
   public CompletableFuture<Receipt> produce(
       ByteBuffer batch, int leaderEpoch, Acks acks, long timeoutMs) {
     long nowMs = System.currentTimeMillis();
-    int position = batch.position();
+    ByteBuffer stored;
     try {
-      VALIDATOR.get().validate(batch, position, batch.remaining(), rules.batch(), nowMs);
+      VALIDATOR.get().validate(batch, batch.position(), batch.remaining(), rules.batch(), nowMs);
+      stored = Objects.requireNonNullElse(rules.recode(batch, batch.position()), batch);
     } catch (RuntimeException e) {
       return CompletableFuture.failedFuture(e);
     }
@@ -180,7 +184,7 @@ public final class Partition {
           Term current = requireTerm(leaderEpoch);
           current.pending(acks).requireRoom();
           Receipt receipt = new Receipt();
-          current.append(batch, position, acks, nowMs, receipt);
+          current.append(stored, stored.position(), acks, nowMs, receipt);
           current.pending(acks).add(receipt, result, shared.agent().nowNs() + timeoutNs);
         });
     return result;
@@ -407,10 +411,9 @@ public final class Partition {
     onFailure.run();
   }
 
-  /** Closes the log, whose writer must have stopped. */
-  void close() {
+  /** Goes offline for good, so that what closing the log does to work in progress is no failure. */
+  void retire() {
     closed = true;
-    log.close();
   }
 
   ApiException notServing() {

@@ -10,11 +10,15 @@ import io.penstock.storage.DataFolder;
 import io.penstock.storage.StoredPartition;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -35,6 +39,7 @@ import org.slf4j.LoggerFactory;
 public final class Partitions implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Partitions.class);
   private static final int FLUSHERS = 4;
+  private static final int CLOSERS = 16;
 
   private record Key(Uuid topicId, int index) {}
 
@@ -184,7 +189,13 @@ public final class Partitions implements AutoCloseable {
     upkeep.stop();
     synchronized (this) {
       closed = true;
-      replicas.values().forEach(Replica::close);
+    }
+    // Each log ends with an fsync, and a disk serves many of those at once.
+    try (ExecutorService closers = Executors.newFixedThreadPool(CLOSERS)) {
+      replicas.values().stream()
+          .map(replica -> CompletableFuture.runAsync(replica::close, closers))
+          .toList()
+          .forEach(CompletableFuture::join);
     }
     upkeep.close();
     shared.flushers().close();
@@ -194,7 +205,7 @@ public final class Partitions implements AutoCloseable {
   private void begin(Settings settings) {
     addListener(timer);
     agent().add(timer);
-    deleteStrays(metadata.image());
+    takeStock(metadata.image());
     metadata.addListener((_, image) -> apply(image));
     metadata.addLeaseListener(this::onLeaseChanged);
     upkeep.start(settings, this::attend);
@@ -208,19 +219,32 @@ public final class Partitions implements AutoCloseable {
     }
   }
 
-  /** Deletes what was deleted or moved away while this broker was down. */
-  private void deleteStrays(ClusterImage image) {
+  /** Deletes logs that were deleted or moved away while the broker was down; notes missing ones. */
+  private synchronized void takeStock(ClusterImage image) {
+    Set<Key> present = new HashSet<>();
     for (StoredPartition stored : folder.partitions()) {
+      present.add(new Key(stored.topicId(), stored.partition()));
       if (!isAssigned(image.partition(stored.topicId(), stored.partition()))) {
         LOG.info("Deleting {}, which is no longer this broker's", stored.path());
         folder.deleteLog(stored.topic(), stored.partition(), stored.topicId());
       }
     }
+    for (TopicInfo topic : image.topics()) {
+      for (PartitionInfo info : topic.partitions()) {
+        if (info.isr().contains(metadata.brokerId())
+            && !present.contains(new Key(topic.id(), info.index()))) {
+          LOG.warn("The log of {}-{} is missing, and starts empty", topic.name(), info.index());
+          replicaOf(topic, info.index()).markMissing();
+        }
+      }
+    }
+    // So that the next image is compared with one that has these replicas.
+    apply(image);
   }
 
   @SuppressWarnings("ReferenceEquality") // Images share whatever is unchanged.
   private synchronized void apply(ClusterImage image) {
-    if (closed) {
+    if (closed || image.version() < applied.version()) {
       return;
     }
     for (TopicInfo topic : applied.topics()) {

@@ -41,6 +41,9 @@ final class Replica {
   private int claimedEpoch = -1;
   private boolean repairing;
 
+  /** The metadata counts on a log that was not on the disk when the broker started. */
+  private boolean missing;
+
   Replica(
       TopicPartition name,
       Uuid topicId,
@@ -69,7 +72,12 @@ final class Replica {
 
   /** Whether {@link #update} may have work to do even though the metadata has not changed. */
   synchronized boolean needsAttention() {
-    return repairing || failure() != null;
+    return repairing || missing || failure() != null;
+  }
+
+  /** Says that the log will be an empty stand-in, which must not pass for a copy in sync. */
+  synchronized void markMissing() {
+    missing = true;
   }
 
   /** Takes the role that the metadata gives this broker. */
@@ -95,7 +103,8 @@ final class Replica {
     current.reconfigure(rules);
     repairing &=
         current.log().endOffset() < claimedOffset && (inSync || info.leaderEpoch() == claimedEpoch);
-    if (repairing && inSync) {
+    missing &= inSync && info.isr().size() > 1;
+    if ((repairing && inSync) || missing) {
       stopWriting();
       leaveInSyncSet(info);
     } else if (info.leader() == self) {
@@ -146,7 +155,11 @@ final class Replica {
   }
 
   synchronized void delete() {
-    close();
+    closed = true;
+    stopWriting();
+    if (partition != null) {
+      partition.retire(); // Closing would first flush what is about to be deleted.
+    }
     folder.deleteLog(name.topic(), name.partition(), topicId);
   }
 
@@ -194,7 +207,8 @@ final class Replica {
     stopWriting();
     try {
       if (partition != null) {
-        partition.close();
+        partition.retire();
+        partition.log().close();
       }
     } catch (RuntimeException e) {
       LOG.warn("{} did not close cleanly: {}", name, e.getMessage());

@@ -1,13 +1,24 @@
 package io.penstock.broker.partition;
 
 import io.penstock.broker.metadata.TopicConfig;
+import io.penstock.broker.metadata.TopicSetting;
+import io.penstock.protocol.record.BatchRecoder;
 import io.penstock.protocol.record.BatchRules;
+import io.penstock.protocol.record.Compression;
 import io.penstock.storage.LogConfig;
+import java.nio.ByteBuffer;
+import java.util.function.ToIntFunction;
 import org.apache.kafka.common.record.TimestampType;
+import org.jspecify.annotations.Nullable;
 
 /** A topic's config, in the forms in which the write path reads it. */
 record TopicRules(
-    BatchRules batch, LogConfig log, int minInSync, long flushMessages, long flushMs) {
+    BatchRules batch,
+    LogConfig log,
+    int minInSync,
+    long flushMessages,
+    long flushMs,
+    @Nullable BatchRecoder recoder) {
   static TopicRules of(TopicConfig config, long producerIdExpirationMs) {
     return new TopicRules(
         new BatchRules(
@@ -30,7 +41,27 @@ record TopicRules(
             producerIdExpirationMs),
         config.minInsyncReplicas(),
         config.flushMessages(),
-        config.flushMs());
+        config.flushMs(),
+        recoderOf(config));
+  }
+
+  /** The validated batch at {@code position} in the topic's codec, or null if it is already. */
+  @Nullable ByteBuffer recode(ByteBuffer buffer, int position) {
+    return recoder != null && recoder.mustRecode(buffer, position)
+        ? recoder.recode(buffer, position, batch.maxBatchBytes())
+        : null;
+  }
+
+  private static @Nullable BatchRecoder recoderOf(TopicConfig config) {
+    ToIntFunction<TopicSetting> level = setting -> Integer.parseInt(config.text(setting));
+    return switch (config.text(TopicSetting.COMPRESSION_TYPE)) {
+      case "uncompressed" -> new BatchRecoder(Compression.NONE, Compression.DEFAULT_LEVEL);
+      case "snappy" -> new BatchRecoder(Compression.SNAPPY, Compression.DEFAULT_LEVEL);
+      case "gzip" -> new BatchRecoder(Compression.GZIP, level.applyAsInt(TopicSetting.GZIP_LEVEL));
+      case "lz4" -> new BatchRecoder(Compression.LZ4, level.applyAsInt(TopicSetting.LZ4_LEVEL));
+      case "zstd" -> new BatchRecoder(Compression.ZSTD, level.applyAsInt(TopicSetting.ZSTD_LEVEL));
+      default -> null;
+    };
   }
 
   /** Whether a replica has a record only once it is on disk. */

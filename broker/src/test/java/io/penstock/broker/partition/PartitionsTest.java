@@ -1,0 +1,409 @@
+package io.penstock.broker.partition;
+
+import static io.penstock.broker.partition.Partition.ANY_EPOCH;
+import static io.penstock.broker.partition.ReadLimit.HIGH_WATERMARK;
+import static io.penstock.broker.partition.ReadLimit.LOG_END;
+import static io.penstock.broker.partition.ScriptedMetadata.BROKER_EPOCH;
+import static io.penstock.broker.partition.ScriptedMetadata.TOPIC_ID;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.penstock.broker.config.Settings;
+import io.penstock.broker.metadata.LogEnd;
+import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.protocol.record.Batch;
+import io.penstock.storage.DataFolder;
+import io.penstock.storage.LogDamagedException;
+import io.penstock.storage.LogSlice;
+import io.penstock.storage.Segment;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.kafka.common.InvalidRecordException;
+import org.apache.kafka.common.errors.FencedLeaderEpochException;
+import org.apache.kafka.common.errors.NotEnoughReplicasAfterAppendException;
+import org.apache.kafka.common.errors.NotEnoughReplicasException;
+import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
+import org.apache.kafka.common.errors.OffsetNotAvailableException;
+import org.apache.kafka.common.errors.OffsetOutOfRangeException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.UnknownLeaderEpochException;
+import org.apache.kafka.common.errors.UnknownTopicIdException;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Real logs and a real agent, under metadata that the test dictates. */
+class PartitionsTest {
+  private static final long PATIENT_MS = 600_000;
+
+  @TempDir Path path;
+
+  private final ScriptedMetadata metadata = new ScriptedMetadata();
+  private final List<FollowedLog> followed = new CopyOnWriteArrayList<>();
+  private DataFolder folder;
+  private Partitions partitions;
+
+  @BeforeEach
+  void start() {
+    start(Map.of());
+  }
+
+  private void start(Map<String, String> settings) {
+    folder = DataFolder.open(path, 1);
+    partitions = Partitions.start(Settings.of(settings), folder, metadata.service(), followed::add);
+  }
+
+  @AfterEach
+  void stop() {
+    partitions.close();
+    folder.close();
+  }
+
+  @Test
+  void keepsRecordsAcrossACleanRestart() {
+    metadata.create(Map.of(), 1);
+    assertThat(produce("a", "b").join().baseOffset()).isZero();
+    assertThat(produce("c").join().baseOffset()).isEqualTo(2);
+    assertThat(partition().recordsIn()).isEqualTo(3);
+
+    stop();
+    start();
+
+    assertThat(folder.wasCleanShutdown()).isTrue();
+    assertThat(read(HIGH_WATERMARK)).containsExactly("a", "b", "c");
+  }
+
+  @Test
+  void tellsTheListenerBeforeTheAgentsAppendReturns() {
+    metadata.create(Map.of(), 1);
+    List<String> events = listen();
+    ByteBuffer batch = Batches.of("a", "b");
+
+    boolean acknowledged =
+        CompletableFuture.supplyAsync(
+                () -> {
+                  Receipt receipt = new Receipt();
+                  partition().append(batch, 0, batch.limit(), 0, Acks.ALL, receipt);
+                  events.add("appended");
+                  return partition()
+                      .isAcknowledged(receipt.leaderEpoch(), receipt.endOffset(), Acks.ALL);
+                },
+                partitions.agent())
+            .join();
+    metadata.delete();
+
+    assertThat(acknowledged).isTrue();
+    assertThat(events)
+        .containsExactly(
+            "serving 0/0", "elected 0", "serving 2/2", "appended", "stopped", "resigned");
+    assertThat(folder.partitions()).isEmpty();
+    assertThatThrownBy(this::partition).isInstanceOf(UnknownTopicIdException.class);
+  }
+
+  @Test
+  void acknowledgesAndShowsOnlyWhatEveryReplicaInSyncHas() {
+    metadata.create(Map.of(), 1, 2, 3);
+    AtomicInteger consumerWakeups = new AtomicInteger();
+    AtomicInteger followerWakeups = new AtomicInteger();
+    partition().watch(HIGH_WATERMARK, consumerWakeups::incrementAndGet);
+    partition().watch(LOG_END, followerWakeups::incrementAndGet);
+    CompletableFuture<Receipt> first =
+        partition().produce(Batches.sequenced(9, 0, "a"), 0, Acks.ALL, PATIENT_MS);
+    CompletableFuture<Receipt> again =
+        partition().produce(Batches.sequenced(9, 0, "a"), 0, Acks.ALL, PATIENT_MS);
+
+    report(2, 0, 1);
+    assertThat(List.of(first, again)).noneMatch(CompletableFuture::isDone);
+    assertThat(read(HIGH_WATERMARK)).isEmpty();
+    assertThat(read(LOG_END)).containsExactly("a");
+    assertThat(consumerWakeups).hasValue(0);
+
+    report(3, 0, 1);
+    assertThat(first.join().baseOffset()).isZero();
+    assertThat(again.join().baseOffset()).isZero();
+    assertThat(read(HIGH_WATERMARK)).containsExactly("a");
+    assertThat(consumerWakeups).hasValue(1);
+    assertThat(followerWakeups).hasValue(1);
+  }
+
+  @Test
+  void refusesAcksAllBelowTheMinimumOfReplicas() {
+    metadata.create(Map.of("min.insync.replicas", "2"), 1, 2);
+    CompletableFuture<Receipt> waiting = produce("a");
+
+    metadata.assign(1, 1);
+
+    assertFails(waiting, NotEnoughReplicasAfterAppendException.class);
+    assertFails(produce("b"), NotEnoughReplicasException.class);
+    assertThat(partition().produce(Batches.of("c"), 0, Acks.LEADER, PATIENT_MS).join().baseOffset())
+        .isEqualTo(1);
+    assertThat(read(HIGH_WATERMARK)).isEmpty();
+  }
+
+  @Test
+  void timesOutAndProposesToDropASilentFollower() {
+    stop();
+    start(Map.of("replica.lag.time.max.ms", "1"));
+    metadata.create(Map.of(), 1, 2);
+
+    assertFails(partition().produce(Batches.of("a"), 0, Acks.ALL, 1), TimeoutException.class);
+
+    await().until(() -> !metadata.proposals.isEmpty());
+    assertThat(metadata.proposals.getFirst().isr()).containsOnlyKeys(1);
+  }
+
+  @Test
+  void aLeaderWithoutItsLeaseServesNobodyUntilItHasItAgain() {
+    metadata.create(Map.of(), 1, 2);
+    CompletableFuture<Receipt> waiting = produce("a");
+    drainAgent();
+    List<String> events = listen();
+
+    metadata.setLease(false);
+    assertFails(waiting, NotLeaderOrFollowerException.class);
+    assertFails(produce("b"), NotLeaderOrFollowerException.class);
+    assertThatThrownBy(() -> read(HIGH_WATERMARK)).isInstanceOf(NotLeaderOrFollowerException.class);
+
+    metadata.setLease(true);
+    drainAgent();
+    assertThat(events).containsExactly("serving 0/1", "elected 0", "stopped", "serving 0/1");
+  }
+
+  @Test
+  void passesTheLogBetweenAgentAndFollowerByEpoch() {
+    metadata.create(Map.of(), 1, 2);
+    CompletableFuture<Receipt> waiting = produce("a");
+    metadata.assign(2, 1, 2);
+    assertFails(waiting, NotLeaderOrFollowerException.class);
+    FollowedLog log = followed.getFirst();
+    ByteBuffer copied = Batches.of("b");
+    Batch.assign(copied, 0, 1, 1);
+    log.append(copied, copied.limit());
+
+    metadata.assign(PartitionInfo.NO_LEADER, 1, 2);
+    assertThatThrownBy(() -> log.truncateTo(0)).isInstanceOf(FencedLeaderEpochException.class);
+    assertThat(metadata.logEnds).containsExactly(new LogEnd(TOPIC_ID, 0, 2, 1, 2));
+
+    metadata.assign(1, 1, 2);
+    assertThat(read(LOG_END)).containsExactly("a", "b");
+    assertFails(
+        partition().produce(Batches.of("c"), 2, Acks.LEADER, PATIENT_MS),
+        FencedLeaderEpochException.class);
+    assertFails(
+        partition().produce(Batches.of("c"), 4, Acks.LEADER, PATIENT_MS),
+        UnknownLeaderEpochException.class);
+  }
+
+  @Test
+  void aNewLeaderGivesNoLatestOffsetUntilItsWatermarkHasCaughtUp() {
+    metadata.create(Map.of(), 2, 1);
+    ByteBuffer copied = Batches.of("a", "b");
+    Batch.assign(copied, 0, 0, 0);
+    followed.getFirst().append(copied, copied.limit());
+    metadata.assign(1, 1, 2);
+
+    assertThatThrownBy(() -> partition().listOffset(1, -1, HIGH_WATERMARK))
+        .isInstanceOf(OffsetNotAvailableException.class);
+    assertThat(partition().listOffset(1, -2, HIGH_WATERMARK).orElseThrow().offset()).isZero();
+
+    report(2, 1, 2);
+    assertThat(partition().listOffset(1, -1, HIGH_WATERMARK).orElseThrow().offset()).isEqualTo(2);
+  }
+
+  @Test
+  void appliesAChangeOfConfigAtOnce() {
+    metadata.create(Map.of(), 1);
+    assertThat(produce("a".repeat(200)).join().appendTimeMs()).isEqualTo(-1);
+
+    metadata.configure(
+        Map.of("max.message.bytes", "100", "message.timestamp.type", "LogAppendTime"));
+    assertFails(produce("a".repeat(200)), RecordTooLargeException.class);
+    assertThat(produce("a").join().appendTimeMs()).isPositive();
+
+    metadata.configure(Map.of("cleanup.policy", "compact"));
+    assertFails(produce("no key"), InvalidRecordException.class);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"gzip", "snappy", "lz4", "zstd"})
+  void storesBatchesInTheTopicsCodec(String codec) {
+    metadata.create(Map.of("compression.type", codec), 1);
+    produce("a", "b").join();
+    ByteBuffer stored = readBytes(HIGH_WATERMARK);
+    assertThat(Batch.compression(stored, 0).configName()).isEqualTo(codec);
+
+    metadata.configure(Map.of("compression.type", "uncompressed"));
+    CompletableFuture.runAsync(
+            () -> partition().append(stored, 0, stored.limit(), 0, Acks.ALL, new Receipt()),
+            partitions.agent())
+        .join();
+
+    assertThat(Batch.compression(readBytes(HIGH_WATERMARK), stored.limit()).configName())
+        .isEqualTo("none");
+    assertThat(read(HIGH_WATERMARK)).containsExactly("a", "b", "a", "b");
+  }
+
+  @Test
+  void flushesByCountAndByTime() {
+    metadata.create(Map.of("flush.messages", "2"), 1);
+    produce("a", "b").join();
+    await().until(() -> partition().log().flushedOffset() == 2);
+
+    metadata.configure(Map.of("flush.ms", "1"));
+    produce("c").join();
+    await().until(() -> partition().log().flushedOffset() == 3);
+  }
+
+  @Test
+  void retentionAndDeleteRecordsMoveThePublishedStart() {
+    stop();
+    start(Map.of("log.retention.check.interval.ms", "10"));
+    metadata.create(Map.of(), 1);
+    produce("a", "b", "c").join();
+
+    assertFails(partition().deleteRecords(4), OffsetOutOfRangeException.class);
+    assertThat(partition().deleteRecords(1).join()).isEqualTo(1);
+    assertThat(partition().status().logStartOffset()).isEqualTo(1);
+
+    metadata.configure(Map.of("retention.ms", "1"));
+    await().until(() -> partition().status().logStartOffset() == 3);
+  }
+
+  @Test
+  void rollsSegmentsOnRequest() {
+    metadata.create(Map.of(), 1);
+    produce("a").join();
+
+    partitions.rollSegments(TOPIC_ID).join();
+
+    assertThat(partition().status().logEndSegment()).isEqualTo(1);
+  }
+
+  @Test
+  void deletesALogWhoseTopicWasDeletedWhileTheBrokerWasDown() {
+    metadata.create(Map.of(), 1);
+    stop();
+    metadata.delete();
+
+    start();
+
+    assertThat(folder.partitions()).isEmpty();
+  }
+
+  @Test
+  void aReplicaWhoseFolderIsMissingLeavesTheSetInsteadOfLeading() {
+    stop();
+    metadata.create(Map.of(), 1, 2);
+
+    start();
+    assertThat(partition().status().serving()).isFalse();
+    assertThat(metadata.requestsToLeave).hasPositiveValue();
+
+    metadata.assign(2, 2);
+    assertThat(followed).hasSize(1);
+  }
+
+  @Test
+  void aDamagedReplicaLeavesTheSetAndIsCutOnlyOnceAnotherLeads() throws IOException {
+    metadata.create(Map.of(), 1, 2);
+    partition().produce(Batches.of("a"), 0, Acks.LEADER, PATIENT_MS).join();
+    int secondBatch = partition().status().logEndPosition();
+    partition().produce(Batches.of("b"), 0, Acks.LEADER, PATIENT_MS).join();
+    partition().produce(Batches.of("c"), 0, Acks.LEADER, PATIENT_MS).join();
+    Segment segment = partition().log().retainSegment(0);
+    segment.release();
+    stop();
+    try (RandomAccessFile file = new RandomAccessFile(segment.path().toFile(), "rw")) {
+      file.seek(secondBatch + Batch.HEADER_BYTES + 6L);
+      file.write('x');
+    }
+
+    start();
+    await().until(() -> metadata.requestsToLeave.get() > 0);
+    assertThatThrownBy(() -> read(LOG_END))
+        .isInstanceOf(LogDamagedException.class)
+        .hasMessageContainingAll(segment.path().toString(), "offset 1");
+    assertThat(partitions.offlineCount()).isOne();
+
+    metadata.assign(2, 2);
+    assertThat(followed.getLast().endOffset()).isEqualTo(1);
+    assertThat(partitions.offlineCount()).isZero();
+  }
+
+  private Partition partition() {
+    return partitions.get(TOPIC_ID, 0);
+  }
+
+  private CompletableFuture<Receipt> produce(String... values) {
+    return partition().produce(Batches.of(values), ANY_EPOCH, Acks.ALL, PATIENT_MS);
+  }
+
+  private void report(int replicaId, int leaderEpoch, long offset) {
+    partition().onFollowerProgress(replicaId, BROKER_EPOCH, leaderEpoch, offset);
+    drainAgent();
+  }
+
+  private void drainAgent() {
+    CompletableFuture.runAsync(() -> {}, partitions.agent()).join();
+  }
+
+  private ByteBuffer readBytes(ReadLimit limit) {
+    try (LogSlice slice = partition().read(ANY_EPOCH, 0, limit, 1 << 20, true).records()) {
+      return slice.toBuffer();
+    }
+  }
+
+  /** Decodes with Kafka's own classes. */
+  private List<String> read(ReadLimit limit) {
+    List<String> values = new ArrayList<>();
+    for (var batch : MemoryRecords.readableRecords(readBytes(limit)).batches()) {
+      batch.ensureValid();
+      batch.forEach(record -> values.add(UTF_8.decode(record.value()).toString()));
+    }
+    return values;
+  }
+
+  private List<String> listen() {
+    List<String> events = new CopyOnWriteArrayList<>();
+    partitions.addListener(
+        new PartitionListener() {
+          @Override
+          public void onStatus(Partition partition, PartitionStatus status) {
+            events.add(
+                status.serving()
+                    ? "serving " + status.highWatermark() + "/" + status.logEndOffset()
+                    : "stopped");
+          }
+
+          @Override
+          public void onElected(Partition partition, int leaderEpoch) {
+            events.add("elected " + leaderEpoch);
+          }
+
+          @Override
+          public void onResigned(Partition partition) {
+            events.add("resigned");
+          }
+        });
+    return events;
+  }
+
+  private static void assertFails(CompletableFuture<?> result, Class<? extends Throwable> cause) {
+    assertThatThrownBy(result::join).hasCauseExactlyInstanceOf(cause);
+  }
+}
