@@ -3,6 +3,7 @@ package io.penstock.cli;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.OutputClosedException;
+import io.penstock.cli.console.PartlyDoneException;
 import java.io.UncheckedIOException;
 import java.net.BindException;
 import java.nio.file.AccessDeniedException;
@@ -11,6 +12,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.common.KafkaException;
@@ -75,6 +77,12 @@ final class Failures {
   private static String describe(Throwable failure) {
     if (failure instanceof CommandException) {
       return message(failure);
+    }
+    if (failure instanceof PartlyDoneException) {
+      return describe(unwrap(Objects.requireNonNull(failure.getCause())))
+          + " ("
+          + message(failure)
+          + ")";
     }
     StringBuilder line = new StringBuilder();
     String fix = "";

@@ -7,6 +7,8 @@ import io.penstock.cli.admin.UsersCommand;
 import io.penstock.cli.cluster.ClusterCommand;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.log.LogCommand;
+import io.penstock.cli.records.ConsumeCommand;
+import io.penstock.cli.records.ProduceCommand;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
@@ -38,6 +40,8 @@ public final class Penstock {
   private static final List<Class<?>> COMMANDS =
       List.of(
           TopicsCommand.class,
+          ProduceCommand.class,
+          ConsumeCommand.class,
           GroupsCommand.class,
           AclsCommand.class,
           UsersCommand.class,

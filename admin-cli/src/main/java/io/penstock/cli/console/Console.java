@@ -14,6 +14,9 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.nio.channels.Pipe;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.function.IntPredicate;
 
@@ -65,9 +68,14 @@ public final class Console {
     return isTerminal.test(1);
   }
 
-  /** From this call on, SIGTERM and Ctrl-C ask the command to stop and wait until it has. */
-  public StopSignal stopSignal() {
-    return stopSignal.arm();
+  /** Whether this process's output goes to a file, and so can't end up on the screen. */
+  public boolean outIsFile() {
+    return out instanceof FileOutputStream && Files.isRegularFile(Path.of("/dev/stdout"));
+  }
+
+  /** From this call on, SIGTERM and Ctrl-C ask the command to stop, and give it {@code grace}. */
+  public StopSignal stopSignal(Duration grace) {
+    return stopSignal.arm(grace);
   }
 
   /**

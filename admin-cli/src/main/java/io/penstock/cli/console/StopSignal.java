@@ -10,8 +10,6 @@ import java.util.concurrent.TimeUnit;
  * with its own status. Safe from any thread.
  */
 public final class StopSignal {
-  private static final Duration GRACE = Duration.ofMinutes(2);
-
   private final CountDownLatch raised = new CountDownLatch(1);
   private final CompletableFuture<Integer> exitStatus = new CompletableFuture<>();
   private boolean needsHook;
@@ -37,10 +35,10 @@ public final class StopSignal {
     return raised.await(timeout.toNanos(), TimeUnit.NANOSECONDS);
   }
 
-  synchronized StopSignal arm() {
+  synchronized StopSignal arm(Duration grace) {
     if (needsHook) {
       needsHook = false;
-      Runtime.getRuntime().addShutdownHook(new Thread(this::onShutdown, "stop-signal"));
+      Runtime.getRuntime().addShutdownHook(new Thread(() -> onShutdown(grace), "stop-signal"));
     }
     return this;
   }
@@ -49,13 +47,13 @@ public final class StopSignal {
     exitStatus.complete(status);
   }
 
-  private void onShutdown() {
+  private void onShutdown(Duration grace) {
     if (exitStatus.isDone()) {
       return;
     }
     raise();
     // Left alone, the JVM would report 128 plus the signal's number, even after a clean stop.
-    int status = exitStatus.completeOnTimeout(1, GRACE.toSeconds(), TimeUnit.SECONDS).join();
+    int status = exitStatus.completeOnTimeout(1, grace.toSeconds(), TimeUnit.SECONDS).join();
     Runtime.getRuntime().halt(status);
   }
 }

@@ -5,24 +5,30 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.Text;
 import io.penstock.client.RecordView;
-import java.nio.ByteBuffer;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.Objects;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
-/** Prints a line for each record: exact bytes into a pipe or a file, escaped text on a terminal. */
+/**
+ * Prints a line for each record: exact bytes into a pipe or a file, escaped text on a terminal.
+ *
+ * <p>Lines are held until {@link #confirm}, since a one-sided reader learns only at the end of a
+ * poll that the memory it read was taken away.
+ */
 final class RecordPrinter {
-  private static final int BUFFER_BYTES = 256 << 10;
+  private static final int WRITE_BYTES = 128 << 10;
 
   private final Console console;
   private final OutputFormat format;
   private final boolean terminal;
   private final boolean verbatim;
   private final byte[] separator;
-  private final byte[] buffer = new byte[BUFFER_BYTES];
+  private byte[] buffer = new byte[2 * WRITE_BYTES];
   private int filled;
+  private int confirmed;
   private long count;
 
   RecordPrinter(Console console, OutputFormat format) {
@@ -36,19 +42,16 @@ final class RecordPrinter {
   /** Allocates nothing when only the value is printed, and not to a terminal. */
   void print(TopicPartition partition, RecordView record) {
     int length = record.valueLength();
-    if (!verbatim || length < 0 || length >= BUFFER_BYTES) {
+    if (verbatim && length >= 0) {
+      reserve(length + 1);
+      record.buffer().get(record.valuePosition(), buffer, filled, length);
+      buffer[filled + length] = '\n';
+      filled += length + 1;
+      count++;
+    } else {
       var content = Content.of(record.timestamp(), record.key(), record.value(), record.headers());
       print(partition, record.offset(), content);
-      return;
     }
-    if (length >= BUFFER_BYTES - filled) {
-      flush();
-    }
-    ByteBuffer source = record.buffer();
-    source.get(record.valuePosition(), buffer, filled, length);
-    buffer[filled + length] = '\n';
-    filled += length + 1;
-    count++;
   }
 
   void print(TopicPartition partition, long offset, Content content) {
@@ -65,9 +68,21 @@ final class RecordPrinter {
     return count;
   }
 
+  /** Vouches for the lines so far, which may now be written, and returns the new ones' bytes. */
+  int confirm() {
+    int bytes = filled - confirmed;
+    confirmed = filled;
+    if (confirmed >= WRITE_BYTES) {
+      flush();
+    }
+    return bytes;
+  }
+
+  /** Writes the confirmed lines, and drops any others. */
   void flush() {
-    int length = filled;
+    int length = confirmed;
     filled = 0;
+    confirmed = 0;
     if (length > 0) {
       console.write(buffer, 0, length);
     }
@@ -110,14 +125,14 @@ final class RecordPrinter {
   }
 
   private void append(byte[] bytes) {
-    if (bytes.length > BUFFER_BYTES - filled) {
-      flush();
-    }
-    if (bytes.length > BUFFER_BYTES) {
-      console.write(bytes, 0, bytes.length);
-    } else {
-      System.arraycopy(bytes, 0, buffer, filled, bytes.length);
-      filled += bytes.length;
+    reserve(bytes.length);
+    System.arraycopy(bytes, 0, buffer, filled, bytes.length);
+    filled += bytes.length;
+  }
+
+  private void reserve(int bytes) {
+    if (bytes > buffer.length - filled) {
+      buffer = Arrays.copyOf(buffer, Math.toIntExact(Math.max(2L * filled, (long) filled + bytes)));
     }
   }
 }

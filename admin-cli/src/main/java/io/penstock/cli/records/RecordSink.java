@@ -1,5 +1,8 @@
 package io.penstock.cli.records;
 
+import io.penstock.client.Transport;
+import java.util.Set;
+
 /** Where {@code produce} puts records. A call throws once any earlier record has failed. */
 interface RecordSink extends AutoCloseable {
   /** Sends a record that is only a value. The bytes may be reused once this returns. */
@@ -13,7 +16,7 @@ interface RecordSink extends AutoCloseable {
   long acknowledgedCount();
 
   /** The transports in use, for the closing line; empty if unknown. */
-  String transports();
+  Set<Transport> transports();
 
   @Override
   void close();

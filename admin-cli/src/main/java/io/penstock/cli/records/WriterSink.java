@@ -2,6 +2,7 @@ package io.penstock.cli.records;
 
 import io.penstock.client.PartitionWriter;
 import io.penstock.client.Transport;
+import java.util.Set;
 import org.apache.kafka.common.header.Header;
 
 /** Writes to one partition, with no allocation for a plain line. */
@@ -31,8 +32,8 @@ record WriterSink(PartitionWriter writer) implements RecordSink {
   }
 
   @Override
-  public String transports() {
-    return writer.transport().map(Transport::toString).orElse("");
+  public Set<Transport> transports() {
+    return writer.transport().map(Set::of).orElse(Set.of());
   }
 
   @Override

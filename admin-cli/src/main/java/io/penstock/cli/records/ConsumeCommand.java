@@ -1,0 +1,86 @@
+package io.penstock.cli.records;
+
+import io.penstock.cli.connect.Connection;
+import io.penstock.cli.connect.TransportOption;
+import io.penstock.cli.console.Console;
+import io.penstock.cli.console.Progress;
+import io.penstock.cli.console.StopSignal;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code penstock consume}. */
+@Command(name = "consume", description = "Print a line for each record of a topic.")
+public final class ConsumeCommand implements Callable<Integer> {
+  /** Enough to commit and leave a group, and not too long to wait when the output is blocked. */
+  private static final Duration STOP_GRACE = Duration.ofSeconds(10);
+
+  private final Console console;
+
+  @Parameters(paramLabel = "TOPIC", description = "The topic.")
+  String topic = "";
+
+  @Option(
+      names = "--group",
+      paramLabel = "G",
+      description = "Share the topic with this group, and resume where it left off.")
+  @Nullable String group;
+
+  @Mixin Range range = new Range();
+  @Mixin OutputFormat format = new OutputFormat();
+  @Mixin TransportOption transport = new TransportOption();
+  @Mixin Connection connection = new Connection();
+
+  ConsumeCommand(Console console) {
+    this.console = console;
+  }
+
+  @Override
+  public Integer call() throws Exception {
+    range.check(group != null);
+    RecordPrinter printer = new RecordPrinter(console, format);
+    Map<String, Object> settings = connection.settings();
+    transport.applyTo(settings);
+    int timeoutMs = (int) connection.timeout().toMillis();
+    settings.putIfAbsent(ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, timeoutMs);
+    settings.putIfAbsent(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
+
+    try (RecordSource source =
+        group == null
+            ? new TopicSource(settings, topic, range, printer)
+            : new GroupSource(settings, topic, group, range, printer)) {
+      source.start();
+      copy(source, printer, console.stopSignal(STOP_GRACE));
+      source.finish();
+      console.note(Summary.of("Consumed", printer.count(), source.transports()));
+    }
+    return 0;
+  }
+
+  private void copy(RecordSource source, RecordPrinter printer, StopSignal stop) {
+    // Progress would garble the records on a screen that both reach, even by way of a pipe.
+    boolean showProgress = range.isBounded() && console.outIsFile();
+    long activeNs = System.nanoTime();
+    try (Progress progress = console.progress()) {
+      while (printer.count() < range.maxMessages && !source.isAtEnd() && !stop.isRaised()) {
+        if (source.print(range.maxMessages - printer.count()) || !source.isReady()) {
+          activeNs = System.nanoTime();
+        } else if (range.isIdleTooLong(System.nanoTime() - activeNs)) {
+          break;
+        }
+        if (showProgress) {
+          progress.update(() -> Summary.of("Consumed", printer.count(), Set.of()));
+        }
+      }
+    } finally {
+      printer.flush();
+    }
+  }
+}

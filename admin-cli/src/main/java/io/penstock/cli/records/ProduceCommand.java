@@ -1,0 +1,105 @@
+package io.penstock.cli.records;
+
+import io.penstock.cli.connect.Connection;
+import io.penstock.cli.connect.TransportOption;
+import io.penstock.cli.console.CommandException;
+import io.penstock.cli.console.Console;
+import io.penstock.cli.console.PartlyDoneException;
+import io.penstock.cli.console.Progress;
+import io.penstock.cli.console.Text;
+import io.penstock.client.PenstockClient;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import org.apache.kafka.clients.CommonClientConfigs;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigDef;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code penstock produce}. */
+@Command(name = "produce", description = "Store a record for each line of standard input.")
+public final class ProduceCommand implements Callable<Integer> {
+  /** Above any usual topic's limit, so that the topic's is the one that counts. */
+  private static final int MAX_LINE_BYTES = 16 << 20;
+
+  private static final int BATCH_BYTES = 256 << 10;
+  private static final int LINES_PER_PROGRESS = 4096;
+
+  private final Console console;
+
+  @Parameters(paramLabel = "TOPIC", description = "The topic.")
+  String topic = "";
+
+  @Option(names = "--partition", paramLabel = "N", description = "Default: by key, or spread.")
+  @Nullable Integer partition;
+
+  @Mixin InputFormat format = new InputFormat();
+  @Mixin TransportOption transport = new TransportOption();
+  @Mixin Connection connection = new Connection();
+
+  ProduceCommand(Console console) {
+    this.console = console;
+  }
+
+  @Override
+  public Integer call() throws Exception {
+    InputFormat.Parser parser = format.parser();
+    Map<String, Object> settings = connection.settings();
+    transport.applyTo(settings);
+    int timeoutMs = (int) connection.timeout().toMillis();
+    settings.putIfAbsent(CommonClientConfigs.DEFAULT_API_TIMEOUT_MS_CONFIG, timeoutMs);
+    settings.putIfAbsent(ProducerConfig.BATCH_SIZE_CONFIG, BATCH_BYTES);
+    String limitKey = ProducerConfig.MAX_REQUEST_SIZE_CONFIG;
+    Object limit = settings.computeIfAbsent(limitKey, _ -> MAX_LINE_BYTES);
+    int maxLineBytes = (int) ConfigDef.parseType(limitKey, limit, ConfigDef.Type.INT);
+
+    try (PenstockClient client = new PenstockClient(settings);
+        RecordSink sink = open(client, settings)) {
+      // Syncing before each wait for input delivers a typed line, or its refusal, at once.
+      copy(new LineReader(console.in(), maxLineBytes, sink::sync), parser, sink);
+      console.note(Summary.of("Produced", sink.acknowledgedCount(), sink.transports()));
+    }
+    return 0;
+  }
+
+  private RecordSink open(PenstockClient client, Map<String, Object> settings) {
+    if (partition == null && client.partitionsFor(topic).size() > 1) {
+      return new ProducerSink(settings, topic);
+    }
+    return new WriterSink(
+        client.openWriter(new TopicPartition(topic, partition == null ? 0 : partition)));
+  }
+
+  private void copy(LineReader lines, InputFormat.Parser parser, RecordSink sink)
+      throws IOException {
+    try (Progress progress = console.progress()) {
+      while (lines.next()) {
+        parser.send(lines, sink);
+        if (lines.number() % LINES_PER_PROGRESS == 0) {
+          progress.update(() -> Summary.of("Produced", sink.acknowledgedCount(), Set.of()));
+        }
+      }
+      sink.sync();
+    } catch (CommandException | KafkaException e) {
+      throw new PartlyDoneException(e, settle(sink) + " stored before that");
+    }
+  }
+
+  /** Delivers what came before a failure, so that the user knows where to resume. */
+  private static String settle(RecordSink sink) {
+    try {
+      sink.sync();
+      return Text.count(sink.acknowledgedCount(), "record");
+    } catch (KafkaException e) {
+      // A batch whose acknowledgement was lost may be in the log all the same.
+      return "at least " + Text.count(sink.acknowledgedCount(), "record");
+    }
+  }
+}

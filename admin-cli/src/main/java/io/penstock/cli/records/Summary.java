@@ -1,0 +1,21 @@
+package io.penstock.cli.records;
+
+import io.penstock.cli.console.Text;
+import io.penstock.client.Transport;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** The line that {@code produce} and {@code consume} end with. */
+final class Summary {
+  private Summary() {}
+
+  static String of(String verb, long records, Set<Transport> transports) {
+    String names =
+        transports.stream().sorted().map(Transport::toString).collect(Collectors.joining(" and "));
+    return verb
+        + " "
+        + Text.count(records, "record")
+        + (names.isEmpty() ? "" : " over " + names)
+        + ".";
+  }
+}
