@@ -4,6 +4,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.FencedLeaderEpochException;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
@@ -100,7 +101,8 @@ final class ShardRunner {
       run(new Step(nowMs, wallMs), (live, step) -> live.timers.expireNext(step));
     }
     Throwable failure = writer.poll(nowMs, wallMs);
-    if (failure instanceof NotLeaderOrFollowerException) {
+    if (failure instanceof NotLeaderOrFollowerException
+        || failure instanceof FencedLeaderEpochException) {
       reload(Errors.NOT_COORDINATOR, nowMs + RELOAD_DELAY_MS);
     } else if (failure != null) {
       LOG.warn(
