@@ -24,6 +24,8 @@
     <module>client</module>
     <module>broker</module>
     <module>admin-cli</module>
+    <module>peers/kafka</module>
+    <module>peers/mirror-maker</module>
     <module>benchmarks</module>
     <module>system-tests</module>
   </modules>
