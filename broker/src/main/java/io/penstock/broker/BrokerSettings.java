@@ -9,6 +9,7 @@ import io.penstock.broker.group.GroupSettings;
 import io.penstock.broker.metadata.ClusterSettings;
 import io.penstock.broker.metadata.TopicDefaults;
 import io.penstock.broker.network.NetworkSettings;
+import io.penstock.broker.onesided.OneSidedSettings;
 import io.penstock.broker.partition.PartitionSettings;
 import io.penstock.broker.security.SecuritySettings;
 import java.nio.file.Path;
@@ -33,6 +34,7 @@ public final class BrokerSettings {
               TopicDefaults.class,
               PartitionSettings.class,
               GroupSettings.class,
+              OneSidedSettings.class,
               SecuritySettings.class));
 
   private BrokerSettings() {}

@@ -32,7 +32,7 @@ final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequestData> {
   public CompletableFuture<ApiVersionsResponseData> handle(
       Request<ApiVersionsRequestData> request) {
     var response = new ApiVersionsResponseData();
-    if (!ApiKeys.API_VERSIONS.isVersionEnabled(request.version(), false)) {
+    if (!ApiKeys.API_VERSIONS.isVersionSupported(request.version())) {
       response.apiKeys().add(versionsOf(ApiKeys.API_VERSIONS));
       return completedFuture(response.setErrorCode(Errors.UNSUPPORTED_VERSION.code()));
     }

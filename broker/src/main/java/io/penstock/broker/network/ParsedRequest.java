@@ -28,7 +28,7 @@ record ParsedRequest(
     }
     ApiKeys key = knownKey(frame.getShort(0));
     short version = frame.getShort(Short.BYTES);
-    if (!key.isVersionEnabled(version, false)) {
+    if (version < key.oldestVersion() || version > key.latestVersion(false)) {
       if (key == ApiKeys.API_VERSIONS) {
         // A newer client starts with its own best version and must be told ours.
         var empty = new ApiVersionsRequest(new ApiVersionsRequestData(), (short) 0);

@@ -259,7 +259,8 @@ final class RequestPipeline {
     var _ =
         future.whenComplete(
             (_, _) -> {
-              if (eventLoop.inEventLoop()) {
+              // Work can outlast the server, and its frame must still be freed.
+              if (eventLoop.inEventLoop() || eventLoop.isTerminated()) {
                 action.run();
               } else {
                 eventLoop.execute(action);

@@ -1,0 +1,152 @@
+package io.penstock.broker;
+
+import io.penstock.broker.api.KafkaApis;
+import io.penstock.broker.config.NodeSettings;
+import io.penstock.broker.config.Settings;
+import io.penstock.broker.network.Apis;
+import io.penstock.broker.network.KafkaServer;
+import io.penstock.broker.network.Listeners;
+import io.penstock.broker.partition.Partitions;
+import io.penstock.broker.raft.LocalBroker;
+import io.penstock.broker.raft.QuorumTls;
+import io.penstock.broker.raft.RaftMetadataService;
+import io.penstock.broker.security.Authorizer;
+import io.penstock.broker.security.Security;
+import io.penstock.storage.DataFolder;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.KafkaException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A running broker. To embed one in a test:
+ *
+ * {@snippet :
+ * try (Broker broker =
+ *     Broker.start(Map.of("log.dirs", folder, "listeners", "PLAINTEXT://127.0.0.1:0"))) {
+ *   properties.put("bootstrap.servers", broker.bootstrapServers());
+ * }
+ * }
+ */
+public final class Broker implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Broker.class);
+
+  private final Deque<AutoCloseable> stopOrder = new ArrayDeque<>();
+  private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+  private final Listeners listeners;
+
+  private Broker(Settings settings) {
+    try {
+      listeners = assemble(settings);
+    } catch (RuntimeException | Error e) {
+      close();
+      throw e;
+    }
+  }
+
+  /** Checks the settings, then starts as {@link #start(Settings)} does. */
+  public static Broker start(Map<String, String> settings) {
+    return start(BrokerSettings.of(settings));
+  }
+
+  /**
+   * Starts a broker and returns once it serves clients. In a cluster that waits for a majority of
+   * the voters.
+   *
+   * @throws org.apache.kafka.common.KafkaException if it cannot start; nothing is left running
+   */
+  public static Broker start(Settings settings) {
+    return new Broker(settings);
+  }
+
+  /** The advertised address of the first listener, for a client's {@code bootstrap.servers}. */
+  public String bootstrapServers() {
+    return listeners.all().getFirst().advertised().toString();
+  }
+
+  /** The same for a named listener. */
+  public String bootstrapServers(String listenerName) {
+    return listeners.all().stream()
+        .filter(listener -> listener.name().equalsIgnoreCase(listenerName))
+        .map(listener -> listener.advertised().toString())
+        .findAny()
+        .orElseThrow(() -> new IllegalArgumentException("No listener is named " + listenerName));
+  }
+
+  /** Completes once the broker has stopped; with the reason, if it stopped by itself. */
+  public CompletableFuture<Void> stopped() {
+    return stopped.copy();
+  }
+
+  /** Hands leadership to other brokers, closes every connection, and flushes every log. */
+  @Override
+  public void close() {
+    stopParts();
+    stopped.complete(null);
+  }
+
+  private Listeners assemble(Settings settings) {
+    KafkaServer server = own(new KafkaServer(settings));
+    Security security = new Security(settings, server.listeners());
+    DataFolder folder =
+        own(
+            DataFolder.open(
+                settings.get(NodeSettings.LOG_DIRS), settings.get(NodeSettings.NODE_ID)));
+    RaftMetadataService metadata = own(joinCluster(settings, server.listeners(), security, folder));
+    folder.bindCluster(metadata.clusterId());
+    security.createFirstUser(metadata);
+    Authorizer authorizer = security.authorizer(metadata);
+    Partitions partitions = own(Partitions.start(settings, folder, metadata, _ -> {}));
+
+    Apis apis = new Apis();
+    own(new KafkaApis(settings, metadata, authorizer))
+        .register(apis, partitions, folder, BrokerSettings.SCHEMA);
+
+    metadata.activate();
+    // Once it serves, the server must stop before anything that its handlers use.
+    own(server).serve(apis, security.authenticators(metadata));
+    stopOrder.push(metadata::handOver);
+    var _ =
+        metadata
+            .failure()
+            .thenAcceptAsync(this::stopBecause, Thread.ofPlatform().name("penstock-stop")::start);
+    LOG.info("Broker {} is ready on {}", metadata.brokerId(), server.listeners().advertised());
+    return server.listeners();
+  }
+
+  private static RaftMetadataService joinCluster(
+      Settings settings, Listeners listeners, Security security, DataFolder folder) {
+    var local =
+        new LocalBroker(folder.metadataPath(), listeners.advertised(), folder.wasCleanShutdown());
+    QuorumTls tls =
+        security
+            .quorumTls()
+            .map(keys -> new QuorumTls(keys.keyManager(), keys.trustManager()))
+            .orElse(null);
+    return RaftMetadataService.start(settings, local, tls);
+  }
+
+  private void stopBecause(KafkaException reason) {
+    stopParts();
+    stopped.completeExceptionally(reason);
+  }
+
+  /** Has a part closed with the broker, before all that were made earlier. */
+  private <T extends AutoCloseable> T own(T part) {
+    stopOrder.push(part);
+    return part;
+  }
+
+  private synchronized void stopParts() {
+    while (!stopOrder.isEmpty()) {
+      try {
+        stopOrder.pop().close();
+      } catch (Exception e) {
+        LOG.error("A part of the broker failed to stop", e);
+      }
+    }
+  }
+}
