@@ -3,9 +3,11 @@ package io.penstock.broker;
 import io.penstock.broker.api.KafkaApis;
 import io.penstock.broker.config.NodeSettings;
 import io.penstock.broker.config.Settings;
+import io.penstock.broker.group.GroupCoordinator;
 import io.penstock.broker.network.Apis;
 import io.penstock.broker.network.KafkaServer;
 import io.penstock.broker.network.Listeners;
+import io.penstock.broker.onesided.OneSidedService;
 import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.raft.LocalBroker;
 import io.penstock.broker.raft.QuorumTls;
@@ -104,6 +106,11 @@ public final class Broker implements AutoCloseable {
     Apis apis = new Apis();
     own(new KafkaApis(settings, metadata, authorizer))
         .register(apis, partitions, folder, BrokerSettings.SCHEMA);
+    GroupCoordinator groups = own(GroupCoordinator.start(settings, metadata, partitions));
+    groups.register(apis, authorizer);
+    var dependencies =
+        new OneSidedService.Dependencies(settings, metadata, partitions, groups, authorizer);
+    apis.registerControl(own(OneSidedService.start(dependencies)));
 
     metadata.activate();
     // Once it serves, the server must stop before anything that its handlers use.
