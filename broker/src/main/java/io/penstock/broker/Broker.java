@@ -3,11 +3,13 @@ package io.penstock.broker;
 import io.penstock.broker.api.KafkaApis;
 import io.penstock.broker.config.NodeSettings;
 import io.penstock.broker.config.Settings;
+import io.penstock.broker.follower.Followers;
 import io.penstock.broker.group.GroupCoordinator;
 import io.penstock.broker.network.Apis;
 import io.penstock.broker.network.KafkaServer;
 import io.penstock.broker.network.Listeners;
 import io.penstock.broker.onesided.OneSidedService;
+import io.penstock.broker.onesided.OneSidedSettings;
 import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.raft.LocalBroker;
 import io.penstock.broker.raft.QuorumTls;
@@ -101,7 +103,15 @@ public final class Broker implements AutoCloseable {
     folder.bindCluster(metadata.clusterId());
     security.createFirstUser(metadata);
     Authorizer authorizer = security.authorizer(metadata);
-    Partitions partitions = own(Partitions.start(settings, folder, metadata, _ -> {}));
+    Followers followers =
+        own(
+            new Followers(
+                settings,
+                metadata,
+                server.listeners().interBrokerName(),
+                security.followerSettings(),
+                settings.get(OneSidedSettings.TRANSPORTS)));
+    Partitions partitions = own(Partitions.start(settings, folder, metadata, followers::follow));
 
     Apis apis = new Apis();
     own(new KafkaApis(settings, metadata, authorizer))

@@ -44,7 +44,7 @@ final class PartitionCopier {
   /** Completes with what to do about the leader's answer. */
   private @Nullable CompletableFuture<Runnable> answer;
 
-  private @Nullable Feed feed;
+  private @Nullable FedLog source;
   private long retryAtNs;
   private long backoffNs = FIRST_BACKOFF_NS;
   private long reportedNs;
@@ -89,11 +89,11 @@ final class PartitionCopier {
       if (following.step() != Following.Step.COPY) {
         return check(following, upstream);
       }
-      if (feed == null) {
+      if (source == null) {
         open(following, upstream, link, nowNs);
         return true;
       }
-      return copy(following, feed, copy, nowNs);
+      return copy(following, source, copy, nowNs);
     } catch (TransportUnavailableException e) {
       throw e;
     } catch (RuntimeException e) {
@@ -104,10 +104,10 @@ final class PartitionCopier {
 
   /** Drops the feed. Copying resumes only after another divergence check. */
   void reset() {
-    if (feed != null) {
-      feed.close();
+    if (source != null) {
+      source.feed().close();
     }
-    feed = null;
+    source = null;
     following = null;
     answer = null;
     transport = null;
@@ -150,7 +150,7 @@ final class PartitionCopier {
   }
 
   private void open(Following attempt, Upstream upstream, ReadLink link, long nowNs) {
-    feed =
+    Feed feed =
         link.open(
             new FeedRequest(
                 name,
@@ -158,12 +158,13 @@ final class PartitionCopier {
                 attempt.endOffset(),
                 log.leaderEpoch(),
                 upstream.self()));
+    source = new FedLog(feed);
     feed.reportProgress(attempt.endOffset());
     reportedNs = nowNs;
     transport = link.transport();
   }
 
-  private boolean copy(Following attempt, Feed from, CopyBuffer copy, long nowNs) {
+  private boolean copy(Following attempt, FedLog from, CopyBuffer copy, long nowNs) {
     boolean copied = attempt.copy(from, copy) > 0;
     if (from.highWatermark() > leaderWatermark) {
       leaderWatermark = from.highWatermark();

@@ -1,6 +1,5 @@
 package io.penstock.broker.replication;
 
-import io.penstock.client.link.Feed;
 import io.penstock.protocol.record.Batch;
 import io.penstock.storage.EpochEnd;
 import java.nio.ByteBuffer;
@@ -20,7 +19,7 @@ public final class Following {
     ASK_EPOCH_END,
     /** Ask the leader where its log starts, and call {@link #onLeaderStart}. */
     ASK_LOG_START,
-    /** Open a feed at {@link #endOffset}, and call {@link #copy} for as long as it lasts. */
+    /** Read from {@link #endOffset}, and call {@link #copy} for as long as that works. */
     COPY
   }
 
@@ -96,19 +95,19 @@ public final class Following {
   }
 
   /**
-   * Appends what the feed has, up to one buffer's worth, and reports the new end.
+   * Appends what the leader has, up to one buffer's worth, and reports the new end.
    *
    * @return the bytes appended
    * @throws CorruptRecordException if the leader's copy is damaged; none of it is appended
    */
-  public int copy(Feed feed, CopyBuffer copy) {
+  public int copy(LeaderLog leader, CopyBuffer copy) {
     expect(Step.COPY);
     copy.clear();
     long nextOffset = endOffset;
     String damage = null;
-    while (damage == null && !copy.isFull() && feed.next()) {
-      int at = copy.add(feed.buffer(), feed.position(), feed.sizeBytes());
-      damage = findDamage(copy.bytes(), at, feed.sizeBytes(), nextOffset, feed);
+    while (damage == null && !copy.isFull() && leader.next()) {
+      int at = copy.add(leader.buffer(), leader.position(), leader.sizeBytes());
+      damage = findDamage(copy.bytes(), at, leader.sizeBytes(), nextOffset, leader);
       if (damage == null) {
         nextOffset = Batch.nextOffset(copy.bytes(), at);
         lastEpoch = Batch.leaderEpoch(copy.bytes(), at);
@@ -117,15 +116,16 @@ public final class Following {
     if (copy.length() > 0) {
       // A memory read is not checked by the leader. If it was deposed meanwhile, these bytes may
       // come from a log that has since been cut and has taken another course.
-      feed.confirm();
+      leader.confirm();
       if (damage != null) {
         throw new CorruptRecordException(
             "The leader's batch at offset " + nextOffset + " " + damage);
       }
       append(copy);
-      feed.reportProgress(endOffset);
+      leader.reportProgress(endOffset);
     }
-    adopt(Math.min(feed.highWatermark(), endOffset), Math.min(feed.logStartOffset(), endOffset));
+    adopt(
+        Math.min(leader.highWatermark(), endOffset), Math.min(leader.logStartOffset(), endOffset));
     return copy.length();
   }
 
@@ -149,7 +149,7 @@ public final class Following {
 
   /** The CRC covers neither the base offset nor the leader epoch, so those are checked apart. */
   private @Nullable String findDamage(
-      ByteBuffer bytes, int at, int sizeBytes, long expectedOffset, Feed feed) {
+      ByteBuffer bytes, int at, int sizeBytes, long expectedOffset, LeaderLog leader) {
     if (!Batch.isIntact(bytes, at, sizeBytes, crc)) {
       return "fails its CRC";
     }
@@ -159,7 +159,7 @@ public final class Following {
         lastEpoch < 0 && baseOffset >= 0 && Batch.nextOffset(bytes, at) > expectedOffset;
     if (baseOffset < expectedOffset
         ? !holdsLogStart
-        : baseOffset > expectedOffset && !mayFollowGap(feed, baseOffset)) {
+        : baseOffset > expectedOffset && !mayFollowGap(leader, baseOffset)) {
       return "claims offset " + baseOffset;
     }
     int epoch = Batch.leaderEpoch(bytes, at);
@@ -170,8 +170,8 @@ public final class Following {
   }
 
   /** Only compaction leaves gaps. A topic that no longer compacts may have old ones. */
-  private boolean mayFollowGap(Feed feed, long baseOffset) {
-    return feed.mayFollowGap() && (log.isCompacted() || baseOffset <= feed.highWatermark());
+  private boolean mayFollowGap(LeaderLog leader, long baseOffset) {
+    return leader.mayFollowGap() && (log.isCompacted() || baseOffset <= leader.highWatermark());
   }
 
   private void expect(Step expected) {

@@ -4,9 +4,9 @@ import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.IsrChange;
 import io.penstock.broker.metadata.PartitionInfo;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Leadership {
   /** How long a proposal may go without a new partition epoch before another is made. */
-  private static final long PROPOSAL_RETRY_NS = TimeUnit.MILLISECONDS.toNanos(500);
+  private static final long PROPOSAL_RETRY_NS = Duration.ofMillis(500).toNanos();
 
   private final Uuid topicId;
   private final long brokerEpoch;

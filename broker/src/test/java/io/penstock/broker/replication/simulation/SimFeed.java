@@ -1,6 +1,6 @@
 package io.penstock.broker.replication.simulation;
 
-import io.penstock.client.link.Feed;
+import io.penstock.broker.replication.LeaderLog;
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.status.StatusEntry;
 import java.nio.ByteBuffer;
@@ -12,7 +12,7 @@ import org.apache.kafka.common.errors.OffsetOutOfRangeException;
  * One-sided reads of a leader's memory. Once granted, they need nothing of the leader and are
  * checked by nobody: they return whatever lies at a position now. Anything can happen between two.
  */
-final class SimFeed implements Feed {
+final class SimFeed implements LeaderLog {
   private final World world;
   private final SimBroker self;
   private final SimBroker leader;
@@ -136,12 +136,4 @@ final class SimFeed implements Feed {
   public long logStartOffset() {
     return status.logStartOffset();
   }
-
-  @Override
-  public int leaderEpoch() {
-    return leaderEpoch;
-  }
-
-  @Override
-  public void close() {}
 }
