@@ -1,0 +1,51 @@
+package io.penstock.client.script;
+
+import io.penstock.client.Transport;
+import io.penstock.client.link.Connector;
+import io.penstock.client.link.ReadLink;
+import io.penstock.client.link.WriteLink;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.Node;
+
+/** Opens scripted links at once, unless it has been told to refuse. */
+public final class ScriptedConnector implements Connector {
+  public final List<ScriptedLink> opened = new CopyOnWriteArrayList<>();
+  public volatile KafkaException refusal;
+
+  /** Makes each new link store and acknowledge whatever it is offered. */
+  public volatile boolean storing;
+
+  private final Transport transport;
+
+  ScriptedConnector(Transport transport) {
+    this.transport = transport;
+  }
+
+  @Override
+  public Transport transport() {
+    return transport;
+  }
+
+  @Override
+  public CompletableFuture<ReadLink> openReadLink(Node broker) {
+    return open(broker).thenApply(link -> link);
+  }
+
+  @Override
+  public CompletableFuture<WriteLink> openWriteLink(Node broker) {
+    return open(broker).thenApply(link -> link);
+  }
+
+  private CompletableFuture<ScriptedLink> open(Node broker) {
+    KafkaException cause = refusal;
+    if (cause != null) {
+      return CompletableFuture.failedFuture(cause);
+    }
+    ScriptedLink link = new ScriptedLink(transport, broker.id(), storing);
+    opened.add(link);
+    return CompletableFuture.completedFuture(link);
+  }
+}

@@ -1,0 +1,119 @@
+package io.penstock.client.script;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.penstock.client.link.Feed;
+import io.penstock.client.link.FeedRequest;
+import io.penstock.protocol.record.Batch;
+import io.penstock.protocol.record.BatchBuilder;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Queue;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
+
+/** A feed that yields the batches a test adds. */
+public final class ScriptedFeed implements Feed {
+  public final FeedRequest request;
+  public boolean compacted;
+  public KafkaException failure;
+  public List<AbortedTransaction> aborted = List.of();
+
+  private final Queue<ByteBuffer> batches = new ArrayDeque<>();
+  private ByteBuffer current;
+  private boolean revoked;
+
+  ScriptedFeed(FeedRequest request) {
+    this.request = request;
+  }
+
+  public void add(ByteBuffer batch) {
+    batches.add(batch);
+  }
+
+  /** Adds a batch whose values are their own offsets in decimal, and returns it. */
+  public ByteBuffer add(long baseOffset, int count) {
+    ByteBuffer batch = ByteBuffer.allocate(1024);
+    BatchBuilder builder = new BatchBuilder();
+    builder.reset(batch, 0, batch.capacity());
+    for (int i = 0; i < count; i++) {
+      builder.append(1, null, Long.toString(baseOffset + i).getBytes(UTF_8));
+    }
+    batch.limit(builder.seal());
+    Batch.assign(batch, 0, baseOffset, request.leaderEpoch());
+    add(batch);
+    return batch;
+  }
+
+  /** Turns the current batch to zeros, as punching out a mapped segment does. */
+  public void revoke() {
+    revoked = true;
+    Arrays.fill(current.array(), (byte) 0);
+  }
+
+  @Override
+  public boolean next() {
+    current = batches.poll();
+    if (current == null && failure != null) {
+      throw failure;
+    }
+    return current != null;
+  }
+
+  @Override
+  public ByteBuffer buffer() {
+    return current;
+  }
+
+  @Override
+  public int position() {
+    return 0;
+  }
+
+  @Override
+  public int sizeBytes() {
+    return current.limit();
+  }
+
+  @Override
+  public void confirm() {
+    if (revoked) {
+      throw new NotLeaderOrFollowerException("revoked");
+    }
+  }
+
+  @Override
+  public boolean mayFollowGap() {
+    return compacted;
+  }
+
+  @Override
+  public long highWatermark() {
+    return -1;
+  }
+
+  @Override
+  public long logStartOffset() {
+    return -1;
+  }
+
+  @Override
+  public int leaderEpoch() {
+    return request.leaderEpoch();
+  }
+
+  @Override
+  public void reportProgress(long logEndOffset) {}
+
+  @Override
+  public List<AbortedTransaction> takeAbortedTransactions() {
+    List<AbortedTransaction> taken = aborted;
+    aborted = List.of();
+    return taken;
+  }
+
+  @Override
+  public void close() {}
+}

@@ -1,0 +1,113 @@
+package io.penstock.client.script;
+
+import io.penstock.client.Transport;
+import io.penstock.client.link.Destination;
+import io.penstock.client.link.Feed;
+import io.penstock.client.link.FeedRequest;
+import io.penstock.client.link.ReadLink;
+import io.penstock.client.link.WriteLink;
+import io.penstock.client.wire.ErrorCodes;
+import io.penstock.protocol.record.Batch;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+
+/** A link in both directions, whose broker is the test. */
+public final class ScriptedLink implements ReadLink, WriteLink {
+  private record Answer(short errorCode, long baseOffset) {}
+
+  public final int brokerId;
+
+  /** A copy of each batch that was offered. */
+  public final List<ByteBuffer> batches = new CopyOnWriteArrayList<>();
+
+  public final List<ScriptedFeed> feeds = new CopyOnWriteArrayList<>();
+  public volatile boolean closed;
+
+  private final Transport transport;
+  private final boolean storing;
+  private final Queue<Answer> answers = new ConcurrentLinkedQueue<>();
+  private final Map<TopicPartition, Long> logEnds = new HashMap<>();
+  private volatile KafkaException failure;
+  private volatile Runnable wakeup = () -> {};
+
+  ScriptedLink(Transport transport, int brokerId, boolean storing) {
+    this.transport = transport;
+    this.brokerId = brokerId;
+    this.storing = storing;
+  }
+
+  public void acknowledge(long baseOffset) {
+    answers.add(new Answer(ErrorCodes.NONE, baseOffset));
+    wakeup.run();
+  }
+
+  public void refuse(int errorCode) {
+    answers.add(new Answer((short) errorCode, -1));
+    wakeup.run();
+  }
+
+  public void fail(KafkaException cause) {
+    failure = cause;
+    wakeup.run();
+  }
+
+  @Override
+  public Transport transport() {
+    return transport;
+  }
+
+  @Override
+  public boolean armWakeup(Runnable callback) {
+    wakeup = callback;
+    return answers.isEmpty() && failure == null;
+  }
+
+  @Override
+  public boolean offer(Destination destination, ByteBuffer batch, int sizeBytes) {
+    batches.add(ByteBuffer.allocate(sizeBytes).put(0, batch, 0, sizeBytes));
+    if (storing) {
+      long count = Batch.recordCount(batch, 0);
+      acknowledge(logEnds.merge(destination.partition(), count, Long::sum) - count);
+    }
+    return true;
+  }
+
+  @Override
+  public void flush() {}
+
+  @Override
+  public int poll(AckHandler handler) {
+    poll();
+    int count = 0;
+    for (Answer answer = answers.poll(); answer != null; answer = answers.poll(), count++) {
+      handler.onAck(answer.errorCode(), answer.baseOffset(), -1);
+    }
+    return count;
+  }
+
+  @Override
+  public void poll() {
+    if (failure != null) {
+      throw failure;
+    }
+  }
+
+  @Override
+  public Feed open(FeedRequest request) {
+    ScriptedFeed feed = new ScriptedFeed(request);
+    feeds.add(feed);
+    return feed;
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+  }
+}
