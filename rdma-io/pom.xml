@@ -22,6 +22,15 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <!-- The tests make thousands of destroy calls fail on purpose. -->
+            <org.slf4j.simpleLogger.log.io.penstock.rdma.verbs.Inventory>off</org.slf4j.simpleLogger.log.io.penstock.rdma.verbs.Inventory>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
           <execution>

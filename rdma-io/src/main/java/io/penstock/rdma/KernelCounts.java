@@ -1,14 +1,30 @@
 package io.penstock.rdma;
 
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The verbs objects that one process holds, on all devices. */
+/**
+ * The verbs objects that one process holds, on all devices.
+ *
+ * <p>The kernel records the thread that made an object, and names no owner once that thread has
+ * ended. Such an object counts for every process, so that no leak can hide that way.
+ */
 public record KernelCounts(long queuePairs, long completionQueues, long regions, long domains) {
+  private static final String QUERIES =
+      """
+      resource show qp
+      resource show cq
+      resource show mr
+      resource show pd
+      """;
+  private static final Pattern OBJECT = Pattern.compile("\\{[^{}]*\"ifname\"[^{}]*}");
+  private static final Pattern THREAD_ID = Pattern.compile("\"pid\":\\s*(\\d+)");
+
   /**
    * Asks the kernel, by running iproute2's {@code rdma} command.
    *
@@ -18,7 +34,21 @@ public record KernelCounts(long queuePairs, long completionQueues, long regions,
     if (!Files.isDirectory(Path.of("/sys/class/infiniband"))) {
       return new KernelCounts(0, 0, 0, 0);
     }
-    return new KernelCounts(count("qp", pid), count("cq", pid), count("mr", pid), count("pd", pid));
+    List<String> objects =
+        OBJECT
+            .matcher(Command.run(List.of("rdma", "-j", "-batch", "-"), QUERIES))
+            .results()
+            .map(MatchResult::group)
+            .filter(object -> belongs(object, pid))
+            .toList();
+    long queuePairs = withField(objects, "lqpn");
+    long completionQueues = withField(objects, "cqe");
+    long regions = withField(objects, "mrlen");
+    return new KernelCounts(
+        queuePairs,
+        completionQueues,
+        regions,
+        objects.size() - queuePairs - completionQueues - regions);
   }
 
   /** What the kernel should say if the ledger is right. */
@@ -30,8 +60,16 @@ public record KernelCounts(long queuePairs, long completionQueues, long regions,
         ledger.count(Ledger.Item.DOMAINS));
   }
 
-  private static long count(String kind, long pid) throws IOException {
-    String json = Command.run(List.of("rdma", "-j", "resource", "show", kind));
-    return Pattern.compile("\"pid\":\\s*" + pid + "\\b").matcher(json).results().count();
+  private static long withField(List<String> objects, String field) {
+    return objects.stream().filter(object -> object.contains('"' + field + "\":")).count();
+  }
+
+  private static boolean belongs(String object, long pid) {
+    Matcher thread = THREAD_ID.matcher(object);
+    if (thread.find()) {
+      return Files.exists(Path.of("/proc/" + pid + "/task/" + thread.group(1)));
+    }
+    // The kernel's own objects have the name of their module instead.
+    return !object.contains("\"comm\"");
   }
 }

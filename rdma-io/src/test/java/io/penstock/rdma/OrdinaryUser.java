@@ -16,7 +16,7 @@ import org.slf4j.Logger;
 public final class OrdinaryUser {
   private OrdinaryUser() {}
 
-  /** Runs {@link #main}, and returns what it prints. */
+  /** Runs {@link Client}, and returns what it prints. */
   public static String run(String... arguments) throws Exception {
     assumeTrue(System.getProperty("user.name").equals("root"), "only root can change user");
     // That user may have no right to the build's folders, so it gets copies.

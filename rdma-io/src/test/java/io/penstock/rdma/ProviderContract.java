@@ -347,6 +347,7 @@ public abstract class ProviderContract {
             remote.write(8, bytes, 0, 1000);
             remote.writeLong(0, remote.readLong(0) + remote.fetchAndAdd(0, 1));
             remote.postCompareAndSwap(0, 0, 1);
+            link.client().ringDoorbell();
             remote.read(0, 1024, buffer, 0);
             remote.copyTo(0, 1000, bytes, 0);
           }

@@ -81,7 +81,8 @@ public final class Descriptor implements AutoCloseable {
 
   /** Adds one to an eventfd, which wakes whoever watches it. */
   public void signal() {
-    Errno.check(Libc.EVENTFD_WRITE.call(number(), 1), "signal an eventfd");
+    // It fails only when the counter is full, which takes 2^64 signals.
+    Libc.EVENTFD_WRITE.callWithoutErrno(number(), 1, 0);
   }
 
   /** Waits until there is something to read. It may return early. */
@@ -89,7 +90,7 @@ public final class Descriptor implements AutoCloseable {
     MemorySegment pollfd = POLLFD.get();
     pollfd.set(JAVA_INT, 0, number);
     pollfd.set(JAVA_INT, Integer.BYTES, POLLIN);
-    Libc.POLL.call(pollfd.address(), 1, timeoutMs);
+    Libc.POLL.callWithoutErrno(pollfd.address(), 1, timeoutMs);
   }
 
   @Override

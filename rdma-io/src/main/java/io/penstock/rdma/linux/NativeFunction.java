@@ -13,7 +13,7 @@ import java.lang.invoke.MethodHandle;
  * A C function of up to six integer or pointer arguments.
  *
  * <p>Both supported calling conventions pass those in registers that a callee is free to ignore. So
- * one method handle serves every function, where one for each signature would generate dozens of
+ * two method handles serve every function, where one for each signature would generate dozens of
  * classes at start-up. Only the low half of an {@code int} result means anything: cast it.
  */
 public record NativeFunction(String name, MemorySegment address) {
@@ -27,6 +27,10 @@ public record NativeFunction(String name, MemorySegment address) {
                   JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
               Linker.Option.captureCallState("errno"));
 
+  private static final MethodHandle CALL_WITHOUT_ERRNO =
+      Linker.nativeLinker()
+          .downcallHandle(FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
+
   // On Linux, errno is the only member of the captured state.
   private static final ThreadLocal<MemorySegment> ERRNO =
       ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(Linker.Option.captureStateLayout()));
@@ -34,6 +38,17 @@ public record NativeFunction(String name, MemorySegment address) {
   /** The {@code errno} that this thread's latest call left. */
   public static int errno() {
     return ERRNO.get().get(JAVA_INT, 0);
+  }
+
+  /** For hot paths: keeping {@code errno} allocates, until the optimising compiler has run. */
+  public long callWithoutErrno(long a, long b, long c) {
+    try {
+      return (long) CALL_WITHOUT_ERRNO.invokeExact(address, a, b, c);
+    } catch (RuntimeException | Error unchecked) {
+      throw unchecked;
+    } catch (Throwable impossible) {
+      throw new AssertionError("a downcall to " + name + " threw a checked exception", impossible);
+    }
   }
 
   public long call(long a) {

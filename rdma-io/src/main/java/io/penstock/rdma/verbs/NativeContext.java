@@ -188,23 +188,24 @@ final class NativeContext implements DeviceContext {
 
   @Override
   public int postSend(long queuePair, MemorySegment requests) {
-    return (int) postSend.call(queuePair, requests.address(), results.address());
+    return (int) postSend.callWithoutErrno(queuePair, requests.address(), results.address());
   }
 
   @Override
   public int postReceive(long queuePair, MemorySegment request) {
-    return (int) postRecv.call(queuePair, request.address(), results.address());
+    return (int) postRecv.callWithoutErrno(queuePair, request.address(), results.address());
   }
 
   @Override
   public int poll(long completionQueue, MemorySegment completions) {
     return (int)
-        pollCq.call(completionQueue, completions.byteSize() / Ibv.Wc.BYTES, completions.address());
+        pollCq.callWithoutErrno(
+            completionQueue, completions.byteSize() / Ibv.Wc.BYTES, completions.address());
   }
 
   @Override
   public int arm(long completionQueue) {
-    return (int) reqNotifyCq.call(completionQueue, 0);
+    return (int) reqNotifyCq.callWithoutErrno(completionQueue, 0, 0);
   }
 
   @Override
@@ -222,11 +223,11 @@ final class NativeContext implements DeviceContext {
   @Override
   public long takeEvent(long channel) {
     long out = results.address();
-    if ((int) library.getCqEvent.call(channel, out, out + Long.BYTES) != 0) {
+    if ((int) library.getCqEvent.callWithoutErrno(channel, out, out + Long.BYTES) != 0) {
       return 0;
     }
     long completionQueue = results.get(JAVA_LONG, 0);
-    library.ackCqEvents.call(completionQueue, 1);
+    library.ackCqEvents.callWithoutErrno(completionQueue, 1, 0);
     return completionQueue;
   }
 

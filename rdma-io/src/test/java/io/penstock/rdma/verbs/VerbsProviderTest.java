@@ -25,6 +25,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @RdmaTest
@@ -59,6 +60,13 @@ class VerbsProviderTest extends ProviderContract {
     side.run(link.host()::close);
     side.run(region::close);
     eventually(() -> assertThat(RdmaDevice.kernelCounts()).isEqualTo(before));
+  }
+
+  @Test
+  void objectsOfAThreadThatHasEndedAreStillCounted() throws InterruptedException {
+    Thread.ofPlatform().start(this::offer).join();
+
+    assertThat(RdmaDevice.kernelCounts()).isEqualTo(KernelCounts.expectedBy(Ledger.process()));
   }
 
   @Test
@@ -115,8 +123,9 @@ class VerbsProviderTest extends ProviderContract {
   }
 
   @Test
+  @Tag("guest")
   void theDeviceCanBeRemovedUnderLoadAndAddedAgain() throws IOException {
-    assumeTrue(side.host.device().orElseThrow().software(), "a NIC is not ours to remove");
+    assumeTrue(System.getenv("SOFTROCE_VM") != null, "removes the device, so only in the guest");
     String netdev = SoftRoce.netdevOf(address()).orElseThrow();
     Link idle = connect();
     CompletableFuture<Void> busy =

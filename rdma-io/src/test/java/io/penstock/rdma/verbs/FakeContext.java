@@ -1,0 +1,195 @@
+package io.penstock.rdma.verbs;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.rdma.linux.Errno;
+import java.lang.foreign.MemorySegment;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** An open device of {@link FakeVerbs}. As on soft-RoCE, closing it frees nothing that is left. */
+final class FakeContext implements DeviceContext {
+  private final FakeVerbs verbs;
+  private final Port port;
+  private boolean closed;
+
+  FakeContext(FakeVerbs verbs, Port port) {
+    this.verbs = verbs;
+    this.port = port;
+  }
+
+  private <T extends FakeVerbs.Handle> T get(long number, Class<T> type) {
+    assertThat(closed).as("use of a closed context").isFalse();
+    return verbs.get(number, type);
+  }
+
+  @Override
+  public List<Port> ports() {
+    return Stream.ofNullable(verbs.devices.get(port.device().name())).toList();
+  }
+
+  @Override
+  public long createDomain() {
+    return verbs.create(new FakeVerbs.Handle(Kind.DOMAIN));
+  }
+
+  @Override
+  public long createChannel() {
+    return verbs.create(new FakeVerbs.Channel());
+  }
+
+  @Override
+  public long createCompletionQueue(long channel, int entries) {
+    return verbs.create(
+        new FakeVerbs.CompletionQueue(get(channel, FakeVerbs.Channel.class), entries));
+  }
+
+  @Override
+  public long createQueuePair(long domain, long completionQueue, int sendSlots, int receiveSlots) {
+    FakeVerbs.CompletionQueue queue = get(completionQueue, FakeVerbs.CompletionQueue.class);
+    assertThat(queue.capacity)
+        .as("room for every slot")
+        .isGreaterThanOrEqualTo(sendSlots + receiveSlots);
+    return verbs.create(
+        new FakeQueuePair(
+            verbs, port, get(domain, FakeVerbs.Handle.class), queue, sendSlots, receiveSlots));
+  }
+
+  @Override
+  public long register(long domain, long address, long length, int access) {
+    if ((access & Ibv.ACCESS_REMOTE_ATOMIC) != 0) {
+      assertThat(port.device().atomics()).as("atomic access on a device that has none").isTrue();
+    }
+    return verbs.create(
+        new FakeVerbs.MemoryRegion(get(domain, FakeVerbs.Handle.class), address, length, access));
+  }
+
+  @Override
+  public int destroy(Kind kind, long number) {
+    FakeVerbs.Handle handle = get(number, FakeVerbs.Handle.class);
+    assertThat(handle.kind).isEqualTo(kind);
+    assertThat(verbs.live.values())
+        .as("a %s destroyed before its children", kind)
+        .noneMatch(other -> other.parents.contains(handle));
+    if (handle instanceof FakeQueuePair queuePair && queuePair.heldByAnAtomic) {
+      return Errno.EBUSY;
+    }
+    int errno = verbs.faults.fails(FakeVerbs.Call.DESTROY, kind) ? verbs.destroyErrno : 0;
+    if (errno == 0 || errno == Errno.EIO) {
+      verbs.live.remove(number);
+    }
+    if (errno == 0 && handle instanceof FakeVerbs.CompletionQueue queue) {
+      queue.channel.events.removeIf(queue::equals);
+    }
+    return errno;
+  }
+
+  @Override
+  public int queuePairNumber(long queuePair) {
+    return (int) queuePair;
+  }
+
+  @Override
+  public int localKey(long region) {
+    return (int) region;
+  }
+
+  @Override
+  public int remoteKey(long region) {
+    return (int) -region;
+  }
+
+  @Override
+  public int modifyQueuePair(long queuePair, MemorySegment attributes, int mask) {
+    FakeQueuePair target = get(queuePair, FakeQueuePair.class);
+    return unlessFailing(FakeVerbs.Call.MODIFY, () -> target.modify(attributes));
+  }
+
+  @Override
+  public int postSend(long queuePair, MemorySegment requests) {
+    verbs.postCalls++;
+    FakeQueuePair target = get(queuePair, FakeQueuePair.class);
+    return unlessFailing(FakeVerbs.Call.POST, () -> target.postSend(requests.address()));
+  }
+
+  @Override
+  public int postReceive(long queuePair, MemorySegment request) {
+    FakeQueuePair target = get(queuePair, FakeQueuePair.class);
+    return unlessFailing(
+        FakeVerbs.Call.POST, () -> target.postReceive(request.get(JAVA_LONG, Ibv.RecvWr.WR_ID)));
+  }
+
+  private int unlessFailing(FakeVerbs.Call call, Runnable action) {
+    if (verbs.faults.fails(call, Kind.QUEUE_PAIR)) {
+      return Errno.EINVAL;
+    }
+    action.run();
+    return 0;
+  }
+
+  @Override
+  public int poll(long completionQueue, MemorySegment into) {
+    verbs.work();
+    List<FakeVerbs.Completion> ready =
+        get(completionQueue, FakeVerbs.CompletionQueue.class).completions;
+    if (verbs.withholdsCompletions) {
+      return 0;
+    }
+    if (verbs.reorders != null) {
+      Collections.shuffle(ready, verbs.reorders);
+    }
+    int room = Math.min((int) into.byteSize() / Ibv.Wc.BYTES, verbs.maxCompletionsPerPoll);
+    int count = Math.min(room, ready.size());
+    for (long at = 0; at < (long) count * Ibv.Wc.BYTES; at += Ibv.Wc.BYTES) {
+      FakeVerbs.Completion completion = ready.removeFirst();
+      completion.onPoll().run();
+      into.set(JAVA_LONG, at + Ibv.Wc.WR_ID, completion.id());
+      into.set(JAVA_INT, at + Ibv.Wc.STATUS, completion.status());
+    }
+    return count;
+  }
+
+  @Override
+  public int arm(long completionQueue) {
+    get(completionQueue, FakeVerbs.CompletionQueue.class).armed = true;
+    return 0;
+  }
+
+  @Override
+  public int channelDescriptor(long channel) {
+    return (int) channel;
+  }
+
+  @Override
+  public void awaitEvent(long channel, int timeoutMs) {
+    verbs.work();
+  }
+
+  @Override
+  public long takeEvent(long channel) {
+    verbs.work();
+    FakeVerbs.CompletionQueue queue = get(channel, FakeVerbs.Channel.class).events.poll();
+    return queue == null ? 0 : queue.number;
+  }
+
+  @Override
+  public int asyncDescriptor() {
+    return 0;
+  }
+
+  @Override
+  public int takeAsyncEvent() {
+    return Objects.requireNonNullElse(verbs.asyncEvents.poll(), -1);
+  }
+
+  @Override
+  public void close() {
+    assertThat(closed).as("a context closed twice").isFalse();
+    closed = true;
+    verbs.openContexts--;
+  }
+}

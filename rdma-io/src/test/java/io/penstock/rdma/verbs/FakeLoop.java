@@ -1,0 +1,51 @@
+package io.penstock.rdma.verbs;
+
+import io.penstock.rdma.linux.EventLoop;
+import io.penstock.rdma.linux.EventLoop.Registration;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.IntConsumer;
+
+/** An event loop with a clock that the test moves. Every watch fires on every turn. */
+final class FakeLoop implements EventLoop {
+  private record Timer(long dueNs, long id, Runnable task) {}
+
+  private final Set<IntConsumer> watches = new LinkedHashSet<>();
+  private final NavigableSet<Timer> timers =
+      new TreeSet<>(Comparator.comparingLong(Timer::dueNs).thenComparingLong(Timer::id));
+  private long nowNs;
+  private long nextId;
+
+  @Override
+  public Registration watch(int descriptor, int events, IntConsumer handler) {
+    watches.add(handler);
+    return () -> watches.remove(handler);
+  }
+
+  @Override
+  public Registration schedule(long delayNs, Runnable task) {
+    Timer timer = new Timer(nowNs + delayNs, nextId++, task);
+    timers.add(timer);
+    return () -> timers.remove(timer);
+  }
+
+  void turn(long elapsedNs) {
+    nowNs += elapsedNs;
+    for (IntConsumer watch : List.copyOf(watches)) {
+      if (watches.contains(watch)) {
+        watch.accept(READABLE);
+      }
+    }
+    while (!timers.isEmpty() && timers.first().dueNs() <= nowNs) {
+      timers.removeFirst().task().run();
+    }
+  }
+
+  boolean isIdle() {
+    return watches.isEmpty() && timers.isEmpty();
+  }
+}

@@ -1,0 +1,167 @@
+package io.penstock.rdma.verbs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.rdma.Device;
+import io.penstock.rdma.linux.Errno;
+import java.net.InetAddress;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+
+/**
+ * Verbs that are as strict as a NIC, and fail on request. A broken rule throws {@link
+ * AssertionError}. One thread runs both ends; work is done as late as a NIC may do it.
+ */
+final class FakeVerbs implements Verbs {
+  static final InetAddress ADDRESS = InetAddress.ofLiteral("192.0.2.7");
+  static final int READ_DEPTH = 4;
+
+  /** The calls that can be made to fail. */
+  enum Call {
+    OPEN,
+    CREATE,
+    MODIFY,
+    POST,
+    DESTROY
+  }
+
+  /** Decides whether a call fails; {@code kind} is null for {@code OPEN}. */
+  @FunctionalInterface
+  interface Faults {
+    Faults NONE = (_, _) -> false;
+
+    boolean fails(Call call, DeviceContext.Kind kind);
+  }
+
+  /** Any verbs object. */
+  static class Handle {
+    final DeviceContext.Kind kind;
+    final List<Handle> parents;
+    long number;
+
+    Handle(DeviceContext.Kind kind, Handle... parents) {
+      this.kind = kind;
+      this.parents = List.of(parents);
+    }
+  }
+
+  static final class Channel extends Handle {
+    final Deque<CompletionQueue> events = new ArrayDeque<>();
+
+    Channel() {
+      super(DeviceContext.Kind.CHANNEL);
+    }
+  }
+
+  /** {@code onPoll} delivers the result: a NIC may carry a small one in the completion itself. */
+  record Completion(long id, int status, Runnable onPoll) {}
+
+  static final class CompletionQueue extends Handle {
+    final List<Completion> completions = new ArrayList<>();
+    final Channel channel;
+    final int capacity;
+    boolean armed;
+
+    CompletionQueue(Channel channel, int capacity) {
+      super(DeviceContext.Kind.COMPLETION_QUEUE, channel);
+      this.channel = channel;
+      this.capacity = capacity;
+    }
+
+    void add(Completion completion) {
+      assertThat(completions).as("completion queue overrun").hasSizeLessThan(capacity);
+      completions.add(completion);
+    }
+  }
+
+  static final class MemoryRegion extends Handle {
+    final long address;
+    final long length;
+    final int access;
+
+    MemoryRegion(Handle domain, long address, long length, int access) {
+      super(DeviceContext.Kind.REGION, domain);
+      this.address = address;
+      this.length = length;
+      this.access = access;
+    }
+  }
+
+  final Map<String, Port> devices = new LinkedHashMap<>();
+  final Map<Long, Handle> live = new LinkedHashMap<>();
+  final Deque<Integer> asyncEvents = new ArrayDeque<>();
+  Faults faults = Faults.NONE;
+  int destroyErrno = Errno.EBUSY;
+  boolean withholdsCompletions;
+  boolean swapsAtomicReplies;
+
+  /** Shuffles each poll's completions, if set. */
+  Random reorders;
+
+  int maxCompletionsPerPoll = Integer.MAX_VALUE;
+  int openContexts;
+  int postCalls;
+
+  private long nextNumber = 1;
+
+  FakeVerbs() {
+    addDevice("nic0", 1024, false, true);
+  }
+
+  void addDevice(String name, int mtuBytes, boolean software, boolean atomics) {
+    Device device = new Device(name, 1, 3, mtuBytes, software, atomics);
+    devices.put(name, new Port(device, Gid.of(ADDRESS), Port.NO_LID, READ_DEPTH));
+  }
+
+  @Override
+  public List<String> deviceNames() {
+    return List.copyOf(devices.keySet());
+  }
+
+  @Override
+  public DeviceContext open(String deviceName) {
+    if (faults.fails(Call.OPEN, null)) {
+      throw Errno.failure("open " + deviceName, Errno.EINVAL);
+    }
+    openContexts++;
+    return new FakeContext(this, devices.get(deviceName));
+  }
+
+  long create(Handle handle) {
+    if (faults.fails(Call.CREATE, handle.kind)) {
+      throw Errno.failure("create a " + handle.kind, Errno.ENOMEM);
+    }
+    handle.number = nextNumber++;
+    live.put(handle.number, handle);
+    return handle.number;
+  }
+
+  <T extends Handle> T get(long number, Class<T> type) {
+    assertThat(live.get(number)).as("use of a destroyed handle").isInstanceOf(type);
+    return type.cast(live.get(number));
+  }
+
+  <T extends Handle> List<T> all(Class<T> type) {
+    return live.values().stream().filter(type::isInstance).map(type::cast).toList();
+  }
+
+  List<DeviceContext.Kind> liveKinds() {
+    return live.values().stream().map(handle -> handle.kind).toList();
+  }
+
+  /** Lets the device catch up with everything that was posted. */
+  void work() {
+    all(FakeQueuePair.class).forEach(FakeQueuePair::work);
+    for (CompletionQueue queue : all(CompletionQueue.class)) {
+      if (queue.armed && !queue.completions.isEmpty() && !withholdsCompletions) {
+        queue.armed = false;
+        queue.channel.events.add(queue);
+      }
+    }
+  }
+}
