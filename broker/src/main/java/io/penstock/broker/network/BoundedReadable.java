@@ -12,10 +12,20 @@ final class BoundedReadable extends ByteBufferAccessor {
   /** Enough for a Fetch of 40,000 partitions. */
   static final int MAX_FIELDS = 300_000;
 
+  // What a field becomes once it is parsed, worked on and answered, measured roughly.
+  private static final int HEAP_BYTES_PER_FIELD = 128;
+  // Ordinary requests stay below this, and so never wait for memory.
+  private static final int FREE_FIELDS = 256;
+
   private int fields;
 
   BoundedReadable(ByteBuffer bytes) {
     super(bytes);
+  }
+
+  /** The memory to set aside while the request that was read is being served. */
+  int heapBytes() {
+    return Math.max(0, fields - FREE_FIELDS) * HEAP_BYTES_PER_FIELD;
   }
 
   @Override

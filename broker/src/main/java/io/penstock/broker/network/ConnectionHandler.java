@@ -154,11 +154,14 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
       Frame frame =
           assembler.poll(authenticated ? limits.maxRequestBytes() : MAX_UNAUTHENTICATED_BYTES);
       if (frame == null) {
-        awaitRestOfFrame();
+        checkPartialKey();
         break;
       }
       pipeline.add(frame);
       pipeline.advance();
+    }
+    if (pipeline.lacksMemory() || (pipeline.hasRoom() && assembler.hasInput())) {
+      awaitMemory();
     }
     channel.config().setAutoRead(pipeline.hasRoom() && !assembler.hasInput() && !inputEnded);
     // A producer with acks=0 may hang up as soon as it has written, and its records must be kept.
@@ -167,13 +170,16 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
     }
   }
 
-  private void awaitRestOfFrame() {
+  private void checkPartialKey() {
     short key = assembler.partialApiKey();
     if (key != ControlHandler.API_KEY && !authenticator.expectsBareToken()) {
       // Refuses noise now, rather than after all the bytes that it claims.
       ParsedRequest.knownKey(key);
     }
-    if (assembler.hasInput() && !awaitingMemory) {
+  }
+
+  private void awaitMemory() {
+    if (!awaitingMemory) {
       awaitingMemory = true;
       account.evictStalest();
       Runnable retry =

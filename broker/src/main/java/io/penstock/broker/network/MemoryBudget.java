@@ -53,8 +53,17 @@ final class MemoryBudget {
       return usedBytes.get() < limitBytes / 4;
     }
 
+    boolean canCharge(int bytes) {
+      long used = usedBytes.get();
+      // A connection that holds all that is used has nobody to wait for.
+      return bytes == 0
+          || heldBytes + bytes <= ALLOWANCE_BYTES
+          || used + bytes <= limitBytes
+          || (used == heldBytes && heldBytes <= ALLOWANCE_BYTES);
+    }
+
     boolean tryCharge(int bytes) {
-      if (heldBytes + bytes > ALLOWANCE_BYTES && usedBytes.get() + bytes > limitBytes) {
+      if (!canCharge(bytes)) {
         return false;
       }
       // Event loops that race past the check overshoot by one buffer each at most.

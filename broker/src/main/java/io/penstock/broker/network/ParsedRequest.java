@@ -13,9 +13,13 @@ import org.apache.kafka.common.requests.AbstractRequest;
 import org.apache.kafka.common.requests.ApiVersionsRequest;
 import org.jspecify.annotations.Nullable;
 
-/** A Kafka request with its header. */
+/**
+ * A Kafka request with its header.
+ *
+ * @param heapBytes an estimate of the memory that serving it takes, beyond its frame
+ */
 record ParsedRequest(
-    ApiKeys key, short version, int correlationId, String clientId, AbstractRequest message) {
+    ApiKeys key, short version, int correlationId, String clientId, AbstractRequest message, int heapBytes) {
 
   /**
    * Parses a frame. A Produce's records stay views of it.
@@ -32,7 +36,7 @@ record ParsedRequest(
       if (key == ApiKeys.API_VERSIONS) {
         // A newer client starts with its own best version and must be told ours.
         var empty = new ApiVersionsRequest(new ApiVersionsRequestData(), (short) 0);
-        return new ParsedRequest(key, version, frame.getInt(2 * Short.BYTES), "", empty);
+        return new ParsedRequest(key, version, frame.getInt(2 * Short.BYTES), "", empty, 0);
       }
       throw new InvalidRequestException(key.name + " version " + version + " is not served");
     }
@@ -41,7 +45,7 @@ record ParsedRequest(
       var header = new RequestHeaderData(readable, key.requestHeaderVersion(version));
       AbstractRequest message = AbstractRequest.parseRequest(key, version, readable).request;
       String clientId = requireNonNullElse(header.clientId(), "");
-      return new ParsedRequest(key, version, header.correlationId(), clientId, message);
+      return new ParsedRequest(key, version, header.correlationId(), clientId, message, readable.heapBytes());
     } catch (RuntimeException e) {
       String reason = requireNonNullElse(e.getMessage(), "it ends too soon");
       throw new InvalidRequestException("a " + key.name + " request is malformed: " + reason, e);

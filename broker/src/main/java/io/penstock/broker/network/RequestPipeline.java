@@ -50,7 +50,9 @@ final class RequestPipeline {
   private final ArrayDeque<Frame> waiting = new ArrayDeque<>();
   private final ArrayDeque<Call> started = new ArrayDeque<>();
   private final Set<CompletableFuture<ByteBuffer>> controlCalls = new HashSet<>();
+  private final MemoryBudget.Account account;
   private long heldBytes;
+  private int wantedHeapBytes;
 
   /** {@code onProgress} runs on the event loop whenever {@link #advance} may have more to do. */
   RequestPipeline(
@@ -64,6 +66,7 @@ final class RequestPipeline {
     this.eventLoop = connection.channel().eventLoop();
     this.authenticator = authenticator;
     this.apis = apis;
+    this.account = account;
     this.sender = new ReplySender(connection, account, onProgress);
     this.observer = observer;
     this.onProgress = onProgress;
@@ -77,6 +80,11 @@ final class RequestPipeline {
   /** Whether a handler is still working for the client. */
   boolean isWorking() {
     return !started.isEmpty() || !controlCalls.isEmpty();
+  }
+
+  /** Whether the next request cannot start until memory is freed. */
+  boolean lacksMemory() {
+    return wantedHeapBytes > 0;
   }
 
   /** Whether the next request is a Produce that waits only for others. */
@@ -117,9 +125,9 @@ final class RequestPipeline {
       if (call.request().key() != ApiKeys.PRODUCE) {
         call.reply().cancel(false);
       }
-      Frame frame = call.frame();
+      Call dropped = call;
       var _ = call.reply().thenAccept(Reply::releaseSlices);
-      whenDone(call.reply(), frame::release);
+      whenDone(call.reply(), () -> release(dropped));
     }
   }
 
@@ -133,10 +141,18 @@ final class RequestPipeline {
       exchangeBareToken(takeBytes(waiting.remove()));
       return true;
     }
+    if (!account.canCharge(wantedHeapBytes)) {
+      return false;
+    }
     ParsedRequest request = ParsedRequest.parse(frame.bytes().nioBuffer());
     if (authenticator.principal().isEmpty() && !isPartOfAuthentication(request.key())) {
       throw new InvalidRequestException(
           "it sent " + request.key().name + " before authenticating; check its security.protocol");
+    }
+    // Keeping the parsed request through the wait would be the very memory that is lacking.
+    wantedHeapBytes = account.tryCharge(request.heapBytes()) ? 0 : request.heapBytes();
+    if (lacksMemory()) {
+      return false;
     }
     long startNs = System.nanoTime();
     Call call = new Call(waiting.remove(), request, call(request));
@@ -209,8 +225,13 @@ final class RequestPipeline {
       }
     } finally {
       heldBytes -= call.frame().bytes().readableBytes();
-      call.frame().release();
+      release(call);
     }
+  }
+
+  private void release(Call call) {
+    account.refund(call.request().heapBytes());
+    call.frame().release();
   }
 
   private void exchangeBareToken(byte[] token) {

@@ -1,0 +1,60 @@
+package io.penstock.broker;
+
+import java.nio.file.Files;
+import java.io.IOException;
+import java.net.InetAddress;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import java.util.Map;
+import java.nio.file.Path;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import java.net.ServerSocket;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+class BrokerTest {
+  @TempDir Path folder;
+
+  @Test
+  void recordsOutliveARestartOnTheSamePort() throws Exception {
+    String address;
+    try (Broker first = start(folder, "127.0.0.1:0")) {
+      address = first.bootstrapServers();
+      assertThat(send(address)).isZero();
+      first.close();
+      assertThat(first.stopped()).isCompleted();
+    }
+
+    try (Broker second = start(folder, address)) {
+      assertThat(send(second.bootstrapServers())).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void aFailedStartGivesUpItsPort() throws IOException {
+    Path notAFolder = Files.createFile(folder.resolve("file"));
+    int port;
+    try (var probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      port = probe.getLocalPort();
+    }
+
+    assertThatThrownBy(() -> start(notAFolder, "127.0.0.1:" + port)).hasMessageContaining(notAFolder.toString());
+
+    try (var again = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+      assertThat(again.isBound()).isTrue();
+    }
+  }
+
+  private static Broker start(Path data, String address) {
+    return Broker.start(Map.of("log.dirs", data.toString(), "listeners", "PLAINTEXT://" + address));
+  }
+
+  private static long send(String address) throws Exception {
+    Map<String, Object> settings = Map.of("bootstrap.servers", address);
+    try (var producer = new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
+      return producer.send(new ProducerRecord<>("kept", "value")).get().offset();
+    }
+  }
+}
