@@ -1,18 +1,19 @@
 package io.penstock.broker;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import java.net.InetAddress;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import java.util.Map;
-import java.nio.file.Path;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import java.net.ServerSocket;
-import org.apache.kafka.common.serialization.StringSerializer;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class BrokerTest {
   @TempDir Path folder;
@@ -40,7 +41,8 @@ class BrokerTest {
       port = probe.getLocalPort();
     }
 
-    assertThatThrownBy(() -> start(notAFolder, "127.0.0.1:" + port)).hasMessageContaining(notAFolder.toString());
+    assertThatThrownBy(() -> start(notAFolder, "127.0.0.1:" + port))
+        .hasMessageContaining(notAFolder.toString());
 
     try (var again = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
       assertThat(again.isBound()).isTrue();
@@ -53,7 +55,8 @@ class BrokerTest {
 
   private static long send(String address) throws Exception {
     Map<String, Object> settings = Map.of("bootstrap.servers", address);
-    try (var producer = new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
+    try (var producer =
+        new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
       return producer.send(new ProducerRecord<>("kept", "value")).get().offset();
     }
   }

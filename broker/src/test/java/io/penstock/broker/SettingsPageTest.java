@@ -1,12 +1,13 @@
 package io.penstock.broker;
 
-import java.util.stream.Collectors;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.nio.file.Path;
-import io.penstock.broker.config.Setting;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.broker.config.Setting;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
 
 /** Keeps the table of broker settings in the manual the same as the settings themselves. */
 class SettingsPageTest {
@@ -20,7 +21,9 @@ class SettingsPageTest {
     String rest = page.substring(start).replaceFirst("(?:\\|.*\\n)*+", "");
     String current =
         page.substring(0, start)
-            + BrokerSettings.SCHEMA.all().stream().map(SettingsPageTest::row).collect(Collectors.joining())
+            + BrokerSettings.SCHEMA.all().stream()
+                .map(SettingsPageTest::row)
+                .collect(Collectors.joining())
             + rest;
     if (Boolean.getBoolean("update.docs")) {
       Files.writeString(PAGE, current);
@@ -33,6 +36,7 @@ class SettingsPageTest {
 
   private static String row(Setting<?> setting) {
     String defaultText = setting.defaultText().isEmpty() ? "" : "`" + setting.defaultText() + "`";
-    return "| `%s` | %s | %s |\n".formatted(setting.name(), defaultText, setting.doc().replace("|", "\\|"));
+    return "| `%s` | %s | %s |\n"
+        .formatted(setting.name(), defaultText, setting.doc().replace("|", "\\|"));
   }
 }

@@ -19,7 +19,12 @@ import org.jspecify.annotations.Nullable;
  * @param heapBytes an estimate of the memory that serving it takes, beyond its frame
  */
 record ParsedRequest(
-    ApiKeys key, short version, int correlationId, String clientId, AbstractRequest message, int heapBytes) {
+    ApiKeys key,
+    short version,
+    int correlationId,
+    String clientId,
+    AbstractRequest message,
+    int heapBytes) {
 
   /**
    * Parses a frame. A Produce's records stay views of it.
@@ -45,7 +50,8 @@ record ParsedRequest(
       var header = new RequestHeaderData(readable, key.requestHeaderVersion(version));
       AbstractRequest message = AbstractRequest.parseRequest(key, version, readable).request;
       String clientId = requireNonNullElse(header.clientId(), "");
-      return new ParsedRequest(key, version, header.correlationId(), clientId, message, readable.heapBytes());
+      return new ParsedRequest(
+          key, version, header.correlationId(), clientId, message, readable.heapBytes());
     } catch (RuntimeException e) {
       String reason = requireNonNullElse(e.getMessage(), "it ends too soon");
       throw new InvalidRequestException("a " + key.name + " request is malformed: " + reason, e);
