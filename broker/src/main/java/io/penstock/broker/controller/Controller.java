@@ -148,7 +148,7 @@ public final class Controller {
       int minReplicas = topic.isInternal() ? Math.min(offsetsReplicas, active) : 0;
       Placement placement = null;
       for (PartitionInfo partition : topic.partitions()) {
-        boolean grow = partition.replicas().size() < minReplicas && !partition.isReassigning();
+        boolean grow = partition.replicas().size() < minReplicas && partition.removing().isEmpty();
         if (!grow
             && !rebalance
             && !partition.isReassigning()

@@ -86,10 +86,6 @@ public final class TopicConfig {
     return (Long) value(TopicSetting.SEGMENT_MS);
   }
 
-  public int indexIntervalBytes() {
-    return (Integer) value(TopicSetting.INDEX_INTERVAL_BYTES);
-  }
-
   public long flushMessages() {
     return (Long) value(TopicSetting.FLUSH_MESSAGES);
   }
@@ -100,10 +96,6 @@ public final class TopicConfig {
 
   public int maxMessageBytes() {
     return (Integer) value(TopicSetting.MAX_MESSAGE_BYTES);
-  }
-
-  public int maxDecompressedMessageBytes() {
-    return (Integer) value(TopicSetting.MAX_DECOMPRESSED_MESSAGE_BYTES);
   }
 
   public int minInsyncReplicas() {

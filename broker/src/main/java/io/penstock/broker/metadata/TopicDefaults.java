@@ -28,7 +28,6 @@ public final class TopicDefaults {
           synonym("log.segment.bytes", TopicSetting.SEGMENT_BYTES),
           synonym("log.roll.ms", TopicSetting.SEGMENT_MS),
           scaled("log.roll.hours", TopicSetting.SEGMENT_MS, HOUR_MS),
-          synonym("log.index.interval.bytes", TopicSetting.INDEX_INTERVAL_BYTES),
           synonym("log.flush.interval.messages", TopicSetting.FLUSH_MESSAGES),
           synonym("log.flush.interval.ms", TopicSetting.FLUSH_MS),
           synonym("message.max.bytes", TopicSetting.MAX_MESSAGE_BYTES),

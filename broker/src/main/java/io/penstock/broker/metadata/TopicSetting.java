@@ -33,7 +33,7 @@ public enum TopicSetting {
   SEGMENT_BYTES("segment.bytes", INT, 1 << 30, atLeast(1024), "The size of a segment file."),
   SEGMENT_MS("segment.ms", LONG, 604_800_000, atLeast(1), "The age at which a segment is rolled."),
   INDEX_INTERVAL_BYTES(
-      "index.interval.bytes", INT, 4096, atLeast(0), "The distance between index entries."),
+      "index.interval.bytes", INT, 4096, atLeast(0), null),
   FLUSH_MESSAGES(
       "flush.messages",
       LONG,

@@ -82,14 +82,7 @@ final class RatisNode implements AutoCloseable {
     this.config = config;
     this.identity = identity;
     this.dir = dir;
-    boolean onlyVoter =
-        identity.hasCluster()
-            ? identity.isOnlyVoter()
-            : config.seeds().size() <= 1
-                && (config.standsAlone() || config.seeds().containsKey(config.nodeId()));
-    // The builder would open a stored group at once, before the folder is known to belong here.
-    // It looks only one level down, so the log is kept out of its sight until openLog.
-    RaftProperties properties = RatisProperties.create(config, dir.resolve("none"), onlyVoter);
+    RaftProperties properties = RatisProperties.create(config, dir);
     server =
         RaftServer.newBuilder()
             .setServerId(identity.self().peerId())
@@ -97,7 +90,6 @@ final class RatisNode implements AutoCloseable {
             .setParameters(parameters)
             .setStateMachineRegistry(_ -> new MetadataStateMachine(images, events))
             .build();
-    RaftServerConfigKeys.setStorageDir(server.getProperties(), List.of(dir.toFile()));
   }
 
   void start() throws IOException {
@@ -134,6 +126,7 @@ final class RatisNode implements AutoCloseable {
                   /* deleteDirectory= */ false,
                   /* renameDirectory= */ false)));
     }
+    RatisProperties.beforeOpeningLog(server.getProperties(), dir, identity.isOnlyVoter());
     // Ratis keeps the first address that it sees for a peer, and an old entry may have none.
     List<RaftPeer> peers =
         identity.voters().stream().map(this::withConfiguredAddress).map(Voter::toPeer).toList();

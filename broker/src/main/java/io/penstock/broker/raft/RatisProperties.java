@@ -18,10 +18,11 @@ final class RatisProperties {
 
   private RatisProperties() {}
 
-  static RaftProperties create(QuorumConfig config, Path dir, boolean onlyVoter) {
+  static RaftProperties create(QuorumConfig config, Path dir) {
     RaftProperties properties = new RaftProperties();
-    RaftServerConfigKeys.setStorageDir(properties, List.of(dir.toFile()));
-    setTimeouts(properties, config, onlyVoter);
+    // The server would open any log that it finds, before the folder is known to belong here.
+    RaftServerConfigKeys.setStorageDir(properties, List.of(dir.resolve("nowhere").toFile()));
+    setTimeouts(properties, config);
     setLog(properties, config);
     HostPort address = config.address();
     if (address == null) {
@@ -35,22 +36,24 @@ final class RatisProperties {
     return properties;
   }
 
-  private static void setTimeouts(
-      RaftProperties properties, QuorumConfig config, boolean onlyVoter) {
+  static void beforeOpeningLog(RaftProperties properties, Path dir, boolean onlyVoter) {
+    RaftServerConfigKeys.setStorageDir(properties, List.of(dir.toFile()));
+    // An only voter has no leader to wait for.
+    TimeDuration first = onlyVoter ? TimeDuration.valueOf(10, TimeUnit.MILLISECONDS) : RaftServerConfigKeys.Rpc.timeoutMin(properties);
+    RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMin(properties, first);
+    RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMax(properties, first.multiply(1.25));
+  }
+
+  private static void setTimeouts(RaftProperties properties, QuorumConfig config) {
     TimeDuration election =
         TimeDuration.valueOf(
             TimeUnit.NANOSECONDS.toMillis(config.electionTimeoutNs()), TimeUnit.MILLISECONDS);
     RaftServerConfigKeys.Rpc.setTimeoutMin(properties, election);
     RaftServerConfigKeys.Rpc.setTimeoutMax(properties, election.multiply(1.25));
-    if (onlyVoter) {
-      // There is no leader to wait for.
-      RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMin(
-          properties, TimeDuration.valueOf(5, TimeUnit.MILLISECONDS));
-      RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMax(
-          properties, TimeDuration.valueOf(10, TimeUnit.MILLISECONDS));
-    }
     // A deposed leader would otherwise sit out ten seconds, though it may have the only full log.
     RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(properties, election.multiply(2));
+    // A new voter's first answer can be slow, while it loads classes and a snapshot.
+    RaftServerConfigKeys.setStagingTimeout(properties, election.multiply(15));
     // After a minute's pause, such as a laptop's sleep, Ratis would close the server for good.
     RaftServerConfigKeys.setCloseThreshold(properties, TimeDuration.valueOf(36_500, TimeUnit.DAYS));
     // The default backs off to five seconds, which a restarted follower would have to wait.
