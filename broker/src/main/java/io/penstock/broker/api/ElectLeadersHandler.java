@@ -16,9 +16,9 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.message.ElectLeadersRequestData;
+import org.apache.kafka.common.message.ElectLeadersResponseData;
 import org.apache.kafka.common.message.ElectLeadersResponseData.PartitionResult;
 import org.apache.kafka.common.message.ElectLeadersResponseData.ReplicaElectionResult;
-import org.apache.kafka.common.message.ElectLeadersResponseData;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Elects preferred leaders, or on an operator's word, unclean ones. */
@@ -32,24 +32,32 @@ final class ElectLeadersHandler implements ApiHandler<ElectLeadersRequestData> {
   }
 
   @Override
-  public CompletableFuture<ElectLeadersResponseData> handle(Request<ElectLeadersRequestData> request) {
+  public CompletableFuture<ElectLeadersResponseData> handle(
+      Request<ElectLeadersRequestData> request) {
     if (!authorizer.authorizeCluster(request.connection(), AclOperation.ALTER)) {
       throw Errors.CLUSTER_AUTHORIZATION_FAILED.exception();
     }
     ElectionType type = typeOf(request.body().electionType());
-    Map<String, List<Integer>> asked = request.body().topicPartitions() == null ? needing(type) : named(request.body());
+    Map<String, List<Integer>> asked =
+        request.body().topicPartitions() == null ? needing(type) : named(request.body());
     var response = new ElectLeadersResponseData();
     List<CompletableFuture<?>> work = new ArrayList<>();
-    asked.forEach((topic, indexes) -> {
-      var results = new ReplicaElectionResult().setTopic(topic);
-      response.replicaElectionResults().add(results);
-      for (int index : indexes) {
-        var result = new PartitionResult().setPartitionId(index);
-        results.partitionResult().add(result);
-        work.add(Outcomes.attempt(() -> metadata.electLeader(new TopicPartition(topic, index), type))
-            .thenAccept(error -> result.setErrorCode(error.error().code()).setErrorMessage(error.message())));
-      }
-    });
+    asked.forEach(
+        (topic, indexes) -> {
+          var results = new ReplicaElectionResult().setTopic(topic);
+          response.replicaElectionResults().add(results);
+          for (int index : indexes) {
+            var result = new PartitionResult().setPartitionId(index);
+            results.partitionResult().add(result);
+            work.add(
+                Outcomes.attempt(() -> metadata.electLeader(new TopicPartition(topic, index), type))
+                    .thenAccept(
+                        error ->
+                            result
+                                .setErrorCode(error.error().code())
+                                .setErrorMessage(error.message())));
+          }
+        });
     return Outcomes.after(work, response);
   }
 
@@ -58,7 +66,9 @@ final class ElectLeadersHandler implements ApiHandler<ElectLeadersRequestData> {
     Map<String, List<Integer>> needing = new LinkedHashMap<>();
     for (TopicInfo topic : metadata.image().topics()) {
       for (PartitionInfo partition : topic.partitions()) {
-        if (type == ElectionType.PREFERRED ? partition.leader() != partition.replicas().getFirst() : !partition.hasLeader()) {
+        if (type == ElectionType.PREFERRED
+            ? partition.leader() != partition.replicas().getFirst()
+            : !partition.hasLeader()) {
           needing.computeIfAbsent(topic.name(), _ -> new ArrayList<>()).add(partition.index());
         }
       }
@@ -67,9 +77,16 @@ final class ElectLeadersHandler implements ApiHandler<ElectLeadersRequestData> {
   }
 
   private static Map<String, List<Integer>> named(ElectLeadersRequestData request) {
-    Outcomes.checkChangeCount(request.topicPartitions().stream().mapToInt(topic -> topic.partitions().size()).sum());
+    Outcomes.checkChangeCount(
+        request.topicPartitions().stream().mapToInt(topic -> topic.partitions().size()).sum());
     Map<String, List<Integer>> named = new LinkedHashMap<>();
-    request.topicPartitions().forEach(topic -> named.computeIfAbsent(topic.topic(), _ -> new ArrayList<>()).addAll(topic.partitions()));
+    request
+        .topicPartitions()
+        .forEach(
+            topic ->
+                named
+                    .computeIfAbsent(topic.topic(), _ -> new ArrayList<>())
+                    .addAll(topic.partitions()));
     return named;
   }
 

@@ -8,7 +8,9 @@ import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.security.Authorizer;
 import io.penstock.broker.security.SecuritySettings;
 import io.penstock.storage.DataFolder;
+import org.apache.kafka.common.message.AddRaftVoterRequestData;
 import org.apache.kafka.common.message.AlterConfigsRequestData;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData;
 import org.apache.kafka.common.message.AlterUserScramCredentialsRequestData;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.CreateAclsRequestData;
@@ -21,19 +23,24 @@ import org.apache.kafka.common.message.DescribeAclsRequestData;
 import org.apache.kafka.common.message.DescribeClusterRequestData;
 import org.apache.kafka.common.message.DescribeConfigsRequestData;
 import org.apache.kafka.common.message.DescribeLogDirsRequestData;
+import org.apache.kafka.common.message.DescribeQuorumRequestData;
 import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData;
 import org.apache.kafka.common.message.DescribeUserScramCredentialsRequestData;
+import org.apache.kafka.common.message.ElectLeadersRequestData;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
 import org.apache.kafka.common.message.InitProducerIdRequestData;
 import org.apache.kafka.common.message.ListConfigResourcesRequestData;
 import org.apache.kafka.common.message.ListOffsetsRequestData;
+import org.apache.kafka.common.message.ListPartitionReassignmentsRequestData;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData;
 import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.RemoveRaftVoterRequestData;
+import org.apache.kafka.common.message.UnregisterBrokerRequestData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
-/** The handlers of Kafka's APIs for records, topics, configs and access. */
+/** The handlers of Kafka's APIs for records, topics, configs, access and the cluster. */
 public final class KafkaApis implements AutoCloseable {
   private final Settings settings;
   private final MetadataService metadata;
@@ -52,6 +59,7 @@ public final class KafkaApis implements AutoCloseable {
     registerRecords(apis, partitions, folder);
     registerTopics(apis, schema);
     registerAccess(apis);
+    registerCluster(apis);
   }
 
   /** Waits for the work in hand. Close the connections first. */
@@ -141,5 +149,26 @@ public final class KafkaApis implements AutoCloseable {
         ApiKeys.ALTER_USER_SCRAM_CREDENTIALS,
         AlterUserScramCredentialsRequestData.class,
         users::alter);
+  }
+
+  private void registerCluster(Apis apis) {
+    var moves = new ReassignmentsHandler(metadata, authorizer);
+    var quorum = new QuorumHandler(metadata, authorizer);
+    apis.register(
+        ApiKeys.ELECT_LEADERS,
+        ElectLeadersRequestData.class,
+        new ElectLeadersHandler(metadata, authorizer));
+    apis.register(
+        ApiKeys.ALTER_PARTITION_REASSIGNMENTS,
+        AlterPartitionReassignmentsRequestData.class,
+        moves::alter);
+    apis.register(
+        ApiKeys.LIST_PARTITION_REASSIGNMENTS,
+        ListPartitionReassignmentsRequestData.class,
+        moves::list);
+    apis.register(ApiKeys.DESCRIBE_QUORUM, DescribeQuorumRequestData.class, quorum::describe);
+    apis.register(ApiKeys.ADD_RAFT_VOTER, AddRaftVoterRequestData.class, quorum::addVoter);
+    apis.register(ApiKeys.REMOVE_RAFT_VOTER, RemoveRaftVoterRequestData.class, quorum::removeVoter);
+    apis.register(ApiKeys.UNREGISTER_BROKER, UnregisterBrokerRequestData.class, quorum::unregister);
   }
 }

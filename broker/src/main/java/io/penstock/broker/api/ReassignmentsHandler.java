@@ -15,13 +15,13 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.InvalidReplicationFactorException;
 import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData;
+import org.apache.kafka.common.message.AlterPartitionReassignmentsResponseData;
 import org.apache.kafka.common.message.AlterPartitionReassignmentsResponseData.ReassignablePartitionResponse;
 import org.apache.kafka.common.message.AlterPartitionReassignmentsResponseData.ReassignableTopicResponse;
-import org.apache.kafka.common.message.AlterPartitionReassignmentsResponseData;
 import org.apache.kafka.common.message.ListPartitionReassignmentsRequestData;
+import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData;
 import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData.OngoingPartitionReassignment;
 import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData.OngoingTopicReassignment;
-import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
@@ -35,12 +35,17 @@ final class ReassignmentsHandler {
     this.authorizer = authorizer;
   }
 
-  CompletableFuture<AlterPartitionReassignmentsResponseData> alter(Request<AlterPartitionReassignmentsRequestData> request) {
+  CompletableFuture<AlterPartitionReassignmentsResponseData> alter(
+      Request<AlterPartitionReassignmentsRequestData> request) {
     require(request, AclOperation.ALTER);
     AlterPartitionReassignmentsRequestData body = request.body();
-    Outcomes.checkChangeCount(body.topics().stream().mapToInt(topic -> topic.partitions().size()).sum());
+    Outcomes.checkChangeCount(
+        body.topics().stream().mapToInt(topic -> topic.partitions().size()).sum());
     boolean mayResize = body.allowReplicationFactorChange();
-    var response = new AlterPartitionReassignmentsResponseData().setAllowReplicationFactorChange(mayResize).setErrorMessage(null);
+    var response =
+        new AlterPartitionReassignmentsResponseData()
+            .setAllowReplicationFactorChange(mayResize)
+            .setErrorMessage(null);
     List<CompletableFuture<?>> work = new ArrayList<>();
     for (var topic : body.topics()) {
       var results = new ReassignableTopicResponse().setName(topic.name());
@@ -49,37 +54,59 @@ final class ReassignmentsHandler {
         var name = new TopicPartition(topic.name(), partition.partitionIndex());
         var result = new ReassignablePartitionResponse().setPartitionIndex(name.partition());
         results.partitions().add(result);
-        work.add(Outcomes.attempt(() -> move(name, partition.replicas(), mayResize))
-            .thenAccept(error -> result.setErrorCode(error.error().code()).setErrorMessage(error.message())));
+        work.add(
+            Outcomes.attempt(() -> move(name, partition.replicas(), mayResize))
+                .thenAccept(
+                    error ->
+                        result
+                            .setErrorCode(error.error().code())
+                            .setErrorMessage(error.message())));
       }
     }
     return Outcomes.after(work, response);
   }
 
-  CompletableFuture<ListPartitionReassignmentsResponseData> list(Request<ListPartitionReassignmentsRequestData> request) {
+  CompletableFuture<ListPartitionReassignmentsResponseData> list(
+      Request<ListPartitionReassignmentsRequestData> request) {
     require(request, AclOperation.DESCRIBE);
     Predicate<TopicPartition> asked = filter(request.body());
     var response = new ListPartitionReassignmentsResponseData().setErrorMessage(null);
     for (TopicInfo topic : metadata.image().topics()) {
-      List<OngoingPartitionReassignment> moves = topic.partitions().stream()
-          .filter(partition -> partition.isReassigning() && asked.test(new TopicPartition(topic.name(), partition.index())))
-          .map(partition -> new OngoingPartitionReassignment().setPartitionIndex(partition.index()).setReplicas(partition.replicas())
-              .setAddingReplicas(partition.adding()).setRemovingReplicas(partition.removing()))
-          .toList();
+      List<OngoingPartitionReassignment> moves =
+          topic.partitions().stream()
+              .filter(
+                  partition ->
+                      partition.isReassigning()
+                          && asked.test(new TopicPartition(topic.name(), partition.index())))
+              .map(
+                  partition ->
+                      new OngoingPartitionReassignment()
+                          .setPartitionIndex(partition.index())
+                          .setReplicas(partition.replicas())
+                          .setAddingReplicas(partition.adding())
+                          .setRemovingReplicas(partition.removing()))
+              .toList();
       if (!moves.isEmpty()) {
-        response.topics().add(new OngoingTopicReassignment().setName(topic.name()).setPartitions(moves));
+        response
+            .topics()
+            .add(new OngoingTopicReassignment().setName(topic.name()).setPartitions(moves));
       }
     }
     return CompletableFuture.completedFuture(response);
   }
 
-  private CompletableFuture<Void> move(TopicPartition name, @Nullable List<Integer> replicas, boolean mayResize) {
+  private CompletableFuture<Void> move(
+      TopicPartition name, @Nullable List<Integer> replicas, boolean mayResize) {
     if (replicas == null) {
       return metadata.cancelReassignment(name);
     }
     PartitionInfo partition = metadata.image().partition(name);
     if (!mayResize && partition != null && partition.targetReplicas().size() != replicas.size()) {
-      throw new InvalidReplicationFactorException("The move would change the replication factor from " + partition.targetReplicas().size() + " to " + replicas.size());
+      throw new InvalidReplicationFactorException(
+          "The move would change the replication factor from "
+              + partition.targetReplicas().size()
+              + " to "
+              + replicas.size());
     }
     return metadata.reassign(name, replicas);
   }
@@ -95,7 +122,13 @@ final class ReassignmentsHandler {
       return _ -> true;
     }
     Set<TopicPartition> named = new HashSet<>();
-    request.topics().forEach(topic -> topic.partitionIndexes().forEach(index -> named.add(new TopicPartition(topic.name(), index))));
+    request
+        .topics()
+        .forEach(
+            topic ->
+                topic
+                    .partitionIndexes()
+                    .forEach(index -> named.add(new TopicPartition(topic.name(), index))));
     return named::contains;
   }
 }

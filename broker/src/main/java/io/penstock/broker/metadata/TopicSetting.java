@@ -32,8 +32,7 @@ public enum TopicSetting {
       "retention.bytes", LONG, -1, any(), "How much a partition keeps; -1 is no limit."),
   SEGMENT_BYTES("segment.bytes", INT, 1 << 30, atLeast(1024), "The size of a segment file."),
   SEGMENT_MS("segment.ms", LONG, 604_800_000, atLeast(1), "The age at which a segment is rolled."),
-  INDEX_INTERVAL_BYTES(
-      "index.interval.bytes", INT, 4096, atLeast(0), null),
+  INDEX_INTERVAL_BYTES("index.interval.bytes", INT, 4096, atLeast(0), null),
   FLUSH_MESSAGES(
       "flush.messages",
       LONG,

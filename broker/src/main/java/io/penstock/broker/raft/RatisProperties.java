@@ -39,7 +39,10 @@ final class RatisProperties {
   static void beforeOpeningLog(RaftProperties properties, Path dir, boolean onlyVoter) {
     RaftServerConfigKeys.setStorageDir(properties, List.of(dir.toFile()));
     // An only voter has no leader to wait for.
-    TimeDuration first = onlyVoter ? TimeDuration.valueOf(10, TimeUnit.MILLISECONDS) : RaftServerConfigKeys.Rpc.timeoutMin(properties);
+    TimeDuration first =
+        onlyVoter
+            ? TimeDuration.valueOf(10, TimeUnit.MILLISECONDS)
+            : RaftServerConfigKeys.Rpc.timeoutMin(properties);
     RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMin(properties, first);
     RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMax(properties, first.multiply(1.25));
   }

@@ -1,5 +1,9 @@
 package io.penstock.broker.controller;
 
+import static io.penstock.broker.controller.Scenario.T0;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.util.List;
 import org.apache.kafka.common.ElectionType;
 import org.apache.kafka.common.errors.ElectionNotNeededException;
@@ -11,9 +15,6 @@ import org.apache.kafka.common.errors.NoReassignmentInProgressException;
 import org.apache.kafka.common.errors.PreferredLeaderNotAvailableException;
 import org.apache.kafka.common.errors.StaleBrokerEpochException;
 import org.junit.jupiter.api.Test;
-import static io.penstock.broker.controller.Scenario.T0;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 class ElectionsTest {
   private final Scenario s = new Scenario().start(1, 2, 3).withReplicas(1, 2, 3);
@@ -93,7 +94,8 @@ class ElectionsTest {
     s.report(1, -1, 0);
     s.report(2, 0, 40);
     Command unclean = new Command.ElectLeader(T0, ElectionType.UNCLEAN);
-    assertThatThrownBy(() -> s.run(unclean)).isInstanceOf(EligibleLeadersNotAvailableException.class);
+    assertThatThrownBy(() -> s.run(unclean))
+        .isInstanceOf(EligibleLeadersNotAvailableException.class);
     s.report(3, 0, 50);
     assertThat(s.partition().hasLeader()).isFalse();
 
@@ -107,7 +109,9 @@ class ElectionsTest {
     s.run(new Command.LeaveIsr(1, s.image.broker(1).epoch(), s.topicId(), 0));
     assertThat(s.partition().leader()).isEqualTo(3);
 
-    assertThatThrownBy(() -> s.run(new Command.LeaveIsr(3, s.image.broker(3).epoch(), s.topicId(), 0))).isInstanceOf(EligibleLeadersNotAvailableException.class);
+    assertThatThrownBy(
+            () -> s.run(new Command.LeaveIsr(3, s.image.broker(3).epoch(), s.topicId(), 0)))
+        .isInstanceOf(EligibleLeadersNotAvailableException.class);
   }
 
   @Test
@@ -119,7 +123,8 @@ class ElectionsTest {
     Command beforeRestart = s.proposal(1, 2, 3);
     s.start(3);
     assertThatThrownBy(() -> s.run(beforeRestart)).isInstanceOf(IneligibleReplicaException.class);
-    assertThatThrownBy(() -> s.run(beforeRestart)).isInstanceOf(InvalidUpdateVersionException.class);
+    assertThatThrownBy(() -> s.run(beforeRestart))
+        .isInstanceOf(InvalidUpdateVersionException.class);
 
     Command beforeFailover = s.proposal(1);
     s.kill(1);
@@ -132,7 +137,8 @@ class ElectionsTest {
   void leadershipReturnsToThePreferredReplicaOnceItIsInSync() {
     Command preferred = new Command.ElectLeader(T0, ElectionType.PREFERRED);
     s.start(1);
-    assertThatThrownBy(() -> s.run(preferred)).isInstanceOf(PreferredLeaderNotAvailableException.class);
+    assertThatThrownBy(() -> s.run(preferred))
+        .isInstanceOf(PreferredLeaderNotAvailableException.class);
     s.run(s.proposal(1, 2, 3));
     s.run(preferred);
     assertThat(s.partition().leader()).isEqualTo(1);
@@ -164,12 +170,14 @@ class ElectionsTest {
 
     s.run(new Command.CancelReassignment(T0));
     assertThat(s.partition().replicas()).containsExactlyInAnyOrder(1, 2, 3);
-    assertThatThrownBy(() -> s.run(new Command.CancelReassignment(T0))).isInstanceOf(NoReassignmentInProgressException.class);
+    assertThatThrownBy(() -> s.run(new Command.CancelReassignment(T0)))
+        .isInstanceOf(NoReassignmentInProgressException.class);
 
     s.start(4, 5);
     s.run(new Command.Reassign(T0, List.of(4, 5)));
     s.run(s.proposal(1, 4));
     s.kill(1);
-    assertThatThrownBy(() -> s.run(new Command.CancelReassignment(T0))).hasMessageContaining("could lose records");
+    assertThatThrownBy(() -> s.run(new Command.CancelReassignment(T0)))
+        .hasMessageContaining("could lose records");
   }
 }

@@ -1,5 +1,8 @@
 package io.penstock.broker.controller;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.TopicSpec;
 import java.util.List;
@@ -7,8 +10,6 @@ import java.util.Map;
 import org.apache.kafka.common.errors.DuplicateBrokerRegistrationException;
 import org.apache.kafka.common.errors.StaleBrokerEpochException;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 class FencingTest {
   private final Scenario s = new Scenario().start(1, 2, 3).withReplicas(1, 2, 3);
@@ -25,7 +26,9 @@ class FencingTest {
     s.running.remove(1);
     s.pass(Scenario.SESSION_NS - Scenario.CONFIG.tickIntervalNs());
     assertThat(s.partition().leader()).isEqualTo(1);
-    assertThat(s.controller.overdue(s.image, s.nowNs)).extracting(BrokerInfo::id).containsExactly(1);
+    assertThat(s.controller.overdue(s.image, s.nowNs))
+        .extracting(BrokerInfo::id)
+        .containsExactly(1);
 
     s.pass(Scenario.CONFIG.tickIntervalNs());
     assertThat(s.partition().leader()).isEqualTo(2);
@@ -72,7 +75,9 @@ class FencingTest {
     s.newController();
     s.controller.backdate(1, 1000);
     s.pass(Scenario.SESSION_NS - 1000);
-    assertThat(s.image.brokers()).extracting(BrokerInfo::fenced).containsExactly(true, false, false);
+    assertThat(s.image.brokers())
+        .extracting(BrokerInfo::fenced)
+        .containsExactly(true, false, false);
   }
 
   @Test
@@ -88,11 +93,14 @@ class FencingTest {
 
   @Test
   void anIdBelongsToOneProcessAtATime() {
-    assertThatThrownBy(() -> s.startWiped(2)).isInstanceOf(DuplicateBrokerRegistrationException.class);
+    assertThatThrownBy(() -> s.startWiped(2))
+        .isInstanceOf(DuplicateBrokerRegistrationException.class);
 
-    Heartbeat old = new Heartbeat(1, s.image.broker(1).epoch(), 0, BrokerInfo.State.ACTIVE, List.of());
+    Heartbeat old =
+        new Heartbeat(1, s.image.broker(1).epoch(), 0, BrokerInfo.State.ACTIVE, List.of());
     s.start(1);
-    assertThatThrownBy(() -> s.controller.heartbeat(old, s.nowNs)).isInstanceOf(StaleBrokerEpochException.class);
+    assertThatThrownBy(() -> s.controller.heartbeat(old, s.nowNs))
+        .isInstanceOf(StaleBrokerEpochException.class);
     assertThat(s.run(new Command.Register(s.image.broker(1))).records()).isEmpty();
   }
 

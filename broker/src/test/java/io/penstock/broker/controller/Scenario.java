@@ -21,7 +21,8 @@ final class Scenario {
   static final long HEARTBEAT_NS = 500;
   static final long SESSION_NS = 3000;
   static final long REBALANCE_NS = 100_000;
-  static final ControllerConfig CONFIG = new ControllerConfig(HEARTBEAT_NS, SESSION_NS, REBALANCE_NS, 2, 1, 1000);
+  static final ControllerConfig CONFIG =
+      new ControllerConfig(HEARTBEAT_NS, SESSION_NS, REBALANCE_NS, 2, 1, 1000);
   static final TopicPartition T0 = new TopicPartition("t", 0);
 
   /** The brokers that send heartbeats, and what they ask for. */
@@ -36,7 +37,10 @@ final class Scenario {
 
   Scenario start(Integer... ids) {
     for (int id : ids) {
-      register(id, Command.Register.UNCLEAN, image.broker(id) == null ? newId() : image.broker(id).folderId());
+      register(
+          id,
+          Command.Register.UNCLEAN,
+          image.broker(id) == null ? newId() : image.broker(id).folderId());
     }
     return this;
   }
@@ -82,7 +86,14 @@ final class Scenario {
 
   boolean heartbeat(int id, long version) {
     List<LogEnd> ends = logEnds.containsKey(id) ? List.of(logEnds.get(id)) : List.of();
-    return controller.heartbeat(new Heartbeat(id, image.broker(id).epoch(), version, running.getOrDefault(id, BrokerInfo.State.ACTIVE), ends), nowNs);
+    return controller.heartbeat(
+        new Heartbeat(
+            id,
+            image.broker(id).epoch(),
+            version,
+            running.getOrDefault(id, BrokerInfo.State.ACTIVE),
+            ends),
+        nowNs);
   }
 
   Decision run(Command command) {
@@ -115,8 +126,12 @@ final class Scenario {
 
   Command.AlterIsr proposal(Integer... isr) {
     PartitionInfo now = partition();
-    Map<Integer, Long> members = Stream.of(isr).collect(Collectors.toMap(id -> id, id -> image.broker(id).epoch()));
-    return new Command.AlterIsr(now.leader(), image.broker(now.leader()).epoch(), new IsrChange(topicId(), 0, now.leaderEpoch(), now.partitionEpoch(), members));
+    Map<Integer, Long> members =
+        Stream.of(isr).collect(Collectors.toMap(id -> id, id -> image.broker(id).epoch()));
+    return new Command.AlterIsr(
+        now.leader(),
+        image.broker(now.leader()).epoch(),
+        new IsrChange(topicId(), 0, now.leaderEpoch(), now.partitionEpoch(), members));
   }
 
   void report(int id, int lastEpoch, long endOffset) {
@@ -131,7 +146,17 @@ final class Scenario {
   private void register(int id, long cleanEpoch, Uuid folderId) {
     logEnds.remove(id);
     running.remove(id);
-    run(new Command.Register(new BrokerInfo(id, cleanEpoch, folderId, newId(), Map.of(), racks.get(id), null, BrokerInfo.State.FENCED)));
+    run(
+        new Command.Register(
+            new BrokerInfo(
+                id,
+                cleanEpoch,
+                folderId,
+                newId(),
+                Map.of(),
+                racks.get(id),
+                null,
+                BrokerInfo.State.FENCED)));
     running.put(id, BrokerInfo.State.ACTIVE);
     settle();
   }

@@ -1,5 +1,8 @@
 package io.penstock.broker.raft;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.penstock.broker.controller.Command;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.FieldReader;
@@ -16,8 +19,6 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.InconsistentClusterIdException;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 class FormatsTest {
   private static final Uuid CLUSTER = new Uuid(1, 2);
@@ -41,7 +42,8 @@ class FormatsTest {
     for (Call call : new Samples(seed).calls()) {
       byte[] bytes = Call.encode(CLUSTER, call);
       byte[] cut = Arrays.copyOf(bytes, random.nextInt(bytes.length));
-      assertThatThrownBy(() -> Call.decode(CLUSTER, cut)).isInstanceOf(IllegalArgumentException.class);
+      assertThatThrownBy(() -> Call.decode(CLUSTER, cut))
+          .isInstanceOf(IllegalArgumentException.class);
 
       bytes[random.nextInt(bytes.length)] = (byte) random.nextInt();
       try {
@@ -55,18 +57,28 @@ class FormatsTest {
   @Test
   void theSamplesCoverEveryType() {
     Samples samples = new Samples(0);
-    assertThat(samples.records().stream().map(Object::getClass).distinct().count()).isEqualTo(MetadataRecord.class.getPermittedSubclasses().length);
-    assertThat(samples.commands().stream().map(Object::getClass).distinct().count()).isEqualTo(Command.class.getPermittedSubclasses().length);
-    assertThat(samples.calls().stream().map(Object::getClass).distinct().count()).isEqualTo(Call.class.getPermittedSubclasses().length);
+    assertThat(samples.records().stream().map(Object::getClass).distinct().count())
+        .isEqualTo(MetadataRecord.class.getPermittedSubclasses().length);
+    assertThat(samples.commands().stream().map(Object::getClass).distinct().count())
+        .isEqualTo(Command.class.getPermittedSubclasses().length);
+    assertThat(samples.calls().stream().map(Object::getClass).distinct().count())
+        .isEqualTo(Call.class.getPermittedSubclasses().length);
   }
 
   @Test
   void aSnapshotHoldsTheWholeImage() {
     Samples samples = new Samples(0);
-    ClusterImage image = ClusterImage.fromRecords(41, List.of(
-        new MetadataRecord.PutBroker(samples.broker()), new MetadataRecord.PutTopic(CLUSTER, "t", Map.of("flush.ms", "1")),
-        new MetadataRecord.PutPartition(CLUSTER, PartitionInfo.create(0, List.of(1, 2), List.of(2))), new MetadataRecord.ProducerIds(7000),
-        new MetadataRecord.PutAcl(samples.acl()), new MetadataRecord.PutCredential(samples.credential())));
+    ClusterImage image =
+        ClusterImage.fromRecords(
+            41,
+            List.of(
+                new MetadataRecord.PutBroker(samples.broker()),
+                    new MetadataRecord.PutTopic(CLUSTER, "t", Map.of("flush.ms", "1")),
+                new MetadataRecord.PutPartition(
+                        CLUSTER, PartitionInfo.create(0, List.of(1, 2), List.of(2))),
+                    new MetadataRecord.ProducerIds(7000),
+                new MetadataRecord.PutAcl(samples.acl()),
+                    new MetadataRecord.PutCredential(samples.credential())));
 
     ClusterImage read = SnapshotFormat.read(new FieldReader(SnapshotFormat.encode(image)));
 
@@ -78,24 +90,32 @@ class FormatsTest {
   void readsStoredBytesWithFieldsAddedLaterButRefusesNewTypesAndVersions() {
     String change = " 00000001 00000017 0000000000000005 00000001 ";
     String record = " 00000006 00000009 ffff";
-    assertThat(Change.decode(hex("01" + change + "02" + record))).containsExactly(new Change(5, List.of(new MetadataRecord.RemoveBroker(9))));
-    assertThatThrownBy(() -> Change.decode(hex("01" + change + "63" + record))).hasMessageContaining("newer Penstock");
-    assertThatThrownBy(() -> Change.decode(hex("02" + change + "02" + record))).hasMessageContaining("version 2");
+    assertThat(Change.decode(hex("01" + change + "02" + record)))
+        .containsExactly(new Change(5, List.of(new MetadataRecord.RemoveBroker(9))));
+    assertThatThrownBy(() -> Change.decode(hex("01" + change + "63" + record)))
+        .hasMessageContaining("newer Penstock");
+    assertThatThrownBy(() -> Change.decode(hex("02" + change + "02" + record)))
+        .hasMessageContaining("version 2");
   }
 
   @Test
   void applyChecksVersionsAndEpochsAgain() {
-    MetadataRecord partition = new MetadataRecord.PutPartition(CLUSTER, PartitionInfo.create(0, List.of(1), List.of(1)));
-    Change create = new Change(0, List.of(new MetadataRecord.PutTopic(CLUSTER, "t", Map.of()), partition));
+    MetadataRecord partition =
+        new MetadataRecord.PutPartition(CLUSTER, PartitionInfo.create(0, List.of(1), List.of(1)));
+    Change create =
+        new Change(0, List.of(new MetadataRecord.PutTopic(CLUSTER, "t", Map.of()), partition));
     ClusterImage image = Change.apply(ClusterImage.EMPTY, List.of(create));
 
-    assertThatThrownBy(() -> Change.apply(image, List.of(create))).hasMessageContaining("decided at version 0");
-    assertThatThrownBy(() -> Change.apply(image, List.of(new Change(1, List.of(partition))))).hasMessageContaining("does not follow");
+    assertThatThrownBy(() -> Change.apply(image, List.of(create)))
+        .hasMessageContaining("decided at version 0");
+    assertThatThrownBy(() -> Change.apply(image, List.of(new Change(1, List.of(partition)))))
+        .hasMessageContaining("does not follow");
   }
 
   @Test
   void refusesACallFromAnotherCluster() {
-    assertThatThrownBy(() -> Call.decode(CLUSTER, Call.encode(new Uuid(3, 4), new Call.Describe()))).isInstanceOf(InconsistentClusterIdException.class);
+    assertThatThrownBy(() -> Call.decode(CLUSTER, Call.encode(new Uuid(3, 4), new Call.Describe())))
+        .isInstanceOf(InconsistentClusterIdException.class);
   }
 
   private static byte[] hex(String text) {

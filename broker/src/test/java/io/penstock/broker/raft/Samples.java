@@ -39,48 +39,109 @@ final class Samples {
 
   List<MetadataRecord> records() {
     return List.of(
-        new MetadataRecord.PutBroker(broker()), new MetadataRecord.RemoveBroker(number()),
-        new MetadataRecord.PutTopic(uuid(), text(), Map.of(text(), text())), new MetadataRecord.RemoveTopic(uuid()),
-        new MetadataRecord.PutPartition(uuid(), new PartitionInfo(number(), ids(), ids(), ids(), number(), number(), number(), ids(), ids())),
-        new MetadataRecord.ProducerIds(random.nextLong()), new MetadataRecord.PutAcl(acl()), new MetadataRecord.RemoveAcl(acl()),
-        new MetadataRecord.PutCredential(credential()), new MetadataRecord.RemoveCredential(credential().key()));
+        new MetadataRecord.PutBroker(broker()),
+        new MetadataRecord.RemoveBroker(number()),
+        new MetadataRecord.PutTopic(uuid(), text(), Map.of(text(), text())),
+        new MetadataRecord.RemoveTopic(uuid()),
+        new MetadataRecord.PutPartition(
+            uuid(),
+            new PartitionInfo(
+                number(), ids(), ids(), ids(), number(), number(), number(), ids(), ids())),
+        new MetadataRecord.ProducerIds(random.nextLong()),
+        new MetadataRecord.PutAcl(acl()),
+        new MetadataRecord.RemoveAcl(acl()),
+        new MetadataRecord.PutCredential(credential()),
+        new MetadataRecord.RemoveCredential(credential().key()));
   }
 
   List<Command> commands() {
     TopicPartition partition = new TopicPartition(text(), number());
-    AlterConfigOp change = new AlterConfigOp(new ConfigEntry(text(), flag() ? null : text()), pick(AlterConfigOp.OpType.values()));
+    AlterConfigOp change =
+        new AlterConfigOp(
+            new ConfigEntry(text(), flag() ? null : text()), pick(AlterConfigOp.OpType.values()));
     return List.of(
-        new Command.Register(broker()), new Command.Unregister(number()),
-        new Command.CreateTopic(uuid(), new TopicSpec(text(), number(), number(), Map.of(number(), ids()), Map.of(text(), text())), flag()),
-        new Command.DeleteTopic(uuid()), new Command.AddPartitions(text(), number(), List.of(ids(), ids()), flag()),
-        new Command.AlterConfigs(text(), flag(), List.of(change), flag()), new Command.AllocateProducerIds(number()),
-        new Command.AlterIsr(number(), random.nextLong(), new IsrChange(uuid(), number(), number(), number(), Map.of(number(), random.nextLong()))),
-        new Command.LeaveIsr(number(), random.nextLong(), uuid(), number()), new Command.ElectLeader(partition, pick(ElectionType.values())),
-        new Command.Reassign(partition, ids()), new Command.CancelReassignment(partition), new Command.CreateAcl(acl()),
-        new Command.DeleteAcls(flag() ? AclBindingFilter.ANY : acl().toFilter()), new Command.PutCredential(credential()), new Command.DeleteCredential(credential().key()));
+        new Command.Register(broker()),
+        new Command.Unregister(number()),
+        new Command.CreateTopic(
+            uuid(),
+            new TopicSpec(
+                text(), number(), number(), Map.of(number(), ids()), Map.of(text(), text())),
+            flag()),
+        new Command.DeleteTopic(uuid()),
+        new Command.AddPartitions(text(), number(), List.of(ids(), ids()), flag()),
+        new Command.AlterConfigs(text(), flag(), List.of(change), flag()),
+        new Command.AllocateProducerIds(number()),
+        new Command.AlterIsr(
+            number(),
+            random.nextLong(),
+            new IsrChange(
+                uuid(), number(), number(), number(), Map.of(number(), random.nextLong()))),
+        new Command.LeaveIsr(number(), random.nextLong(), uuid(), number()),
+        new Command.ElectLeader(partition, pick(ElectionType.values())),
+        new Command.Reassign(partition, ids()),
+        new Command.CancelReassignment(partition),
+        new Command.CreateAcl(acl()),
+        new Command.DeleteAcls(flag() ? AclBindingFilter.ANY : acl().toFilter()),
+        new Command.PutCredential(credential()),
+        new Command.DeleteCredential(credential().key()));
   }
 
   List<Call> calls() {
     LogEnd end = new LogEnd(uuid(), number(), number(), number(), random.nextLong());
-    Heartbeat heartbeat = new Heartbeat(number(), random.nextLong(), random.nextLong(), pick(BrokerInfo.State.values()), List.of(end));
-    List<Call> calls = new ArrayList<>(List.of(new Call.Hello(), new Call.Beat(heartbeat, flag()), new Call.Fetch(random.nextLong()), new Call.Describe(),
-        new Call.SetVote(number(), flag()), new Call.OpenLog(uuid(), List.of(new Voter(number(), uuid(), flag() ? null : address())))));
+    Heartbeat heartbeat =
+        new Heartbeat(
+            number(),
+            random.nextLong(),
+            random.nextLong(),
+            pick(BrokerInfo.State.values()),
+            List.of(end));
+    List<Call> calls =
+        new ArrayList<>(
+            List.of(
+                new Call.Hello(),
+                new Call.Beat(heartbeat, flag()),
+                new Call.Fetch(random.nextLong()),
+                new Call.Describe(),
+                new Call.SetVote(number(), flag()),
+                new Call.OpenLog(
+                    uuid(), List.of(new Voter(number(), uuid(), flag() ? null : address())))));
     commands().forEach(command -> calls.add(new Call.Submit(command)));
     return calls;
   }
 
   BrokerInfo broker() {
-    return new BrokerInfo(number(), random.nextLong(), uuid(), uuid(), Map.of(text(), address()), flag() ? null : text(), flag() ? null : address(), pick(BrokerInfo.State.values()));
+    return new BrokerInfo(
+        number(),
+        random.nextLong(),
+        uuid(),
+        uuid(),
+        Map.of(text(), address()),
+        flag() ? null : text(),
+        flag() ? null : address(),
+        pick(BrokerInfo.State.values()));
   }
 
   AclBinding acl() {
     return new AclBinding(
-        new ResourcePattern(pick(ResourceType.TOPIC, ResourceType.GROUP), text(), pick(PatternType.LITERAL, PatternType.PREFIXED)),
-        new AccessControlEntry(text(), text(), pick(AclOperation.READ, AclOperation.ALL), pick(AclPermissionType.ALLOW, AclPermissionType.DENY)));
+        new ResourcePattern(
+            pick(ResourceType.TOPIC, ResourceType.GROUP),
+            text(),
+            pick(PatternType.LITERAL, PatternType.PREFIXED)),
+        new AccessControlEntry(
+            text(),
+            text(),
+            pick(AclOperation.READ, AclOperation.ALL),
+            pick(AclPermissionType.ALLOW, AclPermissionType.DENY)));
   }
 
   ScramCredential credential() {
-    return new ScramCredential(new ScramCredential.Key(text(), pick(ScramMechanism.SCRAM_SHA_256, ScramMechanism.SCRAM_SHA_512)), number(), text(), text(), text());
+    return new ScramCredential(
+        new ScramCredential.Key(
+            text(), pick(ScramMechanism.SCRAM_SHA_256, ScramMechanism.SCRAM_SHA_512)),
+        number(),
+        text(),
+        text(),
+        text());
   }
 
   private HostPort address() {
