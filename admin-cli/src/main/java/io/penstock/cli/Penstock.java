@@ -4,8 +4,10 @@ import io.penstock.cli.admin.AclsCommand;
 import io.penstock.cli.admin.GroupsCommand;
 import io.penstock.cli.admin.TopicsCommand;
 import io.penstock.cli.admin.UsersCommand;
+import io.penstock.cli.broker.BrokerCommand;
 import io.penstock.cli.cluster.ClusterCommand;
 import io.penstock.cli.console.Console;
+import io.penstock.cli.demo.DemoCommand;
 import io.penstock.cli.log.LogCommand;
 import io.penstock.cli.records.ConsumeCommand;
 import io.penstock.cli.records.ProduceCommand;
@@ -39,6 +41,8 @@ import picocli.CommandLine.ScopeType;
 public final class Penstock {
   private static final List<Class<?>> COMMANDS =
       List.of(
+          DemoCommand.class,
+          BrokerCommand.class,
           TopicsCommand.class,
           ProduceCommand.class,
           ConsumeCommand.class,

@@ -35,6 +35,12 @@ class UsageTest {
           acls add --principal a --topic t          | pass --operation
           users set alice                           | no password
           cluster voters add 4                      | write ID@HOST:PORT
+          cluster up --brokers 0                    | give 1 to 9
+          broker --override log.dirz=x              | did you mean log.dirs
+          demo --records 0                          | give 1 or more
+          produce t --json --key k                  | pass one
+          consume t --transport udp                 | 'udp'
+          consume t --group g --offset 3            | groups reset-offsets
           """)
   void aMistakeGetsOneLineWithTheFix(String command, String fix) {
     assertThat(new Cli(command).fails()).contains(fix);

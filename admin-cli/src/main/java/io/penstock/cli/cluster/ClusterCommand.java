@@ -12,6 +12,7 @@ import picocli.CommandLine.Mixin;
     name = "cluster",
     description = "Run a local cluster; inspect, drain and rebalance any cluster.",
     subcommands = {
+      UpCommand.class,
       ClusterCommand.Status.class,
       MoveCommand.Drain.class,
       MoveCommand.Rebalance.class,

@@ -1,7 +1,7 @@
 package io.penstock.cli.connect;
 
+import io.penstock.broker.config.SettingsFile;
 import io.penstock.cli.console.CommandException;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -9,7 +9,6 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
-import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
@@ -61,7 +60,7 @@ public final class Connection {
   }
 
   /** Settings for a client, in a map of the caller's own. Fails at once if no broker listens. */
-  public Map<String, Object> settings() throws IOException, InterruptedException {
+  public Map<String, Object> settings() throws InterruptedException {
     if (settings == null) {
       settings = load();
     }
@@ -93,11 +92,11 @@ public final class Connection {
         });
   }
 
-  private Map<String, String> load() throws IOException, InterruptedException {
+  private Map<String, String> load() throws InterruptedException {
     Map<String, String> loaded = new HashMap<>();
     loaded.put(AdminClientConfig.CLIENT_ID_CONFIG, "penstock-cli");
     if (settingsFile != null) {
-      loaded.putAll(Utils.propsToStringMap(Utils.loadProps(settingsFile.toString())));
+      loaded.putAll(SettingsFile.read(settingsFile));
     }
     loaded.putAll(properties);
     String servers =

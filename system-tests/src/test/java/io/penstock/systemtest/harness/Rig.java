@@ -1,5 +1,6 @@
 package io.penstock.systemtest.harness;
 
+import io.penstock.broker.Broker;
 import io.penstock.cli.Penstock;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -8,6 +9,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -46,6 +48,15 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAl
   /** Broker processes that all vote, not yet started. */
   public Cluster cluster(int brokers) {
     return new Cluster(this, brokers);
+  }
+
+  /** A running broker inside the test's JVM, which spares a JVM start. */
+  public Broker embeddedBroker(Map<String, String> overrides) throws Exception {
+    Map<String, String> settings = new HashMap<>();
+    settings.put("listeners", "PLAINTEXT://" + Machine.address() + ":" + Machine.freePort());
+    settings.put("log.dirs", newFolder("data").toString());
+    settings.putAll(overrides);
+    return own(Broker.start(settings));
   }
 
   /** The {@code penstock} command, from the tests' class path. */

@@ -1,0 +1,99 @@
+package io.penstock.cli.demo;
+
+import io.penstock.broker.Broker;
+import io.penstock.cli.connect.TransportOption;
+import io.penstock.cli.console.CommandException;
+import io.penstock.cli.console.Console;
+import io.penstock.cli.console.Report;
+import io.penstock.cli.console.StopSignal;
+import io.penstock.cli.console.Text;
+import io.penstock.client.PenstockClient;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code penstock demo}. */
+@Command(
+    name = "demo",
+    description = "Start a temporary broker, write records, read them back and show how fast.")
+public final class DemoCommand implements Callable<Integer> {
+  private static final long DEFAULT_RECORDS = 5_000_000;
+
+  /** With batch framing and room to spare. */
+  private static final int DISK_BYTES_PER_RECORD = 128;
+
+  private final Console console;
+
+  @Mixin TransportOption transport = new TransportOption();
+  @Mixin Report report;
+
+  @Option(names = "--records", paramLabel = "N", description = "Default: ${DEFAULT-VALUE}.")
+  long records = DEFAULT_RECORDS;
+
+  DemoCommand(Console console) {
+    this.console = console;
+    this.report = new Report(console);
+  }
+
+  @Override
+  public Integer call() throws Exception {
+    if (records < 1) {
+      throw new CommandException("--records is %d; give 1 or more".formatted(records));
+    }
+    String host =
+        transport.choice() == TransportOption.Choice.RDMA ? RdmaAddress.find() : "127.0.0.1";
+    StopSignal stop = console.stopSignal(Duration.ofMinutes(1));
+    Path folder = Files.createTempDirectory("penstock-demo-");
+    try {
+      requireSpace(folder);
+      console.note("Starting a broker in " + folder + "...");
+      DemoResult result = run(folder, host, stop);
+      report.print(result, result::render);
+    } finally {
+      delete(folder);
+    }
+    return 0;
+  }
+
+  private DemoResult run(Path folder, String host, StopSignal stop) throws Exception {
+    var brokerSettings =
+        Map.of("log.dirs", folder.toString(), "listeners", "PLAINTEXT://" + host + ":0");
+    try (Broker broker = Broker.start(brokerSettings)) {
+      Map<String, Object> settings = new HashMap<>();
+      settings.put("bootstrap.servers", broker.bootstrapServers());
+      settings.put("batch.size", 256 << 10);
+      transport.applyTo(settings);
+      try (PenstockClient client = new PenstockClient(settings);
+          Workload workload = new Workload(client, console, stop)) {
+        console.note("Writing and reading back " + Text.count(records, "record") + "...");
+        return workload.run(records);
+      }
+    }
+  }
+
+  private void requireSpace(Path folder) throws IOException {
+    long fit = Files.getFileStore(folder).getUsableSpace() / DISK_BYTES_PER_RECORD;
+    if (records > fit) {
+      throw new CommandException(
+          "%s has room for %s; lower --records, or set TMPDIR to a larger disk"
+              .formatted(folder.getParent(), Text.count(fit, "record")));
+    }
+  }
+
+  private static void delete(Path folder) throws IOException {
+    try (Stream<Path> tree = Files.walk(folder)) {
+      for (Path path : tree.sorted(Comparator.reverseOrder()).toList()) {
+        Files.delete(path);
+      }
+    }
+  }
+}

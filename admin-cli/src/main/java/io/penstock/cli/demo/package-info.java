@@ -1,0 +1,7 @@
+/**
+ * A tour that needs no set-up: an embedded broker, with a writer and a reader on the main thread.
+ */
+@NullMarked
+package io.penstock.cli.demo;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,121 @@
+package io.penstock.systemtest;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.cli.Penstock;
+import io.penstock.systemtest.harness.Child;
+import io.penstock.systemtest.harness.Launch;
+import io.penstock.systemtest.harness.Machine;
+import io.penstock.systemtest.harness.Rig;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** The tarball as a user gets it. The build's package phase must have made it. */
+class DistributionTest {
+  @RegisterExtension static final Rig rig = new Rig();
+
+  private static Path home;
+  private static Path link;
+
+  @BeforeAll
+  static void unpackIntoAFolderWithASpace() throws IOException {
+    String name = "penstock-" + Penstock.class.getPackage().getImplementationVersion();
+    Path tarball = Machine.checkout().resolve("admin-cli/target/" + name + ".tar.gz");
+    assertThat(tarball).as("the tarball; run 'mvn verify', not 'mvn test'").exists();
+    Path folder = Files.createDirectory(rig.newFolder("distribution").resolve("my programs"));
+    rig.program("tar", "-xzf", tarball.toString()).directory(folder).run();
+    home = folder.resolve(name);
+    try (Stream<Path> unpacked = Files.list(folder)) {
+      assertThat(unpacked).containsExactly(home);
+    }
+    link = Files.createSymbolicLink(folder.resolve("penstock"), Path.of(name, "bin", "penstock"));
+  }
+
+  @Test
+  void holdsTheManualAndTheLicence() {
+    assertThat(Stream.of("README.md", "LICENSE", "docs/operations.md", "config/client.properties"))
+        .allSatisfy(file -> assertThat(home.resolve(file)).isNotEmptyFile());
+  }
+
+  @Test
+  void runsTheDemoThroughALinkWithNoWarningWhateverTheLocale() {
+    Child demo = penstock("demo", "--records", "50000").environment("LC_ALL", "C").run();
+
+    assertThat(demo.stdout()).containsPattern("transport +shm").contains("50,000 records", "µs");
+    assertThat(demo.stderr().lines())
+        .allMatch(line -> line.startsWith("Starting") || line.startsWith("Writing"));
+  }
+
+  @Test
+  void argumentsKeepTheirAccentsInAnAsciiLocale() {
+    Child mistake =
+        rig.program("sh", "-c", "exec \"$0\" \"$(printf 'caf\\303\\251')\"", link.toString())
+            .environment("JAVA_HOME", System.getProperty("java.home"))
+            .environment("LC_ALL", "C")
+            .start();
+
+    assertThat(mistake.awaitExit()).isEqualTo(2);
+    assertThat(mistake.stderr()).hasLineCount(1).contains("'café'");
+  }
+
+  @Test
+  void theExampleSettingsStartABrokerThatStopsCleanlyOnSigterm() {
+    Path folder = rig.newFolder("work");
+    Child broker =
+        penstock("broker", home.resolve("config/broker.properties").toString())
+            .arguments("--override", "listeners=PLAINTEXT://127.0.0.1:" + Machine.freePort())
+            .directory(folder)
+            .start()
+            .awaitStderr("is ready on");
+
+    assertThat(broker.stop()).isZero();
+    assertThat(broker.stderr()).contains("has stopped").doesNotContain("WARN", "ERROR");
+    assertThat(broker.stdout()).isEmpty();
+    assertThat(folder.resolve("penstock-data")).isNotEmptyDirectory();
+  }
+
+  @Test
+  void aProgramNeedsOnlyThePrintedClassPathAndNoAddOpens() throws Exception {
+    String classPath = penstock("classpath").run().stdout().strip();
+    assertThat(classPath).doesNotContain("ratis", "broker-", "picocli");
+    Path source = rig.newFolder("application").resolve("App.java");
+    Files.writeString(
+        source,
+        """
+        import io.penstock.client.PenstockClient;
+        import org.apache.kafka.common.TopicPartition;
+
+        void main(String[] args) {
+          var partition = new TopicPartition("greetings", 0);
+          try (var client = new PenstockClient(Map.of("bootstrap.servers", args[0]))) {
+            try (var writer = client.openWriter(partition)) {
+              writer.append("hello".getBytes());
+            }
+            try (var reader = client.openReader(partition, 0)) {
+              reader.poll(record -> IO.println(new String(record.value())), 1, Duration.ofMinutes(1));
+              IO.println(reader.transport().orElseThrow());
+            }
+          }
+        }
+        """);
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    String servers = rig.embeddedBroker(Map.of()).bootstrapServers();
+
+    Child application = rig.program(java, "-cp", classPath, source.toString(), servers).run();
+
+    assertThat(application.stdout().lines()).containsExactly("hello", "shm");
+  }
+
+  private static Launch penstock(String... arguments) {
+    return rig.program(link.toString())
+        .arguments(arguments)
+        .environment("JAVA_HOME", System.getProperty("java.home"))
+        .directory(Path.of("/"));
+  }
+}
