@@ -113,7 +113,7 @@ final class Replica {
       onAgent(() -> current.lead(info));
     } else if (!info.hasLeader()) {
       stopWriting();
-      reportLogEnd(current.log(), info);
+      reportLogEnd(current, info);
     } else if (followed == null || followed.leaderEpoch() != info.leaderEpoch()) {
       stopWriting();
       followed = new FollowedLog(current, info.leader(), info.leaderEpoch());
@@ -241,15 +241,29 @@ final class Replica {
     }
   }
 
-  private void reportLogEnd(Log log, PartitionInfo info) {
+  private void reportLogEnd(Partition current, PartitionInfo info) {
     if (reportedEpoch != info.leaderEpoch()) {
       reportedEpoch = info.leaderEpoch();
+      Log log = current.log();
       long end = log.endOffset();
       int lastEpoch =
           end > log.startOffset() ? log.epochAt(end - 1) : end > 0 ? log.latestEpoch() : -1;
+      LogEnd report = new LogEnd(topicId, info.index(), reportedEpoch, lastEpoch, end);
+      // The report can make this the only copy in sync, so a power cut must not be able to undo it.
       shared
-          .metadata()
-          .reportLogEnd(new LogEnd(topicId, info.index(), reportedEpoch, lastEpoch, end));
+          .flushers()
+          .execute(
+              () -> {
+                if (current.inBackground(Log::flush)) {
+                  sendIfCurrent(report);
+                }
+              });
+    }
+  }
+
+  private synchronized void sendIfCurrent(LogEnd report) {
+    if (report.leaderEpoch() == reportedEpoch) {
+      shared.metadata().reportLogEnd(report);
     }
   }
 

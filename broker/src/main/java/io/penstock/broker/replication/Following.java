@@ -85,7 +85,9 @@ public final class Following {
   public void onLeaderStart(long startOffset) {
     expect(Step.ASK_LOG_START);
     lastEpoch = log.lastEpoch();
-    if (log.endOffset() < startOffset || (lastEpoch < 0 && log.endOffset() != startOffset)) {
+    // Merely raising the start would hide such records only until a crash took the start back.
+    boolean unvouched = log.endOffset() <= startOffset && log.watermark() < startOffset;
+    if (unvouched || (lastEpoch < 0 && log.endOffset() != startOffset)) {
       log.restartAt(startOffset);
       lastEpoch = -1;
     }

@@ -197,7 +197,9 @@ class PartitionsTest {
 
     metadata.assign(PartitionInfo.NO_LEADER, 1, 2);
     assertThatThrownBy(() -> log.truncateTo(0)).isInstanceOf(FencedLeaderEpochException.class);
+    await().until(() -> !metadata.logEnds.isEmpty());
     assertThat(metadata.logEnds).containsExactly(new LogEnd(TOPIC_ID, 0, 2, 1, 2));
+    assertThat(partition().log().flushedOffset()).isEqualTo(2);
 
     metadata.assign(1, 1, 2);
     assertThat(read(LOG_END)).containsExactly("a", "b");

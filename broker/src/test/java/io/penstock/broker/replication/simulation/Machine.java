@@ -42,6 +42,7 @@ final class Machine {
 
   void losePower() {
     crash(log.flushed + world.time.below((int) (log.end - log.flushed) + 1));
+    log.flushed = log.end;
   }
 
   void wipe() {

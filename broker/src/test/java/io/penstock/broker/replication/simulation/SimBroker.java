@@ -233,6 +233,9 @@ final class SimBroker {
 
   private void heartbeat() {
     long sentNs = world.time.nowNs();
+    if (info != null && !info.hasLeader()) {
+      log.flushed = log.end;
+    }
     List<LogEnd> ends =
         info == null || info.hasLeader()
             ? List.of()

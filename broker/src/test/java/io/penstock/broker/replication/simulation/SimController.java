@@ -8,6 +8,7 @@ import io.penstock.broker.controller.ControllerConfig;
 import io.penstock.broker.controller.Decision;
 import io.penstock.broker.controller.Heartbeat;
 import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.PartitionInfo;
 import org.apache.kafka.common.errors.StaleBrokerEpochException;
 
@@ -34,6 +35,7 @@ final class SimController {
 
   /** Another voter takes over, knowing only the image. */
   void failOver() {
+    world.note("the controller fails over");
     controller = new Controller(CONFIG, image, world.time.nowNs());
   }
 
@@ -60,12 +62,27 @@ final class SimController {
     }
   }
 
+  private static String describe(MetadataRecord record) {
+    return switch (record) {
+      case MetadataRecord.PutBroker put ->
+          "broker "
+              + put.broker().id()
+              + " is "
+              + put.broker().state()
+              + " in epoch "
+              + put.broker().epoch();
+      case MetadataRecord.PutPartition put -> put.partition().toString();
+      default -> record.toString();
+    };
+  }
+
   private void commit(Decision decision) {
     if (decision.records().isEmpty()) {
       return;
     }
     ClusterImage next = decision.applyTo(image);
     image = next;
+    decision.records().forEach(record -> world.note(describe(record)));
     for (Machine machine : world.machines) {
       SimBroker broker = machine.broker;
       world.send(World.CONTROLLER, machine.id, () -> broker.receive(() -> broker.onImage(next)));

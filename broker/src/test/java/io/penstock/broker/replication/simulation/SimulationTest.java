@@ -52,13 +52,13 @@ class SimulationTest {
               }
             })
         .isInstanceOf(AssertionError.class)
-        .hasMessageContaining("-Dsimulation.first=")
-        .satisfies(e -> System.out.println(sabotage + " " + e.getMessage()));
+        .hasMessageContaining("-Dsimulation.first=");
   }
 
   private static World run(long seed, Sabotage sabotage) {
+    World world = new World(seed, sabotage);
     try {
-      return new World(seed, sabotage).run();
+      return world.run();
     } catch (AssertionError | RuntimeException e) {
       throw new AssertionError(
           "Seed "
@@ -66,7 +66,9 @@ class SimulationTest {
               + " failed: "
               + e.getMessage()
               + ". Replay it with -Dsimulation.seeds=1 -Dsimulation.first="
-              + seed,
+              + seed
+              + "\n"
+              + String.join("\n", world.journal),
           e);
     }
   }

@@ -42,6 +42,9 @@ final class World {
   /** Runs of brokers whose messages to the controller died with their machine. */
   final Set<Uuid> silenced = new HashSet<>();
 
+  /** Faults and changes of metadata, for the report of a failure. */
+  final List<String> journal = new ArrayList<>();
+
   boolean faulty;
   int elections;
   int truncations;
@@ -97,6 +100,10 @@ final class World {
       oracle.checkComplete(machine.id, machine.log, Integer.MAX_VALUE);
     }
     return this;
+  }
+
+  void note(String event) {
+    journal.add(time.nowNs() / 1_000_000 + " ms: " + event);
   }
 
   Machine machine(int id) {
@@ -195,7 +202,9 @@ final class World {
 
   private void stop(Machine victim, Consumer<Machine> how) {
     if (victim.broker.alive) {
+      long end = victim.log.end;
       how.accept(victim);
+      note("broker " + victim.id + " stops, its log ending at " + victim.log.end + " of " + end);
       if (time.chance(0.5)) {
         controller.onGone(victim.id);
       }
