@@ -41,7 +41,7 @@ public final class RingLayout {
 
   /** The word that publishes a count. */
   public static long counter(long count) {
-    return Words.pack(Words.high(Words.mix(Words.SEED, (int) count)), (int) count);
+    return Words.pack(Words.high(Words.mix(Words.SEED, count & 0xffff_ffffL)), (int) count);
   }
 
   /** The count in a word, which is {@code atLeast} or up to 4 GiB more, or {@link #INVALID}. */

@@ -1,0 +1,108 @@
+package io.penstock.systemtest.onesided;
+
+import io.penstock.client.network.Connection;
+import io.penstock.protocol.control.ControlCodec;
+import io.penstock.systemtest.harness.Machine;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.common.protocol.ApiKeys;
+
+/** Stands at a broker's advertised address, and counts every request that reaches the broker. */
+public final class CountingProxy implements AutoCloseable {
+  private static final int CLIENT_ID = 8;
+
+  private final ServerSocket server;
+  private final int brokerPort;
+  private final Map<String, Integer> counts = new ConcurrentHashMap<>();
+
+  public CountingProxy(int brokerPort) {
+    this.brokerPort = brokerPort;
+    try {
+      server = new ServerSocket(0, 50, InetAddress.getByName(Machine.address()));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    start(this::accept);
+  }
+
+  public String address() {
+    return Machine.address() + ":" + server.getLocalPort();
+  }
+
+  /** Forgets the requests so far. */
+  public void reset() {
+    counts.clear();
+  }
+
+  /** By Kafka's name for the API, or by the name of the control request. */
+  public Map<String, Integer> counts() {
+    return new TreeMap<>(counts);
+  }
+
+  @Override
+  public void close() throws IOException {
+    server.close();
+  }
+
+  private void accept() throws IOException {
+    while (true) {
+      Socket client = server.accept();
+      Socket broker = new Socket(Machine.address(), brokerPort);
+      client.setTcpNoDelay(true);
+      broker.setTcpNoDelay(true);
+      start(() -> forwardRequests(client, broker));
+      start(
+          () -> {
+            try (client) {
+              broker.getInputStream().transferTo(client.getOutputStream());
+            }
+          });
+    }
+  }
+
+  private void forwardRequests(Socket client, Socket broker) throws IOException {
+    try (broker) {
+      var in = new DataInputStream(client.getInputStream());
+      while (true) {
+        byte[] request = in.readNBytes(in.readInt());
+        counts.merge(name(ByteBuffer.wrap(request)), 1, Integer::sum);
+        var frame = ByteBuffer.allocate(4 + request.length).putInt(request.length).put(request);
+        broker.getOutputStream().write(frame.array());
+      }
+    }
+  }
+
+  private static String name(ByteBuffer request) {
+    short key = request.getShort(0);
+    if (key != Connection.CONTROL_API_KEY) {
+      return ApiKeys.forId(key).name;
+    }
+    request.position(CLIENT_ID + Short.BYTES + Math.max(0, request.getShort(CLIENT_ID)));
+    return ControlCodec.decodeRequest(request).getClass().getSimpleName();
+  }
+
+  private interface Pump {
+    void run() throws IOException;
+  }
+
+  private static void start(Pump pump) {
+    Thread.ofPlatform()
+        .daemon()
+        .start(
+            () -> {
+              try {
+                pump.run();
+              } catch (IOException _) {
+                // One of the sockets has closed, and the pump has closed the other.
+              }
+            });
+  }
+}

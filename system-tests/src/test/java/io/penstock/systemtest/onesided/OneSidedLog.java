@@ -1,0 +1,256 @@
+package io.penstock.systemtest.onesided;
+
+import static java.lang.Thread.State.TIMED_WAITING;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.penstock.client.PartitionReader;
+import io.penstock.client.PartitionWriter;
+import io.penstock.client.PenstockClient;
+import io.penstock.client.Transport;
+import io.penstock.client.runtime.ClientRuntime;
+import io.penstock.protocol.ring.Frame;
+import io.penstock.protocol.ring.RingLayout;
+import io.penstock.systemtest.harness.BrokerProcess;
+import io.penstock.systemtest.harness.Child;
+import io.penstock.systemtest.harness.Machine;
+import io.penstock.systemtest.harness.Rig;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.FutureTask;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** What the one-sided path promises, on whichever transport a subclass names. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+abstract class OneSidedLog {
+  private static final int MIB = 1 << 20;
+  private static final int WINDOW_BYTES = 4 * MIB;
+
+  @RegisterExtension final Rig rig = new Rig();
+
+  private final Transport transport;
+  private BrokerProcess broker;
+  private CountingProxy proxy;
+  private Admin admin;
+
+  OneSidedLog(Transport transport) {
+    this.transport = transport;
+  }
+
+  @BeforeAll
+  void startBroker() {
+    broker = rig.broker().offer(transport).set("rdma.window.bytes", WINDOW_BYTES);
+    broker.set("log.cleaner.backoff.ms", 200);
+    proxy = rig.own(new CountingProxy(broker.port()));
+    broker.set("advertised.listeners", "PLAINTEXT://" + proxy.address()).start();
+    admin = broker.admin();
+  }
+
+  @Test
+  void backlogCostsOneGrantPerWindowAndNoRequestPerBatch() {
+    // A window is a segment on shm; give rdma the same, so that both have three and a tail.
+    TopicPartition partition = create("backlog", Map.of("segment.bytes", "" + WINDOW_BYTES));
+    try (PenstockClient writing = client(Map.of("batch.size", 8192))) {
+      Payloads.write(writing.openWriter(partition), 0, 12_500, 1000);
+    }
+    PartitionReader reader = client(Map.of()).openReader(partition, 0);
+    proxy.reset();
+    Payloads.read(reader, 0, 12_500, 1000);
+
+    assertThat(reader.transport()).contains(transport);
+    Map<String, Integer> requests = proxy.counts();
+    assertThat(requests).doesNotContainKey("Fetch");
+    int grants = requests.getOrDefault("Locate", 0) + requests.getOrDefault("GrantWindow", 0);
+    assertThat(grants).as("grants for four windows among %s", requests).isEqualTo(4);
+    assertThat(requests.values().stream().mapToInt(count -> count).sum())
+        .as("requests of all kinds for over 1,500 batches: %s", requests)
+        .isLessThan(25);
+  }
+
+  @Test
+  void readerGoesOnWithWhatItWasGrantedWhileTheBrokerIsFrozen() {
+    TopicPartition partition = create("frozen", Map.of("segment.bytes", "" + WINDOW_BYTES));
+    PenstockClient client = client(Map.of("batch.size", 16_384));
+    Payloads.write(client.openWriter(partition), 0, 4500, 1000);
+    PartitionReader reader = client.openReader(partition, 0);
+    Payloads.read(reader, 0, 1, 1000);
+
+    broker.freeze();
+    try {
+      Payloads.read(reader, 1, 4000, 1000);
+    } finally {
+      broker.thaw();
+    }
+    Payloads.read(reader, 4000, 4500, 1000);
+  }
+
+  @Test
+  void producerKilledInMidBatchLeavesNoHoleAndStallsNoOne() throws Exception {
+    TopicPartition partition = create("half", Map.of());
+    PenstockClient client = client(Map.of());
+    PartitionWriter writer = client.openWriter(partition);
+    PartitionReader reader = client.openReader(partition, 0);
+    Payloads.write(writer, 0, 10, 100);
+
+    Child half =
+        rig.java(HalfBatchWriter.class, broker.host(), "" + broker.port(), transport.name())
+            .arguments(topicId(partition).toString())
+            .start()
+            .awaitStdout("in mid-batch");
+    Payloads.write(writer, 10, 20, 100);
+    Payloads.read(reader, 0, 20, 100);
+    half.kill();
+
+    Payloads.write(writer, 20, 30, 100);
+    Payloads.read(reader, 20, 30, 100);
+    assertThat(reader.highWatermark()).isEqualTo(30);
+  }
+
+  @Test
+  void garbageInARingClosesThatConnectionAlone() throws Exception {
+    TopicPartition partition = create("garbage", Map.of());
+    PenstockClient client = client(Map.of());
+    PartitionWriter writer = client.openWriter(partition);
+    PartitionReader reader = client.openReader(partition, 0);
+    Payloads.write(writer, 0, 1, 100);
+    Payloads.read(reader, 0, 1, 100);
+    proxy.reset();
+
+    byte[] noise = new byte[4096];
+    new Random(1).nextBytes(noise);
+    ByteBuffer valid = Frames.ofRecord(topicId(partition), new byte[100]);
+    ByteBuffer flipped = Frames.ofRecord(topicId(partition), new byte[100]);
+    flipped.put(flipped.limit() - 5, (byte) 1);
+    record Garbage(String reason, ByteBuffer bytes, long tailWord) {}
+    List<Garbage> cases =
+        List.of(
+            new Garbage("a damaged header", ByteBuffer.wrap(noise), RingLayout.counter(4096)),
+            new Garbage("a damaged batch", flipped, RingLayout.counter(flipped.limit())),
+            new Garbage("part of a frame", valid, RingLayout.counter(Frame.HEADER_BYTES + 1)),
+            new Garbage("more than it has room for", valid, RingLayout.counter(4097)),
+            new Garbage("a tail that is not one", valid, 0x0123456789abcdefL));
+
+    var runtime = rig.own(new ClientRuntime(broker.clientSettings()));
+    for (Garbage garbage : cases) {
+      try (var raw =
+          new RawSession(runtime, new Node(1, broker.host(), broker.port()), transport)) {
+        raw.publish(raw.openRing(4096), garbage.bytes(), garbage.tailWord());
+        Machine.await("the connection to close").until(raw.connection().closed()::isDone);
+        broker.process().awaitStderr(garbage.reason());
+      }
+    }
+
+    Payloads.write(writer, 1, 2, 100);
+    Payloads.read(reader, 1, 2, 100);
+    assertThat(proxy.counts()).as("the others' requests").doesNotContainKey("Connect");
+  }
+
+  @Test
+  void batchLargerThanTheRingGoesThroughUpToTheTopicsLimit() {
+    TopicPartition partition = create("large", Map.of("max.message.bytes", "" + 3 * MIB));
+    PenstockClient client = client(Map.of("max.request.size", 8 * MIB));
+    Payloads.write(client.openWriter(partition), 0, 2, 5 * MIB / 2);
+
+    PartitionWriter refused = client.openWriter(partition);
+    assertThatThrownBy(() -> Payloads.write(refused, 2, 3, 3 * MIB))
+        .isInstanceOf(RecordTooLargeException.class);
+
+    Payloads.write(client.openWriter(partition), 2, 3, 100);
+    PartitionReader reader = client.openReader(partition, 0);
+    Payloads.read(reader, 0, 2, 5 * MIB / 2);
+    Payloads.read(reader, 2, 3, 100);
+  }
+
+  @Test
+  void readerStartsAtAnyOffsetAndFollowsRollsAsTheyHappen() {
+    TopicPartition partition = create("rolls", Map.of("segment.bytes", "" + MIB));
+    PenstockClient client = client(Map.of("batch.size", 50_000));
+    PartitionWriter writer = client.openWriter(partition);
+    PartitionReader tail = client.openReader(partition, PartitionReader.LATEST);
+    for (int from = 0; from < 3500; from += 700) {
+      Payloads.write(writer, from, from + 700, 1000);
+      Payloads.read(tail, from, from + 700, 1000);
+    }
+
+    for (long offset : new Random(2).longs(8, 0, 3400).toArray()) {
+      tail.seek(offset);
+      Payloads.read(tail, offset, offset + 100, 1000);
+    }
+  }
+
+  @Test
+  void sleepingReaderIsWokenByASleepingBroker() throws Exception {
+    TopicPartition partition = create("asleep", Map.of());
+    PenstockClient client = client(Map.of());
+    PartitionWriter writer = client.openWriter(partition);
+    PartitionReader reader = client.openReader(partition, 0);
+    for (int i = 0; i < 3; i++) {
+      int offset = i;
+      var read = new FutureTask<Void>(() -> Payloads.read(reader, offset, offset + 1, 100), null);
+      Thread thread = Thread.ofPlatform().start(read);
+      Machine.await("the reader to sleep").until(() -> thread.getState() == TIMED_WAITING);
+      Payloads.write(writer, offset, offset + 1, 100);
+      read.get();
+    }
+  }
+
+  @Test
+  void readerOfACompactedLogCrossesItsGaps() {
+    TopicPartition partition =
+        create(
+            "compacted",
+            Map.of(
+                "cleanup.policy", "compact",
+                "segment.bytes", "" + MIB,
+                "min.cleanable.dirty.ratio", "0"));
+    PenstockClient client = client(Map.of("batch.size", 20_000));
+    PartitionWriter writer = client.openWriter(partition);
+    for (int offset = 0; offset < 3300; offset++) {
+      byte[] key = {(byte) (offset % 500 == 7 ? 1 + offset / 500 : 0)};
+      writer.append(System.currentTimeMillis(), key, Payloads.of(offset, 1000));
+    }
+    writer.sync();
+
+    PartitionReader reader = client.openReader(partition, 0);
+    Machine.await("compaction")
+        .untilAsserted(
+            () -> {
+              List<Long> offsets = new ArrayList<>();
+              reader.seek(0);
+              while (reader.position() < 3300) {
+                reader.poll(record -> offsets.add(record.offset()), 5000, Machine.patience());
+              }
+              assertThat(offsets).isSorted().doesNotHaveDuplicates().endsWith(3299L);
+              assertThat(offsets).startsWith(7L, 507L, 1007L, 1507L, 2007L, 2507L);
+            });
+  }
+
+  private TopicPartition create(String topic, Map<String, String> configs) {
+    var created = new NewTopic(topic, 1, (short) 1).configs(configs);
+    admin.createTopics(List.of(created)).all().toCompletionStage().toCompletableFuture().join();
+    return new TopicPartition(topic, 0);
+  }
+
+  private Uuid topicId(TopicPartition partition) throws Exception {
+    String topic = partition.topic();
+    return admin.describeTopics(List.of(topic)).topicNameValues().get(topic).get().topicId();
+  }
+
+  private PenstockClient client(Map<String, Object> more) {
+    Map<String, Object> settings = broker.clientSettings(transport);
+    settings.putAll(more);
+    return rig.own(new PenstockClient(settings));
+  }
+}

@@ -1,0 +1,64 @@
+package io.penstock.systemtest.onesided;
+
+import io.penstock.client.Transport;
+import io.penstock.client.network.Connection;
+import io.penstock.client.onesided.ControlChannel;
+import io.penstock.client.runtime.ClientRuntime;
+import io.penstock.protocol.control.ControlReply;
+import io.penstock.protocol.control.ControlReply.Connected;
+import io.penstock.protocol.control.ControlReply.Granted;
+import io.penstock.protocol.control.ControlRequest;
+import io.penstock.protocol.control.Opaque;
+import io.penstock.protocol.ring.RingLayout;
+import io.penstock.rdma.Endpoint;
+import io.penstock.rdma.RemoteRegion;
+import java.nio.ByteBuffer;
+import org.apache.kafka.common.Node;
+
+/** A session worked by hand, to do what no real client does. It sends no heartbeats. */
+public final class RawSession implements AutoCloseable {
+  private final Connection connection;
+  private final ControlChannel control;
+  private final Endpoint endpoint;
+
+  public RawSession(ClientRuntime runtime, Node broker, Transport transport) {
+    connection = runtime.dialer().connect(broker).join();
+    control = new ControlChannel(connection);
+    endpoint =
+        Endpoint.open(
+            io.penstock.rdma.Transport.valueOf(transport.name()),
+            connection.localAddress().getAddress());
+    var connect = new ControlRequest.Connect(transport.toString(), new Opaque(endpoint.offer()));
+    endpoint.connect(ask(connect, Connected.class).answer().bytes());
+  }
+
+  public Connection connection() {
+    return connection;
+  }
+
+  public Endpoint endpoint() {
+    return endpoint;
+  }
+
+  public <R extends ControlReply> R ask(ControlRequest request, Class<R> reply) {
+    return control.ask(request, reply).join();
+  }
+
+  public RemoteRegion openRing(int capacityBytes) {
+    Granted granted = ask(new ControlRequest.OpenRing(capacityBytes), Granted.class);
+    return endpoint.attach(granted.grant().bytes());
+  }
+
+  /** Writes bytes at the start of a fresh ring, then this word as its tail, and rings. */
+  public void publish(RemoteRegion ring, ByteBuffer bytes, long tailWord) {
+    ring.write(RingLayout.DATA, bytes, 0, bytes.limit());
+    ring.writeLong(RingLayout.TAIL, tailWord);
+    endpoint.ringDoorbell();
+  }
+
+  @Override
+  public void close() {
+    endpoint.close();
+    connection.close();
+  }
+}
