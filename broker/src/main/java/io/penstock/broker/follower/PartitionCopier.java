@@ -49,6 +49,7 @@ final class PartitionCopier {
   private long backoffNs = FIRST_BACKOFF_NS;
   private long reportedNs;
   private boolean warned;
+  private boolean outOfRange;
   private volatile @Nullable Transport transport;
   private volatile long leaderWatermark;
 
@@ -84,7 +85,7 @@ final class PartitionCopier {
         if (nowNs - retryAtNs < 0) {
           return false;
         }
-        following = new Following(log, log.leaderEpoch());
+        following = new Following(log, log.leaderEpoch(), outOfRange);
       }
       if (following.step() != Following.Step.COPY) {
         return check(following, upstream);
@@ -111,6 +112,7 @@ final class PartitionCopier {
     following = null;
     answer = null;
     transport = null;
+    outOfRange = false;
   }
 
   private boolean check(Following attempt, Upstream upstream) {
@@ -182,6 +184,7 @@ final class PartitionCopier {
 
   private void onFailure(RuntimeException cause, long nowNs) {
     reset();
+    outOfRange = cause instanceof OffsetOutOfRangeException;
     retryAtNs = nowNs + backoffNs;
     backoffNs = Math.min(2 * backoffNs, MAX_BACKOFF_NS);
     if (isRoutine(cause) || warned || log.isRevoked()) {

@@ -25,6 +25,7 @@ public final class Following {
 
   private final ReplicaLog log;
   private final int leaderEpoch;
+  private final boolean outOfRange;
   private final CRC32C crc = new CRC32C();
   private Step step;
   private int lastEpoch;
@@ -32,7 +33,13 @@ public final class Following {
   private long adoptedWatermark = -1;
   private long adoptedStart = -1;
 
-  public Following(ReplicaLog log, int leaderEpoch) {
+  /**
+   * Begins an attempt.
+   *
+   * @param outOfRange whether the last attempt ended because the leader's log lacks this one's end
+   */
+  public Following(ReplicaLog log, int leaderEpoch, boolean outOfRange) {
+    this.outOfRange = outOfRange;
     this.log = log;
     this.leaderEpoch = leaderEpoch;
     lastEpoch = log.lastEpoch();
@@ -87,7 +94,9 @@ public final class Following {
     lastEpoch = log.lastEpoch();
     // Merely raising the start would hide such records only until a crash took the start back.
     boolean unvouched = log.endOffset() <= startOffset && log.watermark() < startOffset;
-    if (unvouched || (lastEpoch < 0 && log.endOffset() != startOffset)) {
+    // An empty log keeps its place unless the leader refuses it: all before that place is
+    // committed.
+    if (unvouched || (lastEpoch < 0 && outOfRange)) {
       log.restartAt(startOffset);
       lastEpoch = -1;
     }

@@ -11,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.util.function.Function;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.FencedLeaderEpochException;
+import org.apache.kafka.common.errors.OffsetOutOfRangeException;
 
 /** The real {@link Following}, driven as the follower package drives it, for one leader epoch. */
 final class SimFollower implements ReplicaLog {
@@ -23,6 +24,7 @@ final class SimFollower implements ReplicaLog {
   private final int leaderId;
   private boolean revoked;
   private boolean polling;
+  private boolean outOfRange;
   private Following following;
   private SimFeed feed;
   private long patientUntilNs;
@@ -60,7 +62,8 @@ final class SimFollower implements ReplicaLog {
         patientUntilNs = world.time.nowNs() + ns(PATIENCE_MS);
       }
     } else if (following == null || impatient) {
-      following = new Following(this, leaderEpoch);
+      following = new Following(this, leaderEpoch, outOfRange);
+      outOfRange = false;
       ask(following);
     }
   }
@@ -118,6 +121,7 @@ final class SimFollower implements ReplicaLog {
     try {
       action.run();
     } catch (ApiException e) {
+      outOfRange = e instanceof OffsetOutOfRangeException;
       following = null;
       feed = null;
     } catch (CommittedRecordsException e) {

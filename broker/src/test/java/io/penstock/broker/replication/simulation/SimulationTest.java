@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Runs the real replication rules and controller under faults. {@code -Dsimulation.seeds=N} runs
@@ -31,6 +32,13 @@ class SimulationTest {
       assertThat(elections).as("elections").isGreaterThan(4L * SEEDS);
       assertThat(truncations).as("divergent tails cut").isGreaterThan(SEEDS);
     }
+  }
+
+  /** Each of these once lost a record or stalled, under the schedule as it is drawn today. */
+  @ParameterizedTest
+  @ValueSource(longs = {2409, 3925, 5603, 7889})
+  void survivesAHardSeed(long seed) {
+    assertThat(run(seed, Sabotage.NONE).oracle.acknowledgedBatches()).isPositive();
   }
 
   @Test

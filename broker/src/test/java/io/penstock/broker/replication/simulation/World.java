@@ -228,6 +228,24 @@ final class World {
     broker.receive(() -> action.accept(broker));
   }
 
+  /**
+   * After a restart of the whole set, the replica with the longest log becomes its only member. If
+   * that disk dies just then, it takes an operator to choose among the others.
+   */
+  private void electIfNobodyIsInSync() {
+    PartitionInfo partition = controller.partition();
+    if (partition != null
+        && partition.isr().isEmpty()
+        && machines.stream()
+            .allMatch(
+                each ->
+                    each.broker.alive
+                        && each.broker.epoch == controller.image.broker(each.id).epoch()
+                        && controller.image.isActive(each.id))) {
+      controller.decide(new Command.ElectLeader(PARTITION, ElectionType.UNCLEAN));
+    }
+  }
+
   private boolean hasConverged() {
     PartitionInfo partition = controller.partition();
     if (!partition.hasLeader() || partition.isr().size() < BROKERS) {
@@ -244,6 +262,7 @@ final class World {
         throw new AssertionError("Waited in vain for " + what + "; " + controller.partition());
       }
       time.runFor(100);
+      electIfNobodyIsInSync();
     }
   }
 }
