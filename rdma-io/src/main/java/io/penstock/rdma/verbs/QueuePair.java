@@ -54,6 +54,7 @@ final class QueuePair {
   private final MemorySegment attributes;
   private final MemorySegment receive;
   private State state = State.OPEN;
+  private boolean initialised;
   private int outstanding;
   private @Nullable TransportException failure;
 
@@ -113,6 +114,7 @@ final class QueuePair {
     check(
         moveTo(Ibv.QPS_INIT, Ibv.QP_PKEY_INDEX | Ibv.QP_PORT | Ibv.QP_ACCESS_FLAGS),
         "initialise a queue pair");
+    initialised = true;
   }
 
   void connect(PeerAddress peer) {
@@ -220,7 +222,8 @@ final class QueuePair {
   void stop() {
     if (state == State.OPEN) {
       state = State.DRAINING;
-      if (moveTo(Ibv.QPS_ERR, 0) != 0) {
+      // One that never left the reset state may not enter the error state, and has no work.
+      if (!initialised || moveTo(Ibv.QPS_ERR, 0) != 0) {
         // Nothing will be flushed, and only destroying it can still cut the peer off.
         release();
       }

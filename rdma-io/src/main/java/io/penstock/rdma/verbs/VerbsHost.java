@@ -11,6 +11,7 @@ import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.linux.EventLoop;
 import io.penstock.rdma.linux.EventLoop.Registration;
 import java.net.InetAddress;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,7 @@ public final class VerbsHost implements Host {
   /** Soft-RoCE raises no event when it is removed, and removal waits for this host to let go. */
   static final long CHECK_PERIOD_NS = TimeUnit.SECONDS.toNanos(1);
 
+  private static final int CHECKS_PER_SLOW_SEARCH = 30;
   private static final Logger LOG = LoggerFactory.getLogger(VerbsHost.class);
 
   private final Verbs verbs;
@@ -31,6 +33,8 @@ public final class VerbsHost implements Host {
   private @Nullable HostDevice device;
   private String whyNoDevice = "";
   private Registration nextCheck;
+  private List<String> lastDeviceNames = List.of();
+  private long fruitlessChecks;
   private boolean closed;
 
   public VerbsHost(InetAddress address, EventLoop loop, Listener listener) {
@@ -60,27 +64,39 @@ public final class VerbsHost implements Host {
     nextCheck = loop.schedule(CHECK_PERIOD_NS, this::check);
     if (device != null) {
       check(device.inventory());
-    } else if (openDevice()) {
+    } else if (searchIsDue() && openDevice()) {
       listener.onAvailable();
     }
+  }
+
+  /**
+   * Searching queries every port, which some kernels log. So it slows down once the list of devices
+   * has been the same for a while.
+   */
+  private boolean searchIsDue() {
+    List<String> names = deviceNames().orElse(lastDeviceNames);
+    fruitlessChecks = names.equals(lastDeviceNames) ? fruitlessChecks + 1 : 0;
+    lastDeviceNames = names;
+    return fruitlessChecks < CHECKS_PER_SLOW_SEARCH
+        || fruitlessChecks % CHECKS_PER_SLOW_SEARCH == 0;
   }
 
   private void check(Inventory inventory) {
     String name = inventory.port().device().name();
     inventory.retry();
-    if (wasRemoved(name)) {
+    if (deviceNames().filter(names -> !names.contains(name)).isPresent()) {
       reset(name + " was removed");
     } else if (inventory.isStuck()) {
       reset(name + " is being reopened, because some of its objects cannot be destroyed");
     }
   }
 
-  private boolean wasRemoved(String name) {
+  private Optional<List<String>> deviceNames() {
     try {
-      return !verbs.deviceNames().contains(name);
+      return Optional.of(verbs.deviceNames());
     } catch (TransportException e) {
-      LOG.debug("Cannot tell whether {} is still there: {}", name, e.getMessage());
-      return false;
+      LOG.debug("Cannot check the RDMA devices: {}", e.getMessage());
+      return Optional.empty();
     }
   }
 
@@ -88,6 +104,7 @@ public final class VerbsHost implements Host {
     HostDevice lost = requireNonNull(device);
     device = null;
     whyNoDevice = why;
+    fruitlessChecks = 0;
     TransportException cause = new TransportException(Reason.FAILED, why);
     lost.fail(cause);
     if (!closed) {

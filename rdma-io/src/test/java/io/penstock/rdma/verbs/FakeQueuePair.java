@@ -56,7 +56,7 @@ final class FakeQueuePair extends FakeVerbs.Handle {
 
   void modify(MemorySegment attributes) {
     int next = attributes.get(JAVA_INT, Ibv.QpAttr.QP_STATE);
-    assertThat(next).as("the next state").isIn(state + 1, Ibv.QPS_ERR);
+    assertThat(next).as("the next state").isIn(state + 1, state == 0 ? Ibv.QPS_INIT : Ibv.QPS_ERR);
     state = next;
     switch (next) {
       case Ibv.QPS_INIT -> access = attributes.get(JAVA_INT, Ibv.QpAttr.QP_ACCESS_FLAGS);

@@ -193,6 +193,7 @@ class TeardownTest {
     assertThat(rig.counted(Item.ABANDONED)).isZero();
     assertThat(idle.heard().failures).hasSize(1);
     assertThat(rig.host.unavailableReason()).contains("nic0 was removed");
+    rig.passSeconds(100);
     verbs.addDevice("nic1", 1024, false, true);
     rig.passSeconds(1);
     assertThat(rig.host.device().map(Device::name)).contains("nic1");
