@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.client.cluster.ClusterView;
 import io.penstock.client.cluster.Metadata;
+import io.penstock.client.config.ClientSettings;
 import io.penstock.client.link.Fallback;
 import io.penstock.client.produce.Dispatcher;
 import io.penstock.client.produce.Plugins;
@@ -35,7 +36,6 @@ import org.apache.kafka.common.MetricName;
 import org.apache.kafka.common.PartitionInfo;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
@@ -70,7 +70,7 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
       Properties properties,
       @Nullable Serializer<K> keySerializer,
       @Nullable Serializer<V> valueSerializer) {
-    this(toMap(properties), keySerializer, valueSerializer);
+    this(ClientSettings.toMap(properties), keySerializer, valueSerializer);
   }
 
   /** A serializer that is given is closed with the producer, but not configured by it. */
@@ -108,19 +108,6 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
       ClientRuntime runtime, WriteSettings settings, ProducerConfig config) {
     return new Dispatcher(
         wakeup -> runtime.newWriteEngine(settings, wakeup), runtime.metadata(), config);
-  }
-
-  private static Map<String, Object> toMap(Properties properties) {
-    Map<String, Object> map = new HashMap<>();
-    properties.stringPropertyNames().forEach(key -> map.put(key, properties.getProperty(key)));
-    properties.forEach(
-        (key, value) -> {
-          if (!(key instanceof String name)) {
-            throw new ConfigException(key.toString(), value, "Key must be a string.");
-          }
-          map.put(name, value);
-        });
-    return map;
   }
 
   private static ProducerConfig parse(

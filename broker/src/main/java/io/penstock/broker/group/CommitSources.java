@@ -18,7 +18,12 @@ final class CommitSources {
     this.topicExists = topicExists;
   }
 
-  void attach(Group group, String memberId, Source source) {
+  /**
+   * Ends the member's earlier source first. The member may have given that up before the broker
+   * noticed, and its last commits must not come after those of the new one.
+   */
+  void attach(Step step, Group group, String memberId, Source source) {
+    endMember(step, group, memberId, Errors.UNKNOWN_MEMBER_ID);
     group.sources.computeIfAbsent(memberId, _ -> new LinkedHashSet<>()).add(source);
   }
 

@@ -98,7 +98,7 @@ final class GroupShard {
   }
 
   void attach(Step step, MemberIdentity member, MemberCommits.Source source) {
-    sources.attach(offsets.admitCommit(step, member), member.memberId(), source);
+    sources.attach(step, offsets.admitCommit(step, member), member.memberId(), source);
   }
 
   void commit(Step step, MemberIdentity member, List<PartitionOffset> commits) {

@@ -30,6 +30,11 @@ public final class ClusterView {
     this.failure = failure;
   }
 
+  /** What one reply says. */
+  public static ClusterView of(Reply reply) {
+    return new ClusterView(reply, null);
+  }
+
   /** Takes in a reply. One from a broker that lags never turns a leader epoch back. */
   ClusterView updatedWith(Reply reply) {
     Map<String, Topic> topics = new HashMap<>(reply.topics());
@@ -64,6 +69,10 @@ public final class ClusterView {
 
   public Collection<Node> brokers() {
     return state.brokers().values();
+  }
+
+  public Set<String> topics() {
+    return state.topics().keySet();
   }
 
   /** Null until a broker has been asked about the topic. */

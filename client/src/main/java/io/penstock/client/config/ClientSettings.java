@@ -2,10 +2,12 @@ package io.penstock.client.config;
 
 import io.penstock.client.Transport;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Properties;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.config.AbstractConfig;
@@ -31,6 +33,20 @@ public final class ClientSettings extends AbstractConfig {
   public ClientSettings(Map<?, ?> settings) {
     super(DEFINITION, settings, false);
     bootstrapServers = parseServers(getList("bootstrap.servers"));
+  }
+
+  /** The entries of properties, defaults included, as Kafka's clients take them. */
+  public static Map<String, Object> toMap(Properties properties) {
+    Map<String, Object> map = new HashMap<>();
+    properties.stringPropertyNames().forEach(key -> map.put(key, properties.getProperty(key)));
+    properties.forEach(
+        (key, value) -> {
+          if (!(key instanceof String name)) {
+            throw new ConfigException(key.toString(), value, "Key must be a string.");
+          }
+          map.put(name, value);
+        });
+    return map;
   }
 
   private static ConfigDef definition() {

@@ -39,6 +39,12 @@ public final class MetadataApi {
     return new Call<>(KEY, 12, out.finish(), MetadataApi::readReply);
   }
 
+  /** Asks about every topic that the client may see. */
+  public static Call<Reply> allTopics() {
+    WireWriter out = new WireWriter().count(-1).bool(false).bool(false).end();
+    return new Call<>(KEY, 12, out.finish(), MetadataApi::readReply);
+  }
+
   private static Reply readReply(WireReader in) {
     in.int32(); // throttle time
     Map<Integer, Node> brokers = new LinkedHashMap<>();

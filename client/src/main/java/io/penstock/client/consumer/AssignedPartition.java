@@ -1,0 +1,120 @@
+package io.penstock.client.consumer;
+
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.client.Transport;
+import io.penstock.client.read.PartitionCursor;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.apache.kafka.clients.consumer.LogTruncationException;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One partition of the assignment: its cursor, and what a consumer does when that fails. */
+public final class AssignedPartition {
+  private static final Logger LOG = LoggerFactory.getLogger(AssignedPartition.class);
+
+  private final PartitionCursor cursor;
+  private final ResetPolicy policy;
+  private boolean started;
+  private long targetMs;
+
+  // Copies for the threads that read metrics.
+  private volatile long lag = -1;
+  private volatile @Nullable Transport transport;
+
+  AssignedPartition(PartitionCursor cursor, ResetPolicy policy) {
+    this.cursor = cursor;
+    this.policy = policy;
+  }
+
+  PartitionCursor cursor() {
+    return cursor;
+  }
+
+  TopicPartition name() {
+    return cursor.partition();
+  }
+
+  /** Whether anything has said where to read. */
+  boolean isStarted() {
+    return started;
+  }
+
+  public void seek(OffsetAndMetadata offset) {
+    cursor.seek(offset.offset(), offset.leaderEpoch().orElse(-1));
+    started = true;
+  }
+
+  public void seekToTime(long timestampMs) {
+    cursor.seekToTime(timestampMs);
+    targetMs = timestampMs;
+    started = true;
+  }
+
+  public void pause(boolean pause) {
+    cursor.pause(pause);
+  }
+
+  /** The position as a commit of it would be; null while it is unknown. */
+  @Nullable OffsetAndMetadata position() {
+    int epoch = cursor.leaderEpoch();
+    return cursor.position() < 0
+        ? null
+        : new OffsetAndMetadata(
+            cursor.position(), epoch < 0 ? Optional.empty() : Optional.of(epoch), "");
+  }
+
+  public OptionalLong lag() {
+    long end = cursor.highWatermark();
+    return end < 0 || cursor.position() < 0
+        ? OptionalLong.empty()
+        : OptionalLong.of(Math.max(0, end - cursor.position()));
+  }
+
+  /** Moves on from a failure of the cursor if {@code auto.offset.reset} allows it. */
+  boolean recover(RuntimeException failure) {
+    if (policy.isNone()) {
+      return false;
+    } else if (failure instanceof LogTruncationException truncation) {
+      seek(requireNonNull(truncation.divergentOffsets().get(name())));
+    } else if (failure instanceof OffsetOutOfRangeException
+        || failure instanceof UnknownTopicOrPartitionException) {
+      seekToTime(policy.targetMs());
+    } else {
+      return false;
+    }
+    LOG.warn("Resetting the position of {}: {}", name(), failure.getMessage());
+    return true;
+  }
+
+  /** Lets a failed cursor try again from where it is: access may have been granted meanwhile. */
+  void retry() {
+    if (cursor.failure() == null) {
+      return;
+    } else if (cursor.position() < 0) {
+      cursor.seekToTime(targetMs);
+    } else {
+      cursor.seek(cursor.position(), cursor.leaderEpoch());
+    }
+  }
+
+  void publish() {
+    lag = lag().orElse(-1);
+    transport = cursor.transport().orElse(null);
+  }
+
+  double publishedLag() {
+    long known = lag;
+    return known < 0 ? Double.NaN : known;
+  }
+
+  @Nullable Transport publishedTransport() {
+    return transport;
+  }
+}

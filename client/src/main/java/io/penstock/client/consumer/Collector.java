@@ -1,0 +1,142 @@
+package io.penstock.client.consumer;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+
+import io.penstock.client.RecordHandler;
+import io.penstock.client.RecordView;
+import io.penstock.client.RecordsRevokedException;
+import io.penstock.client.read.PartitionCursor;
+import io.penstock.client.read.ReadEngine;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers the records of one poll, giving the partitions their turns. */
+final class Collector<K, V> implements RecordHandler {
+  /** kafka-clients 3.9 has no {@code nextOffsets}, nor the constructor that takes them. */
+  private static final boolean HAS_NEXT_OFFSETS =
+      Arrays.stream(ConsumerRecords.class.getConstructors())
+          .anyMatch(constructor -> constructor.getParameterCount() == 2);
+
+  /** While every poll is full the links can wait this long; on rdma each look is a round trip. */
+  private static final long SERVICE_INTERVAL_NS = MICROSECONDS.toNanos(100);
+
+  private final ReadEngine engine;
+  private final Assignment assignment;
+  private final Decoder<K, V> decoder;
+  private final ConsumerMetrics metrics;
+  private final int maxRecords;
+  private int turn;
+  private boolean wasFull;
+  private long servicedNs;
+
+  // The partition being read, and what it has given.
+  private TopicPartition name = new TopicPartition("", 0);
+  private List<ConsumerRecord<K, V>> records = new ArrayList<>();
+  private long bytes;
+
+  Collector(
+      ReadEngine engine,
+      Assignment assignment,
+      Decoder<K, V> decoder,
+      ConsumerMetrics metrics,
+      int maxRecords) {
+    this.engine = engine;
+    this.assignment = assignment;
+    this.decoder = decoder;
+    this.metrics = metrics;
+    this.maxRecords = maxRecords;
+  }
+
+  /** What can be read without waiting, or null. */
+  @Nullable ConsumerRecords<K, V> collect(long nowNs) {
+    if (wasFull && nowNs - servicedNs < SERVICE_INTERVAL_NS) {
+      ConsumerRecords<K, V> buffered = gather();
+      if (buffered != null) {
+        return buffered;
+      }
+    }
+    servicedNs = nowNs;
+    engine.service();
+    return gather();
+  }
+
+  private @Nullable ConsumerRecords<K, V> gather() {
+    List<AssignedPartition> partitions = assignment.all();
+    Map<TopicPartition, List<ConsumerRecord<K, V>>> gathered = null;
+    int count = 0;
+    bytes = 0;
+    boolean failed = false;
+    for (int i = 0; i < partitions.size() && count < maxRecords && !failed; i++) {
+      turn = turn < partitions.size() ? turn : 0;
+      failed = !read(partitions.get(turn), count);
+      if (!records.isEmpty()) {
+        gathered = gathered == null ? new HashMap<>() : gathered;
+        gathered.put(name, records);
+        count += records.size();
+        records = new ArrayList<>(records.size());
+      }
+      // A partition that failed keeps its turn, so the next poll meets the failure first.
+      turn += failed ? 0 : 1;
+    }
+    wasFull = count == maxRecords;
+    if (gathered == null) {
+      return null;
+    }
+    metrics.onRecords(count, bytes);
+    return toRecords(gathered);
+  }
+
+  /** False after a failure that has to wait: positions have moved past records not yet returned. */
+  private boolean read(AssignedPartition partition, int gathered) {
+    PartitionCursor cursor = partition.cursor();
+    name = partition.name();
+    try {
+      if (!cursor.isPaused()) {
+        cursor.poll(this, maxRecords - gathered);
+      }
+    } catch (RecordsRevokedException e) {
+      records.removeIf(record -> record.offset() >= e.offset());
+      engine.wakeup();
+    } catch (RuntimeException e) {
+      if (gathered > 0 || !records.isEmpty()) {
+        return false;
+      } else if (!partition.recover(e)) {
+        partition.retry();
+        throw e;
+      }
+    } catch (Error e) {
+      records.clear(); // They must not pass for another partition's.
+      throw e;
+    }
+    if (cursor.failure() != null && !cursor.isPaused()) {
+      engine.wakeup();
+    }
+    return true;
+  }
+
+  @Override
+  public void onRecord(RecordView view) {
+    records.add(decoder.decode(name, view));
+    bytes += Math.max(0, view.keyLength()) + Math.max(0, view.valueLength());
+  }
+
+  @SuppressWarnings("deprecation") // The only constructor of kafka-clients 3.9.
+  private ConsumerRecords<K, V> toRecords(Map<TopicPartition, List<ConsumerRecord<K, V>>> all) {
+    if (!HAS_NEXT_OFFSETS) {
+      return new ConsumerRecords<>(all);
+    }
+    Map<TopicPartition, OffsetAndMetadata> next = HashMap.newHashMap(all.size());
+    for (TopicPartition partition : all.keySet()) {
+      next.put(partition, assignment.get(partition).position());
+    }
+    return new ConsumerRecords<>(all, next);
+  }
+}

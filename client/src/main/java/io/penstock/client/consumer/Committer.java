@@ -1,0 +1,184 @@
+package io.penstock.client.consumer;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.penstock.client.runtime.ClientRuntime;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetCommitCallback;
+import org.apache.kafka.clients.consumer.RetriableCommitFailedException;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Kafka's ways to commit, on top of the {@link CommitQueue}: waiting, and telling the result. */
+public final class Committer {
+  private static final Logger LOG = LoggerFactory.getLogger(Committer.class);
+  private static final int MAX_UNANSWERED = 1 << 20;
+
+  private final Coordinator coordinator;
+  private final MemberSlots slots;
+  private final CommitQueue queue;
+  private final ConsumerPlugins<?, ?> plugins;
+  private final Waiter waiter;
+  private final Runnable signal;
+  private final long backoffNs;
+  private ConsumerGroupMetadata member;
+  private boolean telling;
+
+  Committer(
+      Coordinator coordinator,
+      ClientRuntime runtime,
+      ConsumerPlugins<?, ?> plugins,
+      ConsumerMetrics metrics,
+      Waiter waiter) {
+    this.coordinator = coordinator;
+    this.plugins = plugins;
+    this.waiter = waiter;
+    signal = waiter::signal;
+    backoffNs = MILLISECONDS.toNanos(runtime.settings().retryBackoffMs());
+    slots = new MemberSlots(coordinator, runtime);
+    queue = new CommitQueue(coordinator, slots, metrics, backoffNs, plugins.hasInterceptors());
+    member = outsider();
+  }
+
+  /** The identity of a consumer that assigns its own partitions. */
+  @SuppressWarnings("removal") // kafka-clients has no other way to make one.
+  private ConsumerGroupMetadata outsider() {
+    return new ConsumerGroupMetadata(coordinator.group());
+  }
+
+  ConsumerGroupMetadata member() {
+    return member;
+  }
+
+  /** Makes later commits under this identity, with slots for the partitions. */
+  void become(ConsumerGroupMetadata newMember, Collection<TopicPartition> partitions) {
+    queue.endSlots();
+    member = newMember;
+    slots.begin(newMember, partitions);
+  }
+
+  void becomeOutsider() {
+    become(outsider(), List.of());
+  }
+
+  boolean holdsRecords() {
+    return slots.isHolding();
+  }
+
+  /** Takes the map for its own. */
+  public void commitAsync(
+      Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable OffsetCommitCallback callback) {
+    Commit commit = new Commit(member, offsets, callback);
+    if (queue.unansweredCount() < MAX_UNANSWERED) {
+      queue.add(commit);
+    } else {
+      commit.failure =
+          new RetriableCommitFailedException(
+              MAX_UNANSWERED + " commits are unanswered; wait for them with commitSync");
+      tell(commit);
+    }
+    queue.service(System.nanoTime(), false);
+  }
+
+  /** Takes the map for its own. The callbacks of earlier commits run before this returns. */
+  public void commitSync(Map<TopicPartition, OffsetAndMetadata> offsets, Duration timeout) {
+    Deadline deadline = Deadline.after(timeout);
+    waiter.check();
+    Commit commit = new Commit(member, offsets, null);
+    commit.awaited = true;
+    queue.add(commit);
+    try {
+      await(() -> commit.answered, deadline);
+    } finally {
+      if (!commit.answered) {
+        queue.abandon(commit);
+      }
+    }
+    tellAnswers();
+    if (!commit.answered) {
+      String cause = commit.failure == null ? "" : ". " + commit.failure.getMessage();
+      throw deadline.expiredBefore("successfully committing offsets " + offsets + cause);
+    } else if (commit.failure != null) {
+      throw commit.failure;
+    }
+  }
+
+  /** Reads the group's offsets, after this consumer's own commits have been answered. */
+  public Map<TopicPartition, @Nullable OffsetAndMetadata> committed(
+      Set<TopicPartition> partitions, Duration timeout) {
+    Deadline deadline = Deadline.after(timeout);
+    if (partitions.isEmpty()) {
+      return Map.of();
+    }
+    drain(deadline);
+    return waiter.retry(
+        () -> coordinator.committed(partitions),
+        backoffNs,
+        deadline,
+        "the committed offsets of " + partitions + " could be determined");
+  }
+
+  /** Returns how long it need not be called again. */
+  long service(long nowNs) {
+    queue.service(nowNs, false);
+    tellAnswers();
+    return queue.sleepNs(nowNs);
+  }
+
+  /** Waits until every commit is answered, or time is up. */
+  void drain(Deadline deadline) {
+    await(() -> queue.unansweredCount() == 0, deadline);
+    tellAnswers();
+  }
+
+  private void await(BooleanSupplier condition, Deadline deadline) {
+    queue.service(System.nanoTime(), true);
+    while (!condition.getAsBoolean() && deadline.leftNs() > 0) {
+      tellAnswers();
+      if (queue.armWakeup(signal) && !condition.getAsBoolean()) {
+        waiter.park(Math.min(deadline.leftNs(), queue.sleepNs(System.nanoTime())));
+      }
+      waiter.check();
+      queue.service(System.nanoTime(), true);
+    }
+  }
+
+  /** A callback that commits must not start on the next callback before it has returned. */
+  private void tellAnswers() {
+    boolean outermost = !telling;
+    telling = true;
+    try {
+      for (Commit commit; outermost && (commit = queue.nextAnswered()) != null; ) {
+        tell(commit);
+      }
+    } finally {
+      telling = !outermost;
+    }
+  }
+
+  private void tell(Commit commit) {
+    if (commit.failure == null && !commit.offsets.isEmpty()) {
+      plugins.onCommit(commit.offsets);
+    }
+    if (commit.callback != null) {
+      commit.callback.onComplete(commit.offsets, commit.failure);
+    } else if (commit.failure != null && !commit.awaited) {
+      LOG.warn("The commit of {} failed: {}", commit.offsets, commit.failure.toString());
+    }
+  }
+
+  /** Gives up the slots. Whoever still waits for an answer is told that there is none. */
+  void close() {
+    queue.failAll(new RetriableCommitFailedException("The consumer closed before an answer came"));
+    tellAnswers();
+  }
+}

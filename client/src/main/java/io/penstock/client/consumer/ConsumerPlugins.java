@@ -1,0 +1,118 @@
+package io.penstock.client.consumer;
+
+import io.penstock.client.cluster.ClusterView;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerInterceptor;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.ClusterResource;
+import org.apache.kafka.common.ClusterResourceListener;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.Deserializer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The application's deserializers and interceptors, called as Kafka calls them. */
+final class ConsumerPlugins<K, V> implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(ConsumerPlugins.class);
+
+  private final List<AutoCloseable> all = new ArrayList<>();
+  private final List<ConsumerInterceptor<K, V>> interceptors = new ArrayList<>();
+  private final Decoder<K, V> decoder;
+  private String clusterId = "";
+
+  /** A deserializer that is given is used as it is; one that is null is made from the settings. */
+  @SuppressWarnings("unchecked") // Settings name classes, whose type arguments are erased.
+  ConsumerPlugins(
+      ConsumerConfig config, @Nullable Deserializer<K> keys, @Nullable Deserializer<V> values) {
+    Map<String, Object> clientId = Map.of("client.id", config.getString("client.id"));
+    try {
+      decoder =
+          new Decoder<>(
+              own(keys != null ? keys : deserializer(config, clientId, true)),
+              own(values != null ? values : deserializer(config, clientId, false)));
+      for (ConsumerInterceptor<?, ?> interceptor :
+          config.getConfiguredInstances(
+              "interceptor.classes", ConsumerInterceptor.class, clientId)) {
+        interceptors.add(own((ConsumerInterceptor<K, V>) interceptor));
+      }
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
+  }
+
+  @SuppressWarnings("unchecked") // As above.
+  private static <T> Deserializer<T> deserializer(
+      ConsumerConfig config, Map<String, Object> overrides, boolean isKey) {
+    Deserializer<T> deserializer =
+        config.getConfiguredInstance(
+            isKey ? "key.deserializer" : "value.deserializer", Deserializer.class);
+    deserializer.configure(config.originals(overrides), isKey);
+    return deserializer;
+  }
+
+  private <T extends AutoCloseable> T own(T plugin) {
+    all.add(plugin);
+    return plugin;
+  }
+
+  Decoder<K, V> decoder() {
+    return decoder;
+  }
+
+  /** Tells the plugins that listen for it which cluster this is, once. */
+  void onMetadata(ClusterView view) {
+    if (!clusterId.equals(view.clusterId())) {
+      clusterId = view.clusterId();
+      for (AutoCloseable plugin : all) {
+        if (plugin instanceof ClusterResourceListener listener) {
+          listener.onUpdate(new ClusterResource(clusterId));
+        }
+      }
+    }
+  }
+
+  boolean hasInterceptors() {
+    return !interceptors.isEmpty();
+  }
+
+  /** An interceptor that throws is logged and skipped. */
+  ConsumerRecords<K, V> onConsume(ConsumerRecords<K, V> original) {
+    ConsumerRecords<K, V> records = original;
+    for (int i = 0; i < interceptors.size(); i++) {
+      try {
+        records = interceptors.get(i).onConsume(records);
+      } catch (RuntimeException e) {
+        LOG.warn("An interceptor failed on consumed records", e);
+      }
+    }
+    return records;
+  }
+
+  void onCommit(Map<TopicPartition, OffsetAndMetadata> offsets) {
+    for (int i = 0; i < interceptors.size(); i++) {
+      try {
+        interceptors.get(i).onCommit(offsets);
+      } catch (RuntimeException e) {
+        LOG.warn("An interceptor failed on a commit", e);
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    for (AutoCloseable plugin : all) {
+      try {
+        plugin.close();
+      } catch (Exception e) {
+        LOG.warn("Could not close {}", plugin.getClass().getName(), e);
+      }
+    }
+    all.clear();
+  }
+}

@@ -1,0 +1,72 @@
+package io.penstock.client.consumer;
+
+import io.penstock.client.network.Failures;
+import io.penstock.client.runtime.ClientRuntime;
+import io.penstock.client.wire.Call;
+import io.penstock.client.wire.GroupApis;
+import io.penstock.client.wire.SessionApis;
+import java.util.Collection;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RetriableException;
+import org.jspecify.annotations.Nullable;
+
+/** The way to a group's coordinator. Each future signals the consumer's thread when it is done. */
+final class Coordinator {
+  private final String group;
+  private final ClientRuntime runtime;
+  private final Waiter waiter;
+  private volatile @Nullable Node known;
+
+  Coordinator(String group, ClientRuntime runtime, Waiter waiter) {
+    this.group = group;
+    this.runtime = runtime;
+    this.waiter = waiter;
+  }
+
+  String group() {
+    return group;
+  }
+
+  CompletableFuture<Map<TopicPartition, @Nullable OffsetAndMetadata>> committed(
+      Collection<TopicPartition> partitions) {
+    return call(GroupApis.committed(group, partitions));
+  }
+
+  <R> CompletableFuture<R> call(Call<R> call) {
+    return use(node -> runtime.brokers().call(node, call));
+  }
+
+  /** Runs one attempt. If it fails in a way that may pass, the next looks the coordinator up. */
+  <R> CompletableFuture<R> use(Function<Node, CompletableFuture<R>> attempt) {
+    return waiter.signalling(
+        find()
+            .thenCompose(attempt)
+            .whenComplete(
+                (_, failure) -> {
+                  if (failure != null && Failures.unwrap(failure) instanceof RetriableException) {
+                    known = null;
+                    runtime.metadata().refresh();
+                  }
+                }));
+  }
+
+  private CompletableFuture<Node> find() {
+    Node node = known;
+    if (node != null) {
+      return CompletableFuture.completedFuture(node);
+    }
+    return runtime
+        .brokers()
+        .call(runtime.metadata().responsiveBroker(), SessionApis.findCoordinator(group))
+        .thenApply(
+            found -> {
+              known = found;
+              return found;
+            });
+  }
+}

@@ -1,0 +1,116 @@
+package io.penstock.client.consumer;
+
+import io.penstock.client.RecordView;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RecordDeserializationException;
+import org.apache.kafka.common.errors.RecordDeserializationException.DeserializationExceptionOrigin;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.Deserializer;
+import org.jspecify.annotations.Nullable;
+
+/** Makes Kafka's records, which the application may keep, out of views of the log. */
+final class Decoder<K, V> {
+  private final Deserializer<K> keys;
+  private final Deserializer<V> values;
+  private final boolean rawKeys;
+  private final boolean rawValues;
+  private int epoch = -1;
+  private Optional<Integer> boxedEpoch = Optional.empty();
+
+  Decoder(Deserializer<K> keys, Deserializer<V> values) {
+    this.keys = keys;
+    this.values = values;
+    rawKeys = ByteArrayDeserializer.class.equals(keys.getClass());
+    rawValues = ByteArrayDeserializer.class.equals(values.getClass());
+  }
+
+  /**
+   * Kafka's byte array deserializer would only copy again, so it is passed over. Those bytes need
+   * no check of their own either: the cursor confirms a run of records before it returns.
+   */
+  @SuppressWarnings("unchecked") // With that deserializer, the type is byte[].
+  ConsumerRecord<K, V> decode(TopicPartition partition, RecordView view) {
+    Headers headers = headers(view);
+    int keyLength = view.keyLength();
+    int valueLength = view.valueLength();
+    K key =
+        rawKeys
+            ? (K) copy(view, view.keyPosition(), keyLength)
+            : deserialize(keys, DeserializationExceptionOrigin.KEY, partition, view, headers);
+    V value =
+        rawValues
+            ? (V) copy(view, view.valuePosition(), valueLength)
+            : deserialize(values, DeserializationExceptionOrigin.VALUE, partition, view, headers);
+    if (view.leaderEpoch() != epoch) {
+      epoch = view.leaderEpoch();
+      boxedEpoch = epoch < 0 ? Optional.empty() : Optional.of(epoch);
+    }
+    return new ConsumerRecord<>(
+        partition.topic(),
+        partition.partition(),
+        view.offset(),
+        view.timestamp(),
+        view.timestampType(),
+        keyLength,
+        valueLength,
+        key,
+        value,
+        headers,
+        boxedEpoch);
+  }
+
+  private static Headers headers(RecordView view) {
+    // Frameworks expect Kafka's own class, and this is the public way to get an instance of it.
+    Headers headers = new ConsumerRecord<>("", 0, 0, null, null).headers();
+    if (view.headerCount() > 0) {
+      view.headers().forEach(header -> headers.add(header.key(), header.value()));
+    }
+    return headers;
+  }
+
+  private static byte @Nullable [] copy(RecordView view, int position, int length) {
+    if (length < 0) {
+      return null;
+    }
+    ByteBuffer buffer = view.buffer();
+    byte[] bytes = new byte[length];
+    buffer.get(position, bytes);
+    return bytes;
+  }
+
+  /** A deserializer gets a confirmed copy: it may keep the buffer, or act on what it reads. */
+  private static <T> @Nullable T deserialize(
+      Deserializer<T> deserializer,
+      DeserializationExceptionOrigin origin,
+      TopicPartition partition,
+      RecordView view,
+      Headers headers) {
+    byte[] bytes = origin == DeserializationExceptionOrigin.KEY ? view.key() : view.value();
+    try {
+      return bytes == null
+          ? null
+          : deserializer.deserialize(partition.topic(), headers, ByteBuffer.wrap(bytes));
+    } catch (RuntimeException e) {
+      throw new RecordDeserializationException(
+          origin,
+          partition,
+          view.offset(),
+          view.timestamp(),
+          view.timestampType(),
+          wrap(view.key()),
+          wrap(view.value()),
+          headers,
+          "Error deserializing %s for partition %s at offset %d; seek past the record to go on"
+              .formatted(origin, partition, view.offset()),
+          e);
+    }
+  }
+
+  private static @Nullable ByteBuffer wrap(byte @Nullable [] bytes) {
+    return bytes == null ? null : ByteBuffer.wrap(bytes);
+  }
+}

@@ -1,0 +1,218 @@
+package io.penstock.client.consumer;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A consumer's life in its group: subscribing, the steps of a rebalance, and auto-commit. */
+public final class Group {
+  private static final Logger LOG = LoggerFactory.getLogger(Group.class);
+
+  private final ConsumerConfig config;
+  private final Assignment assignment;
+  private final Committer committer;
+  private final ConsumerMetrics metrics;
+  private final Waiter waiter;
+  private final boolean autoCommit;
+  private final long autoCommitIntervalNs;
+  private final Duration requestTimeout;
+
+  /** Made by the first subscription. */
+  private @Nullable Membership membership;
+
+  private @Nullable ConsumerRebalanceListener listener;
+  private @Nullable Deadline closing;
+  private boolean subscribed;
+  private long autoCommitAtNs;
+
+  Group(
+      ConsumerConfig config,
+      Assignment assignment,
+      Committer committer,
+      ConsumerMetrics metrics,
+      Waiter waiter) {
+    this.config = config;
+    this.assignment = assignment;
+    this.committer = committer;
+    this.metrics = metrics;
+    this.waiter = waiter;
+    autoCommit = config.getBoolean("enable.auto.commit");
+    autoCommitIntervalNs = MILLISECONDS.toNanos(config.getInt("auto.commit.interval.ms"));
+    requestTimeout = Duration.ofMillis(config.getInt("request.timeout.ms"));
+    autoCommitAtNs = System.nanoTime() + autoCommitIntervalNs;
+  }
+
+  public Committer committer() {
+    return committer;
+  }
+
+  public ConsumerGroupMetadata metadata() {
+    return committer.member();
+  }
+
+  boolean isSubscribed() {
+    return subscribed;
+  }
+
+  Set<String> subscription() {
+    return membership == null ? Set.of() : membership.subscription();
+  }
+
+  void subscribe(Collection<String> topics, @Nullable ConsumerRebalanceListener newListener) {
+    membership().subscribe(topics);
+    listener = newListener;
+    subscribed = true;
+  }
+
+  void subscribe(Pattern pattern, @Nullable ConsumerRebalanceListener newListener) {
+    membership().subscribe(pattern);
+    listener = newListener;
+    subscribed = true;
+  }
+
+  private Membership membership() {
+    if (!config.getString("group.protocol").equalsIgnoreCase("classic")) {
+      throw new UnsupportedVersionException(
+          "PenstockConsumer speaks only the classic group protocol; set group.protocol=classic");
+    } else if (membership == null) {
+      membership = new Membership(config, new Rebalance());
+      metrics.adopt(membership.metrics());
+    }
+    return membership;
+  }
+
+  void unsubscribe() {
+    if (subscribed) {
+      subscribed = false;
+      try {
+        membership().unsubscribe();
+      } finally {
+        committer.becomeOutsider();
+      }
+    }
+  }
+
+  public void enforceRebalance(@Nullable String reason) {
+    if (subscribed) {
+      membership().enforceRebalance(reason);
+    }
+  }
+
+  /** Does what is due, and returns how long nothing more will be. */
+  long service(long nowNs) {
+    long sleepNs = subscribed ? requireNonNull(membership).service(nowNs) : Long.MAX_VALUE;
+    if (autoCommit) {
+      autoCommitIfDue(nowNs);
+      sleepNs = Math.min(sleepNs, Math.max(autoCommitAtNs - nowNs, MILLISECONDS.toNanos(1)));
+    }
+    return Math.min(sleepNs, committer.service(nowNs));
+  }
+
+  void autoCommitIfDue(long nowNs) {
+    if (autoCommit && nowNs - autoCommitAtNs >= 0) {
+      autoCommitAtNs = nowNs + autoCommitIntervalNs;
+      Map<TopicPartition, OffsetAndMetadata> positions = assignment.positions();
+      if (!positions.isEmpty()) {
+        committer.commitAsync(positions, null);
+      }
+    }
+  }
+
+  private void autoCommitNow(Deadline deadline) {
+    Map<TopicPartition, OffsetAndMetadata> positions = assignment.positions();
+    if (!autoCommit || positions.isEmpty()) {
+      return;
+    }
+    try {
+      committer.commitSync(positions, Duration.ofNanos(deadline.leftNs()));
+    } catch (InterruptException e) {
+      throw e;
+    } catch (KafkaException e) {
+      LOG.warn("The automatic commit of {} failed: {}", positions, e.toString());
+    }
+  }
+
+  /** Commits, leaves the group by way of {@code closer}, and gives up the slots. */
+  void close(Duration timeout, BiConsumer<Consumer<?, ?>, Duration> closer) {
+    Deadline deadline = Deadline.after(Collections.min(List.of(timeout, requestTimeout)));
+    closing = deadline;
+    subscribed = false;
+    try {
+      autoCommitNow(deadline);
+      committer.drain(deadline);
+    } finally {
+      try {
+        if (membership != null) {
+          membership.close(closer, Duration.ofNanos(deadline.leftNs()));
+        }
+      } finally {
+        committer.close();
+      }
+    }
+  }
+
+  private final class Rebalance implements Membership.Listener {
+    @Override
+    public void onRevoked(ConsumerGroupMetadata member, Collection<TopicPartition> partitions) {
+      if (!member.equals(committer.member())) {
+        // A cooperative member gives up partitions once it is in the next generation.
+        committer.become(member, List.of());
+      }
+      try {
+        if (subscribed) {
+          waiter.ignoringWakeups(() -> autoCommitNow(Deadline.after(requestTimeout)));
+        }
+        if (listener != null) {
+          listener.onPartitionsRevoked(partitions);
+        }
+      } finally {
+        assignment.remove(partitions);
+        // The next owner starts from what is stored when this member joins again.
+        Deadline deadline = closing == null ? Deadline.after(requestTimeout) : closing;
+        waiter.ignoringWakeups(() -> committer.drain(deadline));
+      }
+    }
+
+    @Override
+    public void onLost(Collection<TopicPartition> partitions) {
+      try {
+        if (listener != null) {
+          listener.onPartitionsLost(partitions);
+        }
+      } finally {
+        assignment.remove(partitions);
+      }
+    }
+
+    @Override
+    public void onAssigned(
+        ConsumerGroupMetadata member, Set<TopicPartition> all, Collection<TopicPartition> added) {
+      assignment.replace(all);
+      committer.become(member, all);
+      autoCommitAtNs = System.nanoTime() + autoCommitIntervalNs;
+      if (listener != null) {
+        listener.onPartitionsAssigned(added);
+      }
+    }
+  }
+}

@@ -1,0 +1,172 @@
+package io.penstock.client.consumer;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.penstock.client.cluster.ClusterView;
+import io.penstock.client.cluster.Leader;
+import io.penstock.client.cluster.Metadata;
+import io.penstock.client.runtime.ClientRuntime;
+import io.penstock.client.wire.Call;
+import io.penstock.client.wire.MetadataApi;
+import io.penstock.client.wire.OffsetApis;
+import io.penstock.client.wire.OffsetApis.Found;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.PartitionInfo;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.LeaderNotAvailableException;
+import org.jspecify.annotations.Nullable;
+
+/** Questions about topics and offsets, which need neither an assignment nor a group. */
+public final class Lookups {
+  private final ClientRuntime runtime;
+  private final Waiter waiter;
+  private final boolean autoCreate;
+  private final long backoffNs;
+
+  Lookups(ClientRuntime runtime, Waiter waiter, boolean autoCreate) {
+    this.runtime = runtime;
+    this.waiter = waiter;
+    this.autoCreate = autoCreate;
+    backoffNs = MILLISECONDS.toNanos(runtime.settings().retryBackoffMs());
+  }
+
+  /** Has a broker create those of the topics that are missing, if both sides allow it. */
+  void createIfAllowed(Set<String> topics) {
+    if (autoCreate) {
+      var _ = describe(MetadataApi.call(topics, true));
+    }
+  }
+
+  public List<PartitionInfo> partitionsFor(String topic, Duration timeout) {
+    return waiter.retry(
+        () ->
+            describe(MetadataApi.call(Set.of(topic), autoCreate))
+                .thenApply(view -> partitions(view, topic)),
+        backoffNs,
+        Deadline.after(timeout),
+        "the partitions of " + topic + " could be determined");
+  }
+
+  private static List<PartitionInfo> partitions(ClusterView view, String topic) {
+    KafkaException refusal = view.refusal(topic);
+    if (refusal != null) {
+      throw refusal;
+    } else if (view.partitionCount(topic) == 0 && !view.isMissing(topic)) {
+      throw new LeaderNotAvailableException("Topic " + topic + " is being created");
+    }
+    return new ArrayList<>(view.partitions(topic));
+  }
+
+  public Map<String, List<PartitionInfo>> listTopics(Duration timeout) {
+    ClusterView view =
+        waiter.retry(
+            () -> describe(MetadataApi.allTopics()),
+            backoffNs,
+            Deadline.after(timeout),
+            "the topics could be listed");
+    Map<String, List<PartitionInfo>> topics = new HashMap<>();
+    view.topics().forEach(topic -> topics.put(topic, new ArrayList<>(view.partitions(topic))));
+    return topics;
+  }
+
+  /** The start or the end of each partition. */
+  public Map<TopicPartition, Long> edges(
+      Collection<TopicPartition> partitions, long edge, Duration timeout) {
+    Map<TopicPartition, Long> targets = new HashMap<>();
+    partitions.forEach(partition -> targets.put(partition, edge));
+    Map<TopicPartition, Long> offsets = new HashMap<>();
+    list(targets, timeout).forEach((partition, found) -> offsets.put(partition, found.offset()));
+    return offsets;
+  }
+
+  /** A partition whose records are all older maps to null. */
+  public Map<TopicPartition, @Nullable OffsetAndTimestamp> offsetsForTimes(
+      Map<TopicPartition, Long> times, Duration timeout) {
+    times.forEach(
+        (partition, timeMs) -> {
+          if (timeMs < 0) {
+            throw new IllegalArgumentException(
+                "The target time for partition %s is negative: %d".formatted(partition, timeMs));
+          }
+        });
+    Map<TopicPartition, @Nullable OffsetAndTimestamp> offsets = new HashMap<>();
+    list(times, timeout).forEach((partition, found) -> offsets.put(partition, toKafka(found)));
+    return offsets;
+  }
+
+  private static @Nullable OffsetAndTimestamp toKafka(Found found) {
+    Optional<Integer> epoch = Optional.of(found.leaderEpoch()).filter(known -> known >= 0);
+    return found.offset() < 0
+        ? null
+        : new OffsetAndTimestamp(found.offset(), found.timestampMs(), epoch);
+  }
+
+  private Map<TopicPartition, Found> list(Map<TopicPartition, Long> targets, Duration timeout) {
+    Deadline deadline = Deadline.after(timeout);
+    if (targets.isEmpty()) {
+      return Map.of();
+    }
+    Map<TopicPartition, Long> copy = Map.copyOf(targets);
+    Set<String> topics =
+        copy.keySet().stream().map(TopicPartition::topic).collect(Collectors.toSet());
+    return waiter.retry(
+        () -> describe(MetadataApi.call(topics, autoCreate)).thenCompose(view -> list(view, copy)),
+        backoffNs,
+        deadline,
+        "the offsets of " + copy.keySet() + " could be determined");
+  }
+
+  private CompletableFuture<Map<TopicPartition, Found>> list(
+      ClusterView view, Map<TopicPartition, Long> targets) {
+    Map<TopicPartition, CompletableFuture<Found>> asked = new HashMap<>();
+    targets.forEach((partition, timeMs) -> asked.put(partition, list(view, partition, timeMs)));
+    return CompletableFuture.allOf(asked.values().toArray(CompletableFuture<?>[]::new))
+        .thenApply(
+            _ -> {
+              Map<TopicPartition, Found> found = new HashMap<>();
+              asked.forEach((partition, answer) -> found.put(partition, answer.resultNow()));
+              return found;
+            });
+  }
+
+  private CompletableFuture<Found> list(ClusterView view, TopicPartition partition, long timeMs) {
+    Leader leader = view.leader(partition);
+    if (leader == null) {
+      KafkaException refusal = view.refusal(partition.topic());
+      throw refusal != null
+          ? refusal
+          : new LeaderNotAvailableException(partition + " does not exist, or has no leader");
+    }
+    boolean readCommitted = runtime.settings().readCommitted();
+    return runtime
+        .brokers()
+        .call(
+            leader.broker(),
+            OffsetApis.listOffset(partition, leader.epoch(), timeMs, readCommitted));
+  }
+
+  private CompletableFuture<ClusterView> describe(Call<MetadataApi.Reply> call) {
+    Metadata metadata = runtime.metadata();
+    return runtime
+        .brokers()
+        .call(metadata.responsiveBroker(), call)
+        .thenApply(ClusterView::of)
+        .whenComplete(
+            (_, failure) -> {
+              if (failure != null) {
+                metadata.refresh(); // It finds a broker that answers.
+              }
+            });
+  }
+}

@@ -1,0 +1,98 @@
+package io.penstock.client.consumer;
+
+import io.penstock.client.link.Parker;
+import io.penstock.client.network.Failures;
+import io.penstock.client.read.ReadEngine;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.WakeupException;
+
+/** Where the consumer's thread sleeps, and how {@code wakeup()} and finished requests reach it. */
+final class Waiter {
+  private final ReadEngine engine;
+  private final Parker parker = new Parker();
+  private final AtomicBoolean wakeupPending = new AtomicBoolean();
+  private boolean ignoringWakeups;
+
+  Waiter(ReadEngine engine) {
+    this.engine = engine;
+  }
+
+  /** Makes the current or next blocking call throw {@link WakeupException}. Any thread. */
+  void wakeup() {
+    wakeupPending.set(true);
+    signal();
+  }
+
+  /** Ends the current or next sleep, here or in the engine. Any thread. */
+  void signal() {
+    parker.run();
+    engine.wakeup();
+  }
+
+  <T> CompletableFuture<T> signalling(CompletableFuture<T> future) {
+    var _ = future.whenComplete((_, _) -> signal());
+    return future;
+  }
+
+  /** Throws for a wake-up or an interrupt. */
+  void check() {
+    if (wakeupPending.get() && !ignoringWakeups && wakeupPending.getAndSet(false)) {
+      throw new WakeupException();
+    }
+    Parker.checkInterrupt();
+  }
+
+  /** Runs what must finish; a wake-up stays pending meanwhile. */
+  void ignoringWakeups(Runnable task) {
+    boolean before = ignoringWakeups;
+    ignoringWakeups = true;
+    try {
+      task.run();
+    } finally {
+      ignoringWakeups = before;
+    }
+  }
+
+  /** May return early. */
+  void park(long timeoutNs) {
+    parker.park(timeoutNs);
+  }
+
+  /** Repeats an attempt until it succeeds or fails for good. */
+  <T> T retry(
+      Supplier<CompletableFuture<T>> attempt, long backoffNs, Deadline deadline, String what) {
+    KafkaException last = null;
+    do {
+      check();
+      CompletableFuture<T> future = signalling(attempt.get());
+      if (!await(future::isDone, deadline)) {
+        break;
+      } else if (!future.isCompletedExceptionally()) {
+        return future.resultNow();
+      }
+      last = Failures.unwrap(future.exceptionNow());
+      if (!(last instanceof RetriableException)) {
+        throw last;
+      }
+      await(() -> false, new Deadline(System.nanoTime(), Math.min(backoffNs, deadline.leftNs())));
+    } while (deadline.leftNs() > 0);
+    throw deadline.expiredBefore(last == null ? what : what + ". " + last.getMessage());
+  }
+
+  private boolean await(BooleanSupplier condition, Deadline deadline) {
+    while (!condition.getAsBoolean()) {
+      long leftNs = deadline.leftNs();
+      if (leftNs == 0) {
+        return false;
+      }
+      park(leftNs);
+      check();
+    }
+    return true;
+  }
+}
