@@ -1,0 +1,8 @@
+package io.penstock.systemtest.contract;
+
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class StockClientsOnPenstockTest
+    implements ClientContract, BrokerContract, UnsupportedFeaturesContract {
+  @RegisterExtension static final ContractTarget target = ContractTarget.penstock(Clients.STOCK);
+}
