@@ -10,7 +10,7 @@ import io.penstock.broker.network.ApiHandler;
 import io.penstock.broker.network.Request;
 import io.penstock.broker.security.Authorizer;
 import java.util.List;
-import java.util.SortedSet;
+import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.acl.AclOperation;
@@ -81,9 +81,9 @@ final class DescribeTopicPartitionsHandler
     return completedFuture(response);
   }
 
-  private SortedSet<String> namesFromCursor(
+  private NavigableSet<String> namesFromCursor(
       Request<DescribeTopicPartitionsRequestData> request, ClusterImage image) {
-    SortedSet<String> names = new TreeSet<>();
+    NavigableSet<String> names = new TreeSet<>();
     request.body().topics().forEach(topic -> names.add(topic.name()));
     var cursor = request.body().cursor();
     if (cursor != null
@@ -97,7 +97,7 @@ final class DescribeTopicPartitionsHandler
           .filter(name -> mayDescribe(request, name))
           .forEach(names::add);
     }
-    return cursor == null ? names : names.tailSet(cursor.topicName());
+    return cursor == null ? names : names.tailSet(cursor.topicName(), true);
   }
 
   private boolean mayDescribe(Request<?> request, String name) {

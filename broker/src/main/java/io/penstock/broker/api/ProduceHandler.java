@@ -74,6 +74,8 @@ final class ProduceHandler implements ApiHandler<ProduceRequestData> {
     return Outcomes.after(work, response);
   }
 
+  // The futures are nested so that a worker does not wait for replication; thenCompose joins them.
+  @SuppressWarnings("FutureReturnValueIgnored")
   private CompletableFuture<Receipt> append(
       Request<ProduceRequestData> request, TopicProduceData topicData, PartitionProduceData data) {
     Connection connection = request.connection();

@@ -5,7 +5,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedSet;
+import java.util.NavigableSet;
 import java.util.TreeSet;
 import org.apache.kafka.common.acl.AccessControlEntry;
 import org.apache.kafka.common.acl.AclBinding;
@@ -30,7 +30,7 @@ final class AclIndex {
   }
 
   private final Map<ResourcePattern, List<AccessControlEntry>> entries = new HashMap<>();
-  private final SortedSet<Integer> prefixLengths = new TreeSet<>();
+  private final NavigableSet<Integer> prefixLengths = new TreeSet<>();
 
   AclIndex(Collection<AclBinding> acls) {
     for (AclBinding acl : acls) {
@@ -82,7 +82,7 @@ final class AclIndex {
     List<ResourcePattern> patterns = new ArrayList<>();
     patterns.add(new ResourcePattern(type, name, PatternType.LITERAL));
     patterns.add(new ResourcePattern(type, ResourcePattern.WILDCARD_RESOURCE, PatternType.LITERAL));
-    for (int length : prefixLengths.headSet(name.length() + 1)) {
+    for (int length : prefixLengths.headSet(name.length(), true)) {
       patterns.add(new ResourcePattern(type, name.substring(0, length), PatternType.PREFIXED));
     }
     return patterns;
