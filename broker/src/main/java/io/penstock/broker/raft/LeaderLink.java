@@ -201,7 +201,7 @@ final class LeaderLink implements AutoCloseable {
             .count();
     Executor inTurn =
         CompletableFuture.delayedExecutor(
-            turn * config.electionTimeoutNs() / 4, TimeUnit.NANOSECONDS, scheduler);
+            turn * config.electionTimeoutNs() / 2, TimeUnit.NANOSECONDS, scheduler);
     var _ =
         PeerPort.isRefused(address, config.heartbeatIntervalNs())
             .thenAcceptAsync(

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.apache.ratis.conf.Parameters;
 import org.apache.ratis.grpc.GrpcConfigKeys;
@@ -54,7 +55,10 @@ final class PeerPort implements AutoCloseable {
   }
 
   /** Makes the Ratis server that is built with these parameters answer calls too. */
-  void serve(Parameters parameters, Function<byte[], CompletableFuture<Reply>> handler) {
+  void serve(
+      Parameters parameters,
+      BooleanSupplier logOpen,
+      Function<byte[], CompletableFuture<Reply>> handler) {
     ServerCalls.UnaryMethod<byte[], byte[]> method =
         (request, observer) -> {
           // With a handler set, answering a caller that has given up is not an error.
@@ -73,7 +77,8 @@ final class PeerPort implements AutoCloseable {
             .addMethod(METHOD, ServerCalls.asyncUnaryCall(method))
             .build();
     GrpcConfigKeys.Server.setServicesCustomizer(
-        parameters, (builder, _) -> builder.addService(service));
+        parameters,
+        (builder, _) -> builder.addService(service).intercept(new RaftGate(SERVICE, logOpen)));
     if (tls != null) {
       GrpcConfigKeys.TLS.setConf(parameters, tls);
     }

@@ -52,7 +52,7 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
     Parameters parameters = new Parameters();
     port = config.standsAlone() ? null : new PeerPort(tls);
     if (port != null) {
-      port.serve(parameters, this::handleRemote);
+      port.serve(parameters, this::isLogOpen, this::handleRemote);
     }
     node = new RatisNode(config, identity, dir, parameters, images, this);
     link = new LeaderLink(config, identity, node, port, this::handleLocal, scheduler);
@@ -136,6 +136,10 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
     } catch (IOException | RuntimeException e) {
       LOG.warn("Can't open the metadata log; will try again: {}", e.toString());
     }
+  }
+
+  private boolean isLogOpen() {
+    return node.isLogOpen();
   }
 
   private CompletableFuture<Reply> handleRemote(byte[] request) {

@@ -296,6 +296,7 @@ final class RatisNode implements AutoCloseable {
   @Override
   public synchronized void close() throws IOException {
     closed = true;
+    division = null;
     server.close();
   }
 

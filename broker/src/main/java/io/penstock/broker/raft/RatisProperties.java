@@ -59,6 +59,8 @@ final class RatisProperties {
     RaftServerConfigKeys.setStagingTimeout(properties, election.multiply(15));
     // After a minute's pause, such as a laptop's sleep, Ratis would close the server for good.
     RaftServerConfigKeys.setCloseThreshold(properties, TimeDuration.valueOf(36_500, TimeUnit.DAYS));
+    // Until a silent follower counts as slow, its sender can loop without waiting.
+    RaftServerConfigKeys.Rpc.setSlownessTimeout(properties, election);
     // The default backs off to five seconds, which a restarted follower would have to wait.
     properties.set(RaftServerConfigKeys.Log.Appender.RETRY_POLICY_KEY, "10ms,5, 250ms,2000000000");
   }

@@ -7,11 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.penstock.broker.metadata.ProducerIdBlock;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.metadata.TopicSpec;
+import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -95,6 +97,15 @@ class LoneBrokerTest {
   }
 
   @Test
+  void opensNoPort() throws IOException {
+    cluster.stop(1);
+    Set<String> before = sockets();
+    cluster.start(ALONE, 1);
+
+    assertThat(sockets()).isSubsetOf(before);
+  }
+
+  @Test
   void refusesAnotherNodesFolder() {
     cluster.stop(1);
     cluster.overrides.put("node.id", "2");
@@ -127,5 +138,28 @@ class LoneBrokerTest {
       assertThatThrownBy(() -> cluster.start(List.of(1), 1))
           .hasMessageContaining("Can't listen on 127.0.0.1:" + taken.getLocalPort());
     }
+  }
+
+  /** This process's listening TCP sockets, by inode. */
+  private static Set<String> sockets() throws IOException {
+    Set<String> listening = new HashSet<>();
+    for (String table : List.of("/proc/net/tcp", "/proc/net/tcp6")) {
+      if (Files.exists(Path.of(table))) {
+        Files.readAllLines(Path.of(table)).stream()
+            .map(line -> line.strip().split(" +", -1))
+            .filter(fields -> fields[3].equals("0A"))
+            .forEach(fields -> listening.add("socket:[" + fields[9] + "]"));
+      }
+    }
+    Set<String> own = new HashSet<>();
+    for (File descriptor : new File("/proc/self/fd").listFiles()) {
+      try {
+        own.add(Files.readSymbolicLink(descriptor.toPath()).toString());
+      } catch (IOException closedMeanwhile) {
+        continue;
+      }
+    }
+    own.retainAll(listening);
+    return own;
   }
 }

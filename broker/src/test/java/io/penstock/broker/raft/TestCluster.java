@@ -26,6 +26,7 @@ final class TestCluster implements AutoCloseable {
   private final Map<Integer, Integer> ports = new ConcurrentHashMap<>();
   private final Map<Integer, RaftMetadataService> running = new ConcurrentHashMap<>();
   final Map<String, String> overrides = new HashMap<>();
+  QuorumTls tls;
 
   TestCluster(Path root) {
     this.root = root;
@@ -108,7 +109,7 @@ final class TestCluster implements AutoCloseable {
     LocalBroker local =
         new LocalBroker(
             folder(id), Map.of("PLAINTEXT", new HostPort("127.0.0.1", 9000 + id)), true);
-    RaftMetadataService service = RaftMetadataService.start(settings, local);
+    RaftMetadataService service = RaftMetadataService.start(settings, local, tls);
     running.put(id, service);
     service.activate();
   }
