@@ -98,8 +98,8 @@ final class ClientConnection implements Connection {
     }
   }
 
-  /** Closes for a reason that no operator needs to hear. */
-  void closeQuietly() {
+  @Override
+  public void closeQuietly() {
     var _ = channel.close();
   }
 

@@ -32,4 +32,7 @@ public interface Connection {
 
   /** Closes the connection and logs the reason. Replies not yet sent are dropped. */
   void close(String reason);
+
+  /** Closes for a reason that no operator needs to hear. */
+  void closeQuietly();
 }

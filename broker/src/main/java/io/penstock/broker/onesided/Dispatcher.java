@@ -114,7 +114,7 @@ final class Dispatcher {
   private void onDisconnect(Session session) {
     session.stopWaiting();
     try {
-      agent.execute(() -> sessions.end(session.connection(), "the connection closed"));
+      agent.execute(() -> sessions.end(session.connection(), null));
     } catch (RejectedExecutionException _) {
       // The agent ends every session as it stops.
     }

@@ -79,8 +79,12 @@ final class Sessions {
     return session;
   }
 
-  /** Releases all that a connection's session holds, if it has one, and closes the connection. */
-  void end(Connection connection, String reason) {
+  /**
+   * Releases all that a connection's session holds, if it has one, and closes the connection.
+   *
+   * @param reason for the log; null if there is nothing to remark on
+   */
+  void end(Connection connection, @Nullable String reason) {
     Session session = sessions.remove(connection.id());
     if (session == null) {
       return;
@@ -91,7 +95,9 @@ final class Sessions {
     budget.give(session.tenant().principal(), session.endpointBytes());
     session.releaseAll();
     closeIfUnused(session.tenant());
-    if (connection.isOpen()) {
+    if (reason == null) {
+      connection.closeQuietly();
+    } else {
       connection.close(reason);
     }
   }
@@ -116,7 +122,7 @@ final class Sessions {
   }
 
   void close() {
-    List.copyOf(all()).forEach(s -> end(s.connection(), "the broker is shutting down"));
+    List.copyOf(all()).forEach(s -> end(s.connection(), null));
     hosts.close();
   }
 
@@ -145,7 +151,10 @@ final class Sessions {
 
     @Override
     public void onFailure(TransportException cause) {
-      end(connection, "its endpoint failed: " + cause.getMessage());
+      Session session = find(connection);
+      // On shm this is merely the first news that the client has left.
+      boolean usual = session != null && !session.tenant().pins();
+      end(connection, usual ? null : "its endpoint failed: " + cause.getMessage());
     }
   }
 }
