@@ -21,6 +21,8 @@ final class Logging {
     // Libraries log each failure that a command goes on to report in its own words.
     setDefault("defaultLogLevel", verbose ? "info" : broker ? "warn" : "off");
     setDefault("log.io.penstock", verbose ? "debug" : broker ? "info" : "warn");
+    // Ratis warns, with a stack trace, every few seconds for as long as a voter is down.
+    setDefault("log.org.apache.ratis", verbose ? "info" : broker ? "error" : "off");
     setDefault("showDateTime", String.valueOf(broker || verbose));
     setDefault("dateTimeFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSXXX");
     setDefault("showThreadName", String.valueOf(verbose));

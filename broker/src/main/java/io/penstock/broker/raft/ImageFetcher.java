@@ -5,6 +5,8 @@ import io.penstock.broker.metadata.FieldReader;
 import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.apache.kafka.common.KafkaException;
 
 /**
  * Keeps the image current on a broker that has no vote, by a long poll of the leader. Such a broker
@@ -17,6 +19,7 @@ final class ImageFetcher {
   private final Images images;
   private final LeaderLink link;
   private final ScheduledExecutorService scheduler;
+  private final Consumer<KafkaException> onFatal;
 
   ImageFetcher(
       QuorumConfig config,
@@ -24,13 +27,15 @@ final class ImageFetcher {
       RatisNode node,
       Images images,
       LeaderLink link,
-      ScheduledExecutorService scheduler) {
+      ScheduledExecutorService scheduler,
+      Consumer<KafkaException> onFatal) {
     this.config = config;
     this.identity = identity;
     this.node = node;
     this.images = images;
     this.link = link;
     this.scheduler = scheduler;
+    this.onFatal = onFatal;
   }
 
   /** Runs until the scheduler stops. */
@@ -51,11 +56,18 @@ final class ImageFetcher {
   }
 
   private void apply(ClusterImage base, FieldReader body) {
-    if (body.bool()) {
-      images.offer(SnapshotFormat.read(new FieldReader(body.bytes())), List.of());
-    } else {
-      List<Change> changes = Change.decode(body.bytes());
-      images.offer(Change.apply(base, changes), changes);
+    try {
+      if (body.bool()) {
+        images.offer(SnapshotFormat.read(new FieldReader(body.bytes())), List.of());
+      } else {
+        List<Change> changes = Change.decode(body.bytes());
+        images.offer(Change.apply(base, changes), changes);
+      }
+    } catch (IllegalArgumentException unreadable) {
+      onFatal.accept(
+          new KafkaException(
+              "Can't read the leader's metadata: " + unreadable.getMessage(), unreadable));
+      throw unreadable;
     }
   }
 

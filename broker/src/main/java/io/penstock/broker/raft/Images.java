@@ -5,7 +5,7 @@ import io.penstock.broker.metadata.MetadataListener;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -23,9 +23,11 @@ final class Images implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Images.class);
   private static final int MAX_RECENT_RECORDS = 10_000;
 
+  private record Waiter(long version, CompletableFuture<Void> reached) {}
+
   private final ExecutorService thread;
   private final AtomicBoolean deliveryDue = new AtomicBoolean();
-  private final Map<CompletableFuture<Void>, Long> waiters = new ConcurrentHashMap<>();
+  private final Set<Waiter> waiters = ConcurrentHashMap.newKeySet();
 
   // Guarded by this.
   private final ArrayDeque<Change> recent = new ArrayDeque<>();
@@ -96,15 +98,16 @@ final class Images implements AutoCloseable {
 
   /** Completes once the listeners have heard the version. Completing it early gives up the wait. */
   CompletableFuture<Void> reach(long version) {
-    CompletableFuture<Void> waiter = new CompletableFuture<>();
-    waiters.put(waiter, version);
-    var _ = waiter.whenComplete((_, _) -> waiters.remove(waiter));
+    CompletableFuture<Void> reached = new CompletableFuture<>();
+    Waiter waiter = new Waiter(version, reached);
+    waiters.add(waiter);
+    var _ = reached.whenComplete((_, _) -> waiters.remove(waiter));
     if (deliveredVersion >= version) {
-      waiter.complete(null);
+      reached.complete(null);
     } else if (thread.isShutdown()) {
-      waiter.completeExceptionally(Failures.stopping());
+      reached.completeExceptionally(Failures.stopping());
     }
-    return waiter;
+    return reached;
   }
 
   private void deliver() {
@@ -125,12 +128,11 @@ final class Images implements AutoCloseable {
       }
       deliveredVersion = next.version();
     }
-    waiters.forEach(
-        (waiter, version) -> {
-          if (version <= deliveredVersion) {
-            waiter.complete(null);
-          }
-        });
+    for (Waiter waiter : waiters) {
+      if (waiter.version() <= deliveredVersion) {
+        waiter.reached().complete(null);
+      }
+    }
   }
 
   @Override
@@ -139,6 +141,6 @@ final class Images implements AutoCloseable {
       thread.shutdown();
     }
     thread.close();
-    waiters.keySet().forEach(waiter -> waiter.completeExceptionally(Failures.stopping()));
+    waiters.forEach(waiter -> waiter.reached().completeExceptionally(Failures.stopping()));
   }
 }

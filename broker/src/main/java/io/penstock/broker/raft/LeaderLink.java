@@ -4,7 +4,7 @@ import io.penstock.broker.config.HostPort;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
@@ -24,13 +24,15 @@ import org.slf4j.LoggerFactory;
 final class LeaderLink implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LeaderLink.class);
 
+  private record Attempt(Voter target, CompletableFuture<Reply> reply) {}
+
   private final QuorumConfig config;
   private final Identity identity;
   private final RatisNode node;
   private final @Nullable PeerPort port;
   private final Function<Call, CompletableFuture<Reply>> local;
   private final ScheduledExecutorService scheduler;
-  private final Map<CompletableFuture<Reply>, Voter> inFlight = new ConcurrentHashMap<>();
+  private final Set<Attempt> inFlight = ConcurrentHashMap.newKeySet();
   private final AtomicInteger nextGuess = new AtomicInteger();
   private final AtomicBoolean probing = new AtomicBoolean();
   private volatile @Nullable Voter guess;
@@ -60,12 +62,11 @@ final class LeaderLink implements AutoCloseable {
   /** Gives up on calls to any other broker, which may be frozen and never answer. */
   void onLeader(int nodeId) {
     leaderId = nodeId;
-    inFlight.forEach(
-        (attempt, target) -> {
-          if (target.id() != nodeId) {
-            attempt.completeExceptionally(Failures.notLeader());
-          }
-        });
+    for (Attempt attempt : inFlight) {
+      if (attempt.target().id() != nodeId) {
+        attempt.reply().completeExceptionally(Failures.notLeader());
+      }
+    }
   }
 
   /** Sends a call to one broker. */
@@ -80,19 +81,19 @@ final class LeaderLink implements AutoCloseable {
   /** Tries the likeliest leader once. Fails unless that broker does lead. */
   CompletableFuture<Reply.Outcome> attempt(Call call, long timeoutNs) {
     Voter target = target();
-    CompletableFuture<Reply> attempt = new CompletableFuture<>();
-    inFlight.put(attempt, target);
+    Attempt attempt = new Attempt(target, new CompletableFuture<>());
+    inFlight.add(attempt);
     var _ =
         send(target, call, timeoutNs)
             .whenComplete(
                 (reply, failure) -> {
                   if (failure == null) {
-                    attempt.complete(reply);
-                  } else if (attempt.completeExceptionally(failure)) {
+                    attempt.reply().complete(reply);
+                  } else if (attempt.reply().completeExceptionally(failure)) {
                     onNoAnswer(target);
                   }
                 });
-    return attempt.whenComplete((_, _) -> inFlight.remove(attempt)).thenApply(this::accept);
+    return attempt.reply().whenComplete((_, _) -> inFlight.remove(attempt)).thenApply(this::accept);
   }
 
   /** Tries until a leader answers, or fails with {@link TimeoutException}. */
@@ -105,7 +106,7 @@ final class LeaderLink implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
-    inFlight.keySet().forEach(attempt -> attempt.completeExceptionally(Failures.stopping()));
+    inFlight.forEach(attempt -> attempt.reply().completeExceptionally(Failures.stopping()));
   }
 
   private void retry(

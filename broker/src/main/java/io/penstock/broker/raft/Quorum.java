@@ -78,7 +78,7 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
     long intervalNs = config.electionTimeoutNs();
     var _ = scheduler.scheduleWithFixedDelay(this::tendLog, 0, intervalNs, TimeUnit.NANOSECONDS);
     if (!config.standsAlone()) {
-      new ImageFetcher(config, identity, node, images, link, scheduler).start();
+      new ImageFetcher(config, identity, node, images, link, scheduler, this::onFatal).start();
     }
   }
 

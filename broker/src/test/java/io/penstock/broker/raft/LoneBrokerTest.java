@@ -156,7 +156,7 @@ class LoneBrokerTest {
       try {
         own.add(Files.readSymbolicLink(descriptor.toPath()).toString());
       } catch (IOException closedMeanwhile) {
-        continue;
+        // Such as the descriptor that listed the folder.
       }
     }
     own.retainAll(listening);
