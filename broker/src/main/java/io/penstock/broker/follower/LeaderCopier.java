@@ -10,6 +10,7 @@ import io.penstock.client.link.Route;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.KafkaException;
@@ -86,7 +87,7 @@ final class LeaderCopier {
           if (poll(nowNs)) {
             lastWorkNs = nowNs;
           } else if (nowNs - lastWorkNs < spinNs) {
-            Thread.yield();
+            lendCore();
           } else {
             sleep(nowNs);
           }
@@ -110,7 +111,7 @@ final class LeaderCopier {
       route = links.readRoute(upstream.leader(), parker);
     }
     ReadLink latest = route.link();
-    if (latest != link) {
+    if (!Objects.equals(latest, link)) {
       current.forEach(PartitionCopier::reset);
       link = latest;
       if (latest != null) {
@@ -162,7 +163,7 @@ final class LeaderCopier {
     long timeoutNs = PartitionCopier.REPORT_INTERVAL_NS;
     if (link != null) {
       if (!link.armWakeup(parker)) {
-        Thread.yield();
+        lendCore();
         return;
       }
       for (PartitionCopier copier : copiers) {
@@ -170,6 +171,11 @@ final class LeaderCopier {
       }
     }
     parker.park(timeoutNs);
+  }
+
+  @SuppressWarnings("ThreadPriorityCheck") // The leader may need this very core to make progress.
+  private static void lendCore() {
+    Thread.yield();
   }
 
   private void onLinkFailure(RuntimeException cause) {

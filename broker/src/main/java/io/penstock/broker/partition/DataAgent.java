@@ -144,6 +144,7 @@ public final class DataAgent implements Executor, AutoCloseable {
     return work;
   }
 
+  @SuppressWarnings("ThreadPriorityCheck") // Nothing relies on the yield; it only lends the core.
   private void idle() {
     if (nowNs - lastWorkNs >= spinNs) {
       sleep();

@@ -20,6 +20,7 @@ final class StatusBoard {
     return current;
   }
 
+  @SuppressWarnings("ThreadPriorityCheck") // The agent may have lost this core in mid-write.
   PartitionStatus snapshot() {
     PartitionStatus copy = new PartitionStatus();
     while (true) {

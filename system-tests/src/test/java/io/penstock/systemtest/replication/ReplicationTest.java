@@ -53,6 +53,7 @@ class ReplicationTest {
             .each(broker -> broker.offer(transport))
             .set("auto.leader.rebalance.enable", false)
             .set("broker.session.timeout.ms", 20_000)
+            .set("controller.quorum.election.timeout.ms", 4000)
             .start();
     admin = cluster.admin();
     rig.createTopic(
