@@ -72,7 +72,9 @@ class AdminCommandsTest {
         .containsPattern("\nwork +0 +2 +3\n");
     assertThat(lag()).as("after a dry run").isEqualTo(3);
     broker.cli("groups reset-offsets g --shift-by 1 --execute").succeeds();
-    assertThat(broker.cli(consume + "--until-end").succeeds().lines()).containsExactly("3", "4");
+    Cli rest = broker.cli(consume + "--until-end --transport shm").succeeds();
+    assertThat(rest.lines()).containsExactly("3", "4");
+    assertThat(rest.stderr()).contains("over shm");
     assertThat(lag()).isZero();
 
     broker.cli("groups reset-offsets g --topic work:0 --to-time 1h --execute").succeeds();

@@ -3,6 +3,7 @@ package io.penstock.cli;
 import io.penstock.broker.Broker;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** A broker inside the test's JVM, on a port of the kernel's choosing. */
 record TestBroker(Broker broker) implements AutoCloseable {
@@ -17,7 +18,8 @@ record TestBroker(Broker broker) implements AutoCloseable {
   }
 
   Cli cli(String words, String... more) {
-    return new Cli(words + " --bootstrap-server " + broker.bootstrapServers(), more);
+    Stream<String> server = Stream.of("--bootstrap-server", broker.bootstrapServers());
+    return new Cli(words, Stream.concat(Stream.of(more), server).toArray(String[]::new));
   }
 
   @Override

@@ -2,7 +2,6 @@ package io.penstock.systemtest;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.penstock.cli.Penstock;
 import io.penstock.systemtest.harness.Child;
 import io.penstock.systemtest.harness.Launch;
 import io.penstock.systemtest.harness.Machine;
@@ -25,7 +24,8 @@ class DistributionTest {
 
   @BeforeAll
   static void unpackIntoAFolderWithASpace() throws IOException {
-    String name = "penstock-" + Penstock.class.getPackage().getImplementationVersion();
+    String pom = Files.readString(Machine.checkout().resolve("pom.xml"));
+    String name = "penstock-" + pom.split("</?version>", 3)[1];
     Path tarball = Machine.checkout().resolve("admin-cli/target/" + name + ".tar.gz");
     assertThat(tarball).as("the tarball; run 'mvn verify', not 'mvn test'").exists();
     Path folder = Files.createDirectory(rig.newFolder("distribution").resolve("my programs"));

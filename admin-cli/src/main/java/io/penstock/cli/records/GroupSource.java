@@ -1,6 +1,6 @@
 package io.penstock.cli.records;
 
-import io.penstock.cli.console.CommandException;
+import io.penstock.client.PenstockConsumer;
 import io.penstock.client.Transport;
 import java.util.Collection;
 import java.util.HashMap;
@@ -11,7 +11,6 @@ import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
@@ -19,7 +18,7 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 final class GroupSource implements RecordSource, ConsumerRebalanceListener {
   private static final int POLL_RECORDS = 10_000;
 
-  private final KafkaConsumer<byte[], byte[]> consumer;
+  private final PenstockConsumer<byte[], byte[]> consumer;
   private final String topic;
   private final Range range;
   private final RecordPrinter printer;
@@ -32,9 +31,6 @@ final class GroupSource implements RecordSource, ConsumerRebalanceListener {
   GroupSource(
       Map<String, Object> base, String topic, String group, Range range, RecordPrinter printer) {
     Map<String, Object> settings = new HashMap<>(base);
-    if (Set.of("shm", "rdma").contains(settings.getOrDefault("penstock.transport", "auto"))) {
-      throw new CommandException("--group reads over tcp only; leave out --transport");
-    }
     settings.put(ConsumerConfig.GROUP_ID_CONFIG, group);
     settings.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
     settings.putIfAbsent(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, POLL_RECORDS);
@@ -42,7 +38,7 @@ final class GroupSource implements RecordSource, ConsumerRebalanceListener {
       settings.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
     }
     var deserializer = new ByteArrayDeserializer();
-    this.consumer = new KafkaConsumer<>(settings, deserializer, deserializer);
+    this.consumer = new PenstockConsumer<>(settings, deserializer, deserializer);
     this.topic = topic;
     this.range = range;
     this.printer = printer;
@@ -125,7 +121,7 @@ final class GroupSource implements RecordSource, ConsumerRebalanceListener {
 
   @Override
   public Set<Transport> transports() {
-    return Set.of(Transport.TCP);
+    return Set.copyOf(consumer.transports().values());
   }
 
   @Override
