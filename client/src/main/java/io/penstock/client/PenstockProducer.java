@@ -254,6 +254,7 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
   }
 
   /** Part of {@link Producer} in kafka-clients 3.9 only. */
+  @SuppressWarnings("DoNotCallSuggester") // Callers reach it through the interface.
   public void sendOffsetsToTransaction(
       Map<TopicPartition, OffsetAndMetadata> offsets, String group) {
     throw noTransactions();

@@ -15,7 +15,6 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.CaseInsensitiveValidString;
 import org.apache.kafka.common.config.ConfigDef.Importance;
 import org.apache.kafka.common.config.ConfigDef.Range;
-import org.apache.kafka.common.config.ConfigDef.Type;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
 
@@ -51,36 +50,42 @@ public final class ClientSettings extends AbstractConfig {
 
   private static ConfigDef definition() {
     ConfigDef keys = new ConfigDef().withClientSslSupport().withClientSaslSupport();
-    keys.define("bootstrap.servers", Type.LIST, Importance.HIGH, "");
-    keys.define("client.id", Type.STRING, "penstock", Importance.LOW, "");
-    keys.define("allow.auto.create.topics", Type.BOOLEAN, true, Importance.LOW, "");
+    keys.define("bootstrap.servers", ConfigDef.Type.LIST, Importance.HIGH, "");
+    keys.define("client.id", ConfigDef.Type.STRING, "penstock", Importance.LOW, "");
+    keys.define("allow.auto.create.topics", ConfigDef.Type.BOOLEAN, true, Importance.LOW, "");
     choice(keys, TRANSPORT, "auto", "shm", "rdma", "tcp");
     choice(keys, "security.protocol", "PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL");
     choice(keys, "isolation.level", "read_uncommitted", "read_committed");
-    number(keys, "request.timeout.ms", Type.INT, 30_000);
-    number(keys, "default.api.timeout.ms", Type.INT, 60_000);
-    number(keys, "socket.connection.setup.timeout.ms", Type.LONG, 10_000);
-    number(keys, "reconnect.backoff.ms", Type.LONG, 50);
-    number(keys, "reconnect.backoff.max.ms", Type.LONG, 1000);
-    number(keys, "retry.backoff.ms", Type.LONG, 100);
-    number(keys, "metadata.max.age.ms", Type.LONG, 300_000);
-    number(keys, "max.request.size", Type.INT, 1 << 20);
-    number(keys, "fetch.min.bytes", Type.INT, 1);
-    number(keys, "fetch.max.bytes", Type.INT, 50 << 20);
-    number(keys, "fetch.max.wait.ms", Type.INT, 500);
-    number(keys, "max.partition.fetch.bytes", Type.INT, 1 << 20);
-    keys.define("send.buffer.bytes", Type.INT, -1, Range.atLeast(-1), Importance.LOW, "");
-    keys.define("receive.buffer.bytes", Type.INT, -1, Range.atLeast(-1), Importance.LOW, "");
+    number(keys, "request.timeout.ms", ConfigDef.Type.INT, 30_000);
+    number(keys, "default.api.timeout.ms", ConfigDef.Type.INT, 60_000);
+    number(keys, "socket.connection.setup.timeout.ms", ConfigDef.Type.LONG, 10_000);
+    number(keys, "reconnect.backoff.ms", ConfigDef.Type.LONG, 50);
+    number(keys, "reconnect.backoff.max.ms", ConfigDef.Type.LONG, 1000);
+    number(keys, "retry.backoff.ms", ConfigDef.Type.LONG, 100);
+    number(keys, "metadata.max.age.ms", ConfigDef.Type.LONG, 300_000);
+    number(keys, "max.request.size", ConfigDef.Type.INT, 1 << 20);
+    number(keys, "fetch.min.bytes", ConfigDef.Type.INT, 1);
+    number(keys, "fetch.max.bytes", ConfigDef.Type.INT, 50 << 20);
+    number(keys, "fetch.max.wait.ms", ConfigDef.Type.INT, 500);
+    number(keys, "max.partition.fetch.bytes", ConfigDef.Type.INT, 1 << 20);
+    keys.define("send.buffer.bytes", ConfigDef.Type.INT, -1, Range.atLeast(-1), Importance.LOW, "");
+    keys.define(
+        "receive.buffer.bytes", ConfigDef.Type.INT, -1, Range.atLeast(-1), Importance.LOW, "");
     return keys;
   }
 
   /** The first choice is the default. */
   private static void choice(ConfigDef keys, String name, String... choices) {
     keys.define(
-        name, Type.STRING, choices[0], CaseInsensitiveValidString.in(choices), Importance.LOW, "");
+        name,
+        ConfigDef.Type.STRING,
+        choices[0],
+        CaseInsensitiveValidString.in(choices),
+        Importance.LOW,
+        "");
   }
 
-  private static void number(ConfigDef keys, String name, Type type, int defaultValue) {
+  private static void number(ConfigDef keys, String name, ConfigDef.Type type, int defaultValue) {
     keys.define(name, type, defaultValue, Range.atLeast(0), Importance.LOW, "");
   }
 

@@ -37,6 +37,12 @@ public final class Parker implements Runnable {
     checkInterrupt();
   }
 
+  /** One step of a short wait. With few cores, the thread being waited for may need this one. */
+  @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the scheduler taking the hint.
+  public static void yieldCore() {
+    Thread.yield();
+  }
+
   /** Throws Kafka's {@link InterruptException}, which keeps the thread's interrupt status set. */
   public static void checkInterrupt() {
     if (Thread.currentThread().isInterrupted()) {

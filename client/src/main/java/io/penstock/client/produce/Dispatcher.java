@@ -177,7 +177,7 @@ public final class Dispatcher {
                 .formatted(settings.maxBlockMs(), settings.bufferBytes()));
       } else if (nowNs - progressNs < Parker.SPIN_NS && engine.hasOneSidedLink()) {
         lock.unlock();
-        Thread.yield();
+        Parker.yieldCore();
         lock.lock();
       } else {
         // A callback that sends has no background thread to wake it.
@@ -186,6 +186,7 @@ public final class Dispatcher {
     }
   }
 
+  @SuppressWarnings("WaitNotInLoop") // The loop is the caller's.
   private void sleepUntilProgress(long timeoutNs) {
     sleepers.incrementAndGet();
     parker.run();
@@ -203,7 +204,7 @@ public final class Dispatcher {
     long startNs = System.nanoTime();
     long waitedNs = 0;
     while (waitedNs < Math.min(timeoutNs, Parker.SPIN_NS) && pollFor(receipt)) {
-      Thread.yield();
+      Parker.yieldCore();
       waitedNs = System.nanoTime() - startNs;
     }
     if (receipt.isDone()) {
@@ -269,7 +270,7 @@ public final class Dispatcher {
   }
 
   private boolean isInCallback() {
-    return Thread.currentThread() == thread;
+    return thread.equals(Thread.currentThread());
   }
 
   private void run() {

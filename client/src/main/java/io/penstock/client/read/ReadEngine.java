@@ -82,7 +82,7 @@ public final class ReadEngine implements AutoCloseable {
     long now = System.nanoTime();
     if (now - lastProgressNs < Parker.SPIN_NS) {
       Parker.checkInterrupt();
-      Thread.yield();
+      Parker.yieldCore();
       return;
     }
     for (int i = 0; i < cursors.size(); i++) {
@@ -91,7 +91,7 @@ public final class ReadEngine implements AutoCloseable {
     for (int i = 0; i < sources.size() && sleepNs > 0; i++) {
       if (!sources.get(i).armWakeup(parker)) {
         sleepNs = 0;
-        Thread.yield();
+        Parker.yieldCore();
       }
     }
     parker.park(sleepNs);

@@ -3,6 +3,7 @@ package io.penstock.client.read;
 import io.penstock.client.link.ReadLink;
 import io.penstock.client.link.Route;
 import java.util.HashSet;
+import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +41,7 @@ final class Source {
   /** Takes up a new link if the route has one. */
   void connect() {
     ReadLink current = route.link();
-    if (current != link) {
+    if (!Objects.equals(current, link)) {
       dropLink();
       link = current;
     }

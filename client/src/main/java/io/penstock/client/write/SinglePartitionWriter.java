@@ -238,7 +238,7 @@ public final class SinglePartitionWriter implements PartitionWriter {
   private void idle(long idleNs, long timeoutNs) {
     if ((idleNs < Parker.SPIN_NS && engine.hasOneSidedLink()) || !engine.armWakeup()) {
       Parker.checkInterrupt();
-      Thread.yield();
+      Parker.yieldCore();
     } else {
       parker.park(Math.min(timeoutNs, engine.sleepNs()));
     }

@@ -8,7 +8,6 @@ import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.BatchBuilder;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Queue;
 import org.apache.kafka.common.KafkaException;
@@ -50,7 +49,7 @@ public final class ScriptedFeed implements Feed {
   /** Turns the current batch to zeros, as punching out a mapped segment does. */
   public void revoke() {
     revoked = true;
-    Arrays.fill(current.array(), (byte) 0);
+    current.put(0, new byte[current.limit()]);
   }
 
   @Override
