@@ -81,7 +81,7 @@ final class RatisProperties {
         properties, SizeInBytes.valueOf(MAX_ENTRY_BYTES));
     RaftServerConfigKeys.Log.setWriteBufferSize(
         properties, SizeInBytes.valueOf(MAX_ENTRY_BYTES + 1024));
-    // It would write a second entry, with its own fsync, after each commit.
-    RaftServerConfigKeys.Log.setLogMetadataEnabled(properties, false);
+    // This entry after each commit is what tells followers of it before the next heartbeat.
+    RaftServerConfigKeys.Log.setLogMetadataEnabled(properties, !config.standsAlone());
   }
 }
