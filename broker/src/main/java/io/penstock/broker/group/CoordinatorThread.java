@@ -87,7 +87,7 @@ final class CoordinatorThread implements AutoCloseable {
         });
   }
 
-  /** Runs the event if the group's shard is loaded, however busy the coordinator is. */
+  /** Runs the event if the group is coordinated here, however busy the coordinator is. */
   void tell(String groupId, ShardRunner.Event event) {
     enqueue(
         () -> {

@@ -1,5 +1,6 @@
 package io.penstock.broker.group;
 
+import java.util.ArrayDeque;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -24,6 +25,12 @@ final class ShardRunner {
     void run(GroupShard shard, Step step);
   }
 
+  private record Waiting(Event event, Consumer<ApiException> refuse, long deadlineMs) {}
+
+  /** Most loads are brief, and a client that is told of one backs off for much longer. */
+  static final int LOAD_PATIENCE_MS = 2000;
+
+  private static final int MAX_WAITING = 10_000;
   private static final Logger LOG = LoggerFactory.getLogger(ShardRunner.class);
   private static final int MIN_RETRY_MS = 2;
   private static final int MAX_RETRY_MS = 250;
@@ -35,6 +42,9 @@ final class ShardRunner {
   private final OffsetsLog log;
   private final Supplier<GroupShard> newShard;
   private final Supplier<ShardWriter> newWriter;
+
+  /** Events that arrived during a load, in order. */
+  private final ArrayDeque<Waiting> waiting = new ArrayDeque<>();
 
   private GroupShard shard;
   private ShardWriter writer;
@@ -74,19 +84,22 @@ final class ShardRunner {
 
   /** When {@link #poll} next has work, unless it is woken first. */
   long deadlineMs() {
-    return isLoaded() ? Math.min(shard.timers.nextDeadlineMs(), writer.deadlineMs()) : readAtMs;
+    if (isLoaded()) {
+      return Math.min(shard.timers.nextDeadlineMs(), writer.deadlineMs());
+    }
+    return waiting.isEmpty() ? readAtMs : Math.min(readAtMs, waiting.getFirst().deadlineMs());
   }
 
   /** Runs a client's event, or fails its reply with the reason why not. */
   void submit(Step step, CompletableFuture<?> reply, Event event) {
-    if (writer.isFull()) {
+    if (writer.isFull() || waiting.size() >= MAX_WAITING) {
       reply.completeExceptionally(Errors.COORDINATOR_NOT_AVAILABLE.exception());
     } else {
       run(step, event, reply::completeExceptionally);
     }
   }
 
-  /** Runs an event of the broker's own, which no backlog holds up. A load makes it needless. */
+  /** Runs an event of the broker's own, which no backlog holds up. */
   void run(Step step, Event event) {
     run(step, event, _ -> {});
   }
@@ -94,6 +107,9 @@ final class ShardRunner {
   void poll(long nowMs, long wallMs) {
     if (reader != null && nowMs >= readAtMs) {
       load(reader, new Step(nowMs, wallMs));
+    }
+    while (!waiting.isEmpty() && waiting.getFirst().deadlineMs() <= nowMs) {
+      waiting.removeFirst().refuse().accept(Errors.COORDINATOR_LOAD_IN_PROGRESS.exception());
     }
     for (int i = 0;
         i < MAX_TIMERS_PER_POLL && isLoaded() && shard.timers.nextDeadlineMs() <= nowMs;
@@ -117,11 +133,14 @@ final class ShardRunner {
   void stop(Errors error) {
     writer.failReplies(error);
     shard.stop();
+    while (!waiting.isEmpty()) {
+      waiting.removeFirst().refuse().accept(error.exception());
+    }
   }
 
   private void run(Step step, Event event, Consumer<ApiException> refuse) {
     if (!isLoaded()) {
-      refuse.accept(Errors.COORDINATOR_LOAD_IN_PROGRESS.exception());
+      waiting.add(new Waiting(event, refuse, step.nowMs + LOAD_PATIENCE_MS));
       return;
     }
     try {
@@ -170,6 +189,10 @@ final class ShardRunner {
     } else if (progress == OffsetsLog.Progress.DONE) {
       reader = null;
       run(step, GroupShard::start);
+      while (isLoaded() && !waiting.isEmpty()) {
+        Waiting next = waiting.removeFirst();
+        run(new Step(step.nowMs, step.wallMs), next.event(), next.refuse());
+      }
     }
   }
 

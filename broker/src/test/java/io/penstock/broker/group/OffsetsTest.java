@@ -85,9 +85,10 @@ class OffsetsTest {
         .completeExceptionally(new NotEnoughReplicasException("alone"));
     scenario.settle();
     assertThat(refused).isCompletedWithValue(Errors.COORDINATOR_NOT_AVAILABLE);
-    assertThat(outsider.commit(ORDERS, 3))
-        .isCompletedWithValue(Errors.COORDINATOR_LOAD_IN_PROGRESS);
+    var duringLoad = scenario.call((shard, _) -> shard.offsets.fetch(GROUP, null));
+    assertThat(duringLoad).isNotDone();
     scenario.pass(1000);
+    assertThat(duringLoad.resultNow().get(ORDERS.topicPartition()).offset()).isOne();
     assertThat(scenario.offset(ORDERS)).isEqualTo(1);
   }
 
@@ -104,8 +105,9 @@ class OffsetsTest {
     var _ = outsider.commit(ORDERS, 1);
     scenario.log.getLast().value().putShort(0, (short) 99);
     scenario.failOver();
-    assertThat(outsider.commit(ORDERS, 2))
-        .isCompletedWithValue(Errors.COORDINATOR_LOAD_IN_PROGRESS);
+    var commit = outsider.commit(ORDERS, 2);
+    scenario.pass(ShardRunner.LOAD_PATIENCE_MS);
+    assertThat(commit).isCompletedWithValue(Errors.COORDINATOR_LOAD_IN_PROGRESS);
   }
 
   @Test
