@@ -82,6 +82,11 @@
       </dependency>
       <dependency>
         <groupId>io.penstock</groupId>
+        <artifactId>benchmarks</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.penstock</groupId>
         <artifactId>admin-cli</artifactId>
         <version>${project.version}</version>
       </dependency>
@@ -114,6 +119,11 @@
         <groupId>com.github.ben-manes.caffeine</groupId>
         <artifactId>caffeine</artifactId>
         <version>3.3.1</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.code.gson</groupId>
+        <artifactId>gson</artifactId>
+        <version>2.15.0</version>
       </dependency>
       <dependency>
         <groupId>info.picocli</groupId>

@@ -23,13 +23,16 @@
       <artifactId>broker</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.penstock</groupId>
+      <artifactId>benchmarks</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>
     <dependency>
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>
-      <version>2.15.0</version>
     </dependency>
     <dependency>
       <groupId>org.hdrhistogram</groupId>

@@ -22,8 +22,16 @@
       <artifactId>HdrHistogram</artifactId>
     </dependency>
     <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+    </dependency>
+    <!-- A peer: compiled against, fetched when the benchmark runs, never shipped. The version is
+         also in Peers.java. -->
+    <dependency>
+      <groupId>io.aeron</groupId>
+      <artifactId>aeron-all</artifactId>
+      <version>1.49.3</version>
+      <scope>provided</scope>
     </dependency>
   </dependencies>
 </project>

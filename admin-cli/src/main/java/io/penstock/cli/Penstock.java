@@ -51,6 +51,7 @@ public final class Penstock {
           UsersCommand.class,
           ClusterCommand.class,
           LogCommand.class,
+          BenchCommand.class,
           ClasspathCommand.class);
 
   @Option(

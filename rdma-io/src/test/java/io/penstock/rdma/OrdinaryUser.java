@@ -30,8 +30,6 @@ public final class OrdinaryUser {
       }
       Command.run(List.of("chmod", "-R", "a+rX", copies.toString()));
       List<String> command = new ArrayList<>(List.of("prlimit", "--memlock=8388608"));
-      // The inherited options name a class archive that fits another class path.
-      command.addAll(List.of("env", "JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"));
       command.addAll(List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"));
       command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
       command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:-UsePerfData"));

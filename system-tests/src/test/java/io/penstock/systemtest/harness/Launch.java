@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.stream.Stream;
 
 /** A program that is ready to start, any number of times. */
 public final class Launch {
@@ -19,7 +20,6 @@ public final class Launch {
       List.of(
           "--enable-native-access=ALL-UNNAMED",
           "--sun-misc-unsafe-memory-access=allow",
-          "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
           "-XX:TieredStopAtLevel=1",
           "-XX:+UseSerialGC",
           "-XX:-UsePerfData",
@@ -54,9 +54,14 @@ public final class Launch {
 
   static Launch ofJava(Rig rig, String name, String classPath, String mainClass) {
     Launch launch = new Launch(rig, name);
-    launch.program.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    launch.program.addAll(JVM_OPTIONS);
+    launch.program.addAll(javaCommand());
+    launch.program.addAll(ClassCache.options(classPath));
     return launch.environment("CLASSPATH", classPath).arguments(mainClass);
+  }
+
+  static List<String> javaCommand() {
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    return Stream.concat(Stream.of(java), JVM_OPTIONS.stream()).toList();
   }
 
   public Launch arguments(String... more) {

@@ -162,7 +162,7 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAl
   }
 
   private static String classPath() {
-    return System.getProperty("java.class.path");
+    return ClassCache.classPath();
   }
 
   private static void delete(Path folder) throws IOException {

@@ -1,0 +1,197 @@
+package io.penstock.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.gson.Gson;
+import com.sun.management.OperatingSystemMXBean;
+import io.penstock.bench.load.Job;
+import io.penstock.bench.load.Job.Workload;
+import io.penstock.bench.load.Load;
+import io.penstock.bench.report.Metric;
+import io.penstock.bench.report.Report;
+import io.penstock.bench.report.Samples;
+import io.penstock.bench.server.Deployments;
+import io.penstock.bench.server.Peers;
+import io.penstock.bench.server.Servers;
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.function.Consumer;
+
+/** Runs experiments, one subject at a time. */
+public final class Bench {
+  /**
+   * How to run.
+   *
+   * @param launcher the {@code penstock} script, which starts the brokers
+   * @param host the address of this machine that brokers listen on
+   * @param cluster the client settings of a cluster to load in place of starting any; or empty
+   * @param withPeers false to measure Penstock alone
+   * @param effort scales the number of records and the length of each run; 1 is the full size
+   */
+  public record Options(
+      Path launcher,
+      Path peersFolder,
+      Path dataFolder,
+      String host,
+      Map<String, String> cluster,
+      String transport,
+      boolean withPeers,
+      int runs,
+      double effort) {}
+
+  /** The same for every client. Collecting in parallel suits Kafka's, which allocate the most. */
+  private static final List<String> LOAD_OPTIONS =
+      List.of(
+          "--enable-native-access=ALL-UNNAMED",
+          "--sun-misc-unsafe-memory-access=allow",
+          "-XX:+UseParallelGC",
+          "-Xms1g",
+          "-Xmx6g",
+          "-Xmn256m",
+          "-Dorg.slf4j.simpleLogger.defaultLogLevel=error");
+
+  private final Options options;
+  private final Consumer<String> progress;
+  private final Peers peers;
+  private final Deployments deployments;
+
+  /** Tells {@code progress} a line as each subject begins. */
+  public Bench(Options options, Consumer<String> progress) {
+    this.options = options;
+    this.progress = progress;
+    peers = new Peers(options.peersFolder());
+    deployments = new Deployments(options.launcher(), peers, options.dataFolder(), options.host());
+  }
+
+  /** The machine and the method, for a report. */
+  public Map<String, String> conditions() throws IOException {
+    var system = (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
+    String processor =
+        Files.readAllLines(Path.of("/proc/cpuinfo")).stream()
+            .filter(line -> line.startsWith("model name"))
+            .map(line -> line.substring(line.indexOf(':') + 1).strip())
+            .findFirst()
+            .orElse(system.getArch());
+    Map<String, String> conditions = new LinkedHashMap<>();
+    conditions.put("Processor", system.getAvailableProcessors() + " cores of " + processor);
+    conditions.put("Memory", Math.ceilDiv(system.getTotalMemorySize(), 1L << 30) + " GiB");
+    conditions.put(
+        "System", system.getName() + " " + system.getVersion() + ", Java " + Runtime.version());
+    if (options.cluster().isEmpty()) {
+      conditions.put("Data on", Files.getFileStore(options.dataFolder()).type());
+      conditions.put("Peers", "Kafka " + Peers.KAFKA_VERSION + ", Aeron " + Peers.AERON_VERSION);
+    } else {
+      conditions.put("Cluster", String.valueOf(options.cluster().get("bootstrap.servers")));
+    }
+    conditions.put("Runs", options.runs() + " after a warm-up, at effort " + options.effort());
+    return conditions;
+  }
+
+  /** Measures every subject of an experiment. */
+  public Report.Experiment run(Experiment experiment) throws Exception {
+    SequencedMap<String, Samples> results = new LinkedHashMap<>();
+    for (Subject subject : experiment.subjects()) {
+      if (!subject.isPenstock() && !(options.withPeers() && options.cluster().isEmpty())) {
+        continue;
+      }
+      String label = subject.label(options.transport());
+      progress.accept(experiment.title() + ": " + label);
+      switch (experiment) {
+        case START -> results.put(subject.isPenstock() ? "Penstock" : label, starts(subject));
+        case SCALE -> {
+          results.put("200 partitions, 50 connections, 2 GB", scale(subject, Workload.USUAL_SIZE));
+          results.put(
+              "2,000 partitions, 500 connections, 20 GB", scale(subject, experiment.workload()));
+        }
+        default -> results.put(label, measure(subject, experiment));
+      }
+    }
+    return Report.Experiment.of(experiment.title(), results);
+  }
+
+  private Samples measure(Subject subject, Experiment experiment) throws Exception {
+    int replicas = experiment.replicas();
+    if (!options.cluster().isEmpty()) {
+      return load(subject, experiment.workload(), replicas, options.cluster(), List.of());
+    }
+    try (Servers servers = deploy(subject, replicas)) {
+      servers.start();
+      return load(
+          subject, experiment.workload(), replicas, servers.clientSettings(), servers.pids());
+    }
+  }
+
+  private Samples starts(Subject subject) throws Exception {
+    Samples samples = Samples.empty();
+    for (int run = 0; run <= options.runs(); run++) {
+      Samples into = run == 0 ? Samples.empty() : samples;
+      try (Servers servers = deploy(subject, 1)) {
+        into.add(Metric.FIRST_REQUEST, servers.start());
+        into.add(Metric.RESIDENT, servers.memoryMib("VmRSS"));
+      }
+    }
+    return samples;
+  }
+
+  private Samples scale(Subject subject, Workload size) throws Exception {
+    try (Servers servers = deploy(subject, 1)) {
+      servers.start();
+      Samples samples = load(subject, size, 1, servers.clientSettings(), servers.pids());
+      samples.add(Metric.PRIVATE_MEMORY, servers.memoryMib("RssAnon"));
+      servers.kill();
+      samples.add(Metric.RECOVERY, servers.start());
+      return samples;
+    }
+  }
+
+  private Servers deploy(Subject subject, int brokers) throws IOException, InterruptedException {
+    if (subject.isPenstock()) {
+      return deployments.penstock(brokers);
+    }
+    return subject.isAeron() ? deployments.aeron() : deployments.kafka(brokers);
+  }
+
+  private Samples load(
+      Subject subject, Workload workload, int replicas, Map<String, String> client, List<Long> pids)
+      throws IOException, InterruptedException {
+    Map<String, String> settings = new HashMap<>(client);
+    // Named outright, a transport never falls back, so a figure is always for the one in its label.
+    settings.put("penstock.transport", options.transport());
+    List<String> jvmOptions = new ArrayList<>(LOAD_OPTIONS);
+    String classPath = System.getProperty("java.class.path");
+    if (subject.isAeron()) {
+      jvmOptions.addAll(Deployments.AERON_OPTIONS);
+      classPath = peers.aeronClassPath() + File.pathSeparator + classPath;
+    }
+    var job =
+        new Job(
+            workload, subject.api(), settings, replicas, options.runs(), options.effort(), pids);
+    Process process =
+        Deployments.java(jvmOptions, classPath, Load.class.getName())
+            .redirectError(ProcessBuilder.Redirect.INHERIT)
+            .start();
+    try {
+      var gson = new Gson();
+      try (OutputStream input = process.getOutputStream()) {
+        input.write(gson.toJson(job).getBytes(UTF_8));
+      }
+      String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+      if (process.waitFor() != 0) {
+        throw new IOException("The load failed; the cause is above");
+      }
+      return gson.fromJson(output, Samples.class);
+    } finally {
+      process.destroyForcibly();
+    }
+  }
+}

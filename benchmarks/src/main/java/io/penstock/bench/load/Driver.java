@@ -1,0 +1,46 @@
+package io.penstock.bench.load;
+
+/** A messaging system, as far as the workloads need one. Every topic has one partition. */
+interface Driver extends AutoCloseable {
+  /** What the clients are tuned for. */
+  enum Tuning {
+    THROUGHPUT,
+    LATENCY
+  }
+
+  /** Sends records with no key. */
+  interface Sender extends AutoCloseable {
+    /** The array may be changed as soon as this returns. */
+    void send(byte[] value);
+
+    /** Sends, and has the record leave at once. */
+    void sendNow(byte[] value);
+
+    /** Waits until every record is acknowledged. */
+    void sync();
+
+    @Override
+    void close();
+  }
+
+  /** Receives from the start of a topic. */
+  interface Receiver extends AutoCloseable {
+    /** Waits a second at most, and has {@code check} look at each record that has come. */
+    void poll(Records.Check check);
+
+    @Override
+    void close();
+  }
+
+  /** Makes a topic and returns its name. */
+  String createTopic();
+
+  void deleteTopic(String topic);
+
+  Sender sender(String topic, Tuning tuning);
+
+  Receiver receiver(String topic, Tuning tuning);
+
+  @Override
+  void close();
+}

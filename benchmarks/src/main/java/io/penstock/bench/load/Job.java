@@ -1,0 +1,56 @@
+package io.penstock.bench.load;
+
+import java.util.List;
+import java.util.Map;
+
+/**
+ * One measurement, as the load process is told it.
+ *
+ * @param settings the client's; for Aeron, only {@code aeron.dir}
+ * @param runs how many times to measure, after one more to warm up
+ * @param effort scales the number of records and the length of each run; 1 is the full size
+ * @param brokerPids the processes whose processor time is the broker's
+ */
+public record Job(
+    Workload workload,
+    Api api,
+    Map<String, String> settings,
+    int replicas,
+    int runs,
+    double effort,
+    List<Long> brokerPids) {
+
+  /** The client under test. */
+  public enum Api {
+    /** Kafka's own clients. */
+    STOCK,
+    /** {@code PenstockProducer} and {@code PenstockConsumer}. */
+    INTERFACES,
+    /** {@code PartitionWriter} and {@code PartitionReader}. */
+    ZERO_COPY,
+    AERON,
+    AERON_ARCHIVE
+  }
+
+  /** What the client does. */
+  public enum Workload {
+    /** Produces a backlog of 100-byte records, then consumes it. */
+    SMALL,
+    /** The same with 1 KiB. */
+    LARGE,
+    /** Sends one record, waits to receive it, and repeats. */
+    PING,
+    /** Sends at a fixed rate, and times each record from when it was due. */
+    PACED,
+    /** Produces and consumes at once. */
+    DUPLEX,
+    /** Has 32 consumers read one backlog. */
+    FAN_OUT,
+    /** Leaves 100 consumers waiting. */
+    IDLE,
+    /** Writes and reads 2 GB in 200 partitions over 50 connections. */
+    USUAL_SIZE,
+    /** The same, ten times over in every respect. */
+    TEN_TIMES_THE_SIZE
+  }
+}

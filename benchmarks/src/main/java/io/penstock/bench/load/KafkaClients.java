@@ -1,0 +1,46 @@
+package io.penstock.bench.load;
+
+import io.penstock.bench.load.Driver.Tuning;
+import io.penstock.client.PenstockConsumer;
+import io.penstock.client.PenstockProducer;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/** Kafka's clients or Penstock's, with the same settings: those a Kafka user would tune. */
+final class KafkaClients {
+  private KafkaClients() {}
+
+  static Map<String, Object> settings(Job job, Tuning tuning) {
+    Map<String, Object> settings = new HashMap<>();
+    settings.put("acks", "all");
+    settings.put("batch.size", tuning == Tuning.THROUGHPUT ? 262_144 : 16_384);
+    settings.put("linger.ms", tuning == Tuning.THROUGHPUT ? 5 : 0);
+    settings.put("max.poll.records", 5000);
+    settings.put("max.partition.fetch.bytes", 4 << 20);
+    settings.put("send.buffer.bytes", -1);
+    settings.put("receive.buffer.bytes", -1);
+    settings.put("auto.offset.reset", "earliest");
+    settings.putAll(job.settings());
+    return settings;
+  }
+
+  static Producer<byte[], byte[]> producer(Job job, Tuning tuning) {
+    var bytes = new ByteArraySerializer();
+    return job.api() == Job.Api.STOCK
+        ? new KafkaProducer<>(settings(job, tuning), bytes, bytes)
+        : new PenstockProducer<>(settings(job, tuning), bytes, bytes);
+  }
+
+  static Consumer<byte[], byte[]> consumer(Job job, Tuning tuning) {
+    var bytes = new ByteArrayDeserializer();
+    return job.api() == Job.Api.STOCK
+        ? new KafkaConsumer<>(settings(job, tuning), bytes, bytes)
+        : new PenstockConsumer<>(settings(job, tuning), bytes, bytes);
+  }
+}

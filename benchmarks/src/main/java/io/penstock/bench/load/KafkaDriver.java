@@ -1,0 +1,98 @@
+package io.penstock.bench.load;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.Callback;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** Drives Kafka's {@code Producer} and {@code Consumer} interfaces, whoever implements them. */
+final class KafkaDriver implements Driver {
+  private static final Duration POLL_TIMEOUT = Duration.ofSeconds(1);
+
+  private final Job job;
+  private final Topics topics;
+
+  KafkaDriver(Job job) {
+    this.job = job;
+    topics = new Topics(job);
+  }
+
+  @Override
+  public String createTopic() {
+    return topics.create(1);
+  }
+
+  @Override
+  public void deleteTopic(String topic) {
+    topics.delete(topic);
+  }
+
+  @Override
+  public Sender sender(String topic, Tuning tuning) {
+    Producer<byte[], byte[]> producer = KafkaClients.producer(job, tuning);
+    var failure = new AtomicReference<@Nullable Exception>();
+    Callback onAnswer =
+        (_, exception) -> {
+          if (exception != null) {
+            failure.set(exception);
+          }
+        };
+    return new Sender() {
+      @Override
+      @SuppressWarnings("FutureReturnValueIgnored") // The callback hears the same.
+      public void send(byte[] value) {
+        producer.send(new ProducerRecord<>(topic, 0, null, value), onAnswer);
+      }
+
+      @Override
+      public void sendNow(byte[] value) {
+        send(value);
+      }
+
+      @Override
+      public void sync() {
+        producer.flush();
+        if (failure.get() != null) {
+          throw new IllegalStateException("A record was refused", failure.get());
+        }
+      }
+
+      @Override
+      public void close() {
+        producer.close();
+      }
+    };
+  }
+
+  @Override
+  public Receiver receiver(String topic, Tuning tuning) {
+    Consumer<byte[], byte[]> consumer = KafkaClients.consumer(job, tuning);
+    var partition = new TopicPartition(topic, 0);
+    consumer.assign(List.of(partition));
+    consumer.position(partition); // Connects, which is not to be timed.
+    return new Receiver() {
+      @Override
+      public void poll(Records.Check check) {
+        for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL_TIMEOUT)) {
+          check.accept(record.value());
+        }
+      }
+
+      @Override
+      public void close() {
+        consumer.close();
+      }
+    };
+  }
+
+  @Override
+  public void close() {
+    topics.close();
+  }
+}

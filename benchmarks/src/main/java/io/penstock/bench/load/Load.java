@@ -1,0 +1,123 @@
+package io.penstock.bench.load;
+
+import com.google.gson.Gson;
+import io.penstock.bench.report.Samples;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+import org.HdrHistogram.Histogram;
+
+/** The load process: a {@link Job} on standard input, its {@link Samples} on standard output. */
+public final class Load {
+  private static final Duration LATENCY_RUN = Duration.ofSeconds(3);
+  private static final Duration IDLE_RUN = Duration.ofSeconds(10);
+
+  private final Job job;
+  private final Driver driver;
+  private final Samples samples = Samples.empty();
+
+  private Load(Job job, Driver driver) {
+    this.job = job;
+    this.driver = driver;
+  }
+
+  public static void main(String[] arguments) throws InterruptedException {
+    Thread.setDefaultUncaughtExceptionHandler((_, failure) -> abort(failure));
+    var gson = new Gson();
+    Job job = gson.fromJson(new InputStreamReader(System.in, StandardCharsets.UTF_8), Job.class);
+    try (Driver driver = newDriver(job)) {
+      System.out.println(gson.toJson(new Load(job, driver).measure()));
+    }
+  }
+
+  /**
+   * Starts work beside the caller. Its failure ends the process, or the caller might wait forever.
+   */
+  static CompletableFuture<Void> onOwnThread(Runnable work) {
+    var done = new CompletableFuture<Void>();
+    Thread.ofPlatform()
+        .start(
+            () -> {
+              work.run();
+              done.complete(null);
+            });
+    return done;
+  }
+
+  private static Driver newDriver(Job job) {
+    return switch (job.api()) {
+      case STOCK, INTERFACES -> new KafkaDriver(job);
+      case ZERO_COPY -> new ZeroCopyDriver(job);
+      case AERON, AERON_ARCHIVE -> new AeronDriver(job);
+    };
+  }
+
+  private Samples measure() throws InterruptedException {
+    switch (job.workload()) {
+      case SMALL ->
+          repeat((topic, into) -> Throughput.backlog(driver, topic, 100, scaled(6_000_000), into));
+      case LARGE ->
+          repeat((topic, into) -> Throughput.backlog(driver, topic, 1024, scaled(800_000), into));
+      case DUPLEX ->
+          repeat((topic, into) -> Throughput.duplex(driver, topic, 100, scaled(6_000_000), into));
+      case FAN_OUT ->
+          repeat((topic, into) -> BrokerCost.fanOut(job, driver, topic, scaled(500_000), into));
+      case PING -> repeatLatency((topic, ns) -> Latency.ping(driver, topic, ns));
+      case PACED -> repeatLatency((topic, ns) -> Latency.paced(driver, topic, ns));
+      case IDLE -> {
+        String topic = driver.createTopic();
+        BrokerCost.idle(job, driver, topic, Duration.ofNanos(scaled(IDLE_RUN.toNanos())), samples);
+        driver.deleteTopic(topic);
+      }
+      case USUAL_SIZE -> Scale.measure(job, 200, samples);
+      case TEN_TIMES_THE_SIZE -> Scale.measure(job, 2000, samples);
+    }
+    return samples;
+  }
+
+  /** Each run has a fresh topic, and the first only warms up. */
+  private void repeat(BiConsumer<String, Samples> run) {
+    for (int i = 0; i <= job.runs(); i++) {
+      String topic = driver.createTopic();
+      try {
+        run.accept(topic, i == 0 ? Samples.empty() : samples);
+      } finally {
+        driver.deleteTopic(topic);
+      }
+    }
+  }
+
+  private void repeatLatency(BiFunction<String, Long, Histogram> run) {
+    var all = new Histogram(3);
+    long runNs = scaled(LATENCY_RUN.toNanos());
+    String topic = driver.createTopic();
+    try {
+      // Few records pass in a run, so it takes a long warm-up to have both sides compiled.
+      Latency.ping(driver, topic, 4 * runNs);
+    } finally {
+      driver.deleteTopic(topic);
+    }
+    repeat(
+        (fresh, into) -> {
+          Histogram histogram = run.apply(fresh, runNs);
+          Latency.addRun(histogram, into);
+          if (!samples.runs().isEmpty()) {
+            all.add(histogram);
+          }
+        });
+    samples.latency().addAll(Latency.curve(all));
+  }
+
+  private long scaled(long amount) {
+    return Math.max(1, (long) (amount * job.effort()));
+  }
+
+  @SuppressWarnings("SystemExitOutsideMain") // Client threads would keep a failed load alive.
+  private static void abort(Throwable failure) {
+    failure.printStackTrace();
+    System.exit(1);
+  }
+}

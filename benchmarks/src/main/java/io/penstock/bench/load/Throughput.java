@@ -1,0 +1,81 @@
+package io.penstock.bench.load;
+
+import com.sun.management.ThreadMXBean;
+import io.penstock.bench.load.Driver.Receiver;
+import io.penstock.bench.load.Driver.Sender;
+import io.penstock.bench.load.Driver.Tuning;
+import io.penstock.bench.report.Metric;
+import io.penstock.bench.report.Samples;
+import java.lang.management.ManagementFactory;
+import java.util.concurrent.CompletableFuture;
+
+/** Rates through one partition. */
+final class Throughput {
+  private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+
+  private Throughput() {}
+
+  /** Produces, and then consumes. */
+  static void backlog(Driver driver, String topic, int recordBytes, long count, Samples samples) {
+    try (Sender sender = driver.sender(topic, Tuning.THROUGHPUT)) {
+      var records = new Records(recordBytes);
+      produce(sender, records, 1); // Connects, which is not to be timed.
+      measure(
+          () -> produce(sender, records, count),
+          count,
+          samples,
+          Metric.PRODUCE,
+          Metric.PRODUCE_GARBAGE);
+    }
+    try (Receiver receiver = driver.receiver(topic, Tuning.THROUGHPUT)) {
+      var check = new Records.Check(recordBytes);
+      check.receiveUpTo(1, receiver);
+      long left = count + 1 - check.count();
+      measure(
+          () -> check.receiveUpTo(count + 1, receiver),
+          left,
+          samples,
+          Metric.CONSUME,
+          Metric.CONSUME_GARBAGE);
+    }
+  }
+
+  /** Produces on one thread and consumes on another, until all is acknowledged and received. */
+  static void duplex(Driver driver, String topic, int recordBytes, long count, Samples samples) {
+    try (Receiver receiver = driver.receiver(topic, Tuning.THROUGHPUT);
+        Sender sender = driver.sender(topic, Tuning.THROUGHPUT)) {
+      var records = new Records(recordBytes);
+      var check = new Records.Check(recordBytes);
+      produce(sender, records, 1);
+      check.receiveUpTo(1, receiver);
+
+      long startNs = System.nanoTime();
+      CompletableFuture<Void> received =
+          Load.onOwnThread(() -> check.receiveUpTo(count + 1, receiver));
+      produce(sender, records, count);
+      received.join();
+      samples.add(Metric.THROUGH, millionsPerSecond(count, startNs));
+    }
+  }
+
+  static void produce(Sender sender, Records records, long count) {
+    for (long i = 0; i < count; i++) {
+      sender.send(records.next());
+    }
+    sender.sync();
+  }
+
+  static double millionsPerSecond(long count, long startNs) {
+    return count * 1e3 / (double) (System.nanoTime() - startNs);
+  }
+
+  private static void measure(
+      Runnable work, long count, Samples samples, Metric rate, Metric garbage) {
+    long allocatedBytes = THREADS.getTotalThreadAllocatedBytes();
+    long startNs = System.nanoTime();
+    work.run();
+    samples.add(rate, millionsPerSecond(count, startNs));
+    samples.add(
+        garbage, (THREADS.getTotalThreadAllocatedBytes() - allocatedBytes) / (double) count);
+  }
+}

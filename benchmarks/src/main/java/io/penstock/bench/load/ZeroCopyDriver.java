@@ -1,0 +1,104 @@
+package io.penstock.bench.load;
+
+import io.penstock.client.PartitionReader;
+import io.penstock.client.PartitionWriter;
+import io.penstock.client.PenstockClient;
+import io.penstock.client.RecordHandler;
+import io.penstock.client.RecordView;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import org.apache.kafka.common.TopicPartition;
+
+/** Drives {@link PartitionWriter} and {@link PartitionReader}. */
+final class ZeroCopyDriver implements Driver {
+  private static final Duration POLL_TIMEOUT = Duration.ofSeconds(1);
+  private static final int POLL_RECORDS = 5000;
+
+  private final Job job;
+  private final Topics topics;
+
+  ZeroCopyDriver(Job job) {
+    this.job = job;
+    topics = new Topics(job);
+  }
+
+  @Override
+  public String createTopic() {
+    return topics.create(1);
+  }
+
+  @Override
+  public void deleteTopic(String topic) {
+    topics.delete(topic);
+  }
+
+  @Override
+  public Sender sender(String topic, Tuning tuning) {
+    var client = new PenstockClient(KafkaClients.settings(job, tuning));
+    PartitionWriter writer = client.openWriter(new TopicPartition(topic, 0));
+    return new Sender() {
+      @Override
+      public void send(byte[] value) {
+        writer.append(value);
+      }
+
+      @Override
+      public void sendNow(byte[] value) {
+        writer.append(value);
+        writer.flush();
+      }
+
+      @Override
+      public void sync() {
+        writer.sync();
+      }
+
+      @Override
+      public void close() {
+        client.close();
+      }
+    };
+  }
+
+  @Override
+  public Receiver receiver(String topic, Tuning tuning) {
+    var client = new PenstockClient(KafkaClients.settings(job, tuning));
+    return new Reader(
+        client, client.openReader(new TopicPartition(topic, 0), PartitionReader.EARLIEST));
+  }
+
+  @Override
+  public void close() {
+    topics.close();
+  }
+
+  private static final class Reader implements Receiver, RecordHandler {
+    private final PenstockClient client;
+    private final PartitionReader reader;
+    private Records.Check check = new Records.Check(0);
+
+    Reader(PenstockClient client, PartitionReader reader) {
+      this.client = client;
+      this.reader = reader;
+    }
+
+    @Override
+    public void poll(Records.Check check) {
+      this.check = check;
+      reader.poll(this, POLL_RECORDS, POLL_TIMEOUT);
+    }
+
+    @Override
+    public void onRecord(RecordView record) {
+      ByteBuffer buffer = record.buffer();
+      int start = record.valuePosition();
+      int length = record.valueLength();
+      check.accept(buffer.getLong(start), buffer.getLong(start + length - Long.BYTES), length);
+    }
+
+    @Override
+    public void close() {
+      client.close();
+    }
+  }
+}

@@ -1,0 +1,42 @@
+package io.penstock.bench.report;
+
+/** Something that is measured. */
+public enum Metric {
+  PRODUCE("produce", "M records/s", true),
+  CONSUME("consume", "M records/s", true),
+  CONSUME_BYTES("consume", "MB/s", true),
+  PRODUCE_GARBAGE("allocated to produce", "B/record", false),
+  CONSUME_GARBAGE("allocated to consume", "B/record", false),
+  THROUGH("end to end", "M records/s", true),
+  MEDIAN("median", "µs", false),
+  P99("p99", "µs", false),
+  BROKER_CPU_PER_BYTE("broker CPU", "ms/GB", false),
+  BROKER_CPU("broker CPU", "% of a core", false),
+  FIRST_REQUEST("first request", "s", false),
+  RESIDENT("resident memory", "MiB", false),
+  PRIVATE_MEMORY("private memory", "MiB", false),
+  RECOVERY("recovery from kill -9", "s", false),
+  WORK_REQUESTS("work requests", "per batch", false);
+
+  private final String label;
+  private final String unit;
+  private final boolean moreIsBetter;
+
+  Metric(String label, String unit, boolean moreIsBetter) {
+    this.label = label;
+    this.unit = unit;
+    this.moreIsBetter = moreIsBetter;
+  }
+
+  String label() {
+    return label;
+  }
+
+  String unit() {
+    return unit;
+  }
+
+  boolean moreIsBetter() {
+    return moreIsBetter;
+  }
+}
