@@ -209,11 +209,14 @@ final class CoordinatorThread implements AutoCloseable {
       return;
     }
     Map<Integer, Integer> led = OffsetsTopic.epochsLedBy(metadata.brokerId(), image);
-    for (int partition : List.copyOf(terms.keySet())) {
-      if (!Objects.equals(led.get(partition), terms.get(partition).leaderEpoch())) {
-        terms.remove(partition).runner().stop(Errors.NOT_COORDINATOR);
-      }
-    }
+    Map.copyOf(terms)
+        .forEach(
+            (partition, term) -> {
+              if (!Objects.equals(led.get(partition), term.leaderEpoch())) {
+                terms.remove(partition);
+                term.runner().stop(Errors.NOT_COORDINATOR);
+              }
+            });
     if (previous.topics().stream().anyMatch(topic -> !topicExists(topic.id()))) {
       terms
           .values()

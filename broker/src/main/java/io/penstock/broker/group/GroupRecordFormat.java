@@ -61,7 +61,7 @@ final class GroupRecordFormat {
   /** An upper bound on the encoded size of a generation. */
   static long maxBytes(StoredGeneration generation) {
     long bytes =
-        FIXED_BYTES
+        (long) FIXED_BYTES
             + maxBytes(generation.protocolType())
             + maxBytes(generation.protocol())
             + maxBytes(generation.leaderId());

@@ -19,7 +19,7 @@ final class ShardWriter {
   private static final int BATCH_BYTES = 512 << 10;
   private static final int MAX_BACKLOG_BYTES = 32 << 20;
 
-  private record Held(Step.Reply<?> reply, long afterRecords) {}
+  private record Held(Step.Reply reply, long afterRecords) {}
 
   private final OffsetsLog log;
   private final int timeoutMs;
@@ -75,7 +75,7 @@ final class ShardWriter {
       appendBatch(nowMs, wallMs);
     }
     while (!held.isEmpty() && held.getFirst().afterRecords() <= storedRecords) {
-      held.removeFirst().reply().send();
+      held.removeFirst().reply().send().run();
     }
     return null;
   }

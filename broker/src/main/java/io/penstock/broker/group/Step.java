@@ -3,7 +3,6 @@ package io.penstock.broker.group;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One event's passage through the state machine: the time going in, records and replies coming out.
@@ -11,11 +10,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Step {
   /** An answer that is decided but not yet given. */
-  record Reply<T extends @Nullable Object>(CompletableFuture<T> to, T value) {
-    void send() {
-      to.complete(value);
-    }
-  }
+  record Reply(CompletableFuture<?> to, Runnable send) {}
 
   /** Monotonic time, for deadlines. */
   final long nowMs;
@@ -24,7 +19,7 @@ final class Step {
   final long wallMs;
 
   final List<GroupRecord> records = new ArrayList<>();
-  final List<Reply<?>> replies = new ArrayList<>();
+  final List<Reply> replies = new ArrayList<>();
 
   Step(long nowMs, long wallMs) {
     this.nowMs = nowMs;
@@ -36,11 +31,11 @@ final class Step {
   }
 
   <T> void reply(CompletableFuture<T> to, T value) {
-    replies.add(new Reply<>(to, value));
+    replies.add(new Reply(to, () -> to.complete(value)));
   }
 
   /** Replies with nothing but success. */
-  void acknowledge(CompletableFuture<@Nullable Void> to) {
-    replies.add(new Reply<@Nullable Void>(to, null));
+  void acknowledge(CompletableFuture<Void> to) {
+    replies.add(new Reply(to, () -> to.complete(null)));
   }
 }

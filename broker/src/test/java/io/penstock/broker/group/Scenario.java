@@ -177,7 +177,9 @@ final class Scenario {
 
   static byte[] subscriptionTo(String topic) {
     ByteBuffer buffer = ConsumerProtocol.serializeSubscription(new Subscription(List.of(topic)));
-    return Arrays.copyOf(buffer.array(), buffer.limit());
+    byte[] bytes = new byte[buffer.remaining()];
+    buffer.get(bytes);
+    return bytes;
   }
 
   /** The error of a finished reply, or null while it waits. */
