@@ -299,7 +299,8 @@ public final class Lane {
       return;
     }
     if (code == ErrorCodes.NONE || code == ErrorCodes.DUPLICATE_SEQUENCE_NUMBER) {
-      batch.store(code == ErrorCodes.NONE ? baseOffset : -1, appendTimeMs);
+      // A ring answers acks=0 too, but that offset is no promise, and Kafka reports none.
+      batch.store(code == ErrorCodes.NONE && settings.acks() != 0 ? baseOffset : -1, appendTimeMs);
       // An answer that overtook an earlier batch's retry proves nothing about that retry.
       flowing = window.getFirst() == batch;
       storedNs = nowNs;

@@ -55,16 +55,18 @@ public final class CountingProxy implements AutoCloseable {
   private void accept() throws IOException {
     while (true) {
       Socket client = server.accept();
+      start(() -> serve(client));
+    }
+  }
+
+  /** While the broker is down, a client is turned away and the proxy goes on. */
+  private void serve(Socket client) throws IOException {
+    try (client) {
       Socket broker = new Socket(Machine.address(), brokerPort);
       client.setTcpNoDelay(true);
       broker.setTcpNoDelay(true);
       start(() -> forwardRequests(client, broker));
-      start(
-          () -> {
-            try (client) {
-              broker.getInputStream().transferTo(client.getOutputStream());
-            }
-          });
+      broker.getInputStream().transferTo(client.getOutputStream());
     }
   }
 

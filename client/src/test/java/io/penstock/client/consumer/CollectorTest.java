@@ -1,0 +1,82 @@
+package io.penstock.client.consumer;
+
+import static io.penstock.client.script.ScriptedCluster.PARTITION;
+import static io.penstock.client.script.ScriptedCluster.repeatUntil;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.client.read.ReadEngine;
+import io.penstock.client.script.ScriptedCluster;
+import io.penstock.client.script.ScriptedFeed;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.serialization.Deserializer;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class CollectorTest {
+  private final ScriptedCluster cluster = new ScriptedCluster();
+  private final ReadEngine engine =
+      new ReadEngine(cluster.settings, cluster.metadata, cluster, cluster.links);
+  private final ConsumerMetrics metrics =
+      new ConsumerMetrics(
+          new ConsumerConfig(
+              Map.of(
+                  "bootstrap.servers", "127.0.0.1:1",
+                  "key.deserializer", StringDeserializer.class,
+                  "value.deserializer", StringDeserializer.class)),
+          cluster.links);
+  private final Assignment assignment = new Assignment(engine, new ResetPolicy("none"), metrics);
+
+  @AfterEach
+  void close() {
+    metrics.close();
+    engine.close();
+    cluster.close();
+  }
+
+  @Test
+  void recordsOfARevokedBatchAreDroppedAndReadAgain() {
+    assignment.replace(List.of(PARTITION));
+    assignment.get(PARTITION).seek(new OffsetAndMetadata(0));
+    ScriptedFeed first = awaitFeed(1);
+    first.add(0, 2);
+    first.add(2, 3);
+    AtomicBoolean revoked = new AtomicBoolean();
+    Deserializer<String> revoking =
+        (_, bytes) -> {
+          String value = new String(bytes, UTF_8);
+          if (value.equals("3") && !revoked.getAndSet(true)) {
+            first.revoke();
+          }
+          return value;
+        };
+    var decoder = new Decoder<>(new StringDeserializer(), revoking);
+    var collector = new Collector<>(engine, assignment, decoder, metrics, 10);
+
+    assertThat(collector.collect(System.nanoTime()))
+        .extracting(ConsumerRecord::value)
+        .containsExactly("0", "1");
+    assertThat(assignment.positions().get(PARTITION).offset()).isEqualTo(2);
+
+    ScriptedFeed second = awaitFeed(2);
+    assertThat(second.request.offset()).isEqualTo(2);
+    second.add(2, 3);
+    assertThat(collector.collect(System.nanoTime()))
+        .extracting(ConsumerRecord::value)
+        .containsExactly("2", "3", "4");
+  }
+
+  private ScriptedFeed awaitFeed(int number) {
+    Supplier<List<ScriptedFeed>> feeds =
+        () -> cluster.shm.opened.stream().flatMap(link -> link.feeds.stream()).toList();
+    repeatUntil(engine::service, () -> feeds.get().size() == number);
+    return feeds.get().getLast();
+  }
+}

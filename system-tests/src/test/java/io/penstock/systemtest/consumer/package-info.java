@@ -1,0 +1,2 @@
+/** What {@code PenstockConsumer} promises beyond Kafka's contract. */
+package io.penstock.systemtest.consumer;

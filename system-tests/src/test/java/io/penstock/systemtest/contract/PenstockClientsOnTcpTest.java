@@ -1,0 +1,9 @@
+package io.penstock.systemtest.contract;
+
+import io.penstock.client.Transport;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class PenstockClientsOnTcpTest implements ClientContract {
+  @RegisterExtension
+  static final ContractTarget target = ContractTarget.penstock(PenstockClients.on(Transport.TCP));
+}
