@@ -34,4 +34,46 @@
       <artifactId>slf4j-api</artifactId>
     </dependency>
   </dependencies>
+
+  <!-- In the verify phase: `mvn install` has them, and bin/penstock, which only packages, does not wait. -->
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.4.0</version>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+            <configuration>
+              <!-- The API. The other packages are public only to each other and to the broker. -->
+              <sourceFileIncludes>
+                <include>io/penstock/client/*.java</include>
+                <include>io/penstock/client/link/Fallback.java</include>
+                <include>io/penstock/client/link/TransportUnavailableException.java</include>
+              </sourceFileIncludes>
+              <doclint>all,-missing</doclint>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <quiet>true</quiet>
+              <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -11,6 +11,7 @@ import io.penstock.cli.demo.DemoCommand;
 import io.penstock.cli.log.LogCommand;
 import io.penstock.cli.records.ConsumeCommand;
 import io.penstock.cli.records.ProduceCommand;
+import io.penstock.cli.top.TopCommand;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
@@ -47,6 +48,7 @@ public final class Penstock {
           ProduceCommand.class,
           ConsumeCommand.class,
           GroupsCommand.class,
+          TopCommand.class,
           AclsCommand.class,
           UsersCommand.class,
           ClusterCommand.class,

@@ -5,6 +5,9 @@ import io.penstock.broker.config.NodeSettings;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.follower.Followers;
 import io.penstock.broker.group.GroupCoordinator;
+import io.penstock.broker.metrics.MetricsServer;
+import io.penstock.broker.metrics.MetricsSettings;
+import io.penstock.broker.metrics.Sources;
 import io.penstock.broker.network.Apis;
 import io.penstock.broker.network.KafkaServer;
 import io.penstock.broker.network.Listeners;
@@ -20,6 +23,7 @@ import io.penstock.storage.DataFolder;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.KafkaException;
 import org.slf4j.Logger;
@@ -93,7 +97,11 @@ public final class Broker implements AutoCloseable {
   }
 
   private Listeners assemble(Settings settings) {
+    // Micrometer is not even loaded unless it is asked for.
+    Optional<MetricsServer> metrics =
+        settings.get(MetricsSettings.LISTENER).map(address -> own(MetricsServer.start(address)));
     KafkaServer server = own(new KafkaServer(settings));
+    metrics.ifPresent(port -> server.observe(port.requestObserver()));
     Security security = new Security(settings, server.listeners());
     DataFolder folder =
         own(
@@ -120,12 +128,24 @@ public final class Broker implements AutoCloseable {
     groups.register(apis, authorizer);
     var dependencies =
         new OneSidedService.Dependencies(settings, metadata, partitions, groups, authorizer);
-    apis.registerControl(own(OneSidedService.start(dependencies)));
+    OneSidedService oneSided = own(OneSidedService.start(dependencies));
+    apis.registerControl(oneSided);
 
     metadata.activate();
     // Once it serves, the server must stop before anything that its handlers use.
     own(server).serve(apis, security.authenticators(metadata));
     stopOrder.push(metadata::handOver);
+    var sources =
+        new Sources(
+            settings.get(NodeSettings.LOG_DIRS),
+            server,
+            metadata,
+            partitions,
+            followers,
+            groups,
+            oneSided,
+            security.followerSettings());
+    metrics.ifPresent(port -> own(port.watch(sources)));
     var _ =
         metadata
             .failure()

@@ -8,6 +8,7 @@ import io.penstock.broker.config.SettingsSchema;
 import io.penstock.broker.group.GroupSettings;
 import io.penstock.broker.metadata.ClusterSettings;
 import io.penstock.broker.metadata.TopicDefaults;
+import io.penstock.broker.metrics.MetricsSettings;
 import io.penstock.broker.network.NetworkSettings;
 import io.penstock.broker.onesided.OneSidedSettings;
 import io.penstock.broker.partition.PartitionSettings;
@@ -35,7 +36,8 @@ public final class BrokerSettings {
               PartitionSettings.class,
               GroupSettings.class,
               OneSidedSettings.class,
-              SecuritySettings.class));
+              SecuritySettings.class,
+              MetricsSettings.class));
 
   private BrokerSettings() {}
 

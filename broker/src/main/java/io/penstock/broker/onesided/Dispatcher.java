@@ -25,6 +25,7 @@ import io.penstock.protocol.control.ControlRequest.OpenSlots;
 import io.penstock.protocol.control.Opaque;
 import io.penstock.rdma.LockedMemory;
 import io.penstock.rdma.Poller;
+import io.penstock.rdma.Transport;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
@@ -51,7 +52,7 @@ final class Dispatcher {
   private long nextTickNs = System.nanoTime();
   private long nextSweepNs = nextTickNs;
 
-  private Dispatcher(Dependencies broker, Poller poller) {
+  private Dispatcher(Dependencies broker, Poller poller, Setbacks setbacks) {
     agent = new SessionAgent(poller);
     authorizer = broker.authorizer();
     heartbeatTimeoutMs = broker.settings().get(HEARTBEAT_TIMEOUT_MS);
@@ -60,7 +61,8 @@ final class Dispatcher {
     var budget = new PinnedBudget(broker.settings(), LockedMemory.current());
     var tables = new StatusTables(broker.partitions().agent());
     windows = new WindowCache(budget, broker.settings().get(WINDOW_BYTES));
-    sessions = new Sessions(new Hosts(broker.settings(), poller, budget), budget, windows);
+    sessions =
+        new Sessions(new Hosts(broker.settings(), poller, budget), budget, windows, setbacks);
     reads = new ReadGrants(broker.metadata(), broker.partitions(), authorizer, tables, windows);
     rings = new RingGrants(broker, budget);
     slots = new SlotGrants(broker.metadata(), broker.commits(), authorizer, agent);
@@ -69,8 +71,8 @@ final class Dispatcher {
     broker.metadata().addListener(new Revocations(agent, sessions, tables, broker.partitions()));
   }
 
-  static Dispatcher start(Dependencies broker, Poller poller) {
-    var dispatcher = new Dispatcher(broker, poller);
+  static Dispatcher start(Dependencies broker, Poller poller, Setbacks setbacks) {
+    var dispatcher = new Dispatcher(broker, poller, setbacks);
     dispatcher.agent.start(dispatcher::runTimers, dispatcher.sessions::close);
     return dispatcher;
   }
@@ -95,6 +97,11 @@ final class Dispatcher {
       case OpenSlots open ->
           inSession(connection, session -> slots.open(session, open)).thenCompose(reply -> reply);
     };
+  }
+
+  /** Any thread. */
+  long sessionCount(Transport transport) {
+    return sessions.all().stream().filter(s -> s.tenant().host().transport() == transport).count();
   }
 
   void close() {

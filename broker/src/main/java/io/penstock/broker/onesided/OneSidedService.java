@@ -14,6 +14,7 @@ import io.penstock.protocol.control.ControlReply;
 import io.penstock.protocol.control.ControlReply.Refused;
 import io.penstock.protocol.control.ControlRequest;
 import io.penstock.rdma.Poller;
+import io.penstock.rdma.Transport;
 import io.penstock.rdma.TransportException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
@@ -39,26 +40,40 @@ public final class OneSidedService implements ControlHandler, AutoCloseable {
   private final @Nullable Dispatcher dispatcher;
 
   private final String whyUnavailable;
+  private final Setbacks setbacks;
   private final LongAdder requests = new LongAdder();
 
-  private OneSidedService(@Nullable Dispatcher dispatcher, String whyUnavailable) {
+  private OneSidedService(
+      @Nullable Dispatcher dispatcher, String whyUnavailable, Setbacks setbacks) {
     this.dispatcher = dispatcher;
     this.whyUnavailable = whyUnavailable;
+    this.setbacks = setbacks;
   }
 
   /** Starts the service. Close it before the partitions and the group coordinator. */
   public static OneSidedService start(Dependencies broker) {
+    var setbacks = new Setbacks();
     try {
-      return new OneSidedService(Dispatcher.start(broker, Poller.open()), "");
+      return new OneSidedService(Dispatcher.start(broker, Poller.open(), setbacks), "", setbacks);
     } catch (TransportException e) {
       LOG.info("Offering tcp alone: {}", e.getMessage());
-      return new OneSidedService(null, "on the broker, " + e.getMessage());
+      return new OneSidedService(null, "on the broker, " + e.getMessage(), setbacks);
     }
   }
 
   /** How many control requests have arrived, heartbeats included. */
   public long requestCount() {
     return requests.sum();
+  }
+
+  /** How many sessions are open on a transport. */
+  public long sessionCount(Transport transport) {
+    return dispatcher == null ? 0 : dispatcher.sessionCount(transport);
+  }
+
+  /** How often clients have met a setback. */
+  public long count(Setback setback) {
+    return setbacks.count(setback);
   }
 
   /** The oldest and the newest version of the control messages that this broker speaks. */
@@ -79,7 +94,12 @@ public final class OneSidedService implements ControlHandler, AutoCloseable {
         dispatcher == null
             ? completedFuture(new Refused(Refused.NOT_OFFERED, whyUnavailable))
             : dispatcher.dispatch(connection, clientId, request);
-    return reply.exceptionally(Refusal::toReply).thenApply(ControlCodec::encode);
+    return reply.exceptionally(Refusal::toReply).thenApply(this::encode);
+  }
+
+  private ByteBuffer encode(ControlReply reply) {
+    setbacks.addIfRefusal(reply);
+    return ControlCodec.encode(reply);
   }
 
   /** Ends every session. */

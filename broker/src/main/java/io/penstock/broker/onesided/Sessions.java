@@ -25,15 +25,17 @@ final class Sessions {
   private final Hosts hosts;
   private final PinnedBudget budget;
   private final WindowCache windows;
+  private final Setbacks setbacks;
   private final Map<TenantKey, Tenant> tenants = new HashMap<>();
 
   /** By connection id. The network threads read it. */
   private final Map<Long, Session> sessions = new ConcurrentHashMap<>();
 
-  Sessions(Hosts hosts, PinnedBudget budget, WindowCache windows) {
+  Sessions(Hosts hosts, PinnedBudget budget, WindowCache windows, Setbacks setbacks) {
     this.hosts = hosts;
     this.budget = budget;
     this.windows = windows;
+    this.setbacks = setbacks;
   }
 
   /** Any thread. */
@@ -106,9 +108,9 @@ final class Sessions {
   void tick(int timeoutTicks) {
     for (Session session : all()) {
       if (session.tickSilence() >= timeoutTicks) {
-        end(session.connection(), "it sent no heartbeat in time");
+        cutOff(session, Setback.HEARTBEAT_MISSED, "it sent no heartbeat in time");
       } else if (session.tickRecall() >= timeoutTicks) {
-        end(session.connection(), "it held on to a deleted segment");
+        cutOff(session, Setback.RECALL_IGNORED, "it held on to a deleted segment");
       }
     }
   }
@@ -116,7 +118,7 @@ final class Sessions {
   void endUnauthorized() {
     for (Session session : all()) {
       if (!session.leases().stream().allMatch(Lease::isAuthorized)) {
-        end(session.connection(), "its principal lost an ACL");
+        cutOff(session, Setback.ACL_REMOVED, "its principal lost an ACL");
       }
     }
   }
@@ -124,6 +126,11 @@ final class Sessions {
   void close() {
     List.copyOf(all()).forEach(s -> end(s.connection(), null));
     hosts.close();
+  }
+
+  private void cutOff(Session session, Setback setback, String reason) {
+    setbacks.add(setback);
+    end(session.connection(), reason);
   }
 
   private void closeIfUnused(Tenant tenant) {
@@ -152,9 +159,12 @@ final class Sessions {
     @Override
     public void onFailure(TransportException cause) {
       Session session = find(connection);
-      // On shm this is merely the first news that the client has left.
-      boolean usual = session != null && !session.tenant().pins();
-      end(connection, usual ? null : "its endpoint failed: " + cause.getMessage());
+      if (session != null && session.tenant().pins()) {
+        cutOff(session, Setback.ENDPOINT_FAILED, "its endpoint failed: " + cause.getMessage());
+      } else {
+        // On shm this is merely the first news that the client has left.
+        end(connection, null);
+      }
     }
   }
 }

@@ -1,0 +1,79 @@
+package io.penstock.broker.metrics;
+
+import io.penstock.broker.onesided.OneSidedService;
+import io.penstock.broker.onesided.Setback;
+import io.penstock.rdma.Ledger;
+import io.penstock.rdma.Ledger.Item;
+import io.penstock.rdma.Transport;
+import java.io.File;
+import java.util.List;
+import java.util.Map;
+
+/** The series of what a broker holds: connections, verbs objects, memory and disk. */
+final class ResourceSeries {
+  private static final List<Item> VERBS_OBJECTS =
+      List.of(
+          Item.CONTEXTS,
+          Item.DOMAINS,
+          Item.COMPLETION_CHANNELS,
+          Item.COMPLETION_QUEUES,
+          Item.QUEUE_PAIRS,
+          Item.REGIONS);
+
+  private ResourceSeries() {}
+
+  static void addTo(Scrape scrape, Sources broker) {
+    addConnections(scrape, broker);
+    addLedger(scrape, Ledger.process());
+
+    Runtime jvm = Runtime.getRuntime();
+    scrape.gauge(
+        "heap_used_bytes", "Heap in use, garbage included", jvm.totalMemory() - jvm.freeMemory());
+    scrape.gauge("heap_limit_bytes", "The most that the heap may grow to", jvm.maxMemory());
+    scrape.gauge("buffered_bytes", "Requests and unsent replies", broker.server().bufferedBytes());
+    File disk = broker.dataFolder().toFile();
+    scrape.gauge("disk_free_bytes", "Room left for the data folder", disk.getUsableSpace());
+    scrape.gauge(
+        "disk_size_bytes", "The size of the data folder's filesystem", disk.getTotalSpace());
+  }
+
+  private static void addConnections(Scrape scrape, Sources broker) {
+    OneSidedService oneSided = broker.oneSided();
+    long shm = oneSided.sessionCount(Transport.SHM);
+    long rdma = oneSided.sessionCount(Transport.RDMA);
+    // A session has a connection of its own, and ends a moment after that closes.
+    long tcp = Math.max(0, broker.server().connectionCount() - shm - rdma);
+    Map.of("shm", shm, "rdma", rdma, "tcp", tcp)
+        .forEach(
+            (transport, count) ->
+                scrape.gauge(
+                    "connections",
+                    "Open connections",
+                    Scrape.label("transport", transport),
+                    count));
+    for (Setback reason : Setback.values()) {
+      scrape.counter(
+          "fallbacks",
+          "One-sided requests that the broker refused, and sessions that it ended",
+          Scrape.label("reason", reason),
+          oneSided.count(reason));
+    }
+  }
+
+  private static void addLedger(Scrape scrape, Ledger ledger) {
+    for (Item kind : VERBS_OBJECTS) {
+      scrape.gauge(
+          "verbs_objects", "Live verbs objects", Scrape.label("kind", kind), ledger.count(kind));
+    }
+    scrape.gauge(
+        "verbs_quarantined_objects",
+        "Objects whose destroy call failed, and will be tried again",
+        ledger.count(Item.QUARANTINED));
+    scrape.gauge(
+        "verbs_abandoned_objects",
+        "Objects that were alive when their device had to be closed",
+        ledger.count(Item.ABANDONED));
+    scrape.gauge(
+        "pinned_bytes", "Memory that is registered for rdma", ledger.count(Item.PINNED_BYTES));
+  }
+}

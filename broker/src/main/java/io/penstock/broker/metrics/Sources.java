@@ -1,0 +1,25 @@
+package io.penstock.broker.metrics;
+
+import io.penstock.broker.follower.Followers;
+import io.penstock.broker.group.CommittedOffsets;
+import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.network.KafkaServer;
+import io.penstock.broker.onesided.OneSidedService;
+import io.penstock.broker.partition.Partitions;
+import java.nio.file.Path;
+import java.util.Map;
+
+/**
+ * The parts of a running broker that are measured.
+ *
+ * @param peerSecurity Kafka's client settings for TLS and SASL on the listener between brokers
+ */
+public record Sources(
+    Path dataFolder,
+    KafkaServer server,
+    MetadataService metadata,
+    Partitions partitions,
+    Followers followers,
+    CommittedOffsets offsets,
+    OneSidedService oneSided,
+    Map<String, ?> peerSecurity) {}

@@ -1,0 +1,20 @@
+package io.penstock.broker.onesided;
+
+/**
+ * Why a client did not get one-sided access, or lost it. On {@code auto} it tries the next
+ * transport, or again.
+ */
+public enum Setback {
+  /** The broker lacks the transport, or does not offer it on that listener. */
+  NOT_OFFERED,
+  /** The two ends could not be joined. */
+  UNREACHABLE,
+  /** A limit on pinned bytes, rings or leases was reached. */
+  EXHAUSTED,
+  /** The queue pair broke, or its device went away. */
+  ENDPOINT_FAILED,
+  HEARTBEAT_MISSED,
+  /** The client held on to a deleted segment. */
+  RECALL_IGNORED,
+  ACL_REMOVED
+}
