@@ -128,7 +128,7 @@ final class Collector<K, V> implements RecordHandler {
     bytes += Math.max(0, view.keyLength()) + Math.max(0, view.valueLength());
   }
 
-  @SuppressWarnings("deprecation") // The only constructor of kafka-clients 3.9.
+  @SuppressWarnings("removal") // The only constructor of kafka-clients 3.9.
   private ConsumerRecords<K, V> toRecords(Map<TopicPartition, List<ConsumerRecord<K, V>>> all) {
     if (!HAS_NEXT_OFFSETS) {
       return new ConsumerRecords<>(all);

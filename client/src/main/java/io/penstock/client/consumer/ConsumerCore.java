@@ -1,5 +1,6 @@
 package io.penstock.client.consumer;
 
+import static io.penstock.client.consumer.Group.checkExclusive;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.client.link.Fallback;
@@ -81,7 +82,7 @@ public final class ConsumerCore<K, V> {
         group = null;
       } else {
         var committer = new Committer(coordinator, runtime, plugins, metrics, waiter);
-        group = new Group(config, assignment, committer, metrics, waiter);
+        group = new Group(config, assignment, committer, lookups, metrics, waiter);
       }
     } catch (RuntimeException e) {
       resources.forEach(Runnable::run);
@@ -176,13 +177,6 @@ public final class ConsumerCore<K, V> {
 
   private boolean isSubscribed() {
     return group != null && group.isSubscribed();
-  }
-
-  private static void checkExclusive(boolean conflict) {
-    if (conflict) {
-      throw new IllegalStateException(
-          "Subscription to topics, partitions and pattern are mutually exclusive");
-    }
   }
 
   public ConsumerRecords<K, V> poll(Duration timeout) {

@@ -31,6 +31,7 @@ public final class Group {
   private final ConsumerConfig config;
   private final Assignment assignment;
   private final Committer committer;
+  private final Lookups lookups;
   private final ConsumerMetrics metrics;
   private final Waiter waiter;
   private final boolean autoCommit;
@@ -49,11 +50,13 @@ public final class Group {
       ConsumerConfig config,
       Assignment assignment,
       Committer committer,
+      Lookups lookups,
       ConsumerMetrics metrics,
       Waiter waiter) {
     this.config = config;
     this.assignment = assignment;
     this.committer = committer;
+    this.lookups = lookups;
     this.metrics = metrics;
     this.waiter = waiter;
     autoCommit = config.getBoolean("enable.auto.commit");
@@ -79,15 +82,25 @@ public final class Group {
   }
 
   void subscribe(Collection<String> topics, @Nullable ConsumerRebalanceListener newListener) {
+    checkExclusive(subscribed && membership().hasPattern());
     membership().subscribe(topics);
+    lookups.createIfAllowed(Set.copyOf(topics));
     listener = newListener;
     subscribed = true;
   }
 
   void subscribe(Pattern pattern, @Nullable ConsumerRebalanceListener newListener) {
-    membership().subscribe(pattern);
+    checkExclusive(subscribed && !membership().hasPattern());
+    membership().subscribe(new TopicPattern(pattern, config, lookups));
     listener = newListener;
     subscribed = true;
+  }
+
+  static void checkExclusive(boolean conflict) {
+    if (conflict) {
+      throw new IllegalStateException(
+          "Subscription to topics, partitions and pattern are mutually exclusive");
+    }
   }
 
   private Membership membership() {

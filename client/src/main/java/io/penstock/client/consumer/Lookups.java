@@ -71,13 +71,14 @@ public final class Lookups {
   public Map<String, List<PartitionInfo>> listTopics(Duration timeout) {
     ClusterView view =
         waiter.retry(
-            () -> describe(MetadataApi.allTopics()),
-            backoffNs,
-            Deadline.after(timeout),
-            "the topics could be listed");
+            this::describeAll, backoffNs, Deadline.after(timeout), "the topics could be listed");
     Map<String, List<PartitionInfo>> topics = new HashMap<>();
     view.topics().forEach(topic -> topics.put(topic, new ArrayList<>(view.partitions(topic))));
     return topics;
+  }
+
+  CompletableFuture<ClusterView> describeAll() {
+    return describe(MetadataApi.allTopics());
   }
 
   /** The start or the end of each partition. */

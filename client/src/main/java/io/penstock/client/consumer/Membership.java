@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
-import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
@@ -47,6 +46,8 @@ final class Membership {
   private final Listener listener;
   private final Relay relay = new Relay();
   private @Nullable RuntimeException listenerFailure;
+  private @Nullable TopicPattern pattern;
+  private boolean hasTopics;
   private long stirredNs = System.nanoTime();
   private long pollAtNs = stirredNs;
 
@@ -58,6 +59,7 @@ final class Membership {
     settings.remove("config.providers"); // The originals are resolved already.
     settings.put("client.id", config.getString("client.id"));
     settings.put("enable.auto.commit", false);
+    settings.put("allow.auto.create.topics", false);
     settings.put("enable.metrics.push", false);
     settings.put("metric.reporters", List.of());
     settings.put("auto.include.jmx.reporter", false);
@@ -69,12 +71,17 @@ final class Membership {
 
   void subscribe(Collection<String> topics) {
     inner.subscribe(topics, relay);
+    hasTopics = !topics.isEmpty();
     stir();
   }
 
-  void subscribe(Pattern pattern) {
-    inner.subscribe(pattern, relay);
+  void subscribe(TopicPattern newPattern) {
+    pattern = newPattern;
     stir();
+  }
+
+  boolean hasPattern() {
+    return pattern != null;
   }
 
   Set<String> subscription() {
@@ -96,7 +103,13 @@ final class Membership {
       // Each step of a rebalance takes a poll, so they come quickly at first and then thin out.
       pollAtNs =
           nowNs + Math.clamp((nowNs - stirredNs) / 8, MIN_POLL_INTERVAL_NS, MAX_POLL_INTERVAL_NS);
-      inner.poll(Duration.ZERO);
+      Set<String> matching = pattern == null ? null : pattern.poll(nowNs);
+      if (matching != null && !matching.equals(inner.subscription())) {
+        subscribe(matching);
+      }
+      if (hasTopics) {
+        inner.poll(Duration.ZERO);
+      }
       throwListenerFailure();
     }
     return pollAtNs - nowNs;
@@ -108,6 +121,8 @@ final class Membership {
   }
 
   void unsubscribe() {
+    pattern = null;
+    hasTopics = false;
     inner.unsubscribe();
     throwListenerFailure();
   }
@@ -144,6 +159,9 @@ final class Membership {
 
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> added) {
+      if (pattern != null) {
+        pattern.refresh();
+      }
       inner.pause(added);
       added.forEach(partition -> inner.seek(partition, 0)); // Or it would look up a position.
       run(() -> listener.onAssigned(inner.groupMetadata(), inner.assignment(), added));
