@@ -5,6 +5,7 @@ import io.penstock.broker.config.NodeSettings;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.follower.Followers;
 import io.penstock.broker.group.GroupCoordinator;
+import io.penstock.broker.metadata.ClusterSettings;
 import io.penstock.broker.metrics.MetricsServer;
 import io.penstock.broker.metrics.MetricsSettings;
 import io.penstock.broker.metrics.Sources;
@@ -103,6 +104,9 @@ public final class Broker implements AutoCloseable {
     KafkaServer server = own(new KafkaServer(settings));
     metrics.ifPresent(port -> server.observe(port.requestObserver()));
     Security security = new Security(settings, server.listeners());
+    // A broker that stands alone connects to no other, and so needs no login of its own.
+    Map<String, ?> peerSecurity =
+        settings.get(ClusterSettings.VOTERS).isEmpty() ? Map.of() : security.followerSettings();
     DataFolder folder =
         own(
             DataFolder.open(
@@ -117,7 +121,7 @@ public final class Broker implements AutoCloseable {
                 settings,
                 metadata,
                 server.listeners().interBrokerName(),
-                security.followerSettings(),
+                peerSecurity,
                 settings.get(OneSidedSettings.TRANSPORTS)));
     Partitions partitions = own(Partitions.start(settings, folder, metadata, followers::follow));
 
@@ -144,7 +148,7 @@ public final class Broker implements AutoCloseable {
             followers,
             groups,
             oneSided,
-            security.followerSettings());
+            peerSecurity);
     metrics.ifPresent(port -> own(port.watch(sources)));
     var _ =
         metadata

@@ -39,7 +39,14 @@ class DistributionTest {
 
   @Test
   void holdsTheManualAndTheLicence() {
-    assertThat(Stream.of("README.md", "LICENSE", "docs/operations.md", "config/client.properties"))
+    assertThat(
+            Stream.of(
+                "README.md",
+                "LICENSE",
+                "docs/operations.md",
+                "config/client.properties",
+                "config/grafana-dashboard.json",
+                "config/prometheus-alerts.yml"))
         .allSatisfy(file -> assertThat(home.resolve(file)).isNotEmptyFile());
   }
 
@@ -70,6 +77,7 @@ class DistributionTest {
     Child broker =
         penstock("broker", home.resolve("config/broker.properties").toString())
             .arguments("--override", "listeners=PLAINTEXT://127.0.0.1:" + Machine.freePort())
+            .environment("PENSTOCK_OPTS", "-Xlog:class+load:file=classes")
             .directory(folder)
             .start()
             .awaitStderr("is ready on");
@@ -78,6 +86,11 @@ class DistributionTest {
     assertThat(broker.stderr()).contains("has stopped").doesNotContain("WARN", "ERROR");
     assertThat(broker.stdout()).isEmpty();
     assertThat(folder.resolve("penstock-data")).isNotEmptyDirectory();
+    // With no metrics.listener, the start must not pay for metrics.
+    assertThat(folder.resolve("classes"))
+        .content()
+        .contains("broker.Broker ")
+        .doesNotContain("io.micrometer", "io.prometheus");
   }
 
   @Test

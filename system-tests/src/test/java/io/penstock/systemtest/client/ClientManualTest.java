@@ -20,6 +20,7 @@ class ClientManualTest {
   private static final String PROGRAM =
       """
       import static java.nio.charset.StandardCharsets.UTF_8;
+      import io.penstock.broker.Broker;
       import io.penstock.client.*;
       import org.apache.kafka.clients.consumer.*;
       import org.apache.kafka.clients.consumer.Consumer;
@@ -47,6 +48,6 @@ class ClientManualTest {
 
     String classPath = System.getProperty("java.class.path");
     assertThat(rig.java(classPath, program.toString(), broker.bootstrapServers()).run().stdout())
-        .contains("stored at offset 0", "0 hello", "events-0@1");
+        .contains("stored at offset 0", "0 hello", "events-0@1", "embedded at 127.0.0.1:");
   }
 }
