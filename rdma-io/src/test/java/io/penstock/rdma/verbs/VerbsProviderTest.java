@@ -47,9 +47,11 @@ class VerbsProviderTest extends ProviderContract {
 
   @Test
   void theKernelCountsWhatTheLedgerDoesAndNothingOnceAllIsClosed() {
+    // The host stays open throughout: closing its context could sweep a leak away.
     KernelCounts before = RdmaDevice.kernelCounts();
+    domain = side.call(side.host::newDomain);
     Link link = connect();
-    Region region = side.call(() -> domain.expose(allocate(8, Access.READ_WRITE)));
+    attach(link, allocate(8, Access.READ_WRITE));
 
     assertThat(RdmaDevice.kernelCounts())
         .isEqualTo(KernelCounts.expectedBy(Ledger.process()))
@@ -57,8 +59,7 @@ class VerbsProviderTest extends ProviderContract {
         .isEqualTo(before.queuePairs() + 2);
 
     link.client().close();
-    side.run(link.host()::close);
-    side.run(region::close);
+    side.run(domain::close);
     eventually(() -> assertThat(RdmaDevice.kernelCounts()).isEqualTo(before));
   }
 
