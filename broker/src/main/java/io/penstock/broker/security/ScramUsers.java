@@ -5,18 +5,11 @@ import io.penstock.broker.metadata.ScramCredential;
 import java.security.GeneralSecurityException;
 import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import javax.security.auth.callback.Callback;
-import javax.security.auth.callback.CallbackHandler;
-import javax.security.auth.callback.NameCallback;
-import javax.security.auth.callback.UnsupportedCallbackException;
 import javax.security.sasl.SaslServer;
 import org.apache.kafka.clients.admin.ScramMechanism;
 import org.apache.kafka.common.errors.UnacceptableCredentialException;
-import org.apache.kafka.common.security.scram.ScramCredentialCallback;
 import org.apache.kafka.common.security.scram.internals.ScramFormatter;
-import org.apache.kafka.common.security.scram.internals.ScramSaslServer;
 
 /** The users of SASL SCRAM, whose credentials are in the cluster's metadata. */
 public final class ScramUsers {
@@ -30,24 +23,10 @@ public final class ScramUsers {
   }
 
   SaslServer newExchange(ScramMechanism mechanism) {
-    CallbackHandler lookUp =
-        callbacks -> {
-          String user = "";
-          for (Callback callback : callbacks) {
-            if (callback instanceof NameCallback name) {
-              user = name.getDefaultName();
-            } else if (callback instanceof ScramCredentialCallback wanted) {
-              supply(new ScramCredential.Key(user, mechanism), wanted);
-            } else {
-              throw new UnsupportedCallbackException(callback);
-            }
-          }
-        };
-    try {
-      return new ScramSaslServer(internal(mechanism), Map.of(), lookUp);
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("Every JDK has SHA-256 and SHA-512", e);
-    }
+    return new ScramExchange(
+        mechanism.mechanismName(),
+        formatter(mechanism),
+        user -> metadata.image().credentials().get(new ScramCredential.Key(user, mechanism)));
   }
 
   /** Stores a password under both mechanisms. */
@@ -96,20 +75,7 @@ public final class ScramUsers {
     }
   }
 
-  private void supply(ScramCredential.Key key, ScramCredentialCallback wanted) {
-    ScramCredential stored = metadata.image().credentials().get(key);
-    if (stored != null) {
-      Base64.Decoder base64 = Base64.getDecoder();
-      wanted.scramCredential(
-          new org.apache.kafka.common.security.scram.ScramCredential(
-              base64.decode(stored.salt()),
-              base64.decode(stored.storedKey()),
-              base64.decode(stored.serverKey()),
-              stored.iterations()));
-    }
-  }
-
-  private static ScramFormatter formatter(ScramMechanism mechanism) {
+  static ScramFormatter formatter(ScramMechanism mechanism) {
     try {
       return new ScramFormatter(internal(mechanism));
     } catch (NoSuchAlgorithmException e) {
