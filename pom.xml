@@ -383,7 +383,7 @@
                             <allowedImport>org.apache.kafka.clients.admin.*</allowedImport>
                             <allowedImport>org.apache.kafka.common.*</allowedImport>
                             <allowedImport>org.apache.kafka.common.config.**</allowedImport>
-                            <allowedImport>org.apache.kafka.common.errors.*</allowedImport>
+                            <allowedImport>org.apache.kafka.common.errors.**</allowedImport>
                             <allowedImport>org.apache.kafka.common.header.*</allowedImport>
                             <allowedImport>org.apache.kafka.common.metrics.*</allowedImport>
                             <allowedImport>org.apache.kafka.common.metrics.stats.*</allowedImport>
