@@ -8,6 +8,9 @@ import io.penstock.cli.broker.BrokerCommand;
 import io.penstock.cli.cluster.ClusterCommand;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.demo.DemoCommand;
+import io.penstock.cli.host.ConnectionsCommand;
+import io.penstock.cli.host.DoctorCommand;
+import io.penstock.cli.host.SoftRoceCommand;
 import io.penstock.cli.log.LogCommand;
 import io.penstock.cli.records.ConsumeCommand;
 import io.penstock.cli.records.ProduceCommand;
@@ -52,6 +55,9 @@ public final class Penstock {
           AclsCommand.class,
           UsersCommand.class,
           ClusterCommand.class,
+          ConnectionsCommand.class,
+          DoctorCommand.class,
+          SoftRoceCommand.class,
           LogCommand.class,
           BenchCommand.class,
           ClasspathCommand.class);

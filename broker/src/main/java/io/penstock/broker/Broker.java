@@ -14,6 +14,7 @@ import io.penstock.broker.network.KafkaServer;
 import io.penstock.broker.network.Listeners;
 import io.penstock.broker.onesided.OneSidedService;
 import io.penstock.broker.onesided.OneSidedSettings;
+import io.penstock.broker.onesided.SoftRoceSetup;
 import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.raft.LocalBroker;
 import io.penstock.broker.raft.QuorumTls;
@@ -131,9 +132,11 @@ public final class Broker implements AutoCloseable {
     GroupCoordinator groups = own(GroupCoordinator.start(settings, metadata, partitions));
     groups.register(apis, authorizer);
     var dependencies =
-        new OneSidedService.Dependencies(settings, metadata, partitions, groups, authorizer);
+        new OneSidedService.Dependencies(
+            settings, metadata, partitions, groups, authorizer, server::connections);
     OneSidedService oneSided = own(OneSidedService.start(dependencies));
     apis.registerControl(oneSided);
+    SoftRoceSetup.start(settings, server.listeners());
 
     metadata.activate();
     // Once it serves, the server must stop before anything that its handlers use.

@@ -19,19 +19,24 @@ public final class SoftRoce {
 
   private SoftRoce() {}
 
-  /** The soft-RoCE devices that exist. */
-  public static List<Link> links() throws IOException {
+  /** The names of all RDMA devices, cards included. */
+  public static List<String> allDevices() throws IOException {
     if (!Files.isDirectory(DEVICES)) {
       return List.of();
     }
-    List<Link> links = new ArrayList<>();
     try (Stream<Path> devices = Files.list(DEVICES)) {
-      for (Path device : devices.sorted().toList()) {
-        // Only the rxe driver has this attribute.
-        Path parent = device.resolve("parent");
-        if (Files.exists(parent)) {
-          links.add(new Link(device.getFileName().toString(), Files.readString(parent).strip()));
-        }
+      return devices.map(device -> device.getFileName().toString()).sorted().toList();
+    }
+  }
+
+  /** The soft-RoCE devices that exist. */
+  public static List<Link> links() throws IOException {
+    List<Link> links = new ArrayList<>();
+    for (String device : allDevices()) {
+      // Only the rxe driver has this attribute.
+      Path parent = DEVICES.resolve(device).resolve("parent");
+      if (Files.exists(parent)) {
+        links.add(new Link(device, Files.readString(parent).strip()));
       }
     }
     return links;

@@ -3,6 +3,7 @@ package io.penstock.broker.network;
 import io.netty.channel.Channel;
 import java.net.InetSocketAddress;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
@@ -20,7 +21,9 @@ final class ClientConnection implements Connection {
   private final Listener listener;
   private final InetSocketAddress localAddress;
   private final InetSocketAddress remoteAddress;
+  private final long startNs = System.nanoTime();
   private volatile KafkaPrincipal principal = KafkaPrincipal.ANONYMOUS;
+  private volatile String clientId = "";
 
   ClientConnection(
       Channel channel,
@@ -39,6 +42,15 @@ final class ClientConnection implements Connection {
 
   boolean isEncrypted() {
     return listener.usesTls();
+  }
+
+  void identifiedAs(String latestClientId) {
+    clientId = latestClientId;
+  }
+
+  OpenConnection describe() {
+    return new OpenConnection(
+        this, clientId, TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNs));
   }
 
   void authenticatedAs(KafkaPrincipal authenticated) {

@@ -19,6 +19,8 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +38,7 @@ public final class KafkaServer implements AutoCloseable {
   private final ConnectionQuota quota;
   private final EventLoopGroup eventLoops;
   private final List<Channel> acceptors = new ArrayList<>();
+  private final Set<ClientConnection> open = ConcurrentHashMap.newKeySet();
   private final Listeners listeners;
   private volatile @Nullable Service service;
   private volatile RequestObserver observer = RequestObserver.NONE;
@@ -82,6 +85,11 @@ public final class KafkaServer implements AutoCloseable {
   /** Reports the requests of later connections to the observer. */
   public void observe(RequestObserver requestObserver) {
     observer = requestObserver;
+  }
+
+  /** Every open connection, in no order. */
+  public List<OpenConnection> connections() {
+    return open.stream().map(ClientConnection::describe).toList();
   }
 
   public int connectionCount() {
@@ -145,6 +153,8 @@ public final class KafkaServer implements AutoCloseable {
       return;
     }
     connection.onClose(() -> quota.release(address));
+    open.add(connection);
+    connection.onClose(() -> open.remove(connection));
     Service ready = requireNonNull(service);
     Authenticator authenticator = ready.authenticators().create(listener);
     ConnectionHandler.install(connection, authenticator, ready.apis(), observer, limits);

@@ -188,6 +188,7 @@ final class RequestPipeline {
   }
 
   private CompletableFuture<? extends ApiMessage> call(ParsedRequest request) {
+    connection.identifiedAs(request.clientId());
     try {
       return switch (request.message().data()) {
         case SaslHandshakeRequestData sasl ->
@@ -256,6 +257,7 @@ final class RequestPipeline {
       throw new InvalidRequestException("a control request has a malformed header", e);
     }
     String clientId = requireNonNullElse(header.clientId(), "");
+    connection.identifiedAs(clientId);
     CompletableFuture<ByteBuffer> call;
     try {
       call = handler.handle(connection, header.requestApiVersion(), clientId, frame.slice());

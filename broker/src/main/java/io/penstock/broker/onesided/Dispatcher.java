@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.broker.network.Connection;
+import io.penstock.broker.network.OpenConnection;
 import io.penstock.broker.onesided.OneSidedService.Dependencies;
 import io.penstock.broker.security.Authorizer;
 import io.penstock.protocol.control.ControlReply;
@@ -26,6 +27,7 @@ import io.penstock.protocol.control.Opaque;
 import io.penstock.rdma.LockedMemory;
 import io.penstock.rdma.Poller;
 import io.penstock.rdma.Transport;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
@@ -42,6 +44,7 @@ final class Dispatcher {
 
   private final SessionAgent agent;
   private final Authorizer authorizer;
+  private final Supplier<List<OpenConnection>> connections;
   private final WindowCache windows;
   private final Sessions sessions;
   private final ReadGrants reads;
@@ -55,6 +58,7 @@ final class Dispatcher {
   private Dispatcher(Dependencies broker, Poller poller, Setbacks setbacks) {
     agent = new SessionAgent(poller);
     authorizer = broker.authorizer();
+    connections = broker.connections();
     heartbeatTimeoutMs = broker.settings().get(HEARTBEAT_TIMEOUT_MS);
     tickMs = Math.min(MAX_TICK_MS, heartbeatTimeoutMs / 4);
 
@@ -131,7 +135,7 @@ final class Dispatcher {
     if (!authorizer.authorizeCluster(connection, AclOperation.DESCRIBE)) {
       throw new ClusterAuthorizationException("Listing connections needs Describe on the cluster");
     }
-    return Reports.of(sessions.all(), request.audit());
+    return Reports.of(sessions, connections.get(), request.audit());
   }
 
   private static ControlReply release(Session session, Heartbeat heartbeat) {

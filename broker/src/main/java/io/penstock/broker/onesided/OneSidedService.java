@@ -7,6 +7,7 @@ import io.penstock.broker.group.MemberCommits;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.ControlHandler;
+import io.penstock.broker.network.OpenConnection;
 import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.security.Authorizer;
 import io.penstock.protocol.control.ControlCodec;
@@ -17,8 +18,10 @@ import io.penstock.rdma.Poller;
 import io.penstock.rdma.Transport;
 import io.penstock.rdma.TransportException;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,7 +37,8 @@ public final class OneSidedService implements ControlHandler, AutoCloseable {
       MetadataService metadata,
       Partitions partitions,
       MemberCommits commits,
-      Authorizer authorizer) {}
+      Authorizer authorizer,
+      Supplier<List<OpenConnection>> connections) {}
 
   /** Null on a platform that has neither transport. */
   private final @Nullable Dispatcher dispatcher;

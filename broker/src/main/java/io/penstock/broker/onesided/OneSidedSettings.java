@@ -72,5 +72,12 @@ public final class OneSidedSettings {
           false,
           "Whether a TLS listener offers rdma, which carries records unencrypted.");
 
+  public static final Setting<SoftRoceSetup.Mode> SOFT_ROCE =
+      Setting.ofEnum(
+          "rdma.soft-roce",
+          SoftRoceSetup.Mode.OFF,
+          "With auto, a broker that has no RDMA card adds a soft-RoCE device to each listener's link,"
+              + " which takes CAP_NET_ADMIN. With off it only logs the command.");
+
   private OneSidedSettings() {}
 }

@@ -82,11 +82,12 @@ final class ReadGrants {
 
   ControlReply.Window locate(Session session, Locate request) {
     session.release(request.releases());
-    Log log = session.lease(request.feed(), Feed.class).log();
+    Feed feed = session.lease(request.feed(), Feed.class);
+    Log log = feed.log();
     long generation = log.generation();
     LogPosition found = log.locate(request.offset());
     ControlReply.Window window =
-        grant(session, log, generation, found.segmentBaseOffset(), found.position());
+        grant(feed, log, generation, found.segmentBaseOffset(), found.position());
     if (window == null) {
       throw replaced();
     }
@@ -95,9 +96,10 @@ final class ReadGrants {
 
   ControlReply.Window grantWindow(Session session, GrantWindow request) {
     session.release(request.releases());
-    Log log = session.lease(request.feed(), Feed.class).log();
+    Feed feed = session.lease(request.feed(), Feed.class);
+    Log log = feed.log();
     ControlReply.Window window =
-        grant(session, log, request.generation(), request.segmentBaseOffset(), request.position());
+        grant(feed, log, request.generation(), request.segmentBaseOffset(), request.position());
     // The status entry will tell the reader that its positions are void.
     return window != null
         ? window
@@ -110,7 +112,8 @@ final class ReadGrants {
 
   /** Returns null if the position was of another generation, and so means nothing now. */
   private ControlReply.@Nullable Window grant(
-      Session session, Log log, long generation, long segmentBaseOffset, long position) {
+      Feed feed, Log log, long generation, long segmentBaseOffset, long position) {
+    Session session = feed.session;
     Segment segment = log.retainSegment(segmentBaseOffset);
     if (segment == null) {
       return null;
@@ -122,7 +125,7 @@ final class ReadGrants {
       // Asked before the window is cut, which then reaches at least as far.
       boolean sealed = segment.isSealed();
       Window window = windows.lease(session.tenant(), segment, position);
-      int lease = window == null ? 0 : session.hold(window);
+      int lease = window == null ? 0 : session.hold(new WindowLease(window, feed));
       return new ControlReply.Window(
           lease,
           generation,
@@ -159,6 +162,29 @@ final class ReadGrants {
     return request.replicaId() >= 0
         ? authorizer.authorizeCluster(connection, AclOperation.CLUSTER_ACTION)
         : authorizer.authorizeTopic(connection, AclOperation.READ, topic);
+  }
+
+  /** A window may outlive its feed, but not the right to read that the feed stood for. */
+  private record WindowLease(Window window, Feed feed) implements Lease {
+    @Override
+    public long pinnedBytes() {
+      return window.pinnedBytes();
+    }
+
+    @Override
+    public boolean isRecalled() {
+      return window.isRecalled();
+    }
+
+    @Override
+    public boolean isAuthorized() {
+      return feed.isAuthorized();
+    }
+
+    @Override
+    public void close() {
+      window.close();
+    }
   }
 
   /** A partition that a session reads: its status entry, and the right to ask for its windows. */

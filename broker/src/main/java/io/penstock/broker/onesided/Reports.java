@@ -1,14 +1,17 @@
 package io.penstock.broker.onesided;
 
+import io.penstock.broker.network.OpenConnection;
+import io.penstock.protocol.control.ControlReply;
 import io.penstock.protocol.control.ControlReply.Count;
 import io.penstock.protocol.control.ControlReply.Report;
 import io.penstock.rdma.KernelCounts;
 import io.penstock.rdma.Ledger;
 import java.io.IOException;
-import java.util.Collection;
+import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.kafka.common.errors.UnknownServerException;
 
 /** Tells an operator what the broker holds, and what the kernel says that it holds. */
@@ -16,7 +19,7 @@ final class Reports {
   private Reports() {}
 
   /** Runs on the session agent, so that no session begins or ends between the two counts. */
-  static Report of(Collection<Session> sessions, boolean audit) {
+  static Report of(Sessions sessions, List<OpenConnection> connections, boolean audit) {
     Map<Ledger.Item, Long> kernel = audit ? askKernel() : Map.of();
     List<Count> counts =
         Ledger.process().snapshot().entrySet().stream()
@@ -27,7 +30,24 @@ final class Reports {
                         count.getValue(),
                         kernel.getOrDefault(count.getKey(), -1L)))
             .toList();
-    return new Report(sessions.stream().map(Session::describe).toList(), counts);
+    Stream<ControlReply.Client> onTcp =
+        connections.stream()
+            .filter(open -> sessions.find(open.connection()) == null)
+            .map(Reports::describe);
+    return new Report(
+        Stream.concat(sessions.all().stream().map(Session::describe), onTcp).toList(), counts);
+  }
+
+  private static ControlReply.Client describe(OpenConnection open) {
+    InetSocketAddress remote = open.connection().remoteAddress();
+    return new ControlReply.Client(
+        "tcp",
+        open.connection().principal().toString(),
+        open.clientId(),
+        remote.getHostString() + ":" + remote.getPort(),
+        -1,
+        0,
+        open.ageMs());
   }
 
   private static Map<Ledger.Item, Long> askKernel() {

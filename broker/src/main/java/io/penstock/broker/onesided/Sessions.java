@@ -121,6 +121,8 @@ final class Sessions {
         cutOff(session, Setback.ACL_REMOVED, "its principal lost an ACL");
       }
     }
+    // An idle window is still registered, so any session of its principal could use its key.
+    windows.dropIdle();
   }
 
   void close() {

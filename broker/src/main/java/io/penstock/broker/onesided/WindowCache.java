@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.RemovalCause;
 import io.penstock.rdma.Region;
+import io.penstock.rdma.TransportException;
 import io.penstock.storage.Segment;
 import java.time.Duration;
 import java.util.HashMap;
@@ -60,6 +61,21 @@ final class WindowCache {
     if (key == null) {
       return null;
     }
+    try {
+      return lease(key);
+    } catch (TransportException e) {
+      // Linux 6.1 allocates the holes that it registers, which fails on a full disk.
+      int written = segment.endPosition();
+      if (!tenant.pins() || written - key.start() >= key.lengthBytes()) {
+        throw e;
+      }
+      return position < written
+          ? lease(new Key(tenant, segment, key.start(), written - key.start()))
+          : null;
+    }
+  }
+
+  private Window lease(Key key) {
     Window window = leased.get(key);
     if (window == null) {
       window = reuseOrExpose(key);
@@ -73,6 +89,10 @@ final class WindowCache {
   void tick() {
     idle.cleanUp();
     dropIdleIf(key -> key.segment().isDeleted());
+  }
+
+  void dropIdle() {
+    dropIdleIf(_ -> true);
   }
 
   void dropIdle(Tenant tenant) {

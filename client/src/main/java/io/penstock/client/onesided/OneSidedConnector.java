@@ -57,7 +57,26 @@ public final class OneSidedConnector implements Connector {
   }
 
   private <T> CompletableFuture<T> open(Node broker, Function<Session, T> use) {
-    return dialer.connect(broker).thenApplyAsync(connection -> setUp(connection, use), OWN_THREAD);
+    return dialer
+        .connect(broker)
+        .thenCompose(
+            connection ->
+                CompletableFuture.supplyAsync(() -> setUp(connection, use), threadFor(connection)));
+  }
+
+  /**
+   * The kernel names the thread that made a verbs object as its owner, and none once that thread
+   * has ended. So on rdma the thread stays, parked, or audits could not tell whose the session is.
+   */
+  private Executor threadFor(Connection connection) {
+    return task ->
+        OWN_THREAD.execute(
+            () -> {
+              task.run();
+              if (transport == Transport.RDMA) {
+                connection.closed().join();
+              }
+            });
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Nothing follows the release of a session.

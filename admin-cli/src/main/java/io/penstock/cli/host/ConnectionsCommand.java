@@ -1,0 +1,140 @@
+package io.penstock.cli.host;
+
+import io.penstock.cli.connect.Connection;
+import io.penstock.cli.console.CommandException;
+import io.penstock.cli.console.Console;
+import io.penstock.cli.console.Report;
+import io.penstock.client.config.ClientSettings;
+import io.penstock.client.network.Network;
+import io.penstock.client.onesided.ControlChannel;
+import io.penstock.protocol.control.ControlReply;
+import io.penstock.protocol.control.ControlRequest;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.kafka.common.Node;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code penstock connections}. */
+@Command(name = "connections", description = "List each broker's clients and what they hold.")
+public final class ConnectionsCommand implements Callable<Integer> {
+  record Row(
+      int broker,
+      String transport,
+      String principal,
+      String clientId,
+      String address,
+      @Nullable Integer queuePair,
+      long pinnedBytes,
+      long ageSeconds) {}
+
+  /** The kernel counts only some kinds. */
+  record AuditRow(int broker, String kind, long ledger, @Nullable Long kernel) {
+    boolean differs() {
+      return kernel != null && kernel != ledger;
+    }
+  }
+
+  @Mixin Connection connection = new Connection();
+  @Mixin Report report;
+
+  @Option(names = "--broker", paramLabel = "ID", description = "Ask this broker alone.")
+  @Nullable Integer brokerId;
+
+  @Option(
+      names = "--audit",
+      description = "Set each broker's ledger beside its kernel's counts, and fail if they differ.")
+  boolean audit;
+
+  ConnectionsCommand(Console console) {
+    report = new Report(console);
+  }
+
+  @Override
+  public Integer call() throws Exception {
+    List<Row> rows = new ArrayList<>();
+    List<AuditRow> counts = new ArrayList<>();
+    try (var network = new Network(new ClientSettings(connection.settings()))) {
+      for (Node broker : brokers()) {
+        ControlReply.Report answer = ask(network, broker);
+        answer.clients().stream()
+            .sorted(Comparator.comparingLong(ControlReply.Client::ageMs).reversed())
+            .forEach(client -> rows.add(row(broker, client)));
+        answer.counts().forEach(count -> counts.add(row(broker, count)));
+      }
+    }
+    if (audit) {
+      report.rows(AuditRow.class, counts);
+      requireAgreement(counts);
+    } else {
+      report.rows(Row.class, rows);
+    }
+    return 0;
+  }
+
+  static void requireAgreement(List<AuditRow> counts) {
+    for (AuditRow count : counts) {
+      if (count.differs()) {
+        throw new CommandException(
+            ("broker %d counts %d %s and its kernel %d; audit again, and if they still differ, see"
+                    + " 'rdma resource show' on that host")
+                .formatted(count.broker(), count.ledger(), count.kind(), count.kernel()));
+      }
+    }
+  }
+
+  private List<Node> brokers() throws Exception {
+    List<Node> brokers =
+        connection.ask(admin -> admin.describeCluster().nodes().get()).stream()
+            .filter(node -> brokerId == null || node.id() == brokerId)
+            .sorted(Comparator.comparingInt(Node::id))
+            .toList();
+    if (brokers.isEmpty()) {
+      throw new CommandException(
+          "no live broker has id " + brokerId + "; 'penstock cluster status' shows the brokers");
+    }
+    return brokers;
+  }
+
+  private ControlReply.Report ask(Network network, Node broker)
+      throws ExecutionException, InterruptedException {
+    long timeoutMs = connection.timeout().toMillis();
+    try (var link = network.connect(broker).get(timeoutMs, TimeUnit.MILLISECONDS)) {
+      if (!link.isPenstock()) {
+        throw new CommandException(
+            "broker " + broker.id() + " is not Penstock; only Penstock lists its connections");
+      }
+      return new ControlChannel(link)
+          .ask(new ControlRequest.Describe(audit), ControlReply.Report.class)
+          .get(timeoutMs, TimeUnit.MILLISECONDS);
+    } catch (TimeoutException e) {
+      throw new CommandException(
+          "broker " + broker.id() + " did not answer; raise --timeout, or pick one with --broker",
+          e);
+    }
+  }
+
+  private static Row row(Node broker, ControlReply.Client client) {
+    return new Row(
+        broker.id(),
+        client.transport(),
+        client.principal(),
+        client.clientId(),
+        client.address(),
+        client.queuePair() < 0 ? null : client.queuePair(),
+        client.pinnedBytes(),
+        TimeUnit.MILLISECONDS.toSeconds(client.ageMs()));
+  }
+
+  private static AuditRow row(Node broker, ControlReply.Count count) {
+    return new AuditRow(
+        broker.id(), count.kind(), count.ledger(), count.kernel() < 0 ? null : count.kernel());
+  }
+}

@@ -1,0 +1,122 @@
+package io.penstock.cli.host;
+
+import io.penstock.broker.config.NodeSettings;
+import io.penstock.cli.console.CommandException;
+import io.penstock.cli.console.Console;
+import io.penstock.cli.console.Report;
+import io.penstock.cli.console.Text;
+import io.penstock.rdma.Transport;
+import io.penstock.rdma.TransportException;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.ValueLayout;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileStore;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code penstock doctor}. */
+@Command(name = "doctor", description = "Check this machine, and print the fix for each failure.")
+public final class DoctorCommand implements Callable<Integer> {
+  private static final long LOW_SPACE_BYTES = 1L << 30;
+  private static final String FOLDER = "data folder";
+
+  @Mixin Report report;
+
+  @Option(
+      names = "--data-folder",
+      paramLabel = "FOLDER",
+      description = "The broker's log.dirs. Default: penstock-data.")
+  Path dataFolder = Path.of(NodeSettings.LOG_DIRS.defaultText());
+
+  @Option(
+      names = "--address",
+      paramLabel = "ADDRESS",
+      description = "A local address on which rdma must work. By default each one is tried.")
+  @Nullable InetAddress address;
+
+  DoctorCommand(Console console) {
+    report = new Report(console);
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    List<Finding> findings = new ArrayList<>();
+    findings.add(checkFolder(dataFolder.toAbsolutePath()));
+    try {
+      findings.add(Finding.ok("shm", Probe.run(Transport.SHM, InetAddress.getLoopbackAddress())));
+    } catch (TransportException e) {
+      findings.add(
+          Finding.fail(
+              "shm",
+              String.valueOf(e.getMessage()),
+              "it needs Linux, native access, memfd_create and Unix sockets; or use tcp"));
+    }
+    try {
+      findings.addAll(RdmaChecks.run(address));
+    } catch (TransportException e) {
+      findings.add(Finding.fail("rdma", String.valueOf(e.getMessage()), "use tcp"));
+    }
+    report.print(
+        findings, () -> findings.stream().map(Finding::render).collect(Collectors.joining()));
+    long failures = findings.stream().filter(Finding::failed).count();
+    if (failures > 0) {
+      throw new CommandException(Text.count(failures, "check") + " failed; apply the fixes shown");
+    }
+    return 0;
+  }
+
+  /** A broker makes a missing folder, so its nearest existing parent is tried instead. */
+  private static Finding checkFolder(Path folder) {
+    Path existing = folder;
+    while (!Files.exists(existing) && existing.getParent() != null) {
+      existing = existing.getParent();
+    }
+    try {
+      writeAndMap(existing);
+      FileStore store = Files.getFileStore(existing);
+      long freeBytes = store.getUsableSpace();
+      String detail = "%s: %s, %d MiB free".formatted(folder, store.type(), freeBytes >> 20);
+      if (store.type().matches("tmpfs|ramfs|nfs.*|cifs|smb.*|9p|fuse.*")) {
+        return Finding.warn(FOLDER, detail, "keep logs on a local disk, with ext4 or XFS");
+      }
+      return freeBytes < LOW_SPACE_BYTES
+          ? Finding.warn(FOLDER, detail, "free some space; a full disk refuses writes")
+          : Finding.ok(FOLDER, detail);
+    } catch (IOException e) {
+      String why = e instanceof AccessDeniedException ? "no permission" : e.getMessage();
+      return Finding.fail(
+          FOLDER,
+          "cannot write, sync and map a file in " + existing + ": " + why,
+          "give this user a writable folder with free space, and name it in log.dirs");
+    }
+  }
+
+  private static void writeAndMap(Path folder) throws IOException {
+    Path path = Files.createTempFile(folder, ".penstock-doctor", "");
+    try (FileChannel file =
+            FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE);
+        Arena arena = Arena.ofConfined()) {
+      file.write(ByteBuffer.wrap(new byte[] {1}), 0);
+      file.force(true);
+      if (file.map(FileChannel.MapMode.READ_WRITE, 0, 1, arena).get(ValueLayout.JAVA_BYTE, 0)
+          != 1) {
+        throw new IOException("a mapping does not show what was written");
+      }
+    } finally {
+      Files.delete(path);
+    }
+  }
+}
