@@ -48,8 +48,14 @@ public interface Log extends AutoCloseable {
    */
   boolean advanceStartOffset(long offset);
 
-  /** Writer: begins a new segment file, so that earlier mappings see no later record. */
+  /** Writer: begins a new segment file. */
   void roll(long nowMs);
+
+  /**
+   * Keeps every later append out of the present files, and so out of any mapping of them. It needs
+   * no disk space, and cannot fail.
+   */
+  void rollBeforeNextAppend();
 
   /**
    * Writer, before each {@link #maintain}: rolls if the active segment is too old or is due for

@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import org.apache.kafka.common.errors.CorruptRecordException;
@@ -19,6 +20,10 @@ final class LogAppender {
   private final CRC32C crc = new CRC32C();
   private long lastAppendTimestamp = Batch.NO_TIMESTAMP;
   private boolean gapsMarked;
+
+  // Counted, so that neither a refused roll nor one already under way uses up a request.
+  private final AtomicLong rollsRequested = new AtomicLong();
+  private long rollsHonoured;
 
   LogAppender(LogState state, WatermarkPosition watermark) {
     this.state = state;
@@ -107,9 +112,15 @@ final class LogAppender {
     return due;
   }
 
+  /** Any thread. */
+  void rollBeforeNextAppend() {
+    rollsRequested.incrementAndGet();
+  }
+
   /** Begins a segment with room for {@code batchBytes}. An empty one is replaced. */
   void roll(int batchBytes) {
     state.requireWritable();
+    long requested = rollsRequested.get();
     Segment previous = state.active();
     SegmentName name = state.newName(state.endOffset);
     Segment next;
@@ -132,6 +143,7 @@ final class LogAppender {
       state.changed = true;
       state.folderChanged = true;
     }
+    rollsHonoured = requested;
     if (replaces) {
       previous.delete();
     } else {
@@ -145,7 +157,7 @@ final class LogAppender {
         active.endPosition() == 0
             ? active.hasRoomFor(batchBytes)
             : fits(batchBytes) && !isTooOld(active, nowMs);
-    if (!stays) {
+    if (!stays || rollsHonoured != rollsRequested.get()) {
       roll(batchBytes);
     }
   }

@@ -82,6 +82,11 @@ final class SegmentedLog implements Log {
   }
 
   @Override
+  public void rollBeforeNextAppend() {
+    appender.rollBeforeNextAppend();
+  }
+
+  @Override
   public boolean rollIfDue(long nowMs) {
     return appender.rollIfDue(nowMs);
   }

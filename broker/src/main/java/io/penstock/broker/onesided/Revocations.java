@@ -9,7 +9,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
-import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourcePattern;
@@ -43,20 +42,18 @@ final class Revocations implements MetadataListener {
     List<ResourcePattern> changed =
         Stream.concat(only(previous.acls(), current.acls()), only(current.acls(), previous.acls()))
             .toList();
-    List<Uuid> affected =
+    List<Partition> affected =
         partitions.all().stream()
             .filter(p -> changed.stream().anyMatch(acl -> guards(acl, p.topicPartition().topic())))
-            .map(Partition::topicId)
-            .distinct()
             .toList();
     CompletableFuture.runAsync(
             () -> {
               sessions.endUnauthorized();
-              affected.forEach(tables::retire);
+              affected.stream().map(Partition::topicId).distinct().forEach(tables::retire);
             },
             sessionAgent)
         .join();
-    affected.stream().map(partitions::rollSegments).toList().forEach(CompletableFuture::join);
+    affected.forEach(partition -> partition.log().rollBeforeNextAppend());
   }
 
   private static Stream<ResourcePattern> only(Set<AclBinding> these, Set<AclBinding> notThose) {

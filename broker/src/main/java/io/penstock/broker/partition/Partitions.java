@@ -162,22 +162,6 @@ public final class Partitions implements AutoCloseable {
     return replicas.values().stream().map(Replica::partition).filter(Objects::nonNull).toList();
   }
 
-  /**
-   * Begins a new segment in each of this broker's replicas of a topic, whatever their role, so that
-   * no mapping granted so far shows a record appended after the future completes.
-   */
-  public CompletableFuture<Void> rollSegments(Uuid topicId) {
-    Runnable roll =
-        () ->
-            replicas.forEach(
-                (key, replica) -> {
-                  if (key.topicId.equals(topicId)) {
-                    replica.asWriter(log -> log.roll(System.currentTimeMillis()));
-                  }
-                });
-    return CompletableFuture.runAsync(roll, shared.flushers());
-  }
-
   /** How many replicas are offline, because they are damaged or their disk has failed. */
   public int offlineCount() {
     return (int) replicas.values().stream().filter(replica -> replica.failure() != null).count();
@@ -231,8 +215,9 @@ public final class Partitions implements AutoCloseable {
     }
     for (TopicInfo topic : image.topics()) {
       for (PartitionInfo info : topic.partitions()) {
-        if (info.isr().contains(metadata.brokerId())
-            && !present.contains(new Key(topic.id(), info.index()))) {
+        if (isAssigned(info) && present.contains(new Key(topic.id(), info.index()))) {
+          replicaOf(topic, info.index()).markInherited();
+        } else if (info.isr().contains(metadata.brokerId())) {
           LOG.warn("The log of {}-{} is missing, and starts empty", topic.name(), info.index());
           replicaOf(topic, info.index()).markMissing();
         }

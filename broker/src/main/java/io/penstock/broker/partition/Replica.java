@@ -44,6 +44,9 @@ final class Replica {
   /** The metadata counts on a log that was not on the disk when the broker started. */
   private boolean missing;
 
+  /** The log's files are older than this opening of it, so clients may have them mapped. */
+  private boolean inherited;
+
   Replica(
       TopicPartition name,
       Uuid topicId,
@@ -78,6 +81,11 @@ final class Replica {
   /** Says that the log will be an empty stand-in, which must not pass for a copy in sync. */
   synchronized void markMissing() {
     missing = true;
+  }
+
+  /** Says that an earlier run of the broker left the log. */
+  synchronized void markInherited() {
+    inherited = true;
   }
 
   /** Takes the role that the metadata gives this broker. */
@@ -176,6 +184,7 @@ final class Replica {
     closeLog();
     partition = null;
     repairing = true;
+    inherited = true;
     try {
       Log log =
           folder.openLogDiscardingDamage(name.topic(), name.partition(), topicId, rules.log());
@@ -187,6 +196,10 @@ final class Replica {
   }
 
   private Partition adopt(Log log, TopicRules rules) {
+    if (inherited) {
+      // A reader may have lost its access while the log was closed, and its mapping lives on.
+      log.rollBeforeNextAppend();
+    }
     Partition opened = new Partition(name, topicId, log, rules, shared, onFailure);
     partition = opened;
     openFailure = null;

@@ -21,6 +21,7 @@ import io.penstock.storage.Segment;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -287,13 +288,38 @@ class PartitionsTest {
   }
 
   @Test
-  void rollsSegmentsOnRequest() {
+  void rollsOnceOnRequest() {
     metadata.create(Map.of(), 1);
     produce("a").join();
 
-    partitions.rollSegments(TOPIC_ID).join();
+    partition().log().rollBeforeNextAppend();
+    produce("b").join();
+    produce("c").join();
 
     assertThat(partition().status().logEndSegment()).isEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1})
+  void aMappingFromBeforeARestartShowsNoLaterRecord(int earlierBatches) throws IOException {
+    metadata.create(Map.of(), 1);
+    for (int i = 0; i < earlierBatches; i++) {
+      produce("a").join();
+    }
+    int end = partition().status().logEndPosition();
+    Segment segment = partition().log().retainSegment(0);
+    ByteBuffer tail;
+    try (FileChannel file = FileChannel.open(segment.path())) {
+      tail = file.map(FileChannel.MapMode.READ_ONLY, end, 100);
+    }
+    segment.release();
+
+    stop();
+    start();
+    produce("secret").join();
+
+    assertThat(tail).isEqualTo(ByteBuffer.allocate(100));
+    assertThat(partition().status().highWatermark()).isEqualTo(earlierBatches + 1);
   }
 
   @Test
