@@ -18,7 +18,8 @@ public interface MemberCommits {
 
   /**
    * Commits, and completes once every in-sync replica has the offsets. Keep one call in flight for
-   * each member, and fold what arrives meanwhile into the next.
+   * each member, and fold what arrives meanwhile into the next. The offsets of a topic that has
+   * been deleted are passed over.
    */
   CompletableFuture<Void> commit(MemberIdentity member, List<PartitionOffset> offsets);
 

@@ -66,7 +66,7 @@ final class SlotGrants {
 
     var memory =
         new Mailbox(session.tenant(), "penstock-slots", SlotLayout.lengthBytes(partitions.size()));
-    var slots = new Slots(commits, member, partitions, memory.bytes());
+    var slots = new Slots(commits, member, partitions, this::exists, memory.bytes());
     int lease = session.hold(new SlotLease(session.connection(), request, memory, slots));
     attached.add(slots);
     return commits
@@ -100,6 +100,10 @@ final class SlotGrants {
     if (slots.sweep(urgent)) {
       busy.add(slots);
     }
+  }
+
+  private boolean exists(TopicIdPartition partition) {
+    return metadata.image().topic(partition.topicId()) != null;
   }
 
   private boolean mayUseGroup(Connection connection, OpenSlots request) {

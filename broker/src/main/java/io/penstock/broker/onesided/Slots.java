@@ -10,8 +10,10 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.apache.kafka.common.TopicIdPartition;
 import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +25,7 @@ final class Slots implements MemberCommits.Source {
   private final MemberCommits commits;
   private final MemberIdentity member;
   private final List<TopicIdPartition> partitions;
+  private final Predicate<TopicIdPartition> exists;
   private final SlotResult result;
   private final Progress progress = new Progress();
 
@@ -41,10 +44,12 @@ final class Slots implements MemberCommits.Source {
       MemberCommits commits,
       MemberIdentity member,
       List<TopicIdPartition> partitions,
+      Predicate<TopicIdPartition> exists,
       ByteBuffer memory) {
     this.commits = commits;
     this.member = member;
     this.partitions = partitions;
+    this.exists = exists;
     this.memory = memory;
     result = new SlotResult(partitions.size());
     requests = new long[partitions.size()];
@@ -67,6 +72,11 @@ final class Slots implements MemberCommits.Source {
     if (committing) {
       sweepAgain |= urgent;
       return true;
+    }
+    if (!partitions.stream().allMatch(exists)) {
+      // The generation can outlast a topic, and one created under its name needs slots of its own.
+      fail(new UnknownTopicOrPartitionException("A topic of these slots has been deleted"));
+      return false;
     }
     readRequests();
     List<PartitionOffset> offsets = unstored();
@@ -111,8 +121,7 @@ final class Slots implements MemberCommits.Source {
       return;
     }
     if (failure != null) {
-      firstFailure = failure;
-      commits.detach(member, this);
+      fail(failure);
       return;
     }
     markStored(swept);
@@ -121,6 +130,11 @@ final class Slots implements MemberCommits.Source {
       sweepAgain = false;
       sweep(false);
     }
+  }
+
+  private void fail(Throwable failure) {
+    firstFailure = failure;
+    commits.detach(member, this);
   }
 
   private synchronized void onEnded(boolean lastCommitsStored, ApiException reason) {
@@ -151,7 +165,10 @@ final class Slots implements MemberCommits.Source {
 
   private void markStored(long[] words) {
     for (int i = 0; i < words.length; i++) {
-      result.setStored(i, words[i]);
+      // The coordinator passes over a deleted topic. An id never returns, so the rest were stored.
+      if (exists.test(partitions.get(i))) {
+        result.setStored(i, words[i]);
+      }
     }
   }
 

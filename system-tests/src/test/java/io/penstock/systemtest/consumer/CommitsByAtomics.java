@@ -150,6 +150,19 @@ abstract class CommitsByAtomics {
   }
 
   @Test
+  void commitReachesATopicThatWasCreatedAgainWithinAGeneration() {
+    TopicPartition partition = topic("again", 1, 1).getFirst();
+    var consumer = member("again", Map.of());
+    next(consumer);
+    consumer.commitSync();
+    get(admin.deleteTopics(List.of("again")).all());
+    topic("again", 1, 2);
+
+    consumer.commitSync(Map.of(partition, new OffsetAndMetadata(2)));
+    assertThat(committed("again")).containsEntry(partition, 2L);
+  }
+
+  @Test
   void commitIsNotAnsweredBeforeItIsStored() {
     TopicPartition partition = topic("frozen", 1, 5).getFirst();
     var consumer = member("frozen", Map.of());
