@@ -140,8 +140,7 @@ final class OneSidedFeed implements Feed {
       link.remove(this, request);
       if (opened != null) {
         opened.walk().close();
-        opened.table().leave();
-        session.control().release(opened.lease().lease());
+        opened.table().leave(opened.lease().lease());
         opened = null;
       }
     } finally {

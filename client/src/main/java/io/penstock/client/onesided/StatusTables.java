@@ -25,7 +25,7 @@ final class StatusTables {
   Table join(FeedOpened opened) {
     Table table = tables.stream().filter(t -> t.id == opened.table()).findAny().orElse(null);
     if (table == null) {
-      table = new Table(opened.table());
+      table = new Table(opened.table(), opened.lease());
       tables.add(table);
       requests.ask(
           new GrantTable(opened.lease()),
@@ -63,8 +63,14 @@ final class StatusTables {
     private int end;
     private boolean stale;
 
-    private Table(long id) {
+    /** The lease of the feed that the table is asked for under. */
+    private final int sponsor;
+
+    private boolean sponsorLeft;
+
+    private Table(long id, int sponsor) {
       this.id = id;
+      this.sponsor = sponsor;
     }
 
     void markStale() {
@@ -85,13 +91,20 @@ final class StatusTables {
       }
     }
 
-    void leave() {
+    /** Takes a feed out, and ends its lease. */
+    void leave(int lease) {
       if (--feeds == 0) {
         tables.remove(this);
         if (region != null && buffer != null) {
           region.close();
           buffer.close();
         }
+      }
+      // A release can overtake the request for the table, which the broker would then refuse.
+      if (lease == sponsor && region == null) {
+        sponsorLeft = true;
+      } else {
+        session.control().release(lease);
       }
     }
 
@@ -104,6 +117,9 @@ final class StatusTables {
 
     private void attach(Granted granted) {
       RemoteRegion attached = session.attach(granted, StatusEntry.VERSION);
+      if (sponsorLeft) {
+        session.control().release(sponsor);
+      }
       if (feeds == 0) {
         attached.close();
         return;

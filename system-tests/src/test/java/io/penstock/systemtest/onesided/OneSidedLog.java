@@ -8,6 +8,10 @@ import io.penstock.client.PartitionReader;
 import io.penstock.client.PartitionWriter;
 import io.penstock.client.PenstockClient;
 import io.penstock.client.Transport;
+import io.penstock.client.link.Feed;
+import io.penstock.client.link.FeedRequest;
+import io.penstock.client.link.ReadLink;
+import io.penstock.client.onesided.OneSidedConnector;
 import io.penstock.client.runtime.ClientRuntime;
 import io.penstock.protocol.ring.Frame;
 import io.penstock.protocol.ring.RingLayout;
@@ -187,6 +191,35 @@ abstract class OneSidedLog {
     for (long offset : new Random(2).longs(8, 0, 3400).toArray()) {
       tail.seek(offset);
       Payloads.read(tail, offset, offset + 100, 1000);
+    }
+  }
+
+  @Test
+  void feedClosedWhileManyAreOpeningHarmsNoOther() throws Exception {
+    // More than a link asks for at once, so that the request for their table has to queue.
+    int count = 70;
+    admin.createTopics(List.of(new NewTopic("many", count, (short) 1))).all().get();
+    var last = new TopicPartition("many", count - 1);
+    Payloads.write(client(Map.of()).openWriter(last), 0, 1, 100);
+    Uuid topicId = topicId(last);
+    var runtime = rig.own(new ClientRuntime(broker.clientSettings()));
+    var connector = new OneSidedConnector(transport, runtime.dialer());
+
+    try (ReadLink link = connector.openReadLink(new Node(1, broker.host(), broker.port())).get()) {
+      List<Feed> feeds = new ArrayList<>();
+      for (int i = 0; i < count; i++) {
+        feeds.add(link.open(new FeedRequest(new TopicPartition("many", i), topicId, 0, -1, null)));
+      }
+      Machine.await("the first answer").until(() -> !link.armWakeup(() -> {}));
+      link.poll();
+      feeds.getFirst().close();
+
+      Machine.await("the last feed's batch")
+          .until(
+              () -> {
+                link.poll();
+                return feeds.getLast().next();
+              });
     }
   }
 
