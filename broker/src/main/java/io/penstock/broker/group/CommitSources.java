@@ -20,10 +20,13 @@ final class CommitSources {
 
   /**
    * Ends the member's earlier source first. The member may have given that up before the broker
-   * noticed, and its last commits must not come after those of the new one.
+   * noticed, and its last commits must not come after those of the new one. Consumers that assign
+   * their own partitions all have the empty id, so there it says nothing about whose a source is.
    */
   void attach(Step step, Group group, String memberId, Source source) {
-    endMember(step, group, memberId, Errors.UNKNOWN_MEMBER_ID);
+    if (!memberId.isEmpty()) {
+      endMember(step, group, memberId, Errors.UNKNOWN_MEMBER_ID);
+    }
     group.sources.computeIfAbsent(memberId, _ -> new LinkedHashSet<>()).add(source);
   }
 

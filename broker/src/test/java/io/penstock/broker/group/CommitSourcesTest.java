@@ -87,6 +87,22 @@ class CommitSourcesTest {
   }
 
   @Test
+  void newSourceEndsTheMembersEarlierOne() {
+    var _ = scenario.run((shard, step) -> shard.attach(step, member.identity(), new Slot()));
+    assertSweptOnce(Errors.UNKNOWN_MEMBER_ID);
+  }
+
+  @Test
+  void consumersThatAssignTheirOwnPartitionsKeepASourceEach() {
+    MemberIdentity outsider = new MemberIdentity("unmanaged", "", null, -1);
+    Slot first = new Slot();
+    for (Slot source : List.of(first, new Slot())) {
+      assertThat(scenario.run((shard, step) -> shard.attach(step, outsider, source))).isCompleted();
+    }
+    assertThat(first.sweeps).isZero();
+  }
+
+  @Test
   void failoverEndsTheSourceWithoutStoring() {
     scenario.failOver();
     assertThat(slot.sweeps).isZero();
