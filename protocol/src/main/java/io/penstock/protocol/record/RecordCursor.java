@@ -30,15 +30,16 @@ public final class RecordCursor {
   private long baseTimestamp;
   private boolean logAppendTime;
 
+  /** The current run of records; {@link #record} and {@link #runEnd} are indexes into it. */
+  private final long[] run = new long[RecordRun.MAX_RECORDS * RecordRun.FIELDS];
+
+  private int record;
+  private int runEnd;
+
+  /** Where the next number is read, and where the run's last record ends. */
   private int at;
-  private int recordStart;
+
   private int recordEnd;
-  private int offsetDelta;
-  private long timestampDelta;
-  private int keyPosition;
-  private int keyLength;
-  private int valuePosition;
-  private int valueLength;
 
   private int headerCount;
   private int headersLeft;
@@ -78,12 +79,15 @@ public final class RecordCursor {
       buffer = expanded;
       recordEnd = 0;
     }
+    run[RecordRun.END] = recordEnd;
     recordsLeft = count;
   }
 
   /** Forgets the batch, so that {@link #next} returns false. */
   public void clear() {
     recordsLeft = 0;
+    record = 0;
+    runEnd = 0;
     headersLeft = 0;
   }
 
@@ -96,8 +100,31 @@ public final class RecordCursor {
     if (recordsLeft == 0) {
       return false;
     }
+    record += RecordRun.FIELDS;
+    if (record >= runEnd) {
+      readRun();
+    }
+    recordsLeft--;
+    return true;
+  }
+
+  private void readRun() {
+    int maxRecords = Math.min(recordsLeft, RecordRun.MAX_RECORDS);
+    record = 0;
+    runEnd = RecordRun.scan(buffer, recordEnd, batchEnd, maxRecords, run) * RecordRun.FIELDS;
+    if (runEnd == 0) {
+      readAnyRecord();
+    } else {
+      recordEnd = (int) run[runEnd - RecordRun.FIELDS + RecordRun.END];
+      at = recordEnd;
+      headerCount = 0;
+      headersLeft = 0;
+    }
+  }
+
+  /** Makes a run of one record, or says what is wrong with it. */
+  private void readAnyRecord() {
     ByteBuffer bytes = buffer;
-    recordStart = recordEnd;
     at = recordEnd;
     int length = readInt(bytes, batchEnd);
     if (length <= 0 || length > batchEnd - at) {
@@ -105,12 +132,14 @@ public final class RecordCursor {
     }
     int end = at + length;
     at++; // The record's attributes are unused.
-    timestampDelta = readLong(bytes, end);
-    offsetDelta = readInt(bytes, end);
-    keyLength = readInt(bytes, end);
-    keyPosition = skip(keyLength, end);
-    valueLength = readInt(bytes, end);
-    valuePosition = skip(valueLength, end);
+    run[RecordRun.START] = recordEnd;
+    run[RecordRun.END] = end;
+    run[RecordRun.TIMESTAMP_DELTA] = readLong(bytes, end);
+    run[RecordRun.OFFSET_DELTA] = readInt(bytes, end);
+    run[RecordRun.KEY_LENGTH] = readInt(bytes, end);
+    run[RecordRun.KEY_POSITION] = skip(keyLength(), end);
+    run[RecordRun.VALUE_LENGTH] = readInt(bytes, end);
+    run[RecordRun.VALUE_POSITION] = skip(valueLength(), end);
     int headers = readInt(bytes, end);
     if (headers < 0 || headers > end - at) {
       throw corrupt("a record's header count is false");
@@ -118,8 +147,6 @@ public final class RecordCursor {
     headerCount = headers;
     headersLeft = headers;
     recordEnd = end;
-    recordsLeft--;
-    return true;
   }
 
   /** Moves to the current record's next header, or returns false after its last. */
@@ -144,11 +171,11 @@ public final class RecordCursor {
   }
 
   public long offset() {
-    return baseOffset + offsetDelta;
+    return baseOffset + run[record + RecordRun.OFFSET_DELTA];
   }
 
   public long timestamp() {
-    return logAppendTime ? baseTimestamp : baseTimestamp + timestampDelta;
+    return logAppendTime ? baseTimestamp : baseTimestamp + run[record + RecordRun.TIMESTAMP_DELTA];
   }
 
   public TimestampType timestampType() {
@@ -156,19 +183,19 @@ public final class RecordCursor {
   }
 
   public int keyPosition() {
-    return keyPosition;
+    return (int) run[record + RecordRun.KEY_POSITION];
   }
 
   public int keyLength() {
-    return keyLength;
+    return (int) run[record + RecordRun.KEY_LENGTH];
   }
 
   public int valuePosition() {
-    return valuePosition;
+    return (int) run[record + RecordRun.VALUE_POSITION];
   }
 
   public int valueLength() {
-    return valueLength;
+    return (int) run[record + RecordRun.VALUE_LENGTH];
   }
 
   public int headerCount() {
@@ -192,11 +219,11 @@ public final class RecordCursor {
   }
 
   public byte @Nullable [] copyKey() {
-    return keyLength < 0 ? null : copy(keyPosition, keyLength);
+    return keyLength() < 0 ? null : copy(keyPosition(), keyLength());
   }
 
   public byte @Nullable [] copyValue() {
-    return valueLength < 0 ? null : copy(valuePosition, valueLength);
+    return valueLength() < 0 ? null : copy(valuePosition(), valueLength());
   }
 
   public String copyHeaderKey() {
@@ -208,11 +235,11 @@ public final class RecordCursor {
   }
 
   int recordStart() {
-    return recordStart;
+    return (int) run[record + RecordRun.START];
   }
 
   int recordEnd() {
-    return recordEnd;
+    return (int) run[record + RecordRun.END];
   }
 
   /** Walks the remaining headers, which must end where the record does. */

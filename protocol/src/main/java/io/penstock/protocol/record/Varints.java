@@ -1,7 +1,5 @@
 package io.penstock.protocol.record;
 
-import java.nio.ByteBuffer;
-
 /** Kafka's zigzag variable-length integers. An int is encoded as the long of the same value. */
 final class Varints {
   static final int MAX_INT_BYTES = 5;
@@ -9,27 +7,34 @@ final class Varints {
   private Varints() {}
 
   static int sizeOf(long value) {
-    int bits = Long.SIZE - Long.numberOfLeadingZeros(zigzag(value) | 1);
+    // Branches, since the processor can run ahead of a predicted size but must wait for a sum.
+    if (zigzag(value) >>> 7 == 0) {
+      return 1;
+    } else if (zigzag(value) >>> 14 == 0) {
+      return 2;
+    }
+    int bits = Long.SIZE - Long.numberOfLeadingZeros(zigzag(value));
     // Equals ceil(bits / 7) for up to 64 bits, without the division.
     return (bits * 9 + 64) >>> 6;
   }
 
   /** Returns the position after the value. */
-  static int write(ByteBuffer buffer, int position, long value) {
+  static int write(byte[] bytes, int position, long value) {
     long bits = zigzag(value);
     if (bits >>> 7 == 0) {
-      buffer.put(position, (byte) bits);
+      bytes[position] = (byte) bits;
       return position + 1;
     }
     if (bits >>> 14 == 0) {
-      buffer.putShort(position, (short) ((bits | 0x80) << 8 | bits >>> 7));
+      bytes[position] = (byte) (bits | 0x80);
+      bytes[position + 1] = (byte) (bits >>> 7);
       return position + 2;
     }
     int at = position;
     for (; bits >>> 7 != 0; bits >>>= 7) {
-      buffer.put(at++, (byte) (bits | 0x80));
+      bytes[at++] = (byte) (bits | 0x80);
     }
-    buffer.put(at, (byte) bits);
+    bytes[at] = (byte) bits;
     return at + 1;
   }
 

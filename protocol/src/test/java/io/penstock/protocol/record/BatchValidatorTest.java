@@ -94,7 +94,7 @@ class BatchValidatorTest {
   @EnumSource(names = {"SNAPPY", "LZ4", "ZSTD", "GZIP"})
   void refusesABomb(Compression codec) {
     ByteBuffer records = ByteBuffer.allocate(Batch.MAX_DECOMPRESSED_BYTES + 100);
-    Varints.write(records, 0, Batch.MAX_DECOMPRESSED_BYTES + 50);
+    Varints.write(records.array(), 0, Batch.MAX_DECOMPRESSED_BYTES + 50);
     ByteBuffer packed =
         new Compressor(codec, Compression.DEFAULT_LEVEL).compress(records, 0, records.limit());
     ByteBuffer bomb = withBody(codec, bytesOf(packed));

@@ -27,13 +27,16 @@ class KafkaAgreementTest {
   void kafkaReadsWhatTheBuilderWrites(
       @ForAll long seed, @ForAll Compression codec, @ForAll boolean direct) {
     List<SimpleRecord> records = randomRecords(new Random(seed));
-    ByteBuffer buffer = direct ? ByteBuffer.allocateDirect(1 << 19) : ByteBuffer.allocate(1 << 19);
+    ByteBuffer buffer = ByteBuffer.allocate(1 << 19);
     BatchBuilder builder = new BatchBuilder(codec, Compression.DEFAULT_LEVEL);
     builder.reset(buffer, 7, buffer.limit() - 7);
     for (SimpleRecord record : records) {
       assertThat(
               builder.appendBuffers(
-                  record.timestamp(), record.key(), record.value(), record.headers()))
+                  record.timestamp(),
+                  record.key(),
+                  direct ? toDirect(record.value()) : record.value(),
+                  record.headers()))
           .isTrue();
     }
     builder.seal();
@@ -165,5 +168,11 @@ class KafkaAgreementTest {
       random.nextBytes(bytes);
     }
     return random.nextInt(6) == 0 ? null : bytes;
+  }
+
+  private static ByteBuffer toDirect(ByteBuffer bytes) {
+    return bytes == null
+        ? null
+        : ByteBuffer.allocateDirect(bytes.remaining()).put(bytes.duplicate()).flip();
   }
 }
