@@ -58,7 +58,7 @@ final class AeronDriver implements Driver {
           stream,
           (_, _, id, _, _, _, _, _, _, _, _, _, _, _, _, _) -> recording[0] = id);
       while (archive.getStopPosition(recording[0]) == AeronArchive.NULL_POSITION) {
-        Thread.yield();
+        Load.yieldCore();
       }
       archive.purgeRecording(recording[0]);
     }
@@ -75,7 +75,7 @@ final class AeronDriver implements Driver {
       @Override
       public void send(byte[] value) {
         buffer.wrap(value);
-        for (long result; (result = publication.offer(buffer)) < 0; Thread.yield()) {
+        for (long result; (result = publication.offer(buffer)) < 0; Load.yieldCore()) {
           if (result == Publication.CLOSED || result == Publication.MAX_POSITION_EXCEEDED) {
             throw new IllegalStateException("Aeron refused a message: " + result);
           }
@@ -90,7 +90,7 @@ final class AeronDriver implements Driver {
       @Override
       public void sync() {
         while (recorded >= 0 && counters.getCounterValue(recorded) < publication.position()) {
-          Thread.yield();
+          Load.yieldCore();
         }
       }
 
@@ -125,7 +125,7 @@ final class AeronDriver implements Driver {
         return counter;
       }
       archive.checkForErrorResponse();
-      Thread.yield();
+      Load.yieldCore();
     }
   }
 
@@ -141,7 +141,7 @@ final class AeronDriver implements Driver {
     public void poll(Records.Check check) {
       this.check = check;
       if (subscription.poll(this, 5000) == 0) {
-        Thread.yield();
+        Load.yieldCore();
       }
     }
 

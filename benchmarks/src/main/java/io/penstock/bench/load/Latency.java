@@ -63,7 +63,7 @@ final class Latency {
       for (long i = 1; i <= count; i++) {
         // A timer wakes tens of microseconds late, which is more than is being measured.
         while (System.nanoTime() - check.dueNs(i) < 0) {
-          Thread.yield();
+          Load.yieldCore();
         }
         sender.sendNow(records.next());
       }

@@ -47,6 +47,12 @@ public final class Load {
     return done;
   }
 
+  /** One turn of a busy wait. */
+  @SuppressWarnings("ThreadPriorityCheck") // What is waited for may need this very core.
+  static void yieldCore() {
+    Thread.yield();
+  }
+
   private static Driver newDriver(Job job) {
     return switch (job.api()) {
       case STOCK, INTERFACES -> new KafkaDriver(job);

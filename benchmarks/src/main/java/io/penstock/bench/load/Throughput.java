@@ -15,11 +15,12 @@ final class Throughput {
 
   private Throughput() {}
 
-  /** Produces, and then consumes. */
+  /** Produces, and then consumes. A tenth more goes first, untimed, to connect and fill buffers. */
   static void backlog(Driver driver, String topic, int recordBytes, long count, Samples samples) {
+    long lead = count / 10 + 1;
     try (Sender sender = driver.sender(topic, Tuning.THROUGHPUT)) {
       var records = new Records(recordBytes);
-      produce(sender, records, 1); // Connects, which is not to be timed.
+      produce(sender, records, lead);
       measure(
           () -> produce(sender, records, count),
           count,
@@ -29,10 +30,10 @@ final class Throughput {
     }
     try (Receiver receiver = driver.receiver(topic, Tuning.THROUGHPUT)) {
       var check = new Records.Check(recordBytes);
-      check.receiveUpTo(1, receiver);
-      long left = count + 1 - check.count();
+      check.receiveUpTo(lead, receiver);
+      long left = Math.max(1, lead + count - check.count());
       measure(
-          () -> check.receiveUpTo(count + 1, receiver),
+          () -> check.receiveUpTo(lead + count, receiver),
           left,
           samples,
           Metric.CONSUME,

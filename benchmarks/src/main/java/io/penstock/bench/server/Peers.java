@@ -52,16 +52,18 @@ public final class Peers {
   }
 
   private static String pom(List<String> artifacts) {
-    String dependency =
-        "<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version></dependency>";
     return """
         <project><modelVersion>4.0.0</modelVersion>
         <groupId>io.penstock</groupId><artifactId>peer</artifactId><version>1</version>
         <dependencies>%s</dependencies></project>
         """
-        .formatted(
-            artifacts.stream()
-                .map(artifact -> dependency.formatted((Object[]) artifact.split(":")))
-                .collect(Collectors.joining()));
+        .formatted(artifacts.stream().map(Peers::dependency).collect(Collectors.joining()));
+  }
+
+  private static String dependency(String coordinates) {
+    return """
+        <dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version></dependency>
+        """
+        .formatted((Object[]) coordinates.split(":"));
   }
 }

@@ -7,7 +7,8 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.EventLoop;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
-import java.util.HashSet;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -49,7 +50,8 @@ final class RequestPipeline {
   private final Runnable onProgress;
   private final ArrayDeque<Frame> waiting = new ArrayDeque<>();
   private final ArrayDeque<Call> started = new ArrayDeque<>();
-  private final Set<CompletableFuture<ByteBuffer>> controlCalls = new HashSet<>();
+  private final Set<CompletableFuture<ByteBuffer>> controlCalls =
+      Collections.newSetFromMap(new IdentityHashMap<>());
   private final MemoryBudget.Account account;
   private long heldBytes;
   private int wantedHeapBytes;
@@ -268,6 +270,7 @@ final class RequestPipeline {
     whenDone(call, () -> finishControl(header.correlationId(), call));
   }
 
+  @SuppressWarnings("CollectionUndefinedEquality") // The set compares by identity.
   private void finishControl(int correlationId, CompletableFuture<ByteBuffer> call) {
     controlCalls.remove(call);
     try {

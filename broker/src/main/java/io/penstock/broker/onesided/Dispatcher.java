@@ -98,8 +98,11 @@ final class Dispatcher {
       case Locate locate -> inSession(connection, session -> reads.locate(session, locate));
       case GrantWindow grant -> inSession(connection, session -> reads.grantWindow(session, grant));
       case OpenRing open -> inSession(connection, session -> rings.open(session, open));
-      case OpenSlots open ->
-          inSession(connection, session -> slots.open(session, open)).thenCompose(reply -> reply);
+      case OpenSlots open -> {
+        heardFrom(connection);
+        yield completedFuture(open)
+            .thenComposeAsync(_ -> slots.open(sessions.of(connection), open), agent);
+      }
     };
   }
 

@@ -34,6 +34,8 @@ final class Progress {
     }
   }
 
+  @SuppressWarnings(
+      "CollectionUndefinedEquality") // A future is equal only to itself, as it should be here.
   synchronized void unwatch(CompletableFuture<Void> sleeper) {
     sleepers.remove(sleeper);
     watched = !sleepers.isEmpty();

@@ -23,8 +23,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class SettingsTest {
   private static final String FILE =
-      "# café\nlog.dirs=/srv/données\nnode.id=7\nauto.create.topics.enable=true\n"
-          + "listeners=A://h:1,\\\n  B://h:2\n";
+      """
+      # café
+      log.dirs=/srv/données
+      node.id=7
+      auto.create.topics.enable=true
+      listeners=A://h:1,\\
+        B://h:2
+      """;
 
   private final List<String> warnings = new ArrayList<>();
   @TempDir Path folder;

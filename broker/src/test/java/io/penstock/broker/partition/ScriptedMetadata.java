@@ -62,7 +62,10 @@ final class ScriptedMetadata {
                   case "holdsLease" -> lease;
                   case "topicDefaults" -> new TopicDefaults(Settings.of(Map.of()));
                   case "addListener" -> listen((MetadataListener) arguments[0]);
-                  case "addLeaseListener" -> leaseListener = (Runnable) arguments[0];
+                  case "addLeaseListener" -> {
+                    leaseListener = (Runnable) arguments[0];
+                    yield null;
+                  }
                   case "alterIsr" ->
                       CompletableFuture.completedFuture(proposals.add((IsrChange) arguments[0]));
                   case "leaveIsr" ->

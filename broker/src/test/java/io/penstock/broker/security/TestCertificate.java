@@ -23,8 +23,9 @@ public record TestCertificate(Path store, String certificatePem, String keyPem) 
     List<String> command =
         new ArrayList<>(List.of(keytool.toString(), "-keystore", store.toString()));
     String options =
-        "-J-XX:TieredStopAtLevel=1 -genkeypair -keyalg EC -ext san=ip:127.0.0.1 -alias key -storepass %s -dname CN=%s";
-    command.addAll(List.of(options.formatted(PASSWORD, name).split(" ")));
+        "-J-XX:TieredStopAtLevel=1 -genkeypair -keyalg EC -ext san=ip:127.0.0.1 -alias key";
+    command.addAll(List.of(options.split(" ")));
+    command.addAll(List.of("-storepass", PASSWORD, "-dname", "CN=" + name));
     Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
     String output = new String(process.getInputStream().readAllBytes(), UTF_8);
     assertThat(process.waitFor()).as(output).isZero();

@@ -30,7 +30,7 @@ class ClientManualTest {
 
       void main(String[] arguments) throws Exception {
         String servers = arguments[0];
-        %s
+        SAMPLES
       }
       """;
 
@@ -43,7 +43,7 @@ class ClientManualTest {
             .map(sample -> "{" + sample.group(1) + "}")
             .collect(Collectors.joining("\n"));
     Path program = rig.newFolder("manual").resolve("Samples.java");
-    Files.writeString(program, PROGRAM.formatted(samples));
+    Files.writeString(program, PROGRAM.replace("SAMPLES", samples));
     BrokerProcess broker = rig.broker().start();
 
     String classPath = System.getProperty("java.class.path");

@@ -35,7 +35,7 @@ final class HalfBatchWriter {
     ByteBuffer large = Frames.ofRecord(topicId, new byte[2 * RING_BYTES]).limit(RING_BYTES);
     session.publish(ring, large, RingLayout.counter(RING_BYTES));
     while (ring.readLong(RingLayout.HEAD) != RingLayout.counter(RING_BYTES)) {
-      Thread.yield();
+      Thread.onSpinWait();
     }
     System.out.println("in mid-batch");
     while (true) {
