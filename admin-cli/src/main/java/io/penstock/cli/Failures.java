@@ -130,6 +130,8 @@ final class Failures {
       case TimeoutException _ ->
           "check that the brokers are up and their advertised.listeners reachable, and pass"
               + " --command-config if they use TLS or SASL";
+      case KafkaException e when message(e).startsWith("Failed to load SSL keystore") ->
+          "check the store's location, password and type, which is JKS unless set to PKCS12 or PEM";
       case BindException _ -> "stop what holds the port, or choose another address";
       case NoSuchFileException _, NotDirectoryException _, FileAlreadyExistsException _ ->
           "check the path";

@@ -18,6 +18,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.clients.admin.GroupListing;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsOptions;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
@@ -31,24 +32,24 @@ import org.apache.kafka.common.TopicPartition;
 
 /** Takes samples. What one broker, partition or group can't say is left out of a sample. */
 final class Sampler {
-  /** A broker that has just died must not hold up the picture of the others. */
+  /** From the second sample on: a broker that has just died must not freeze the picture. */
   private static final Duration MAX_WAIT = Duration.ofSeconds(5);
 
   private final Admin admin;
   private final Dialer dialer;
-  private final int waitMs;
+  private int waitMs;
   private final Map<Node, CompletableFuture<Connection>> connections = new HashMap<>();
 
   Sampler(Admin admin, Dialer dialer, Duration timeout) {
     this.admin = admin;
     this.dialer = dialer;
-    waitMs = (int) Math.min(timeout.toMillis(), MAX_WAIT.toMillis());
+    waitMs = (int) timeout.toMillis();
   }
 
   Sample take() throws ExecutionException, InterruptedException {
     connections.values().removeIf(Sampler::isLost);
     var brokers =
-        admin.describeCluster().nodes().get().stream()
+        admin.describeCluster(new DescribeClusterOptions().timeoutMs(waitMs)).nodes().get().stream()
             .sorted(Comparator.comparingInt(Node::id))
             .map(this::describe)
             .toList();
@@ -57,6 +58,7 @@ final class Sampler {
     var committed = committed();
     var ends = ends(topics);
     long timeNs = System.nanoTime();
+    waitMs = Math.min(waitMs, (int) MAX_WAIT.toMillis());
     return new Sample(
         timeNs, brokers.stream().map(CompletableFuture::join).toList(), topics, ends, committed);
   }

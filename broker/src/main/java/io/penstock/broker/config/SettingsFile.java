@@ -37,7 +37,9 @@ public final class SettingsFile {
       if (bytes.length > MAX_BYTES) {
         throw unreadable(file, "it is larger than 1 MiB");
       }
-      return parse(decode(bytes));
+      Map<String, String> values = parse(decode(bytes));
+      values.forEach((key, value) -> refuseQuotes(file, key, value));
+      return values;
     } catch (NoSuchFileException e) {
       throw unreadable(file, "it does not exist");
     } catch (AccessDeniedException e) {
@@ -57,6 +59,13 @@ public final class SettingsFile {
     Map<String, String> values = new TreeMap<>();
     properties.forEach((key, value) -> values.put((String) key, (String) value));
     return values;
+  }
+
+  /** Quotes would become part of a folder's or a user's name. A password may really have them. */
+  private static void refuseQuotes(Path file, String key, String value) {
+    if (value.matches("\"[^\"]*\"|'[^']*'") && !key.endsWith("password")) {
+      throw unreadable(file, "the value of " + key + " is in quotes; remove them");
+    }
   }
 
   private static String decode(byte[] bytes) {

@@ -102,6 +102,15 @@ class SettingsTest {
   }
 
   @Test
+  void aValueInQuotesIsRefusedUnlessItIsAPassword(@TempDir Path home) throws IOException {
+    Path file = Files.writeString(home.resolve("quoted"), "ssl.key.password=\"x\"\n");
+    assertThat(SettingsFile.read(file)).containsEntry("ssl.key.password", "\"x\"");
+
+    Files.writeString(file, "log.dirs=\"/var/lib/penstock\"\n");
+    assertThatThrownBy(() -> SettingsFile.read(file)).hasMessageContaining("log.dirs is in quotes");
+  }
+
+  @Test
   void aMissingFileIsNamed() {
     assertThatThrownBy(() -> SettingsFile.read(folder.resolve("absent")))
         .hasMessageEndingWith("absent: it does not exist");

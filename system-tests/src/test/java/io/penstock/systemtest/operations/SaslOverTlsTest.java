@@ -149,6 +149,7 @@ class SaslOverTlsTest {
     String user = "viewer-" + client;
     as("admin", PASSWORD, "users set " + user + " --iterations 4096").output();
     as("admin", "", "acls add --operation describe --topic ours --principal " + user).output();
+    // Write on any topic is enough for a producer id.
     as("admin", "", "acls add --operation write --topic another --principal " + user).output();
 
     assertRefused(client, login(user, PASSWORD), TopicAuthorizationException.class);
@@ -196,6 +197,12 @@ class SaslOverTlsTest {
     assertThat(as("carol", "", "consume carols --until-end").error()).contains("penstock acls add");
     as("admin", "", "users delete carol").output();
     assertThat(as("carol", "", "topics list").error()).contains("check the user, password");
+  }
+
+  @Test
+  void aTrustStoreOfAnotherTypeIsExplained() throws IOException {
+    assertThat(as("admin", "", "topics list -X ssl.truststore.type=JKS").error())
+        .contains("ca.pem", "PKCS12 or PEM");
   }
 
   private static void assertRefused(
