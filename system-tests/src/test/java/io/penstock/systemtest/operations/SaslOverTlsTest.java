@@ -20,6 +20,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -46,6 +48,7 @@ class SaslOverTlsTest {
   private static final String PASSWORD = "correct horse";
 
   private static Path certificate;
+  private static Map<String, String> secured;
   private static String servers;
 
   enum Client {
@@ -74,21 +77,19 @@ class SaslOverTlsTest {
         "-----BEGIN CERTIFICATE-----\n"
             + Base64.getMimeEncoder().encodeToString(encoded)
             + "\n-----END CERTIFICATE-----\n");
-    servers =
-        rig.embeddedBroker(
-                Map.of(
-                    "listeners", "SASL_SSL://127.0.0.1:0",
-                    "ssl.keystore.location", store.toString(),
-                    "ssl.keystore.password", "changeit",
-                    "sasl.enabled.mechanisms", "SCRAM-SHA-512",
-                    "sasl.scram.first.user", "admin",
-                    "sasl.scram.first.password", PASSWORD,
-                    "authorizer.class.name",
-                        "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-                    "super.users", "User:admin",
-                    "offsets.topic.num.partitions", "1",
-                    "group.initial.rebalance.delay.ms", "0"))
-            .bootstrapServers();
+    secured =
+        Map.of(
+            "listeners", "SASL_SSL://127.0.0.1:0",
+            "ssl.keystore.location", store.toString(),
+            "ssl.keystore.password", "changeit",
+            "sasl.enabled.mechanisms", "SCRAM-SHA-512",
+            "sasl.scram.first.user", "admin",
+            "sasl.scram.first.password", PASSWORD,
+            "authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+            "super.users", "User:admin",
+            "offsets.topic.num.partitions", "1",
+            "group.initial.rebalance.delay.ms", "0");
+    servers = rig.embeddedBroker(secured).bootstrapServers();
 
     as("admin", PASSWORD + "\n", "users set alice --iterations 4096").output();
     as("admin", PASSWORD, "users set bob --iterations 4096").output();
@@ -203,6 +204,40 @@ class SaslOverTlsTest {
   void aTrustStoreOfAnotherTypeIsExplained() throws IOException {
     assertThat(as("admin", "", "topics list -X ssl.truststore.type=JKS").error())
         .contains("ca.pem", "PKCS12 or PEM");
+  }
+
+  @Test
+  void brokersLogInToEachOtherToReplicateAndToMeasureLag() throws Exception {
+    MetricsPort metrics = MetricsPort.free();
+    String voter = "127.0.0.1:" + Machine.freePort();
+    Map<String, String> member = new HashMap<>(secured);
+    member.put("controller.quorum.voters", "1@" + voter);
+    member.put("ssl.truststore.type", "PEM");
+    member.put("ssl.truststore.location", certificate.toString());
+    member.put(
+        "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config",
+        login("admin", PASSWORD).get("sasl.jaas.config").toString());
+    member.put("metrics.listener", metrics.address());
+    String cluster = rig.embeddedBroker(member).bootstrapServers();
+    Map<String, Object> login = new HashMap<>(login("admin", PASSWORD));
+    login.put("bootstrap.servers", cluster);
+    Admin admin = rig.own(Admin.create(login));
+    // The first broker becomes the coordinator, and the second the leader.
+    admin.listConsumerGroupOffsets("g").all().get();
+    member.remove("metrics.listener");
+    member.put("node.id", "2");
+    member.put("controller.listener", "127.0.0.1:" + Machine.freePort());
+    rig.embeddedBroker(member);
+    var topic =
+        new NewTopic("copied", Map.of(0, List.of(2, 1)))
+            .configs(Map.of("min.insync.replicas", "2"));
+    admin.createTopics(List.of(topic)).all().get();
+
+    as("admin", "a\nb\nc\n", "produce copied -b " + cluster).output();
+    as("admin", "", "consume copied --group g --from-beginning --max-messages 1 -b " + cluster)
+        .output();
+
+    metrics.await("penstock_group_lag_records{group=\"g\",partition=\"0\",topic=\"copied\"}", 2);
   }
 
   private static void assertRefused(
