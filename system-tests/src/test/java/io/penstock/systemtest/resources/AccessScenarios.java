@@ -1,0 +1,76 @@
+package io.penstock.systemtest.resources;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.penstock.client.PartitionReader;
+import io.penstock.client.PartitionWriter;
+import io.penstock.client.PenstockClient;
+import io.penstock.client.Transport;
+import io.penstock.protocol.control.ControlReply.FeedOpened;
+import io.penstock.protocol.control.ControlReply.Window;
+import io.penstock.rdma.ReadBuffer;
+import io.penstock.systemtest.harness.Machine;
+import io.penstock.systemtest.onesided.Payloads;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.junit.jupiter.api.Test;
+
+/** One-sided access follows the ACLs. */
+interface AccessScenarios {
+  Site site();
+
+  @Test
+  default void takingAnAclAwayEndsAClientsAccess() throws Exception {
+    Site site = site();
+    TopicPartition partition = site.topic("revoked", 1, 100);
+    AclBinding read = site.allow(Site.ANN, AclOperation.READ, partition);
+    AclBinding write = site.allow(Site.ANN, AclOperation.WRITE, partition);
+    PenstockClient ann = site.client(Site.ANN);
+    PartitionWriter writer = ann.openWriter(partition);
+    PartitionReader reader = ann.openReader(partition, 0);
+    Payloads.write(writer, 1, 2, 100);
+    Payloads.read(reader, 0, 2, 100);
+
+    site.admin.deleteAcls(List.of(read.toFilter(), write.toFilter())).all().get();
+
+    assertThatThrownBy(() -> Payloads.write(writer, 2, 3, 100))
+        .isInstanceOf(TopicAuthorizationException.class);
+    Payloads.write(site.client(Site.ADMIN).openWriter(partition), 2, 3, 100);
+    assertThatThrownBy(() -> Payloads.read(reader, 2, 3, 100))
+        .isInstanceOf(TopicAuthorizationException.class);
+  }
+
+  @Test
+  default void grantThatIsKeptShowsNothingNewOnceTheAclIsGone() throws Exception {
+    Site site = site();
+    // The ACL comes first: adding one would seal the segment that is to be granted.
+    AclBinding read = site.allow(Site.ANN, AclOperation.READ, new TopicPartition("kept", 0));
+    TopicPartition partition = site.topic("kept", 1, 100);
+    // The idle session holds no lease, so it lives on, and keeps the principal's domain alive.
+    Visitor idle = site.rig.own(site.visitor(Site.ANN));
+    Visitor keeper = site.rig.own(site.visitor(Site.ANN));
+    FeedOpened feed = keeper.openFeed(site.topicId(partition));
+    Window window = keeper.firstWindow(feed);
+    keeper.release(feed.lease());
+    ReadBuffer buffer = keeper.session().endpoint().allocateReadBuffer(4096);
+    int start = keeper.attach(window.grant()).read(0, 4096, buffer, 0);
+    ByteBuffer view = buffer.view().slice(start, 4096);
+    ByteBuffer before = ByteBuffer.allocate(4096).put(0, view, 0, 4096);
+
+    site.admin.deleteAcls(List.of(read.toFilter())).all().get();
+    Payloads.write(site.client(Site.ADMIN).openWriter(partition), 1, 2, 100);
+
+    Machine.await("the keeper's session to end").until(keeper::hasEnded);
+    assertThat(idle.hasEnded()).isFalse();
+    if (site.transport == Transport.SHM) {
+      assertThat(view).as("the mapping, which cannot be taken back").isEqualTo(before);
+    } else {
+      assertThatThrownBy(() -> idle.read(window)).hasMessageContaining("refused access");
+    }
+  }
+}

@@ -1,0 +1,74 @@
+package io.penstock.systemtest.resources;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.penstock.client.PartitionReader;
+import io.penstock.client.PenstockClient;
+import io.penstock.client.Transport;
+import io.penstock.client.link.Fallback;
+import io.penstock.client.link.TransportUnavailableException.Reason;
+import io.penstock.protocol.control.ControlReply.Granted;
+import io.penstock.protocol.control.ControlRequest.OpenRing;
+import io.penstock.systemtest.harness.Launch;
+import io.penstock.systemtest.harness.Machine;
+import io.penstock.systemtest.onesided.Payloads;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.Test;
+
+/** Broker and client live within 8 MiB of lockable memory, and say so when it runs out. */
+interface LockedMemoryScenarios {
+  String LIMIT = "RLIMIT_MEMLOCK allows 8192 KiB";
+
+  Site site();
+
+  @Test
+  default void backlogOfTenBudgetsIsReadWithNoFetch() throws Exception {
+    Site site = site();
+    site.topic("backlog", LimitedReader.RECORDS, LimitedReader.RECORD_BYTES);
+    site.proxy.reset();
+    Launch reader = site.child(LimitedReader.class);
+    Site.withLittleLockedMemory(reader);
+
+    assertThat(reader.run().stdout())
+        .contains("read the backlog", LIMIT)
+        .doesNotContain("broker's");
+
+    assertThat(site.proxy.counts()).containsKey("GrantWindow").doesNotContainKey("Fetch");
+    assertThat(site.broker.log()).contains("pinned budget of 6144 KiB (" + LIMIT);
+  }
+
+  @Test
+  default void spentBudgetSendsAutoToTcpAndMakesRdmaSayWhy() throws Exception {
+    Site site = site();
+    TopicPartition partition = site.topic("spent", 10, 100);
+    site.awaitNoSessions();
+    PenstockClient auto = site.rig.own(new PenstockClient(site.settings(Site.ADMIN)));
+    PartitionReader reader;
+    try (Visitor hog = site.visitor(Site.ADMIN)) {
+      for (int bytes = Site.MIB; bytes >= Visitor.RING_BYTES; bytes /= 16) {
+        var ring = new OpenRing(bytes);
+        assertThatThrownBy(
+                () -> IntStream.range(0, 100).forEach(_ -> hog.session().ask(ring, Granted.class)))
+            .hasMessageContaining(LIMIT);
+      }
+
+      reader = auto.openReader(partition, 0);
+      Payloads.read(reader, 0, 10, 100);
+      assertThat(reader.transport()).contains(Transport.TCP);
+      assertThat(auto.fallbacks()).containsKey(new Fallback(Transport.RDMA, Reason.EXHAUSTED));
+      try (PenstockClient named = site.client(Site.ADMIN)) {
+        assertThatThrownBy(() -> Payloads.read(named.openReader(partition, 0), 0, 1, 100))
+            .hasMessageContainingAll("pinned budget", LIMIT);
+      }
+    }
+
+    Machine.await("the reader to return to rdma")
+        .until(
+            () ->
+                reader.poll(_ -> {}, 1) == 0
+                    && reader.transport().equals(Optional.of(Transport.RDMA)));
+  }
+}
