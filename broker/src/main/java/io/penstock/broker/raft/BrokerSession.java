@@ -119,7 +119,10 @@ final class BrokerSession {
       } catch (TimeoutException e) {
         quorum.discovery.refuseIfForeign();
         if (round % 4 == 1) {
-          LOG.info("Waiting for a metadata leader; a majority of the voters must be running");
+          LOG.info(
+              quorum.config.standsAlone()
+                  ? "Waiting to write the metadata; the data folder needs some free space"
+                  : "Waiting for a metadata leader; a majority of the voters must be running");
         }
       }
     }

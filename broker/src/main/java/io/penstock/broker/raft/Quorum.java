@@ -22,6 +22,7 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
   final Images images;
   final LeaderLink link;
   final Discovery discovery;
+  final SpaceReserve reserve;
 
   /** The session thread. It drops what it is given after shutdown. */
   final ScheduledExecutorService scheduler;
@@ -40,6 +41,8 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
   Quorum(QuorumConfig config, Path dir, @Nullable QuorumTls tls) throws IOException {
     this.config = config;
     this.dir = dir;
+    reserve = new SpaceReserve(dir);
+    reserve.release();
     identity = Identity.open(dir, config);
     images = new Images(config.nodeId());
     ScheduledThreadPoolExecutor executor =

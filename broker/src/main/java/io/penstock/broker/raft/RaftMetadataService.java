@@ -120,6 +120,7 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
       }
       LOG.info("Waiting for the metadata leader to let this broker serve");
     }
+    quorum.reserve.take();
   }
 
   /**
