@@ -12,25 +12,11 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Drives Kafka's {@code Producer} and {@code Consumer} interfaces, whoever implements them. */
-final class KafkaDriver implements Driver {
+final class KafkaDriver extends BrokerDriver {
   private static final Duration POLL_TIMEOUT = Duration.ofSeconds(1);
 
-  private final Job job;
-  private final Topics topics;
-
   KafkaDriver(Job job) {
-    this.job = job;
-    topics = new Topics(job);
-  }
-
-  @Override
-  public String createTopic() {
-    return topics.create(1);
-  }
-
-  @Override
-  public void deleteTopic(String topic) {
-    topics.delete(topic);
+    super(job);
   }
 
   @Override
@@ -89,10 +75,5 @@ final class KafkaDriver implements Driver {
         consumer.close();
       }
     };
-  }
-
-  @Override
-  public void close() {
-    topics.close();
   }
 }

@@ -10,26 +10,12 @@ import java.time.Duration;
 import org.apache.kafka.common.TopicPartition;
 
 /** Drives {@link PartitionWriter} and {@link PartitionReader}. */
-final class ZeroCopyDriver implements Driver {
+final class ZeroCopyDriver extends BrokerDriver {
   private static final Duration POLL_TIMEOUT = Duration.ofSeconds(1);
   private static final int POLL_RECORDS = 5000;
 
-  private final Job job;
-  private final Topics topics;
-
   ZeroCopyDriver(Job job) {
-    this.job = job;
-    topics = new Topics(job);
-  }
-
-  @Override
-  public String createTopic() {
-    return topics.create(1);
-  }
-
-  @Override
-  public void deleteTopic(String topic) {
-    topics.delete(topic);
+    super(job);
   }
 
   @Override
@@ -65,11 +51,6 @@ final class ZeroCopyDriver implements Driver {
     var client = new PenstockClient(KafkaClients.settings(job, tuning));
     return new Reader(
         client, client.openReader(new TopicPartition(topic, 0), PartitionReader.EARLIEST));
-  }
-
-  @Override
-  public void close() {
-    topics.close();
   }
 
   private static final class Reader implements Receiver, RecordHandler {

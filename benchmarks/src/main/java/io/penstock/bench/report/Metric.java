@@ -4,7 +4,6 @@ package io.penstock.bench.report;
 public enum Metric {
   PRODUCE("produce", "M records/s", true),
   CONSUME("consume", "M records/s", true),
-  CONSUME_BYTES("consume", "MB/s", true),
   PRODUCE_GARBAGE("allocated to produce", "B/record", false),
   CONSUME_GARBAGE("allocated to consume", "B/record", false),
   THROUGH("end to end", "M records/s", true),
@@ -15,8 +14,7 @@ public enum Metric {
   FIRST_REQUEST("first request", "s", false),
   RESIDENT("resident memory", "MiB", false),
   PRIVATE_MEMORY("private memory", "MiB", false),
-  RECOVERY("recovery from kill -9", "s", false),
-  WORK_REQUESTS("work requests", "per batch", false);
+  RECOVERY("recovery from kill -9", "s", false);
 
   private final String label;
   private final String unit;

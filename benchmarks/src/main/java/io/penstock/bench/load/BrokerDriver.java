@@ -1,0 +1,29 @@
+package io.penstock.bench.load;
+
+/**
+ * What the drivers of a Kafka-compatible broker share: its topics are made by Kafka's admin calls.
+ */
+abstract class BrokerDriver implements Driver {
+  final Job job;
+  private final Topics topics;
+
+  BrokerDriver(Job job) {
+    this.job = job;
+    topics = new Topics(job);
+  }
+
+  @Override
+  public final String createTopic() {
+    return topics.create(1);
+  }
+
+  @Override
+  public final void deleteTopic(String topic) {
+    topics.delete(topic);
+  }
+
+  @Override
+  public final void close() {
+    topics.close();
+  }
+}

@@ -1,0 +1,33 @@
+package io.penstock.systemtest;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.systemtest.harness.Child;
+import io.penstock.systemtest.harness.Rig;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** That the benchmark runs and reports. What it reports is no test's business. */
+class BenchCommandTest {
+  @RegisterExtension static final Rig rig = new Rig();
+
+  @Test
+  void loadsARunningClusterAndLeavesNothingInIt() throws Exception {
+    String servers = rig.embeddedBroker(Map.of()).bootstrapServers();
+    Path folder = rig.newFolder("bench");
+
+    Child bench =
+        rig.cli("bench", "small", "--bootstrap-server", servers, "--runs", "1", "--effort", "0.001")
+            .directory(folder)
+            .run();
+
+    assertThat(bench.stdout())
+        .contains("stock clients on tcp", "Kafka's interfaces on shm", "zero-copy API on shm")
+        .doesNotContain("Apache Kafka");
+    assertThat(folder.resolve("penstock-bench.json")).content().contains("\"median\"");
+    assertThat(folder.resolve("penstock-bench.html")).content().contains("<svg");
+    assertThat(rig.admin(servers).listTopics().names().get()).isEmpty();
+  }
+}
