@@ -105,6 +105,11 @@ final class Term {
   }
 
   void onTick() {
+    // Compaction swaps segments long before it ends, and may fail after one. Readers can use no
+    // grant until the status has the log's generation.
+    if (draft.generation() != log.generation()) {
+      refresh();
+    }
     propose();
     awaitingLeader.expire(shared.agent().nowNs());
     awaitingAll.expire(shared.agent().nowNs());

@@ -288,6 +288,19 @@ class PartitionsTest {
   }
 
   @Test
+  void readersHearOfReplacedSegmentsWhileTheUpkeepIsStillRunning() {
+    metadata.create(Map.of(), 1);
+    produce("a").join();
+    partition().log().rollBeforeNextAppend();
+    produce("b").join();
+
+    // As in the middle of a long compaction, nobody tells the partition that the log has changed.
+    assertThat(partition().log().maintain(Long.MAX_VALUE)).isTrue();
+
+    await().until(() -> partition().status().generation() == partition().log().generation());
+  }
+
+  @Test
   void rollsOnceOnRequest() {
     metadata.create(Map.of(), 1);
     produce("a").join();
