@@ -1,17 +1,24 @@
 package io.penstock.broker.api;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.penstock.broker.Broker;
 import io.penstock.broker.network.WireClient;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import javax.management.JMException;
+import javax.management.ObjectName;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
@@ -35,6 +42,7 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.RecordBatch;
 import org.apache.kafka.common.record.internal.SimpleRecord;
 import org.apache.kafka.common.requests.ListOffsetsRequest;
+import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -145,6 +153,36 @@ class RecordApisTest {
                 .find(ApiKeys.PRODUCE.id)
                 .minVersion())
         .isZero();
+  }
+
+  @Test
+  void aWaitingFetchIsDroppedWhenItsConnectionCloses() throws Exception {
+    long before = liveFetches();
+    client.send(fetch(FOREVER_MS, 100, 0, 0), 17);
+    patiently().until(() -> liveFetches() > before);
+
+    client.close();
+
+    patiently().until(() -> liveFetches() <= before);
+  }
+
+  private static ConditionFactory patiently() {
+    return await().atMost(Duration.ofMinutes(1));
+  }
+
+  /** Counts those that survive a collection, so a timer or a watch that keeps one shows. */
+  private static long liveFetches() throws JMException {
+    Object histogram =
+        ManagementFactory.getPlatformMBeanServer()
+            .invoke(
+                new ObjectName("com.sun.management:type=DiagnosticCommand"),
+                "gcClassHistogram",
+                new Object[] {new String[0]},
+                new String[] {String[].class.getName()});
+    Matcher row =
+        Pattern.compile("(\\d+) +\\d+ +" + Pattern.quote(LongPoll.class.getName()) + "\\s")
+            .matcher(histogram.toString());
+    return row.find() ? Long.parseLong(row.group(1)) : 0;
   }
 
   @Test
