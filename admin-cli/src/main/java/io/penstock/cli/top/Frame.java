@@ -40,6 +40,7 @@ record Frame(
       long leads,
       @Nullable Long shm,
       @Nullable Long rdma,
+      @Nullable Long tcp,
       @Nullable Long pinnedBytes,
       @Nullable Long quarantined) {}
 
@@ -155,13 +156,14 @@ record Frame(
             .count();
     ControlReply.Report report = broker.report();
     return report == null
-        ? new Broker(node.id(), address, leads, null, null, null, null)
+        ? new Broker(node.id(), address, leads, null, null, null, null, null)
         : new Broker(
             node.id(),
             address,
             leads,
             sessions(report, "shm"),
             sessions(report, "rdma"),
+            sessions(report, "tcp"),
             count(report, "pinned_bytes"),
             count(report, "quarantined"));
   }
