@@ -3,6 +3,7 @@ package io.penstock.broker.controller;
 import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.IsrChange;
 import io.penstock.broker.metadata.MetadataRecord;
+import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.broker.metadata.ScramCredential;
 import io.penstock.broker.metadata.TopicSpec;
 import java.util.List;
@@ -51,6 +52,9 @@ public sealed interface Command {
 
   /** A replica is damaged or offline. */
   record LeaveIsr(int brokerId, long brokerEpoch, Uuid topicId, int partition) implements Command {}
+
+  /** A leader has served a DeleteRecords. */
+  record NoteDeletion(Uuid topicId, int partition, RecordDeletion deletion) implements Command {}
 
   /** An operator asks for an election. */
   record ElectLeader(TopicPartition partition, ElectionType type) implements Command {}

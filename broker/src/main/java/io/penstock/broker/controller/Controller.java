@@ -72,6 +72,7 @@ public final class Controller {
           Registrations.checkEpoch(image, c.brokerId(), c.brokerEpoch());
           yield elections.leaveIsr(image, c);
         }
+        case Command.NoteDeletion c -> Topics.noteDeletion(image, c);
         case Command.ElectLeader c -> elections.elect(image, c);
         case Command.Reassign c -> Reassignments.start(image, c);
         case Command.CancelReassignment c -> Reassignments.cancel(image, c);

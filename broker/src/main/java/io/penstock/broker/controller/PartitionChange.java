@@ -3,6 +3,7 @@ package io.penstock.broker.controller;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.broker.metadata.TopicInfo;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,6 +21,7 @@ final class PartitionChange {
   final List<Integer> adding;
   final List<Integer> removing;
   int leader;
+  RecordDeletion deletion;
 
   PartitionChange(Uuid topicId, PartitionInfo before) {
     this.topicId = topicId;
@@ -30,6 +32,7 @@ final class PartitionChange {
     this.adding = new ArrayList<>(before.adding());
     this.removing = new ArrayList<>(before.removing());
     this.leader = before.leader();
+    this.deletion = before.deletion();
   }
 
   static PartitionChange of(ClusterImage image, TopicPartition name) {
@@ -90,6 +93,7 @@ final class PartitionChange {
         leaderEpoch,
         partitionEpoch,
         adding,
-        removing);
+        removing,
+        deletion);
   }
 }

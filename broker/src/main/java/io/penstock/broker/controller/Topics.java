@@ -3,6 +3,7 @@ package io.penstock.broker.controller;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.metadata.TopicSpec;
 import java.util.ArrayList;
@@ -15,6 +16,7 @@ import org.apache.kafka.common.errors.InvalidReplicaAssignmentException;
 import org.apache.kafka.common.errors.InvalidReplicationFactorException;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicIdException;
@@ -65,6 +67,20 @@ final class Topics {
 
   static Decision delete(ClusterImage image, Command.DeleteTopic command) {
     return Decision.commit(new MetadataRecord.RemoveTopic(withId(image, command.id()).id()));
+  }
+
+  static Decision noteDeletion(ClusterImage image, Command.NoteDeletion command) {
+    PartitionChange change = PartitionChange.of(image, command.topicId(), command.partition());
+    RecordDeletion deletion = command.deletion();
+    if (deletion.leaderEpoch() != change.before.leaderEpoch()) {
+      throw new NotLeaderOrFollowerException("The leader changed while records were being deleted");
+    }
+    // Within an epoch the start only rises, so a lower one is a late request.
+    if (deletion.leaderEpoch() > change.deletion.leaderEpoch()
+        || deletion.beforeOffset() > change.deletion.beforeOffset()) {
+      change.deletion = deletion;
+    }
+    return Decision.commit(change.recordIfChanged());
   }
 
   Decision addPartitions(ClusterImage image, Command.AddPartitions command) {

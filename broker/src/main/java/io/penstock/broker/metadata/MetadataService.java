@@ -102,6 +102,9 @@ public interface MetadataService {
    */
   CompletableFuture<Void> leaveIsr(Uuid topicId, int partition);
 
+  /** Binds later leaders to a deletion. Refused once its leader epoch is over. */
+  CompletableFuture<Void> noteDeletion(Uuid topicId, int partition, RecordDeletion deletion);
+
   /**
    * Moves leadership to the preferred replica. An unclean election, which may lose acknowledged
    * records, instead gives a partition that has no leader to the best log among its live replicas.

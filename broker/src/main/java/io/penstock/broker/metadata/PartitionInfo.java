@@ -15,6 +15,7 @@ import java.util.List;
  * @param partitionEpoch grows with every change
  * @param adding replicas that a reassignment is adding
  * @param removing replicas that a reassignment will remove
+ * @param deletion what each new leader must delete, if it has not already
  */
 public record PartitionInfo(
     int index,
@@ -25,7 +26,8 @@ public record PartitionInfo(
     int leaderEpoch,
     int partitionEpoch,
     List<Integer> adding,
-    List<Integer> removing) {
+    List<Integer> removing,
+    RecordDeletion deletion) {
   public static final int NO_LEADER = -1;
 
   public PartitionInfo {
@@ -39,7 +41,16 @@ public record PartitionInfo(
   /** A new partition, led by the first member of its in-sync set. */
   public static PartitionInfo create(int index, List<Integer> replicas, List<Integer> isr) {
     return new PartitionInfo(
-        index, replicas, isr, List.of(), isr.getFirst(), 0, 0, List.of(), List.of());
+        index,
+        replicas,
+        isr,
+        List.of(),
+        isr.getFirst(),
+        0,
+        0,
+        List.of(),
+        List.of(),
+        RecordDeletion.NONE);
   }
 
   public boolean hasLeader() {

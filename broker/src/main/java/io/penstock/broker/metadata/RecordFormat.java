@@ -22,7 +22,7 @@ import org.apache.kafka.common.resource.ResourceType;
  *  3 PutTopic          id, name, configs
  *  4 RemoveTopic       id
  *  5 PutPartition      topic id, index, replicas, isr, suspects, leader, leader epoch,
- *                      partition epoch, adding, removing
+ *                      partition epoch, adding, removing, deletion offset, deletion epoch
  *  6 ProducerIds       next
  *  7 PutAcl            resource type, name, pattern type, principal, host, operation, permission
  *  8 RemoveAcl         the same
@@ -127,7 +127,9 @@ public final class RecordFormat {
         .int32(p.leaderEpoch())
         .int32(p.partitionEpoch())
         .ints(p.adding())
-        .ints(p.removing());
+        .ints(p.removing())
+        .int64(p.deletion().beforeOffset())
+        .int32(p.deletion().leaderEpoch());
   }
 
   private static PartitionInfo readPartition(FieldReader in) {
@@ -140,7 +142,8 @@ public final class RecordFormat {
         in.int32(),
         in.int32(),
         in.ints(),
-        in.ints());
+        in.ints(),
+        new RecordDeletion(in.int64(), in.int32()));
   }
 
   private static void writeAcl(FieldWriter out, AclBinding acl) {

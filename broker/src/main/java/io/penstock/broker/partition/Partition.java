@@ -1,6 +1,7 @@
 package io.penstock.broker.partition;
 
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.protocol.record.BatchValidator;
 import io.penstock.storage.EpochEnd;
 import io.penstock.storage.Log;
@@ -249,14 +250,14 @@ public final class Partition {
   /**
    * Gives up the records below an offset, or with -1 below the watermark.
    *
-   * @return the new log start, once that is on this broker's disk
+   * @return the new log start, once that is on this broker's disk and binds any later leader
    */
   public CompletableFuture<Long> deleteRecords(long beforeOffset) {
-    CompletableFuture<Long> moved = new CompletableFuture<>();
+    CompletableFuture<RecordDeletion> moved = new CompletableFuture<>();
     onAgent(
         moved,
         () -> {
-          requireLeader(ANY_EPOCH);
+          int leaderEpoch = requireLeader(ANY_EPOCH).leaderEpoch();
           if (!rules.log().delete()) {
             throw new PolicyViolationException(
                 "Records of " + this + " cannot be deleted: its cleanup.policy lacks delete");
@@ -270,16 +271,9 @@ public final class Partition {
           }
           log.advanceStartOffset(beforeOffset == -1 ? log.highWatermark() : beforeOffset);
           withTerm(Term::refresh);
-          moved.complete(log.startOffset());
+          moved.complete(new RecordDeletion(log.startOffset(), leaderEpoch));
         });
-    return moved.thenApplyAsync(
-        start -> {
-          if (!inBackground(Log::checkpoint)) {
-            throw new KafkaStorageException("The new start of " + this + " could not be saved");
-          }
-          return start;
-        },
-        shared.flushers());
+    return moved.thenComposeAsync(this::save, shared.flushers());
   }
 
   @Override
@@ -422,6 +416,21 @@ public final class Partition {
         ? cause
         : new NotLeaderOrFollowerException(
             "Broker " + shared.metadata().brokerId() + " does not lead " + this);
+  }
+
+  private CompletableFuture<Long> save(RecordDeletion deletion) {
+    if (!inBackground(Log::checkpoint)) {
+      throw new KafkaStorageException("The new start of " + this + " could not be saved");
+    }
+    int index = topicPartition.partition();
+    PartitionInfo info = shared.metadata().image().partition(topicId, index);
+    if (info != null && info.replicas().size() == 1) {
+      return CompletableFuture.completedFuture(deletion.beforeOffset());
+    }
+    return shared
+        .metadata()
+        .noteDeletion(topicId, index, deletion)
+        .thenApply(_ -> deletion.beforeOffset());
   }
 
   private Term requireTerm(int leaderEpoch) {

@@ -2,6 +2,7 @@ package io.penstock.broker.partition;
 
 import io.penstock.broker.metadata.IsrChange;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.broker.replication.Leadership;
 import io.penstock.protocol.record.Batch;
 import io.penstock.storage.Log;
@@ -29,6 +30,7 @@ final class Term {
     this.shared = shared;
     log = partition.log();
     log.beginEpoch(info.leaderEpoch());
+    repeat(info.deletion(), log);
     leadership =
         new Leadership(
             partition.topicId(),
@@ -128,6 +130,14 @@ final class Term {
     ended = true;
     draft.stopServing();
     publish();
+  }
+
+  /** Only committed records are ever deleted, so the watermark may rise with the start. */
+  private static void repeat(RecordDeletion deletion, Log log) {
+    long start =
+        Math.min(deletion.beforeOffset(), log.endOffsetFor(deletion.leaderEpoch()).endOffset());
+    log.advanceHighWatermark(start);
+    log.advanceStartOffset(start);
   }
 
   private void publish() {

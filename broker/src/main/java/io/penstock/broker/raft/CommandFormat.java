@@ -8,6 +8,7 @@ import io.penstock.broker.metadata.FieldWriter;
 import io.penstock.broker.metadata.IsrChange;
 import io.penstock.broker.metadata.LogEnd;
 import io.penstock.broker.metadata.MetadataRecord;
+import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.broker.metadata.RecordFormat;
 import io.penstock.broker.metadata.TopicSpec;
 import org.apache.kafka.clients.admin.AlterConfigOp;
@@ -57,6 +58,12 @@ final class CommandFormat {
               .int64(c.brokerEpoch())
               .uuid(c.topicId())
               .int32(c.partition());
+      case Command.NoteDeletion c ->
+          out.int8(17)
+              .uuid(c.topicId())
+              .int32(c.partition())
+              .int64(c.deletion().beforeOffset())
+              .int32(c.deletion().leaderEpoch());
       case Command.ElectLeader c -> partition(out.int8(10), c.partition()).int8(c.type().value);
       case Command.Reassign c -> partition(out.int8(11), c.partition()).ints(c.replicas());
       case Command.CancelReassignment c -> partition(out.int8(12), c.partition());
@@ -93,6 +100,9 @@ final class CommandFormat {
           new Command.PutCredential(record(in, MetadataRecord.PutCredential.class).credential());
       case 16 ->
           new Command.DeleteCredential(record(in, MetadataRecord.RemoveCredential.class).key());
+      case 17 ->
+          new Command.NoteDeletion(
+              in.uuid(), in.int32(), new RecordDeletion(in.int64(), in.int32()));
       default ->
           throw new UnsupportedVersionException(
               "Command type " + type + " is from a newer Penstock; upgrade every broker first");

@@ -13,6 +13,7 @@ import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.ProducerIdBlock;
 import io.penstock.broker.metadata.QuorumStatus;
+import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.broker.metadata.RecordFormat;
 import io.penstock.broker.metadata.ScramCredential;
 import io.penstock.broker.metadata.TopicDefaults;
@@ -272,6 +273,12 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
   @Override
   public CompletableFuture<Void> leaveIsr(Uuid topicId, int partition) {
     return submit(new Command.LeaveIsr(brokerId(), brokerEpoch(), topicId, partition));
+  }
+
+  @Override
+  public CompletableFuture<Void> noteDeletion(
+      Uuid topicId, int partition, RecordDeletion deletion) {
+    return submit(new Command.NoteDeletion(topicId, partition, deletion));
   }
 
   @Override

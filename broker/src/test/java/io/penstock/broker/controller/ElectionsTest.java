@@ -4,6 +4,7 @@ import static io.penstock.broker.controller.Scenario.T0;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.penstock.broker.metadata.RecordDeletion;
 import java.util.List;
 import org.apache.kafka.common.ElectionType;
 import org.apache.kafka.common.errors.ElectionNotNeededException;
@@ -12,6 +13,7 @@ import org.apache.kafka.common.errors.FencedLeaderEpochException;
 import org.apache.kafka.common.errors.IneligibleReplicaException;
 import org.apache.kafka.common.errors.InvalidUpdateVersionException;
 import org.apache.kafka.common.errors.NoReassignmentInProgressException;
+import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 import org.apache.kafka.common.errors.PreferredLeaderNotAvailableException;
 import org.apache.kafka.common.errors.StaleBrokerEpochException;
 import org.junit.jupiter.api.Test;
@@ -24,6 +26,18 @@ class ElectionsTest {
     s.start(1);
     assertThat(s.partition().leader()).isEqualTo(2);
     assertThat(s.partition().isr()).containsExactly(2, 3);
+  }
+
+  @Test
+  void aDeletionOutlivesItsLeader() {
+    s.run(new Command.NoteDeletion(s.topicId(), 0, new RecordDeletion(7, 0)));
+    s.run(new Command.NoteDeletion(s.topicId(), 0, new RecordDeletion(5, 0)));
+    s.kill(1);
+
+    assertThatThrownBy(
+            () -> s.run(new Command.NoteDeletion(s.topicId(), 0, new RecordDeletion(9, 0))))
+        .isInstanceOf(NotLeaderOrFollowerException.class);
+    assertThat(s.partition().deletion()).isEqualTo(new RecordDeletion(7, 0));
   }
 
   @Test

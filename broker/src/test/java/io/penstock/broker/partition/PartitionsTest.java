@@ -13,6 +13,7 @@ import static org.awaitility.Awaitility.await;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.metadata.LogEnd;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.protocol.record.Batch;
 import io.penstock.storage.DataFolder;
 import io.penstock.storage.LogDamagedException;
@@ -298,6 +299,35 @@ class PartitionsTest {
     assertThat(partition().log().maintain(Long.MAX_VALUE)).isTrue();
 
     await().until(() -> partition().status().generation() == partition().log().generation());
+  }
+
+  @Test
+  void deleteRecordsIsAnsweredOnceTheMetadataHasIt() {
+    metadata.create(Map.of(), 1, 2);
+    CompletableFuture<Receipt> written = produce("a", "b");
+    report(2, 0, 2);
+    written.join();
+
+    assertThat(partition().deleteRecords(1).join()).isEqualTo(1);
+
+    assertThat(metadata.deletion).isEqualTo(new RecordDeletion(1, 0));
+  }
+
+  @Test
+  void aNewLeaderRepeatsADeletionThatItMissedButSparesLaterEpochs() {
+    metadata.create(Map.of(), 2, 1);
+    ByteBuffer copied = Batches.of("a", "b");
+    Batch.assign(copied, 0, 0, 0);
+    followed.getFirst().append(copied, copied.limit());
+    metadata.deletion = new RecordDeletion(3, 0);
+
+    metadata.assign(1, 1);
+    assertThat(partition().status().logStartOffset()).isEqualTo(2);
+
+    produce("c").join();
+    metadata.assign(PartitionInfo.NO_LEADER, 1);
+    metadata.assign(1, 1);
+    assertThat(partition().status().logStartOffset()).isEqualTo(2);
   }
 
   @Test

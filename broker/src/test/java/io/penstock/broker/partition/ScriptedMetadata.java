@@ -9,6 +9,7 @@ import io.penstock.broker.metadata.MetadataListener;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.broker.metadata.TopicDefaults;
 import java.lang.reflect.Proxy;
 import java.util.List;
@@ -27,6 +28,9 @@ final class ScriptedMetadata {
   final List<IsrChange> proposals = new CopyOnWriteArrayList<>();
   final List<LogEnd> logEnds = new CopyOnWriteArrayList<>();
   final AtomicInteger requestsToLeave = new AtomicInteger();
+
+  /** Shows in the image from the next assignment on. */
+  volatile RecordDeletion deletion = RecordDeletion.NONE;
 
   private volatile ClusterImage image = ClusterImage.EMPTY;
   private volatile boolean lease = true;
@@ -70,6 +74,9 @@ final class ScriptedMetadata {
                       CompletableFuture.completedFuture(proposals.add((IsrChange) arguments[0]));
                   case "leaveIsr" ->
                       CompletableFuture.completedFuture(requestsToLeave.incrementAndGet());
+                  case "noteDeletion" ->
+                      CompletableFuture.runAsync(
+                          () -> deletion = (RecordDeletion) arguments[2], Runnable::run);
                   case "reportLogEnd" -> logEnds.add((LogEnd) arguments[0]);
                   default -> throw new UnsupportedOperationException(method.getName());
                 });
@@ -106,7 +113,8 @@ final class ScriptedMetadata {
                 leaderEpoch,
                 old.partitionEpoch() + 1,
                 List.of(),
-                List.of())));
+                List.of(),
+                deletion)));
   }
 
   void setLease(boolean held) {

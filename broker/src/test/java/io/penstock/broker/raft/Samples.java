@@ -8,6 +8,7 @@ import io.penstock.broker.metadata.IsrChange;
 import io.penstock.broker.metadata.LogEnd;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.broker.metadata.ScramCredential;
 import io.penstock.broker.metadata.TopicSpec;
 import java.util.ArrayList;
@@ -46,7 +47,16 @@ final class Samples {
         new MetadataRecord.PutPartition(
             uuid(),
             new PartitionInfo(
-                number(), ids(), ids(), ids(), number(), number(), number(), ids(), ids())),
+                number(),
+                ids(),
+                ids(),
+                ids(),
+                number(),
+                number(),
+                number(),
+                ids(),
+                ids(),
+                new RecordDeletion(random.nextLong(), number()))),
         new MetadataRecord.ProducerIds(random.nextLong()),
         new MetadataRecord.PutAcl(acl()),
         new MetadataRecord.RemoveAcl(acl()),
@@ -77,6 +87,7 @@ final class Samples {
             new IsrChange(
                 uuid(), number(), number(), number(), Map.of(number(), random.nextLong()))),
         new Command.LeaveIsr(number(), random.nextLong(), uuid(), number()),
+        new Command.NoteDeletion(uuid(), number(), new RecordDeletion(random.nextLong(), number())),
         new Command.ElectLeader(partition, pick(ElectionType.values())),
         new Command.Reassign(partition, ids()),
         new Command.CancelReassignment(partition),

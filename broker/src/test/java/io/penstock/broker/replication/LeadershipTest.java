@@ -6,6 +6,7 @@ import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.RecordDeletion;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -144,6 +145,7 @@ class LeadershipTest {
         EPOCH,
         partitionEpoch,
         List.of(),
-        List.of());
+        List.of(),
+        RecordDeletion.NONE);
   }
 }

@@ -9,6 +9,7 @@ import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.IsrChange;
 import io.penstock.broker.metadata.LogEnd;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.broker.replication.Leadership;
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.status.StatusEntry;
@@ -225,7 +226,8 @@ final class SimBroker {
               info.leaderEpoch(),
               info.partitionEpoch(),
               List.of(),
-              List.of()),
+              List.of(),
+              RecordDeletion.NONE),
           world.minInSync,
           world.time.nowNs());
     }
