@@ -4,16 +4,29 @@ import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.Request;
 import java.util.List;
 import java.util.Optional;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.protocol.Errors;
 
-/** The cluster as the clients of one listener see it. */
-record ClusterView(ClusterImage image, String listenerName) {
+/**
+ * The cluster as the clients of one listener see it.
+ *
+ * <p>A broker without its lease may have been fenced and replaced, and would never hear of it. So
+ * it describes itself as fenced, which sends clients to other brokers for their next answer.
+ *
+ * @param outOfTouchId this broker's id if it has no lease, or else -1
+ */
+record ClusterView(ClusterImage image, String listenerName, int outOfTouchId) {
   static ClusterView of(MetadataService metadata, Request<?> request) {
-    return new ClusterView(metadata.image(), request.connection().listenerName());
+    return of(metadata, request.connection());
+  }
+
+  static ClusterView of(MetadataService metadata, Connection connection) {
+    int outOfTouchId = metadata.holdsLease(System.nanoTime()) ? -1 : metadata.brokerId();
+    return new ClusterView(metadata.image(), connection.listenerName(), outOfTouchId);
   }
 
   /** The brokers that have this listener, fenced ones included. */
@@ -27,8 +40,8 @@ record ClusterView(ClusterImage image, String listenerName) {
 
   Optional<Node> liveNode(int brokerId) {
     return Optional.ofNullable(image.broker(brokerId))
-        .filter(broker -> !broker.fenced())
-        .flatMap(this::nodeOf);
+        .flatMap(this::nodeOf)
+        .filter(node -> !node.isFenced());
   }
 
   /** Where admin clients should send changes. Any broker takes them, so this one if it can. */
@@ -57,7 +70,8 @@ record ClusterView(ClusterImage image, String listenerName) {
   }
 
   private Optional<Node> nodeOf(BrokerInfo broker) {
+    boolean fenced = broker.fenced() || broker.id() == outOfTouchId;
     return Optional.ofNullable(broker.endpoints().get(listenerName))
-        .map(at -> new Node(broker.id(), at.host(), at.port(), broker.rack(), broker.fenced()));
+        .map(at -> new Node(broker.id(), at.host(), at.port(), broker.rack(), fenced));
   }
 }

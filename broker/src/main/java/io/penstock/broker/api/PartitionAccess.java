@@ -53,7 +53,7 @@ record PartitionAccess(MetadataService metadata, Partitions partitions, Authoriz
     if (error != Errors.NOT_LEADER_OR_FOLLOWER && error != Errors.FENCED_LEADER_EPOCH) {
       return Optional.empty();
     }
-    var view = new ClusterView(metadata.image(), connection.listenerName());
+    var view = ClusterView.of(metadata, connection);
     PartitionInfo info = view.image().partition(topicId, index);
     return info == null
         ? Optional.empty()

@@ -99,7 +99,12 @@ final class ClientConnection implements Connection {
 
   @Override
   public void onClose(Runnable closeListener) {
-    channel.closeFuture().addListener(_ -> closeListener.run());
+    // The event loop of a closed connection may have ended with the server.
+    if (channel.closeFuture().isDone()) {
+      closeListener.run();
+    } else {
+      channel.closeFuture().addListener(_ -> closeListener.run());
+    }
   }
 
   @Override

@@ -27,7 +27,7 @@ public interface Connection {
 
   boolean isOpen();
 
-  /** Runs the listener once, on the event loop, when the connection closes or if it has. */
+  /** Runs the listener once, on the event loop, when the connection closes; at once if it has. */
   void onClose(Runnable listener);
 
   /** Closes the connection and logs the reason. Replies not yet sent are dropped. */

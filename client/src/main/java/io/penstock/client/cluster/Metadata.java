@@ -72,7 +72,7 @@ public final class Metadata {
     return view;
   }
 
-  /** The broker that answered last, for requests that any broker serves. */
+  /** The broker that answered last, or one that it named, for requests that any broker serves. */
   public Node responsiveBroker() {
     return responsive;
   }
@@ -218,7 +218,7 @@ public final class Metadata {
 
   private void onReply(Node broker, Set<String> topics, MetadataApi.Reply reply) {
     view = view.updatedWith(reply);
-    responsive = broker;
+    responsive = nextToAsk(broker);
     lastFailure = null;
     failuresInARow = 0;
     cancelTimer();
@@ -228,6 +228,14 @@ public final class Metadata {
       long delayMs = wanted.get() ? settings.retryBackoffMs() : settings.metadataMaxAgeMs();
       askWithin(Math.max(delayMs, MIN_INTERVAL_MS));
     }
+  }
+
+  /** A broker that is cut off from its peers still answers, but leaves itself out of the list. */
+  private Node nextToAsk(Node answered) {
+    List<Node> listed = List.copyOf(view.brokers());
+    return listed.stream().anyMatch(node -> isSameAddress(node, answered))
+        ? answered
+        : listed.get(Math.floorMod(turn++, listed.size()));
   }
 
   private void onFailure(KafkaException failure) {

@@ -37,7 +37,7 @@ import org.apache.kafka.common.requests.RequestUtils;
 import org.apache.kafka.common.requests.ResponseHeader;
 
 /** Sends Kafka's requests as given, at any version, with no negotiation and no retry. */
-final class RawClient implements AutoCloseable {
+public final class RawClient implements AutoCloseable {
   /** The last versions that name a topic. Later ones take its id. */
   static final int PRODUCE_BY_NAME = 12;
 
@@ -47,7 +47,7 @@ final class RawClient implements AutoCloseable {
   private final Queue<RequestHeader> unanswered = new ArrayDeque<>();
   private int nextCorrelationId;
 
-  RawClient(String address) {
+  public RawClient(String address) {
     int colon = address.lastIndexOf(':');
     try {
       socket =
@@ -74,7 +74,8 @@ final class RawClient implements AutoCloseable {
     return MemoryRecords.withRecords(Compression.NONE, records(values));
   }
 
-  static MemoryRecords idempotentBatch(long producerId, int epoch, int sequence, String... values) {
+  public static MemoryRecords idempotentBatch(
+      long producerId, int epoch, int sequence, String... values) {
     return MemoryRecords.withIdempotentRecords(
         Compression.NONE, producerId, (short) epoch, sequence, records(values));
   }
@@ -124,7 +125,7 @@ final class RawClient implements AutoCloseable {
     return new FetchRequestData().setMinBytes(1).setTopics(List.of(topic));
   }
 
-  ProduceResponseData.PartitionProduceResponse produce(
+  public ProduceResponseData.PartitionProduceResponse produce(
       TopicPartition partition, MemoryRecords batch) {
     return produce(produceRequest(partition, batch), PRODUCE_BY_NAME);
   }
@@ -146,7 +147,7 @@ final class RawClient implements AutoCloseable {
     return call(request, version, FetchResponseData.class).responses().getFirst().partitions();
   }
 
-  long newProducerId() {
+  public long newProducerId() {
     InitProducerIdRequestData request = new InitProducerIdRequestData().setTransactionalId(null);
     // A broker that is fetching a block of ids answers with a retriable error.
     return Fixture.eventually()
@@ -156,7 +157,7 @@ final class RawClient implements AutoCloseable {
         .producerId();
   }
 
-  <T extends ApiMessage> T call(ApiMessage request, int version, Class<T> response) {
+  public <T extends ApiMessage> T call(ApiMessage request, int version, Class<T> response) {
     send(request, version);
     return receive(response);
   }

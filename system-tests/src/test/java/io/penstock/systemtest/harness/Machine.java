@@ -64,13 +64,21 @@ public final class Machine {
 
   /** A TCP port that no other test takes while this JVM lives, even a test in another JVM. */
   public static int freePort() {
+    return freePorts(1);
+  }
+
+  /** The first of several such ports in a row. */
+  public static int freePorts(int count) {
     IOException taken = null;
     for (int attempt = 0; attempt < PORT_ATTEMPTS; attempt++) {
-      int port = ThreadLocalRandom.current().nextInt(FIRST_PORT, LAST_PORT);
-      try (var _ = new ServerSocket(port)) {
-        // The UDP port of the same number serves as the lock.
-        RESERVATIONS.add(new DatagramSocket(port));
-        return port;
+      int first = ThreadLocalRandom.current().nextInt(FIRST_PORT, LAST_PORT);
+      try {
+        for (int port = first; port < first + count; port++) {
+          new ServerSocket(port).close();
+          // The UDP port of the same number serves as the lock.
+          RESERVATIONS.add(new DatagramSocket(port));
+        }
+        return first;
       } catch (IOException e) {
         taken = e;
       }

@@ -1,0 +1,118 @@
+package io.penstock.systemtest.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.systemtest.harness.Machine;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListTopicsOptions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.QuorumInfo;
+import org.apache.kafka.common.ElectionType;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.TopicPartitionInfo;
+import org.awaitility.core.ConditionFactory;
+
+/** What an operator asks of a cluster, tried again until the cluster can answer. */
+final class Operator implements AutoCloseable {
+  private final Admin admin;
+
+  Operator(Map<String, Object> settings) {
+    admin = Admin.create(ClientKind.impatient(settings));
+  }
+
+  Admin admin() {
+    return admin;
+  }
+
+  void create(NewTopic topic) {
+    // A broker may be ready before the others have heard so.
+    eventually("the creation of " + topic.name())
+        .until(
+            () ->
+                admin.listTopics().names().get().contains(topic.name())
+                    || admin.createTopics(List.of(topic)).topicId(topic.name()).get() != null);
+  }
+
+  QuorumInfo quorum() {
+    return ask("the quorum", () -> admin.describeMetadataQuorum().quorumInfo().get());
+  }
+
+  void awaitVoters(Integer... ids) {
+    eventually("the voters")
+        .untilAsserted(
+            () ->
+                assertThat(quorum().voters())
+                    .map(QuorumInfo.ReplicaState::replicaId)
+                    .containsExactlyInAnyOrder(ids));
+  }
+
+  List<TopicPartitionInfo> partitions(String topic) {
+    return ask(
+        "a description of " + topic,
+        () -> admin.describeTopics(List.of(topic)).allTopicNames().get().get(topic).partitions());
+  }
+
+  /** Waits until every replica of every topic is in sync, and the preferred ones lead. */
+  void awaitHealthy() {
+    eventually("a healthy cluster")
+        .pollInterval(Machine.scaled(Duration.ofMillis(100)))
+        .untilAsserted(
+            () -> {
+              admin.electLeaders(ElectionType.PREFERRED, null).partitions().get();
+              var names = admin.listTopics(new ListTopicsOptions().listInternal(true)).names();
+              for (var topic : admin.describeTopics(names.get()).allTopicNames().get().values()) {
+                assertThat(topic.partitions()).as(topic.name()).allMatch(Operator::isHealthy);
+              }
+            });
+  }
+
+  /** Waits until the copies of each partition are of one size, as they are once writes stop. */
+  void awaitCopied(String topic) {
+    eventually("equal copies of " + topic)
+        .untilAsserted(
+            () -> {
+              for (TopicPartitionInfo info : partitions(topic)) {
+                var partition = new TopicPartition(topic, info.partition());
+                List<Integer> brokers = info.replicas().stream().map(Node::id).toList();
+                List<Long> sizes =
+                    admin.describeLogDirs(brokers).allDescriptions().get().values().stream()
+                        .flatMap(folders -> folders.values().stream())
+                        .map(folder -> folder.replicaInfos().get(partition).size())
+                        .toList();
+                assertThat(sizes).hasSameSizeAs(brokers).containsOnly(sizes.getFirst());
+              }
+            });
+  }
+
+  long latestOffset(TopicPartition partition) {
+    var request = Map.of(partition, OffsetSpec.latest());
+    return ask(
+        "the end of " + partition,
+        () -> admin.listOffsets(request).partitionResult(partition).get().offset());
+  }
+
+  @Override
+  public void close() {
+    admin.close(Duration.ZERO);
+  }
+
+  private static boolean isHealthy(TopicPartitionInfo partition) {
+    return partition.replicas().getFirst().equals(partition.leader())
+        && partition.isr().containsAll(partition.replicas());
+  }
+
+  private static <T> T ask(String what, Callable<T> question) {
+    return eventually(what).until(question, Objects::nonNull);
+  }
+
+  private static ConditionFactory eventually(String what) {
+    return Machine.await(what).ignoreExceptions();
+  }
+}

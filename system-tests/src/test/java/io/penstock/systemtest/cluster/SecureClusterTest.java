@@ -1,0 +1,78 @@
+package io.penstock.systemtest.cluster;
+
+import io.penstock.systemtest.harness.Machine;
+import io.penstock.systemtest.harness.Rig;
+import java.nio.file.Path;
+import java.util.Map;
+import org.apache.kafka.common.security.scram.ScramLoginModule;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** The manual's secure cluster: SCRAM over TLS between brokers, and mutual TLS for the metadata. */
+class SecureClusterTest {
+  private static final String PASSWORD = "test-secret";
+  private static final String LOGIN =
+      "%s required username=\"admin\" password=\"%s\";"
+          .formatted(ScramLoginModule.class.getName(), PASSWORD);
+
+  @RegisterExtension static final Rig rig = new Rig();
+
+  @Test
+  void formsReplicatesAndFailsOver() {
+    Path keys = newKeyStore();
+    Map<String, String> trust =
+        Map.of(
+            "ssl.truststore.type",
+            "PKCS12",
+            "ssl.truststore.location",
+            keys.toString(),
+            "ssl.truststore.password",
+            PASSWORD);
+    EmbeddedCluster cluster =
+        new EmbeddedCluster(rig)
+            .protocol("SASL_SSL")
+            .set("transports", "tcp")
+            .set("listener.security.protocol.map", "CONTROLLER:SSL")
+            .set("ssl.keystore.type", "PKCS12")
+            .set("ssl.keystore.location", keys)
+            .set("ssl.keystore.password", PASSWORD)
+            .set("sasl.scram.first.user", "admin")
+            .set("sasl.scram.first.password", PASSWORD)
+            .set("inter.broker.listener.name", "SASL_SSL")
+            .set("sasl.mechanism.inter.broker.protocol", "SCRAM-SHA-512")
+            .set("listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config", LOGIN)
+            .set("authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
+            .set("super.users", "User:admin");
+    trust.forEach(cluster::set);
+    cluster.voters(1, 2, 3).start(1, 2, 3);
+
+    Map<String, Object> settings = cluster.clientSettings();
+    settings.putAll(trust);
+    settings.put("security.protocol", "SASL_SSL");
+    settings.put("sasl.mechanism", "SCRAM-SHA-512");
+    settings.put("sasl.jaas.config", LOGIN);
+    Operator operator = rig.own(new Operator(settings));
+    operator.create(Workload.topic());
+    try (Workload workload = new Workload(operator, settings)) {
+      workload.awaitProgress();
+      int leader = operator.quorum().leaderId();
+      cluster.stop(leader);
+      workload.awaitProgress();
+      cluster.start(leader);
+      workload.finish();
+      cluster.close();
+      workload.check(cluster.folders(1, 2, 3));
+    }
+  }
+
+  /** One self-signed certificate, which every broker presents and trusts. */
+  private static Path newKeyStore() {
+    Path store = rig.newFolder("keys").resolve("broker.p12");
+    rig.program(Path.of(System.getProperty("java.home"), "bin", "keytool").toString())
+        .arguments("-genkeypair", "-keyalg", "EC", "-dname", "CN=broker")
+        .arguments("-ext", "san=ip:" + Machine.address())
+        .arguments("-keystore", store.toString(), "-storepass", PASSWORD)
+        .run();
+    return store;
+  }
+}

@@ -1,0 +1,5 @@
+/**
+ * Clusters under faults and under an operator's hands. A {@code Workload} writes and reads on
+ * threads of its own and keeps a {@code History}, which {@code HistoryChecker} then judges.
+ */
+package io.penstock.systemtest.cluster;
