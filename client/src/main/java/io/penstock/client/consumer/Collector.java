@@ -113,7 +113,9 @@ final class Collector<K, V> implements RecordHandler {
         throw e;
       }
     } catch (Error e) {
-      records.clear(); // They must not pass for another partition's.
+      if (gathered > 0 || !records.isEmpty()) {
+        return false;
+      }
       throw e;
     }
     if (cursor.failure() != null && !cursor.isPaused()) {

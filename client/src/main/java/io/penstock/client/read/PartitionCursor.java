@@ -205,6 +205,10 @@ public final class PartitionCursor implements AutoCloseable {
       }
       onDeliveryFailure(current, e, confirmedPosition, inHandler);
       return count;
+    } catch (Error e) {
+      // Whatever state that left the batch in, the next poll starts again from the position.
+      dropFeed();
+      throw e;
     }
     if (!current.hasRecord()) {
       passBatch(current);

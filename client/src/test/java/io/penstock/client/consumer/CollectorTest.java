@@ -4,6 +4,7 @@ import static io.penstock.client.script.ScriptedCluster.PARTITION;
 import static io.penstock.client.script.ScriptedCluster.repeatUntil;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.client.read.ReadEngine;
 import io.penstock.client.script.ScriptedCluster;
@@ -71,6 +72,30 @@ class CollectorTest {
     assertThat(collector.collect(System.nanoTime()))
         .extracting(ConsumerRecord::value)
         .containsExactly("2", "3", "4");
+  }
+
+  @Test
+  void anErrorFromADeserializerSkipsNoRecord() {
+    assignment.replace(List.of(PARTITION));
+    assignment.get(PARTITION).seek(new OffsetAndMetadata(0));
+    awaitFeed(1).add(0, 4);
+    Deserializer<String> failing =
+        (_, bytes) -> {
+          if (bytes[0] == '2') {
+            throw new NoClassDefFoundError("Schema");
+          }
+          return new String(bytes, UTF_8);
+        };
+    var decoder = new Decoder<>(new StringDeserializer(), failing);
+    var collector = new Collector<>(engine, assignment, decoder, metrics, 10);
+
+    assertThat(collector.collect(System.nanoTime()))
+        .extracting(ConsumerRecord::value)
+        .containsExactly("0", "1");
+    awaitFeed(2).add(0, 4);
+    assertThatThrownBy(() -> collector.collect(System.nanoTime()))
+        .isInstanceOf(NoClassDefFoundError.class);
+    assertThat(assignment.positions().get(PARTITION).offset()).isEqualTo(2);
   }
 
   private ScriptedFeed awaitFeed(int number) {
