@@ -153,7 +153,10 @@ final class Term {
   private void propose() {
     IsrChange change = leadership.propose(shared.metadata().image(), shared.agent().nowNs());
     if (change != null) {
-      LOG.info("Proposing in-sync set {} for {}", change.isr().keySet(), partition);
+      // A broker that is cut off would repeat this for every partition, twice a second.
+      if (isServing()) {
+        LOG.info("Proposing in-sync set {} for {}", change.isr().keySet(), partition);
+      }
       // The outcome arrives as a new image, or else the proposal is made again.
       var _ = shared.metadata().alterIsr(change);
     }

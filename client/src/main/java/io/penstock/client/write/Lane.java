@@ -29,9 +29,7 @@ import org.jspecify.annotations.Nullable;
  * ones, whose first few are in flight. Outcomes are reported in that order.
  */
 public final class Lane {
-  /**
-   * An open batch that cannot leave is sealed this long after its linger, so that it can expire.
-   */
+  /** A lane with batches out is serviced at least this often, unless its owner stays away. */
   private static final long MAX_OVERSTAY_NS = MILLISECONDS.toNanos(100);
 
   /** After this long a broker may have forgotten the producer. */
@@ -48,6 +46,7 @@ public final class Lane {
   private final List<PendingBatch> window = new ArrayList<>();
 
   private @Nullable PendingBatch open;
+  private long tendedNs;
   private boolean flushWanted;
   private int inFlight;
   private boolean flowing;
@@ -98,6 +97,7 @@ public final class Lane {
     batch.begin(this, outcome, nowNs);
     builder.reset(batch.buffer, 0, batch.buffer.capacity());
     open = batch;
+    tendedNs = nowNs;
     return true;
   }
 
@@ -149,10 +149,15 @@ public final class Lane {
     flushWanted = false;
     batch.recordCount = builder.recordCount();
     batch.sizeBytes = sequencer.seal(builder);
-    // Time for which its owner never called is not the broker's to answer for.
-    batch.begunNs += Math.max(0, nowNs - batch.begunNs - settings.lingerNs() - MAX_OVERSTAY_NS);
+    discountAbsence(batch, nowNs);
     queue.add(batch);
     refillWindow();
+  }
+
+  /** Time for which the open batch's owner never called is not the broker's to answer for. */
+  private void discountAbsence(PendingBatch batch, long nowNs) {
+    batch.begunNs += Math.max(0, nowNs - tendedNs - settings.lingerNs() - MAX_OVERSTAY_NS);
+    tendedNs = nowNs;
   }
 
   private void refillWindow() {
@@ -164,12 +169,12 @@ public final class Lane {
   /** Sends what can be sent, and expires what is too old. The sink has just been polled. */
   void service(ClusterView view, long nowNs) {
     follow(view);
-    // A batch that could not leave anyway stays open, so batches grow with the load.
-    if (open != null
-        && hasLingered(nowNs)
-        && (window.size() < allowedInFlight(nowNs)
-            || nowNs - open.begunNs > settings.lingerNs() + MAX_OVERSTAY_NS)) {
+    // A batch that could not leave anyway stays open, so batches grow with the load, and an outage
+    // leaves few to send. Those ahead of it expire first, which seals it in time to expire too.
+    if (hasLingered(nowNs) && window.size() < allowedInFlight(nowNs)) {
       seal(nowNs);
+    } else if (open != null) {
+      discountAbsence(open, nowNs);
     }
     if (window.isEmpty()) {
       return;

@@ -260,6 +260,24 @@ class WriteEngineTest {
   }
 
   @Test
+  void recordsThatWaitOutAStallShareABatchAndStillExpire() {
+    start(Map.of("delivery.timeout.ms", 3000, "request.timeout.ms", 2500));
+    for (int i = 0; i < 5; i++) {
+      write(1);
+    }
+    assertThat(lane.begin(100, outcome, nowNs)).isTrue();
+    for (int i = 0; i < 20; i++) {
+      assertThat(lane.hasOpenBatch()).isTrue();
+      lane.builder().append(i, null, new byte[1]);
+      pass(100);
+    }
+    for (int i = 0; i < 12; i++) {
+      pass(100);
+    }
+    assertThat(outcomes).hasSize(6).containsOnly("TimeoutException");
+  }
+
+  @Test
   void withoutRetriesALostBatchFails() {
     start(Map.of("retries", 0));
     write(1);
