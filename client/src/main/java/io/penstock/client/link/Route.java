@@ -115,10 +115,11 @@ public final class Route<L extends Link> implements AutoCloseable {
     long livedNs = System.nanoTime() - openedNs;
     if (livedNs > STABLE_NS) {
       failures = 0;
-      refusals = 0;
     }
     if (livedNs > MILLISECONDS.toNanos(MAX_PROBE_AFTER_LOSS_MS)) {
       probeMs = FIRST_PROBE_MS;
+      // Not sooner: on a slow host a link may live for seconds before its first grant is refused.
+      refusals = 0;
     }
     maxProbeMs = MAX_PROBE_AFTER_LOSS_MS;
     int count = links.connectors().size();
