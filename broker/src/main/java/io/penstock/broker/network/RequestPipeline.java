@@ -267,7 +267,15 @@ final class RequestPipeline {
       throw new InvalidRequestException("a control request was refused: " + e, e);
     }
     controlCalls.add(call);
-    whenDone(call, () -> finishControl(header.correlationId(), call));
+    // The frame is gone, but its content waits on the heap.
+    int sizeBytes = bytes.length;
+    account.charge(sizeBytes);
+    whenDone(
+        call,
+        () -> {
+          account.refund(sizeBytes);
+          finishControl(header.correlationId(), call);
+        });
   }
 
   @SuppressWarnings("CollectionUndefinedEquality") // The set compares by identity.

@@ -100,6 +100,19 @@ class KafkaServerTest {
   }
 
   @Test
+  void aWaitingControlRequestCountsAgainstTheBudget() throws Exception {
+    start(Map.of());
+    int sizeBytes = 500_000;
+    connect().sendFrame(ByteBuffer.allocate(sizeBytes).putShort(ControlHandler.API_KEY).array());
+
+    var reply = heldControl.take();
+    quickly().until(() -> server.bufferedBytes() == sizeBytes);
+
+    reply.complete(ByteBuffer.allocate(0));
+    quickly().until(() -> server.bufferedBytes() == 0);
+  }
+
+  @Test
   void closingDropsWaitingWork() throws Exception {
     start(Map.of());
     WireClient client = connect();
