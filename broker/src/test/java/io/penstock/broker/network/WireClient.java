@@ -57,7 +57,11 @@ public final class WireClient implements AutoCloseable {
 
   /** The next response, which must answer the oldest request. */
   public <R extends ApiMessage> R receive(Class<R> type) throws IOException {
-    return type.cast(AbstractResponse.parseResponse(receiveFrame(), awaited.remove()).data());
+    return type.cast(receive().data());
+  }
+
+  public AbstractResponse receive() throws IOException {
+    return AbstractResponse.parseResponse(receiveFrame(), awaited.remove());
   }
 
   public ByteBuffer receiveFrame() throws IOException {

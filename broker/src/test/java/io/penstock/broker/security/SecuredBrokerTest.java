@@ -26,6 +26,7 @@ import org.apache.kafka.clients.admin.ScramMechanism;
 import org.apache.kafka.clients.admin.UserScramCredentialDeletion;
 import org.apache.kafka.clients.admin.UserScramCredentialUpsertion;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -40,12 +41,26 @@ import org.apache.kafka.common.errors.ClusterAuthorizationException;
 import org.apache.kafka.common.errors.SaslAuthenticationException;
 import org.apache.kafka.common.errors.SslAuthenticationException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.message.DeleteGroupsRequestData;
+import org.apache.kafka.common.message.DescribeGroupsRequestData;
+import org.apache.kafka.common.message.FindCoordinatorRequestData;
+import org.apache.kafka.common.message.HeartbeatRequestData;
+import org.apache.kafka.common.message.JoinGroupRequestData;
+import org.apache.kafka.common.message.LeaveGroupRequestData;
+import org.apache.kafka.common.message.ListGroupsRequestData;
+import org.apache.kafka.common.message.ListGroupsResponseData;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataResponseData;
+import org.apache.kafka.common.message.OffsetCommitRequestData;
+import org.apache.kafka.common.message.OffsetDeleteRequestData;
+import org.apache.kafka.common.message.OffsetFetchRequestData;
 import org.apache.kafka.common.message.SaslAuthenticateRequestData;
 import org.apache.kafka.common.message.SaslAuthenticateResponseData;
 import org.apache.kafka.common.message.SaslHandshakeRequestData;
 import org.apache.kafka.common.message.SaslHandshakeResponseData;
+import org.apache.kafka.common.message.SyncGroupRequestData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourcePattern;
@@ -160,6 +175,50 @@ class SecuredBrokerTest {
       assertThat(root.deleteAcls(List.of(AclBindingFilter.ANY)).all().get()).containsExactly(write);
       assertThat(admin.listTopics().names().get()).isEmpty();
     }
+  }
+
+  @Test
+  void everyGroupApiNeedsAnAclOnTheGroup() throws Exception {
+    var partition = new TopicPartition("grouped", 0);
+    root.createTopics(List.of(new NewTopic(partition.topic(), 1, (short) 1))).all().get();
+    root.alterConsumerGroupOffsets("g", Map.of(partition, new OffsetAndMetadata(7))).all().get();
+    var commit =
+        new OffsetCommitRequestData.OffsetCommitRequestTopic()
+            .setName(partition.topic())
+            .setPartitions(List.of(new OffsetCommitRequestData.OffsetCommitRequestPartition()));
+    // Sent raw, since a stock client would get no further than FindCoordinator.
+    Map<ApiMessage, Integer> versionOfRequest =
+        Map.of(
+            new FindCoordinatorRequestData().setKey("g"), 3,
+            new JoinGroupRequestData().setGroupId("g").setProtocolType("consumer"), 5,
+            new SyncGroupRequestData().setGroupId("g"), 3,
+            new HeartbeatRequestData().setGroupId("g"), 3,
+            new LeaveGroupRequestData().setGroupId("g"), 2,
+            new OffsetCommitRequestData().setGroupId("g").setTopics(List.of(commit)), 8,
+            new OffsetFetchRequestData().setGroupId("g").setTopics(null), 7,
+            new OffsetDeleteRequestData().setGroupId("g"), 0,
+            new DescribeGroupsRequestData().setGroups(List.of("g")), 5,
+            new DeleteGroupsRequestData().setGroupsNames(List.of("g")), 2);
+
+    try (var bob = new WireClient(broker.bootstrapServers("SASL_PLAINTEXT"))) {
+      bob.call(
+          new SaslHandshakeRequestData().setMechanism("PLAIN"), 1, SaslHandshakeResponseData.class);
+      bob.call(
+          new SaslAuthenticateRequestData().setAuthBytes("\0bob\0bob-secret".getBytes(UTF_8)),
+          2,
+          SaslAuthenticateResponseData.class);
+      for (var request : versionOfRequest.entrySet()) {
+        bob.send(request.getKey(), request.getValue());
+
+        assertThat(bob.receive().errorCounts())
+            .as(ApiKeys.forId(request.getKey().apiKey()).name)
+            .containsOnlyKeys(Errors.GROUP_AUTHORIZATION_FAILED);
+      }
+      assertThat(bob.call(new ListGroupsRequestData(), 4, ListGroupsResponseData.class).groups())
+          .isEmpty();
+    }
+    assertThat(root.listConsumerGroupOffsets("g").partitionsToOffsetAndMetadata().get())
+        .hasEntrySatisfying(partition, kept -> assertThat(kept.offset()).isEqualTo(7));
   }
 
   @Test
