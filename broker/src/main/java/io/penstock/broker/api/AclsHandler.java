@@ -26,7 +26,6 @@ import org.apache.kafka.common.message.DeleteAclsResponseData;
 import org.apache.kafka.common.message.DeleteAclsResponseData.DeleteAclsFilterResult;
 import org.apache.kafka.common.message.DescribeAclsRequestData;
 import org.apache.kafka.common.message.DescribeAclsResponseData;
-import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.ApiError;
 import org.apache.kafka.common.requests.CreateAclsRequest;
 import org.apache.kafka.common.requests.DeleteAclsResponse;
@@ -76,10 +75,10 @@ final class AclsHandler {
       var result = new AclCreationResult();
       response.results().add(result);
       work.add(
-          Outcomes.attempt(() -> metadata.createAcl(bindingOf(creation)))
-              .thenAccept(
-                  error ->
-                      result.setErrorCode(error.error().code()).setErrorMessage(error.message())));
+          Outcomes.attempt(
+              () -> metadata.createAcl(bindingOf(creation)),
+              result::setErrorCode,
+              result::setErrorMessage));
     }
     return Outcomes.after(work, response);
   }
@@ -93,10 +92,8 @@ final class AclsHandler {
       var result = new DeleteAclsFilterResult();
       response.filterResults().add(result);
       work.add(
-          Outcomes.attempt(() -> delete(filter, result))
-              .thenAccept(
-                  error ->
-                      result.setErrorCode(error.error().code()).setErrorMessage(error.message())));
+          Outcomes.attempt(
+              () -> delete(filter, result), result::setErrorCode, result::setErrorMessage));
     }
     return Outcomes.after(work, response);
   }
@@ -128,9 +125,7 @@ final class AclsHandler {
       throw new SecurityDisabledException(
           "ACLs are off; set " + SecuritySettings.ACLS_ENABLED + " on the brokers");
     }
-    if (!authorizer.authorizeCluster(request.connection(), operation)) {
-      throw Errors.CLUSTER_AUTHORIZATION_FAILED.exception();
-    }
+    authorizer.requireCluster(request.connection(), operation);
   }
 
   private static AclBinding bindingOf(AclCreation creation) {

@@ -54,11 +54,7 @@ final class AlterConfigsHandler {
             return metadata.replaceConfigs(
                 resource.resourceName(), configs, request.body().validateOnly());
           };
-      work.add(
-          Outcomes.attempt(change)
-              .thenAccept(
-                  error ->
-                      result.setErrorCode(error.error().code()).setErrorMessage(error.message())));
+      work.add(Outcomes.attempt(change, result::setErrorCode, result::setErrorMessage));
     }
     return Outcomes.after(work, response);
   }
@@ -85,11 +81,7 @@ final class AlterConfigsHandler {
                 resource.configs().stream().map(AlterConfigsHandler::operationOf).toList(),
                 request.body().validateOnly());
           };
-      work.add(
-          Outcomes.attempt(change)
-              .thenAccept(
-                  error ->
-                      result.setErrorCode(error.error().code()).setErrorMessage(error.message())));
+      work.add(Outcomes.attempt(change, result::setErrorCode, result::setErrorMessage));
     }
     return Outcomes.after(work, response);
   }

@@ -39,10 +39,8 @@ final class CreatePartitionsHandler implements ApiHandler<CreatePartitionsReques
       var result = new CreatePartitionsTopicResult().setName(topic.name());
       response.results().add(result);
       work.add(
-          Outcomes.attempt(() -> grow(request, topic, repeated))
-              .thenAccept(
-                  error ->
-                      result.setErrorCode(error.error().code()).setErrorMessage(error.message())));
+          Outcomes.attempt(
+              () -> grow(request, topic, repeated), result::setErrorCode, result::setErrorMessage));
     }
     return Outcomes.after(work, response);
   }

@@ -49,10 +49,10 @@ final class CreateTopicsHandler implements ApiHandler<CreateTopicsRequestData> {
       var result = new CreatableTopicResult().setName(topic.name());
       response.topics().add(result);
       work.add(
-          Outcomes.attempt(() -> create(request, topic, repeated, result))
-              .thenAccept(
-                  error ->
-                      result.setErrorCode(error.error().code()).setErrorMessage(error.message())));
+          Outcomes.attempt(
+              () -> create(request, topic, repeated, result),
+              result::setErrorCode,
+              result::setErrorMessage));
     }
     return Outcomes.after(work, response);
   }

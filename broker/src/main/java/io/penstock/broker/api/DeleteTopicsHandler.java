@@ -55,10 +55,10 @@ final class DeleteTopicsHandler implements ApiHandler<DeleteTopicsRequestData> {
       var result = new DeletableTopicResult().setName(topic.name()).setTopicId(topic.topicId());
       results.add(result);
       work.add(
-          Outcomes.attempt(() -> delete(request.connection(), repeated.contains(topic), result))
-              .thenAccept(
-                  error ->
-                      result.setErrorCode(error.error().code()).setErrorMessage(error.message())));
+          Outcomes.attempt(
+              () -> delete(request.connection(), repeated.contains(topic), result),
+              result::setErrorCode,
+              result::setErrorMessage));
     }
     var response = new DeleteTopicsResponseData();
     response.responses().addAll(results);

@@ -77,9 +77,7 @@ final class DescribeConfigsHandler {
 
   CompletableFuture<ListConfigResourcesResponseData> list(
       Request<ListConfigResourcesRequestData> request) {
-    if (!authorizer.authorizeCluster(request.connection(), AclOperation.DESCRIBE_CONFIGS)) {
-      throw Errors.CLUSTER_AUTHORIZATION_FAILED.exception();
-    }
+    authorizer.requireCluster(request.connection(), AclOperation.DESCRIBE_CONFIGS);
     var response = new ListConfigResourcesResponseData();
     List<Byte> wanted = request.body().resourceTypes();
     for (ConfigResource.Type type : TYPES) {
@@ -128,9 +126,7 @@ final class DescribeConfigsHandler {
   }
 
   private List<DescribeConfigsResourceResult> brokerConfigs(Connection connection, String name) {
-    if (!authorizer.authorizeCluster(connection, AclOperation.DESCRIBE_CONFIGS)) {
-      throw Errors.CLUSTER_AUTHORIZATION_FAILED.exception();
-    }
+    authorizer.requireCluster(connection, AclOperation.DESCRIBE_CONFIGS);
     if (name.isEmpty()) {
       // The cluster-wide defaults that were set while running, which cannot be done here.
       return List.of();

@@ -22,7 +22,6 @@ import org.apache.kafka.common.message.DescribeLogDirsResponseData;
 import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDirsPartition;
 import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDirsResult;
 import org.apache.kafka.common.message.DescribeLogDirsResponseData.DescribeLogDirsTopic;
-import org.apache.kafka.common.protocol.Errors;
 
 /** Reports the size of the data folder and of each replica in it. */
 final class DescribeLogDirsHandler implements ApiHandler<DescribeLogDirsRequestData> {
@@ -39,9 +38,7 @@ final class DescribeLogDirsHandler implements ApiHandler<DescribeLogDirsRequestD
   @Override
   public CompletableFuture<DescribeLogDirsResponseData> handle(
       Request<DescribeLogDirsRequestData> request) {
-    if (!authorizer.authorizeCluster(request.connection(), AclOperation.DESCRIBE)) {
-      throw Errors.CLUSTER_AUTHORIZATION_FAILED.exception();
-    }
+    authorizer.requireCluster(request.connection(), AclOperation.DESCRIBE);
     Predicate<TopicPartition> wanted = filterOf(request.body());
     Map<String, DescribeLogDirsTopic> topics = new TreeMap<>();
     for (Partition partition : partitions.all()) {

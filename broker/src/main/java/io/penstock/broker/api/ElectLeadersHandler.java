@@ -19,7 +19,6 @@ import org.apache.kafka.common.message.ElectLeadersRequestData;
 import org.apache.kafka.common.message.ElectLeadersResponseData;
 import org.apache.kafka.common.message.ElectLeadersResponseData.PartitionResult;
 import org.apache.kafka.common.message.ElectLeadersResponseData.ReplicaElectionResult;
-import org.apache.kafka.common.protocol.Errors;
 
 /** Elects preferred leaders, or on an operator's word, unclean ones. */
 final class ElectLeadersHandler implements ApiHandler<ElectLeadersRequestData> {
@@ -34,9 +33,7 @@ final class ElectLeadersHandler implements ApiHandler<ElectLeadersRequestData> {
   @Override
   public CompletableFuture<ElectLeadersResponseData> handle(
       Request<ElectLeadersRequestData> request) {
-    if (!authorizer.authorizeCluster(request.connection(), AclOperation.ALTER)) {
-      throw Errors.CLUSTER_AUTHORIZATION_FAILED.exception();
-    }
+    authorizer.requireCluster(request.connection(), AclOperation.ALTER);
     ElectionType type = typeOf(request.body().electionType());
     Map<String, List<Integer>> asked =
         request.body().topicPartitions() == null ? needing(type) : named(request.body());
@@ -50,12 +47,10 @@ final class ElectLeadersHandler implements ApiHandler<ElectLeadersRequestData> {
             var result = new PartitionResult().setPartitionId(index);
             results.partitionResult().add(result);
             work.add(
-                Outcomes.attempt(() -> metadata.electLeader(new TopicPartition(topic, index), type))
-                    .thenAccept(
-                        error ->
-                            result
-                                .setErrorCode(error.error().code())
-                                .setErrorMessage(error.message())));
+                Outcomes.attempt(
+                    () -> metadata.electLeader(new TopicPartition(topic, index), type),
+                    result::setErrorCode,
+                    result::setErrorMessage));
           }
         });
     return Outcomes.after(work, response);

@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.kafka.common.errors.PolicyViolationException;
@@ -36,6 +37,17 @@ final class Outcomes {
     } catch (RuntimeException e) {
       return completedFuture(errorOf(e));
     }
+  }
+
+  /** The same, and puts the error in an item's result. */
+  static CompletableFuture<Void> attempt(
+      Supplier<CompletableFuture<?>> work, Consumer<Short> setCode, Consumer<String> setMessage) {
+    return attempt(work)
+        .thenAccept(
+            error -> {
+              setCode.accept(error.error().code());
+              setMessage.accept(error.message());
+            });
   }
 
   /** Kafka's error for a failure. One that has none is a fault of ours, so it is logged. */

@@ -26,7 +26,6 @@ import org.apache.kafka.common.message.RemoveRaftVoterRequestData;
 import org.apache.kafka.common.message.RemoveRaftVoterResponseData;
 import org.apache.kafka.common.message.UnregisterBrokerRequestData;
 import org.apache.kafka.common.message.UnregisterBrokerResponseData;
-import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** Describes the metadata quorum, and changes who is in it and in the cluster. */
@@ -44,7 +43,7 @@ final class QuorumHandler {
 
   CompletableFuture<DescribeQuorumResponseData> describe(
       Request<DescribeQuorumRequestData> request) {
-    require(request, AclOperation.DESCRIBE);
+    authorizer.requireCluster(request.connection(), AclOperation.DESCRIBE);
     return metadata.describeQuorum().thenApply(status -> describe(status, request.version()));
   }
 
@@ -52,7 +51,7 @@ final class QuorumHandler {
     AddRaftVoterRequestData body = request.body();
     return Outcomes.attempt(
             () -> {
-              require(request, AclOperation.ALTER);
+              authorizer.requireCluster(request.connection(), AclOperation.ALTER);
               checkCluster(body.clusterId());
               checkRegistered(body);
               return metadata.addVoter(body.voterId());
@@ -69,7 +68,7 @@ final class QuorumHandler {
     RemoveRaftVoterRequestData body = request.body();
     return Outcomes.attempt(
             () -> {
-              require(request, AclOperation.ALTER);
+              authorizer.requireCluster(request.connection(), AclOperation.ALTER);
               checkCluster(body.clusterId());
               return metadata
                   .describeQuorum()
@@ -97,7 +96,7 @@ final class QuorumHandler {
       Request<UnregisterBrokerRequestData> request) {
     return Outcomes.attempt(
             () -> {
-              require(request, AclOperation.ALTER);
+              authorizer.requireCluster(request.connection(), AclOperation.ALTER);
               return metadata.unregisterBroker(request.body().brokerId());
             })
         .thenApply(
@@ -168,12 +167,6 @@ final class QuorumHandler {
   private void checkCluster(@Nullable String clusterId) {
     if (clusterId != null && !clusterId.equals(metadata.clusterId())) {
       throw new InconsistentClusterIdException("This is cluster " + metadata.clusterId());
-    }
-  }
-
-  private void require(Request<?> request, AclOperation operation) {
-    if (!authorizer.authorizeCluster(request.connection(), operation)) {
-      throw Errors.CLUSTER_AUTHORIZATION_FAILED.exception();
     }
   }
 

@@ -22,7 +22,6 @@ import org.apache.kafka.common.message.ListPartitionReassignmentsRequestData;
 import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData;
 import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData.OngoingPartitionReassignment;
 import org.apache.kafka.common.message.ListPartitionReassignmentsResponseData.OngoingTopicReassignment;
-import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** Starts, cancels and lists moves of partitions between brokers. */
@@ -37,7 +36,7 @@ final class ReassignmentsHandler {
 
   CompletableFuture<AlterPartitionReassignmentsResponseData> alter(
       Request<AlterPartitionReassignmentsRequestData> request) {
-    require(request, AclOperation.ALTER);
+    authorizer.requireCluster(request.connection(), AclOperation.ALTER);
     AlterPartitionReassignmentsRequestData body = request.body();
     Outcomes.checkChangeCount(
         body.topics().stream().mapToInt(topic -> topic.partitions().size()).sum());
@@ -55,12 +54,10 @@ final class ReassignmentsHandler {
         var result = new ReassignablePartitionResponse().setPartitionIndex(name.partition());
         results.partitions().add(result);
         work.add(
-            Outcomes.attempt(() -> move(name, partition.replicas(), mayResize))
-                .thenAccept(
-                    error ->
-                        result
-                            .setErrorCode(error.error().code())
-                            .setErrorMessage(error.message())));
+            Outcomes.attempt(
+                () -> move(name, partition.replicas(), mayResize),
+                result::setErrorCode,
+                result::setErrorMessage));
       }
     }
     return Outcomes.after(work, response);
@@ -68,7 +65,7 @@ final class ReassignmentsHandler {
 
   CompletableFuture<ListPartitionReassignmentsResponseData> list(
       Request<ListPartitionReassignmentsRequestData> request) {
-    require(request, AclOperation.DESCRIBE);
+    authorizer.requireCluster(request.connection(), AclOperation.DESCRIBE);
     Predicate<TopicPartition> asked = filter(request.body());
     var response = new ListPartitionReassignmentsResponseData().setErrorMessage(null);
     for (TopicInfo topic : metadata.image().topics()) {
@@ -109,12 +106,6 @@ final class ReassignmentsHandler {
               + replicas.size());
     }
     return metadata.reassign(name, replicas);
-  }
-
-  private void require(Request<?> request, AclOperation operation) {
-    if (!authorizer.authorizeCluster(request.connection(), operation)) {
-      throw Errors.CLUSTER_AUTHORIZATION_FAILED.exception();
-    }
   }
 
   private static Predicate<TopicPartition> filter(ListPartitionReassignmentsRequestData request) {

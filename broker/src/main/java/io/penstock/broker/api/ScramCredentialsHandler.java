@@ -45,7 +45,7 @@ final class ScramCredentialsHandler {
 
   CompletableFuture<DescribeUserScramCredentialsResponseData> describe(
       Request<DescribeUserScramCredentialsRequestData> request) {
-    check(request, AclOperation.DESCRIBE);
+    authorizer.requireCluster(request.connection(), AclOperation.DESCRIBE);
     Map<String, List<CredentialInfo>> known = new TreeMap<>();
     for (ScramCredential credential : metadata.image().credentials().values()) {
       known
@@ -80,7 +80,7 @@ final class ScramCredentialsHandler {
 
   CompletableFuture<AlterUserScramCredentialsResponseData> alter(
       Request<AlterUserScramCredentialsRequestData> request) {
-    check(request, AclOperation.ALTER);
+    authorizer.requireCluster(request.connection(), AclOperation.ALTER);
     Outcomes.checkChangeCount(
         request.body().deletions().size() + request.body().upsertions().size());
     Map<String, Supplier<CompletableFuture<?>>> changes = new LinkedHashMap<>();
@@ -102,13 +102,7 @@ final class ScramCredentialsHandler {
               new AlterUserScramCredentialsResponseData.AlterUserScramCredentialsResult()
                   .setUser(user);
           response.results().add(result);
-          work.add(
-              Outcomes.attempt(change)
-                  .thenAccept(
-                      error ->
-                          result
-                              .setErrorCode(error.error().code())
-                              .setErrorMessage(error.message())));
+          work.add(Outcomes.attempt(change, result::setErrorCode, result::setErrorMessage));
         });
     return Outcomes.after(work, response);
   }
@@ -135,11 +129,5 @@ final class ScramCredentialsHandler {
       throw new UnsupportedSaslMechanismException("Use SCRAM-SHA-256 or SCRAM-SHA-512");
     }
     return new ScramCredential.Key(user, mechanism);
-  }
-
-  private void check(Request<?> request, AclOperation operation) {
-    if (!authorizer.authorizeCluster(request.connection(), operation)) {
-      throw Errors.CLUSTER_AUTHORIZATION_FAILED.exception();
-    }
   }
 }

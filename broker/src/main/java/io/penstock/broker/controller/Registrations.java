@@ -47,16 +47,7 @@ final class Registrations {
     }
     checkNotDuplicate(image, request.id(), request.folderId());
     long epoch = image.version() + 1;
-    BrokerInfo broker =
-        new BrokerInfo(
-            request.id(),
-            epoch,
-            request.folderId(),
-            request.incarnation(),
-            request.endpoints(),
-            request.rack(),
-            request.quorumAddress(),
-            BrokerInfo.State.FENCED);
+    BrokerInfo broker = request.withEpoch(epoch).withState(BrokerInfo.State.FENCED);
     sessions.onChange(broker, epoch, nowNs);
 
     List<MetadataRecord> registration = List.of(new MetadataRecord.PutBroker(broker));

@@ -42,6 +42,11 @@ public record BrokerInfo(
     return state == State.FENCED;
   }
 
+  public BrokerInfo withEpoch(long newEpoch) {
+    return new BrokerInfo(
+        id, newEpoch, folderId, incarnation, endpoints, rack, quorumAddress, state);
+  }
+
   public BrokerInfo withState(State newState) {
     return new BrokerInfo(
         id, epoch, folderId, incarnation, endpoints, rack, quorumAddress, newState);

@@ -59,18 +59,7 @@ final class BrokerSession {
     long epoch = awaitEpoch(quorum, request);
     Failures.join(CompletableFuture.anyOf(quorum.images.reach(epoch), quorum.failure));
     throwIfFailed(quorum);
-    BrokerSession session =
-        new BrokerSession(
-            quorum,
-            new BrokerInfo(
-                request.id(),
-                epoch,
-                request.folderId(),
-                request.incarnation(),
-                request.endpoints(),
-                request.rack(),
-                request.quorumAddress(),
-                request.state()));
+    BrokerSession session = new BrokerSession(quorum, request.withEpoch(epoch));
     quorum.onNewLeader(session::beat);
     quorum.images.addListener(session::onImage);
     return session;

@@ -3,6 +3,7 @@ package io.penstock.broker.security;
 import io.penstock.broker.network.Connection;
 import java.util.List;
 import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.ClusterAuthorizationException;
 import org.apache.kafka.common.resource.Resource;
 import org.apache.kafka.common.resource.ResourceType;
 
@@ -23,6 +24,13 @@ public interface Authorizer {
   /** Whether the connection may perform the operation on the cluster. */
   default boolean authorizeCluster(Connection connection, AclOperation operation) {
     return authorize(connection, operation, ResourceType.CLUSTER, Resource.CLUSTER_NAME);
+  }
+
+  /** Throws Kafka's refusal unless the connection may perform the operation on the cluster. */
+  default void requireCluster(Connection connection, AclOperation operation) {
+    if (!authorizeCluster(connection, operation)) {
+      throw new ClusterAuthorizationException("Cluster authorization failed.");
+    }
   }
 
   /** Whether the connection may perform the operation on the topic. */
