@@ -2,6 +2,7 @@ package io.penstock.systemtest.operations;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.penstock.systemtest.harness.BrokerProcess;
 import io.penstock.systemtest.harness.Child;
@@ -35,6 +36,12 @@ class FullDiskTest {
 
   @Test
   void aBrokerStartsOnAFullDiskAndRecoversWhenATopicIsDeleted() throws Exception {
+    Child probe = rig.program("unshare", "--map-root-user", "--mount", "true").start();
+    boolean able = probe.awaitExit() == 0;
+    String obstacle = "A small file system needs user namespaces: " + probe.stderr();
+    assumeTrue(able || Boolean.parseBoolean(System.getenv("CI")), obstacle);
+    assertThat(able).as(obstacle).isTrue();
+
     BrokerProcess broker = rig.broker();
     Path disk = broker.dataFolder();
     Child holder =
