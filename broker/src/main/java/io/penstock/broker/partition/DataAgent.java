@@ -125,7 +125,7 @@ public final class DataAgent implements Executor, AutoCloseable {
       room.release();
       try {
         task.run();
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | Error e) {
         onError(e);
       }
     }
@@ -137,7 +137,7 @@ public final class DataAgent implements Executor, AutoCloseable {
     for (Duty duty : duties) {
       try {
         work += duty.doWork(nowNs);
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | Error e) {
         onError(e);
       }
     }
@@ -172,6 +172,7 @@ public final class DataAgent implements Executor, AutoCloseable {
     }
   }
 
+  /** An Error too: it would end the runner, and leave a broker that leads but cannot append. */
   private void onError(Throwable error) {
     if (!(error instanceof AgentTerminationException)) {
       LOG.error("Unexpected failure on the data agent", error);

@@ -27,6 +27,7 @@ import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 import org.apache.kafka.common.errors.OffsetOutOfRangeException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.UnknownLeaderEpochException;
+import org.apache.kafka.common.errors.UnknownServerException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -143,8 +144,17 @@ public final class Partition {
       ByteBuffer batch, int position, int length, int leaderEpoch, Acks acks, Receipt receipt) {
     Term current = requireTerm(leaderEpoch);
     long nowMs = System.currentTimeMillis();
-    shared.agentValidator().validate(batch, position, length, rules.batch(), nowMs);
-    ByteBuffer recoded = rules.recode(batch, position);
+    ByteBuffer recoded;
+    try {
+      shared.agentValidator().validate(batch, position, length, rules.batch(), nowMs);
+      recoded = rules.recode(batch, position);
+    } catch (Error e) { // Snappy has an Error of its own, which is no LinkageError.
+      LOG.error(
+          "Cannot check a batch for {}: {}. A codec needs a TMPDIR that is writable and not noexec",
+          this,
+          e.toString());
+      throw new UnknownServerException("The broker cannot run the batch's codec", e);
+    }
     current.append(
         recoded == null ? batch : recoded, recoded == null ? position : 0, acks, nowMs, receipt);
   }

@@ -34,6 +34,10 @@ class DataAgentTest {
           () -> {
             throw new IllegalStateException("as the test asked");
           });
+      agent.execute(
+          () -> {
+            throw new UnsatisfiedLinkError("as the test asked");
+          });
 
       assertThat(CompletableFuture.supplyAsync(agent::inAgentThread, agent).join()).isTrue();
     }
