@@ -160,7 +160,7 @@ final class Workload implements AutoCloseable {
   private void produce(ClientKind kind, Producer<byte[], byte[]> producer) {
     try {
       for (long sequence = 0; writing; sequence++) {
-        Value value = new Value(kind.ordinal(), sequence);
+        Value value = new Value(kind.number, sequence);
         for (TopicPartition partition : PARTITIONS) {
           send(producer, new Lane(kind, partition.partition()), value);
         }
