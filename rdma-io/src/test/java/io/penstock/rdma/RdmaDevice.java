@@ -7,17 +7,29 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.time.Duration;
+import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ConditionEvaluationResult;
 import org.junit.jupiter.api.extension.ExecutionCondition;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
-/** The device that {@link RdmaTest} needs, and the checks that come with it. */
-public final class RdmaDevice implements ExecutionCondition, BeforeEachCallback, AfterEachCallback {
+/**
+ * The device that {@link RdmaTest} needs, and the check that the kernel's counts are the same
+ * afterwards. Tests that overlap share those counts, and are checked together with their class.
+ */
+public final class RdmaDevice
+    implements ExecutionCondition,
+        BeforeAllCallback,
+        BeforeEachCallback,
+        AfterEachCallback,
+        AfterAllCallback {
   private static final String ADDRESS = System.getenv("RDMA_ADDR");
 
-  private KernelCounts before;
+  private KernelCounts beforeClass;
+  private KernelCounts beforeTest;
 
   /** The local address that the device carries. */
   public static InetAddress address() {
@@ -42,12 +54,30 @@ public final class RdmaDevice implements ExecutionCondition, BeforeEachCallback,
   }
 
   @Override
+  public void beforeAll(ExtensionContext context) {
+    beforeClass = kernelCounts();
+  }
+
+  @Override
   public void beforeEach(ExtensionContext context) {
-    before = kernelCounts();
+    if (context.getExecutionMode() == ExecutionMode.SAME_THREAD) {
+      beforeTest = kernelCounts();
+    }
   }
 
   @Override
   public void afterEach(ExtensionContext context) {
+    if (context.getExecutionMode() == ExecutionMode.SAME_THREAD) {
+      awaitCounts(beforeTest);
+    }
+  }
+
+  @Override
+  public void afterAll(ExtensionContext context) {
+    awaitCounts(beforeClass);
+  }
+
+  private static void awaitCounts(KernelCounts before) {
     await()
         .pollInSameThread()
         .pollDelay(Duration.ZERO)

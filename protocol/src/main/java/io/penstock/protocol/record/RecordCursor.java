@@ -103,6 +103,9 @@ public final class RecordCursor {
     record += RecordRun.FIELDS;
     if (record >= runEnd) {
       readRun();
+    } else if (buffer.get(recordStart()) == 0) {
+      // The record was found earlier, and a revoked mapping has turned to zeros since.
+      throw corrupt("a record's length is false");
     }
     recordsLeft--;
     return true;

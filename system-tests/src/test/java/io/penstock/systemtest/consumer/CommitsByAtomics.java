@@ -247,8 +247,7 @@ abstract class CommitsByAtomics {
     assertThat(committed("mixed").values()).containsExactly(30L, 30L);
   }
 
-  @Test
-  void bothClassesRunOnKafkaClientsThreeWithNothingOpened() {
+  void runBothClassesOnKafkaClientsThreeWithNothingOpened() {
     topic("pinned", 1, 0);
     String ours =
         Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))

@@ -8,6 +8,8 @@ import static io.penstock.systemtest.contract.Fixture.pollValues;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.penstock.systemtest.harness.Machine;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -130,7 +132,9 @@ interface CommitContract {
   default void memberThatStoppedPollingCannotMoveTheOffset(Fixture fixture) {
     TopicPartition partition = fixture.partition();
     fixture.fill(partition, 0, 5);
-    Consumer<String, String> slow = subscribed(fixture, partition, "max.poll.interval.ms", 2000);
+    int intervalMs = (int) Machine.scaled(Duration.ofSeconds(2)).toMillis();
+    Consumer<String, String> slow =
+        subscribed(fixture, partition, "max.poll.interval.ms", intervalMs);
     poll(slow, 5);
     slow.commitSync(Map.of(partition, new OffsetAndMetadata(1)));
     eventually().until(() -> fixture.describeGroup().members().isEmpty());

@@ -44,7 +44,7 @@ public final class Peers {
   }
 
   private static Path folder(String peer, String name) {
-    Path folder = testClasses().resolve("../../../peers").resolve(peer, "target", name).normalize();
+    Path folder = Machine.checkout().resolve("peers", peer, "target", name);
     assertThat(folder).as("built by: mvn -pl system-tests -am test-compile").isDirectory();
     return folder;
   }

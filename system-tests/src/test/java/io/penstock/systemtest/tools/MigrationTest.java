@@ -107,7 +107,7 @@ class MigrationTest {
   }
 
   private static String documentedSettings() throws IOException {
-    String page = Files.readString(Peers.testClasses().resolve("../../../docs/migration.md"));
+    String page = Files.readString(Machine.checkout().resolve("docs/migration.md"));
     return Pattern.compile("```properties\n(.*?)```", Pattern.DOTALL)
         .matcher(page)
         .results()
