@@ -11,7 +11,7 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 import java.util.Arrays;
-import java.util.List;
+import java.util.Comparator;
 import java.util.Objects;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
@@ -56,12 +56,20 @@ final class Failures {
     if (message.equals("Missing required subcommand")) {
       message = "name a command: " + String.join(", ", command.subcommands().keySet());
     }
-    List<String> near =
-        failure instanceof UnmatchedArgumentException e ? e.getSuggestions() : List.of();
-    String guess = near.isEmpty() ? "" : " (did you mean " + near.getFirst() + "?)";
+    String guess = failure instanceof UnmatchedArgumentException e ? guess(e) : "";
     console.note(
         "penstock: %s%s; see '%s --help'".formatted(message, guess, command.qualifiedName()));
     return ExitCode.USAGE;
+  }
+
+  /** picocli ranks by shared letters, by which "topcs" is nearer to "top" than to "topics". */
+  private static String guess(UnmatchedArgumentException failure) {
+    return failure.getSuggestions().stream()
+        .min(
+            Comparator.comparingInt(
+                near -> Math.abs(near.length() - failure.getUnmatched().getFirst().length())))
+        .map(near -> " (did you mean " + near + "?)")
+        .orElse("");
   }
 
   private static Throwable unwrap(Throwable failure) {

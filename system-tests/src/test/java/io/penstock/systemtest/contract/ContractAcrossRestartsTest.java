@@ -63,7 +63,10 @@ class ContractAcrossRestartsTest {
       assertThat(
               outcome(member.raw.produce(partition, idempotentBatch(producer, 0, sent + 1, "gap"))))
           .isEqualTo(Errors.OUT_OF_ORDER_SEQUENCE_NUMBER);
-      assertThat(valuesOf(member.raw.fetch(partition, 0))).isEqualTo(numbers(0, sent));
+      // A Fetch ends with its segment, and each start of the broker begins a new one.
+      for (int from = 0; from < sent; from += 5) {
+        assertThat(valuesOf(member.raw.fetch(partition, from))).isEqualTo(numbers(from, from + 5));
+      }
     }
   }
 }

@@ -29,7 +29,12 @@ public final class RawSession implements AutoCloseable {
             io.penstock.rdma.Transport.valueOf(transport.name()),
             connection.localAddress().getAddress());
     var connect = new ControlRequest.Connect(transport.toString(), new Opaque(endpoint.offer()));
-    endpoint.connect(ask(connect, Connected.class).answer().bytes());
+    try {
+      endpoint.connect(ask(connect, Connected.class).answer().bytes());
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
   }
 
   public Connection connection() {
