@@ -36,7 +36,7 @@
     <kafka.version>4.4.0</kafka.version>
     <ratis.version>3.3.0</ratis.version>
     <!-- Tests are short-lived: the optimising compiler would cost more than it gains. -->
-    <test.jvm.options>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx2g</test.jvm.options>
+    <test.jvm.options>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx2g</test.jvm.options>
   </properties>
 
   <dependencyManagement>
