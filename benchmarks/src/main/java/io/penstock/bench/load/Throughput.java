@@ -76,7 +76,7 @@ final class Throughput {
     long startNs = System.nanoTime();
     work.run();
     samples.add(rate, millionsPerSecond(count, startNs));
-    samples.add(
-        garbage, (THREADS.getTotalThreadAllocatedBytes() - allocatedBytes) / (double) count);
+    double perRecord = (THREADS.getTotalThreadAllocatedBytes() - allocatedBytes) / (double) count;
+    samples.add(garbage, Math.rint(100 * perRecord) / 100);
   }
 }

@@ -117,6 +117,7 @@ public final class Deployments {
             "-Daeron.archive.threading.mode=SHARED",
             "-Daeron.archive.dir=" + folder.resolve("archive"),
             "-Daeron.archive.control.channel.enabled=false",
+            "-Daeron.archive.control.response.channel=aeron:ipc",
             "-Daeron.archive.replication.channel=aeron:udp?endpoint=127.0.0.1:0"));
     return new Servers(
         folder,

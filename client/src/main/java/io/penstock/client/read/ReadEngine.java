@@ -19,6 +19,12 @@ import org.apache.kafka.common.TopicPartition;
  * Only {@link #wakeup} is safe from another thread.
  */
 public final class ReadEngine implements AutoCloseable {
+  /**
+   * As long as the broker's data agent spins by default. A reader that slept between records while
+   * the agent spun would have its wake-up, which takes three more threads, wait for a core.
+   */
+  private static final long SPIN_NS = 1_000_000;
+
   private final Metadata metadata;
   private final Links links;
   private final Positions positions;
@@ -30,7 +36,7 @@ public final class ReadEngine implements AutoCloseable {
   private final List<Source> sources = new ArrayList<>();
 
   private long nowNs = System.nanoTime();
-  private long lastProgressNs = nowNs - Parker.SPIN_NS;
+  private long lastProgressNs = nowNs - SPIN_NS;
 
   public ReadEngine(ClientSettings settings, Metadata metadata, Brokers brokers, Links links) {
     this.metadata = metadata;
@@ -80,7 +86,7 @@ public final class ReadEngine implements AutoCloseable {
   public void await(long timeoutNs) {
     long sleepNs = timeoutNs;
     long now = System.nanoTime();
-    if (now - lastProgressNs < Parker.SPIN_NS) {
+    if (now - lastProgressNs < SPIN_NS) {
       Parker.checkInterrupt();
       Parker.yieldCore();
       return;
