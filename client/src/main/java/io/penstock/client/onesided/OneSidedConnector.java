@@ -8,6 +8,7 @@ import io.penstock.client.link.TransportUnavailableException.Reason;
 import io.penstock.client.link.WriteLink;
 import io.penstock.client.network.Connection;
 import io.penstock.client.network.Dialer;
+import io.penstock.client.network.Failures;
 import io.penstock.protocol.control.ControlReply.Connected;
 import io.penstock.protocol.control.ControlRequest.Connect;
 import io.penstock.protocol.control.Opaque;
@@ -95,7 +96,7 @@ public final class OneSidedConnector implements Connector {
       // blamed.
       throw session.fail(unavailable(Reason.UNREACHABLE, e));
     } catch (RuntimeException e) {
-      throw session.fail(Session.unwrap(e));
+      throw session.fail(Failures.unwrap(e));
     } finally {
       session.leave();
     }

@@ -1,5 +1,6 @@
 package io.penstock.client.onesided;
 
+import io.penstock.client.network.Failures;
 import io.penstock.protocol.control.ControlReply;
 import io.penstock.protocol.control.ControlRequest;
 import java.util.ArrayDeque;
@@ -40,7 +41,7 @@ final class Requests {
               replies.add(
                   failure == null
                       ? () -> onReply.accept(reply)
-                      : () -> onFailure.accept(Session.unwrap(failure)));
+                      : () -> onFailure.accept(Failures.unwrap(failure)));
               control.wake();
             });
   }

@@ -9,7 +9,6 @@ import io.penstock.rdma.Endpoint;
 import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.TransportException;
 import java.util.Objects;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.kafka.common.KafkaException;
@@ -140,15 +139,6 @@ final class Session implements AutoCloseable {
     } finally {
       lock.unlock();
     }
-  }
-
-  /** The exception that a future failed with. */
-  static KafkaException unwrap(Throwable failure) {
-    Throwable cause =
-        failure instanceof CompletionException && failure.getCause() != null
-            ? failure.getCause()
-            : failure;
-    return cause instanceof KafkaException kafka ? kafka : new KafkaException(cause);
   }
 
   static String message(Throwable cause) {
