@@ -41,9 +41,7 @@ public final class Partitions implements AutoCloseable {
   private static final int FLUSHERS = 4;
   private static final int CLOSERS = 16;
 
-  private record Key(Uuid topicId, int index) {}
-
-  private final Map<Key, Replica> replicas = new ConcurrentHashMap<>();
+  private final Map<ReplicaKey, Replica> replicas = new ConcurrentHashMap<>();
   private final TermTimer timer = new TermTimer();
   private final DataFolder folder;
   private final MetadataService metadata;
@@ -53,6 +51,7 @@ public final class Partitions implements AutoCloseable {
   private final Upkeep upkeep;
 
   // Guarded by this.
+  private final ReplicaMarks marks;
   private ClusterImage applied = ClusterImage.EMPTY;
   private boolean closed;
 
@@ -64,6 +63,7 @@ public final class Partitions implements AutoCloseable {
     this.folder = folder;
     this.metadata = metadata;
     this.follower = follower;
+    marks = new ReplicaMarks(folder.path());
     producerIdExpirationMs = settings.get(PartitionSettings.PRODUCER_ID_EXPIRATION_MS);
     long maxLagNs = TimeUnit.MILLISECONDS.toNanos(settings.get(PartitionSettings.REPLICA_LAG_MS));
     Duration spin = Duration.of(settings.get(PartitionSettings.AGENT_SPIN_US), ChronoUnit.MICROS);
@@ -119,13 +119,13 @@ public final class Partitions implements AutoCloseable {
 
   /** This broker's replica, whatever its role, or null if it has none or could not open it. */
   public @Nullable Partition find(Uuid topicId, int index) {
-    Replica replica = replicas.get(new Key(topicId, index));
+    Replica replica = replicas.get(new ReplicaKey(topicId, index));
     return replica == null ? null : replica.partition();
   }
 
   /** As {@link #find}, but throws the error that Kafka gives in place of returning null. */
   public Partition get(Uuid topicId, int index) {
-    Replica replica = replicas.get(new Key(topicId, index));
+    Replica replica = replicas.get(new ReplicaKey(topicId, index));
     if (replica != null) {
       Partition partition = replica.partition();
       if (partition != null) {
@@ -162,7 +162,7 @@ public final class Partitions implements AutoCloseable {
     return replicas.values().stream().map(Replica::partition).filter(Objects::nonNull).toList();
   }
 
-  /** How many replicas are offline, because they are damaged or their disk has failed. */
+  /** How many replicas are offline, because they are damaged or lost, or their disk has failed. */
   public int offlineCount() {
     return (int) replicas.values().stream().filter(replica -> replica.failure() != null).count();
   }
@@ -205,18 +205,23 @@ public final class Partitions implements AutoCloseable {
 
   /** Deletes logs that were deleted or moved away while the broker was down; notes missing ones. */
   private synchronized void takeStock(ClusterImage image) {
-    Set<Key> present = new HashSet<>();
+    Set<ReplicaKey> present = new HashSet<>();
     for (StoredPartition stored : folder.partitions()) {
-      present.add(new Key(stored.topicId(), stored.partition()));
+      present.add(new ReplicaKey(stored.topicId(), stored.partition()));
       if (!isAssigned(image.partition(stored.topicId(), stored.partition()))) {
         LOG.info("Deleting {}, which is no longer this broker's", stored.path());
         folder.deleteLog(stored.topic(), stored.partition(), stored.topicId());
       }
     }
+    marks.load(assignedIn(image));
     for (TopicInfo topic : image.topics()) {
       for (PartitionInfo info : topic.partitions()) {
-        if (isAssigned(info) && present.contains(new Key(topic.id(), info.index()))) {
+        ReplicaKey key = new ReplicaKey(topic.id(), info.index());
+        if (isAssigned(info) && present.contains(key)) {
           replicaOf(topic, info.index()).markInherited();
+        } else if (marks.contains(key)) {
+          LOG.warn("The folder of {}-{} has been lost", topic.name(), info.index());
+          replicaOf(topic, info.index()).markLost();
         } else if (info.isr().contains(metadata.brokerId())) {
           LOG.warn("The log of {}-{} is missing, and starts empty", topic.name(), info.index());
           replicaOf(topic, info.index()).markMissing();
@@ -236,7 +241,7 @@ public final class Partitions implements AutoCloseable {
       if (image.topic(topic.id()) != topic) {
         for (PartitionInfo info : topic.partitions()) {
           if (!isAssigned(image.partition(topic.id(), info.index()))) {
-            delete(new Key(topic.id(), info.index()));
+            delete(new ReplicaKey(topic.id(), info.index()));
           }
         }
       }
@@ -251,27 +256,37 @@ public final class Partitions implements AutoCloseable {
       for (PartitionInfo info : topic.partitions()) {
         if (isAssigned(info)
             && (reconfigured || info != applied.partition(topic.id(), info.index()))) {
-          replicaOf(topic, info.index()).update(info, rules);
+          update(topic, info, rules);
         }
       }
     }
     applied = image;
+    marks.save();
   }
 
   /** Gives each replica that is offline or under repair another look at the metadata. */
   private synchronized void attend() {
     replicas.forEach(
         (key, replica) -> {
-          TopicInfo topic = applied.topic(key.topicId);
+          TopicInfo topic = applied.topic(key.topicId());
           if (topic != null && replica.needsAttention()) {
-            replica.update(topic.partitions().get(key.index), rulesOf(topic));
+            update(topic, topic.partitions().get(key.index()), rulesOf(topic));
           }
         });
+    marks.save();
+  }
+
+  private void update(TopicInfo topic, PartitionInfo info, TopicRules rules) {
+    Replica replica = replicaOf(topic, info.index());
+    replica.update(info, rules);
+    if (info.replicas().size() > 1 && replica.partition() != null) {
+      marks.add(new ReplicaKey(topic.id(), info.index()));
+    }
   }
 
   private Replica replicaOf(TopicInfo topic, int index) {
     return replicas.computeIfAbsent(
-        new Key(topic.id(), index),
+        new ReplicaKey(topic.id(), index),
         _ ->
             new Replica(
                 new TopicPartition(topic.name(), index),
@@ -282,8 +297,9 @@ public final class Partitions implements AutoCloseable {
                 () -> shared.flushers().execute(this::attend)));
   }
 
-  private void delete(Key key) {
+  private void delete(ReplicaKey key) {
     Replica replica = replicas.remove(key);
+    marks.remove(key);
     try {
       if (replica != null) {
         replica.delete();
@@ -291,6 +307,16 @@ public final class Partitions implements AutoCloseable {
     } catch (RuntimeException e) {
       LOG.warn("A deleted partition's files stay until the next start: {}", e.getMessage());
     }
+  }
+
+  private List<ReplicaKey> assignedIn(ClusterImage image) {
+    return image.topics().stream()
+        .flatMap(
+            topic ->
+                topic.partitions().stream()
+                    .filter(this::isAssigned)
+                    .map(info -> new ReplicaKey(topic.id(), info.index())))
+        .toList();
   }
 
   private boolean isAssigned(@Nullable PartitionInfo info) {

@@ -44,6 +44,11 @@ final class Replica {
   /** The metadata counts on a log that was not on the disk when the broker started. */
   private boolean missing;
 
+  /** This broker once made the log's folder, and it is gone. */
+  private boolean lost;
+
+  private boolean lossLogged;
+
   /** The log's files are older than this opening of it, so clients may have them mapped. */
   private boolean inherited;
 
@@ -83,6 +88,11 @@ final class Replica {
     missing = true;
   }
 
+  /** Says that no empty log may be made while the metadata counts on the one that was here. */
+  synchronized void markLost() {
+    lost = true;
+  }
+
   /** Says that an earlier run of the broker left the log. */
   synchronized void markInherited() {
     inherited = true;
@@ -95,6 +105,14 @@ final class Replica {
     }
     int self = shared.metadata().brokerId();
     boolean inSync = info.isr().contains(self);
+    if (lost) {
+      if (inSync && info.replicas().size() > 1) {
+        stayOffline(info);
+        return;
+      }
+      lost = false;
+      openFailure = null;
+    }
     if (partition == null && !(openFailure instanceof LogDamagedException)) {
       open(rules);
     }
@@ -169,6 +187,25 @@ final class Replica {
       partition.retire(); // Closing would first flush what is about to be deleted.
     }
     folder.deleteLog(name.topic(), name.partition(), topicId);
+  }
+
+  /** The folder is not made again, so the loss still shows after another restart. */
+  private void stayOffline(PartitionInfo info) {
+    String loss = "The folder of " + name + " is missing from " + folder.path();
+    if (info.isr().size() > 1) {
+      openFailure = new KafkaStorageException(loss + ", and will be copied from another broker");
+      leaveInSyncSet(info);
+    } else if (!lossLogged) {
+      lossLogged = true;
+      openFailure =
+          new KafkaStorageException(
+              loss
+                  + ", and was the only copy in sync; stop broker "
+                  + shared.metadata().brokerId()
+                  + ", then restore the folder, or elect another replica with"
+                  + " kafka-leader-election.sh --election-type unclean, which may lose records");
+      LOG.error("{} is offline: {}", name, openFailure.getMessage());
+    }
   }
 
   private void open(TopicRules rules) {

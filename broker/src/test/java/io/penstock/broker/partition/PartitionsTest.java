@@ -32,6 +32,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.errors.FencedLeaderEpochException;
+import org.apache.kafka.common.errors.KafkaStorageException;
 import org.apache.kafka.common.errors.NotEnoughReplicasAfterAppendException;
 import org.apache.kafka.common.errors.NotEnoughReplicasException;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
@@ -390,6 +391,75 @@ class PartitionsTest {
   }
 
   @Test
+  void theLastReplicaInSyncStaysOfflineWithoutItsFolderUntilAnotherLeads() {
+    metadata.create(Map.of(), 1, 2);
+    metadata.assign(1, 1);
+    produce("a").join();
+
+    restartWithoutTheLog();
+    stop();
+    start();
+
+    assertThatThrownBy(this::partition)
+        .isInstanceOf(KafkaStorageException.class)
+        .hasMessageContainingAll("orders-0", "is missing", "unclean");
+    assertThat(partitions.offlineCount()).isOne();
+
+    metadata.assign(2, 2);
+    assertThat(followed).hasSize(1);
+    assertThat(partitions.offlineCount()).isZero();
+  }
+
+  @Test
+  void aReplicaWithoutItsFolderDoesNotLeadWhenTheOthersLeaveTheSetFirst() {
+    metadata.create(Map.of(), 1, 2);
+
+    restartWithoutTheLog();
+    assertThat(metadata.requestsToLeave).hasPositiveValue();
+    metadata.assign(1, 1);
+
+    assertThatThrownBy(this::partition).isInstanceOf(KafkaStorageException.class);
+  }
+
+  @Test
+  void theLastReplicaInSyncLeadsIfItStoppedBeforeItMadeItsFolder() {
+    stop();
+    metadata.create(Map.of(), 1, 2);
+    metadata.assign(1, 1);
+
+    start();
+
+    assertThat(produce("a").join().baseOffset()).isZero();
+  }
+
+  @Test
+  void anOnlyReplicaWithoutItsFolderStartsEmpty() {
+    metadata.create(Map.of(), 1);
+    produce("a").join();
+
+    restartWithoutTheLog();
+
+    assertThat(produce("b").join().baseOffset()).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aDeletedReplicaLeavesNoMark(boolean whileDown) {
+    metadata.create(Map.of(), 1, 2);
+    assertThat(path.resolve("replicas")).isNotEmptyDirectory();
+
+    if (whileDown) {
+      stop();
+      metadata.delete();
+      start();
+    } else {
+      metadata.delete();
+    }
+
+    assertThat(path.resolve("replicas")).isEmptyDirectory();
+  }
+
+  @Test
   void aDamagedReplicaLeavesTheSetAndIsCutOnlyOnceAnotherLeads() throws IOException {
     metadata.create(Map.of(), 1, 2);
     partition().produce(Batches.of("a"), 0, Acks.LEADER, PATIENT_MS).join();
@@ -414,6 +484,13 @@ class PartitionsTest {
     metadata.assign(2, 2);
     assertThat(followed.getLast().endOffset()).isEqualTo(1);
     assertThat(partitions.offlineCount()).isZero();
+  }
+
+  private void restartWithoutTheLog() {
+    partitions.close();
+    folder.deleteLog(ScriptedMetadata.TOPIC, 0, TOPIC_ID);
+    folder.close();
+    start();
   }
 
   private Partition partition() {
