@@ -91,7 +91,7 @@ final class LeaderCopier {
           } else {
             sleep(nowNs);
           }
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) { // Nothing would start another thread.
           onLinkFailure(e);
         }
       }
@@ -178,7 +178,7 @@ final class LeaderCopier {
     Thread.yield();
   }
 
-  private void onLinkFailure(RuntimeException cause) {
+  private void onLinkFailure(Throwable cause) {
     copiers.forEach(PartitionCopier::reset);
     link = null;
     if (!(cause instanceof KafkaException known)) {

@@ -20,6 +20,8 @@ import java.util.function.Supplier;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The thread that runs a shard for each partition of the offsets topic that this broker leads. It
@@ -32,6 +34,8 @@ final class CoordinatorThread implements AutoCloseable {
     OffsetsLog open(int partition, int leaderEpoch);
   }
 
+  private static final Logger LOG = LoggerFactory.getLogger(CoordinatorThread.class);
+  private static final int RETRY_MS = 100;
   private static final int MAX_QUEUED_EVENTS = 65_536;
   private static final int EVENTS_PER_TURN = 256;
 
@@ -156,7 +160,7 @@ final class CoordinatorThread implements AutoCloseable {
 
   private void run() {
     try {
-      for (long deadlineMs = turn(); !isFinished(); deadlineMs = turn()) {
+      for (long deadlineMs = tryTurn(); !isFinished(); deadlineMs = tryTurn()) {
         if (events.isEmpty()) {
           LockSupport.parkNanos(this, TimeUnit.MILLISECONDS.toNanos(deadlineMs - nowMs()));
         }
@@ -179,6 +183,18 @@ final class CoordinatorThread implements AutoCloseable {
   private void refuseLateEvents() {
     for (Runnable event = events.poll(); event != null; event = events.poll()) {
       event.run();
+    }
+  }
+
+  /** Outlives any failure, since nothing would start another thread. */
+  private long tryTurn() {
+    ClusterImage followed = image;
+    try {
+      return turn();
+    } catch (RuntimeException | Error e) {
+      LOG.error("Unexpected failure on the group coordinator", e);
+      image = followed; // A newer one may be only half applied.
+      return nowMs() + RETRY_MS;
     }
   }
 

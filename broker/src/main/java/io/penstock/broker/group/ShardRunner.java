@@ -116,7 +116,7 @@ final class ShardRunner {
         i++) {
       run(new Step(nowMs, wallMs), (live, step) -> live.timers.expireNext(step));
     }
-    Throwable failure = writer.poll(nowMs, wallMs);
+    Throwable failure = write(nowMs, wallMs);
     if (failure instanceof NotLeaderOrFollowerException
         || failure instanceof FencedLeaderEpochException) {
       reload(Errors.NOT_COORDINATOR, nowMs + RELOAD_DELAY_MS);
@@ -151,7 +151,7 @@ final class ShardRunner {
       }
       writer.add(step);
       step.records.forEach(shard::replay);
-    } catch (RuntimeException bug) {
+    } catch (RuntimeException | Error bug) {
       LOG.error(
           "The groups of partition {} of the offsets topic broke a rule, so they are loaded again",
           partition,
@@ -160,6 +160,14 @@ final class ShardRunner {
       refuse.accept(error);
       step.replies.forEach(reply -> reply.to().completeExceptionally(error));
       reload(Errors.COORDINATOR_NOT_AVAILABLE, step.nowMs + RELOAD_DELAY_MS);
+    }
+  }
+
+  private @Nullable Throwable write(long nowMs, long wallMs) {
+    try {
+      return writer.poll(nowMs, wallMs);
+    } catch (RuntimeException | Error e) { // Records may have left the backlog unwritten.
+      return e;
     }
   }
 
@@ -174,7 +182,7 @@ final class ShardRunner {
                   shard.replay(record);
                 }
               });
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       // Serving what could be read would silently rewind consumers.
       LOG.error(
           "Could not load partition {} of the offsets topic, so its groups are unavailable",

@@ -60,7 +60,7 @@ final class SessionAgent implements Executor {
           runTasks();
           long sleepNs = timers.applyAsLong(System.nanoTime());
           poller.poll(tasks.isEmpty() && !stopping ? sleepNs : 0);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) { // Nothing would start another thread.
           LOG.error("Unexpected failure on the session agent", e);
         }
       }

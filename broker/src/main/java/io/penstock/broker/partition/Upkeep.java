@@ -87,7 +87,7 @@ final class Upkeep implements AutoCloseable {
         () -> {
           try {
             work.run();
-          } catch (RuntimeException e) {
+          } catch (RuntimeException | Error e) { // Either would silently cancel the schedule.
             LOG.error("Upkeep failed, and will be tried again", e);
           }
         };

@@ -20,7 +20,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.common.Uuid;
 
 /** Metadata for broker 1 of three and one partition, in which the test plays the controller. */
-final class ScriptedMetadata {
+public final class ScriptedMetadata {
   static final String TOPIC = "orders";
   static final Uuid TOPIC_ID = new Uuid(5, 5);
   static final long BROKER_EPOCH = 1;
@@ -37,7 +37,7 @@ final class ScriptedMetadata {
   private MetadataListener listener = (_, _) -> {};
   private Runnable leaseListener = () -> {};
 
-  ScriptedMetadata() {
+  public ScriptedMetadata() {
     for (int id = 1; id <= 3; id++) {
       commit(
           new MetadataRecord.PutBroker(
@@ -53,7 +53,7 @@ final class ScriptedMetadata {
     }
   }
 
-  MetadataService service() {
+  public MetadataService service() {
     return (MetadataService)
         Proxy.newProxyInstance(
             getClass().getClassLoader(),
@@ -83,7 +83,7 @@ final class ScriptedMetadata {
   }
 
   /** Creates the topic, led by the first replica. */
-  void create(Map<String, String> configs, Integer... replicas) {
+  public void create(Map<String, String> configs, Integer... replicas) {
     commit(
         new MetadataRecord.PutTopic(TOPIC_ID, TOPIC, configs),
         new MetadataRecord.PutPartition(
