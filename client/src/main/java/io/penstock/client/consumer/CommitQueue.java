@@ -117,9 +117,7 @@ final class CommitQueue {
 
   /** How long {@link #service} is not needed, unless a future signals. */
   long sleepNs(long nowNs) {
-    if (!answered.isEmpty()) {
-      return 0;
-    } else if (!posted.isEmpty()) {
+    if (!posted.isEmpty()) {
       return checkedNs + checkIntervalNs - nowNs;
     } else if (waiting.isEmpty() || reply != null) {
       return Long.MAX_VALUE;
