@@ -22,6 +22,9 @@ final class Commit {
   /** Whether it changed a slot. If not, only live slots can vouch that its member is current. */
   boolean moved;
 
+  /** Its place among the consumer's commits, from 1. */
+  long number;
+
   boolean answered;
   @Nullable KafkaException failure;
 

@@ -48,6 +48,8 @@ final class CommitQueue {
   private final List<Commit> sent = new ArrayList<>();
   private final Deque<Commit> answered = new ArrayDeque<>();
   private @Nullable CompletableFuture<?> reply;
+  private long addedCount;
+  private long markedCount;
   private long retryAtNs = System.nanoTime();
   private long checkedNs = System.nanoTime();
   private long checkIntervalNs = MIN_CHECK_NS;
@@ -68,6 +70,7 @@ final class CommitQueue {
 
   void add(Commit commit) {
     metrics.onCommit();
+    commit.number = ++addedCount;
     append(waiting, commit);
   }
 
@@ -78,7 +81,9 @@ final class CommitQueue {
         && !intercepted
         && last.callback == null
         && commit.callback == null
-        && last.canJoin(commit)) {
+        && last.canJoin(commit)
+        // A marked commit that kept growing might never be answered.
+        && (last.number > markedCount || commit.number <= markedCount)) {
       last.offsets.putAll(commit.offsets);
       last.moved |= commit.moved;
     } else {
@@ -94,6 +99,19 @@ final class CommitQueue {
 
   int unansweredCount() {
     return waiting.size() + posted.size() + sent.size();
+  }
+
+  /** Marks the commits made so far. */
+  void mark() {
+    markedCount = addedCount;
+  }
+
+  boolean hasMarkedUnanswered() {
+    Commit oldest =
+        !posted.isEmpty()
+            ? posted.getFirst()
+            : !sent.isEmpty() ? sent.getFirst() : waiting.peekFirst();
+    return oldest != null && oldest.number <= markedCount;
   }
 
   @Nullable Commit nextAnswered() {

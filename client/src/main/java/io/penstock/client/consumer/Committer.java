@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -132,6 +133,25 @@ public final class Committer {
     queue.service(nowNs, false);
     tellAnswers();
     return queue.sleepNs(nowNs);
+  }
+
+  /** Moves commits along, but runs no callback. */
+  void advance(long nowNs) {
+    queue.service(nowNs, false);
+  }
+
+  /** Marks the commits made so far. */
+  void mark() {
+    queue.mark();
+  }
+
+  boolean hasMarkedUnanswered() {
+    return queue.hasMarkedUnanswered();
+  }
+
+  CompletableFuture<Map<TopicPartition, @Nullable OffsetAndMetadata>> askCommitted(
+      Collection<TopicPartition> partitions) {
+    return coordinator.committed(partitions);
   }
 
   /** Waits until every commit is answered, or time is up. */

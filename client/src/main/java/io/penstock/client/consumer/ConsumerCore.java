@@ -77,13 +77,13 @@ public final class ConsumerCore<K, V> {
       collector = new Collector<>(engine, assignment, plugins.decoder(), metrics, maxRecords);
       Coordinator coordinator = coordinator(config.getString("group.id"), runtime, waiter);
       long backoffNs = MILLISECONDS.toNanos(runtime.settings().retryBackoffMs());
-      starts = new Starts(assignment, policy, coordinator, backoffNs);
       if (coordinator == null) {
         group = null;
       } else {
         var committer = new Committer(coordinator, runtime, plugins, metrics, waiter);
         group = new Group(config, assignment, committer, lookups, metrics, waiter);
       }
+      starts = new Starts(assignment, policy, group == null ? null : group.committer(), backoffNs);
     } catch (RuntimeException e) {
       resources.forEach(Runnable::run);
       throw new KafkaException("Failed to construct kafka consumer: " + e.getMessage(), e);
@@ -218,6 +218,9 @@ public final class ConsumerCore<K, V> {
     // The engine would not sleep while another partition has records, so this looks now and then.
     for (long pauseNs = POSITION_CHECK_NS; cursor.position() < 0; ) {
       waiter.check();
+      if (group != null) {
+        group.committer().advance(System.nanoTime());
+      }
       starts.service(System.nanoTime());
       engine.service();
       KafkaException failure = cursor.failure();

@@ -17,20 +17,16 @@ import org.jspecify.annotations.Nullable;
 final class Starts {
   private final Assignment assignment;
   private final ResetPolicy policy;
-  private final @Nullable Coordinator coordinator;
+  private final @Nullable Committer committer;
   private final long backoffNs;
   private List<AssignedPartition> asked = List.of();
   private @Nullable CompletableFuture<Map<TopicPartition, @Nullable OffsetAndMetadata>> answer;
   private long retryAtNs = System.nanoTime();
 
-  Starts(
-      Assignment assignment,
-      ResetPolicy policy,
-      @Nullable Coordinator coordinator,
-      long backoffNs) {
+  Starts(Assignment assignment, ResetPolicy policy, @Nullable Committer committer, long backoffNs) {
     this.assignment = assignment;
     this.policy = policy;
-    this.coordinator = coordinator;
+    this.committer = committer;
     this.backoffNs = backoffNs;
   }
 
@@ -38,22 +34,32 @@ final class Starts {
   long service(long nowNs) {
     List<AssignedPartition> unstarted = assignment.unstarted();
     if (unstarted.isEmpty()) {
+      asked = List.of();
       answer = null;
       return Long.MAX_VALUE;
-    } else if (coordinator == null) {
+    } else if (committer == null) {
       start(unstarted, Map.of());
       return 0;
     } else if (answer == null) {
       if (nowNs - retryAtNs < 0) {
         return retryAtNs - nowNs;
       }
-      asked = List.copyOf(unstarted);
-      answer = coordinator.committed(asked.stream().map(AssignedPartition::name).toList());
+      if (asked.isEmpty()) {
+        asked = List.copyOf(unstarted);
+        committer.mark();
+      }
+      // The question must not overtake a commit from when a partition was last assigned.
+      if (committer.hasMarkedUnanswered()) {
+        return Long.MAX_VALUE;
+      }
+      answer = committer.askCommitted(asked.stream().map(AssignedPartition::name).toList());
     }
     var done = answer;
     if (!done.isDone()) {
       return Long.MAX_VALUE;
     }
+    List<AssignedPartition> answered = asked;
+    asked = List.of();
     answer = null;
     if (done.isCompletedExceptionally()) {
       retryAtNs = nowNs + backoffNs;
@@ -64,7 +70,7 @@ final class Starts {
     } else {
       // A partition that went and came back is another object, for which the answer is too old.
       Set<AssignedPartition> waiting = Set.copyOf(unstarted);
-      start(asked.stream().filter(waiting::contains).toList(), done.resultNow());
+      start(answered.stream().filter(waiting::contains).toList(), done.resultNow());
     }
     return 0;
   }

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.IntConsumer;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -86,6 +87,29 @@ interface CommitContract {
     consumer.commitSync(Map.of(partition, new OffsetAndMetadata(1)));
     consumer.close();
     assertThat(fixture.committed().get(partition).offset()).isOne();
+  }
+
+  @ContractTest
+  default void partitionAssignedAgainStartsAtTheLastAsyncCommit(Fixture fixture) {
+    TopicPartition partition = fixture.partition();
+    fixture.fill(partition, 0, 20);
+    Consumer<String, String> consumer = fixture.member();
+    consumer.assign(List.of(partition));
+    poll(consumer, 20);
+    IntConsumer commitAndAssignAgain =
+        last -> {
+          for (int offset = 1; offset <= last; offset++) {
+            // Metadata gives each commit a request of its own.
+            consumer.commitAsync(Map.of(partition, new OffsetAndMetadata(offset, "m")), null);
+          }
+          consumer.unsubscribe();
+          consumer.assign(List.of(partition));
+        };
+
+    commitAndAssignAgain.accept(10);
+    assertThat(consumer.position(partition)).isEqualTo(10);
+    commitAndAssignAgain.accept(19);
+    assertThat(pollValues(consumer, 1)).containsExactly("19");
   }
 
   @ContractTest
