@@ -17,18 +17,18 @@ import org.jspecify.annotations.Nullable;
 /** Checks the batches of one feed and steps through their records, as a view of each in turn. */
 final class FeedReader implements RecordView {
   private final Feed feed;
-  private final RecordCursor records = new RecordCursor();
+  private final RecordCursor records;
   private final AbortFilter aborted = new AbortFilter();
   private final CRC32C crc = new CRC32C();
   private final long startOffset;
   private long batchEndOffset = -1;
   private int batchEpoch;
   private boolean starved = true;
-  private boolean repeat;
   private long headersOffset = -1;
   private List<Header> headers = List.of();
 
-  FeedReader(Feed feed, long startOffset) {
+  FeedReader(Feed feed, long startOffset, int maxRunRecords) {
+    records = new RecordCursor(maxRunRecords);
     this.feed = feed;
     this.startOffset = startOffset;
   }
@@ -45,18 +45,18 @@ final class FeedReader implements RecordView {
     }
     ByteBuffer buffer = feed.buffer();
     int at = feed.position();
-    if (!Batch.isIntact(buffer, at, feed.sizeBytes(), crc)) {
+    if (!records.wrapIfIntact(buffer, at, feed.sizeBytes(), crc)) {
       throw new CorruptRecordException("the batch fails its checksum");
     }
     // The checksum does not cover the base offset, so continuity has to vouch for it.
     long baseOffset = Batch.baseOffset(buffer, at);
     long expected = Math.max(batchEndOffset, startOffset);
     if (baseOffset < batchEndOffset || (baseOffset > expected && !feed.mayFollowGap())) {
+      records.clear();
       throw new CorruptRecordException("the next batch starts at offset " + baseOffset);
     }
     batchEndOffset = Batch.nextOffset(buffer, at);
     batchEpoch = Batch.leaderEpoch(buffer, at);
-    records.wrap(buffer, at);
     if (aborted.hides(feed, records)) {
       records.clear();
     }
@@ -74,21 +74,22 @@ final class FeedReader implements RecordView {
   }
 
   boolean hasRecord() {
-    return repeat || records.hasNext();
+    return records.hasNext();
   }
 
-  /** Moves to the next record of the current batch, which {@link #hasRecord} has promised. */
-  void nextRecord() {
-    if (repeat) {
-      repeat = false;
-    } else {
-      records.next();
-    }
+  /** Moves to the next record of the current batch, if it has one. */
+  boolean nextRecord() {
+    return records.next();
+  }
+
+  /** The same, if the next record has been found already. */
+  boolean nextFoundRecord() {
+    return records.nextOfRun();
   }
 
   /** Makes the current record the next one as well. */
   void repeatRecord() {
-    repeat = true;
+    records.stepBack();
   }
 
   @Override

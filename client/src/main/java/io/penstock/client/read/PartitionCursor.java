@@ -178,14 +178,15 @@ public final class PartitionCursor implements AutoCloseable {
     return true;
   }
 
-  /** Hands over records of the current batch. This is the hot loop. */
+  /** Hands over a run of the current batch's records. This is the hot loop. */
   private int deliver(FeedReader current, RecordHandler handler, int limit) {
     long confirmedPosition = position;
     int count = 0;
     boolean inHandler = false;
     try {
-      while (count < limit && current.hasRecord()) {
-        current.nextRecord();
+      for (boolean more = current.nextRecord();
+          more;
+          more = count < limit && current.nextFoundRecord()) {
         long offset = current.offset();
         if (offset >= position) {
           inHandler = true;
@@ -352,7 +353,7 @@ public final class PartitionCursor implements AutoCloseable {
 
   private void open(ReadLink link, FeedRequest request) {
     try {
-      reader = new FeedReader(link.open(request), position);
+      reader = new FeedReader(link.open(request), position, engine.maxRunRecords());
     } catch (KafkaException e) {
       onFeedFailure(e);
     }

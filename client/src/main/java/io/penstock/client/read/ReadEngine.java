@@ -6,6 +6,7 @@ import io.penstock.client.cluster.Metadata;
 import io.penstock.client.config.ClientSettings;
 import io.penstock.client.link.Links;
 import io.penstock.client.link.Parker;
+import io.penstock.protocol.record.RecordCursor;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -24,6 +25,12 @@ public final class ReadEngine implements AutoCloseable {
    * the agent spun would have its wake-up, which takes three more threads, wait for a core.
    */
   private static final long SPIN_NS = 1_000_000;
+
+  /** How many records all cursors together may find ahead of their use. */
+  private static final int RUN_RECORDS = 1 << 17;
+
+  /** As many as stay in a core's own cache together with their batch. */
+  private static final int MAX_RUN_RECORDS = 4096;
 
   private final Metadata metadata;
   private final Links links;
@@ -119,6 +126,10 @@ public final class ReadEngine implements AutoCloseable {
   /** The time at the last {@link #service}. */
   long nowNs() {
     return nowNs;
+  }
+
+  int maxRunRecords() {
+    return Math.clamp(RUN_RECORDS / cursors.size(), RecordCursor.SHORT_RUN, MAX_RUN_RECORDS);
   }
 
   void onOneSidedProgress() {

@@ -10,7 +10,7 @@ import org.apache.kafka.common.errors.RecordTooLargeException;
 /** Checks a produced batch as Kafka's broker does. Allocates only for compressed batches. */
 public final class BatchValidator {
   private final CRC32C crc = new CRC32C();
-  private final RecordCursor cursor = new RecordCursor();
+  private final RecordCursor cursor = new RecordCursor(256);
 
   /**
    * Checks that the range holds exactly one acceptable batch, and settles its max timestamp and
@@ -105,17 +105,19 @@ public final class BatchValidator {
     long min = Long.MAX_VALUE;
     long max = Long.MIN_VALUE;
     while (records.next()) {
-      records.checkHeaders();
-      checkRecord(records.offset() == expected++, records.keyLength() >= 0, rules);
-      long timestamp = records.timestamp();
-      // Most records lie within the range that has passed already.
-      if (timestamp < min || timestamp > max) {
-        checkTimestamp(timestamp, rules, nowMs);
-        if (timestamp != Batch.NO_TIMESTAMP) {
-          min = Math.min(min, timestamp);
-          max = Math.max(max, timestamp);
+      do {
+        records.checkHeaders();
+        checkRecord(records.offset() == expected++, records.keyLength() >= 0, rules);
+        long timestamp = records.timestamp();
+        // Most records lie within the range that has passed already.
+        if (timestamp < min || timestamp > max) {
+          checkTimestamp(timestamp, rules, nowMs);
+          if (timestamp != Batch.NO_TIMESTAMP) {
+            min = Math.min(min, timestamp);
+            max = Math.max(max, timestamp);
+          }
         }
-      }
+      } while (records.nextOfRun());
     }
     checkEnd(records.hasTrailingBytes());
     return Math.max(max, Batch.NO_TIMESTAMP);

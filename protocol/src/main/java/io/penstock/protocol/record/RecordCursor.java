@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.zip.CRC32C;
 import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.record.TimestampType;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The cursor does not check the CRC, but whatever the bytes are, and even if they change under
  * it, it stays inside the batch or throws {@link CorruptRecordException}. It allocates only for
- * compressed batches.
+ * compressed batches, and to let its runs grow.
  */
 public final class RecordCursor {
   private static final int FIRST_EXPANDED_BYTES = 32 << 10;
@@ -22,31 +23,45 @@ public final class RecordCursor {
   /** A larger buffer is not kept for the next batch. */
   private static final int KEPT_EXPANDED_BYTES = 4 << 20;
 
+  /** Enough that starting a run costs little beside its records. */
+  public static final int SHORT_RUN = 32;
+
+  private static final int NOWHERE = -1;
+
+  private final int maxRunRecords;
+  private final RecordRun run = new RecordRun();
+  private final RecordBytes headers = new RecordBytes();
+
   private ByteBuffer expanded = ByteBuffer.allocate(0);
   private ByteBuffer buffer = expanded;
   private int batchEnd;
-  private int recordsLeft;
   private long baseOffset;
   private long baseTimestamp;
   private boolean logAppendTime;
 
-  /** The current run of records; {@link #record} and {@link #runEnd} are indexes into it. */
-  private final long[] run = new long[RecordRun.MAX_RECORDS * RecordRun.FIELDS];
-
+  /** The places in the run of the current record and of the last. */
   private int record;
-  private int runEnd;
 
-  /** Where the next number is read, and where the run's last record ends. */
-  private int at;
+  private int lastOfRun;
+  private int recordsAfterRun;
 
-  private int recordEnd;
+  /** The place of the record whose headers are being walked. */
+  private int headersOf = NOWHERE;
 
-  private int headerCount;
   private int headersLeft;
   private int headerKeyPosition;
   private int headerKeyLength;
   private int headerValuePosition;
   private int headerValueLength;
+
+  public RecordCursor() {
+    this(SHORT_RUN);
+  }
+
+  /** Finds up to that many records at a time, and keeps 32 bytes for each. */
+  public RecordCursor(int maxRunRecords) {
+    this.maxRunRecords = maxRunRecords;
+  }
 
   /** Moves to just before the first record of the batch at {@code position}. */
   public void wrap(ByteBuffer source, int position) {
@@ -69,7 +84,7 @@ public final class RecordCursor {
     Compression compression = Batch.compression(source, position);
     if (compression == Compression.NONE || count == 0) {
       buffer = source;
-      recordEnd = position + Batch.HEADER_BYTES;
+      run.restart(position + Batch.HEADER_BYTES);
       batchEnd = position + sizeBytes;
     } else {
       batchEnd =
@@ -77,93 +92,112 @@ public final class RecordCursor {
               compression,
               source.slice(position + Batch.HEADER_BYTES, sizeBytes - Batch.HEADER_BYTES));
       buffer = expanded;
-      recordEnd = 0;
+      run.restart(0);
     }
-    run[RecordRun.END] = recordEnd;
-    recordsLeft = count;
+    recordsAfterRun = count;
+  }
+
+  /**
+   * Wraps a batch if {@link Batch#isIntact} holds for it.
+   *
+   * <p>A plain batch's first run is found before the CRC is checked. Whichever comes first fetches
+   * the bytes from memory, and finding records hides much of that wait, where the CRC adds to it.
+   */
+  public boolean wrapIfIntact(ByteBuffer source, int position, int availableBytes, CRC32C crc) {
+    boolean wrapped = availableBytes >= Batch.HEADER_BYTES && wrapAndScan(source, position);
+    if (!Batch.isIntact(source, position, availableBytes, crc)) {
+      clear();
+      return false;
+    }
+    if (!wrapped) {
+      wrap(source, position);
+    }
+    return true;
+  }
+
+  private boolean wrapAndScan(ByteBuffer source, int position) {
+    if ((Batch.attributes(source, position) & Batch.CODEC_MASK) != 0) {
+      return false;
+    }
+    try {
+      wrap(source, position);
+      if (hasNext()) {
+        nextRun();
+      }
+      return true;
+    } catch (CorruptRecordException _) {
+      return false; // It is met again, unless the CRC has the better explanation.
+    }
   }
 
   /** Forgets the batch, so that {@link #next} returns false. */
   public void clear() {
-    recordsLeft = 0;
     record = 0;
-    runEnd = 0;
-    headersLeft = 0;
+    lastOfRun = 0;
+    recordsAfterRun = 0;
+    headersOf = NOWHERE;
   }
 
   public boolean hasNext() {
-    return recordsLeft > 0;
+    return record < lastOfRun || recordsAfterRun > 0;
   }
 
   /** Moves to the next record, or returns false at the end of the batch. */
   public boolean next() {
-    if (recordsLeft == 0) {
+    if (record == lastOfRun && recordsAfterRun > 0) {
+      nextRun();
+    }
+    return nextOfRun();
+  }
+
+  /**
+   * As {@link #next}, but also false at the end of a run. It calls nothing, so the compiler can
+   * keep a loop over it in registers.
+   */
+  public boolean nextOfRun() {
+    if (record == lastOfRun) {
       return false;
     }
-    record += RecordRun.FIELDS;
-    if (record >= runEnd) {
-      readRun();
-    } else if (buffer.get(recordStart()) == 0) {
+    if (buffer.get(run.end(record)) == 0) {
       // The record was found earlier, and a revoked mapping has turned to zeros since.
       throw corrupt("a record's length is false");
     }
-    recordsLeft--;
+    record += RecordRun.STEP;
     return true;
   }
 
-  private void readRun() {
-    int maxRecords = Math.min(recordsLeft, RecordRun.MAX_RECORDS);
-    record = 0;
-    runEnd = RecordRun.scan(buffer, recordEnd, batchEnd, maxRecords, run) * RecordRun.FIELDS;
-    if (runEnd == 0) {
-      readAnyRecord();
-    } else {
-      recordEnd = (int) run[runEnd - RecordRun.FIELDS + RecordRun.END];
-      at = recordEnd;
-      headerCount = 0;
-      headersLeft = 0;
-    }
+  /** Undoes a {@link #next} that returned true. */
+  public void stepBack() {
+    record -= RecordRun.STEP;
+    headersOf = NOWHERE;
   }
 
-  /** Makes a run of one record, or says what is wrong with it. */
-  private void readAnyRecord() {
-    ByteBuffer bytes = buffer;
-    at = recordEnd;
-    int length = readInt(bytes, batchEnd);
-    if (length <= 0 || length > batchEnd - at) {
-      throw corrupt("a record's length is false");
-    }
-    int end = at + length;
-    at++; // The record's attributes are unused.
-    run[RecordRun.START] = recordEnd;
-    run[RecordRun.END] = end;
-    run[RecordRun.TIMESTAMP_DELTA] = readLong(bytes, end);
-    run[RecordRun.OFFSET_DELTA] = readInt(bytes, end);
-    run[RecordRun.KEY_LENGTH] = readInt(bytes, end);
-    run[RecordRun.KEY_POSITION] = skip(keyLength(), end);
-    run[RecordRun.VALUE_LENGTH] = readInt(bytes, end);
-    run[RecordRun.VALUE_POSITION] = skip(valueLength(), end);
-    int headers = readInt(bytes, end);
-    if (headers < 0 || headers > end - at) {
-      throw corrupt("a record's header count is false");
-    }
-    headerCount = headers;
-    headersLeft = headers;
-    recordEnd = end;
+  private void nextRun() {
+    run.restart(run.end(lastOfRun));
+    record = 0;
+    lastOfRun = 0;
+    headersOf = NOWHERE;
+    lastOfRun = run.scan(buffer, batchEnd, Math.min(recordsAfterRun, maxRunRecords));
+    recordsAfterRun -= lastOfRun / RecordRun.STEP;
   }
 
   /** Moves to the current record's next header, or returns false after its last. */
   public boolean nextHeader() {
+    if (headersOf != record) {
+      headers.wrap(buffer, valueEnd(), recordEnd());
+      headersLeft = headers.readHeaderCount();
+      headersOf = record;
+    }
     if (headersLeft == 0) {
       return false;
     }
-    headerKeyLength = readInt(buffer, recordEnd);
+    headerKeyLength = headers.readInt();
     if (headerKeyLength < 0) {
       throw corrupt("a header has no key");
     }
-    headerKeyPosition = skip(headerKeyLength, recordEnd);
-    headerValueLength = readInt(buffer, recordEnd);
-    headerValuePosition = skip(headerValueLength, recordEnd);
+    headerKeyPosition = headers.skip(headerKeyLength);
+    headerValueLength = headers.readInt();
+    headerValuePosition = headers.skip(headerValueLength);
     headersLeft--;
     return true;
   }
@@ -174,11 +208,11 @@ public final class RecordCursor {
   }
 
   public long offset() {
-    return baseOffset + run[record + RecordRun.OFFSET_DELTA];
+    return baseOffset + run.offsetDelta(record);
   }
 
   public long timestamp() {
-    return logAppendTime ? baseTimestamp : baseTimestamp + run[record + RecordRun.TIMESTAMP_DELTA];
+    return logAppendTime ? baseTimestamp : baseTimestamp + run.timestampDelta(record);
   }
 
   public TimestampType timestampType() {
@@ -186,23 +220,23 @@ public final class RecordCursor {
   }
 
   public int keyPosition() {
-    return (int) run[record + RecordRun.KEY_POSITION];
+    return run.keyPosition(record);
   }
 
   public int keyLength() {
-    return (int) run[record + RecordRun.KEY_LENGTH];
+    return run.keyLength(record);
   }
 
   public int valuePosition() {
-    return (int) run[record + RecordRun.VALUE_POSITION];
+    return run.valuePosition(record);
   }
 
   public int valueLength() {
-    return (int) run[record + RecordRun.VALUE_LENGTH];
+    return run.valueLength(record);
   }
 
   public int headerCount() {
-    return headerCount;
+    return endsWithValue() ? 0 : run.headerCount(buffer, valueEnd(), recordEnd());
   }
 
   public int headerKeyPosition() {
@@ -238,25 +272,26 @@ public final class RecordCursor {
   }
 
   int recordStart() {
-    return (int) run[record + RecordRun.START];
+    return run.start(record);
   }
 
   int recordEnd() {
-    return (int) run[record + RecordRun.END];
+    return run.end(record);
   }
 
   /** Walks the remaining headers, which must end where the record does. */
   void checkHeaders() {
-    while (headersLeft > 0) {
-      nextHeader();
+    if (endsWithValue()) {
+      return;
     }
-    if (at != recordEnd) {
+    while (nextHeader()) {}
+    if (headers.remaining() > 0) {
       throw corrupt("a record is longer than its fields");
     }
   }
 
   boolean hasTrailingBytes() {
-    return recordEnd != batchEnd;
+    return recordEnd() != batchEnd;
   }
 
   static CorruptRecordException corrupt(String reason) {
@@ -269,49 +304,13 @@ public final class RecordCursor {
     return bytes;
   }
 
-  /** Steps over a field, and returns where it began. */
-  private int skip(int length, int end) {
-    int position = at;
-    if (length < -1 || length > end - position) {
-      throw corrupt("a field is longer than its record");
-    }
-    at = position + Math.max(length, 0);
-    return position;
+  private int valueEnd() {
+    return valuePosition() + Math.max(valueLength(), 0);
   }
 
-  private int readInt(ByteBuffer bytes, int end) {
-    int position = at;
-    if (position < end) {
-      int first = bytes.get(position);
-      if (first >= 0) {
-        at = position + 1;
-        return (first >>> 1) ^ -(first & 1);
-      }
-      int second = position + 1 < end ? bytes.get(position + 1) : -1;
-      if (second >= 0) {
-        at = position + 2;
-        return ((first & 0x7f) >>> 1 | second << 6) ^ -(first & 1);
-      }
-    }
-    long value = readLong(bytes, end);
-    if (value != (int) value || at - position > Varints.MAX_INT_BYTES) {
-      throw corrupt("a number is out of range");
-    }
-    return (int) value;
-  }
-
-  private long readLong(ByteBuffer bytes, int end) {
-    int position = at;
-    long bits = 0;
-    for (int shift = 0; shift < Long.SIZE && position < end; shift += 7) {
-      byte next = bytes.get(position++);
-      bits |= (next & 0x7fL) << shift;
-      if (next >= 0) {
-        at = position;
-        return Varints.unzigzag(bits);
-      }
-    }
-    throw corrupt("it ends inside a number");
+  /** Whether only one byte follows the value, which the scan has found to count no headers. */
+  private boolean endsWithValue() {
+    return recordEnd() - valuePosition() == valueLength() + 1;
   }
 
   private int expand(Compression compression, ByteBuffer records) {
