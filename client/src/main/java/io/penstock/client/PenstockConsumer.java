@@ -255,7 +255,7 @@ public final class PenstockConsumer<K, V> implements Consumer<K, V> {
 
   @Override
   public OptionalLong currentLag(TopicPartition partition) {
-    return get(() -> core.assignment().get(partition).lag());
+    return get(() -> core.currentLag(partition));
   }
 
   @Override
@@ -324,7 +324,7 @@ public final class PenstockConsumer<K, V> implements Consumer<K, V> {
   @Override
   public Map<TopicPartition, Long> endOffsets(
       Collection<TopicPartition> partitions, Duration timeout) {
-    return get(() -> core.lookups().edges(partitions, PartitionReader.LATEST, timeout));
+    return get(() -> core.endOffsets(partitions, timeout));
   }
 
   @Override

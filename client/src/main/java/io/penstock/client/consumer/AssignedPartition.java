@@ -6,6 +6,7 @@ import io.penstock.client.Transport;
 import io.penstock.client.read.PartitionCursor;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.clients.consumer.LogTruncationException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
@@ -23,6 +24,11 @@ public final class AssignedPartition {
   private final ResetPolicy policy;
   private boolean started;
   private long targetMs;
+
+  // The end as ListOffsets gave it, which counts until the cursor learns of another.
+  private long listedEnd = -1;
+  private long watermarkWhenListed = -1;
+  private @Nullable CompletableFuture<Long> askedEnd;
 
   // Copies for the threads that read metrics.
   private volatile long lag = -1;
@@ -70,8 +76,35 @@ public final class AssignedPartition {
             cursor.position(), epoch < 0 ? Optional.empty() : Optional.of(epoch), "");
   }
 
+  /** As {@link #lag}, but if the end is unknown, asks for it on behalf of a later call. */
+  OptionalLong currentLag(Lookups lookups) {
+    if (askedEnd != null && askedEnd.isDone()) {
+      if (!askedEnd.isCompletedExceptionally() && end() < 0) {
+        onEndListed(askedEnd.resultNow());
+      }
+      askedEnd = null;
+    }
+    if (askedEnd == null && end() < 0) {
+      askedEnd = lookups.askForEnd(name());
+    }
+    return lag();
+  }
+
+  void onEndListed(long offset) {
+    listedEnd = offset;
+    watermarkWhenListed = cursor.highWatermark();
+  }
+
+  private long end() {
+    long watermark = cursor.highWatermark();
+    if (watermark != watermarkWhenListed) {
+      listedEnd = -1;
+    }
+    return listedEnd < 0 ? watermark : listedEnd;
+  }
+
   public OptionalLong lag() {
-    long end = cursor.highWatermark();
+    long end = end();
     return end < 0 || cursor.position() < 0
         ? OptionalLong.empty()
         : OptionalLong.of(Math.max(0, end - cursor.position()));

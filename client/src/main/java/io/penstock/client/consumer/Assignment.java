@@ -79,6 +79,17 @@ public final class Assignment {
     return transports;
   }
 
+  /** Takes the ends of any partitions, assigned or not. */
+  void onEndsListed(Map<TopicPartition, Long> ends) {
+    ends.forEach(
+        (name, end) -> {
+          AssignedPartition partition = byName.get(name);
+          if (partition != null) {
+            partition.onEndListed(end);
+          }
+        });
+  }
+
   List<AssignedPartition> all() {
     return all;
   }

@@ -3,6 +3,7 @@ package io.penstock.client.consumer;
 import static io.penstock.client.consumer.Group.checkExclusive;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.penstock.client.PartitionReader;
 import io.penstock.client.link.Fallback;
 import io.penstock.client.read.PartitionCursor;
 import io.penstock.client.read.ReadEngine;
@@ -14,6 +15,7 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
@@ -238,6 +240,17 @@ public final class ConsumerCore<K, V> {
       pauseNs = Math.min(pauseNs + pauseNs / 4, MAX_POSITION_CHECK_NS);
     }
     return cursor.position();
+  }
+
+  public OptionalLong currentLag(TopicPartition name) {
+    return assignment.get(name).currentLag(lookups);
+  }
+
+  /** As in Kafka, this also brings the lag up to date, which nothing else does during a pause. */
+  public Map<TopicPartition, Long> endOffsets(Collection<TopicPartition> names, Duration timeout) {
+    Map<TopicPartition, Long> ends = lookups.edges(names, PartitionReader.LATEST, timeout);
+    assignment.onEndsListed(ends);
+    return ends;
   }
 
   /** Safe from any thread. */

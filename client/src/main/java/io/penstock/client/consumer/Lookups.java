@@ -2,6 +2,7 @@ package io.penstock.client.consumer;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.penstock.client.PartitionReader;
 import io.penstock.client.cluster.ClusterView;
 import io.penstock.client.cluster.Leader;
 import io.penstock.client.cluster.Metadata;
@@ -89,6 +90,14 @@ public final class Lookups {
     Map<TopicPartition, Long> offsets = new HashMap<>();
     list(targets, timeout).forEach((partition, found) -> offsets.put(partition, found.offset()));
     return offsets;
+  }
+
+  /** One attempt, which nobody waits for; null while the partition's leader is unknown. */
+  @Nullable CompletableFuture<Long> askForEnd(TopicPartition partition) {
+    ClusterView view = runtime.metadata().view();
+    return view.leader(partition) == null
+        ? null
+        : list(view, partition, PartitionReader.LATEST).thenApply(Found::offset);
   }
 
   /** A partition whose records are all older maps to null. */

@@ -4,6 +4,7 @@ import static io.penstock.systemtest.contract.Fixture.BRIEFLY;
 import static io.penstock.systemtest.contract.Fixture.get;
 import static io.penstock.systemtest.contract.Fixture.numbers;
 import static io.penstock.systemtest.contract.Fixture.poll;
+import static io.penstock.systemtest.contract.Fixture.pollUntil;
 import static io.penstock.systemtest.contract.Fixture.pollValues;
 import static io.penstock.systemtest.contract.RawClient.batch;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -140,6 +141,27 @@ interface ConsumerContract {
 
     consumer.resume(partitions);
     assertThat(pollValues(consumer, 2)).isEqualTo(numbers(1, 3));
+  }
+
+  @ContractTest
+  default void lagOfAPausedPartitionIsLookedUpOnceAndThenFollowsEndOffsets(Fixture fixture) {
+    TopicPartition partition = fixture.partition();
+    fixture.fill(partition, 0, 3);
+    Consumer<String, String> consumer = fixture.reader(partition);
+    consumer.pause(List.of(partition));
+    consumer.seek(partition, 1);
+
+    pollUntil("the lag", () -> consumer.currentLag(partition).isPresent(), consumer);
+    assertThat(consumer.currentLag(partition)).hasValue(2);
+
+    fixture.fill(partition, 3, 5);
+    consumer.endOffsets(List.of(partition));
+    assertThat(consumer.currentLag(partition)).hasValue(4);
+
+    fixture.fill(partition, 5, 6);
+    consumer.resume(List.of(partition));
+    assertThat(pollValues(consumer, 5)).isEqualTo(numbers(1, 6));
+    assertThat(consumer.currentLag(partition)).hasValue(0);
   }
 
   @ContractTest
