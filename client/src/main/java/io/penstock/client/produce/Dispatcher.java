@@ -110,6 +110,10 @@ public final class Dispatcher {
       Future<RecordMetadata> future = tryAppend(record);
       return future != null ? future : appendOnceFree(record, maxWaitNs);
     } finally {
+      if (wakeWanted) {
+        wakeWanted = false;
+        parker.run(); // Last, so that the batch is on its way before this system call.
+      }
       lock.unlock();
     }
   }
@@ -134,10 +138,6 @@ public final class Dispatcher {
     if (settings.lingerNs() == 0) {
       engine.pump(slot.lane, System.nanoTime());
     }
-    if (wakeWanted) {
-      wakeWanted = false;
-      parker.run(); // Last, so that the batch is on its way before this system call.
-    }
     return future;
   }
 
@@ -145,6 +145,8 @@ public final class Dispatcher {
   private boolean makeRoom(TopicLanes.Slot slot, Outgoing record) {
     int sizeBytes = settings.checkedSize(record.keyBytes(), record.valueBytes(), record.headers());
     long nowNs = System.nanoTime();
+    // Every outcome can put a batch on its way, which a sleeping thread's plan does not cover.
+    wakeWanted = !ticking;
     if (slot.lane.hasOpenBatch()) {
       slot.lane.sealAndSend(nowNs);
       return true;
@@ -157,7 +159,6 @@ public final class Dispatcher {
     slot.receipt = receipt;
     unfinished.add(receipt);
     begunSinceTick = true;
-    wakeWanted = !ticking;
     return true;
   }
 

@@ -3,8 +3,10 @@ package io.penstock.client.produce;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.penstock.client.script.ScriptedCluster;
+import io.penstock.client.script.ScriptedLink;
 import io.penstock.client.write.WriteEngine;
 import io.penstock.client.write.WriteSettings;
 import io.penstock.protocol.record.BatchBuilder;
@@ -142,6 +144,34 @@ class DispatcherTest {
     dispatcher.close(Duration.ofMillis(1));
     assertThat(heard.get()).hasMessageContaining("closed");
     assertThatThrownBy(stuck::get).hasCause(heard.get());
+  }
+
+  @Test
+  void theAnswerIsTakenToABatchThatASendSealedWithoutBeginningAnother() {
+    // A producer id would wake the thread by arriving.
+    start(
+        false,
+        Map.of(
+            "linger.ms",
+            600_000,
+            "batch.size",
+            200,
+            "buffer.memory",
+            200,
+            "enable.idempotence",
+            false));
+    Future<RecordMetadata> sealed = send(0, null);
+    ScriptedLink link =
+        await().until(() -> cluster.shm.opened, links -> !links.isEmpty()).getFirst();
+    await().until(link::isArmed);
+    link.disarm();
+
+    assertThatThrownBy(() -> dispatcher.append(record(0, null), 0))
+        .isInstanceOf(BufferExhaustedException.class);
+    await().until(() -> link.batches.size() == 1);
+    link.acknowledge(0);
+
+    await().until(sealed::isDone);
   }
 
   @Test

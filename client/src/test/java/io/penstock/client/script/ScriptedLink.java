@@ -22,6 +22,8 @@ import org.apache.kafka.common.TopicPartition;
 public final class ScriptedLink implements ReadLink, WriteLink {
   private record Answer(short errorCode, long baseOffset) {}
 
+  private static final Runnable NOBODY = () -> {};
+
   public final int brokerId;
 
   /** A copy of each batch that was offered. */
@@ -35,7 +37,7 @@ public final class ScriptedLink implements ReadLink, WriteLink {
   private final Queue<Answer> answers = new ConcurrentLinkedQueue<>();
   private final Map<TopicPartition, Long> logEnds = new HashMap<>();
   private volatile KafkaException failure;
-  private volatile Runnable wakeup = () -> {};
+  private volatile Runnable wakeup = NOBODY;
 
   ScriptedLink(Transport transport, int brokerId, boolean storing) {
     this.transport = transport;
@@ -51,6 +53,15 @@ public final class ScriptedLink implements ReadLink, WriteLink {
   public void refuse(int errorCode) {
     answers.add(new Answer((short) errorCode, -1));
     wakeup.run();
+  }
+
+  /** Wakes nobody until it is armed again, like a one-sided link armed with nothing in flight. */
+  public void disarm() {
+    wakeup = NOBODY;
+  }
+
+  public boolean isArmed() {
+    return !wakeup.equals(NOBODY);
   }
 
   public void fail(KafkaException cause) {
