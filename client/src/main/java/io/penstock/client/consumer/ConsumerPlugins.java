@@ -1,6 +1,7 @@
 package io.penstock.client.consumer;
 
 import io.penstock.client.cluster.ClusterView;
+import io.penstock.client.runtime.OwnedPlugins;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -8,8 +9,6 @@ import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerInterceptor;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.ClusterResource;
-import org.apache.kafka.common.ClusterResourceListener;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +19,7 @@ import org.slf4j.LoggerFactory;
 final class ConsumerPlugins<K, V> implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ConsumerPlugins.class);
 
-  private final List<AutoCloseable> all = new ArrayList<>();
+  private final OwnedPlugins all = new OwnedPlugins();
   private final List<ConsumerInterceptor<K, V>> interceptors = new ArrayList<>();
   private final Decoder<K, V> decoder;
   private String clusterId = "";
@@ -33,12 +32,12 @@ final class ConsumerPlugins<K, V> implements AutoCloseable {
     try {
       decoder =
           new Decoder<>(
-              own(keys != null ? keys : deserializer(config, clientId, true)),
-              own(values != null ? values : deserializer(config, clientId, false)));
+              all.own(keys != null ? keys : deserializer(config, clientId, true)),
+              all.own(values != null ? values : deserializer(config, clientId, false)));
       for (ConsumerInterceptor<?, ?> interceptor :
           config.getConfiguredInstances(
               "interceptor.classes", ConsumerInterceptor.class, clientId)) {
-        interceptors.add(own((ConsumerInterceptor<K, V>) interceptor));
+        interceptors.add(all.own((ConsumerInterceptor<K, V>) interceptor));
       }
     } catch (RuntimeException e) {
       close();
@@ -56,11 +55,6 @@ final class ConsumerPlugins<K, V> implements AutoCloseable {
     return deserializer;
   }
 
-  private <T extends AutoCloseable> T own(T plugin) {
-    all.add(plugin);
-    return plugin;
-  }
-
   Decoder<K, V> decoder() {
     return decoder;
   }
@@ -69,11 +63,7 @@ final class ConsumerPlugins<K, V> implements AutoCloseable {
   void onMetadata(ClusterView view) {
     if (!clusterId.equals(view.clusterId())) {
       clusterId = view.clusterId();
-      for (AutoCloseable plugin : all) {
-        if (plugin instanceof ClusterResourceListener listener) {
-          listener.onUpdate(new ClusterResource(clusterId));
-        }
-      }
+      all.announce(clusterId);
     }
   }
 
@@ -106,13 +96,6 @@ final class ConsumerPlugins<K, V> implements AutoCloseable {
 
   @Override
   public void close() {
-    for (AutoCloseable plugin : all) {
-      try {
-        plugin.close();
-      } catch (Exception e) {
-        LOG.warn("Could not close {}", plugin.getClass().getName(), e);
-      }
-    }
-    all.clear();
+    all.close();
   }
 }

@@ -1,6 +1,7 @@
 package io.penstock.client.produce;
 
 import io.penstock.client.cluster.ClusterView;
+import io.penstock.client.runtime.OwnedPlugins;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -13,8 +14,6 @@ import org.apache.kafka.clients.producer.ProducerInterceptor;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.Cluster;
-import org.apache.kafka.common.ClusterResource;
-import org.apache.kafka.common.ClusterResourceListener;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.header.Headers;
@@ -34,7 +33,7 @@ public final class Plugins<K, V> implements AutoCloseable {
 
   private record Converted(ClusterView view, Cluster cluster) {}
 
-  private final List<AutoCloseable> all = new ArrayList<>();
+  private final OwnedPlugins all = new OwnedPlugins();
   private final Serializer<K> keySerializer;
   private final Serializer<V> valueSerializer;
   private final @Nullable Partitioner partitioner;
@@ -49,17 +48,17 @@ public final class Plugins<K, V> implements AutoCloseable {
       ProducerConfig config, @Nullable Serializer<K> keys, @Nullable Serializer<V> values) {
     Map<String, Object> clientId = Map.of("client.id", config.getString("client.id"));
     try {
-      keySerializer = own(keys != null ? keys : serializer(config, clientId, true));
-      valueSerializer = own(values != null ? values : serializer(config, clientId, false));
+      keySerializer = all.own(keys != null ? keys : serializer(config, clientId, true));
+      valueSerializer = all.own(values != null ? values : serializer(config, clientId, false));
       partitioner = config.getConfiguredInstance("partitioner.class", Partitioner.class, clientId);
       if (partitioner != null) {
-        all.add(partitioner);
+        all.own(partitioner);
       }
       interceptors = new ArrayList<>();
       for (ProducerInterceptor<?, ?> interceptor :
           config.getConfiguredInstances(
               "interceptor.classes", ProducerInterceptor.class, clientId)) {
-        interceptors.add(own((ProducerInterceptor<K, V>) interceptor));
+        interceptors.add(all.own((ProducerInterceptor<K, V>) interceptor));
       }
     } catch (RuntimeException e) {
       close();
@@ -78,19 +77,10 @@ public final class Plugins<K, V> implements AutoCloseable {
     return serializer;
   }
 
-  private <T extends AutoCloseable> T own(T plugin) {
-    all.add(plugin);
-    return plugin;
-  }
-
   /** Tells the plugins that listen for it which cluster this is, once. */
   public void onMetadata(ClusterView view) {
     if (!clusterId.getAndSet(view.clusterId()).equals(view.clusterId())) {
-      for (AutoCloseable plugin : all) {
-        if (plugin instanceof ClusterResourceListener listener) {
-          listener.onUpdate(new ClusterResource(view.clusterId()));
-        }
-      }
+      all.announce(view.clusterId());
     }
   }
 
@@ -217,13 +207,6 @@ public final class Plugins<K, V> implements AutoCloseable {
 
   @Override
   public void close() {
-    for (AutoCloseable plugin : all) {
-      try {
-        plugin.close();
-      } catch (Exception e) {
-        LOG.warn("Could not close {}", plugin.getClass().getName(), e);
-      }
-    }
-    all.clear();
+    all.close();
   }
 }
