@@ -1,8 +1,6 @@
 package io.penstock.broker.partition;
 
 import io.penstock.broker.metadata.PartitionInfo;
-import io.penstock.broker.metadata.RecordDeletion;
-import io.penstock.protocol.record.BatchValidator;
 import io.penstock.storage.EpochEnd;
 import io.penstock.storage.Log;
 import io.penstock.storage.LogDamagedException;
@@ -10,11 +8,8 @@ import io.penstock.storage.LogFailedException;
 import io.penstock.storage.LogSlice;
 import io.penstock.storage.TimedOffset;
 import java.nio.ByteBuffer;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -24,8 +19,6 @@ import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.FencedLeaderEpochException;
 import org.apache.kafka.common.errors.KafkaStorageException;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
-import org.apache.kafka.common.errors.OffsetOutOfRangeException;
-import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.UnknownLeaderEpochException;
 import org.apache.kafka.common.errors.UnknownServerException;
 import org.jspecify.annotations.Nullable;
@@ -43,8 +36,6 @@ public final class Partition {
   public static final int ANY_EPOCH = -1;
 
   private static final Logger LOG = LoggerFactory.getLogger(Partition.class);
-  private static final ThreadLocal<BatchValidator> VALIDATOR =
-      ThreadLocal.withInitial(BatchValidator::new);
 
   private final TopicPartition topicPartition;
   private final Uuid topicId;
@@ -179,26 +170,7 @@ public final class Partition {
    */
   public CompletableFuture<Receipt> produce(
       ByteBuffer batch, int leaderEpoch, Acks acks, long timeoutMs) {
-    long nowMs = System.currentTimeMillis();
-    ByteBuffer stored;
-    try {
-      VALIDATOR.get().validate(batch, batch.position(), batch.remaining(), rules.batch(), nowMs);
-      stored = Objects.requireNonNullElse(rules.recode(batch, batch.position()), batch);
-    } catch (RuntimeException e) {
-      return CompletableFuture.failedFuture(e);
-    }
-    long timeoutNs = TimeUnit.MILLISECONDS.toNanos(Math.clamp(timeoutMs, 0, Integer.MAX_VALUE));
-    CompletableFuture<Receipt> result = new CompletableFuture<>();
-    onAgent(
-        result,
-        () -> {
-          Term current = requireTerm(leaderEpoch);
-          current.pending(acks).requireRoom();
-          Receipt receipt = new Receipt();
-          current.append(stored, stored.position(), acks, nowMs, receipt);
-          current.pending(acks).add(receipt, result, shared.agent().nowNs() + timeoutNs);
-        });
-    return result;
+    return Produces.submit(this, shared, batch, leaderEpoch, acks, timeoutMs);
   }
 
   /**
@@ -207,7 +179,7 @@ public final class Partition {
    */
   public void onFollowerProgress(int replicaId, long brokerEpoch, int leaderEpoch, long offset) {
     if (!shared.agent().inAgentThread()) {
-      onAgent(() -> onFollowerProgress(replicaId, brokerEpoch, leaderEpoch, offset));
+      shared.onAgent(() -> onFollowerProgress(replicaId, brokerEpoch, leaderEpoch, offset));
     } else if (term != null) {
       try {
         term.onReport(replicaId, brokerEpoch, leaderEpoch, offset);
@@ -263,27 +235,7 @@ public final class Partition {
    * @return the new log start, once that is on this broker's disk and binds any later leader
    */
   public CompletableFuture<Long> deleteRecords(long beforeOffset) {
-    CompletableFuture<RecordDeletion> moved = new CompletableFuture<>();
-    onAgent(
-        moved,
-        () -> {
-          int leaderEpoch = requireLeader(ANY_EPOCH).leaderEpoch();
-          if (!rules.log().delete()) {
-            throw new PolicyViolationException(
-                "Records of " + this + " cannot be deleted: its cleanup.policy lacks delete");
-          }
-          if (beforeOffset < -1 || beforeOffset > log.highWatermark()) {
-            throw new OffsetOutOfRangeException(
-                "Offset "
-                    + beforeOffset
-                    + " is not between 0 and the high watermark, "
-                    + log.highWatermark());
-          }
-          log.advanceStartOffset(beforeOffset == -1 ? log.highWatermark() : beforeOffset);
-          withTerm(Term::refresh);
-          moved.complete(new RecordDeletion(log.startOffset(), leaderEpoch));
-        });
-    return moved.thenComposeAsync(this::save, shared.flushers());
+    return Deletions.deleteBefore(this, shared, beforeOffset);
   }
 
   @Override
@@ -371,7 +323,7 @@ public final class Partition {
     try {
       work.accept(log);
       if (status().leaderEpoch() >= 0) {
-        onAgent(() -> withTerm(Term::refresh));
+        shared.onAgent(() -> withTerm(Term::refresh));
       }
       return true;
     } catch (RuntimeException e) {
@@ -410,7 +362,7 @@ public final class Partition {
     if (shared.agent().inAgentThread()) {
       resign();
     } else {
-      onAgent(this::resign);
+      shared.onAgent(this::resign);
     }
     onFailure.run();
   }
@@ -428,22 +380,8 @@ public final class Partition {
             "Broker " + shared.metadata().brokerId() + " does not lead " + this);
   }
 
-  private CompletableFuture<Long> save(RecordDeletion deletion) {
-    if (!inBackground(Log::checkpoint)) {
-      throw new KafkaStorageException("The new start of " + this + " could not be saved");
-    }
-    int index = topicPartition.partition();
-    PartitionInfo info = shared.metadata().image().partition(topicId, index);
-    if (info != null && info.replicas().size() == 1) {
-      return CompletableFuture.completedFuture(deletion.beforeOffset());
-    }
-    return shared
-        .metadata()
-        .noteDeletion(topicId, index, deletion)
-        .thenApply(_ -> deletion.beforeOffset());
-  }
-
-  private Term requireTerm(int leaderEpoch) {
+  /** Agent: the term in that epoch, or the reason why there is none. */
+  Term requireTerm(int leaderEpoch) {
     if (term == null) {
       throw notServing();
     }
@@ -457,28 +395,6 @@ public final class Partition {
       throw believed < actual
           ? new FencedLeaderEpochException(message)
           : new UnknownLeaderEpochException(message);
-    }
-  }
-
-  private void onAgent(Runnable task) {
-    onAgent(new CompletableFuture<>(), task);
-  }
-
-  /** Runs a task on the agent. If it throws or cannot run, that fails {@code result}. */
-  private void onAgent(CompletableFuture<?> result, Runnable task) {
-    try {
-      shared
-          .agent()
-          .execute(
-              () -> {
-                try {
-                  task.run();
-                } catch (RuntimeException e) {
-                  result.completeExceptionally(e);
-                }
-              });
-    } catch (RejectedExecutionException e) {
-      result.completeExceptionally(new NotLeaderOrFollowerException(e.getMessage(), e));
     }
   }
 }
