@@ -25,28 +25,24 @@ final class Refusal extends RuntimeException {
 
   /** The reply for a failed request. A failure that nobody foresaw is thrown on. */
   static Refused toReply(Throwable failure) {
-    Throwable cause = unwrap(failure);
+    if (failure instanceof CompletionException && failure.getCause() != null) {
+      return toReply(failure.getCause());
+    }
     short errorCode =
-        switch (cause) {
+        switch (failure) {
           case Refusal refusal -> refusal.errorCode;
           case TransportException e ->
               e.reason() == TransportException.Reason.LIMIT
                   ? Refused.EXHAUSTED
                   : Refused.UNREACHABLE;
           case ApiException e -> errorCode(e);
-          default -> throw new CompletionException(cause);
+          default -> throw new CompletionException(failure);
         };
-    return new Refused(errorCode, String.valueOf(cause.getMessage()));
+    return new Refused(errorCode, String.valueOf(failure.getMessage()));
   }
 
   /** Kafka's code for a failure. */
   static short errorCode(Throwable failure) {
     return Errors.forException(failure).code();
-  }
-
-  private static Throwable unwrap(Throwable failure) {
-    return failure instanceof CompletionException && failure.getCause() != null
-        ? failure.getCause()
-        : failure;
   }
 }
