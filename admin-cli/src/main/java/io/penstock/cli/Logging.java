@@ -7,6 +7,8 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintStream;
 import java.util.List;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** Sets up slf4j-simple, which reads its properties once, before the first logger is made. */
@@ -29,6 +31,10 @@ final class Logging {
     setDefault("showLogName", String.valueOf(verbose));
     setDefault("showShortLogName", String.valueOf(broker));
     System.setErr(new EscapingStream());
+    if (broker && !verbose && System.getProperty("java.util.logging.config.file") == null) {
+      // Ratis's gRPC writes to java.util.logging, whose default lets its start-up notes through.
+      Logger.getLogger("").setLevel(Level.WARNING);
+    }
   }
 
   /** A property given in PENSTOCK_OPTS wins. */

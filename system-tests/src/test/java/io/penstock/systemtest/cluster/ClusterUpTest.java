@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.penstock.systemtest.harness.Child;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,9 +22,10 @@ class ClusterUpTest {
   @Test
   void runsThreeBrokersShowsTheirStateAndStopsThem() {
     int port = Machine.freePorts(PORTS);
+    Path folder = rig.newFolder("cluster");
     Child up =
         rig.cli("cluster", "up", "--brokers", "3", "--port", String.valueOf(port))
-            .arguments("--dir", rig.newFolder("cluster").toString())
+            .arguments("--dir", folder.toString())
             .start()
             .awaitStderr("The cluster is ready on");
     List<ProcessHandle> brokers =
@@ -37,6 +39,7 @@ class ClusterUpTest {
     Operator operator = rig.own(new Operator(Map.of("bootstrap.servers", server)));
     operator.create(new NewTopic("t", Optional.of(3), Optional.empty()));
     awaitStatus(server, "3 partitions, 0 unhealthy", "1 up", "2 up", "3 up", " leader 3 1");
+    assertThat(folder.resolve("broker-1.log")).content().doesNotContain("Epoll available");
 
     brokers.getLast().destroyForcibly();
     up.awaitStderr("Ended: broker 3");
