@@ -22,8 +22,6 @@ import org.apache.kafka.common.TopicPartition;
 public final class ScriptedLink implements ReadLink, WriteLink {
   private record Answer(short errorCode, long baseOffset) {}
 
-  private static final Runnable NOBODY = () -> {};
-
   public final int brokerId;
 
   /** A copy of each batch that was offered. */
@@ -37,7 +35,8 @@ public final class ScriptedLink implements ReadLink, WriteLink {
   private final Queue<Answer> answers = new ConcurrentLinkedQueue<>();
   private final Map<TopicPartition, Long> logEnds = new HashMap<>();
   private volatile KafkaException failure;
-  private volatile Runnable wakeup = NOBODY;
+  private volatile Runnable wakeup = () -> {};
+  private volatile boolean armed;
 
   ScriptedLink(Transport transport, int brokerId, boolean storing) {
     this.transport = transport;
@@ -57,11 +56,12 @@ public final class ScriptedLink implements ReadLink, WriteLink {
 
   /** Wakes nobody until it is armed again, like a one-sided link armed with nothing in flight. */
   public void disarm() {
-    wakeup = NOBODY;
+    armed = false;
+    wakeup = () -> {};
   }
 
   public boolean isArmed() {
-    return !wakeup.equals(NOBODY);
+    return armed;
   }
 
   public void fail(KafkaException cause) {
@@ -77,6 +77,7 @@ public final class ScriptedLink implements ReadLink, WriteLink {
   @Override
   public boolean armWakeup(Runnable callback) {
     wakeup = callback;
+    armed = true;
     return answers.isEmpty() && failure == null;
   }
 
