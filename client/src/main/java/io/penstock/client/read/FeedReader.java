@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks the batches of one feed and steps through their records, as a view of each in turn. */
 final class FeedReader implements RecordView {
+  private static final int BULK_BYTES = 64 << 10;
+  private static final int BULK_RECORDS = 16;
+
   private final Feed feed;
   private final RecordCursor records;
   private final AbortFilter aborted = new AbortFilter();
@@ -23,6 +26,7 @@ final class FeedReader implements RecordView {
   private final long startOffset;
   private long batchEndOffset = -1;
   private int batchEpoch;
+  private boolean bulk;
   private boolean starved = true;
   private long headersOffset = -1;
   private List<Header> headers = List.of();
@@ -57,6 +61,7 @@ final class FeedReader implements RecordView {
     }
     batchEndOffset = Batch.nextOffset(buffer, at);
     batchEpoch = Batch.leaderEpoch(buffer, at);
+    bulk = feed.sizeBytes() >= BULK_BYTES && Batch.recordCount(buffer, at) >= BULK_RECORDS;
     if (aborted.hides(feed, records)) {
       records.clear();
     }
@@ -66,6 +71,11 @@ final class FeedReader implements RecordView {
   /** The offset after the current batch, which compaction may have left beyond its last record. */
   long batchEndOffset() {
     return batchEndOffset;
+  }
+
+  /** Whether the current batch is large, and was gathered from many records. */
+  boolean isBulk() {
+    return bulk;
   }
 
   /** Whether the feed ran dry. Only then will its link say when there is more. */

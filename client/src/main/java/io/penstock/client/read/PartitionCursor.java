@@ -173,7 +173,7 @@ public final class PartitionCursor implements AutoCloseable {
     tracker.onProgress(engine.nowNs());
     ReadLink link = requireNonNull(source).link();
     if (link != null && link.transport() != Transport.TCP) {
-      engine.onOneSidedProgress();
+      engine.onOneSidedBatch(current.isBulk());
     }
     return true;
   }

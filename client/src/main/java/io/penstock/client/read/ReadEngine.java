@@ -26,6 +26,12 @@ public final class ReadEngine implements AutoCloseable {
    */
   private static final long SPIN_NS = 1_000_000;
 
+  /**
+   * Records that come in bulk have waited longer than this for their batch to fill. So their reader
+   * naps between looks, and leaves its core to the producer and the broker.
+   */
+  private static final long NAP_NS = 200_000;
+
   /** How many records all cursors together may find ahead of their use. */
   private static final int RUN_RECORDS = 1 << 17;
 
@@ -44,6 +50,7 @@ public final class ReadEngine implements AutoCloseable {
 
   private long nowNs = System.nanoTime();
   private long lastProgressNs = nowNs - SPIN_NS;
+  private long lastSmallBatchNs = lastProgressNs;
 
   public ReadEngine(ClientSettings settings, Metadata metadata, Brokers brokers, Links links) {
     this.metadata = metadata;
@@ -88,14 +95,18 @@ public final class ReadEngine implements AutoCloseable {
 
   /**
    * Sleeps until there may be something to do, or for at most the timeout. Just after records came
-   * over a one-sided link it only yields, since more are likely sooner than a wake-up could come.
+   * over a one-sided link it only yields or naps, since more are likely sooner than a wake-up could
+   * come.
    */
   public void await(long timeoutNs) {
     long sleepNs = timeoutNs;
     long now = System.nanoTime();
-    if (now - lastProgressNs < SPIN_NS) {
+    if (now - lastSmallBatchNs < SPIN_NS) {
       Parker.checkInterrupt();
       Parker.yieldCore();
+      return;
+    } else if (now - lastProgressNs < SPIN_NS) {
+      parker.park(Math.min(timeoutNs, NAP_NS));
       return;
     }
     for (int i = 0; i < cursors.size(); i++) {
@@ -132,7 +143,10 @@ public final class ReadEngine implements AutoCloseable {
     return Math.clamp(RUN_RECORDS / cursors.size(), RecordCursor.SHORT_RUN, MAX_RUN_RECORDS);
   }
 
-  void onOneSidedProgress() {
+  void onOneSidedBatch(boolean isBulk) {
+    if (!isBulk) {
+      lastSmallBatchNs = nowNs;
+    }
     lastProgressNs = nowNs;
   }
 

@@ -2,7 +2,10 @@ package io.penstock.protocol.record;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Objects;
 import java.util.zip.CRC32C;
 import org.apache.kafka.common.header.Header;
@@ -16,6 +19,12 @@ public final class BatchBuilder {
   public static final Header[] NO_HEADERS = {};
 
   private static final int FULL = -1;
+
+  /** The most that a usual record takes beside its key and value, with its last word's overrun. */
+  private static final int USUAL_SPARE_BYTES = 9 + Long.BYTES;
+
+  private static final VarHandle WORD =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
   private final Compression compression;
   private final Compressor compressor;
@@ -87,6 +96,12 @@ public final class BatchBuilder {
       int valueFrom,
       int valueLength,
       Header[] headers) {
+    if (value != null
+        && headers.length == 0
+        && appendUsual(
+            timestamp, key, keyFrom, key == null ? 0 : keyLength, value, valueFrom, valueLength)) {
+      return true;
+    }
     int at =
         begin(timestamp, key == null ? -1 : keyLength, value == null ? -1 : valueLength, headers);
     if (at == FULL) {
@@ -167,6 +182,50 @@ public final class BatchBuilder {
     return compression;
   }
 
+  /**
+   * Adds a record without headers, if it surely fits and its numbers take two bytes at most. They
+   * are joined in a register, since stores are what the general way waits for.
+   */
+  private boolean appendUsual(
+      long timestamp,
+      byte @Nullable [] key,
+      int keyFrom,
+      int keyBytes,
+      byte[] value,
+      int valueFrom,
+      int valueBytes) {
+    byte[] target = array;
+    int start = end;
+    long timestampDelta = timestamp - baseTimestamp;
+    int mostBytes = keyBytes + valueBytes + USUAL_SPARE_BYTES;
+    if (count == 0
+        || !Varints.isShort(timestampDelta | count | keyBytes | valueBytes | mostBytes)
+        || mostBytes > limit - start) {
+      return false;
+    }
+    int size = 1; // The attributes, which are zero.
+    long numbers = Varints.encodeShort((int) timestampDelta) << Byte.SIZE * size;
+    size += Varints.sizeOfShort((int) timestampDelta);
+    numbers |= Varints.encodeShort(count) << Byte.SIZE * size;
+    size += Varints.sizeOfShort(count);
+    numbers |= (key == null ? Varints.NULL : Varints.encodeShort(keyBytes)) << Byte.SIZE * size;
+    size += Varints.sizeOfShort(keyBytes);
+    int bodyBytes = size + keyBytes + Varints.sizeOfShort(valueBytes) + valueBytes + 1;
+    int body = start + Varints.sizeOfShort(bodyBytes);
+    int headerCountAt = body + bodyBytes - 1;
+    // Each word runs over into bytes that are written next, or that follow the record.
+    WORD.set(target, start, Varints.encodeShort(bodyBytes));
+    WORD.set(target, body, numbers);
+    if (key != null) {
+      System.arraycopy(key, keyFrom, target, body + size, keyBytes);
+    }
+    WORD.set(target, body + size + keyBytes, Varints.encodeShort(valueBytes));
+    target[headerCountAt] = 0;
+    System.arraycopy(value, valueFrom, target, headerCountAt - valueBytes, valueBytes);
+    endRecord(headerCountAt + 1, timestamp);
+    return true;
+  }
+
   /** Writes what precedes the key and returns the position after it, or {@link #FULL}. */
   private int begin(long timestamp, int keyLength, int valueLength, Header[] headers) {
     if (count == 0) {
@@ -191,7 +250,11 @@ public final class BatchBuilder {
       byte[] value = header.value();
       at = putField(putText(at, header.key()), value, 0, lengthOf(value));
     }
-    end = at;
+    endRecord(at, timestamp);
+  }
+
+  private void endRecord(int recordEnd, long timestamp) {
+    end = recordEnd;
     count++;
     maxTimestamp = Math.max(maxTimestamp, timestamp);
   }

@@ -25,9 +25,6 @@ final class RecordRun {
   /** The most that precedes the key of a record whose numbers take two bytes each. */
   private static final int PREFIX_BYTES = 9;
 
-  /** A length of -1, as it is encoded. */
-  private static final int NULL = 1;
-
   /** Decoded from two bytes, a longer number has the highest bit, and a negative one the lowest. */
   private static final int LONG_OR_NEGATIVE = 0x8000_0001;
 
@@ -133,7 +130,7 @@ final class RecordRun {
       int keyPosition = next;
       int keyLength = -1;
       int flags = length | timestamp | offset;
-      if (key != NULL) {
+      if (key != Varints.NULL) {
         keyLength = key >> 1;
         next += keyLength;
         flags |= key;

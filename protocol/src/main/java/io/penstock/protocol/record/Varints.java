@@ -4,7 +4,24 @@ package io.penstock.protocol.record;
 final class Varints {
   static final int MAX_INT_BYTES = 5;
 
+  /** A length of -1, as it is encoded. */
+  static final int NULL = 1;
+
   private Varints() {}
+
+  /** Whether a value is not negative, and takes two bytes at most. */
+  static boolean isShort(long value) {
+    return value >>> 13 == 0;
+  }
+
+  static int sizeOfShort(int value) {
+    return value < 64 ? 1 : 2;
+  }
+
+  /** The bytes of a short value, the first of them lowest. */
+  static long encodeShort(int value) {
+    return value < 64 ? value << 1 : (value << 1 & 0x7f) | 0x80 | (value >> 6) << Byte.SIZE;
+  }
 
   static int sizeOf(long value) {
     // Branches, since the processor can run ahead of a predicted size but must wait for a sum.
