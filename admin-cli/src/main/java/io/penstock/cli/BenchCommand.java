@@ -38,7 +38,8 @@ final class BenchCommand implements Callable<Void> {
       paramLabel = "EXPERIMENT",
       description =
           "Any of small, large, ping, paced, duplex, replicated, replicated-ping, fan-out, idle,"
-              + " start and scale. Default: all but scale, which writes 22 GB.")
+              + " start, scale and bandwidth. Default: all but scale, which writes 22 GB, and"
+              + " bandwidth, which needs --transport rdma.")
   List<String> names = List.of();
 
   @Mixin Connection connection = new Connection();
@@ -134,12 +135,14 @@ final class BenchCommand implements Callable<Void> {
     if (names.isEmpty()) {
       return runningCluster
           ? List.of(Experiment.SMALL, Experiment.LARGE, Experiment.PING, Experiment.PACED)
-          : Stream.of(Experiment.values()).filter(each -> each != Experiment.SCALE).toList();
+          : Stream.of(Experiment.values())
+              .filter(each -> each != Experiment.SCALE && each != Experiment.BANDWIDTH)
+              .toList();
     }
     return names.stream().map(name -> named(name, runningCluster)).toList();
   }
 
-  private static Experiment named(String name, boolean runningCluster) {
+  private Experiment named(String name, boolean runningCluster) {
     Experiment experiment =
         Stream.of(Experiment.values())
             .filter(each -> each.name().equals(name.toUpperCase(Locale.ROOT).replace('-', '_')))
@@ -148,6 +151,8 @@ final class BenchCommand implements Callable<Void> {
                 () -> new CommandException("There is no experiment " + name + "; see --help"));
     if (runningCluster && !experiment.suitsAnyCluster()) {
       throw new CommandException(name + " starts its own broker; leave out --bootstrap-server");
+    } else if (experiment == Experiment.BANDWIDTH && transport != Transport.RDMA) {
+      throw new CommandException(name + " measures RDMA reads; add --transport rdma");
     }
     return experiment;
   }

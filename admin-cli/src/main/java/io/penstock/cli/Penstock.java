@@ -60,6 +60,7 @@ public final class Penstock {
           SoftRoceCommand.class,
           LogCommand.class,
           BenchCommand.class,
+          PrepareCommand.class,
           ClasspathCommand.class);
 
   @Option(

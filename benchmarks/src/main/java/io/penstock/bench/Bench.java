@@ -12,7 +12,9 @@ import io.penstock.bench.report.Report;
 import io.penstock.bench.report.Samples;
 import io.penstock.bench.server.Deployments;
 import io.penstock.bench.server.Peers;
+import io.penstock.bench.server.Perftest;
 import io.penstock.bench.server.Servers;
+import io.penstock.rdma.Device;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -25,6 +27,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
+import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 
 /** Runs experiments, one subject at a time. */
@@ -90,6 +93,11 @@ public final class Bench {
     if (options.cluster().isEmpty()) {
       conditions.put("Data on", Files.getFileStore(options.dataFolder()).type());
       conditions.put("Peers", "Kafka " + Peers.KAFKA_VERSION + ", Aeron " + Peers.AERON_VERSION);
+      if (options.transport().equals("rdma")) {
+        Device device = new Perftest(options.host()).device();
+        conditions.put(
+            "RDMA", device.name() + (device.software() ? ", emulated by soft-RoCE" : ""));
+      }
     } else {
       conditions.put("Cluster", String.valueOf(options.cluster().get("bootstrap.servers")));
     }
@@ -107,7 +115,16 @@ public final class Bench {
       String label = subject.label(options.transport());
       progress.accept(experiment.title() + ": " + label);
       switch (experiment) {
-        case START -> results.put(subject.isPenstock() ? "Penstock" : label, starts(subject));
+        case START -> {
+          if (subject.isPenstock()) {
+            results.put("Penstock", starts(() -> deployments.penstock(1)));
+            results.put("Penstock after penstock prepare", preparedStarts());
+          } else {
+            results.put(label, starts(() -> deployments.kafka(1)));
+          }
+        }
+        case BANDWIDTH ->
+            results.put(label, subject.isPenstock() ? measure(subject, experiment) : perftest());
         case SCALE -> {
           results.put("200 partitions, 50 connections, 2 GB", scale(subject, Workload.USUAL_SIZE));
           results.put(
@@ -131,14 +148,32 @@ public final class Bench {
     }
   }
 
-  private Samples starts(Subject subject) throws Exception {
+  private Samples starts(Callable<Servers> deployment) throws Exception {
     Samples samples = Samples.empty();
     for (int run = 0; run <= options.runs(); run++) {
       Samples into = run == 0 ? Samples.empty() : samples;
-      try (Servers servers = deploy(subject, 1)) {
+      try (Servers servers = deployment.call()) {
         into.add(Metric.FIRST_REQUEST, servers.start());
         into.add(Metric.RESIDENT, servers.memoryMib("VmRSS"));
       }
+    }
+    return samples;
+  }
+
+  private Samples preparedStarts() throws Exception {
+    Path classCache = deployments.prepareClassCache();
+    try {
+      return starts(() -> deployments.penstock(1, classCache));
+    } finally {
+      Files.delete(classCache);
+    }
+  }
+
+  private Samples perftest() throws IOException, InterruptedException {
+    var perftest = new Perftest(options.host());
+    Samples samples = Samples.empty();
+    for (int run = 0; run < options.runs(); run++) {
+      samples.add(Metric.READ_BANDWIDTH, perftest.readBandwidth());
     }
     return samples;
   }

@@ -2,6 +2,7 @@ package io.penstock.bench;
 
 import static io.penstock.bench.Subject.AERON;
 import static io.penstock.bench.Subject.AERON_ARCHIVE;
+import static io.penstock.bench.Subject.IB_READ_BW;
 import static io.penstock.bench.Subject.INTERFACES;
 import static io.penstock.bench.Subject.KAFKA;
 import static io.penstock.bench.Subject.STOCK;
@@ -33,6 +34,8 @@ public enum Experiment {
       ZERO_COPY),
   REPLICATED("Three replicas, 100-byte records", Workload.SMALL, 3, KAFKA, ZERO_COPY),
   REPLICATED_PING("Three replicas, send to receipt", Workload.PING, 3, KAFKA, ZERO_COPY),
+  BANDWIDTH(
+      "Reading a backlog of 1 KiB records by RDMA", Workload.BANDWIDTH, 1, IB_READ_BW, ZERO_COPY),
   FAN_OUT("32 consumers reading a backlog", Workload.FAN_OUT, 1, KAFKA, ZERO_COPY),
   IDLE("100 idle consumers", Workload.IDLE, 1, KAFKA, INTERFACES),
   START("Starting an empty broker", Workload.IDLE, 1, KAFKA, STOCK),

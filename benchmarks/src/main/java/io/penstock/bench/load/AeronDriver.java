@@ -10,7 +10,9 @@ import io.aeron.archive.status.RecordingPos;
 import io.aeron.logbuffer.FragmentHandler;
 import io.aeron.logbuffer.Header;
 import java.nio.ByteOrder;
+import java.time.Duration;
 import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.agrona.concurrent.status.CountersReader;
@@ -22,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class AeronDriver implements Driver {
   private static final String CHANNEL = "aeron:ipc";
+
+  /** As Penstock's reader naps under such a load. To spin would take the publisher's core. */
+  private static final long NAP_NS = 200_000;
 
   private final Aeron aeron;
   private final @Nullable AeronArchive archive;
@@ -138,10 +143,10 @@ final class AeronDriver implements Driver {
     }
 
     @Override
-    public void poll(Records.Check check) {
+    public void poll(Records.Check check, Duration timeout) {
       this.check = check;
       if (subscription.poll(this, 5000) == 0) {
-        Load.yieldCore();
+        LockSupport.parkNanos(Math.min(NAP_NS, timeout.toNanos()));
       }
     }
 

@@ -9,7 +9,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Phaser;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
@@ -18,23 +21,47 @@ final class BrokerCost {
   private static final int RECORD_BYTES = 1024;
   private static final int BACKLOG_CONSUMERS = 32;
   private static final int IDLE_CONSUMERS = 100;
+  private static final long SETTLE_NS = 1_000_000_000;
 
   private BrokerCost() {}
 
-  /** Many consumers read one backlog. Their connecting is part of the cost. */
+  /**
+   * Many consumers read one backlog. What it costs to connect them does not grow with the bytes, so
+   * it is counted apart: up to each one's first records.
+   */
   static void fanOut(Job job, Driver driver, String topic, long count, Samples samples) {
     try (Sender sender = driver.sender(topic, Tuning.THROUGHPUT)) {
       Throughput.produce(sender, new Records(RECORD_BYTES), count);
     }
-    long before = cpuNs(job);
-    start(
+    var stages = new Phaser(BACKLOG_CONSUMERS + 1);
+    var unread = new AtomicLong();
+    long quietNs = settledCpuNs(job);
+    List<CompletableFuture<Void>> consumers =
+        start(
             BACKLOG_CONSUMERS,
             driver,
             topic,
-            receiver -> new Records.Check(RECORD_BYTES).receiveUpTo(count, receiver))
-        .forEach(CompletableFuture::join);
-    double gigabytes = BACKLOG_CONSUMERS * count * RECORD_BYTES / 1e9;
-    samples.add(Metric.BROKER_CPU_PER_BYTE, (cpuNs(job) - before) / 1e6 / gigabytes);
+            receiver -> {
+              var check = new Records.Check(RECORD_BYTES);
+              check.receiveUpTo(1, receiver);
+              unread.addAndGet(count - check.count());
+              stages.arriveAndAwaitAdvance(); // All are connected.
+              stages.arriveAndAwaitAdvance(); // The clock has started.
+              check.receiveUpTo(count, receiver);
+              stages.arriveAndAwaitAdvance(); // All have read.
+              stages.arriveAndAwaitAdvance(); // The clock has stopped.
+            });
+    stages.arriveAndAwaitAdvance();
+    long connectedNs = settledCpuNs(job);
+    stages.arriveAndAwaitAdvance();
+    stages.arriveAndAwaitAdvance();
+    long readNs = cpuNs(job);
+    stages.arriveAndAwaitAdvance();
+    consumers.forEach(CompletableFuture::join);
+
+    double gigabytes = Math.max(1, unread.get()) * RECORD_BYTES / 1e9;
+    samples.add(Metric.BROKER_CPU_PER_BYTE, (readNs - connectedNs) / 1e6 / gigabytes);
+    samples.add(Metric.BROKER_CPU_TO_CONNECT, (connectedNs - quietNs) / 1e6 / BACKLOG_CONSUMERS);
   }
 
   /** Many consumers wait for records that never come. */
@@ -81,6 +108,12 @@ final class BrokerCost {
           }
         };
     return IntStream.range(0, consumers).mapToObj(_ -> Load.onOwnThread(consumer)).toList();
+  }
+
+  /** The time used, once the broker has finished compiling what it was last made to run. */
+  private static long settledCpuNs(Job job) {
+    LockSupport.parkNanos(SETTLE_NS);
+    return cpuNs(job);
   }
 
   private static long cpuNs(Job job) {

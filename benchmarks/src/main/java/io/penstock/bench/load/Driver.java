@@ -1,7 +1,11 @@
 package io.penstock.bench.load;
 
+import java.time.Duration;
+
 /** A messaging system, as far as the workloads need one. Every topic has one partition. */
 interface Driver extends AutoCloseable {
+  Duration POLL_TIMEOUT = Duration.ofSeconds(1);
+
   /** What the clients are tuned for. */
   enum Tuning {
     THROUGHPUT,
@@ -25,8 +29,12 @@ interface Driver extends AutoCloseable {
 
   /** Receives from the start of a topic. */
   interface Receiver extends AutoCloseable {
-    /** Waits a second at most, and has {@code check} look at each record that has come. */
-    void poll(Records.Check check);
+    /** Has {@code check} look at each record that has come, or that comes within the timeout. */
+    void poll(Records.Check check, Duration timeout);
+
+    default void poll(Records.Check check) {
+      poll(check, POLL_TIMEOUT);
+    }
 
     @Override
     void close();

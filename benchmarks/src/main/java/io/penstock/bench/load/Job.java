@@ -7,7 +7,7 @@ import java.util.Map;
  * One measurement, as the load process is told it.
  *
  * @param settings the client's; for Aeron, only {@code aeron.dir}
- * @param runs how many times to measure, after one more to warm up
+ * @param runs how many times to measure, after warming up
  * @param effort scales the number of records and the length of each run; 1 is the full size
  * @param brokerPids the processes whose processor time is the broker's
  */
@@ -44,6 +44,8 @@ public record Job(
     PACED,
     /** Produces and consumes at once. */
     DUPLEX,
+    /** Reads a backlog over rdma, and counts work requests. */
+    BANDWIDTH,
     /** Has 32 consumers read one backlog. */
     FAN_OUT,
     /** Leaves 100 consumers waiting. */

@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Drives Kafka's {@code Producer} and {@code Consumer} interfaces, whoever implements them. */
 final class KafkaDriver extends BrokerDriver {
-  private static final Duration POLL_TIMEOUT = Duration.ofSeconds(1);
 
   KafkaDriver(Job job) {
     super(job);
@@ -64,8 +63,8 @@ final class KafkaDriver extends BrokerDriver {
     consumer.position(partition); // Connects, which is not to be timed.
     return new Receiver() {
       @Override
-      public void poll(Records.Check check) {
-        for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL_TIMEOUT)) {
+      public void poll(Records.Check check, Duration timeout) {
+        for (ConsumerRecord<byte[], byte[]> record : consumer.poll(timeout)) {
           check.accept(record.value());
         }
       }

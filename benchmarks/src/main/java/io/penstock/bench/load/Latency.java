@@ -6,8 +6,8 @@ import io.penstock.bench.load.Driver.Tuning;
 import io.penstock.bench.report.Metric;
 import io.penstock.bench.report.Samples;
 import io.penstock.bench.report.Samples.Percentile;
+import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.HdrHistogram.Histogram;
 
@@ -47,6 +47,9 @@ final class Latency {
   /**
    * At a fixed rate. Each record is timed from when it was due, not from when it left, so a stall
    * counts against every record that it held up: there is no coordinated omission.
+   *
+   * <p>A timer wakes tens of microseconds late, which is more than is being measured, so the sender
+   * must spin. It receives while it does, and so takes one core and not two.
    */
   static Histogram paced(Driver driver, String topic, long durationNs) {
     long count = durationNs / INTERVAL_NS;
@@ -58,17 +61,15 @@ final class Latency {
       check.receiveUpTo(1, receiver);
 
       check.startNs = System.nanoTime() + 10 * INTERVAL_NS;
-      CompletableFuture<Void> received =
-          Load.onOwnThread(() -> check.receiveUpTo(count + 1, receiver));
       for (long i = 1; i <= count; i++) {
-        // A timer wakes tens of microseconds late, which is more than is being measured.
         while (System.nanoTime() - check.dueNs(i) < 0) {
+          receiver.poll(check, Duration.ZERO);
           Load.yieldCore();
         }
         sender.sendNow(records.next());
       }
+      check.receiveUpTo(count + 1, receiver);
       sender.sync();
-      received.join();
       return check.histogram;
     }
   }

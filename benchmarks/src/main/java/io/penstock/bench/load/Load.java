@@ -8,12 +8,14 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import org.HdrHistogram.Histogram;
 
 /** The load process: a {@link Job} on standard input, its {@link Samples} on standard output. */
 public final class Load {
+  private static final Duration WARM_UP = Duration.ofSeconds(10);
   private static final Duration LATENCY_RUN = Duration.ofSeconds(3);
-  private static final Duration IDLE_RUN = Duration.ofSeconds(10);
+  private static final Duration IDLE_RUN = Duration.ofSeconds(20);
 
   private final Job job;
   private final Driver driver;
@@ -64,11 +66,15 @@ public final class Load {
   private Samples measure() throws InterruptedException {
     switch (job.workload()) {
       case SMALL ->
-          repeat((topic, into) -> Throughput.backlog(driver, topic, 100, scaled(6_000_000), into));
+          repeat((topic, into) -> Throughput.backlog(driver, topic, 100, scaled(10_000_000), into));
       case LARGE ->
-          repeat((topic, into) -> Throughput.backlog(driver, topic, 1024, scaled(800_000), into));
+          repeat((topic, into) -> Throughput.backlog(driver, topic, 1024, scaled(1_200_000), into));
       case DUPLEX ->
-          repeat((topic, into) -> Throughput.duplex(driver, topic, 100, scaled(6_000_000), into));
+          repeat((topic, into) -> Throughput.duplex(driver, topic, 100, scaled(10_000_000), into));
+      case BANDWIDTH ->
+          repeat(
+              (topic, into) ->
+                  Bandwidth.measure((ZeroCopyDriver) driver, topic, scaled(1_200_000), into));
       case FAN_OUT ->
           repeat((topic, into) -> BrokerCost.fanOut(job, driver, topic, scaled(500_000), into));
       case PING -> repeatLatency((topic, ns) -> Latency.ping(driver, topic, ns));
@@ -84,28 +90,31 @@ public final class Load {
     return samples;
   }
 
-  /** Each run has a fresh topic, and the first only warms up. */
+  /** Warms up for a time, since the compilers need as long for a fast subject as for a slow one. */
   private void repeat(BiConsumer<String, Samples> run) {
-    for (int i = 0; i <= job.runs(); i++) {
-      String topic = driver.createTopic();
-      try {
-        run.accept(topic, i == 0 ? Samples.empty() : samples);
-      } finally {
-        driver.deleteTopic(topic);
-      }
+    long warmNs = System.nanoTime() + scaled(WARM_UP.toNanos());
+    do {
+      onFreshTopic(topic -> run.accept(topic, Samples.empty()));
+    } while (System.nanoTime() - warmNs < 0);
+    for (int i = 0; i < job.runs(); i++) {
+      onFreshTopic(topic -> run.accept(topic, samples));
+    }
+  }
+
+  private void onFreshTopic(Consumer<String> run) {
+    String topic = driver.createTopic();
+    try {
+      run.accept(topic);
+    } finally {
+      driver.deleteTopic(topic);
     }
   }
 
   private void repeatLatency(BiFunction<String, Long, Histogram> run) {
     var all = new Histogram(3);
     long runNs = scaled(LATENCY_RUN.toNanos());
-    String topic = driver.createTopic();
-    try {
-      // Few records pass in a run, so it takes a long warm-up to have both sides compiled.
-      Latency.ping(driver, topic, 4 * runNs);
-    } finally {
-      driver.deleteTopic(topic);
-    }
+    // Few records pass in a run, so it takes a longer warm-up to have both sides compiled.
+    onFreshTopic(topic -> Latency.ping(driver, topic, 3 * runNs));
     repeat(
         (fresh, into) -> {
           Histogram histogram = run.apply(fresh, runNs);

@@ -95,8 +95,8 @@ final class Scale {
 
     /** Serves the checks of all partitions, not only the one that is waiting. */
     @Override
-    public void poll(Records.Check waiting) {
-      for (ConsumerRecord<byte[], byte[]> record : consumer.poll(Duration.ofSeconds(1))) {
+    public void poll(Records.Check waiting, Duration timeout) {
+      for (ConsumerRecord<byte[], byte[]> record : consumer.poll(timeout)) {
         checks.get(record.partition() - first).accept(record.value());
       }
     }

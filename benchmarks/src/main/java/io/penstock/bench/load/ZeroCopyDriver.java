@@ -11,17 +11,24 @@ import org.apache.kafka.common.TopicPartition;
 
 /** Drives {@link PartitionWriter} and {@link PartitionReader}. */
 final class ZeroCopyDriver extends BrokerDriver {
-  private static final Duration POLL_TIMEOUT = Duration.ofSeconds(1);
   private static final int POLL_RECORDS = 5000;
+
+  private long batchesWritten;
 
   ZeroCopyDriver(Job job) {
     super(job);
+  }
+
+  /** How many batches have been acknowledged to its senders. */
+  long batchesWritten() {
+    return batchesWritten;
   }
 
   @Override
   public Sender sender(String topic, Tuning tuning) {
     var client = new PenstockClient(KafkaClients.settings(job, tuning));
     PartitionWriter writer = client.openWriter(new TopicPartition(topic, 0));
+    writer.setListener((_, _) -> batchesWritten++);
     return new Sender() {
       @Override
       public void send(byte[] value) {
@@ -64,9 +71,9 @@ final class ZeroCopyDriver extends BrokerDriver {
     }
 
     @Override
-    public void poll(Records.Check check) {
+    public void poll(Records.Check check, Duration timeout) {
       this.check = check;
-      reader.poll(this, POLL_RECORDS, POLL_TIMEOUT);
+      reader.poll(this, POLL_RECORDS, timeout);
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.penstock.bench.server;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.Writer;
+import java.lang.ProcessBuilder.Redirect;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -52,8 +53,13 @@ public final class Deployments {
     this.host = host;
   }
 
-  /** Brokers as {@code penstock broker} runs them, with default settings. */
+  /** Brokers as {@code penstock broker} runs them, with default settings and no class cache. */
   public Servers penstock(int brokers) throws IOException {
+    return penstock(brokers, dataFolder.resolve("no-class-cache"));
+  }
+
+  /** The same with a class cache, if that file exists. */
+  public Servers penstock(int brokers, Path classCache) throws IOException {
     var plan = new Plan(brokers);
     List<ProcessBuilder> commands = new ArrayList<>();
     for (int id = 0; id < brokers; id++) {
@@ -61,9 +67,25 @@ public final class Deployments {
       if (brokers > 1) {
         settings.put("controller.quorum.voters", plan.voters());
       }
-      commands.add(new ProcessBuilder(launcher.toString(), "broker", plan.save(id, settings)));
+      commands.add(launch(classCache, "broker", plan.save(id, settings)));
     }
     return plan.servers(commands);
+  }
+
+  /** Runs {@code penstock prepare} into a new file, and leaves the installation as it is. */
+  public Path prepareClassCache() throws IOException, InterruptedException {
+    Path file = dataFolder.resolve("penstock-bench-" + Uuid.randomUuid() + ".aot");
+    if (launch(file, "prepare").redirectError(Redirect.INHERIT).start().waitFor() != 0) {
+      throw new IOException("penstock prepare failed; the cause is above");
+    }
+    return file;
+  }
+
+  private ProcessBuilder launch(Path classCache, String... arguments) {
+    var command = new ProcessBuilder(launcher.toString());
+    command.command().addAll(List.of(arguments));
+    command.environment().put("PENSTOCK_CLASS_CACHE", classCache.toString());
+    return command;
   }
 
   /** Combined brokers and controllers, already formatted. */

@@ -3,6 +3,7 @@ package io.penstock.rdma.verbs;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.penstock.rdma.Ledger;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 import java.lang.foreign.Arena;
@@ -183,6 +184,7 @@ final class SendQueue {
       if (unposted > 0) {
         queuePair.postSend(requests, unposted);
         posted += unposted;
+        Ledger.process().addWorkRequests(unposted);
         unposted = 0;
       }
     } catch (TransportException e) {

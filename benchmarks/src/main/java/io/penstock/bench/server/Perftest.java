@@ -1,0 +1,81 @@
+package io.penstock.bench.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.penstock.rdma.Device;
+import io.penstock.rdma.Endpoint;
+import io.penstock.rdma.Transport;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Runs both ends of {@code ib_read_bw}, from the perftest package, on one device. */
+public final class Perftest {
+  private static final Duration LISTEN_TIMEOUT = Duration.ofMinutes(1);
+  private static final String RUN_SECONDS = "8";
+
+  private final InetAddress address;
+  private final Device device;
+
+  /** Uses the RDMA device that carries {@code host}. */
+  public Perftest(String host) throws IOException {
+    address = InetAddress.getByName(host);
+    try (Endpoint endpoint = Endpoint.open(Transport.RDMA, address)) {
+      device = endpoint.device().orElseThrow();
+    }
+  }
+
+  public Device device() {
+    return device;
+  }
+
+  /** One run, in millions of bytes a second. Its reads are as large as a batch. */
+  public double readBandwidth() throws IOException, InterruptedException {
+    int port;
+    try (var socket = new ServerSocket(0, 1, address)) {
+      port = socket.getLocalPort();
+    }
+    List<String> command = new ArrayList<>();
+    command.addAll(List.of("ib_read_bw", "--size=262144", "--output=bandwidth"));
+    command.addAll(List.of("--duration=" + RUN_SECONDS, "--port=" + port));
+    command.addAll(List.of("--ib-dev=" + device.name(), "--ib-port=" + device.port()));
+    command.add("--gid-index=" + device.gidIndex());
+    Process server = new ProcessBuilder(command).redirectErrorStream(true).start();
+    try {
+      awaitListener(server, port);
+      command.add(address.getHostAddress());
+      Process client = new ProcessBuilder(command).redirectErrorStream(true).start();
+      String output = output(client);
+      if (client.waitFor() != 0) {
+        throw new IOException("ib_read_bw failed: " + output);
+      }
+      // It says MB, and means MiB.
+      return Double.parseDouble(output.substring(output.lastIndexOf('\n') + 1)) * (1 << 20) / 1e6;
+    } finally {
+      server.destroyForcibly().waitFor();
+    }
+  }
+
+  /** The server takes one connection only, so it cannot be tried. */
+  private static void awaitListener(Process server, int port)
+      throws IOException, InterruptedException {
+    String listening = ":%04X 00000000:0000 0A".formatted(port);
+    long startNs = System.nanoTime();
+    while (!Files.readString(Path.of("/proc/net/tcp")).contains(listening)) {
+      if (server.waitFor(Duration.ofMillis(20))) {
+        throw new IOException("ib_read_bw did not start: " + output(server));
+      } else if (System.nanoTime() - startNs > LISTEN_TIMEOUT.toNanos()) {
+        throw new IOException("ib_read_bw did not listen on port " + port);
+      }
+    }
+  }
+
+  private static String output(Process process) throws IOException {
+    return new String(process.getInputStream().readAllBytes(), UTF_8).strip();
+  }
+}
