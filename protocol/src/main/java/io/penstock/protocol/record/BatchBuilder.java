@@ -204,11 +204,11 @@ public final class BatchBuilder {
       return false;
     }
     int size = 1; // The attributes, which are zero.
-    long numbers = Varints.encodeShort((int) timestampDelta) << Byte.SIZE * size;
+    long numbers = Varints.encodeShort((int) timestampDelta) << (Byte.SIZE * size);
     size += Varints.sizeOfShort((int) timestampDelta);
-    numbers |= Varints.encodeShort(count) << Byte.SIZE * size;
+    numbers |= Varints.encodeShort(count) << (Byte.SIZE * size);
     size += Varints.sizeOfShort(count);
-    numbers |= (key == null ? Varints.NULL : Varints.encodeShort(keyBytes)) << Byte.SIZE * size;
+    numbers |= (key == null ? Varints.NULL : Varints.encodeShort(keyBytes)) << (Byte.SIZE * size);
     size += Varints.sizeOfShort(keyBytes);
     int bodyBytes = size + keyBytes + Varints.sizeOfShort(valueBytes) + valueBytes + 1;
     int body = start + Varints.sizeOfShort(bodyBytes);

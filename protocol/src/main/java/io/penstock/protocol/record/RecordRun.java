@@ -179,14 +179,14 @@ final class RecordRun {
       return last;
     }
     // The masks leave out the key's bytes, which may lie beside the numbers.
-    long prefixMask = -1L << Long.SIZE - Byte.SIZE * (keyPosition(last) - start);
+    long prefixMask = -1L << (Long.SIZE - Byte.SIZE * (keyPosition(last) - start));
     int valueLengthBytes = valuePosition(last) - keyPosition(last) - Math.max(keyLength(last), 0);
     int valueLengthMask = valueLengthBytes == 1 ? 0xff : 0xffff;
     long prefix = bytes.getLong(start) & prefixMask;
     int valueLength = bytes.getShort(start + valueLengthAt) & valueLengthMask;
     int headerCount = bytes.get(start + headerCountAt);
     // The offset's first byte holds its six lowest bits above the sign, and must not overflow.
-    long nextOffset = 2L << Long.SIZE - Byte.SIZE * (offsetAt + 1);
+    long nextOffset = 2L << (Long.SIZE - Byte.SIZE * (offsetAt + 1));
     int stop = Math.min(limit, last + (63 - offsetDelta(last) % 64) * STEP);
     int lastStart = batchEnd - Math.max(size, Long.BYTES);
 
