@@ -43,8 +43,12 @@ final class Flusher {
   }
 
   private void flushByCount() {
-    boolean flushed = partition.inBackground(Log::flush);
-    flushing.set(false);
+    boolean flushed;
+    try {
+      flushed = partition.inBackground(Log::flush);
+    } finally {
+      flushing.set(false);
+    }
     if (flushed) {
       flushIfDue();
     } else if (partition.isOnline()) {

@@ -148,7 +148,7 @@ final class ControllerLoop implements AutoCloseable {
         LOG.info("Could not commit a metadata change: {}", Failures.unwrap(e).toString());
         resign(batch);
         waitNs = config.retryNs();
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | Error e) {
         LOG.error("The controller failed, and starts again from what is committed", e);
         batch.forEach(pending -> pending.outcome().completeExceptionally(e));
         resign(batch);

@@ -122,7 +122,7 @@ final class Images implements AutoCloseable {
       for (MetadataListener listener : List.copyOf(listeners)) {
         try {
           listener.onImage(previous, next);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
           LOG.error("A listener failed on metadata version {}", next.version(), e);
         }
       }

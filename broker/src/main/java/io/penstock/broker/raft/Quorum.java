@@ -136,7 +136,7 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
         node.openLog();
         identity.markVoted();
       }
-    } catch (IOException | RuntimeException e) {
+    } catch (IOException | RuntimeException | Error e) {
       LOG.warn("Can't open the metadata log; will try again: {}", e.toString());
     }
   }

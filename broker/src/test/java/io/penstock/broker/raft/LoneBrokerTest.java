@@ -60,6 +60,26 @@ class LoneBrokerTest {
   }
 
   @Test
+  void anErrorInAListenerKeepsTheChangeFromNoOneElse() {
+    Set<String> heard = ConcurrentHashMap.newKeySet();
+    cluster
+        .node(1)
+        .addListener(
+            (_, image) -> {
+              if (image.topic("orders") != null) {
+                throw new LinkageError("provoked by the test");
+              }
+            });
+    cluster
+        .node(1)
+        .addListener((_, image) -> image.topics().forEach(topic -> heard.add(topic.name())));
+
+    get(cluster.node(1).createTopic(TopicSpec.of("orders"), false));
+
+    assertThat(heard).containsExactly("orders");
+  }
+
+  @Test
   void keepsEverythingAcrossStopsAndCrashes() {
     String clusterId = cluster.node(1).clusterId();
     TopicInfo topic =

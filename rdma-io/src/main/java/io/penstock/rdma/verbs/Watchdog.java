@@ -39,7 +39,7 @@ final class Watchdog {
             ENDPOINTS.remove(endpoint);
           }
         }
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | Error e) {
         LOG.warn("Cannot check the RDMA devices; trying again in a second", e);
       }
     }
