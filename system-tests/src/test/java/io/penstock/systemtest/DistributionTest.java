@@ -94,6 +94,39 @@ class DistributionTest {
   }
 
   @Test
+  void aBrokerStartsFromThePreparedClassCache() throws IOException {
+    Path caches = Files.createDirectory(rig.newFolder("prepared").resolve("my caches"));
+    String cache = caches.resolve("classes.aot").toString();
+    penstock("prepare").environment("PENSTOCK_CLASS_CACHE", cache).run();
+    Path folder = rig.newFolder("work");
+
+    Child broker =
+        penstock("broker", "--override", "listeners=PLAINTEXT://127.0.0.1:" + Machine.freePort())
+            .arguments("--override", "log.dirs=data")
+            .environment("PENSTOCK_CLASS_CACHE", cache)
+            .environment("PENSTOCK_OPTS", "-Xlog:class+load:file=classes")
+            .directory(folder)
+            .start()
+            .awaitStderr("is ready on");
+
+    assertThat(broker.stop()).isZero();
+    assertThat(broker.stderr()).doesNotContainIgnoringCase("warn", "error");
+    assertThat(folder.resolve("classes"))
+        .content()
+        .contains("broker.Broker source: shared objects file");
+    assertThat(caches.toFile().list()).containsExactly("classes.aot");
+  }
+
+  @Test
+  void prepareSaysWhereElseItsCacheCanGo() {
+    Child prepare =
+        penstock("prepare").environment("PENSTOCK_CLASS_CACHE", home + "/missing/cache").start();
+
+    assertThat(prepare.awaitExit()).isEqualTo(1);
+    assertThat(prepare.stderr()).hasLineCount(1).contains("missing/cache", "PENSTOCK_CLASS_CACHE");
+  }
+
+  @Test
   void aProgramNeedsOnlyThePrintedClassPathAndNoAddOpens() throws Exception {
     String classPath = penstock("classpath").run().stdout().strip();
     assertThat(classPath).doesNotContain("ratis", "broker-", "picocli");
