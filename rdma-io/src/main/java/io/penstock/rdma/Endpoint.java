@@ -62,6 +62,11 @@ public interface Endpoint extends AutoCloseable {
   /** Waits until every earlier operation has taken effect. */
   void flush();
 
+  /**
+   * Waits only for the operations that had been posted when {@link #workRequests} gave this number.
+   */
+  void flush(long workRequests);
+
   /** Whether both ends can do atomics. Known once connected. */
   boolean supportsAtomics();
 

@@ -24,6 +24,12 @@ public interface RemoteRegion extends AutoCloseable {
    */
   int read(long position, int length, ReadBuffer buffer, int bufferPosition);
 
+  /**
+   * As {@link #read}, without waiting. Until the endpoint has flushed it, the bytes are not there,
+   * and neither the buffer nor the grant may be given up.
+   */
+  int postRead(long position, int length, ReadBuffer buffer, int bufferPosition);
+
   /** Copies bytes to an index of any buffer: for data that may change while it is looked at. */
   void copyTo(long position, int length, ByteBuffer target, int targetPosition);
 
@@ -48,7 +54,9 @@ public interface RemoteRegion extends AutoCloseable {
   /** Adds to the word, and returns what it was. */
   long fetchAndAdd(long position, long delta);
 
-  /** Lets go of the region. Nothing is sent: call {@link Endpoint#flush} first if writes matter. */
+  /**
+   * Lets go of the region. Nothing is sent: call {@link Endpoint#flush()} first if writes matter.
+   */
   @Override
   void close();
 }

@@ -137,6 +137,28 @@ public abstract class ProviderContract {
   }
 
   @Test
+  void postedReadsAreFlushedOneByOne() {
+    int partBytes = 300_000;
+    byte[] data = randomBytes(2 * partBytes);
+    SharedMemory memory = allocate(data.length, Access.READ_ONLY);
+    memory.segment().copyFrom(MemorySegment.ofArray(data));
+    Link link = connect();
+    RemoteRegion remote = attach(link, memory);
+    ReadBuffer buffer = link.client().allocateReadBuffer(data.length);
+
+    int first = remote.postRead(0, partBytes, buffer, 0);
+    long afterFirst = link.client().workRequests();
+    int second = remote.postRead(partBytes, partBytes, buffer, partBytes);
+
+    link.client().flush(afterFirst);
+    assertThat(buffer.view().slice(first, partBytes))
+        .isEqualTo(ByteBuffer.wrap(data, 0, partBytes));
+    link.client().flush();
+    assertThat(buffer.view().slice(second, partBytes))
+        .isEqualTo(ByteBuffer.wrap(data, partBytes, partBytes));
+  }
+
+  @Test
   void aPublishedWordFollowsTheWritesBeforeIt() {
     byte[] data = randomBytes(1_000_003);
     SharedMemory memory = allocate(8 + data.length, Access.READ_WRITE);

@@ -91,7 +91,7 @@ final class LogWalk {
   }
 
   void close() {
-    bytes.restart(0);
+    bytes.close();
     windows.drop();
   }
 
@@ -134,6 +134,11 @@ final class LogWalk {
         windows.prefetch(segmentBaseOffset, window.end());
       } else if (limit == sealedEnd && nextSegmentBaseOffset >= 0) {
         windows.prefetch(nextSegmentBaseOffset, 0);
+      }
+      bytes.anticipate(window, limit);
+      Window next = windows.ahead();
+      if (next != null && next.holds(segmentBaseOffset, window.end())) {
+        bytes.anticipate(next, limit);
       }
     }
     return true;

@@ -143,6 +143,8 @@ final class OneSidedFeed implements Feed {
         opened.table().leave(opened.lease().lease());
         opened = null;
       }
+    } catch (TransportException e) {
+      KafkaException _ = session.broken(e); // The link's next poll throws it.
     } finally {
       session.leave();
     }

@@ -8,6 +8,7 @@ import io.penstock.client.link.ReadLink;
 import io.penstock.protocol.control.ControlReply.FeedOpened;
 import io.penstock.protocol.control.ControlRequest.OpenFeed;
 import io.penstock.protocol.control.ControlRequest.Seen;
+import io.penstock.rdma.LockedMemory;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.rdma.TransportException;
 import java.util.ArrayList;
@@ -22,14 +23,21 @@ final class OneSidedReadLink implements ReadLink {
   private static final int MIN_READ_BYTES = 16 << 10;
   private static final int MAX_READ_BYTES = 1 << 20;
 
-  /** What all feeds together may read ahead on rdma. */
-  private static final int READ_AHEAD_BYTES = 32 << 20;
+  /** What all feeds together read into their buffers at a time on rdma. */
+  private static final int BUFFER_BYTES = 32 << 20;
+
+  /** Each locks 3 MiB once it has had a backlog. */
+  private static final int MAX_FEEDS_READING_AHEAD = 16;
 
   private final Session session;
   private final Requests requests;
   private final StatusTables tables;
   private final Set<OneSidedFeed> feeds = new LinkedHashSet<>();
   private final @Nullable ReadBuffer mappedViews;
+
+  /** Under a limit, what reading ahead locked could be missing for the next link. */
+  private final boolean mayLockMemory;
+
   private @Nullable ProgressReports reports;
   private boolean feedsClosed;
 
@@ -37,6 +45,7 @@ final class OneSidedReadLink implements ReadLink {
     this.session = session;
     requests = new Requests(session.control());
     tables = new StatusTables(session, requests);
+    mayLockMemory = session.transport() == Transport.RDMA && !LockedMemory.current().binds();
     mappedViews =
         session.transport() == Transport.SHM ? session.endpoint().allocateReadBuffer(1) : null;
   }
@@ -125,10 +134,13 @@ final class OneSidedReadLink implements ReadLink {
   }
 
   SegmentBytes newBytes() {
-    return mappedViews != null
-        ? new SegmentBytes.Mapped(mappedViews)
-        : new SegmentBytes.Copied(
-            () -> Math.clamp(READ_AHEAD_BYTES / feeds.size(), MIN_READ_BYTES, MAX_READ_BYTES));
+    if (mappedViews != null) {
+      return new SegmentBytes.Mapped(mappedViews);
+    }
+    boolean readsAhead = mayLockMemory && feeds.size() <= MAX_FEEDS_READING_AHEAD;
+    return new SegmentBytes.Copied(
+        () -> Math.clamp(BUFFER_BYTES / feeds.size(), MIN_READ_BYTES, MAX_READ_BYTES),
+        readsAhead ? new ReadAhead(session.endpoint()) : null);
   }
 
   void reportProgress(FeedRequest feed, long logEndOffset) {

@@ -6,6 +6,7 @@ import io.penstock.rdma.ReadBuffer;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** The stretch of a segment that a feed has at hand: a mapping of it, or a copy. */
 abstract sealed class SegmentBytes {
@@ -32,6 +33,13 @@ abstract sealed class SegmentBytes {
    * @param neededBytes how many from there the caller is waiting for
    */
   abstract void fill(Window window, long position, int neededBytes, long limit);
+
+  /** Starts to fetch what later fills will need, as far as this window holds it. */
+  void anticipate(Window window, long limit) {}
+
+  void close() {
+    restart(0);
+  }
 
   /** Whether everything that was read from the buffer until now was the log's own. */
   abstract boolean isIntact();
@@ -72,24 +80,64 @@ abstract sealed class SegmentBytes {
   /** On rdma the bytes are read into a buffer, where a batch that spans windows is joined. */
   static final class Copied extends SegmentBytes {
     private final IntSupplier readBytes;
+    private final @Nullable ReadAhead ahead;
 
-    Copied(IntSupplier readBytes) {
+    /** Without {@code ahead}, each read waits until its bytes are needed. */
+    Copied(IntSupplier readBytes, @Nullable ReadAhead ahead) {
       this.readBytes = readBytes;
+      this.ahead = ahead;
+    }
+
+    @Override
+    void restart(long position) {
+      super.restart(position);
+      if (ahead != null) {
+        ahead.drop();
+      }
+    }
+
+    @Override
+    void anticipate(Window window, long limit) {
+      boolean started = true;
+      while (ahead != null && started) {
+        long next = end + ahead.pendingBytes();
+        started = next >= window.start() && next < window.end() && ahead.start(window, next, limit);
+      }
     }
 
     @Override
     void fill(Window window, long position, int neededBytes, long limit) {
       int kept = (int) (end - position);
-      int wanted = (int) Math.min(limit - position, Math.max(neededBytes, readBytes.getAsInt()));
-      ByteBuffer target = buffer.capacity() >= wanted ? buffer : ByteBuffer.allocate(roomy(wanted));
-      if (position > origin || buffer.capacity() < wanted) {
-        target.put(0, buffer, (int) (position - origin), kept);
+      if (ahead != null && ahead.nextBytes() > 0) {
+        int length = ahead.nextBytes();
+        makeRoom(position, kept + length);
+        ahead.take(buffer, kept);
+        end += length;
+        return;
       }
-      buffer = target;
-      origin = position;
+      int wanted = (int) Math.min(limit - position, Math.max(neededBytes, readBytes.getAsInt()));
+      makeRoom(position, wanted);
       int length = (int) Math.min(wanted - kept, window.end() - end);
       window.region().copyTo(end - window.start(), length, buffer, kept);
       end += length;
+    }
+
+    /** Moves the bytes from {@code position} on to the start of a buffer that is large enough. */
+    private void makeRoom(long position, int wantedBytes) {
+      boolean fits = buffer.capacity() >= wantedBytes;
+      ByteBuffer target = fits ? buffer : ByteBuffer.allocate(roomy(wantedBytes));
+      if (position > origin || !fits) {
+        target.put(0, buffer, (int) (position - origin), (int) (end - position));
+      }
+      buffer = target;
+      origin = position;
+    }
+
+    @Override
+    void close() {
+      if (ahead != null) {
+        ahead.close();
+      }
     }
 
     @Override
@@ -99,7 +147,7 @@ abstract sealed class SegmentBytes {
 
     /** Doubles while reads grow, so that the buffer soon stops being replaced. */
     private int roomy(int bytes) {
-      return Math.max(bytes, Math.min(2 * buffer.capacity(), readBytes.getAsInt()));
+      return Math.max(bytes, 2 * Math.min(buffer.capacity(), readBytes.getAsInt()));
     }
   }
 }

@@ -160,6 +160,11 @@ public final class ShmEndpoint implements Endpoint {
   }
 
   @Override
+  public void flush(long workRequests) {
+    flush();
+  }
+
+  @Override
   public boolean supportsAtomics() {
     return true;
   }

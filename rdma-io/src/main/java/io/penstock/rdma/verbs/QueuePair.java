@@ -37,6 +37,10 @@ final class QueuePair {
   private static final int RNR_TIMER_640_US = 12;
   // Seven would mean for ever.
   private static final int RETRIES = 6;
+
+  /** How many requests can be told apart: one for each bit of a word. */
+  static final int TAGS = Long.SIZE;
+
   private static final AtomicLong GENERATIONS = new AtomicLong();
 
   private enum State {
@@ -49,13 +53,14 @@ final class QueuePair {
   private final Inventory.Entry completionQueue;
   private final Inventory.Entry queuePair;
   private final PeerAddress address;
-  private final long generation = GENERATIONS.incrementAndGet();
+  private final long generation = GENERATIONS.addAndGet(TAGS);
   private final MemorySegment completions;
   private final MemorySegment attributes;
   private final MemorySegment receive;
   private State state = State.OPEN;
   private boolean initialised;
   private int outstanding;
+  private long completedTags;
   private @Nullable TransportException failure;
 
   QueuePair(
@@ -98,9 +103,19 @@ final class QueuePair {
     return address;
   }
 
-  /** The {@code wr_id} of every request: soft-RoCE can deliver another queue pair's completions. */
-  long generation() {
-    return generation;
+  /**
+   * The {@code wr_id} of a request: its number's tag, and a generation, since soft-RoCE can deliver
+   * another queue pair's completions.
+   */
+  long requestId(long number) {
+    return generation + number % TAGS;
+  }
+
+  /** A bit for each tag that has completed since the last call. */
+  long takeCompletedTags() {
+    long tags = completedTags;
+    completedTags = 0;
+    return tags;
   }
 
   long completionQueue() {
@@ -186,9 +201,11 @@ final class QueuePair {
     }
     int succeeded = 0;
     for (long at = 0; at < (long) count * Ibv.Wc.BYTES; at += Ibv.Wc.BYTES) {
-      if (completions.get(JAVA_LONG, at + Ibv.Wc.WR_ID) != generation) {
+      long tag = completions.get(JAVA_LONG, at + Ibv.Wc.WR_ID) - generation;
+      if (tag < 0 || tag >= TAGS) {
         continue;
       }
+      completedTags |= 1L << tag;
       outstanding--;
       int status = completions.get(JAVA_INT, at + Ibv.Wc.STATUS);
       if (status == Ibv.WC_SUCCESS) {

@@ -22,10 +22,11 @@ import org.jspecify.annotations.Nullable;
  * and no byte reused, before its completion was polled, in whatever order completions come.
  */
 final class SendQueue {
-  static final int SLOTS = 64;
+  static final int SLOTS = QueuePair.TAGS;
   static final int STAGING_BYTES = 128 * 1024;
 
   private static final int CHUNK_BYTES = 64 * 1024;
+  private static final int READ_CHUNK_BYTES = 256 * 1024;
   private static final long SPIN_NS = 20_000;
   private static final long YIELD_NS = 1_000_000;
   private static final int ABORT_CHECK_MS = 50;
@@ -42,6 +43,11 @@ final class SendQueue {
   private int unposted;
   private int stagedBytes;
   private long posted;
+
+  /** How many requests have completed with none missing before them, and the tags of the others. */
+  private long completed;
+
+  private long completedTags;
 
   /** {@code failure} ends any wait once it is set, and is set when a request fails. */
   SendQueue(
@@ -75,15 +81,15 @@ final class SendQueue {
     return staging.getLong(at);
   }
 
-  void read(long address, int key, int length, Pinned target, int targetPosition) {
+  void postRead(long address, int key, int length, Pinned target, int targetPosition) {
     for (int done = 0, chunk; done < length; done += chunk) {
-      chunk = Math.min(CHUNK_BYTES, length - done);
+      chunk = Math.min(READ_CHUNK_BYTES, length - done);
       reserve(0);
       long request =
           add(Ibv.WR_RDMA_READ, target.address() + targetPosition + done, target.localKey(), chunk);
       aim(request, address + done, key);
     }
-    awaitAll();
+    post();
   }
 
   void copyTo(long address, int key, int length, ByteBuffer target, int targetPosition) {
@@ -140,7 +146,7 @@ final class SendQueue {
 
   /** Makes room for one request, and returns the place of its bytes in the staging buffer. */
   private int reserve(int bytes) {
-    if (unposted + queuePair.outstanding() == SLOTS || stagedBytes + bytes > STAGING_BYTES) {
+    if (posted + unposted - completed == SLOTS || stagedBytes + bytes > STAGING_BYTES) {
       awaitAll();
     }
     int at = stagedBytes;
@@ -165,7 +171,7 @@ final class SendQueue {
     gathers.set(JAVA_INT, gather + Ibv.Sge.LENGTH, length);
     gathers.set(JAVA_INT, gather + Ibv.Sge.LKEY, localKey);
     long request = (long) unposted * Ibv.SendWr.BYTES;
-    requests.set(JAVA_LONG, request + Ibv.SendWr.WR_ID, queuePair.generation());
+    requests.set(JAVA_LONG, request + Ibv.SendWr.WR_ID, queuePair.requestId(posted + unposted));
     requests.set(JAVA_LONG, request + Ibv.SendWr.NEXT, 0);
     requests.set(JAVA_LONG, request + Ibv.SendWr.SG_LIST, gathers.address() + gather);
     // To some NICs an element of length zero means 2 GiB.
@@ -192,20 +198,26 @@ final class SendQueue {
     }
   }
 
-  /** Posts what is queued, and waits for everything: spinning, then yielding, then asleep. */
+  /** Posts what is queued, and waits for everything. */
   void awaitAll() {
     post();
+    await(posted);
+    stagedBytes = 0;
+  }
+
+  /** Waits for the first so many requests ever posted: spinning, then yielding, then asleep. */
+  void await(long count) {
     long startNs = System.nanoTime();
     try {
-      while (!isIdle()) {
+      while (!hasCompleted(count)) {
         long waitedNs = System.nanoTime() - startNs;
         if (waitedNs < SPIN_NS) {
           Thread.onSpinWait();
         } else if (waitedNs < YIELD_NS) {
           letTheDriverRun();
         } else if (waitedNs < timeoutNs) {
-          sleepUntilCompletion();
-        } else if (!isIdle()) {
+          sleepUntilCompletion(count);
+        } else if (!hasCompleted(count)) {
           // Polled once more, as this thread may have been paused since the last time.
           throw new TransportException(
               Reason.FAILED,
@@ -215,7 +227,6 @@ final class SendQueue {
     } catch (TransportException e) {
       throw failed(e);
     }
-    stagedBytes = 0;
   }
 
   @SuppressWarnings("ThreadPriorityCheck") // Soft-RoCE does its work on the processors we hold.
@@ -223,18 +234,22 @@ final class SendQueue {
     Thread.yield();
   }
 
-  private boolean isIdle() {
+  private boolean hasCompleted(long count) {
     queuePair.poll();
     TransportException cause = queuePair.failure() != null ? queuePair.failure() : failure.get();
     if (cause != null) {
       throw cause;
     }
-    return queuePair.outstanding() == 0;
+    completedTags |= queuePair.takeCompletedTags();
+    for (long bit; (completedTags & (bit = 1L << completed % SLOTS)) != 0; completed++) {
+      completedTags &= ~bit;
+    }
+    return completed >= count;
   }
 
-  private void sleepUntilCompletion() {
+  private void sleepUntilCompletion(long count) {
     queuePair.arm();
-    if (!isIdle()) {
+    if (!hasCompleted(count)) {
       inventory.context().awaitEvent(channel.handle(), ABORT_CHECK_MS);
     }
     inventory.context().takeEvent(channel.handle());

@@ -213,6 +213,16 @@ public final class VerbsEndpoint implements Endpoint {
   }
 
   @Override
+  public void flush(long workRequests) {
+    enter();
+    try {
+      queue.await(Math.min(workRequests, queue.posted()));
+    } finally {
+      exit();
+    }
+  }
+
+  @Override
   public boolean supportsAtomics() {
     return atomics != Atomics.UNSUPPORTED;
   }

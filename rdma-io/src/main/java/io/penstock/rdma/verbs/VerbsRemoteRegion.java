@@ -40,11 +40,18 @@ final class VerbsRemoteRegion implements RemoteRegion {
 
   @Override
   public int read(long position, int length, ReadBuffer buffer, int bufferPosition) {
+    postRead(position, length, buffer, bufferPosition);
+    endpoint.flush();
+    return bufferPosition;
+  }
+
+  @Override
+  public int postRead(long position, int length, ReadBuffer buffer, int bufferPosition) {
     long address = address(position, length);
     Objects.checkFromIndexSize(bufferPosition, length, buffer.capacity());
     SendQueue queue = endpoint.enter();
     try {
-      queue.read(address, grant.key(), length, endpoint.own(buffer).pinned(), bufferPosition);
+      queue.postRead(address, grant.key(), length, endpoint.own(buffer).pinned(), bufferPosition);
       return bufferPosition;
     } finally {
       endpoint.exit();

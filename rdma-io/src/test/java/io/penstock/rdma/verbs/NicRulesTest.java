@@ -91,6 +91,28 @@ class NicRulesTest {
   }
 
   @Test
+  void aPostedReadIsThereOnceFlushedWhateverCompletesBeforeIt() {
+    FakeRig.Link link = rig.connect(domain);
+    byte[] data = new byte[300];
+    new Random(3).nextBytes(data);
+    link.remote().write(0, ByteBuffer.wrap(data), 0, data.length);
+    link.client().flush();
+    verbs.reorders = new Random(4);
+    verbs.maxCompletionsPerPoll = 1;
+    ReadBuffer buffer = link.client().allocateReadBuffer(data.length);
+
+    // Five are always under way, and there are more in all than the queue has slots.
+    long before = link.client().workRequests();
+    for (int next = 0, taken = -5; next < data.length; next++, taken++) {
+      link.remote().postRead(next, 1, buffer, next);
+      if (taken >= 0) {
+        link.client().flush(before + taken + 1);
+        assertThat(buffer.view().get(taken)).as("byte %d", taken).isEqualTo(data[taken]);
+      }
+    }
+  }
+
+  @Test
   void aCompletionOfAnotherQueuePairIsIgnored() {
     FakeRig.Link link = rig.connect(domain);
     verbs

@@ -195,6 +195,26 @@ abstract class OneSidedLog {
   }
 
   @Test
+  void readerThatSeeksOrClosesInMidBacklogKeepsItsLink() {
+    TopicPartition partition = create("midway", Map.of());
+    PenstockClient client = client(Map.of("batch.size", 100_000));
+    Payloads.write(client.openWriter(partition), 0, 1000, 10_000);
+    PartitionReader reader = client.openReader(partition, 0);
+    Payloads.read(reader, 0, 250, 10_000);
+    proxy.reset();
+
+    // On rdma each of these leaves reads under way, some of them in the next window.
+    for (long offset : new long[] {600, 300, 0, 700}) {
+      reader.seek(offset);
+      Payloads.read(reader, offset, offset + 150, 10_000);
+    }
+    assertThat(proxy.counts()).doesNotContainKeys("Connect", "Fetch");
+
+    reader.close();
+    Payloads.read(client.openReader(partition, 0), 0, 1000, 10_000);
+  }
+
+  @Test
   void feedClosedWhileManyAreOpeningHarmsNoOther() throws Exception {
     // More than a link asks for at once, so that the request for their table has to queue.
     int count = 70;
