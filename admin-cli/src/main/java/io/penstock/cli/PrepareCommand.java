@@ -6,6 +6,7 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
@@ -18,9 +19,9 @@ import picocli.CommandLine.Command;
       "Run it again after upgrading Penstock or Java."
     })
 final class PrepareCommand implements Callable<Void> {
-  /** Only G1 writes objects into a cache. Machine code would tie it to this processor. */
+  /** Machine code would tie the cache to this processor. */
   private static final String REHEARSAL_OPTIONS =
-      "-XX:+UseG1GC -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching -XX:AOTCacheOutput=";
+      "-XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching -XX:AOTCacheOutput=";
 
   private final Console console;
 
@@ -37,16 +38,17 @@ final class PrepareCommand implements Callable<Void> {
     }
     Path cache = Path.of(named).toAbsolutePath();
     Path folder = cache.resolveSibling("");
-    if (!Files.isDirectory(folder) || !Files.isWritable(folder) || Files.isDirectory(cache)) {
+    if (!Files.isDirectory(folder) || !Files.isWritable(folder)) {
       throw new CommandException(
-          "cannot write %s; set PENSTOCK_CLASS_CACHE to a file in a folder that you own"
-              .formatted(cache));
+          "cannot write to %s; set PENSTOCK_CLASS_CACHE to a folder that you own"
+              .formatted(folder));
     }
     // Made under another name, so that a broker never starts from half a file.
     Path draft = folder.resolve("penstock-" + ProcessHandle.current().pid() + ".draft");
     try {
       console.note("Rehearsing a broker and its clients...");
       rehearse(Path.of(home, "bin", "penstock"), draft);
+      deleteCaches(folder);
       Files.move(draft, cache, ATOMIC_MOVE);
     } finally {
       Files.deleteIfExists(draft);
@@ -56,12 +58,19 @@ final class PrepareCommand implements Callable<Void> {
     return null;
   }
 
+  private static void deleteCaches(Path folder) throws IOException {
+    try (DirectoryStream<Path> caches = Files.newDirectoryStream(folder, "penstock-*.aot")) {
+      for (Path cache : caches) {
+        Files.deleteIfExists(cache);
+      }
+    }
+  }
+
   private static void rehearse(Path launcher, Path draft) throws IOException, InterruptedException {
     var demo = new ProcessBuilder(launcher.toString(), "demo", "--records", "10000");
     // The launcher splits its options at spaces, which the folder's path may have.
     demo.directory(draft.resolveSibling("").toFile()).redirectErrorStream(true);
     demo.environment().put("PENSTOCK_OPTS", REHEARSAL_OPTIONS + draft.getFileName());
-    demo.environment().put("PENSTOCK_CLASS_CACHE", draft.toString());
     Process process = demo.start();
     String output = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
     if (process.waitFor() != 0 || !Files.exists(draft)) {

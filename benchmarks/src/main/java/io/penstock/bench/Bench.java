@@ -1,6 +1,7 @@
 package io.penstock.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.google.gson.Gson;
 import com.sun.management.OperatingSystemMXBean;
@@ -19,6 +20,7 @@ import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.management.ManagementFactory;
+import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -29,6 +31,7 @@ import java.util.Map;
 import java.util.SequencedMap;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Runs experiments, one subject at a time. */
 public final class Bench {
@@ -67,6 +70,7 @@ public final class Bench {
   private final Consumer<String> progress;
   private final Peers peers;
   private final Deployments deployments;
+  private final @Nullable Device device;
 
   /** Tells {@code progress} a line as each subject begins. */
   public Bench(Options options, Consumer<String> progress) {
@@ -74,6 +78,7 @@ public final class Bench {
     this.progress = progress;
     peers = new Peers(options.peersFolder());
     deployments = new Deployments(options.launcher(), peers, options.dataFolder(), options.host());
+    device = options.transport().equals("rdma") ? RdmaDevice.of(options) : null;
   }
 
   /** The machine and the method, for a report. */
@@ -93,13 +98,11 @@ public final class Bench {
     if (options.cluster().isEmpty()) {
       conditions.put("Data on", Files.getFileStore(options.dataFolder()).type());
       conditions.put("Peers", "Kafka " + Peers.KAFKA_VERSION + ", Aeron " + Peers.AERON_VERSION);
-      if (options.transport().equals("rdma")) {
-        Device device = new Perftest(options.host()).device();
-        conditions.put(
-            "RDMA", device.name() + (device.software() ? ", emulated by soft-RoCE" : ""));
-      }
     } else {
       conditions.put("Cluster", String.valueOf(options.cluster().get("bootstrap.servers")));
+    }
+    if (device != null) {
+      conditions.put("RDMA device", device.name() + (device.software() ? ", soft-RoCE" : ""));
     }
     conditions.put("Runs", options.runs() + " after a warm-up, at effort " + options.effort());
     return conditions;
@@ -112,7 +115,9 @@ public final class Bench {
       if (!subject.isPenstock() && !(options.withPeers() && options.cluster().isEmpty())) {
         continue;
       }
-      String label = subject.label(options.transport());
+      String label =
+          subject.label(
+              options.transport() + (device != null && device.software() ? " (emulated)" : ""));
       progress.accept(experiment.title() + ": " + label);
       switch (experiment) {
         case START -> {
@@ -165,12 +170,12 @@ public final class Bench {
     try {
       return starts(() -> deployments.penstock(1, classCache));
     } finally {
-      Files.delete(classCache);
+      Servers.delete(classCache);
     }
   }
 
   private Samples perftest() throws IOException, InterruptedException {
-    var perftest = new Perftest(options.host());
+    var perftest = new Perftest(InetAddress.getByName(options.host()), requireNonNull(device));
     Samples samples = Samples.empty();
     for (int run = 0; run < options.runs(); run++) {
       samples.add(Metric.READ_BANDWIDTH, perftest.readBandwidth());

@@ -65,7 +65,9 @@ public interface Endpoint extends AutoCloseable {
   /**
    * Waits only for the operations that had been posted when {@link #workRequests} gave this number.
    */
-  void flush(long workRequests);
+  default void flush(long workRequests) {
+    flush();
+  }
 
   /** Whether both ends can do atomics. Known once connected. */
   boolean supportsAtomics();

@@ -28,7 +28,9 @@ public interface RemoteRegion extends AutoCloseable {
    * As {@link #read}, without waiting. Until the endpoint has flushed it, the bytes are not there,
    * and neither the buffer nor the grant may be given up.
    */
-  int postRead(long position, int length, ReadBuffer buffer, int bufferPosition);
+  default int postRead(long position, int length, ReadBuffer buffer, int bufferPosition) {
+    return read(position, length, buffer, bufferPosition);
+  }
 
   /** Copies bytes to an index of any buffer: for data that may change while it is looked at. */
   void copyTo(long position, int length, ByteBuffer target, int targetPosition);

@@ -10,6 +10,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.jar.JarOutputStream;
+import java.util.jar.Manifest;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -94,27 +96,24 @@ class DistributionTest {
   }
 
   @Test
-  void aBrokerStartsFromThePreparedClassCache() throws IOException {
+  void aBrokerStartsFromThePreparedClassCacheUntilAJarChanges() throws IOException {
     Path caches = Files.createDirectory(rig.newFolder("prepared").resolve("my caches"));
-    String cache = caches.resolve("classes.aot").toString();
-    penstock("prepare").environment("PENSTOCK_CLASS_CACHE", cache).run();
-    Path folder = rig.newFolder("work");
+    Files.createFile(caches.resolve("penstock-of-an-older-release.aot"));
+    penstock("prepare").environment("PENSTOCK_CLASS_CACHE", caches.toString()).run();
+    assertThat(caches.toFile().list()).singleElement().asString().doesNotContain("older");
 
-    Child broker =
-        penstock("broker", "--override", "listeners=PLAINTEXT://127.0.0.1:" + Machine.freePort())
-            .arguments("--override", "log.dirs=data")
-            .environment("PENSTOCK_CLASS_CACHE", cache)
-            .environment("PENSTOCK_OPTS", "-Xlog:class+load:file=classes")
-            .directory(folder)
-            .start()
-            .awaitStderr("is ready on");
+    assertThat(startAndStop(caches))
+        .contains("broker.Broker source: shared objects file")
+        .doesNotContain("[warning]", "[error]", "penstock prepare");
 
-    assertThat(broker.stop()).isZero();
-    assertThat(broker.stderr()).doesNotContainIgnoringCase("warn", "error");
-    assertThat(folder.resolve("classes"))
-        .content()
-        .contains("broker.Broker source: shared objects file");
-    assertThat(caches.toFile().list()).containsExactly("classes.aot");
+    Path jar = home.resolve("lib/added.jar");
+    new JarOutputStream(Files.newOutputStream(jar), new Manifest()).close();
+    try {
+      assertThat(startAndStop(caches))
+          .contains("broker.Broker source: file:", "run 'penstock prepare'");
+    } finally {
+      Files.delete(jar);
+    }
   }
 
   @Test
@@ -156,6 +155,23 @@ class DistributionTest {
     Child application = rig.program(java, "-cp", classPath, source.toString(), servers).run();
 
     assertThat(application.stdout().lines()).containsExactly("hello", "shm");
+  }
+
+  /** A broker's standard error, and where it loaded its classes from. */
+  private static String startAndStop(Path caches) throws IOException {
+    Path folder = rig.newFolder("work");
+    Child broker =
+        penstock("broker", "--override", "listeners=PLAINTEXT://127.0.0.1:" + Machine.freePort())
+            .arguments("--override", "log.dirs=data")
+            .environment("PENSTOCK_CLASS_CACHE", caches.toString())
+            .environment("PENSTOCK_OPTS", "-Xlog:class+load:file=classes")
+            .directory(folder)
+            .start()
+            .awaitStderr("is ready on");
+    assertThat(broker.stop()).isZero();
+    try (Stream<String> classes = Files.lines(folder.resolve("classes"))) {
+      return broker.stderr() + classes.filter(line -> line.contains("broker.Broker ")).toList();
+    }
   }
 
   private static Launch penstock(String... arguments) {

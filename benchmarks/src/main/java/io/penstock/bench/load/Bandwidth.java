@@ -1,6 +1,5 @@
 package io.penstock.bench.load;
 
-import io.penstock.bench.load.Driver.Receiver;
 import io.penstock.bench.load.Driver.Sender;
 import io.penstock.bench.load.Driver.Tuning;
 import io.penstock.bench.report.Metric;
@@ -15,26 +14,28 @@ final class Bandwidth {
 
   /** Only the records' values count as read, and the time includes checking them. */
   static void measure(ZeroCopyDriver driver, String topic, long count, Samples samples) {
-    long lead = count / 10 + 1;
-    long total = lead + count;
     long batchesBefore = driver.batchesWritten();
-    long requestsBefore = Ledger.process().workRequests();
+    long requests = Ledger.process().workRequests();
     try (Sender sender = driver.sender(topic, Tuning.THROUGHPUT)) {
-      Throughput.produce(sender, new Records(RECORD_BYTES), total);
+      Throughput.produce(sender, new Records(RECORD_BYTES), count);
     }
     double batches = (double) (driver.batchesWritten() - batchesBefore);
-    long requestsWritten = Ledger.process().workRequests();
+    samples.add(Metric.WRITE_REQUESTS, requestsSince(requests) / batches);
 
-    try (Receiver receiver = driver.receiver(topic, Tuning.THROUGHPUT)) {
-      var check = new Records.Check(RECORD_BYTES);
-      check.receiveUpTo(lead, receiver);
-      long leftBytes = (total - check.count()) * RECORD_BYTES;
+    try (ZeroCopyDriver.Reader reader = driver.receiver(topic, Tuning.THROUGHPUT)) {
+      // Connects. Rewinding drops what was read ahead, so every byte crosses while the clock runs.
+      new Records.Check(RECORD_BYTES).receiveUpTo(1, reader);
+      reader.rewind();
+      requests = Ledger.process().workRequests();
       long startNs = System.nanoTime();
-      check.receiveUpTo(total, receiver);
-      samples.add(Metric.READ_BANDWIDTH, Throughput.millionsPerSecond(leftBytes, startNs));
+      new Records.Check(RECORD_BYTES).receiveUpTo(count, reader);
+      samples.add(
+          Metric.READ_BANDWIDTH, Throughput.millionsPerSecond(count * RECORD_BYTES, startNs));
+      samples.add(Metric.READ_REQUESTS, requestsSince(requests) / batches);
     }
-    long requestsRead = Ledger.process().workRequests();
-    samples.add(Metric.READ_REQUESTS, (double) (requestsRead - requestsWritten) / batches);
-    samples.add(Metric.WRITE_REQUESTS, (double) (requestsWritten - requestsBefore) / batches);
+  }
+
+  private static double requestsSince(long before) {
+    return (double) (Ledger.process().workRequests() - before);
   }
 }

@@ -26,8 +26,8 @@ final class BrokerCost {
   private BrokerCost() {}
 
   /**
-   * Many consumers read one backlog. What it costs to connect them does not grow with the bytes, so
-   * it is counted apart: up to each one's first records.
+   * Many consumers read one backlog. The cost is given whole, and also from each one's first
+   * records to its last, which leaves out the part that does not grow with the bytes.
    */
   static void fanOut(Job job, Driver driver, String topic, long count, Samples samples) {
     try (Sender sender = driver.sender(topic, Tuning.THROUGHPUT)) {
@@ -59,9 +59,16 @@ final class BrokerCost {
     stages.arriveAndAwaitAdvance();
     consumers.forEach(CompletableFuture::join);
 
-    double gigabytes = Math.max(1, unread.get()) * RECORD_BYTES / 1e9;
-    samples.add(Metric.BROKER_CPU_PER_BYTE, (readNs - connectedNs) / 1e6 / gigabytes);
-    samples.add(Metric.BROKER_CPU_TO_CONNECT, (connectedNs - quietNs) / 1e6 / BACKLOG_CONSUMERS);
+    long wholeNs = cpuNs(job) - quietNs;
+    samples.add(Metric.BROKER_CPU_PER_BYTE, msPerGigabyte(wholeNs, BACKLOG_CONSUMERS * count));
+    if (unread.get() > 0) {
+      samples.add(
+          Metric.BROKER_CPU_ONCE_CONNECTED, msPerGigabyte(readNs - connectedNs, unread.get()));
+    }
+  }
+
+  private static double msPerGigabyte(long cpuNs, long records) {
+    return cpuNs / 1e6 / (records * RECORD_BYTES / 1e9);
   }
 
   /** Many consumers wait for records that never come. */
@@ -86,7 +93,8 @@ final class BrokerCost {
               }
             });
     connected.await();
-    Thread.sleep(period);
+    // So little runs that it takes long to be compiled, which costs more than running it.
+    Thread.sleep(period.multipliedBy(4));
     for (int run = 0; run < job.runs(); run++) {
       long before = cpuNs(job);
       long startNs = System.nanoTime();

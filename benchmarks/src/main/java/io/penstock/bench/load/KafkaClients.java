@@ -21,7 +21,6 @@ final class KafkaClients {
     settings.put("acks", "all");
     settings.put("batch.size", tuning == Tuning.THROUGHPUT ? 262_144 : 16_384);
     settings.put("linger.ms", tuning == Tuning.THROUGHPUT ? 5 : 0);
-    settings.put("max.poll.records", 5000);
     settings.put("max.partition.fetch.bytes", 4 << 20);
     settings.put("send.buffer.bytes", -1);
     settings.put("receive.buffer.bytes", -1);

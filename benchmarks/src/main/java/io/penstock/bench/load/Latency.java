@@ -62,9 +62,10 @@ final class Latency {
 
       check.startNs = System.nanoTime() + 10 * INTERVAL_NS;
       for (long i = 1; i <= count; i++) {
+        receiver.poll(check, Duration.ZERO);
         while (System.nanoTime() - check.dueNs(i) < 0) {
-          receiver.poll(check, Duration.ZERO);
           Load.yieldCore();
+          receiver.poll(check, Duration.ZERO);
         }
         sender.sendNow(records.next());
       }

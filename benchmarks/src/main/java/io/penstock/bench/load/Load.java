@@ -76,7 +76,7 @@ public final class Load {
               (topic, into) ->
                   Bandwidth.measure((ZeroCopyDriver) driver, topic, scaled(1_200_000), into));
       case FAN_OUT ->
-          repeat((topic, into) -> BrokerCost.fanOut(job, driver, topic, scaled(500_000), into));
+          repeat((topic, into) -> BrokerCost.fanOut(job, driver, topic, scaled(1_200_000), into));
       case PING -> repeatLatency((topic, ns) -> Latency.ping(driver, topic, ns));
       case PACED -> repeatLatency((topic, ns) -> Latency.paced(driver, topic, ns));
       case IDLE -> {

@@ -54,13 +54,13 @@ final class ZeroCopyDriver extends BrokerDriver {
   }
 
   @Override
-  public Receiver receiver(String topic, Tuning tuning) {
+  public Reader receiver(String topic, Tuning tuning) {
     var client = new PenstockClient(KafkaClients.settings(job, tuning));
     return new Reader(
         client, client.openReader(new TopicPartition(topic, 0), PartitionReader.EARLIEST));
   }
 
-  private static final class Reader implements Receiver, RecordHandler {
+  static final class Reader implements Receiver, RecordHandler {
     private final PenstockClient client;
     private final PartitionReader reader;
     private Records.Check check = new Records.Check(0);
@@ -74,6 +74,10 @@ final class ZeroCopyDriver extends BrokerDriver {
     public void poll(Records.Check check, Duration timeout) {
       this.check = check;
       reader.poll(this, POLL_RECORDS, timeout);
+    }
+
+    void rewind() {
+      reader.seek(0);
     }
 
     @Override

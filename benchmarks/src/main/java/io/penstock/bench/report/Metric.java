@@ -13,7 +13,7 @@ public enum Metric {
   MEDIAN("median", "µs", false),
   P99("p99", "µs", false),
   BROKER_CPU_PER_BYTE("broker CPU", "ms/GB", false),
-  BROKER_CPU_TO_CONNECT("broker CPU to connect", "ms/consumer", false),
+  BROKER_CPU_ONCE_CONNECTED("broker CPU once connected", "ms/GB", false),
   BROKER_CPU("broker CPU", "% of a core", false),
   FIRST_REQUEST("first request", "s", false),
   RESIDENT("resident memory", "MiB", false),

@@ -58,7 +58,7 @@ public final class Deployments {
     return penstock(brokers, dataFolder.resolve("no-class-cache"));
   }
 
-  /** The same with a class cache, if that file exists. */
+  /** The same with the class cache in that folder, if there is one. */
   public Servers penstock(int brokers, Path classCache) throws IOException {
     var plan = new Plan(brokers);
     List<ProcessBuilder> commands = new ArrayList<>();
@@ -72,13 +72,13 @@ public final class Deployments {
     return plan.servers(commands);
   }
 
-  /** Runs {@code penstock prepare} into a new file, and leaves the installation as it is. */
+  /** Runs {@code penstock prepare} into a new folder, and leaves the installation as it is. */
   public Path prepareClassCache() throws IOException, InterruptedException {
-    Path file = dataFolder.resolve("penstock-bench-" + Uuid.randomUuid() + ".aot");
-    if (launch(file, "prepare").redirectError(Redirect.INHERIT).start().waitFor() != 0) {
+    Path folder = Files.createTempDirectory(dataFolder, "penstock-bench-");
+    if (launch(folder, "prepare").redirectError(Redirect.INHERIT).start().waitFor() != 0) {
       throw new IOException("penstock prepare failed; the cause is above");
     }
-    return file;
+    return folder;
   }
 
   private ProcessBuilder launch(Path classCache, String... arguments) {

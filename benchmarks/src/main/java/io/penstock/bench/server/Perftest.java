@@ -3,8 +3,6 @@ package io.penstock.bench.server;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.penstock.rdma.Device;
-import io.penstock.rdma.Endpoint;
-import io.penstock.rdma.Transport;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -16,25 +14,22 @@ import java.util.List;
 
 /** Runs both ends of {@code ib_read_bw}, from the perftest package, on one device. */
 public final class Perftest {
-  private static final Duration LISTEN_TIMEOUT = Duration.ofMinutes(1);
+  private static final Duration TIMEOUT = Duration.ofMinutes(1);
   private static final String RUN_SECONDS = "8";
 
   private final InetAddress address;
   private final Device device;
 
-  /** Uses the RDMA device that carries {@code host}. */
-  public Perftest(String host) throws IOException {
-    address = InetAddress.getByName(host);
-    try (Endpoint endpoint = Endpoint.open(Transport.RDMA, address)) {
-      device = endpoint.device().orElseThrow();
-    }
+  /** The device carries the address. */
+  public Perftest(InetAddress address, Device device) {
+    this.address = address;
+    this.device = device;
   }
 
-  public Device device() {
-    return device;
-  }
-
-  /** One run, in millions of bytes a second. Its reads are as large as a batch. */
+  /**
+   * One run, in millions of bytes a second. Its reads are as large as a batch, and it warms up by
+   * itself.
+   */
   public double readBandwidth() throws IOException, InterruptedException {
     int port;
     try (var socket = new ServerSocket(0, 1, address)) {
@@ -50,8 +45,12 @@ public final class Perftest {
       awaitListener(server, port);
       command.add(address.getHostAddress());
       Process client = new ProcessBuilder(command).redirectErrorStream(true).start();
+      if (!client.waitFor(TIMEOUT)) {
+        client.destroyForcibly();
+        throw new IOException("ib_read_bw did not end within " + TIMEOUT.toSeconds() + " s");
+      }
       String output = output(client);
-      if (client.waitFor() != 0) {
+      if (client.exitValue() != 0) {
         throw new IOException("ib_read_bw failed: " + output);
       }
       // It says MB, and means MiB.
@@ -69,7 +68,7 @@ public final class Perftest {
     while (!Files.readString(Path.of("/proc/net/tcp")).contains(listening)) {
       if (server.waitFor(Duration.ofMillis(20))) {
         throw new IOException("ib_read_bw did not start: " + output(server));
-      } else if (System.nanoTime() - startNs > LISTEN_TIMEOUT.toNanos()) {
+      } else if (System.nanoTime() - startNs > TIMEOUT.toNanos()) {
         throw new IOException("ib_read_bw did not listen on port " + port);
       }
     }

@@ -82,7 +82,8 @@ public final class Servers implements AutoCloseable {
     }
   }
 
-  private static void delete(Path tree) throws IOException {
+  /** Deletes a folder with all that it holds. */
+  public static void delete(Path tree) throws IOException {
     try (Stream<Path> files = Files.walk(tree)) {
       for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
         Files.delete(file);

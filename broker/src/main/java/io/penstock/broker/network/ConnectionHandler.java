@@ -74,8 +74,10 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
     }
     channel.pipeline().addLast(handler);
     long periodNs = Math.min(limits.maxIdleNs(), STALL_TIMEOUT_NS) / 4;
+    // All connections' timers fall due together, so that an idle broker wakes once for them.
+    long firstNs = periodNs - Math.floorMod(System.nanoTime(), periodNs);
     Future<?> timer =
-        channel.eventLoop().scheduleAtFixedRate(handler::expire, periodNs, periodNs, NANOSECONDS);
+        channel.eventLoop().scheduleAtFixedRate(handler::expire, firstNs, periodNs, NANOSECONDS);
     connection.onClose(() -> timer.cancel(false));
   }
 

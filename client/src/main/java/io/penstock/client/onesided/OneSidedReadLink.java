@@ -26,7 +26,7 @@ final class OneSidedReadLink implements ReadLink {
   /** What all feeds together read into their buffers at a time on rdma. */
   private static final int BUFFER_BYTES = 32 << 20;
 
-  /** Each locks 3 MiB once it has had a backlog. */
+  /** A feed that opens among more does not read ahead, since each that does locks 3 MiB. */
   private static final int MAX_FEEDS_READING_AHEAD = 16;
 
   private final Session session;

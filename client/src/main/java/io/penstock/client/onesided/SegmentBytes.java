@@ -110,7 +110,7 @@ abstract sealed class SegmentBytes {
       int kept = (int) (end - position);
       if (ahead != null && ahead.nextBytes() > 0) {
         int length = ahead.nextBytes();
-        makeRoom(position, kept + length);
+        makeRoom(position, Math.max(kept, neededBytes) + length);
         ahead.take(buffer, kept);
         end += length;
         return;

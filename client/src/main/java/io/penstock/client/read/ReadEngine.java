@@ -27,12 +27,14 @@ public final class ReadEngine implements AutoCloseable {
   private static final long SPIN_NS = 1_000_000;
 
   /**
-   * Records that come in bulk have waited longer than this for their batch to fill. So their reader
-   * naps between looks, and leaves its core to the producer and the broker.
+   * Records that come in bulk were batched for rate and not for latency. So their reader naps
+   * between looks, and leaves its core to the producer and the broker.
    */
   private static final long NAP_NS = 200_000;
 
-  /** How many records all cursors together may find ahead of their use. */
+  /**
+   * The records that cursors may find ahead of their use. Each takes its share as it opens a feed.
+   */
   private static final int RUN_RECORDS = 1 << 17;
 
   /** As many as stay in a core's own cache together with their batch. */

@@ -60,6 +60,9 @@ public final class RecordCursor {
 
   /** Finds up to that many records at a time, and keeps 32 bytes for each. */
   public RecordCursor(int maxRunRecords) {
+    if (maxRunRecords < 1) {
+      throw new IllegalArgumentException("A run needs at least one record, not " + maxRunRecords);
+    }
     this.maxRunRecords = maxRunRecords;
   }
 
@@ -183,7 +186,9 @@ public final class RecordCursor {
 
   /** Moves to the current record's next header, or returns false after its last. */
   public boolean nextHeader() {
-    if (headersOf != record) {
+    if (record == 0) {
+      return false;
+    } else if (headersOf != record) {
       headers.wrap(buffer, valueEnd(), recordEnd());
       headersLeft = headers.readHeaderCount();
       headersOf = record;

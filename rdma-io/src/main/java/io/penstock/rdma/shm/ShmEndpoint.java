@@ -160,11 +160,6 @@ public final class ShmEndpoint implements Endpoint {
   }
 
   @Override
-  public void flush(long workRequests) {
-    flush();
-  }
-
-  @Override
   public boolean supportsAtomics() {
     return true;
   }

@@ -59,11 +59,6 @@ final class ShmRemoteRegion implements RemoteRegion {
   }
 
   @Override
-  public int postRead(long position, int length, ReadBuffer buffer, int bufferPosition) {
-    return read(position, length, buffer, bufferPosition);
-  }
-
-  @Override
   public void copyTo(long position, int length, ByteBuffer target, int targetPosition) {
     check(position, length);
     // Without the fences, data could be read before the status that announces it, or the status
