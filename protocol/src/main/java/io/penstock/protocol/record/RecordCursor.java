@@ -26,6 +26,9 @@ public final class RecordCursor {
   /** Enough that starting a run costs little beside its records. */
   public static final int SHORT_RUN = 32;
 
+  /** Finding larger records skips cache lines, which only confuses the processor's prefetching. */
+  private static final int SMALL_RECORD_BYTES = 160;
+
   private static final int NOWHERE = -1;
 
   private final int maxRunRecords;
@@ -103,11 +106,14 @@ public final class RecordCursor {
   /**
    * Wraps a batch if {@link Batch#isIntact} holds for it.
    *
-   * <p>A plain batch's first run is found before the CRC is checked. Whichever comes first fetches
-   * the bytes from memory, and finding records hides much of that wait, where the CRC adds to it.
+   * <p>Small, plain records are found before the CRC is checked. Whichever comes first fetches the
+   * bytes from memory, and finding records hides much of that wait, where the CRC adds to it.
    */
   public boolean wrapIfIntact(ByteBuffer source, int position, int availableBytes, CRC32C crc) {
-    boolean wrapped = availableBytes >= Batch.HEADER_BYTES && wrapAndScan(source, position);
+    boolean wrapped =
+        availableBytes >= Batch.HEADER_BYTES
+            && availableBytes / SMALL_RECORD_BYTES <= Batch.recordCount(source, position)
+            && wrapAndScan(source, position);
     if (!Batch.isIntact(source, position, availableBytes, crc)) {
       clear();
       return false;
