@@ -49,6 +49,8 @@ import org.jspecify.annotations.Nullable;
  * tcp} it also works against Apache Kafka. It has no transactions.
  */
 public final class PenstockProducer<K, V> implements Producer<K, V> {
+  private record KnownTopic(ClusterView view, String name, int partitionCount) {}
+
   private final WriteSettings settings;
   private final boolean transactional;
   private final Plugins<K, V> plugins;
@@ -57,6 +59,9 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
   private final Dispatcher dispatcher;
   private final ProducerMetrics metrics;
   private final AtomicBoolean released = new AtomicBoolean();
+
+  /** Spares most sends a look-up. Threads may race for it: any value that they see is whole. */
+  private @Nullable KnownTopic known;
 
   public PenstockProducer(Map<String, Object> configs) {
     this(configs, null, null);
@@ -153,7 +158,7 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
     long maxWaitNs = MILLISECONDS.toNanos(settings.maxBlockMs());
     int lastNeeded = record.partition() == null ? 0 : record.partition();
     ClusterView view = metadata.view();
-    int partitionCount = view.partitionCount(record.topic());
+    int partitionCount = partitionCount(view, record.topic());
     if (partitionCount <= lastNeeded) {
       long startNs = System.nanoTime();
       view = awaitPartition(record.topic(), lastNeeded);
@@ -161,6 +166,15 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
       maxWaitNs -= System.nanoTime() - startNs;
     }
     return dispatcher.append(plugins.prepare(record, view, partitionCount, callback), maxWaitNs);
+  }
+
+  private int partitionCount(ClusterView view, String topic) {
+    KnownTopic first = known;
+    if (first == null || first.view() != view) {
+      first = new KnownTopic(view, topic, view.partitionCount(topic));
+      known = first;
+    }
+    return first.name().equals(topic) ? first.partitionCount() : view.partitionCount(topic);
   }
 
   private ClusterView awaitPartition(String topic, int partition) {

@@ -12,10 +12,8 @@ import io.penstock.client.write.WriteSettings;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -56,11 +54,9 @@ public final class Dispatcher {
   private final AtomicInteger sleepers = new AtomicInteger();
   private final WriteEngine engine;
   private final WriteSettings settings;
-  private final Function<String, TopicLanes> newTopic;
-  private final long topicIdleNs;
+  private final ActiveTopics topics;
   private final Thread thread;
 
-  private final Map<String, TopicLanes> topics = new HashMap<>();
   private final Set<Receipt> unfinished = new LinkedHashSet<>();
   private final Deque<Receipt> awaitingCallbacks = new ArrayDeque<>();
   private int queuedCallbacks;
@@ -68,7 +64,6 @@ public final class Dispatcher {
   private boolean ticking;
   private boolean begunSinceTick;
   private long activeNs = System.nanoTime() - TICK_FOR_NS;
-  private long sweptNs = System.nanoTime();
   private volatile boolean closing;
   private boolean aborting;
 
@@ -77,9 +72,7 @@ public final class Dispatcher {
       Function<Runnable, WriteEngine> engines, Metadata metadata, ProducerConfig config) {
     this.engine = engines.apply(parker);
     this.settings = engine.settings();
-    boolean adaptive = config.getBoolean("partitioner.adaptive.partitioning.enable");
-    this.newTopic = name -> new TopicLanes(name, engine, metadata, adaptive);
-    this.topicIdleNs = MILLISECONDS.toNanos(config.getLong("metadata.max.idle.ms"));
+    this.topics = new ActiveTopics(engine, metadata, config);
     String name = "penstock-producer | " + config.getString("client.id");
     this.thread = Thread.ofPlatform().daemon().name(name).unstarted(this::run);
   }
@@ -90,7 +83,7 @@ public final class Dispatcher {
 
   /** Keeps a topic's metadata current until it has been unused for {@code metadata.max.idle.ms}. */
   public void watch(String topic) {
-    read(_ -> topics.computeIfAbsent(topic, newTopic));
+    read(_ -> topics.get(topic));
   }
 
   /** Applies a function to the engine under the lock. */
@@ -122,7 +115,7 @@ public final class Dispatcher {
     if (closing) {
       throw new KafkaException("Producer closed while send in progress");
     }
-    TopicLanes topic = topics.computeIfAbsent(record.topic(), newTopic);
+    TopicLanes topic = topics.get(record.topic());
     TopicLanes.Slot slot = topic.slotFor(record);
     // Each round sends a full batch or begins an empty one, which is sure to have room.
     while (!record.appendTo(slot.lane.builder())) {
@@ -151,7 +144,7 @@ public final class Dispatcher {
       slot.lane.sealAndSend(nowNs);
       return true;
     }
-    Receipt receipt = new Receipt(this, slot.partition);
+    Receipt receipt = new Receipt(this, slot.partition, slot.receipt);
     if ((queuedCallbacks > MAX_QUEUED_CALLBACKS && !isInCallback())
         || !slot.lane.begin(sizeBytes, receipt, nowNs)) {
       return false;
@@ -346,10 +339,7 @@ public final class Dispatcher {
     boolean sending = begunSinceTick;
     begunSinceTick = false;
     activeNs = sending ? nowNs : activeNs;
-    if (nowNs - sweptNs >= topicIdleNs) {
-      sweptNs = nowNs;
-      topics.values().removeIf(TopicLanes::retireIfUnused);
-    }
+    topics.retireIdle(nowNs);
     long sleepNs = Math.min(engine.sleepNs(), MAX_SLEEP_NS);
     ticking = nowNs - activeNs < TICK_FOR_NS && sleepers.get() == 0 && engine.hasOneSidedLink();
     if (ticking) {

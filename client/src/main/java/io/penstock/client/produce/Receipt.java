@@ -29,11 +29,13 @@ final class Receipt implements Outcome {
   private final TopicPartition partition;
   private final CountDownLatch done = new CountDownLatch(1);
   private final List<Part> parts = new ArrayList<>(1);
-  private final List<RecordFuture> withCallbacks = new ArrayList<>();
+  private final ArrayList<RecordFuture> withCallbacks = new ArrayList<>();
+  private final int expectedRecords;
   private int recordCount;
   private int reportedCount;
 
-  Receipt(Dispatcher dispatcher, TopicPartition partition) {
+  Receipt(Dispatcher dispatcher, TopicPartition partition, @Nullable Receipt previous) {
+    this.expectedRecords = previous == null ? 0 : previous.recordCount;
     this.dispatcher = dispatcher;
     this.partition = partition;
   }
@@ -42,6 +44,9 @@ final class Receipt implements Outcome {
   RecordFuture add(long timestampMs, int keyBytes, int valueBytes, @Nullable Callback callback) {
     var future = new RecordFuture(this, recordCount++, timestampMs, keyBytes, valueBytes, callback);
     if (callback != null) {
+      if (withCallbacks.isEmpty()) {
+        withCallbacks.ensureCapacity(expectedRecords);
+      }
       withCallbacks.add(future);
     }
     return future;
