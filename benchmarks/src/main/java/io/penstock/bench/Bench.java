@@ -23,6 +23,7 @@ import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -65,6 +66,9 @@ public final class Bench {
           "-Xmx6g",
           "-Xmn256m",
           "-Dorg.slf4j.simpleLogger.defaultLogLevel=error");
+
+  /** A broker flushes its logs once a minute, and thousands of them take a while. */
+  private static final Duration UNTIL_FLUSHED = Duration.ofSeconds(80);
 
   private final Options options;
   private final Consumer<String> progress;
@@ -190,6 +194,9 @@ public final class Bench {
       samples.add(Metric.PRIVATE_MEMORY, servers.memoryMib("RssAnon"));
       servers.kill();
       samples.add(Metric.RECOVERY, servers.start());
+      Thread.sleep(UNTIL_FLUSHED);
+      servers.kill();
+      samples.add(Metric.FLUSHED_RECOVERY, servers.start());
       return samples;
     }
   }

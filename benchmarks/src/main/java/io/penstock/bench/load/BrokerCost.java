@@ -31,7 +31,7 @@ final class BrokerCost {
    */
   static void fanOut(Job job, Driver driver, String topic, long count, Samples samples) {
     try (Sender sender = driver.sender(topic, Tuning.THROUGHPUT)) {
-      Throughput.produce(sender, new Records(RECORD_BYTES), count);
+      Throughput.begin(sender, new Records(RECORD_BYTES), count);
     }
     var stages = new Phaser(BACKLOG_CONSUMERS + 1);
     var unread = new AtomicLong();

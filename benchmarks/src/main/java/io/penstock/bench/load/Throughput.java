@@ -20,7 +20,7 @@ final class Throughput {
     long lead = count / 10 + 1;
     try (Sender sender = driver.sender(topic, Tuning.THROUGHPUT)) {
       var records = new Records(recordBytes);
-      produce(sender, records, lead);
+      begin(sender, records, lead);
       measure(
           () -> produce(sender, records, count),
           count,
@@ -57,6 +57,15 @@ final class Throughput {
       received.join();
       samples.add(Metric.THROUGH, millionsPerSecond(count, startNs));
     }
+  }
+
+  /**
+   * Produces to a new topic, the first record alone. Kafka may refuse a first batch while it
+   * becomes the leader and accept the second, after which the first can never be stored.
+   */
+  static void begin(Sender sender, Records records, long count) {
+    produce(sender, records, 1);
+    produce(sender, records, count - 1);
   }
 
   static void produce(Sender sender, Records records, long count) {

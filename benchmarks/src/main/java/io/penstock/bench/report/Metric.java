@@ -18,7 +18,8 @@ public enum Metric {
   FIRST_REQUEST("first request", "s", false),
   RESIDENT("resident memory", "MiB", false),
   PRIVATE_MEMORY("private memory", "MiB", false),
-  RECOVERY("recovery from kill -9", "s", false);
+  RECOVERY("recovery from kill -9", "s", false),
+  FLUSHED_RECOVERY("recovery from kill -9 once flushed", "s", false);
 
   private final String label;
   private final String unit;
