@@ -162,6 +162,9 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
       pipeline.add(frame);
       pipeline.advance();
     }
+    if (!channel.isOpen()) {
+      return; // Input that is left now does not wait for memory, and must cost no one theirs.
+    }
     if (pipeline.lacksMemory() || (pipeline.hasRoom() && assembler.hasInput())) {
       awaitMemory();
     }

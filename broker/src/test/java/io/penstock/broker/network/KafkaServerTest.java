@@ -27,6 +27,8 @@ import org.apache.kafka.common.message.EndTxnRequestData;
 import org.apache.kafka.common.message.EndTxnResponseData;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -194,6 +196,24 @@ class KafkaServerTest {
   }
 
   @Test
+  void aConnectionThatEndsWithInputLeftCostsNoOtherItsMemory() throws Exception {
+    start(Map.of("connections.max.idle.ms", "1000", "num.network.threads", "1"));
+    WireClient slow = connect();
+    slow.send(produce(1, 50_000), 9);
+    Held produce = held.take();
+    // Once this has idled out, the produce has held its memory for longer than is let pass.
+    assertThat(connect().isHungUpOn()).isTrue();
+
+    WireClient ending = connect();
+    ByteBuffer metadataAndMore = ByteBuffer.allocate(30).putInt(14).putShort(ApiKeys.METADATA.id);
+    ending.sendRaw(metadataAndMore.array());
+    assertThat(ending.isHungUpOn()).isTrue();
+
+    produce.reply().complete(new ProduceResponseData());
+    assertThat(slow.receive(ProduceResponseData.class)).isNotNull();
+  }
+
+  @Test
   void aStoppedReaderGetsOneReplyAndKeepsItsFileOnlyUntilItCloses(@TempDir Path folder)
       throws Exception {
     start(Map.of("num.network.threads", "1"));
@@ -267,6 +287,7 @@ class KafkaServerTest {
                 ApiKeys.API_VERSIONS,
                 ApiVersionsRequestData.class,
                 _ -> completedFuture(new ApiVersionsResponseData()))
+            .register(ApiKeys.METADATA, MetadataRequestData.class, KafkaServerTest::hangUp)
             .registerControl(
                 new ControlHandler() {
                   @Override
@@ -290,6 +311,12 @@ class KafkaServerTest {
     var reply = new CompletableFuture<ApiMessage>();
     held.add(new Held(request, reply));
     return reply;
+  }
+
+  /** Ends the connection in the middle of its turn, as a write to a client that has gone does. */
+  private static CompletableFuture<ApiMessage> hangUp(Request<?> request) {
+    request.connection().closeQuietly();
+    return completedFuture(new MetadataResponseData());
   }
 
   private String address() {
