@@ -2,6 +2,7 @@ package io.penstock.broker.controller;
 
 import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.IsrChange;
+import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.broker.metadata.ScramCredential;
@@ -20,9 +21,15 @@ public sealed interface Command {
    * A broker has started. The reply is its {@link MetadataRecord.PutBroker}.
    *
    * @param broker its epoch is that of the last run if that ended cleanly, else {@link #UNCLEAN}
+   * @param level the highest {@link MetadataLevel} that it reads
    */
-  record Register(BrokerInfo broker) implements Command {
+  record Register(BrokerInfo broker, int level) implements Command {
     public static final long UNCLEAN = -1;
+
+    /** From a broker of this release. */
+    public Register(BrokerInfo broker) {
+      this(broker, MetadataLevel.NEWEST);
+    }
   }
 
   /** Forgets a drained broker. */

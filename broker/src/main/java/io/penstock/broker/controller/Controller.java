@@ -23,6 +23,7 @@ public final class Controller {
   private final Elections elections;
   private final Registrations registrations;
   private final Topics topics;
+  private List<Integer> voters = List.of();
   private int offsetsReplicas = 1;
   private long reviewedVersion = -1;
   private long rebalancedNs;
@@ -42,9 +43,10 @@ public final class Controller {
     sessions.backdate(brokerId, silenceNs);
   }
 
-  /** The offsets topic has a replica for each voter, up to three. */
-  public void setVoterCount(int voters) {
-    int replicas = Math.min(voters, MAX_OFFSETS_REPLICAS);
+  /** The level waits for each voter, and the offsets topic has a replica for each, up to three. */
+  public void setVoters(List<Integer> ids) {
+    voters = ids;
+    int replicas = Math.min(ids.size(), MAX_OFFSETS_REPLICAS);
     if (replicas != offsetsReplicas) {
       offsetsReplicas = replicas;
       reviewedVersion = -1;
@@ -55,7 +57,7 @@ public final class Controller {
     sessions.discountPause(nowNs);
     try {
       return switch (command) {
-        case Command.Register c -> registrations.register(image, c.broker(), nowNs);
+        case Command.Register c -> registrations.register(image, c, nowNs);
         case Command.Unregister c -> registrations.unregister(image, c.brokerId());
         case Command.CreateTopic c -> topics.create(image, c, offsetsReplicas);
         case Command.DeleteTopic c -> Topics.delete(image, c);
@@ -116,7 +118,7 @@ public final class Controller {
   /** Fences and unfences brokers, elects leaders and finishes reassignments. */
   public Decision tick(ClusterImage image, long nowNs) {
     sessions.discountPause(nowNs);
-    List<MetadataRecord> records = new ArrayList<>();
+    List<MetadataRecord> records = new ArrayList<>(registrations.raiseLevel(image, voters));
     for (BrokerInfo broker : image.brokers()) {
       BrokerInfo.State state = sessions.nextState(broker, nowNs);
       if (state != broker.state()) {

@@ -2,15 +2,18 @@ package io.penstock.broker.controller;
 
 import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.TopicInfo;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.BrokerIdNotRegisteredException;
 import org.apache.kafka.common.errors.DuplicateBrokerRegistrationException;
 import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
 
 /** Registers brokers, and works out what a restart means for their replicas. */
 final class Registrations {
@@ -40,7 +43,13 @@ final class Registrations {
     }
   }
 
-  Decision register(ClusterImage image, BrokerInfo request, long nowNs) {
+  Decision register(ClusterImage image, Command.Register command, long nowNs) {
+    BrokerInfo request = command.broker();
+    if (command.level() < image.level()) {
+      throw new UnsupportedVersionException(
+          "The cluster's metadata is at level %d, but broker %d reads only level %d; upgrade it"
+              .formatted(image.level(), request.id(), command.level()));
+    }
     BrokerInfo old = image.broker(request.id());
     if (old != null && old.incarnation().equals(request.incarnation())) {
       return Decision.reply(List.of(new MetadataRecord.PutBroker(old)));
@@ -49,9 +58,14 @@ final class Registrations {
     long epoch = image.version() + 1;
     BrokerInfo broker = request.withEpoch(epoch).withState(BrokerInfo.State.FENCED);
     sessions.onChange(broker, epoch, nowNs);
+    sessions.setLevel(broker.id(), command.level());
 
     List<MetadataRecord> registration = List.of(new MetadataRecord.PutBroker(broker));
     List<MetadataRecord> records = new ArrayList<>(registration);
+    if (image.version() == 0) {
+      // A new cluster has no older broker to wait for.
+      records.addAll(raiseLevel(image, command.level()));
+    }
     if (old != null) {
       ClusterImage next = image.apply(registration);
       for (TopicInfo topic : image.topics()) {
@@ -66,6 +80,21 @@ final class Registrations {
       }
     }
     return new Decision(records, registration, null);
+  }
+
+  /** Raises the level to what every registered broker and every voter reads. */
+  List<MetadataRecord> raiseLevel(ClusterImage image, List<Integer> voters) {
+    return raiseLevel(
+        image,
+        Stream.concat(image.brokers().stream().map(BrokerInfo::id), voters.stream())
+            .mapToInt(sessions::level)
+            .min()
+            .orElse(MetadataLevel.FIRST));
+  }
+
+  private static List<MetadataRecord> raiseLevel(ClusterImage image, int readByAll) {
+    int level = Math.min(readByAll, MetadataLevel.NEWEST);
+    return level > image.level() ? List.of(new MetadataRecord.Level(level)) : List.of();
   }
 
   Decision unregister(ClusterImage image, int brokerId) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.LogEnd;
+import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.PartitionInfo;
 import java.util.HashMap;
 import java.util.Map;
@@ -20,6 +21,7 @@ final class Sessions {
     /** The broker must have seen this version, or it may still think that it leads. */
     long fencedVersion;
 
+    int level = MetadataLevel.FIRST;
     long heardNs;
     boolean gone;
     @Nullable Heartbeat last;
@@ -60,6 +62,16 @@ final class Sessions {
     }
   }
 
+  void setLevel(int brokerId, int level) {
+    session(brokerId).level = level;
+  }
+
+  /** The highest level that the broker has told this controller it reads. */
+  int level(int brokerId) {
+    Session session = sessions.get(brokerId);
+    return session == null ? MetadataLevel.FIRST : session.level;
+  }
+
   void remove(int brokerId) {
     sessions.remove(brokerId);
   }
@@ -74,6 +86,7 @@ final class Sessions {
     Heartbeat last = session.last;
     session.heardNs = nowNs;
     session.gone = false;
+    session.level = heartbeat.level();
     if (!heartbeat.equals(last)
         && (last == null || last.imageVersion() <= heartbeat.imageVersion())) {
       news = true;

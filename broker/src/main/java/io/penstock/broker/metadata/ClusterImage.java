@@ -21,9 +21,18 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ClusterImage {
   public static final ClusterImage EMPTY =
-      new ClusterImage(0, new TreeMap<>(), new TreeMap<>(), Map.of(), 0, Set.of(), Map.of());
+      new ClusterImage(
+          0,
+          MetadataLevel.FIRST,
+          new TreeMap<>(),
+          new TreeMap<>(),
+          Map.of(),
+          0,
+          Set.of(),
+          Map.of());
 
   private final long version;
+  private final int level;
   final SortedMap<Integer, BrokerInfo> brokers;
   final SortedMap<String, TopicInfo> topicsByName;
   final Map<Uuid, String> topicNames;
@@ -33,6 +42,7 @@ public final class ClusterImage {
 
   ClusterImage(
       long version,
+      int level,
       SortedMap<Integer, BrokerInfo> brokers,
       SortedMap<String, TopicInfo> topicsByName,
       Map<Uuid, String> topicNames,
@@ -40,6 +50,7 @@ public final class ClusterImage {
       Set<AclBinding> acls,
       Map<ScramCredential.Key, ScramCredential> credentials) {
     this.version = version;
+    this.level = level;
     this.brokers = brokers;
     this.topicsByName = topicsByName;
     this.topicNames = topicNames;
@@ -51,6 +62,11 @@ public final class ClusterImage {
   /** How many changes led to this image. Equal versions are equal images on every broker. */
   public long version() {
     return version;
+  }
+
+  /** The {@link MetadataLevel}. It never falls. */
+  public int level() {
+    return level;
   }
 
   /** Every registered broker, fenced ones too, in order of id. */
@@ -125,6 +141,9 @@ public final class ClusterImage {
   /** The records that rebuild this image from nothing. */
   public List<MetadataRecord> toRecords() {
     List<MetadataRecord> records = new ArrayList<>();
+    if (level > MetadataLevel.FIRST) {
+      records.add(new MetadataRecord.Level(level));
+    }
     brokers.values().forEach(broker -> records.add(new MetadataRecord.PutBroker(broker)));
     for (TopicInfo topic : topicsByName.values()) {
       records.add(new MetadataRecord.PutTopic(topic.id(), topic.name(), topic.configs()));

@@ -33,6 +33,11 @@ public final class FieldReader {
     this.buffer = buffer;
   }
 
+  /** Whether fields are left, as they are not when an older version wrote the struct. */
+  public boolean hasMore() {
+    return buffer.hasRemaining();
+  }
+
   public byte int8() {
     return need(Byte.BYTES).get();
   }

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class ImageBuilder {
   private final ClusterImage base;
   private final Map<Uuid, List<PartitionInfo>> changedPartitions = new HashMap<>();
+  private int level;
   private long nextProducerId;
   private @Nullable SortedMap<Integer, BrokerInfo> brokers;
   private @Nullable SortedMap<String, TopicInfo> topics;
@@ -27,11 +28,16 @@ final class ImageBuilder {
 
   ImageBuilder(ClusterImage base) {
     this.base = base;
+    this.level = base.level();
     this.nextProducerId = base.nextProducerId();
   }
 
   void apply(MetadataRecord record) {
     switch (record) {
+      case MetadataRecord.Level(int next) -> {
+        check(next >= level, record);
+        level = next;
+      }
       case MetadataRecord.PutBroker(BrokerInfo broker) -> {
         BrokerInfo old = brokers().put(broker.id(), broker);
         check(old == null || old.epoch() <= broker.epoch(), record);
@@ -64,6 +70,7 @@ final class ImageBuilder {
         });
     return new ClusterImage(
         version,
+        level,
         Objects.requireNonNullElse(brokers, base.brokers),
         Objects.requireNonNullElse(topics, base.topicsByName),
         Objects.requireNonNullElse(topicNames, base.topicNames),

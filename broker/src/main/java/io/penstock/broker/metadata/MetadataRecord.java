@@ -6,6 +6,9 @@ import org.apache.kafka.common.acl.AclBinding;
 
 /** One change to the {@link ClusterImage}. {@link RecordFormat} gives the bytes. */
 public sealed interface MetadataRecord {
+  /** Raises the {@link MetadataLevel}. */
+  record Level(int level) implements MetadataRecord {}
+
   /** Registers a broker, or changes its state. */
   record PutBroker(BrokerInfo broker) implements MetadataRecord {}
 

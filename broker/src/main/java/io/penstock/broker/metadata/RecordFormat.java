@@ -28,6 +28,7 @@ import org.apache.kafka.common.resource.ResourceType;
  *  8 RemoveAcl         the same
  *  9 PutCredential     user, mechanism, iterations, salt, stored key, server key
  * 10 RemoveCredential  user, mechanism
+ * 11 Level             level
  * </pre>
  */
 public final class RecordFormat {
@@ -41,6 +42,7 @@ public final class RecordFormat {
   private static final int REMOVE_ACL = 8;
   private static final int PUT_CREDENTIAL = 9;
   private static final int REMOVE_CREDENTIAL = 10;
+  private static final int LEVEL = 11;
 
   /** A state is stored as its place in this list. */
   private static final List<BrokerInfo.State> STATES =
@@ -65,6 +67,7 @@ public final class RecordFormat {
           out.int8(PUT_CREDENTIAL).struct(s -> writeCredential(s, r.credential()));
       case MetadataRecord.RemoveCredential r ->
           out.int8(REMOVE_CREDENTIAL).struct(s -> writeKey(s, r.key()));
+      case MetadataRecord.Level r -> out.int8(LEVEL).struct(s -> s.int32(r.level()));
     }
   }
 
@@ -82,10 +85,20 @@ public final class RecordFormat {
       case REMOVE_ACL -> new MetadataRecord.RemoveAcl(readAcl(in));
       case PUT_CREDENTIAL -> new MetadataRecord.PutCredential(readCredential(in));
       case REMOVE_CREDENTIAL -> new MetadataRecord.RemoveCredential(readKey(in));
+      case LEVEL -> new MetadataRecord.Level(readLevel(in));
       default ->
           throw new IllegalArgumentException(
               "Metadata record type " + type + " is from a newer Penstock; upgrade this broker");
     };
+  }
+
+  private static int readLevel(FieldReader in) {
+    int level = in.int32();
+    if (level > MetadataLevel.NEWEST) {
+      throw new IllegalArgumentException(
+          "Metadata level " + level + " is from a newer Penstock; upgrade this broker");
+    }
+    return level;
   }
 
   private static void writeBroker(FieldWriter out, BrokerInfo broker) {

@@ -7,6 +7,7 @@ import io.penstock.broker.metadata.FieldReader;
 import io.penstock.broker.metadata.FieldWriter;
 import io.penstock.broker.metadata.IsrChange;
 import io.penstock.broker.metadata.LogEnd;
+import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.broker.metadata.RecordFormat;
@@ -33,7 +34,8 @@ final class CommandFormat {
 
   static FieldWriter write(FieldWriter out, Command command) {
     return switch (command) {
-      case Command.Register c -> record(out.int8(1), new MetadataRecord.PutBroker(c.broker()));
+      case Command.Register c ->
+          record(out.int8(1), new MetadataRecord.PutBroker(c.broker())).int32(c.level());
       case Command.Unregister c -> out.int8(2).int32(c.brokerId());
       case Command.CreateTopic c -> spec(out.int8(3).uuid(c.id()), c.spec()).bool(c.validateOnly());
       case Command.DeleteTopic c -> out.int8(4).uuid(c.id());
@@ -79,7 +81,8 @@ final class CommandFormat {
   static Command read(FieldReader in) {
     int type = in.int8();
     return switch (type) {
-      case 1 -> new Command.Register(record(in, MetadataRecord.PutBroker.class).broker());
+      case 1 ->
+          new Command.Register(record(in, MetadataRecord.PutBroker.class).broker(), level(in));
       case 2 -> new Command.Unregister(in.int32());
       case 3 -> new Command.CreateTopic(in.uuid(), spec(in), in.bool());
       case 4 -> new Command.DeleteTopic(in.uuid());
@@ -122,6 +125,7 @@ final class CommandFormat {
                 .int32(end.leaderEpoch())
                 .int32(end.lastEpoch())
                 .int64(end.endOffset()));
+    out.int32(beat.level());
   }
 
   static Heartbeat readHeartbeat(FieldReader in) {
@@ -130,7 +134,12 @@ final class CommandFormat {
         in.int64(),
         in.int64(),
         BrokerInfo.State.valueOf(in.text()),
-        in.list(r -> new LogEnd(r.uuid(), r.int32(), r.int32(), r.int32(), r.int64())));
+        in.list(r -> new LogEnd(r.uuid(), r.int32(), r.int32(), r.int32(), r.int64())),
+        level(in));
+  }
+
+  private static int level(FieldReader in) {
+    return in.hasMore() ? in.int32() : MetadataLevel.FIRST;
   }
 
   private static FieldWriter record(FieldWriter out, MetadataRecord record) {

@@ -159,7 +159,8 @@ final class ControllerLoop implements AutoCloseable {
 
   private @Nullable Controller takeOverIfLeader() {
     long currentTerm = node.leaderTerm();
-    int voters = currentTerm < 0 ? 0 : node.voters().size();
+    List<Integer> voters =
+        currentTerm < 0 ? List.of() : node.voters().stream().map(Voter::id).toList();
     ClusterImage committed = images.latest();
     synchronized (this) {
       if (currentTerm < 0) {
@@ -175,7 +176,7 @@ final class ControllerLoop implements AutoCloseable {
         term = currentTerm;
         LOG.info("Broker {} leads the metadata quorum in term {}", config.nodeId(), term);
       }
-      controller.setVoterCount(voters);
+      controller.setVoters(voters);
       return controller;
     }
   }
@@ -287,6 +288,8 @@ final class ControllerLoop implements AutoCloseable {
             broker.id(),
             broker.epoch(),
             broker.state().name().toLowerCase(Locale.ROOT));
+      } else if (record instanceof MetadataRecord.Level(int level) && change.baseVersion() > 0) {
+        LOG.info("Every broker reads metadata level {}, so the cluster now uses it", level);
       }
     }
   }

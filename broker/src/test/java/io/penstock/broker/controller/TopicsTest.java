@@ -158,9 +158,9 @@ class TopicsTest {
   @Test
   void theOffsetsTopicGrowsWithTheVoters() {
     assertThat(s.create(TopicSpec.of(TopicInfo.OFFSETS_TOPIC)).partition(0).replicas()).hasSize(1);
-    s.controller.setVoterCount(2);
+    s.controller.setVoters(List.of(1, 2));
     s.settle();
-    s.controller.setVoterCount(5);
+    s.controller.setVoters(List.of(1, 2, 3, 4, 5));
     s.start(4, 5);
     assertThat(s.image.topic(TopicInfo.OFFSETS_TOPIC).partitions())
         .allSatisfy(

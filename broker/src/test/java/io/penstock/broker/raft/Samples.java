@@ -6,6 +6,7 @@ import io.penstock.broker.controller.Heartbeat;
 import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.IsrChange;
 import io.penstock.broker.metadata.LogEnd;
+import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.RecordDeletion;
@@ -40,6 +41,7 @@ final class Samples {
 
   List<MetadataRecord> records() {
     return List.of(
+        new MetadataRecord.Level(MetadataLevel.NEWEST),
         new MetadataRecord.PutBroker(broker()),
         new MetadataRecord.RemoveBroker(number()),
         new MetadataRecord.PutTopic(uuid(), text(), Map.of(text(), text())),
@@ -70,7 +72,7 @@ final class Samples {
         new AlterConfigOp(
             new ConfigEntry(text(), flag() ? null : text()), pick(AlterConfigOp.OpType.values()));
     return List.of(
-        new Command.Register(broker()),
+        new Command.Register(broker(), number()),
         new Command.Unregister(number()),
         new Command.CreateTopic(
             uuid(),
@@ -105,7 +107,8 @@ final class Samples {
             random.nextLong(),
             random.nextLong(),
             pick(BrokerInfo.State.values()),
-            List.of(end));
+            List.of(end),
+            number());
     List<Call> calls =
         new ArrayList<>(
             List.of(
