@@ -51,12 +51,11 @@ final class LogRecovery {
     }
   }
 
-  /** Deletes a segment file that no open log owns, and frees it under any client's mapping. */
-  static void deleteSegmentFile(Disk disk, Path path) throws IOException {
-    int sizeBytes = (int) Math.min(Files.size(path), Integer.MAX_VALUE);
+  /** Deletes a segment file that no open log owns, without waiting for its blocks to be freed. */
+  static void deleteSegmentFile(Disk disk, Path path) {
     SegmentFile file = new SegmentFile(disk, path);
-    file.unlink(false);
-    file.reclaim(sizeBytes);
+    file.unlink();
+    file.reclaim();
   }
 
   private static void removeLeftovers(Path folder, Disk disk, LogSurvey survey) throws IOException {

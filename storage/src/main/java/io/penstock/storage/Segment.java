@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * One file of a log: whole batches from byte zero, then zeros. Bytes below its end never change,
  * the file never shrinks, and its path is never used again. Safe on any thread.
  *
- * <p>A deleted segment loses its name at once, and its contents when the last retain is released.
+ * <p>A deleted segment loses its name at once, and is closed when the last retain is released.
  */
 public final class Segment {
   /** Zeros that always follow the last batch, so that a reader can find the end by itself. */
@@ -226,7 +226,7 @@ public final class Segment {
       return;
     }
     deleted = true;
-    file.unlink(retains > 0);
+    file.unlink();
     Disk.discard(name.index());
     Disk.discard(name.producers());
     shedIfIdle();
@@ -248,7 +248,7 @@ public final class Segment {
       return;
     }
     if (deleted) {
-      file.reclaim(capacityBytes);
+      file.reclaim();
     } else if (closed || sealed) {
       // Linux reports a write-back error that nobody has seen to a later descriptor too.
       file.close();

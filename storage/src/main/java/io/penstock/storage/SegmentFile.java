@@ -37,7 +37,6 @@ final class SegmentFile {
   private final Disk disk;
   private volatile Path path;
   private volatile @Nullable FileChannel channel;
-  private @Nullable SparseFile unlinked;
 
   SegmentFile(Disk disk, Path path) {
     this.disk = disk;
@@ -98,62 +97,50 @@ final class SegmentFile {
     perform(Operation.FORCE, NO_BYTES, 0);
   }
 
-  /** Zeroes a range without shrinking the file, which a client may have mapped. */
+  /**
+   * Writes zeros over a range. A punched hole would detach its pages from the windows registered on
+   * them. Only bytes that hold something are written, so this works on a full disk, and the last go
+   * first, so a crash leaves a shorter torn tail and no gap.
+   */
   void zero(int from, int to) throws IOException {
-    try (SparseFile sparse = SparseFile.open(path, true)) {
-      if (sparse != null && sparse.punch(from, to - from)) {
-        return;
-      }
-    }
-    // Only pages that hold something are written, so that this works on a full disk.
     ByteBuffer zeros = ByteBuffer.allocate(PAGE_BYTES);
     ByteBuffer page = ByteBuffer.allocate(PAGE_BYTES);
-    for (int at = from; at < to; at += page.limit()) {
-      read(page.clear().limit(Math.min(to - at, PAGE_BYTES - at % PAGE_BYTES)), at);
-      if (!page.flip().equals(zeros.clear().limit(page.limit()))) {
-        write(zeros, 0, page.limit(), at);
+    for (int end = SparseFile.dataEnd(path, from, to); end > from; end -= page.limit()) {
+      int start = Math.max(from, (end - 1) / PAGE_BYTES * PAGE_BYTES);
+      read(page.clear().limit(end - start), start);
+      int used = page.limit();
+      while (used > 0 && page.get(used - 1) == 0) {
+        used--;
       }
+      write(zeros, 0, used, start);
     }
   }
 
-  /** Removes the name, but keeps descriptors for current readers and for {@link #reclaim}. */
-  synchronized void unlink(boolean hasReaders) {
-    unlinked = SparseFile.open(path, true);
+  /** Removes the name, but keeps a descriptor for current readers and for {@link #reclaim}. */
+  synchronized void unlink() {
     try {
-      if (hasReaders) {
-        reopen();
-      }
+      reopen();
     } catch (IOException e) {
-      LOG.warn("Readers of {} lose it early: {}", path, e.toString());
+      LOG.warn("Any readers of {} lose it early: {}", path, e.toString());
     }
     Disk.discard(path);
   }
 
-  /** Frees an unlinked file's blocks, even though a stopped client may still map it. */
-  synchronized void reclaim(int capacityBytes) {
-    close();
-    SparseFile sparse = unlinked;
-    unlinked = null;
-    if (sparse == null) {
-      return;
-    }
-    disk.reclaim(
-        () -> {
-          try (sparse) {
-            // The first page goes first: a reader that still sees it knows that the rest was whole.
-            if (!sparse.punch(0, PAGE_BYTES)
-                || !sparse.punch(0, Math.max(capacityBytes, PAGE_BYTES))) {
-              LOG.debug(
-                  "The file system cannot punch {}: its space returns once it is unmapped", path);
-            }
-          }
-        });
+  /**
+   * Lets go of an unlinked file, whose bytes stay as they are: a socket or a client's mapping may
+   * still refer to them. The kernel frees them with their last holder, which can take it a while.
+   */
+  void reclaim() {
+    disk.reclaim(this::close);
   }
 
   /** Gives up the descriptor until it is next needed. */
-  synchronized void close() {
-    FileChannel current = channel;
-    channel = null;
+  void close() {
+    FileChannel current;
+    synchronized (this) {
+      current = channel;
+      channel = null;
+    }
     try {
       if (current != null) {
         current.close();

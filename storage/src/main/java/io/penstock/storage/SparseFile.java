@@ -12,16 +12,11 @@ import java.lang.invoke.MethodHandle;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A native descriptor, for what Java cannot do to a sparse file: find its data and punch holes. It
- * keeps working after the file is unlinked. Linux only.
- */
+/** A native descriptor, to find the data in a sparse file, which Java cannot. Linux only. */
 final class SparseFile implements AutoCloseable {
   private static final boolean LINUX = "Linux".equals(System.getProperty("os.name"));
   private static final int O_RDONLY = 0;
-  private static final int O_WRONLY = 1;
   private static final int O_CLOEXEC = 0x80000;
-  private static final int KEEP_SIZE_AND_PUNCH_HOLE = 0x3;
   private static final int SEEK_DATA = 3;
   private static final int SEEK_HOLE = 4;
 
@@ -32,14 +27,14 @@ final class SparseFile implements AutoCloseable {
   }
 
   /** Returns null off Linux, or if the file cannot be opened. */
-  static @Nullable SparseFile open(Path path, boolean writable) {
+  private static @Nullable SparseFile open(Path path) {
     if (!LINUX) {
       return null;
     }
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment name = arena.allocateFrom(path.toAbsolutePath().toString());
       int descriptor =
-          (int) Libc.OPEN.invokeExact(name, (writable ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+          (int) Libc.OPEN.invokeExact(name, O_RDONLY | O_CLOEXEC);
       return descriptor < 0 ? null : new SparseFile(descriptor);
     } catch (Throwable e) {
       throw new IllegalStateException("Cannot call open", e);
@@ -48,7 +43,7 @@ final class SparseFile implements AutoCloseable {
 
   /** A position from which the file is known to hold only zeros, without reading its holes. */
   static int dataEnd(Path path, int from, int sizeBytes) {
-    try (SparseFile file = open(path, false)) {
+    try (SparseFile file = open(path)) {
       if (file == null) {
         return sizeBytes;
       }
@@ -58,17 +53,6 @@ final class SparseFile implements AutoCloseable {
         end = hole > data ? hole : sizeBytes;
       }
       return (int) Math.min(end, sizeBytes);
-    }
-  }
-
-  /** Zeroes a range and frees its blocks. Returns false if the file system cannot. */
-  boolean punch(long position, long length) {
-    try {
-      return (int)
-              Libc.FALLOCATE.invokeExact(descriptor, KEEP_SIZE_AND_PUNCH_HOLE, position, length)
-          == 0;
-    } catch (Throwable e) {
-      throw new IllegalStateException("Cannot call fallocate", e);
     }
   }
 
@@ -98,9 +82,6 @@ final class SparseFile implements AutoCloseable {
     static final MethodHandle CLOSE = link("close", FunctionDescriptor.ofVoid(JAVA_INT));
     static final MethodHandle LSEEK =
         link("lseek", FunctionDescriptor.of(JAVA_LONG, JAVA_INT, JAVA_LONG, JAVA_INT));
-    static final MethodHandle FALLOCATE =
-        link(
-            "fallocate", FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG));
 
     private static MethodHandle link(
         String name, FunctionDescriptor type, Linker.Option... options) {

@@ -170,29 +170,6 @@ class LogTest extends LogFixture {
   }
 
   @Test
-  void aTruncatedSegmentStaysWholeUntilReleasedAndThenTurnsToZeros() throws IOException {
-    fill(3);
-    Segment segment = log.retainSegment(0);
-    try (FileChannel channel = FileChannel.open(segment.path());
-        Arena arena = Arena.ofConfined()) {
-      ByteBuffer mapped =
-          channel
-              .map(FileChannel.MapMode.READ_ONLY, 0, segment.capacityBytes(), arena)
-              .asByteBuffer();
-      long generation = log.generation();
-      log.truncateTo(1);
-      assertThat(log.generation()).isGreaterThan(generation);
-      assertThat(segment.path()).doesNotExist();
-      assertThat(Batch.isIntact(mapped, 0, mapped.limit(), new CRC32C())).isTrue();
-
-      segment.release();
-      assertThat(mapped).isEqualTo(ByteBuffer.allocate(segment.capacityBytes()));
-      assertThat(segment.retain()).isFalse();
-    }
-    assertThat(contents(log)).hasSize(1);
-  }
-
-  @Test
   void aFullDiskRefusesTheAppendAndLeavesZeros() throws IOException {
     appendSequenced(0, 0);
     disk.freeBytes = 100;
