@@ -123,7 +123,7 @@ final class LogState {
     }
     startOffset = offset;
     epochs.removeBelow(offset);
-    changed = true;
+    noteReplaced(); // Readers must give back the windows that show what is now below the start.
     return true;
   }
 
