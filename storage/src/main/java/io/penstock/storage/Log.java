@@ -19,6 +19,8 @@ public interface Log extends AutoCloseable {
    * @return the batch's base offset; for a duplicate, which is not stored again, the original's
    * @throws org.apache.kafka.common.errors.OutOfOrderSequenceException on a gap in sequence
    * @throws org.apache.kafka.common.errors.InvalidProducerEpochException on an old producer epoch
+   * @throws org.apache.kafka.common.errors.PolicyViolationException if the log has too many
+   *     producers to take another, or to tell that the batch is no duplicate
    * @throws org.apache.kafka.common.errors.RecordBatchTooLargeException above {@code segment.bytes}
    */
   long appendAsLeader(ByteBuffer buffer, int position, int leaderEpoch, long nowMs);

@@ -42,7 +42,7 @@ final class LogAppender {
     }
     if (Batch.producerId(buffer, at) >= 0) {
       synchronized (state) {
-        long original = state.producers.check(buffer, at);
+        long original = state.producers.check(buffer, at, nowMs);
         if (original != ProducerStates.NOT_DUPLICATE) {
           lastAppendTimestamp = state.producers.duplicateTimestamp();
           return original;

@@ -33,8 +33,7 @@ final class SparseFile implements AutoCloseable {
     }
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment name = arena.allocateFrom(path.toAbsolutePath().toString());
-      int descriptor =
-          (int) Libc.OPEN.invokeExact(name, O_RDONLY | O_CLOEXEC);
+      int descriptor = (int) Libc.OPEN.invokeExact(name, O_RDONLY | O_CLOEXEC);
       return descriptor < 0 ? null : new SparseFile(descriptor);
     } catch (Throwable e) {
       throw new IllegalStateException("Cannot call open", e);

@@ -17,19 +17,9 @@ class ProducerStatesTest {
   @Test
   void sequencesWrapToZero() {
     states.add(stamped(1, Integer.MAX_VALUE, 0), 0, 0);
-    assertThat(states.check(stamped(1, 1, 2), 0)).isEqualTo(ProducerStates.NOT_DUPLICATE);
-    assertThatThrownBy(() -> states.check(stamped(1, 0, 2), 0))
+    assertThat(states.check(stamped(1, 1, 2), 0, 0)).isEqualTo(ProducerStates.NOT_DUPLICATE);
+    assertThatThrownBy(() -> states.check(stamped(1, 0, 2), 0, 0))
         .isInstanceOf(OutOfOrderSequenceException.class);
-  }
-
-  @Test
-  void pastTheLimitTheIdlestProducersAreForgotten() {
-    long last = ProducerStates.MAX_PRODUCERS;
-    for (long id = 0; id <= last; id++) {
-      states.add(stamped(id, 0, id * 2), 0, 0);
-    }
-    assertThat(states.check(stamped(0, 0, 0), 0)).isEqualTo(ProducerStates.NOT_DUPLICATE);
-    assertThat(states.check(stamped(last / 2, 0, 0), 0)).isEqualTo(last);
   }
 
   private ByteBuffer stamped(long producerId, int sequence, long offset) {
