@@ -88,8 +88,10 @@ class AdminCommandsTest {
   @Test
   void statusShowsALoneBrokerAsItsOwnQuorum() {
     assertThat(broker.cli("cluster status").succeeds().stdout())
-        .contains("0 unhealthy")
+        .contains("0 unhealthy, metadata level 2")
         .containsPattern("\n1 +up +127.0.0.1:\\d+ +- +leader");
+    assertThat(broker.cli("cluster status --json").succeeds().stdout())
+        .contains("\"metadataLevel\":2");
   }
 
   @Test

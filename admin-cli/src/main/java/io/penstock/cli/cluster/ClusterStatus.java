@@ -1,5 +1,6 @@
 package io.penstock.cli.cluster;
 
+import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.cli.connect.Lookups;
 import io.penstock.cli.console.Table;
 import io.penstock.cli.console.Text;
@@ -12,6 +13,7 @@ import java.util.TreeSet;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeClusterResult;
+import org.apache.kafka.clients.admin.FinalizedVersionRange;
 import org.apache.kafka.clients.admin.QuorumInfo;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.Node;
@@ -19,9 +21,17 @@ import org.apache.kafka.common.TopicPartitionInfo;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code cluster status} prints. */
+/**
+ * What {@code cluster status} prints.
+ *
+ * @param metadataLevel null if the broker that was asked names none, as Kafka's don't
+ */
 record ClusterStatus(
-    String clusterId, List<Broker> brokers, int partitions, List<Unhealthy> unhealthy) {
+    String clusterId,
+    @Nullable Integer metadataLevel,
+    List<Broker> brokers,
+    int partitions,
+    List<Unhealthy> unhealthy) {
 
   record Broker(
       int id,
@@ -82,7 +92,20 @@ record ClusterStatus(
               replicas.getOrDefault(id, 0),
               leaders.getOrDefault(id, 0)));
     }
-    return new ClusterStatus(cluster.clusterId().get(), brokers, partitions, unhealthy);
+    return new ClusterStatus(
+        cluster.clusterId().get(), metadataLevel(admin), brokers, partitions, unhealthy);
+  }
+
+  private static @Nullable Integer metadataLevel(Admin admin)
+      throws ExecutionException, InterruptedException {
+    FinalizedVersionRange level =
+        admin
+            .describeFeatures()
+            .featureMetadata()
+            .get()
+            .finalizedFeatures()
+            .get(MetadataLevel.FEATURE);
+    return level == null ? null : Integer.valueOf(level.maxVersionLevel());
   }
 
   /** Empty for a cluster that doesn't describe its quorum, such as Kafka on ZooKeeper. */
@@ -104,11 +127,12 @@ record ClusterStatus(
 
   String render() {
     String text =
-        "Cluster %s: %s, %d unhealthy\n\n%s"
+        "Cluster %s: %s, %d unhealthy%s\n\n%s"
             .formatted(
                 Text.escape(clusterId),
                 Text.count(partitions, "partition"),
                 unhealthy.size(),
+                metadataLevel == null ? "" : ", metadata level " + metadataLevel,
                 Table.render(Broker.class, brokers));
     return unhealthy.isEmpty() ? text : text + "\n" + Table.render(Unhealthy.class, unhealthy);
   }

@@ -2,6 +2,7 @@ package io.penstock.broker.api;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.network.ApiHandler;
 import io.penstock.broker.network.Apis;
@@ -11,6 +12,8 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.message.ApiVersionsResponseData.ApiVersion;
+import org.apache.kafka.common.message.ApiVersionsResponseData.FinalizedFeatureKey;
+import org.apache.kafka.common.message.ApiVersionsResponseData.SupportedFeatureKey;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.protocol.types.RawTaggedField;
@@ -45,12 +48,32 @@ final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequestData> {
     }
     apis.served().forEach(key -> response.apiKeys().add(versionsOf(key)));
     if (request.version() >= FIRST_TAGGED_VERSION) {
+      describeLevel(response, (short) metadata.image().level());
       apis.control()
           .map(control -> control.advertisement(request.connection()))
           .map(content -> new RawTaggedField(ControlHandler.API_VERSIONS_TAG, content))
           .ifPresent(response.unknownTaggedFields()::add);
     }
     return completedFuture(response);
+  }
+
+  /** The level never falls, so it is its own epoch. */
+  private static void describeLevel(ApiVersionsResponseData response, short level) {
+    response
+        .supportedFeatures()
+        .add(
+            new SupportedFeatureKey()
+                .setName(MetadataLevel.FEATURE)
+                .setMinVersion((short) MetadataLevel.FIRST)
+                .setMaxVersion((short) MetadataLevel.NEWEST));
+    response
+        .setFinalizedFeaturesEpoch(level)
+        .finalizedFeatures()
+        .add(
+            new FinalizedFeatureKey()
+                .setName(MetadataLevel.FEATURE)
+                .setMinVersionLevel(level)
+                .setMaxVersionLevel(level));
   }
 
   /** Whether the client says that it expected another broker at this address. */

@@ -14,5 +14,8 @@ public final class MetadataLevel {
   /** The highest level that this Penstock reads. */
   public static final int NEWEST = SECOND;
 
+  /** The level's name among the features that Kafka's clients can ask a broker for. */
+  public static final String FEATURE = "penstock.metadata.level";
+
   private MetadataLevel() {}
 }
