@@ -73,6 +73,9 @@ final class CreateTopicsHandler implements ApiHandler<CreateTopicsRequestData> {
     if (topic.name().equals(TopicInfo.OFFSETS_TOPIC)) {
       throw new InvalidRequestException("The broker creates " + topic.name() + " itself");
     }
+    if (TopicInfo.RESERVED_NAMES.contains(topic.name())) {
+      throw new InvalidRequestException("The name " + topic.name() + " is reserved");
+    }
     boolean validateOnly = request.body().validateOnly();
     return metadata
         .createTopic(specOf(topic), validateOnly)

@@ -90,8 +90,14 @@ final class MetadataHandler implements ApiHandler<MetadataRequestData> {
   private boolean asksToCreate(Request<MetadataRequestData> request, String name) {
     return autoCreate
         && request.body().allowAutoTopicCreation()
-        && Topic.isValid(name)
+        && isUsable(request, name)
         && !name.equals(TopicInfo.OFFSETS_TOPIC);
+  }
+
+  /** A reserved name is merely unknown to a client that only looks. */
+  private static boolean isUsable(Request<MetadataRequestData> request, String name) {
+    return Topic.isValid(name)
+        && !(request.body().allowAutoTopicCreation() && TopicInfo.RESERVED_NAMES.contains(name));
   }
 
   private boolean mayCreate(Request<?> request, String name) {
@@ -160,7 +166,7 @@ final class MetadataHandler implements ApiHandler<MetadataRequestData> {
       error = Errors.TOPIC_AUTHORIZATION_FAILED;
     } else if (topic != null) {
       return describe(request, view, topic);
-    } else if (!Topic.isValid(name)) {
+    } else if (!isUsable(request, name)) {
       error = Errors.INVALID_TOPIC_EXCEPTION;
     } else if (asksToCreate(request, name) && !mayCreate(request, name)) {
       error = Errors.TOPIC_AUTHORIZATION_FAILED;

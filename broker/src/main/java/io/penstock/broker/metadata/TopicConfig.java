@@ -48,6 +48,17 @@ public final class TopicConfig {
       throw new InvalidConfigurationException(
           "min.compaction.lag.ms must not exceed max.compaction.lag.ms");
     }
+    // These two are not left to the settings' own validators, which must accept what is stored.
+    if (config.value(TopicSetting.GZIP_LEVEL).equals(0)) {
+      throw new InvalidConfigurationException(
+          "compression.gzip.level must be from 1 to 9, or -1 for the default");
+    }
+    for (TopicSetting throttled :
+        List.of(TopicSetting.LEADER_THROTTLED_REPLICAS, TopicSetting.FOLLOWER_THROTTLED_REPLICAS)) {
+      if (config.text(throttled).contains("*") && !config.text(throttled).equals("*")) {
+        throw new InvalidConfigurationException("In " + throttled.key() + ", * must stand alone");
+      }
+    }
     if ((Boolean) config.value(TopicSetting.REMOTE_STORAGE)) {
       throw new InvalidConfigurationException(
           "Penstock has no tiered storage; leave remote.storage.enable false");

@@ -2,6 +2,7 @@ package io.penstock.broker.metadata;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,12 @@ public record TopicInfo(
     String name, Uuid id, Map<String, String> configs, List<PartitionInfo> partitions) {
   /** The topic that holds groups and their offsets. */
   public static final String OFFSETS_TOPIC = "__consumer_offsets";
+
+  /**
+   * Kafka's other internal topics. No client may create them, since tools take them for Kafka's.
+   */
+  public static final Set<String> RESERVED_NAMES =
+      Set.of("__cluster_metadata", "__transaction_state", "__share_group_state");
 
   public TopicInfo {
     configs = Map.copyOf(configs);

@@ -23,9 +23,9 @@ final class Deletions {
   private static RecordDeletion moveStart(Partition partition, long beforeOffset) {
     int leaderEpoch = partition.requireLeader(Partition.ANY_EPOCH).leaderEpoch();
     Log log = partition.log();
-    if (!partition.rules().log().delete()) {
+    if (partition.rules().log().compact() && !partition.rules().log().delete()) {
       throw new PolicyViolationException(
-          "Records of " + partition + " cannot be deleted: its cleanup.policy lacks delete");
+          "Records of " + partition + " cannot be deleted: its cleanup.policy is compact alone");
     }
     if (beforeOffset < -1 || beforeOffset > log.highWatermark()) {
       throw new OffsetOutOfRangeException(
