@@ -11,6 +11,7 @@ import io.penstock.client.produce.Dispatcher;
 import io.penstock.client.produce.Plugins;
 import io.penstock.client.produce.ProducerMetrics;
 import io.penstock.client.runtime.ClientRuntime;
+import io.penstock.client.wire.ErrorCodes;
 import io.penstock.client.write.WriteEngine;
 import io.penstock.client.write.WriteSettings;
 import java.time.Duration;
@@ -190,17 +191,20 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
                   .formatted(partition, topic, count);
       throw new TimeoutException(
           "%s in metadata after %d ms.%s"
-              .formatted(missing, settings.maxBlockMs(), metadata.diagnosis()));
+              .formatted(missing, settings.maxBlockMs(), metadata.diagnosis()),
+          metadata.view().isMissing(topic)
+              ? ErrorCodes.forTopic(ErrorCodes.UNKNOWN_TOPIC_OR_PARTITION, topic)
+              : null);
     }
     plugins.onMetadata(view);
     return view;
   }
 
   private boolean isUsable(ClusterView view, String topic, int partition) {
-    if (dispatcher.isClosed()) {
-      throw new KafkaException("Producer closed while send in progress");
-    } else if (partition < view.partitionCount(topic)) {
+    if (partition < view.partitionCount(topic)) {
       return true;
+    } else if (dispatcher.isClosed()) {
+      throw new KafkaException("The producer is closed, and has no metadata for topic " + topic);
     }
     KafkaException refusal = view.refusal(topic);
     if (refusal != null) {
@@ -218,7 +222,6 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
   @Override
   public List<PartitionInfo> partitionsFor(String topic) {
     requireNonNull(topic, "topic cannot be null");
-    checkOpen();
     return awaitPartition(topic, 0).partitions(topic);
   }
 

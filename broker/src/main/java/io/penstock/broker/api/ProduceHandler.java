@@ -11,10 +11,13 @@ import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.Receipt;
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.Compression;
+import io.penstock.protocol.record.RecordFault;
+import io.penstock.protocol.record.RecordRules;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.Uuid;
@@ -27,6 +30,7 @@ import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
 import org.apache.kafka.common.message.ProduceRequestData.TopicProduceData;
 import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.message.ProduceResponseData.BatchIndexAndErrorMessage;
 import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
 import org.apache.kafka.common.message.ProduceResponseData.TopicProduceResponse;
 import org.apache.kafka.common.protocol.Errors;
@@ -55,6 +59,7 @@ final class ProduceHandler implements ApiHandler<ProduceRequestData> {
       throw new InvalidRequiredAcksException("acks must be 0, 1 or all");
     }
     var response = new ProduceResponseData();
+    var listedFaults = new AtomicLong();
     List<CompletableFuture<?>> work = new ArrayList<>();
     for (TopicProduceData topic : request.body().topicData()) {
       var results = new TopicProduceResponse().setName(topic.name()).setTopicId(topic.topicId());
@@ -68,7 +73,12 @@ final class ProduceHandler implements ApiHandler<ProduceRequestData> {
                     (receipt, failure) ->
                         failure == null
                             ? accept(receipt, result)
-                            : refuse(request, topic, failure, result, response)));
+                            : refuse(
+                                request,
+                                topic,
+                                failure,
+                                blame(failure, listedFaults, result),
+                                response)));
       }
     }
     return Outcomes.after(work, response);
@@ -127,6 +137,23 @@ final class ProduceHandler implements ApiHandler<ProduceRequestData> {
         .setBaseOffset(receipt.baseOffset())
         .setLogAppendTimeMs(receipt.appendTimeMs())
         .setLogStartOffset(receipt.logStartOffset());
+  }
+
+  /** Names the records at fault, up to a limit for the whole reply, which is held in memory. */
+  private static PartitionProduceResponse blame(
+      Throwable failure, AtomicLong listedFaults, PartitionProduceResponse result) {
+    if (Errors.maybeUnwrapException(failure).getCause() instanceof RecordRules.Breach breach
+        && listedFaults.addAndGet(breach.faults().size()) <= RecordFault.MAX_LISTED) {
+      for (RecordFault fault : breach.faults()) {
+        result
+            .recordErrors()
+            .add(
+                new BatchIndexAndErrorMessage()
+                    .setBatchIndex(fault.index())
+                    .setBatchIndexErrorMessage(fault.message()));
+      }
+    }
+    return result;
   }
 
   private PartitionProduceResponse refuse(

@@ -5,6 +5,7 @@ import io.penstock.broker.partition.Acks;
 import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.Receipt;
 import io.penstock.protocol.Words;
+import io.penstock.protocol.record.RecordRules;
 import io.penstock.protocol.ring.Ack;
 import io.penstock.protocol.ring.Frame;
 import io.penstock.protocol.ring.RingLayout;
@@ -26,6 +27,9 @@ final class Ring implements RingReader.Handler {
     @Nullable Partition partition;
 
     short errorCode;
+
+    /** Set if single records got it refused. */
+    @Nullable RecordRules brokenRules;
   }
 
   private final ByteBuffer memory;
@@ -96,6 +100,7 @@ final class Ring implements RingReader.Handler {
     }
     Pending batch = pending[(int) (received++ % pending.length)];
     batch.partition = null;
+    batch.brokenRules = null;
     batch.errorCode = payload == null ? skipErrorCode : append(frame, payload, batch);
     answer();
   }
@@ -111,6 +116,9 @@ final class Ring implements RingReader.Handler {
     } catch (CorruptRecordException e) {
       throw new GarbageException("a damaged batch: " + e.getMessage());
     } catch (ApiException e) {
+      if (e.getCause() instanceof RecordRules.Breach breach) {
+        batch.brokenRules = breach.rules();
+      }
       return Refusal.errorCode(e);
     }
   }
@@ -133,18 +141,29 @@ final class Ring implements RingReader.Handler {
       if (!isSettled(batch)) {
         break;
       }
-      boolean stored = batch.errorCode == 0;
-      Ack.publish(
-          memory,
-          RingLayout.ackPosition(answered),
-          answered,
-          batch.errorCode,
-          stored ? batch.receipt.baseOffset() : -1,
-          stored ? batch.receipt.appendTimeMs() : -1);
+      publishAnswer(batch);
       batch.partition = null;
       answered++;
     }
     return count;
+  }
+
+  private void publishAnswer(Pending batch) {
+    int position = RingLayout.ackPosition(answered);
+    if (batch.errorCode == 0) {
+      Receipt receipt = batch.receipt;
+      Ack.publish(
+          memory,
+          position,
+          answered,
+          batch.errorCode,
+          receipt.baseOffset(),
+          receipt.appendTimeMs());
+    } else if (batch.brokenRules != null) {
+      Ack.publish(memory, position, answered, batch.errorCode, batch.brokenRules);
+    } else {
+      Ack.publish(memory, position, answered, batch.errorCode, -1, -1);
+    }
   }
 
   private static boolean isSettled(Pending batch) {

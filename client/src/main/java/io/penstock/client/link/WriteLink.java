@@ -1,11 +1,13 @@
 package io.penstock.client.link;
 
+import io.penstock.protocol.record.RecordFault;
 import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.function.Function;
 
 /** Carries batches to one broker. Every accepted batch is answered once, in the order offered. */
 public interface WriteLink extends Link {
   /** Receives the answer to the oldest unanswered batch. It does not call back into the link. */
-  @FunctionalInterface
   interface AckHandler {
     /**
      * Takes one answer.
@@ -15,6 +17,14 @@ public interface WriteLink extends Link {
      * @param appendTimeMs the broker's timestamp if the topic uses log append time, or -1
      */
     void onAck(short errorCode, long baseOffset, long appendTimeMs);
+
+    /**
+     * Takes a refusal about which the broker said more than its code.
+     *
+     * @param message the broker's words, or empty
+     * @param faults finds the records to blame, if any, given the batch
+     */
+    void onRefusal(short errorCode, String message, Function<ByteBuffer, List<RecordFault>> faults);
   }
 
   /**

@@ -6,6 +6,7 @@ import io.penstock.client.link.WriteLink;
 import io.penstock.protocol.control.ControlReply.Granted;
 import io.penstock.protocol.control.ControlRequest.OpenRing;
 import io.penstock.protocol.control.ControlRequest.Seen;
+import io.penstock.protocol.record.RecordRules;
 import io.penstock.protocol.ring.Ack;
 import io.penstock.protocol.ring.Frame;
 import io.penstock.protocol.ring.RingLayout;
@@ -99,7 +100,12 @@ final class OneSidedWriteLink implements WriteLink {
       int count = 0;
       for (; answered < offered && ring.readAck(answered, ack); count++) {
         answered++;
-        handler.onAck(ack.errorCode(), ack.baseOffset(), ack.appendTimeMs());
+        RecordRules broken = ack.brokenRules();
+        if (broken == null) {
+          handler.onAck(ack.errorCode(), ack.baseOffset(), ack.appendTimeMs());
+        } else {
+          handler.onRefusal(ack.errorCode(), "", batch -> broken.faultsOf(batch, 0));
+        }
       }
       return count;
     } catch (TransportException e) {

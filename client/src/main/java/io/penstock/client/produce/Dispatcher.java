@@ -250,7 +250,7 @@ public final class Dispatcher {
 
   /** Runs under the lock, on whichever thread took the answer. */
   void onReported(Receipt receipt) {
-    if (receipt.callbackCount() == 0) {
+    if (!receipt.awaitsCallbacks()) {
       receipt.finish();
       unfinished.remove(receipt);
     } else {

@@ -6,6 +6,7 @@ import io.penstock.client.write.Outcome;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.IntFunction;
 import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaException;
@@ -23,7 +24,11 @@ final class Receipt implements Outcome {
 
   /** The fate of the records from one index up to another. */
   private record Part(
-      int from, int to, long baseOffset, long appendTimeMs, @Nullable KafkaException failure) {}
+      int from,
+      int to,
+      long baseOffset,
+      long appendTimeMs,
+      @Nullable IntFunction<KafkaException> failures) {}
 
   private final Dispatcher dispatcher;
   private final TopicPartition partition;
@@ -31,11 +36,18 @@ final class Receipt implements Outcome {
   private final List<Part> parts = new ArrayList<>(1);
   private final ArrayList<RecordFuture> withCallbacks = new ArrayList<>();
   private final int expectedRecords;
+
+  /**
+   * The partition's batch before this one. Dropped once reported, or receipts would form a chain.
+   */
+  private @Nullable Receipt previous;
+
   private int recordCount;
   private int reportedCount;
 
   Receipt(Dispatcher dispatcher, TopicPartition partition, @Nullable Receipt previous) {
     this.expectedRecords = previous == null ? 0 : previous.recordCount;
+    this.previous = previous;
     this.dispatcher = dispatcher;
     this.partition = partition;
   }
@@ -58,8 +70,8 @@ final class Receipt implements Outcome {
   }
 
   @Override
-  public void onFailed(int count, KafkaException cause) {
-    report(new Part(reportedCount, reportedCount + count, -1, -1, cause));
+  public void onFailed(int count, KafkaException cause, IntFunction<KafkaException> ofRecords) {
+    report(new Part(reportedCount, reportedCount + count, -1, -1, ofRecords));
   }
 
   private void report(Part part) {
@@ -67,11 +79,17 @@ final class Receipt implements Outcome {
     reportedCount = part.to();
     if (isReported()) {
       dispatcher.onReported(this);
+      previous = null;
     }
   }
 
   boolean isReported() {
     return reportedCount == recordCount;
+  }
+
+  /** Whether callbacks must run first: its own, or those of the partition's earlier records. */
+  boolean awaitsCallbacks() {
+    return !withCallbacks.isEmpty() || (previous != null && !previous.isDone());
   }
 
   int callbackCount() {
@@ -105,12 +123,13 @@ final class Receipt implements Outcome {
   }
 
   @Nullable KafkaException failure(int index) {
-    return partOf(index).failure();
+    Part part = partOf(index);
+    return part.failures() == null ? null : part.failures().apply(index - part.from());
   }
 
   RecordMetadata metadata(int index, long timestampMs, int keyBytes, int valueBytes) {
     Part part = partOf(index);
-    if (part.failure() != null) {
+    if (part.failures() != null) {
       return withoutOffset(partition);
     }
     long storedMs = part.appendTimeMs() >= 0 ? part.appendTimeMs() : timestampMs;

@@ -66,6 +66,7 @@ final class TopicLanes {
   /** The sticky partition. It changes only between batches, after about one batch of bytes. */
   private Slot stickySlot(int partitionCount) {
     if (sticky == null
+        || sticky.partition.partition() >= partitionCount // The topic was made anew, and smaller.
         || (!sticky.lane.hasOpenBatch() && stickyBytes >= engine.settings().batchBytes() / 2)) {
       sticky = choose(partitionCount);
       stickyBytes = 0;

@@ -22,7 +22,7 @@ import org.apache.kafka.common.errors.NetworkException;
 /** Gathers the batches of one round into Produce requests, and keeps five of them in flight. */
 final class TcpWriteLink extends TcpLink implements WriteLink {
   private static final int MAX_REQUESTS_IN_FLIGHT = 5;
-  private static final Result UNANSWERED = new Result(ErrorCodes.NONE, -1, -1);
+  private static final Result UNANSWERED = new Result(ErrorCodes.NONE, -1, -1, "", List.of());
 
   private record Request(
       List<TopicPartition> partitions, CompletableFuture<Map<TopicPartition, Result>> reply) {}
@@ -90,7 +90,11 @@ final class TcpWriteLink extends TcpLink implements WriteLink {
         if (result == null) {
           throw new NetworkException("The broker's reply does not answer for " + partition);
         }
-        handler.onAck(result.errorCode(), result.baseOffset(), result.appendTimeMs());
+        if (result.errorCode() == ErrorCodes.NONE) {
+          handler.onAck(result.errorCode(), result.baseOffset(), result.appendTimeMs());
+        } else {
+          handler.onRefusal(result.errorCode(), result.message(), _ -> result.faults());
+        }
         count++;
       }
     }

@@ -1,6 +1,8 @@
 package io.penstock.client.wire;
 
+import io.penstock.protocol.record.RecordFault;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -15,8 +17,13 @@ public final class ProduceApi {
   /** One batch, in the first {@code sizeBytes} of a buffer. */
   public record Batch(TopicPartition partition, ByteBuffer bytes, int sizeBytes) {}
 
-  /** What became of a batch. */
-  public record Result(short errorCode, long baseOffset, long appendTimeMs) {}
+  /** What became of a batch. A message that the broker left out is empty. */
+  public record Result(
+      short errorCode,
+      long baseOffset,
+      long appendTimeMs,
+      String message,
+      List<RecordFault> faults) {}
 
   private ProduceApi() {}
 
@@ -49,15 +56,17 @@ public final class ProduceApi {
   }
 
   private static Result readResult(WireReader in) {
-    Result result = new Result(in.int16(), in.int64(), in.int64());
+    short errorCode = in.int16();
+    long baseOffset = in.int64();
+    long appendTimeMs = in.int64();
     in.int64(); // log start offset
+    List<RecordFault> faults = new ArrayList<>();
     in.forEach(
         () -> {
-          in.int32(); // the index of a bad record, and its fault
-          in.string();
+          faults.add(new RecordFault(in.int32(), in.string()));
           in.end();
         });
-    in.string(); // error message
+    Result result = new Result(errorCode, baseOffset, appendTimeMs, in.string(), faults);
     in.end();
     return result;
   }

@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.errors.InvalidMetadataException;
 import org.apache.kafka.common.errors.NetworkException;
 import org.apache.kafka.common.errors.RetriableException;
@@ -299,27 +298,28 @@ public final class Lane {
     return all;
   }
 
-  void onAnswer(PendingBatch batch, short code, long baseOffset, long appendTimeMs, long nowNs) {
+  void onStored(PendingBatch batch, long baseOffset, long appendTimeMs, long nowNs) {
     if (!takeBack(batch)) {
       return;
     }
-    if (code == ErrorCodes.NONE || code == ErrorCodes.DUPLICATE_SEQUENCE_NUMBER) {
-      // A ring answers acks=0 too, but that offset is no promise, and Kafka reports none.
-      batch.store(code == ErrorCodes.NONE && settings.acks() != 0 ? baseOffset : -1, appendTimeMs);
-      // An answer that overtook an earlier batch's retry proves nothing about that retry.
-      flowing = window.getFirst() == batch;
-      storedNs = nowNs;
-      lastError = null;
-      engine.counts().onAnswered(nowNs - batch.sentNs);
-    } else {
-      flowing = false;
-      onRefused(batch, code, nowNs);
-    }
+    // A ring answers acks=0 too, but what it says is no promise, and Kafka reports nothing.
+    boolean promised = settings.acks() != 0;
+    batch.store(promised ? baseOffset : -1, promised ? appendTimeMs : -1);
+    // An answer that overtook an earlier batch's retry proves nothing about that retry.
+    flowing = window.getFirst() == batch;
+    storedNs = nowNs;
+    lastError = null;
+    engine.counts().onAnswered(nowNs - batch.sentNs);
     reportSettled();
   }
 
-  private void onRefused(PendingBatch batch, short code, long nowNs) {
-    KafkaException error = ErrorCodes.forPartition(code, partition);
+  void onRefused(PendingBatch batch, Refusal refusal, long nowNs) {
+    if (!takeBack(batch)) {
+      return;
+    }
+    flowing = false;
+    short code = refusal.code();
+    KafkaException error = refusal.ofBatch(partition);
     if (settings.idempotent() && isSequenceError(code)) {
       // Behind another batch it only shares that one's fate. At the head it follows a batch that
       // failed for good or that the broker has lost; it is not stored, so new numbers are safe.
@@ -332,15 +332,16 @@ public final class Lane {
       }
     } else if (code == ErrorCodes.MESSAGE_TOO_LARGE && batch.recordCount > 1) {
       split(batch);
-    } else if (error instanceof RetriableException && !(error instanceof CorruptRecordException)) {
+    } else if (error instanceof RetriableException) {
       retryOrFail(batch, error);
       backOff(nowNs);
       if (error instanceof InvalidMetadataException) {
         engine.metadata().refresh();
       }
     } else {
-      batch.fail(error);
+      batch.fail(error, refusal.ofRecords(partition));
     }
+    reportSettled();
   }
 
   private static boolean isSequenceError(short code) {

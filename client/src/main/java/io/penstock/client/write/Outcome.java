@@ -1,5 +1,6 @@
 package io.penstock.client.write;
 
+import java.util.function.IntFunction;
 import org.apache.kafka.common.KafkaException;
 
 /**
@@ -15,5 +16,10 @@ public interface Outcome {
    */
   void onStored(int recordCount, long baseOffset, long appendTimeMs);
 
-  void onFailed(int recordCount, KafkaException cause);
+  /**
+   * Records were not stored, or may not have been.
+   *
+   * @param ofRecords the exception for each, by its index among them
+   */
+  void onFailed(int recordCount, KafkaException cause, IntFunction<KafkaException> ofRecords);
 }

@@ -3,6 +3,7 @@ package io.penstock.client.write;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
+import java.util.function.IntFunction;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,7 @@ final class PendingBatch {
   long baseOffset;
   long appendTimeMs;
   @Nullable KafkaException failure;
+  private @Nullable IntFunction<KafkaException> recordFailures;
 
   PendingBatch(int capacityBytes, int chargedBytes) {
     this.buffer = ByteBuffer.allocate(capacityBytes);
@@ -48,6 +50,7 @@ final class PendingBatch {
     settled = false;
     reported = false;
     failure = null;
+    recordFailures = null;
   }
 
   void store(long offset, long timeMs) {
@@ -56,11 +59,16 @@ final class PendingBatch {
     appendTimeMs = timeMs;
   }
 
-  /** The first verdict stands. */
   void fail(KafkaException cause) {
+    fail(cause, _ -> cause);
+  }
+
+  /** The first verdict stands. */
+  void fail(KafkaException cause, IntFunction<KafkaException> ofRecords) {
     if (!settled) {
       settled = true;
       failure = cause;
+      recordFailures = ofRecords;
     }
   }
 
@@ -71,7 +79,7 @@ final class PendingBatch {
     if (failure == null) {
       listener.onStored(recordCount, baseOffset, appendTimeMs);
     } else {
-      listener.onFailed(recordCount, failure);
+      listener.onFailed(recordCount, failure, requireNonNull(recordFailures));
     }
   }
 }

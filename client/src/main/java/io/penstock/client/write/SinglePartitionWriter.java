@@ -13,6 +13,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import org.apache.kafka.clients.producer.BufferExhaustedException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -307,7 +308,8 @@ public final class SinglePartitionWriter implements PartitionWriter {
     }
 
     @Override
-    public void onFailed(int recordCount, KafkaException cause) {
+    public void onFailed(
+        int recordCount, KafkaException cause, IntFunction<KafkaException> ofRecords) {
       if (failure == null) {
         failure = cause;
       }

@@ -7,10 +7,15 @@ import io.penstock.client.cluster.Metadata;
 import io.penstock.client.link.Destination;
 import io.penstock.client.link.Route;
 import io.penstock.client.link.WriteLink;
+import io.penstock.client.wire.ErrorCodes;
+import io.penstock.protocol.record.RecordFault;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.errors.NetworkException;
@@ -90,12 +95,33 @@ final class Sink implements WriteLink.AckHandler {
 
   @Override
   public void onAck(short errorCode, long baseOffset, long appendTimeMs) {
+    if (errorCode != ErrorCodes.NONE) {
+      onRefusal(errorCode, "", _ -> List.of());
+      return;
+    }
+    PendingBatch batch = takeAnswered();
+    requireNonNull(batch.lane).onStored(batch, baseOffset, appendTimeMs, nowNs);
+  }
+
+  @Override
+  public void onRefusal(
+      short errorCode, String message, Function<ByteBuffer, List<RecordFault>> faults) {
+    PendingBatch batch = takeAnswered();
+    Lane lane = requireNonNull(batch.lane);
+    if (errorCode == ErrorCodes.DUPLICATE_SEQUENCE_NUMBER) {
+      lane.onStored(batch, -1, -1, nowNs);
+    } else {
+      lane.onRefused(batch, new Refusal(errorCode, message, faults.apply(batch.buffer)), nowNs);
+    }
+  }
+
+  private PendingBatch takeAnswered() {
     PendingBatch batch = inFlight.poll();
     if (batch == null) {
       throw new NetworkException("Broker " + broker.id() + " answered a batch that was never sent");
     }
     answeredNs = nowNs;
-    requireNonNull(batch.lane).onAnswer(batch, errorCode, baseOffset, appendTimeMs, nowNs);
+    return batch;
   }
 
   /** How long the broker has been silent while it owed an answer. */

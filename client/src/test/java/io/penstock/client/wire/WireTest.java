@@ -5,6 +5,7 @@ import static io.penstock.client.script.Generated.request;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.penstock.protocol.record.RecordFault;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
@@ -83,12 +84,20 @@ class WireTest {
 
     var partition = new ProduceResponseData.PartitionProduceResponse().setIndex(3);
     partition.setErrorCode((short) 87).setBaseOffset(8).setLogAppendTimeMs(9).setErrorMessage("no");
-    partition.recordErrors().add(new ProduceResponseData.BatchIndexAndErrorMessage());
+    partition
+        .recordErrors()
+        .add(
+            new ProduceResponseData.BatchIndexAndErrorMessage()
+                .setBatchIndex(4)
+                .setBatchIndexErrorMessage("bad"));
     var topic = new ProduceResponseData.TopicProduceResponse().setName("tö");
     var reply = new ProduceResponseData();
     reply.responses().add(topic.setPartitionResponses(List.of(partition)));
     assertThat(answer(produce(), reply))
-        .isEqualTo(Map.of(PARTITION, new ProduceApi.Result((short) 87, 8, 9)));
+        .isEqualTo(
+            Map.of(
+                PARTITION,
+                new ProduceApi.Result((short) 87, 8, 9, "no", List.of(new RecordFault(4, "bad")))));
   }
 
   @ParameterizedTest

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.NetworkException;
@@ -39,7 +40,8 @@ class WriteEngineTest {
         }
 
         @Override
-        public void onFailed(int recordCount, KafkaException cause) {
+        public void onFailed(
+            int recordCount, KafkaException cause, IntFunction<KafkaException> ofRecords) {
           outcomes.add(cause.getClass().getSimpleName());
         }
       };

@@ -18,4 +18,14 @@ public record BatchRules(
   /** Accepts every well-formed batch. */
   public static final BatchRules LENIENT =
       new BatchRules(Integer.MAX_VALUE, false, false, Long.MAX_VALUE, Long.MAX_VALUE);
+
+  long earliestMs(long nowMs) {
+    return logAppendTime ? Long.MIN_VALUE : nowMs - timestampBeforeMaxMs;
+  }
+
+  long latestMs(long nowMs) {
+    return logAppendTime || timestampAfterMaxMs > Long.MAX_VALUE - nowMs
+        ? Long.MAX_VALUE
+        : nowMs + timestampAfterMaxMs;
+  }
 }

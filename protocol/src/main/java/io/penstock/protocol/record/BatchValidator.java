@@ -3,6 +3,7 @@ package io.penstock.protocol.record;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
 import org.apache.kafka.common.InvalidRecordException;
+import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.errors.InvalidTimestampException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
@@ -19,11 +20,17 @@ public final class BatchValidator {
    * @throws CorruptRecordException if the length or the CRC is wrong
    * @throws RecordTooLargeException if the batch is too large, as sent or once decompressed
    * @throws InvalidRecordException if its records are malformed or break a rule
-   * @throws InvalidTimestampException if a timestamp is out of the topic's bounds
+   * @throws InvalidTimestampException if a timestamp is out of the topic's bounds. This and the
+   *     last have a {@link RecordRules.Breach} as their cause if single records are to blame.
    */
   public void validate(ByteBuffer buffer, int position, int length, BatchRules rules, long nowMs) {
     checkEnvelope(buffer, position, length, rules);
     checkHeader(buffer, position, rules);
+    int attributes = Batch.attributes(buffer, position);
+    if (Batch.hasLogAppendTime(buffer, position)) {
+      // The type is the topic's to say, and while it is set the records' own times are hidden.
+      buffer.putShort(position + Batch.ATTRIBUTES, (short) (attributes & Batch.CODEC_MASK));
+    }
     boolean compressed = Batch.compression(buffer, position) != Compression.NONE;
     long maxTimestamp;
     try {
@@ -35,7 +42,6 @@ public final class BatchValidator {
       // The CRC was right, so sending the batch again cannot help: the error must not be retriable.
       throw new InvalidRecordException(e.getMessage(), e);
     }
-    int attributes = Batch.attributes(buffer, position);
     int settled = attributes & Batch.CODEC_MASK;
     if (rules.logAppendTime()) {
       settled |= Batch.LOG_APPEND_TIME;
@@ -82,6 +88,9 @@ public final class BatchValidator {
       throw new InvalidRecordException(
           "The batch's record count, " + count + ", is not positive or does not match its offsets");
     }
+    if (Batch.baseOffset(buffer, position) != 0) {
+      throw new InvalidRecordException("A produced batch's base offset must be 0");
+    }
     if (Batch.isControl(buffer, position)) {
       throw new InvalidRecordException("Clients may not write control records");
     }
@@ -93,7 +102,7 @@ public final class BatchValidator {
             || Batch.producerEpoch(buffer, position) < 0)) {
       throw new InvalidRecordException("A batch with a producer id needs an epoch and a sequence");
     }
-    if (Batch.hasLogAppendTime(buffer, position) && !rules.logAppendTime()) {
+    if (Batch.hasLogAppendTime(buffer, position) && rules.logAppendTime()) {
       throw new InvalidTimestampException("A producer may not set the type LogAppendTime");
     }
   }
@@ -101,17 +110,22 @@ public final class BatchValidator {
   private long checkPlain(ByteBuffer buffer, int position, BatchRules rules, long nowMs) {
     RecordCursor records = cursor;
     records.wrap(buffer, position);
-    long expected = Batch.baseOffset(buffer, position);
+    long expected = 0;
     long min = Long.MAX_VALUE;
     long max = Long.MIN_VALUE;
     while (records.next()) {
       do {
         records.checkHeaders();
-        checkRecord(records.offset() == expected++, records.keyLength() >= 0, rules);
+        checkOrder(records.offset() == expected++);
+        if (records.keyLength() < 0 && rules.requireKeys()) {
+          throw refusal(buffer, position, rules, nowMs);
+        }
         long timestamp = records.timestamp();
         // Most records lie within the range that has passed already.
         if (timestamp < min || timestamp > max) {
-          checkTimestamp(timestamp, rules, nowMs);
+          if (!allows(timestamp, rules, nowMs)) {
+            throw refusal(buffer, position, rules, nowMs);
+          }
           if (timestamp != Batch.NO_TIMESTAMP) {
             min = Math.min(min, timestamp);
             max = Math.max(max, timestamp);
@@ -126,11 +140,14 @@ public final class BatchValidator {
   private static long checkCompressed(
       ByteBuffer buffer, int position, BatchRules rules, long nowMs) {
     try (RecordScanner records = new RecordScanner(buffer, position)) {
-      long expected = Batch.baseOffset(buffer, position);
+      long expected = 0;
       long max = Batch.NO_TIMESTAMP;
       while (records.next()) {
-        checkRecord(records.offset() == expected++, records.hasKey(), rules);
-        checkTimestamp(records.timestamp(), rules, nowMs);
+        checkOrder(records.offset() == expected++);
+        if ((!records.hasKey() && rules.requireKeys())
+            || !allows(records.timestamp(), rules, nowMs)) {
+          throw refusal(buffer, position, rules, nowMs);
+        }
         max = Math.max(max, records.timestamp());
       }
       checkEnd(records.hasTrailingBytes());
@@ -138,33 +155,21 @@ public final class BatchValidator {
     }
   }
 
-  private static void checkRecord(boolean inOrder, boolean hasKey, BatchRules rules) {
+  private static void checkOrder(boolean inOrder) {
     if (!inOrder) {
       throw new InvalidRecordException("The batch's offset deltas do not count up from zero");
     }
-    if (!hasKey && rules.requireKeys()) {
-      throw new InvalidRecordException("A compacted topic cannot accept a record without a key");
-    }
   }
 
-  private static void checkTimestamp(long timestamp, BatchRules rules, long nowMs) {
-    if (rules.logAppendTime() || timestamp == Batch.NO_TIMESTAMP) {
-      return;
-    }
-    // The distance between two longs always fits when it is read as unsigned.
-    boolean before = timestamp < nowMs;
-    long distanceMs = before ? nowMs - timestamp : timestamp - nowMs;
-    long boundMs = before ? rules.timestampBeforeMaxMs() : rules.timestampAfterMaxMs();
-    if (Long.compareUnsigned(distanceMs, boundMs) > 0) {
-      throw new InvalidTimestampException(
-          "Timestamp "
-              + timestamp
-              + " is further from the broker's time, "
-              + nowMs
-              + ", than message.timestamp."
-              + (before ? "before" : "after")
-              + ".max.ms allows");
-    }
+  private static boolean allows(long timestamp, BatchRules rules, long nowMs) {
+    return RecordRules.isWithin(timestamp, rules.earliestMs(nowMs), rules.latestMs(nowMs));
+  }
+
+  /** Reads the batch again for all its faults, so that a good one pays nothing for the list. */
+  private static ApiException refusal(
+      ByteBuffer buffer, int position, BatchRules rules, long nowMs) {
+    return new RecordRules(rules.requireKeys(), rules.earliestMs(nowMs), rules.latestMs(nowMs))
+        .refusalOf(buffer, position);
   }
 
   private static void checkEnd(boolean hasTrailingBytes) {
