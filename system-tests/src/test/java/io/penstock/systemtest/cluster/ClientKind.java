@@ -15,8 +15,8 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** The two implementations of Kafka's client interfaces. */
 enum ClientKind {
-  STOCK(0),
-  PENSTOCK(1);
+  STOCK,
+  PENSTOCK;
 
   /** A stock client waits out a silent broker, for 30 s by default. */
   private static final int STOCK_TIMEOUT_MS =
@@ -24,13 +24,6 @@ enum ClientKind {
 
   /** Longer than a test waits, so a Penstock consumer has to notice a stale leader by itself. */
   private static final int ENDLESS_MS = 900_000;
-
-  /** Marks the records that this kind's producer sends. */
-  final int number;
-
-  ClientKind(int number) {
-    this.number = number;
-  }
 
   /** Penstock's has default settings. */
   Producer<byte[], byte[]> producer(Map<String, Object> settings) {

@@ -29,8 +29,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.producer.Producer;
@@ -52,10 +52,17 @@ final class Workload implements AutoCloseable {
   private static final Duration POLL_INTERVAL = Machine.scaled(Duration.ofMillis(100));
   private static final int SHOWN_VIOLATIONS = 20;
 
-  private record Lane(ClientKind kind, int partition) {}
+  /** A producer and a consumer of one implementation. */
+  record Clients(
+      String name,
+      Supplier<Producer<byte[], byte[]>> producer,
+      Supplier<Consumer<byte[], byte[]>> consumer) {}
+
+  private record Lane(String clients, int partition) {}
 
   private final History history = new History();
   private final Operator operator;
+  private final List<Clients> clients = new ArrayList<>();
   private final Queue<Throwable> failures = new ConcurrentLinkedQueue<>();
   private final Map<Lane, Long> acknowledgedSentNs = new ConcurrentHashMap<>();
   private final Map<Lane, Long> longestWaitNs = new ConcurrentHashMap<>();
@@ -70,11 +77,16 @@ final class Workload implements AutoCloseable {
   private volatile boolean reading = true;
 
   /** Starts the clients, on a topic that exists. */
-  Workload(Operator operator, Map<String, Object> settings) {
+  Workload(Operator operator, Map<String, Object> settings, Clients... others) {
     this.operator = operator;
     for (ClientKind kind : ClientKind.values()) {
-      writers.add(start(kind + " producer", () -> produce(kind, kind.producer(settings))));
-      readers.add(start(kind + " consumer", () -> consume(kind, kind.consumer(settings))));
+      clients.add(
+          new Clients(kind.name(), () -> kind.producer(settings), () -> kind.consumer(settings)));
+    }
+    clients.addAll(List.of(others));
+    for (Clients each : clients) {
+      writers.add(start(each.name() + " producer", () -> produce(each)));
+      readers.add(start(each.name() + " consumer", () -> consume(each)));
     }
     readers.add(start("latest offsets", this::watchLatestOffsets));
   }
@@ -106,7 +118,7 @@ final class Workload implements AutoCloseable {
   /** By partition, the longest that a send of Penstock's producer took since the last call. */
   List<Long> takePausesMs() {
     return PARTITIONS.stream()
-        .map(partition -> new Lane(ClientKind.PENSTOCK, partition.partition()))
+        .map(partition -> new Lane(ClientKind.PENSTOCK.name(), partition.partition()))
         .map(lane -> Objects.requireNonNullElse(longestWaitNs.remove(lane), 0L))
         .map(TimeUnit.NANOSECONDS::toMillis)
         .toList();
@@ -157,12 +169,13 @@ final class Workload implements AutoCloseable {
     join(writers);
   }
 
-  private void produce(ClientKind kind, Producer<byte[], byte[]> producer) {
+  private void produce(Clients kind) {
+    Producer<byte[], byte[]> producer = kind.producer().get();
     try {
       for (long sequence = 0; writing; sequence++) {
-        Value value = new Value(kind.number, sequence);
+        Value value = new Value(clients.indexOf(kind), sequence);
         for (TopicPartition partition : PARTITIONS) {
-          send(producer, new Lane(kind, partition.partition()), value);
+          send(producer, new Lane(kind.name(), partition.partition()), value);
         }
         LockSupport.parkNanos(SEND_INTERVAL.toNanos());
       }
@@ -189,15 +202,16 @@ final class Workload implements AutoCloseable {
             });
   }
 
-  private void consume(ClientKind kind, Consumer<byte[], byte[]> consumer) {
-    try (consumer) {
+  private void consume(Clients kind) {
+    try (Consumer<byte[], byte[]> consumer = kind.consumer().get()) {
       consumer.assign(PARTITIONS);
       PARTITIONS.forEach(partition -> consumer.seek(partition, 0));
       while (reading) {
         for (var record : consumer.poll(POLL_INTERVAL)) {
           Value value = Value.read(ByteBuffer.wrap(record.value()), 0);
-          history.add(new Read(kind + " consumer", record.partition(), record.offset(), value));
-          positions.put(new Lane(kind, record.partition()), record.offset() + 1);
+          history.add(
+              new Read(kind.name() + " consumer", record.partition(), record.offset(), value));
+          positions.put(new Lane(kind.name(), record.partition()), record.offset() + 1);
         }
         if (consumer instanceof PenstockConsumer<?, ?> penstock) {
           readTransports = Set.copyOf(penstock.transports().values());
@@ -222,8 +236,9 @@ final class Workload implements AutoCloseable {
 
   private void awaitEveryLane(String what, Predicate<Lane> condition) {
     List<Lane> lanes =
-        Stream.of(ClientKind.values())
-            .flatMap(kind -> PARTITIONS.stream().map(each -> new Lane(kind, each.partition())))
+        clients.stream()
+            .flatMap(
+                kind -> PARTITIONS.stream().map(each -> new Lane(kind.name(), each.partition())))
             .toList();
     Machine.await(what)
         .failFast(this::assertNoFailure)

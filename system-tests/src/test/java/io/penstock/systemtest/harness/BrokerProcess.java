@@ -2,6 +2,7 @@ package io.penstock.systemtest.harness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.cli.Penstock;
 import io.penstock.client.Transport;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -26,6 +27,7 @@ public final class BrokerProcess {
   private final List<Consumer<Launch>> adjustments = new ArrayList<>();
   private final List<Child> runs = new ArrayList<>();
   private String host;
+  private Release release;
   private boolean errorsAllowed;
 
   BrokerProcess(Rig rig, int id) {
@@ -63,6 +65,12 @@ public final class BrokerProcess {
     return this;
   }
 
+  /** Runs an earlier release from the next start on, or with null this one. */
+  public BrokerProcess release(Release earlier) {
+    release = earlier;
+    return this;
+  }
+
   /** For a test that provokes errors on purpose. */
   public BrokerProcess allowLoggedErrors() {
     errorsAllowed = true;
@@ -76,7 +84,10 @@ public final class BrokerProcess {
   /** Starts without waiting, as a voter must while it has no majority. */
   public BrokerProcess launch() {
     assertThat(isAlive()).as("broker %d is running already", id).isFalse();
-    Launch launch = rig.cli("broker");
+    Launch launch =
+        release == null
+            ? rig.cli("broker")
+            : rig.java(release.classPath(), Penstock.class.getName(), "broker");
     settings.forEach((key, value) -> launch.arguments("--override", key + "=" + value));
     adjustments.forEach(adjustment -> adjustment.accept(launch));
     runs.add(launch.start());

@@ -1,0 +1,227 @@
+package io.penstock.systemtest.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.client.Transport;
+import io.penstock.systemtest.harness.BrokerProcess;
+import io.penstock.systemtest.harness.Cluster;
+import io.penstock.systemtest.harness.Machine;
+import io.penstock.systemtest.harness.Release;
+import io.penstock.systemtest.harness.Rig;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.ScramCredentialInfo;
+import org.apache.kafka.clients.admin.ScramMechanism;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.admin.UserScramCredentialUpsertion;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclBindingFilter;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What an earlier release stored and serves carries on under this one. */
+class UpgradeTest {
+  private static final int RECORDS = 600;
+  private static final int TRIMMED = 250;
+  private static final int KEYS = 40;
+  private static final String GROUP = "billing";
+  private static final List<String> CODECS = List.of("none", "gzip", "snappy", "lz4", "zstd");
+  private static final TopicPartition PLAIN = new TopicPartition("plain", 0);
+  private static final TopicPartition CUT = new TopicPartition("trimmed", 0);
+  private static final TopicPartition COMPACTED = new TopicPartition("compacted", 0);
+
+  @RegisterExtension static final Rig rig = new Rig();
+  private static Release release;
+
+  @BeforeAll
+  static void buildTheRelease() throws IOException {
+    release = Release.build(rig);
+  }
+
+  @ParameterizedTest(name = "killed: {0}")
+  @ValueSource(booleans = {false, true})
+  void aDataFolderOpensWhole(boolean killed) throws Exception {
+    BrokerProcess broker =
+        rig.broker()
+            .release(release)
+            .set("authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
+            .set("super.users", "User:ANONYMOUS")
+            .start();
+    Admin admin = broker.admin();
+    fill(broker, admin);
+    try (var survivor = release.producer(broker.clientSettings())) {
+      survivor.send(record(PLAIN, RECORDS)).get();
+      Map<String, Object> before = contents(broker, admin);
+
+      if (killed) {
+        broker.kill();
+      }
+      broker.release(null).restart();
+
+      assertThat(contents(broker, admin)).isEqualTo(before);
+      assertThat(survivor.send(record(PLAIN, RECORDS + 1)).get().offset()).isEqualTo(RECORDS + 1);
+    }
+  }
+
+  @Test
+  void aClusterIsUpgradedOneBrokerAtATimeUnderLoad() throws Exception {
+    Cluster cluster = rig.cluster(3).each(broker -> broker.release(release)).start();
+    Operator operator = rig.own(new Operator(cluster.clientSettings()));
+    operator.create(Workload.topic());
+    Map<String, Object> settings = cluster.clientSettings();
+    var released =
+        new Workload.Clients(
+            "RELEASED", () -> release.producer(settings), () -> release.consumer(settings));
+    Workload workload = rig.own(new Workload(operator, settings, released));
+    workload.awaitProgress();
+
+    for (BrokerProcess broker : cluster.brokers()) {
+      var state = new LeaderState(cluster, operator, broker);
+      broker.stop();
+      workload.awaitProgress();
+      state.assertTakenOver();
+      broker.release(null).start();
+      operator.awaitHealthy();
+      workload.awaitProgress();
+    }
+    Machine.await("one-sided reads").until(workload::readTransports, Set.of(Transport.SHM)::equals);
+
+    // The new level's records must load, and fail over, beside the old ones.
+    cluster.broker(operator.quorum().leaderId()).kill();
+    workload.awaitProgress();
+    cluster.start();
+    workload.finish();
+    cluster.each(BrokerProcess::kill);
+    workload.check(cluster.brokers().stream().map(BrokerProcess::dataFolder).toList());
+  }
+
+  /** Stores something of every kind that the release can. */
+  private static void fill(BrokerProcess broker, Admin admin) throws Exception {
+    broker.createTopic(PLAIN.topic(), 3, Map.of("segment.bytes", "4096", "retention.ms", "-1"));
+    broker.createTopic(CUT.topic(), 1, Map.of("segment.bytes", "4096"));
+    broker.createTopic(
+        COMPACTED.topic(), 1, Map.of("segment.bytes", "4096", "cleanup.policy", "compact"));
+    broker.createTopic("deleted", 1, Map.of());
+    admin.deleteTopics(List.of("deleted")).all().get();
+    int written = 0;
+    for (String codec : CODECS) {
+      Map<String, Object> settings = broker.clientSettings(Transport.SHM);
+      settings.putAll(Map.of("compression.type", codec, "batch.size", 512));
+      try (var producer = release.producer(settings)) {
+        for (int i = 0; i < RECORDS / CODECS.size(); i++, written++) {
+          for (TopicPartition partition : List.of(PLAIN, CUT, COMPACTED)) {
+            var _ = producer.send(record(partition, written));
+          }
+        }
+      }
+    }
+    admin.deleteRecords(Map.of(CUT, RecordsToDelete.beforeOffset(TRIMMED))).all().get();
+
+    Map<String, Object> member = broker.clientSettings(Transport.SHM);
+    member.putAll(Map.of("group.id", GROUP, "enable.auto.commit", false));
+    try (var consumer = release.consumer(member)) {
+      consumer.subscribe(List.of(PLAIN.topic()));
+      Machine.await("an assignment")
+          .pollInSameThread()
+          .until(
+              () ->
+                  consumer.poll(Duration.ofMillis(20)).isEmpty()
+                      && !consumer.assignment().isEmpty());
+      consumer.commitSync(Map.of(PLAIN, new OffsetAndMetadata(123, "a note")));
+    }
+    var topic = new ResourcePattern(ResourceType.TOPIC, "pl", PatternType.PREFIXED);
+    var read = new AccessControlEntry("User:ann", "*", AclOperation.READ, AclPermissionType.ALLOW);
+    admin.createAcls(List.of(new AclBinding(topic, read))).all().get();
+    var scram = new ScramCredentialInfo(ScramMechanism.SCRAM_SHA_256, 4096);
+    admin
+        .alterUserScramCredentials(
+            List.of(new UserScramCredentialUpsertion("ann", scram, "secret")))
+        .all()
+        .get();
+  }
+
+  /** All that a user can see of what {@link #fill} stored. */
+  private static Map<String, Object> contents(BrokerProcess broker, Admin admin) throws Exception {
+    Map<String, Object> contents = new TreeMap<>();
+    contents.put("cluster", admin.describeCluster().clusterId().get());
+    for (TopicDescription topic :
+        admin.describeTopics(admin.listTopics().names().get()).allTopicNames().get().values()) {
+      var resource = new ConfigResource(ConfigResource.Type.TOPIC, topic.name());
+      List<String> configs =
+          admin.describeConfigs(List.of(resource)).all().get().get(resource).entries().stream()
+              .filter(entry -> entry.source() == ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG)
+              .map(entry -> entry.name() + "=" + entry.value())
+              .sorted()
+              .toList();
+      contents.put(topic.name(), List.of(topic.topicId(), topic.partitions().size(), configs));
+    }
+    var offsets = admin.listConsumerGroupOffsets(GROUP).partitionsToOffsetAndMetadata().get();
+    assertThat(offsets.get(PLAIN).offset()).isEqualTo(123);
+    contents.put("offsets", offsets);
+    contents.put("acls", List.copyOf(admin.describeAcls(AclBindingFilter.ANY).values().get()));
+    contents.put("users", admin.describeUserScramCredentials().all().get());
+
+    List<Seen> plain = read(broker, PLAIN);
+    List<Seen> cut = read(broker, CUT);
+    // Compaction may have come further, so only each key's last record counts.
+    Map<String, Seen> latest = new TreeMap<>();
+    read(broker, COMPACTED).forEach(seen -> latest.put(seen.key(), seen));
+    assertThat(List.of(plain.size(), cut.size(), latest.size()))
+        .containsExactly(RECORDS + 1, RECORDS - TRIMMED, KEYS);
+    contents.put("records", List.of(plain, cut, latest));
+    return contents;
+  }
+
+  private record Seen(long offset, long timestamp, String key, String value, String headers) {}
+
+  private static List<Seen> read(BrokerProcess broker, TopicPartition partition) {
+    List<Seen> seen = new ArrayList<>();
+    try (var consumer = ClientKind.STOCK.consumer(broker.clientSettings())) {
+      consumer.assign(List.of(partition));
+      consumer.seekToBeginning(List.of(partition));
+      long end = consumer.endOffsets(List.of(partition)).get(partition);
+      while (consumer.position(partition) < end) {
+        for (var record : consumer.poll(Duration.ofMillis(100))) {
+          seen.add(
+              new Seen(
+                  record.offset(),
+                  record.timestamp(),
+                  new String(record.key(), UTF_8),
+                  new String(record.value(), UTF_8),
+                  record.headers().toString()));
+        }
+      }
+    }
+    return seen;
+  }
+
+  private static ProducerRecord<byte[], byte[]> record(TopicPartition partition, int number) {
+    byte[] key = ("key " + number % KEYS).getBytes(UTF_8);
+    byte[] value = ("value " + number).repeat(1 + number % 7).getBytes(UTF_8);
+    var record = new ProducerRecord<>(partition.topic(), partition.partition(), key, value);
+    record.headers().add("number", Integer.toString(number).getBytes(UTF_8));
+    return record;
+  }
+}
