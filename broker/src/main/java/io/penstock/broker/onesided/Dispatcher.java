@@ -50,6 +50,7 @@ final class Dispatcher {
   private final ReadGrants reads;
   private final RingGrants rings;
   private final SlotGrants slots;
+  private final Revocations revocations;
   private final int heartbeatTimeoutMs;
   private final long tickMs;
   private long nextTickNs = System.nanoTime();
@@ -72,12 +73,14 @@ final class Dispatcher {
     slots = new SlotGrants(broker.metadata(), broker.commits(), authorizer, agent);
 
     broker.partitions().addListener(tables);
-    broker.metadata().addListener(new Revocations(agent, sessions, tables, broker.partitions()));
+    revocations = new Revocations(agent, sessions, tables, broker.partitions());
   }
 
   static Dispatcher start(Dependencies broker, Poller poller, Setbacks setbacks) {
     var dispatcher = new Dispatcher(broker, poller, setbacks);
     dispatcher.agent.start(dispatcher::runTimers, dispatcher.sessions::close);
+    // Only now: it hears of the stored ACLs at once, and waits for the agent.
+    broker.metadata().addListener(dispatcher.revocations);
     return dispatcher;
   }
 
