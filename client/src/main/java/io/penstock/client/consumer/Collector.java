@@ -33,7 +33,12 @@ final class Collector<K, V> implements RecordHandler {
   private final Decoder<K, V> decoder;
   private final ConsumerMetrics metrics;
   private final int maxRecords;
+  private final PollAllowance allowance;
   private int turn;
+
+  /** Whether the partition whose turn it is has had it, and has only a large batch to finish. */
+  private boolean overtime;
+
   private boolean wasFull;
   private long servicedNs;
 
@@ -47,12 +52,14 @@ final class Collector<K, V> implements RecordHandler {
       Assignment assignment,
       Decoder<K, V> decoder,
       ConsumerMetrics metrics,
-      int maxRecords) {
+      int maxRecords,
+      PollAllowance allowance) {
     this.engine = engine;
     this.assignment = assignment;
     this.decoder = decoder;
     this.metrics = metrics;
     this.maxRecords = maxRecords;
+    this.allowance = allowance;
   }
 
   /** What can be read without waiting, or null. */
@@ -73,18 +80,27 @@ final class Collector<K, V> implements RecordHandler {
     Map<TopicPartition, List<ConsumerRecord<K, V>>> gathered = null;
     int count = 0;
     bytes = 0;
-    boolean failed = false;
-    for (int i = 0; i < partitions.size() && count < maxRecords && !failed; i++) {
+    allowance.startPoll();
+    boolean keepsTurn = false;
+    for (int i = 0; i < partitions.size() && count < maxRecords && !keepsTurn; i++) {
       turn = turn < partitions.size() ? turn : 0;
-      failed = !read(partitions.get(turn), count);
-      if (!records.isEmpty()) {
+      AssignedPartition partition = partitions.get(turn);
+      allowance.startTurn(overtime);
+      boolean failed = !read(partition, count);
+      boolean served = !records.isEmpty();
+      if (served) {
         gathered = gathered == null ? new HashMap<>() : gathered;
         gathered.put(name, records);
         count += records.size();
         records = new ArrayList<>(records.size());
       }
+      // Were the turn to pass in the middle of a large batch, every partition could come to hold
+      // one.
+      boolean unfinished = partition.cursor().holdsLargeBatch();
+      overtime = unfinished && served;
       // A partition that failed keeps its turn, so the next poll meets the failure first.
-      turn += failed ? 0 : 1;
+      keepsTurn = failed || unfinished || (allowance.isFull() && !served);
+      turn += keepsTurn ? 0 : 1;
     }
     wasFull = count == maxRecords;
     if (gathered == null) {
@@ -100,7 +116,7 @@ final class Collector<K, V> implements RecordHandler {
     name = partition.name();
     try {
       if (!cursor.isPaused()) {
-        cursor.poll(this, maxRecords - gathered);
+        cursor.poll(this, maxRecords - gathered, allowance);
       }
     } catch (RecordsRevokedException e) {
       records.removeIf(record -> record.offset() >= e.offset());

@@ -76,7 +76,11 @@ public final class ConsumerCore<K, V> {
       assignment = new Assignment(engine, policy, metrics);
       lookups = new Lookups(runtime, waiter, config.getBoolean("allow.auto.create.topics"));
       int maxRecords = config.getInt("max.poll.records");
-      collector = new Collector<>(engine, assignment, plugins.decoder(), metrics, maxRecords);
+      var allowance =
+          new PollAllowance(
+              runtime.settings().fetchMaxBytes(), runtime.settings().partitionFetchMaxBytes());
+      collector =
+          new Collector<>(engine, assignment, plugins.decoder(), metrics, maxRecords, allowance);
       Coordinator coordinator = coordinator(config.getString("group.id"), runtime, waiter);
       long backoffNs = MILLISECONDS.toNanos(runtime.settings().retryBackoffMs());
       if (coordinator == null) {

@@ -60,6 +60,20 @@ public interface Feed extends AutoCloseable {
     return List.of();
   }
 
+  /**
+   * Says that the user is done with the current batch, and may not call {@link #next} for a while.
+   * The feed gives up a buffer of over {@code keptBytes} that only that batch needed.
+   */
+  default void release(int keptBytes) {}
+
+  /** The bytes behind the current batch that were fetched, and wait in the client's memory. */
+  default long fetchedBytes() {
+    return 0;
+  }
+
+  /** A paused feed fetches nothing ahead, and what it has does not hold up the others. */
+  default void pause(boolean paused) {}
+
   /** Stops reading. Harmless once the link has failed or been closed. */
   @Override
   void close();

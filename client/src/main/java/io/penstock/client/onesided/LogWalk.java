@@ -64,6 +64,13 @@ final class LogWalk {
     return true;
   }
 
+  /** Leaves the current batch, and a buffer of over {@code keptBytes} that was made for it. */
+  void release(int keptBytes) {
+    if (located) {
+      bytes.shrink(position + sizeBytes, keptBytes);
+    }
+  }
+
   /** The offset after the current batch. */
   long nextOffset() {
     return nextOffset;

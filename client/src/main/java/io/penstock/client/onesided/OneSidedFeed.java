@@ -110,6 +110,13 @@ final class OneSidedFeed implements Feed {
   }
 
   @Override
+  public void release(int keptBytes) {
+    if (opened != null) {
+      opened.walk().release(keptBytes);
+    }
+  }
+
+  @Override
   public long highWatermark() {
     return status.sequence() == 0 ? -1 : status.offset(Mark.HIGH_WATERMARK);
   }

@@ -37,6 +37,9 @@ abstract sealed class SegmentBytes {
   /** Starts to fetch what later fills will need, as far as this window holds it. */
   void anticipate(Window window, long limit) {}
 
+  /** Gives up a buffer of over {@code keptBytes}, but not the bytes from {@code position} on. */
+  void shrink(long position, int keptBytes) {}
+
   void close() {
     restart(0);
   }
@@ -120,6 +123,15 @@ abstract sealed class SegmentBytes {
       int length = (int) Math.min(wanted - kept, window.end() - end);
       window.region().copyTo(end - window.start(), length, buffer, kept);
       end += length;
+    }
+
+    @Override
+    void shrink(long position, int keptBytes) {
+      if (buffer.capacity() > keptBytes && buffer.capacity() > 2 * readBytes.getAsInt()) {
+        int rest = (int) (end - position);
+        buffer = ByteBuffer.allocate(rest).put(0, buffer, (int) (position - origin), rest);
+        origin = position;
+      }
     }
 
     /** Moves the bytes from {@code position} on to the start of a buffer that is large enough. */

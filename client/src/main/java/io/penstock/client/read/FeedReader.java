@@ -28,6 +28,8 @@ final class FeedReader implements RecordView {
   private int batchEpoch;
   private boolean bulk;
   private boolean starved = true;
+  private boolean released = true;
+  private int batchBytes;
   private long headersOffset = -1;
   private List<Header> headers = List.of();
 
@@ -52,6 +54,8 @@ final class FeedReader implements RecordView {
     if (!records.wrapIfIntact(buffer, at, feed.sizeBytes(), crc)) {
       throw new CorruptRecordException("the batch fails its checksum");
     }
+    released = false;
+    batchBytes = records.remainingBytes();
     // The checksum does not cover the base offset, so continuity has to vouch for it.
     long baseOffset = Batch.baseOffset(buffer, at);
     long expected = Math.max(batchEndOffset, startOffset);
@@ -66,6 +70,25 @@ final class FeedReader implements RecordView {
       records.clear();
     }
     return true;
+  }
+
+  /** Lets go of a finished batch, so that a partition costs little while others have their turn. */
+  void release(int keptBytes) {
+    if (!released && !records.hasNext()) {
+      released = true;
+      records.release(keptBytes);
+      feed.release(keptBytes);
+    }
+  }
+
+  /** The decompressed size of the current batch, or 0 once its last record has been reached. */
+  int unfinishedBatchBytes() {
+    return records.hasNext() ? batchBytes : 0;
+  }
+
+  /** The decompressed size of the current batch's records that are still to come. */
+  int remainingBytes() {
+    return records.remainingBytes();
   }
 
   /** The offset after the current batch, which compaction may have left beyond its last record. */

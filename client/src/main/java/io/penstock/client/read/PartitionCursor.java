@@ -95,6 +95,9 @@ public final class PartitionCursor implements AutoCloseable {
       engine.wakeup();
     }
     paused = pause;
+    if (reader != null) {
+      reader.feed().pause(pause);
+    }
   }
 
   public boolean isPaused() {
@@ -128,9 +131,26 @@ public final class PartitionCursor implements AutoCloseable {
     return Optional.ofNullable(source).map(Source::link).map(Link::transport);
   }
 
+  /** Whether the cursor is in a batch so large that not every partition could hold one. */
+  public boolean holdsLargeBatch() {
+    return reader != null && !paused && reader.unfinishedBatchBytes() > engine.shareBytes();
+  }
+
+  /** What a paused cursor keeps for later. */
+  long pausedBytes() {
+    return paused && reader != null
+        ? reader.unfinishedBatchBytes() + reader.feed().fetchedBytes()
+        : 0;
+  }
+
   /** Whether the last poll neither began nor finished a batch, so the links need no service. */
   boolean stayedInBatch() {
     return stayedInBatch;
+  }
+
+  /** Polls with no limit in bytes. */
+  public int poll(RecordHandler handler, int limit) {
+    return poll(handler, limit, Allowance.UNLIMITED);
   }
 
   /**
@@ -139,15 +159,26 @@ public final class PartitionCursor implements AutoCloseable {
    *
    * @throws RecordsRevokedException if records of this poll must be discarded
    */
-  public int poll(RecordHandler handler, int limit) {
+  public int poll(RecordHandler handler, int limit, Allowance allowance) {
     int count = 0;
+    boolean admitted = false;
     stayedInBatch = true;
     for (int batches = 0; count < limit && !paused && batches < MAX_BATCHES_PER_POLL; batches++) {
       FeedReader current = reader;
-      if (current == null || !(current.hasRecord() || loadBatch(current))) {
+      if (current == null) {
         break;
+      } else if (!admitted || !current.hasRecord()) {
+        admitted =
+            (current.hasRecord() || (!allowance.isSpent() && loadBatch(current)))
+                && allowance.take(current.remainingBytes());
+        if (!admitted) {
+          break;
+        }
       }
       count += deliver(current, handler, limit - count);
+    }
+    if (reader != null) {
+      reader.release(engine.shareBytes());
     }
     stayedInBatch &= reader != null && reader.hasRecord();
     if (count == 0 && failure != null) {

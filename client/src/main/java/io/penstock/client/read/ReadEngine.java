@@ -50,6 +50,10 @@ public final class ReadEngine implements AutoCloseable {
   /** The same sources, in a form that can be walked without allocating. */
   private final List<Source> sources = new ArrayList<>();
 
+  /** What all cursors together may keep between their turns, and again what paused ones may. */
+  private final int maxKeptBytes;
+
+  private int shareBytes;
   private long nowNs = System.nanoTime();
   private long lastProgressNs = nowNs - SPIN_NS;
   private long lastSmallBatchNs = lastProgressNs;
@@ -57,6 +61,7 @@ public final class ReadEngine implements AutoCloseable {
   public ReadEngine(ClientSettings settings, Metadata metadata, Brokers brokers, Links links) {
     this.metadata = metadata;
     this.links = links;
+    this.maxKeptBytes = settings.fetchMaxBytes();
     this.positions = new Positions(brokers, settings.readCommitted(), parker);
     metadata.addListener(parker);
   }
@@ -65,6 +70,7 @@ public final class ReadEngine implements AutoCloseable {
   public PartitionCursor assign(TopicPartition partition) {
     PartitionCursor cursor = new PartitionCursor(this, partition);
     cursors.add(cursor);
+    shareBytes = maxKeptBytes / cursors.size();
     metadata.watch(partition.topic());
     return cursor;
   }
@@ -80,8 +86,15 @@ public final class ReadEngine implements AutoCloseable {
       sources.get(i).connect();
     }
     ClusterView view = metadata.view();
+    long pausedBytes = 0;
     for (int i = 0; i < cursors.size(); i++) {
-      cursors.get(i).service(view, nowNs);
+      PartitionCursor cursor = cursors.get(i);
+      cursor.service(view, nowNs);
+      long keptBytes = cursor.pausedBytes();
+      if (keptBytes > 0 && pausedBytes > maxKeptBytes) {
+        cursor.dropFeed(); // It reads those bytes again once it is resumed.
+      }
+      pausedBytes += keptBytes;
     }
     for (int i = sources.size() - 1; i >= 0; i--) {
       Source source = sources.get(i);
@@ -141,6 +154,11 @@ public final class ReadEngine implements AutoCloseable {
     return nowNs;
   }
 
+  /** What one cursor may keep while others have their turn. */
+  int shareBytes() {
+    return shareBytes;
+  }
+
   int maxRunRecords() {
     return Math.clamp(RUN_RECORDS / cursors.size(), RecordCursor.SHORT_RUN, MAX_RUN_RECORDS);
   }
@@ -164,6 +182,7 @@ public final class ReadEngine implements AutoCloseable {
 
   void remove(PartitionCursor cursor) {
     if (cursors.remove(cursor)) {
+      shareBytes = maxKeptBytes / Math.max(1, cursors.size());
       metadata.unwatch(cursor.partition().topic());
     }
   }

@@ -29,6 +29,7 @@ final class TcpFeed implements Feed {
   private FetchApi.@Nullable Result queued;
   private @Nullable KafkaException failure;
   private boolean starved = true;
+  private boolean paused;
   private long fetchOffset;
   private long appendedOffset;
   private long highWatermark = -1;
@@ -60,7 +61,13 @@ final class TcpFeed implements Feed {
   boolean wantsFetch() {
     return failure == null
         && queued == null
+        && !paused
         && (request.follower() == null || appendedOffset >= fetchOffset);
+  }
+
+  /** The bytes that the user will take before long. A follower has none: it never fetches ahead. */
+  long backlogBytes() {
+    return paused || request.follower() != null ? 0 : fetchedBytes();
   }
 
   boolean hasNews() {
@@ -114,6 +121,27 @@ final class TcpFeed implements Feed {
       throw failure;
     }
     return !starved;
+  }
+
+  /** A slice keeps the whole reply alive, however small it is. */
+  @Override
+  public void release(int keptBytes) {
+    if (position + sizeBytes == current.limit()) {
+      current = NOTHING;
+      position = 0;
+      sizeBytes = 0;
+    }
+  }
+
+  @Override
+  public long fetchedBytes() {
+    int unread = current.limit() - position - sizeBytes;
+    return queued == null ? unread : (long) unread + queued.records().limit();
+  }
+
+  @Override
+  public void pause(boolean pause) {
+    paused = pause;
   }
 
   private void takeQueued() {

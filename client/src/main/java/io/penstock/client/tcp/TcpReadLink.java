@@ -13,7 +13,10 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps one Fetch in flight for all the feeds that have room for its reply. */
+/**
+ * Keeps one Fetch in flight for all the feeds that have room for its reply. That reply and the
+ * unread rest of earlier ones share {@code fetch.max.bytes}.
+ */
 final class TcpReadLink extends TcpLink implements ReadLink {
   private final ClientSettings settings;
   private final List<TcpFeed> feeds = new ArrayList<>();
@@ -49,9 +52,18 @@ final class TcpReadLink extends TcpLink implements ReadLink {
       }
     }
     checkOpen();
-    if (feeds.stream().anyMatch(TcpFeed::wantsFetch)) {
+    if (mayFetch()) {
       fetch();
     }
+  }
+
+  private boolean mayFetch() {
+    return feeds.stream().anyMatch(TcpFeed::wantsFetch)
+        && backlogBytes() <= settings.fetchMaxBytes() / 2;
+  }
+
+  private long backlogBytes() {
+    return feeds.stream().mapToLong(TcpFeed::backlogBytes).sum();
   }
 
   private void fetch() {
@@ -70,7 +82,7 @@ final class TcpReadLink extends TcpLink implements ReadLink {
             follower == null ? -1 : follower.brokerEpoch(),
             waitMs,
             settings.fetchMinBytes(),
-            settings.fetchMaxBytes(),
+            (int) (settings.fetchMaxBytes() - backlogBytes()),
             settings.readCommitted());
     var call =
         FetchApi.call(options, asked.stream().map(feed -> feed.want(partitionMaxBytes)).toList());
@@ -98,7 +110,7 @@ final class TcpReadLink extends TcpLink implements ReadLink {
 
   @Override
   boolean hasWork() {
-    return (reply == null ? feeds.stream().anyMatch(TcpFeed::wantsFetch) : reply.isDone())
+    return (reply == null ? mayFetch() : reply.isDone())
         || feeds.stream().anyMatch(TcpFeed::hasNews);
   }
 }

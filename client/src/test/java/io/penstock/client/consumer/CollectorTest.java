@@ -34,6 +34,7 @@ class CollectorTest {
                   "value.deserializer", StringDeserializer.class)),
           cluster.links);
   private final Assignment assignment = new Assignment(engine, new ResetPolicy("none"), metrics);
+  private final PollAllowance allowance = new PollAllowance(1 << 20, 1 << 20);
 
   @AfterEach
   void close() {
@@ -59,7 +60,7 @@ class CollectorTest {
           return value;
         };
     var decoder = new Decoder<>(new StringDeserializer(), revoking);
-    var collector = new Collector<>(engine, assignment, decoder, metrics, 10);
+    var collector = new Collector<>(engine, assignment, decoder, metrics, 10, allowance);
 
     assertThat(collector.collect(System.nanoTime()))
         .extracting(ConsumerRecord::value)
@@ -87,7 +88,7 @@ class CollectorTest {
           return new String(bytes, UTF_8);
         };
     var decoder = new Decoder<>(new StringDeserializer(), failing);
-    var collector = new Collector<>(engine, assignment, decoder, metrics, 10);
+    var collector = new Collector<>(engine, assignment, decoder, metrics, 10, allowance);
 
     assertThat(collector.collect(System.nanoTime()))
         .extracting(ConsumerRecord::value)

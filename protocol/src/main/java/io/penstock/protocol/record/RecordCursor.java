@@ -147,6 +147,22 @@ public final class RecordCursor {
     headersOf = NOWHERE;
   }
 
+  /** As {@link #clear}, and holds on to no buffer but its own, if that is within the size. */
+  public void release(int keptBytes) {
+    clear();
+    if (expanded.capacity() > Math.max(keptBytes, FIRST_EXPANDED_BYTES)) {
+      expanded = ByteBuffer.allocate(0);
+    }
+    buffer = expanded;
+    headers.wrap(expanded, 0, 0);
+    run.release(expanded);
+  }
+
+  /** The size of the records after the current one, once decompressed. */
+  public int remainingBytes() {
+    return hasNext() ? batchEnd - recordEnd() : 0;
+  }
+
   public boolean hasNext() {
     return record < lastOfRun || recordsAfterRun > 0;
   }

@@ -36,6 +36,11 @@ final class RecordRun {
     words[END_AND_OFFSET_DELTA] = position;
   }
 
+  /** Lets go of the bytes that were scanned last, for others. */
+  void release(ByteBuffer replacement) {
+    fields.wrap(replacement, 0, 0);
+  }
+
   /**
    * Finds up to {@code maxRecords}, and returns the place of the last. It stops before a malformed
    * record, and throws only if that is the first.
