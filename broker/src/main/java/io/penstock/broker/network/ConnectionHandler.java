@@ -153,8 +153,8 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
     pipeline.advance();
     while (pipeline.hasRoom() && channel.isOpen()) {
       boolean authenticated = authenticator.principal().isPresent();
-      Frame frame =
-          assembler.poll(authenticated ? limits.maxRequestBytes() : MAX_UNAUTHENTICATED_BYTES);
+      int maxBytes = authenticated ? limits.maxRequestBytes() : MAX_UNAUTHENTICATED_BYTES;
+      Frame frame = assembler.poll(maxBytes, pipeline.isEmpty());
       if (frame == null) {
         checkPartialKey();
         break;
@@ -165,7 +165,9 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
     if (!channel.isOpen()) {
       return; // Input that is left now does not wait for memory, and must cost no one theirs.
     }
-    if (pipeline.lacksMemory() || (pipeline.hasRoom() && assembler.hasInput())) {
+    boolean lacksMemory = pipeline.lacksMemory() || (pipeline.hasRoom() && assembler.hasInput());
+    account.excuse(pipeline.waitsForBroker(lacksMemory));
+    if (lacksMemory) {
       awaitMemory();
     }
     channel.config().setAutoRead(pipeline.hasRoom() && !assembler.hasInput() && !inputEnded);
@@ -186,7 +188,7 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
   private void awaitMemory() {
     if (!awaitingMemory) {
       awaitingMemory = true;
-      account.evictStalest();
+      limits.memory().evictStalled();
       Runnable retry =
           () -> {
             awaitingMemory = false;

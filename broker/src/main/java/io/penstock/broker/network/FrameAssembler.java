@@ -40,6 +40,7 @@ final class FrameAssembler {
   /** Takes ownership of bytes from the socket. */
   @SuppressWarnings("ReferenceEquality") // ByteBuf.equals compares content.
   void add(ByteBuf bytes) {
+    account.onReceived(bytes.readableBytes());
     if (bytes == lent && partial != null) {
       partial.writerIndex(partial.writerIndex() + bytes.readableBytes());
       bytes.release();
@@ -52,12 +53,13 @@ final class FrameAssembler {
   /**
    * The next frame, or null if it needs more bytes or, when {@link #hasInput}, more memory.
    *
+   * @param oldest whether no earlier request of the connection is unfinished
    * @throws InvalidRequestException if its size is not from 0 to {@code maxBytes}
    */
-  @Nullable Frame poll(int maxBytes) {
+  @Nullable Frame poll(int maxBytes, boolean oldest) {
     while (prefixBytes < Integer.BYTES || received() < frameBytes) {
       ByteBuf bytes = input.peek();
-      if (bytes == null || (bytes.isReadable() && !consume(bytes, maxBytes))) {
+      if (bytes == null || (bytes.isReadable() && !consume(bytes, maxBytes, oldest))) {
         return null;
       }
       if (!bytes.isReadable()) {
@@ -97,7 +99,7 @@ final class FrameAssembler {
     return partial == null ? 0 : partial.writerIndex();
   }
 
-  private boolean consume(ByteBuf bytes, int maxBytes) {
+  private boolean consume(ByteBuf bytes, int maxBytes, boolean oldest) {
     if (prefixBytes < Integer.BYTES) {
       frameBytes = (frameBytes << Byte.SIZE) | bytes.readUnsignedByte();
       if (++prefixBytes == Integer.BYTES && (frameBytes < 0 || frameBytes > maxBytes)) {
@@ -108,7 +110,7 @@ final class FrameAssembler {
       }
       return true;
     }
-    ByteBuf target = partial != null && partial.isWritable() ? partial : grow(bytes);
+    ByteBuf target = partial != null && partial.isWritable() ? partial : grow(bytes, oldest);
     if (target == null) {
       return false;
     }
@@ -116,14 +118,20 @@ final class FrameAssembler {
     return true;
   }
 
-  private @Nullable ByteBuf grow(ByteBuf bytes) {
-    long arrived = (long) received() + bytes.readableBytes();
+  private @Nullable ByteBuf grow(ByteBuf bytes, boolean oldest) {
+    boolean plentiful = account.isPlentiful();
+    // When memory is short a frame starts small, so that its API key is known if it has to queue.
+    long arrived = plentiful || partial != null ? (long) received() + bytes.readableBytes() : 0;
     // Growing eagerly saves an ordinary batch from being copied as it arrives.
-    long eager = account.isPlentiful() ? Math.min(arrived * EAGER_GROWTH, MAX_EAGER_BYTES) : 0;
+    long eager = plentiful ? Math.min(arrived * EAGER_GROWTH, MAX_EAGER_BYTES) : 0;
     long wanted = Math.max(Math.max(2 * arrived, eager), MIN_CAPACITY_BYTES);
     int capacity = (int) Math.min(frameBytes, wanted);
     int extraBytes = capacity - received();
-    if (!account.tryCharge(extraBytes)) {
+    boolean charged =
+        oldest
+            ? account.tryChargeOldest(extraBytes, partialApiKey())
+            : account.tryCharge(extraBytes);
+    if (!charged) {
       return null;
     }
     try {

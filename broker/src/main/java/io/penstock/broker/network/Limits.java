@@ -6,8 +6,7 @@ import java.util.concurrent.TimeUnit;
 /** The limits that every connection is held to. */
 record Limits(MemoryBudget memory, int maxRequestBytes, long maxIdleNs) {
   static Limits from(Settings settings) {
-    long queuedBytes = settings.get(NetworkSettings.QUEUED_MAX_BYTES);
-    long budgetBytes = queuedBytes > 0 ? queuedBytes : Runtime.getRuntime().maxMemory() / 4;
+    long budgetBytes = NetworkSettings.queuedMaxBytes(settings);
     long idleMs = settings.get(NetworkSettings.MAX_IDLE_MS);
     return new Limits(
         new MemoryBudget(budgetBytes),

@@ -1,6 +1,7 @@
 package io.penstock.broker.network;
 
 import io.penstock.broker.config.Setting;
+import io.penstock.broker.config.Settings;
 import io.penstock.broker.config.Values;
 import java.util.List;
 import java.util.Map;
@@ -102,4 +103,10 @@ public final class NetworkSettings {
           "A connection with nothing to do for this long is closed. -1 means never.");
 
   private NetworkSettings() {}
+
+  /** {@link #QUEUED_MAX_BYTES}, with its default worked out. */
+  public static long queuedMaxBytes(Settings settings) {
+    long givenBytes = settings.get(QUEUED_MAX_BYTES);
+    return givenBytes > 0 ? givenBytes : Runtime.getRuntime().maxMemory() / 4;
+  }
 }

@@ -84,6 +84,20 @@ final class RequestPipeline {
     return !started.isEmpty() || !controlCalls.isEmpty();
   }
 
+  /** Whether every request so far has been answered. */
+  boolean isEmpty() {
+    return waiting.isEmpty() && !isWorking();
+  }
+
+  /**
+   * Whether the connection is held up by the broker alone. Replies that it leaves unread are its
+   * own doing, and so is a wait that it asked for, as in a Fetch.
+   */
+  boolean waitsForBroker(boolean lacksMemory) {
+    return sender.unsent() == 0
+        && (started.isEmpty() ? lacksMemory : started.element().request().key() == ApiKeys.PRODUCE);
+  }
+
   /** Whether the next request cannot start until memory is freed. */
   boolean lacksMemory() {
     return wantedHeapBytes > 0;
@@ -98,7 +112,7 @@ final class RequestPipeline {
 
   void add(Frame frame) {
     if (frame.apiKey() == ControlHandler.API_KEY && authenticator.principal().isPresent()) {
-      startControl(takeBytes(frame));
+      startControl(frame);
     } else {
       heldBytes += frame.bytes().readableBytes();
       waiting.add(frame);
@@ -143,7 +157,9 @@ final class RequestPipeline {
       exchangeBareToken(takeBytes(waiting.remove()));
       return true;
     }
-    if (!account.canCharge(wantedHeapBytes)) {
+    boolean oldest = started.isEmpty();
+    // Behind other requests, one that lacked memory waits for theirs.
+    if (lacksMemory() && !(oldest && account.admitsOldest(wantedHeapBytes, frame.apiKey()))) {
       return false;
     }
     ParsedRequest request = ParsedRequest.parse(frame.bytes().nioBuffer());
@@ -152,7 +168,10 @@ final class RequestPipeline {
           "it sent " + request.key().name + " before authenticating; check its security.protocol");
     }
     // Keeping the parsed request through the wait would be the very memory that is lacking.
-    wantedHeapBytes = account.tryCharge(request.heapBytes()) ? 0 : request.heapBytes();
+    int heapBytes = request.heapBytes();
+    boolean charged =
+        oldest ? account.tryChargeOldest(heapBytes, frame.apiKey()) : account.tryCharge(heapBytes);
+    wantedHeapBytes = charged ? 0 : heapBytes;
     if (lacksMemory()) {
       return false;
     }
@@ -245,6 +264,18 @@ final class RequestPipeline {
     }
   }
 
+  private void startControl(Frame frame) {
+    // The content waits on the heap. Charged before the frame goes, an overdraft stays on record.
+    int sizeBytes = frame.bytes().readableBytes();
+    account.charge(sizeBytes);
+    try {
+      startControl(takeBytes(frame));
+    } catch (RuntimeException | OutOfMemoryError e) {
+      account.refund(sizeBytes);
+      throw e;
+    }
+  }
+
   private void startControl(byte[] bytes) {
     ControlHandler handler =
         apis.control().orElseThrow(() -> new InvalidRequestException("control is not served"));
@@ -267,9 +298,7 @@ final class RequestPipeline {
       throw new InvalidRequestException("a control request was refused: " + e, e);
     }
     controlCalls.add(call);
-    // The frame is gone, but its content waits on the heap.
     int sizeBytes = bytes.length;
-    account.charge(sizeBytes);
     whenDone(
         call,
         () -> {

@@ -1,5 +1,6 @@
 package io.penstock.broker.onesided;
 
+import io.penstock.broker.onesided.Assemblies.Assembly;
 import io.penstock.broker.onesided.RingReader.GarbageException;
 import io.penstock.broker.partition.Acks;
 import io.penstock.broker.partition.Partition;
@@ -35,6 +36,7 @@ final class Ring implements RingReader.Handler {
   private final ByteBuffer memory;
   private final RingReader reader;
   private final Routes routes;
+  private final Assembly assembly;
   private final Progress progress = new Progress();
   private final Pending[] pending = new Pending[RingLayout.MAX_IN_FLIGHT];
   private long received;
@@ -43,10 +45,11 @@ final class Ring implements RingReader.Handler {
   /** Why the batch that is being skipped was refused. */
   private short skipErrorCode;
 
-  Ring(ByteBuffer memory, Routes routes) {
+  Ring(ByteBuffer memory, Routes routes, Assembly assembly) {
     this.memory = memory;
     this.routes = routes;
-    reader = new RingReader(memory);
+    this.assembly = assembly;
+    reader = new RingReader(memory, assembly);
     Arrays.setAll(pending, _ -> new Pending());
     setSleeping(true);
   }
@@ -68,7 +71,16 @@ final class Ring implements RingReader.Handler {
     return reader.isDrained();
   }
 
-  boolean owesAnswers() {
+  /** Whether there is work to come that no doorbell will announce. */
+  boolean isWaiting() {
+    return owesAnswers() || reader.lacksMemory();
+  }
+
+  void close() {
+    assembly.release();
+  }
+
+  private boolean owesAnswers() {
     return answered < received;
   }
 
@@ -81,6 +93,8 @@ final class Ring implements RingReader.Handler {
     try {
       if (frame.payloadBytes() > routes.of(frame).maxBatchBytes()) {
         throw new RecordTooLargeException("The batch is above max.message.bytes");
+      } else if (!assembly.fits(frame.payloadBytes())) {
+        throw new RecordTooLargeException("The batch is above queued.max.request.bytes");
       }
       return true;
     } catch (ApiException e) {

@@ -35,8 +35,10 @@ final class RingDuty implements Duty {
 
   private final ArrayList<Member> polled = new ArrayList<>();
   private final ByteBuffer scratch;
+  private final Assemblies assemblies;
 
-  RingDuty(int maxRingBytes) {
+  RingDuty(int maxRingBytes, Assemblies assemblies) {
+    this.assemblies = assemblies;
     scratch = ByteBuffer.allocateDirect(maxRingBytes);
   }
 
@@ -52,6 +54,7 @@ final class RingDuty implements Duty {
   /** After this the ring's memory is never touched again. */
   void close(Member member) {
     member.closed = true;
+    member.ring.close();
     polled.remove(member);
   }
 
@@ -64,10 +67,11 @@ final class RingDuty implements Duty {
       work += done;
       if (done > 0) {
         member.lastWorkNs = nowNs;
-      } else if (nowNs - member.lastWorkNs > MAX_IDLE_NS && !member.ring.owesAnswers()) {
+      } else if (nowNs - member.lastWorkNs > MAX_IDLE_NS && !member.ring.isWaiting()) {
         trySleep(i);
       }
     }
+    assemblies.evictStalled(nowNs);
     return work;
   }
 
@@ -90,7 +94,7 @@ final class RingDuty implements Duty {
   private int drain(Member member, long nowNs) {
     try {
       return member.ring.drain(scratch, nowNs);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | OutOfMemoryError e) {
       if (!(e instanceof GarbageException)) {
         LOG.error("Unexpected failure on a ring", e);
       }
@@ -100,7 +104,7 @@ final class RingDuty implements Duty {
     }
   }
 
-  /** Asks for a doorbell, unless there is work. A ring that owes answers stays in the list. */
+  /** Asks for a doorbell, unless there is work. A ring that waits for the broker stays listed. */
   private boolean trySleep(int index) {
     Member member = polled.get(index);
     member.ring.setSleeping(true);
@@ -111,7 +115,7 @@ final class RingDuty implements Duty {
       member.ring.setSleeping(false);
       return false;
     }
-    if (!member.ring.owesAnswers()) {
+    if (!member.ring.isWaiting()) {
       member.polled = false;
       ArrayListUtil.fastUnorderedRemove(polled, index);
     }

@@ -3,6 +3,7 @@ package io.penstock.broker.onesided;
 import static io.penstock.broker.onesided.OneSidedSettings.MAX_RINGS_PER_PRINCIPAL;
 import static io.penstock.broker.onesided.OneSidedSettings.RING_BYTES;
 
+import io.penstock.broker.network.NetworkSettings;
 import io.penstock.broker.onesided.OneSidedService.Dependencies;
 import io.penstock.broker.partition.DataAgent;
 import io.penstock.protocol.control.ControlReply.Granted;
@@ -23,6 +24,7 @@ final class RingGrants {
   private final PinnedBudget budget;
   private final int maxRingBytes;
   private final int maxRings;
+  private final Assemblies assemblies;
   private final RingDuty duty;
   private final Map<KafkaPrincipal, Integer> ringCounts = new HashMap<>();
 
@@ -32,7 +34,8 @@ final class RingGrants {
     dataAgent = broker.partitions().agent();
     maxRingBytes = Integer.highestOneBit(broker.settings().get(RING_BYTES));
     maxRings = broker.settings().get(MAX_RINGS_PER_PRINCIPAL);
-    duty = new RingDuty(maxRingBytes);
+    assemblies = new Assemblies(NetworkSettings.queuedMaxBytes(broker.settings()));
+    duty = new RingDuty(maxRingBytes, assemblies);
     dataAgent.add(duty);
   }
 
@@ -62,7 +65,8 @@ final class RingGrants {
     RingLease(Session session, Mailbox memory) {
       this.memory = memory;
       principal = session.tenant().principal();
-      ring = new Ring(memory.bytes(), new Routes(session.connection(), broker));
+      var assembly = assemblies.open(session.connection()::close);
+      ring = new Ring(memory.bytes(), new Routes(session.connection(), broker), assembly);
       member = new RingDuty.Member(ring, session.connection());
       ringCounts.merge(principal, 1, Integer::sum);
     }

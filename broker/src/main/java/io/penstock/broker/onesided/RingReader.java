@@ -1,5 +1,6 @@
 package io.penstock.broker.onesided;
 
+import io.penstock.broker.onesided.Assemblies.Assembly;
 import io.penstock.protocol.Words;
 import io.penstock.protocol.ring.Frame;
 import io.penstock.protocol.ring.RingLayout;
@@ -35,6 +36,7 @@ final class RingReader {
 
   private final ByteBuffer ring;
   private final int capacityBytes;
+  private final Assembly assembly;
   private final Frame frame = new Frame();
 
   private long head;
@@ -46,10 +48,12 @@ final class RingReader {
   /** How much is still to come of a batch that is larger than the ring. */
   private int missingBytes;
 
-  private @Nullable ByteBuffer assembly;
+  private boolean skipping;
+  private boolean lacksMemory;
 
-  RingReader(ByteBuffer ring) {
+  RingReader(ByteBuffer ring, Assembly assembly) {
     this.ring = ring;
+    this.assembly = assembly;
     capacityBytes = ring.capacity() - RingLayout.DATA;
     Words.put(ring, RingLayout.TAIL, tailWord);
     Words.put(ring, RingLayout.HEAD, tailWord);
@@ -62,7 +66,12 @@ final class RingReader {
 
   /** Whether {@link #read} would find nothing to do. */
   boolean isDrained() {
-    return head == tail && Words.getAcquire(ring, RingLayout.TAIL) == tailWord;
+    return lacksMemory || (head == tail && Words.getAcquire(ring, RingLayout.TAIL) == tailWord);
+  }
+
+  /** Whether a large batch waits for its turn, which no doorbell will announce. */
+  boolean lacksMemory() {
+    return lacksMemory;
   }
 
   /**
@@ -74,10 +83,10 @@ final class RingReader {
     readTail(nowNs);
     int steps = 0;
     for (long start = head; head < tail && steps < FRAMES_PER_CYCLE; steps++) {
-      if (missingBytes > 0) {
-        assemble(handler);
-      } else {
+      if (missingBytes == 0) {
         readFrame(handler, scratch);
+      } else if (!assemble(handler)) {
+        break;
       }
       if (head - start >= capacityBytes / 4) {
         return steps + 1;
@@ -113,7 +122,7 @@ final class RingReader {
     int length = frame.payloadBytes();
     if (length > capacityBytes - Frame.HEADER_BYTES) {
       missingBytes = length;
-      assembly = handler.wants(frame) ? ByteBuffer.allocate(length) : null;
+      skipping = !handler.wants(frame);
     } else if (length > 0) {
       take(scratch, 0, length);
       handler.onFrame(frame, scratch);
@@ -122,18 +131,25 @@ final class RingReader {
     }
   }
 
-  private void assemble(Handler handler) {
+  /** False if the batch has to wait for memory. */
+  private boolean assemble(Handler handler) {
     int length = (int) Math.min(missingBytes, tail - head);
-    if (assembly == null) {
+    ByteBuffer batch = skipping ? null : assembly.claim(frame.payloadBytes());
+    lacksMemory = batch == null && !skipping;
+    if (lacksMemory) {
+      return false;
+    } else if (batch == null) {
       consume(length);
     } else {
-      take(assembly, frame.payloadBytes() - missingBytes, length);
+      take(batch, frame.payloadBytes() - missingBytes, length);
+      assembly.onReceived(length);
     }
     missingBytes -= length;
     if (missingBytes == 0) {
-      handler.onFrame(frame, assembly);
-      assembly = null;
+      handler.onFrame(frame, batch);
+      assembly.release();
     }
+    return true;
   }
 
   private void take(ByteBuffer target, int position, int length) {

@@ -57,7 +57,9 @@ class FramingPropertiesTest {
       var lent = random.nextBoolean() ? assembler.lendSpace() : null;
       var target = lent == null ? Unpooled.buffer(count) : lent;
       assembler.add(target.writeBytes(stream, Math.min(count, target.writableBytes())));
-      for (Frame frame = assembler.poll(1 << 20); frame != null; frame = assembler.poll(1 << 20)) {
+      for (Frame frame = assembler.poll(1 << 20, true);
+          frame != null;
+          frame = assembler.poll(1 << 20, true)) {
         received.add(ByteBufUtil.getBytes(frame.bytes()));
         frame.release();
       }
@@ -74,7 +76,7 @@ class FramingPropertiesTest {
 
     assembler.add(Unpooled.buffer().writeInt(100 << 20).writeZero(arrived));
 
-    assertThat(assembler.poll(100 << 20)).isNull();
+    assertThat(assembler.poll(100 << 20, true)).isNull();
     assertThat(budget.usedBytes()).isBetween((long) arrived, 512 + 16L * arrived);
     assembler.close();
     assertThat(budget.usedBytes()).isZero();

@@ -1,6 +1,7 @@
 package io.penstock.broker.network;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -13,11 +14,15 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -180,11 +185,19 @@ class KafkaServerTest {
   }
 
   @Test
-  void aStoppedSenderGivesUpItsMemoryToOthers() throws Exception {
-    start(Map.of("queued.max.request.bytes", "200000"));
-    WireClient stopped = connect();
-    stopped.sendRaw(ByteBuffer.allocate(190_000).putInt(200_000).array());
-    quickly().until(() -> server.bufferedBytes() == 200_000);
+  void stoppedClientsGiveUpTheirMemoryButOneThatWaitsForTheLogDoesNot() throws Exception {
+    start(Map.of("queued.max.request.bytes", "300000"));
+    WireClient slow = connect();
+    slow.send(produce(1, 50_000), 9);
+    Held awaitingLog = held.take();
+    long before = server.bufferedBytes();
+    // The first takes most of the budget, and the second the turn to overdraw it.
+    List<WireClient> stopped = List.of(connect(), connect());
+    for (int i = 0; i < stopped.size(); i++) {
+      long expected = before + 240_000L * (i + 1);
+      stopped.get(i).sendRaw(ByteBuffer.allocate(239_000).putInt(240_000).array());
+      quickly().until(() -> server.bufferedBytes() == expected);
+    }
     WireClient other = connect();
     assertServed(other);
 
@@ -192,7 +205,63 @@ class KafkaServerTest {
 
     held.take().reply().complete(new ProduceResponseData());
     assertThat(other.receive(ProduceResponseData.class)).isNotNull();
-    assertThat(stopped.isHungUpOn()).isTrue();
+    for (WireClient client : stopped) {
+      assertThat(client.isHungUpOn()).isTrue();
+    }
+    awaitingLog.reply().complete(new ProduceResponseData());
+    assertThat(slow.receive(ProduceResponseData.class)).isNotNull();
+  }
+
+  @Test
+  void sendersWhoseHalvesFillTheBudgetAreAllServed() throws Exception {
+    start(Map.of("queued.max.request.bytes", "1000000"));
+    int senders = 20;
+    try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+      var rest = new CountDownLatch(1);
+      byte[] frame = WireClient.encode(produce(1, 900_000), 9, 0);
+      List<Future<ByteBuffer>> replies = new ArrayList<>();
+      for (int i = 0; i < senders; i++) {
+        WireClient client = connect();
+        replies.add(
+            threads.submit(
+                () -> {
+                  client.sendRaw(ByteBuffer.allocate(4).putInt(frame.length).array());
+                  client.sendRaw(Arrays.copyOf(frame, 100_000));
+                  rest.await();
+                  client.sendRaw(Arrays.copyOfRange(frame, 100_000, frame.length));
+                  return client.receiveFrame();
+                }));
+      }
+      quickly().until(() -> server.bufferedBytes() > 800_000);
+      rest.countDown();
+
+      for (int i = 0; i < senders; i++) {
+        Held produce = held.poll(10, SECONDS);
+        assertThat(produce).as("request %d", i).isNotNull();
+        assertThat(server.bufferedBytes()).isLessThan(2_300_000);
+        produce.reply().complete(new ProduceResponseData());
+      }
+      for (var reply : replies) {
+        assertThat(reply.get().hasRemaining()).isTrue();
+      }
+    }
+  }
+
+  @Test
+  void aLargeFetchIsServedWhileProducesThatWaitForItHoldAllTheMemory() throws Exception {
+    start(Map.of("queued.max.request.bytes", "200000"));
+    List<Held> produces = new ArrayList<>();
+    for (int i = 0; i < 2; i++) {
+      connect().send(produce(-1, 190_000), 9);
+      produces.add(held.take());
+    }
+    WireClient follower = connect();
+
+    follower.send(new FetchRequestData().setRackId("r".repeat(30_000)), 12);
+
+    held.take().reply().complete(new FetchResponseData());
+    assertThat(follower.receive(FetchResponseData.class)).isNotNull();
+    produces.forEach(produce -> produce.reply().complete(new ProduceResponseData()));
   }
 
   @Test
@@ -201,7 +270,7 @@ class KafkaServerTest {
     WireClient slow = connect();
     slow.send(produce(1, 50_000), 9);
     Held produce = held.take();
-    // Once this has idled out, the produce has held its memory for longer than is let pass.
+    // Once this has idled out, the produce has held its memory for a while.
     assertThat(connect().isHungUpOn()).isTrue();
 
     WireClient ending = connect();
