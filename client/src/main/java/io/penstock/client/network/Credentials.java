@@ -5,8 +5,11 @@ import java.io.IOException;
 import java.io.StreamTokenizer;
 import java.io.StringReader;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
 import javax.security.auth.login.AppConfigurationEntry;
 import javax.security.auth.login.Configuration;
 import org.apache.kafka.common.config.ConfigException;
@@ -15,6 +18,9 @@ import org.apache.kafka.common.config.types.Password;
 
 /** A user's name and password, found where Kafka's clients look for them. */
 record Credentials(String username, Password password) {
+  private static final Pattern KAFKAS_MODULE =
+      Pattern.compile("kafka\\.common\\.security\\.(plain\\.Plain|scram\\.Scram)LoginModule\\b");
+
   static Credentials of(ClientSettings settings) {
     Password inline = settings.getPassword(SaslConfigs.SASL_JAAS_CONFIG);
     Map<String, ?> options = inline == null ? optionsFromFile() : parseOptions(inline.value());
@@ -29,10 +35,24 @@ record Credentials(String username, Password password) {
             + " 'LOGIN_MODULE required username=\"NAME\" password=\"PASSWORD\";'");
   }
 
+  /** Whether the JAAS entry names a module that does no more than pass its options on. */
+  static boolean areForKafkasModule(ClientSettings settings) {
+    Password inline = settings.getPassword(SaslConfigs.SASL_JAAS_CONFIG);
+    String entry =
+        inline == null
+            ? entryFromFile().map(AppConfigurationEntry::getLoginModuleName).orElse("")
+            : inline.value();
+    return KAFKAS_MODULE.matcher(entry).find();
+  }
+
   private static Map<String, ?> optionsFromFile() {
+    return entryFromFile().<Map<String, ?>>map(AppConfigurationEntry::getOptions).orElse(Map.of());
+  }
+
+  private static Optional<AppConfigurationEntry> entryFromFile() {
     AppConfigurationEntry[] entries =
         Configuration.getConfiguration().getAppConfigurationEntry("KafkaClient");
-    return entries == null || entries.length == 0 ? Map.of() : entries[0].getOptions();
+    return entries == null ? Optional.empty() : Arrays.stream(entries).findFirst();
   }
 
   /** JAAS files are read with a {@link StreamTokenizer}, so quotes and escapes follow its rules. */

@@ -23,7 +23,27 @@ final class SaslLogin {
           SaslConfigs.SASL_MECHANISM, mechanism, "Use PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512");
     }
     credentials = Credentials.of(settings);
+    refusePlugIns(settings);
     scram = mechanism.equals("PLAIN") ? null : new Scram(mechanism, credentials);
+  }
+
+  /** One might choose another user, or decrypt the password that would be sent as it stands. */
+  private static void refusePlugIns(ClientSettings settings) {
+    String advice =
+        " cannot be honoured: Penstock's clients run no login plug-ins; give the user and password"
+            + " to Kafka's PlainLoginModule or ScramLoginModule in sasl.jaas.config";
+    for (String key :
+        List.of(
+            SaslConfigs.SASL_CLIENT_CALLBACK_HANDLER_CLASS,
+            SaslConfigs.SASL_LOGIN_CALLBACK_HANDLER_CLASS,
+            SaslConfigs.SASL_LOGIN_CLASS)) {
+      if (settings.getClass(key) != null) {
+        throw new ConfigException(key + advice);
+      }
+    }
+    if (!Credentials.areForKafkasModule(settings)) {
+      throw new ConfigException("The JAAS login module" + advice);
+    }
   }
 
   CompletableFuture<Void> logIn(Connection connection) {
