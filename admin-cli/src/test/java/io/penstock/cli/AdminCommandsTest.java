@@ -32,7 +32,7 @@ class AdminCommandsTest {
     broker.cli("produce life --partition 1").input("a\nb\n").succeeds();
     assertThat(broker.cli("topics describe life").succeeds().stdout())
         .contains("retention.ms=5000000")
-        .containsPattern("\n1 +1 +1 +1 +0 +2\n");
+        .containsPattern("\n1 +1 +1 +1 +0 +2 +- +-\n");
 
     String alter = "topics alter life --partitions 3 --delete-config retention.ms --config";
     broker.cli(alter, "cleanup.policy=compact,delete").succeeds();

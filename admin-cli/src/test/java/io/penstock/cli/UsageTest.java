@@ -24,7 +24,7 @@ class UsageTest {
       textBlock =
           """
           topcs                                     | did you mean topics?
-          topics                                    | name a command: alter, create
+          topics                                    | name a command: accept-loss, alter
           topics create                             | see 'penstock topics create --help'
           topics create t --partitions many         | 'many' is not an int
           topics alter t                            | nothing to alter

@@ -164,7 +164,11 @@ public final class Broker implements AutoCloseable {
   private static RaftMetadataService joinCluster(
       Settings settings, Listeners listeners, Security security, DataFolder folder) {
     var local =
-        new LocalBroker(folder.metadataPath(), listeners.advertised(), folder.wasCleanShutdown());
+        new LocalBroker(
+            folder.metadataPath(),
+            listeners.advertised(),
+            folder.wasCleanShutdown(),
+            folder.machineRestarted());
     QuorumTls tls =
         security
             .quorumTls()

@@ -155,6 +155,11 @@ public final class DataFolder implements AutoCloseable {
     return cleanShutdown;
   }
 
+  /** Whether the machine has restarted since the logs were last written or recovered. */
+  public boolean machineRestarted() {
+    return machineRestarted;
+  }
+
   public List<StoredPartition> partitions() {
     return listPartitions(path);
   }

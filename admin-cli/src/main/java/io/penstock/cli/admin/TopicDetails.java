@@ -1,5 +1,7 @@
 package io.penstock.cli.admin;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.penstock.cli.connect.Lookups;
 import io.penstock.cli.console.Table;
 import io.penstock.cli.console.Text;
@@ -28,7 +30,9 @@ record TopicDetails(
       List<Integer> replicas,
       List<Integer> inSync,
       @Nullable Long startOffset,
-      @Nullable Long endOffset) {}
+      @Nullable Long endOffset,
+      List<Integer> eligible,
+      List<Integer> lastKnown) {}
 
   static TopicDetails fetch(Admin admin, String name, boolean allConfigs)
       throws ExecutionException, InterruptedException {
@@ -46,7 +50,9 @@ record TopicDetails(
               Lookups.ids(info.replicas()),
               Lookups.ids(info.isr()),
               starts.get(key),
-              ends.get(key)));
+              ends.get(key),
+              Lookups.ids(requireNonNullElse(info.elr(), List.of())),
+              Lookups.ids(requireNonNullElse(info.lastKnownElr(), List.of()))));
     }
     Map<String, String> configs = new TreeMap<>();
     var resource = new ConfigResource(ConfigResource.Type.TOPIC, name);

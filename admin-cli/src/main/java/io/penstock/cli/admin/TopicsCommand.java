@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.AlterConfigOp.OpType;
@@ -18,7 +19,10 @@ import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.ElectionType;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.ElectionNotNeededException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -140,6 +144,45 @@ public final class TopicsCommand {
           admin.deleteTopics(names).all().get();
         });
     console.note("Deleted " + String.join(", ", names) + ".");
+  }
+
+  @Command(
+      name = "accept-loss",
+      description = "Give each offline partition the best log that is running. May lose records.")
+  void acceptLoss(
+      @Parameters(paramLabel = "NAME", description = "The topic.") String name,
+      @Option(
+              names = "--partition",
+              paramLabel = "N",
+              description = "Default: all that are offline.")
+          @Nullable Integer only)
+      throws Exception {
+    connection.tell(
+        admin -> {
+          TopicDescription topic = Lookups.topic(admin, name);
+          List<TopicPartition> offline = new ArrayList<>(Lookups.partitions(topic));
+          offline.removeAll(Set.copyOf(Lookups.ledPartitions(topic)));
+          offline.removeIf(partition -> only != null && partition.partition() != only);
+          if (offline.isEmpty()) {
+            throw new CommandException(
+                "topic '%s' has no offline partition%s; see 'penstock topics describe'"
+                    .formatted(name, only == null ? "" : " " + only));
+          }
+          var refusals =
+              admin.electLeaders(ElectionType.UNCLEAN, Set.copyOf(offline)).partitions().get();
+          List<String> left = new ArrayList<>();
+          for (TopicPartition partition : offline) {
+            refusals
+                .getOrDefault(partition, Optional.empty())
+                .filter(refusal -> !(refusal instanceof ElectionNotNeededException))
+                .ifPresentOrElse(
+                    refusal -> left.add(partition + " stays offline: " + refusal.getMessage()),
+                    () -> console.note(partition + " has a leader again."));
+          }
+          if (!left.isEmpty()) {
+            throw new CommandException(String.join("; ", left));
+          }
+        });
   }
 
   record Summary(String topic, int partitions, int replicationFactor, long underReplicated) {

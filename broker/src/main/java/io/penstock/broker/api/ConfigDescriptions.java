@@ -32,7 +32,9 @@ final class ConfigDescriptions {
           .source(setting)
           .map(name -> source(name, defaults.text(setting), ConfigSource.STATIC_BROKER_CONFIG))
           .ifPresent(sources::add);
-      sources.add(source(setting.key(), setting.defaultText(), ConfigSource.DEFAULT_CONFIG));
+      sources.add(
+          source(
+              setting.key(), TopicDefaults.builtIn(setting, topic), ConfigSource.DEFAULT_CONFIG));
       results.add(
           describe(setting.key(), sources, setting.doc())
               .setValue(config.text(setting))

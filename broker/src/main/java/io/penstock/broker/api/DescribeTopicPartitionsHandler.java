@@ -9,7 +9,6 @@ import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.ApiHandler;
 import io.penstock.broker.network.Request;
 import io.penstock.broker.security.Authorizer;
-import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
@@ -118,8 +117,8 @@ final class DescribeTopicPartitionsHandler
         .setLeaderEpoch(partition.leaderEpoch())
         .setReplicaNodes(partition.replicas())
         .setIsrNodes(partition.isr())
-        .setEligibleLeaderReplicas(List.of())
-        .setLastKnownElr(List.of())
+        .setEligibleLeaderReplicas(partition.eligibility().eligible())
+        .setLastKnownElr(partition.eligibility().lastKnown())
         .setOfflineReplicas(view.offlineReplicas(partition));
   }
 }

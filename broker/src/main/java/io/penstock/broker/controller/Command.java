@@ -20,11 +20,16 @@ public sealed interface Command {
   /**
    * A broker has started. The reply is its {@link MetadataRecord.PutBroker}.
    *
-   * @param broker its epoch is that of the last run if that ended cleanly, else {@link #UNCLEAN}
+   * @param broker its epoch is that of the last run if that ended cleanly, else {@link #KILLED} or
+   *     {@link #UNCLEAN}
    * @param level the highest {@link MetadataLevel} that it reads
    */
   record Register(BrokerInfo broker, int level) implements Command {
+    /** The last run may have lost whatever it had not flushed. */
     public static final long UNCLEAN = -1;
+
+    /** The last run did not stop in order, but its machine has kept running. */
+    public static final long KILLED = -2;
 
     /** From a broker of this release. */
     public Register(BrokerInfo broker) {

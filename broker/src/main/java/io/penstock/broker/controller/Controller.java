@@ -16,15 +16,12 @@ import org.apache.kafka.common.errors.ApiException;
  * can't be committed, discard the controller and make another from the committed image.
  */
 public final class Controller {
-  private static final int MAX_OFFSETS_REPLICAS = 3;
-
   private final ControllerConfig config;
   private final Sessions sessions;
   private final Elections elections;
   private final Registrations registrations;
   private final Topics topics;
   private List<Integer> voters = List.of();
-  private int offsetsReplicas = 1;
   private long reviewedVersion = -1;
   private long rebalancedNs;
 
@@ -32,7 +29,7 @@ public final class Controller {
   public Controller(ControllerConfig config, ClusterImage image, long nowNs) {
     this.config = config;
     this.sessions = new Sessions(config, image, nowNs);
-    this.elections = new Elections(sessions);
+    this.elections = new Elections(sessions, config.replication());
     this.registrations = new Registrations(sessions, elections);
     this.topics = new Topics(config);
     this.rebalancedNs = nowNs;
@@ -43,14 +40,12 @@ public final class Controller {
     sessions.backdate(brokerId, silenceNs);
   }
 
-  /** The level waits for each voter, and the offsets topic has a replica for each, up to three. */
+  /** The level waits for each voter, and their number sets the default replication factor. */
   public void setVoters(List<Integer> ids) {
-    voters = ids;
-    int replicas = Math.min(ids.size(), MAX_OFFSETS_REPLICAS);
-    if (replicas != offsetsReplicas) {
-      offsetsReplicas = replicas;
+    if (ids.size() != voters.size()) {
       reviewedVersion = -1;
     }
+    voters = ids;
   }
 
   public Decision decide(ClusterImage image, Command command, long nowNs) {
@@ -59,7 +54,7 @@ public final class Controller {
       return switch (command) {
         case Command.Register c -> registrations.register(image, c, nowNs);
         case Command.Unregister c -> registrations.unregister(image, c.brokerId());
-        case Command.CreateTopic c -> topics.create(image, c, offsetsReplicas);
+        case Command.CreateTopic c -> topics.create(image, c, voters.size());
         case Command.DeleteTopic c -> Topics.delete(image, c);
         case Command.AddPartitions c -> topics.addPartitions(image, c);
         case Command.AlterConfigs c -> TopicConfigs.alter(image, c);
@@ -68,7 +63,7 @@ public final class Controller {
                 List.of(new MetadataRecord.ProducerIds(image.nextProducerId() + c.count())));
         case Command.AlterIsr c -> {
           Registrations.checkEpoch(image, c.brokerId(), c.brokerEpoch());
-          yield Elections.alterIsr(image, c);
+          yield elections.alterIsr(image, c);
         }
         case Command.LeaveIsr c -> {
           Registrations.checkEpoch(image, c.brokerId(), c.brokerEpoch());
@@ -147,6 +142,7 @@ public final class Controller {
     List<MetadataRecord> records = new ArrayList<>();
     int active =
         (int) image.brokers().stream().filter(broker -> image.isActive(broker.id())).count();
+    int offsetsReplicas = config.replication().ofOffsets(image, voters.size());
     for (TopicInfo topic : image.topics()) {
       int minReplicas = topic.isInternal() ? Math.min(offsetsReplicas, active) : 0;
       Placement placement = null;
@@ -155,7 +151,7 @@ public final class Controller {
         if (!grow
             && !rebalance
             && !partition.isReassigning()
-            && Elections.isHealthy(image, partition)) {
+            && elections.isHealthy(image, topic.id(), partition)) {
           continue;
         }
         PartitionChange change = new PartitionChange(topic.id(), partition);

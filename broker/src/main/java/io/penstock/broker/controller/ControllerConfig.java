@@ -15,7 +15,7 @@ public record ControllerConfig(
     long sessionTimeoutNs,
     long rebalanceIntervalNs,
     int defaultPartitions,
-    int defaultReplicationFactor,
+    Replication replication,
     int maxPartitions) {
 
   public static ControllerConfig from(Settings settings) {
@@ -36,7 +36,7 @@ public record ControllerConfig(
         Duration.ofMillis(sessionMs).toNanos(),
         Duration.ofSeconds(rebalanceSeconds).toNanos(),
         settings.get(ClusterSettings.NUM_PARTITIONS),
-        settings.get(ClusterSettings.REPLICATION_FACTOR),
+        Replication.from(settings),
         settings.get(ClusterSettings.MAX_PARTITIONS));
   }
 

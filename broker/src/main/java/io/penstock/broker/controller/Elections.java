@@ -4,14 +4,14 @@ import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.IsrChange;
 import io.penstock.broker.metadata.LogEnd;
+import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.PartitionInfo;
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.common.ElectionType;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.ElectionNotNeededException;
 import org.apache.kafka.common.errors.EligibleLeadersNotAvailableException;
 import org.apache.kafka.common.errors.FencedLeaderEpochException;
@@ -21,59 +21,51 @@ import org.apache.kafka.common.errors.InvalidUpdateVersionException;
 import org.apache.kafka.common.errors.PreferredLeaderNotAvailableException;
 
 /**
- * Who leads a partition, and who is in sync. All of it guards one invariant: every member of the
- * in-sync set has received every acknowledged record, and still has it unless it is a suspect.
+ * Who leads a partition, and who is in sync. All of it guards one invariant: every candidate has
+ * received every committed record, and still has it unless it is a suspect or only last known.
  */
 final class Elections {
-  private static final Comparator<LogEnd> BY_COMPLETENESS =
-      Comparator.comparingInt(LogEnd::lastEpoch).thenComparingLong(LogEnd::endOffset);
-
   private final Sessions sessions;
+  private final Replication replication;
+  private final Recovery recovery;
 
-  Elections(Sessions sessions) {
+  Elections(Sessions sessions, Replication replication) {
     this.sessions = sessions;
+    this.replication = replication;
+    this.recovery = new Recovery(sessions);
   }
 
   /** Whether {@link #repair} would have nothing to do. */
-  static boolean isHealthy(ClusterImage image, PartitionInfo partition) {
+  boolean isHealthy(ClusterImage image, Uuid topicId, PartitionInfo partition) {
     return partition.hasLeader()
         && partition.suspects().isEmpty()
-        && partition.isr().stream().allMatch(image::isActive);
+        && !partition.eligibility().holdsWatermark()
+        && partition.isr().stream().allMatch(image::isActive)
+        && !hasLeaderWithoutLog(topicId, partition);
   }
 
   /** Brings the leader and the in-sync set into line with the state of the brokers. */
   void repair(ClusterImage image, PartitionChange change) {
-    if (!change.isElectable(image, change.leader)) {
-      int successor = change.firstElectable(image);
-      if (successor != PartitionInfo.NO_LEADER || !isStopping(image, change.leader)) {
-        change.leader = successor;
+    if (image.level() >= MetadataLevel.SECOND
+        && hasLeaderWithoutLog(change.topicId, change.before)) {
+      // It stays the last known replica, so that it leads again if its folder is put back.
+      int loser = change.before.leader();
+      if (change.isr.contains(loser)) {
+        change.suspect(loser, false);
+        change.setIsr(change.isr.stream().filter(id -> id != loser).toList());
       }
     }
+    if (!change.isElectable(image, change.leader)) {
+      replaceLeader(image, change);
+    }
     if (change.leader == PartitionInfo.NO_LEADER) {
-      recover(image, change);
+      recovery.attempt(image, change);
     } else if (image.isActive(change.leader) && sessions.hasOutlivedFailures(change.leader)) {
       // Sooner, brokers that lose power together would leave one by one, and the last one standing
       // need not be the one whose disk kept the most.
-      change.isr.retainAll(
-          change.isr.stream().filter(id -> change.isElectable(image, id)).toList());
+      change.setIsr(change.isr.stream().filter(id -> change.isElectable(image, id)).toList());
     }
-  }
-
-  /** Once the whole in-sync set is back from unclean restarts, elects its most complete log. */
-  private void recover(ClusterImage image, PartitionChange change) {
-    if (change.isr.isEmpty() || !change.isr.stream().allMatch(image::isActive)) {
-      return;
-    }
-    if (change.isr.size() == 1) {
-      change.leader = change.isr.getFirst();
-      change.suspects.clear();
-      return;
-    }
-    Map<Integer, LogEnd> ends = logEnds(image, change);
-    if (ends.keySet().containsAll(change.isr)) {
-      ends.keySet().retainAll(change.isr);
-      electMostComplete(change, ends);
-    }
+    settleEligibility(image, change);
   }
 
   Decision elect(ClusterImage image, Command.ElectLeader command) {
@@ -92,30 +84,24 @@ final class Elections {
       if (change.before.hasLeader()) {
         throw new ElectionNotNeededException("The partition has a leader");
       }
-      Map<Integer, LogEnd> ends = logEnds(image, change);
-      if (ends.isEmpty()
-          || ends.size() < change.replicas.stream().filter(image::isActive).count()) {
-        throw new EligibleLeadersNotAvailableException(
-            "No replica is running, or one has yet to say where its log ends");
-      }
-      electMostComplete(change, ends);
+      recovery.force(image, change);
     }
     return Decision.commit(change.record());
   }
 
   Decision leaveIsr(ClusterImage image, Command.LeaveIsr command) {
     PartitionChange change = PartitionChange.of(image, command.topicId(), command.partition());
-    if (change.isr.equals(List.of(command.brokerId()))) {
+    if (!canSpare(image, change, command.brokerId())) {
       throw new EligibleLeadersNotAvailableException(
           "Broker " + command.brokerId() + " has the only copy that is in sync");
     }
-    change.leaveIsr(command.brokerId());
+    change.forget(command.brokerId());
     repair(image, change);
     // Even with no change: the leader may be about to add this replica for what it had before.
     return Decision.commit(change.record());
   }
 
-  static Decision alterIsr(ClusterImage image, Command.AlterIsr command) {
+  Decision alterIsr(ClusterImage image, Command.AlterIsr command) {
     IsrChange proposal = command.change();
     PartitionChange change = PartitionChange.of(image, proposal.topicId(), proposal.partition());
     PartitionInfo current = change.before;
@@ -141,36 +127,51 @@ final class Elections {
                 "Broker " + member.getKey() + " is fenced, stopping or has restarted"));
       }
     }
-    change.isr.clear();
-    current.replicas().stream().filter(members::contains).forEach(change.isr::add);
+    change.setIsr(members);
+    settleEligibility(image, change);
     return Decision.commit(change.record());
   }
 
-  /** What the active replicas have reported, in order of preference. */
-  private Map<Integer, LogEnd> logEnds(ClusterImage image, PartitionChange change) {
-    Map<Integer, LogEnd> ends = new LinkedHashMap<>();
-    for (int replica : change.replicas) {
-      LogEnd end =
-          image.isActive(replica) ? sessions.logEnd(replica, change.topicId, change.before) : null;
-      if (end != null) {
-        ends.put(replica, end);
-      }
+  private static void replaceLeader(ClusterImage image, PartitionChange change) {
+    int successor = change.firstElectable(image);
+    Optional<Integer> eligible =
+        change.replicas.stream()
+            .filter(change.eligible::contains)
+            .filter(image::isActive)
+            .findFirst();
+    if (successor == PartitionInfo.NO_LEADER && eligible.isPresent()) {
+      change.restartWith(List.of(eligible.get()));
+    } else if (successor != PartitionInfo.NO_LEADER || !isStopping(image, change.leader)) {
+      change.leader = successor;
     }
-    return ends;
   }
 
-  /** Logs that end at the same epoch and offset are the same log, so all of those stay in sync. */
-  private static void electMostComplete(PartitionChange change, Map<Integer, LogEnd> ends) {
-    LogEnd best = Collections.max(ends.values(), BY_COMPLETENESS);
-    change.isr.clear();
-    change.suspects.clear();
-    ends.forEach(
-        (replica, end) -> {
-          if (BY_COMPLETENESS.compare(end, best) == 0) {
-            change.isr.add(replica);
-          }
-        });
-    change.leader = change.isr.getFirst();
+  /**
+   * Lets the watermark move once enough replicas are in sync, which ends every claim from outside
+   * the set. The leader obeys the record, so the two can't disagree while a minimum is changing.
+   */
+  private void settleEligibility(ClusterImage image, PartitionChange change) {
+    int configured = replication.minInSync(Topics.withId(image, change.topicId));
+    if (image.level() < MetadataLevel.SECOND
+        || (change.leader != PartitionInfo.NO_LEADER
+            && change.isr.size() >= change.current().minInSync(configured))) {
+      change.eligible.clear();
+      change.lastKnown.clear();
+    }
+  }
+
+  /** Whether another can take a failed replica's place. Until then its fault may yet be mended. */
+  private static boolean canSpare(ClusterImage image, PartitionChange change, int replica) {
+    if (change.isr.equals(List.of(replica))) {
+      return change.eligible.stream().anyMatch(image::isActive);
+    }
+    return !change.candidates().equals(List.of(replica));
+  }
+
+  private boolean hasLeaderWithoutLog(Uuid topicId, PartitionInfo partition) {
+    LogEnd end =
+        partition.hasLeader() ? sessions.logEnd(partition.leader(), topicId, partition) : null;
+    return end != null && end.isLost();
   }
 
   private static boolean mayJoin(ClusterImage image, int brokerId, long epoch) {

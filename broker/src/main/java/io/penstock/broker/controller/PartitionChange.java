@@ -1,12 +1,16 @@
 package io.penstock.broker.controller;
 
 import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.Eligibility;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.broker.metadata.TopicInfo;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -18,6 +22,9 @@ final class PartitionChange {
   final List<Integer> replicas;
   final List<Integer> isr;
   final List<Integer> suspects;
+  final Set<Integer> eligible;
+  final Set<Integer> lastKnown;
+  final Set<Integer> intact;
   final List<Integer> adding;
   final List<Integer> removing;
   int leader;
@@ -29,6 +36,9 @@ final class PartitionChange {
     this.replicas = new ArrayList<>(before.replicas());
     this.isr = new ArrayList<>(before.isr());
     this.suspects = new ArrayList<>(before.suspects());
+    this.eligible = new TreeSet<>(before.eligibility().eligible());
+    this.lastKnown = new TreeSet<>(before.eligibility().lastKnown());
+    this.intact = new TreeSet<>(before.eligibility().intact());
     this.adding = new ArrayList<>(before.adding());
     this.removing = new ArrayList<>(before.removing());
     this.leader = before.leader();
@@ -65,16 +75,65 @@ final class PartitionChange {
     return PartitionInfo.NO_LEADER;
   }
 
-  void leaveIsr(int replica) {
-    isr.remove(Integer.valueOf(replica));
+  /** As {@link PartitionInfo#candidates}. */
+  List<Integer> candidates() {
+    return current().candidates();
+  }
+
+  /** Sets the in-sync set, and remembers those who leave it. */
+  void setIsr(Collection<Integer> members) {
+    for (int replica : isr) {
+      if (!members.contains(replica)) {
+        (suspects.contains(replica) ? lastKnown : eligible).add(replica);
+      }
+    }
+    isr.clear();
+    replicas.stream().filter(members::contains).forEach(isr::add);
+    suspects.retainAll(isr);
+    eligible.removeAll(isr);
+    lastKnown.removeAll(isr);
+    if (!isr.contains(leader)) {
+      leader = PartitionInfo.NO_LEADER;
+    }
+  }
+
+  /** Makes these the in-sync set, free of suspicion, and the first of them the leader. */
+  void restartWith(List<Integer> members) {
+    setIsr(members);
+    suspects.clear();
+    leader = members.getFirst();
+  }
+
+  /** Notes that the replica's log may have lost its tail, unless {@code keptPageCache}. */
+  void suspect(Integer replica, boolean keptPageCache) {
+    boolean trusted = !suspects.contains(replica) && !lastKnown.contains(replica);
+    if (trusted) {
+      (eligible.remove(replica) ? lastKnown : suspects).add(replica);
+    }
+    if (!keptPageCache) {
+      intact.remove(replica);
+    } else if (trusted) {
+      intact.add(replica);
+    }
+  }
+
+  /** Stops counting on the replica's log in any way. */
+  void forget(Integer replica) {
+    List.<Collection<Integer>>of(isr, suspects, eligible, lastKnown, intact)
+        .forEach(set -> set.remove(replica));
     if (leader == replica) {
       leader = PartitionInfo.NO_LEADER;
     }
   }
 
+  /** The state so far. */
+  PartitionInfo current() {
+    return build(before.partitionEpoch());
+  }
+
   /** The change, or nothing if there is none. */
   List<MetadataRecord> recordIfChanged() {
-    return build(before.partitionEpoch()).equals(before) ? List.of() : List.of(record());
+    return current().equals(before) ? List.of() : List.of(record());
   }
 
   MetadataRecord record() {
@@ -82,7 +141,7 @@ final class PartitionChange {
   }
 
   private PartitionInfo build(int partitionEpoch) {
-    suspects.retainAll(isr);
+    intact.removeIf(id -> !suspects.contains(id) && !lastKnown.contains(id));
     int leaderEpoch = before.leaderEpoch() + (leader == before.leader() ? 0 : 1);
     return new PartitionInfo(
         before.index(),
@@ -94,6 +153,7 @@ final class PartitionChange {
         partitionEpoch,
         adding,
         removing,
-        deletion);
+        deletion,
+        new Eligibility(List.copyOf(eligible), List.copyOf(lastKnown), List.copyOf(intact)));
   }
 }

@@ -24,7 +24,7 @@ final class Reassignments {
       throw new NoReassignmentInProgressException(command.partition() + " is not being moved");
     }
     boolean safe =
-        change.isr.stream().noneMatch(change.adding::contains)
+        change.candidates().stream().noneMatch(change.adding::contains)
             || change.isr.stream()
                 .anyMatch(id -> !change.adding.contains(id) && change.isElectable(image, id));
     if (!safe) {
@@ -55,14 +55,18 @@ final class Reassignments {
         change.replicas.stream().filter(id -> !change.removing.contains(id)).toList();
     List<Integer> ready = target.stream().filter(id -> change.isElectable(image, id)).toList();
     boolean caughtUp = target.stream().filter(change.adding::contains).allMatch(ready::contains);
-    long inSyncBefore = change.isr.stream().filter(id -> !change.adding.contains(id)).count();
-    if (caughtUp && !ready.isEmpty() && ready.size() >= Math.min(target.size(), inSyncBefore)) {
+    // An eligible replica is as complete a copy as one in sync, and must be replaced before it
+    // goes.
+    long copiesBefore =
+        change.isr.stream().filter(id -> !change.adding.contains(id)).count()
+            + change.eligible.stream().filter(change.removing::contains).count();
+    if (caughtUp && !ready.isEmpty() && ready.size() >= Math.min(target.size(), copiesBefore)) {
       drop(image, change, change.removing);
     }
   }
 
   private static void drop(ClusterImage image, PartitionChange change, List<Integer> leaving) {
-    leaving.forEach(change::leaveIsr);
+    leaving.forEach(change::forget);
     change.replicas.removeAll(leaving);
     change.adding.clear();
     change.removing.clear();

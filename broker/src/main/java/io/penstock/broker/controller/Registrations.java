@@ -70,9 +70,9 @@ final class Registrations {
       ClusterImage next = image.apply(registration);
       for (TopicInfo topic : image.topics()) {
         for (PartitionInfo partition : topic.partitions()) {
-          if (partition.isr().contains(broker.id())) {
+          if (partition.candidates().contains(broker.id())) {
             PartitionChange change = new PartitionChange(topic.id(), partition);
-            distrust(change, old, request);
+            distrust(next, change, old, request);
             elections.repair(next, change);
             records.addAll(change.recordIfChanged());
           }
@@ -118,14 +118,15 @@ final class Registrations {
     return Decision.commit(new MetadataRecord.RemoveBroker(brokerId));
   }
 
-  private static void distrust(PartitionChange change, BrokerInfo old, BrokerInfo request) {
-    int id = request.id();
-    boolean wiped = !old.folderId().equals(request.folderId());
-    if (wiped && change.replicas.size() > 1) {
-      // Even as the last member: an empty log must never overwrite the other copies.
-      change.leaveIsr(id);
-    } else if ((wiped || request.epoch() != old.epoch()) && !change.suspects.contains(id)) {
-      change.suspects.add(id);
+  private static void distrust(
+      ClusterImage image, PartitionChange change, BrokerInfo old, BrokerInfo request) {
+    if (!old.folderId().equals(request.folderId())) {
+      // Even as the only replica: an empty log must never pass for the one that was lost.
+      change.forget(request.id());
+    } else if (request.epoch() != old.epoch()) {
+      change.suspect(
+          request.id(),
+          request.epoch() == Command.Register.KILLED && image.level() >= MetadataLevel.SECOND);
     }
   }
 }

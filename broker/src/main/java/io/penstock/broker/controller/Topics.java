@@ -48,7 +48,7 @@ final class Topics {
     return topic;
   }
 
-  Decision create(ClusterImage image, Command.CreateTopic command, int offsetsReplicas) {
+  Decision create(ClusterImage image, Command.CreateTopic command, int voters) {
     TopicSpec spec = command.spec();
     TopicInfo repeated = image.topic(command.id());
     if (repeated != null) {
@@ -57,7 +57,7 @@ final class Topics {
     checkName(image, spec.name());
     TopicConfigs.check(spec.configs());
     List<List<Integer>> assignments =
-        spec.assignments().isEmpty() ? place(image, spec, offsetsReplicas) : assigned(image, spec);
+        spec.assignments().isEmpty() ? place(image, spec, voters) : assigned(image, spec);
     List<PartitionInfo> partitions =
         newPartitions(image, 0, assignments, assignments.getFirst().size());
     List<MetadataRecord> records =
@@ -134,15 +134,15 @@ final class Topics {
     }
   }
 
-  private List<List<Integer>> place(ClusterImage image, TopicSpec spec, int offsetsReplicas) {
+  private List<List<Integer>> place(ClusterImage image, TopicSpec spec, int voters) {
     int partitions =
         spec.partitions() == TopicSpec.DEFAULT ? config.defaultPartitions() : spec.partitions();
     int replicationFactor = spec.replicationFactor();
     if (replicationFactor == TopicSpec.DEFAULT) {
       replicationFactor =
           spec.name().equals(TopicInfo.OFFSETS_TOPIC)
-              ? Math.min(offsetsReplicas, image.brokers().size())
-              : config.defaultReplicationFactor();
+              ? Math.min(config.replication().ofOffsets(image, voters), image.brokers().size())
+              : config.replication().ofTopic(image, voters);
     }
     if (replicationFactor <= 0) {
       throw new InvalidReplicationFactorException(

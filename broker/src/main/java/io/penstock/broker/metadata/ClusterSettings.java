@@ -64,13 +64,17 @@ public final class ClusterSettings {
           Integer.MAX_VALUE,
           "A new topic's partitions, unless it names a number.");
 
-  public static final Setting<Integer> REPLICATION_FACTOR =
-      Setting.ofInt(
+  public static final Setting<Optional<Integer>> REPLICATION_FACTOR =
+      Setting.optional(
           "default.replication.factor",
-          1,
-          1,
-          Short.MAX_VALUE,
-          "A new topic's replicas, unless it names a number.");
+          text -> Values.parseInt(text, 1, Short.MAX_VALUE),
+          "A new topic's replicas, unless it names a number. Unset, one for each voter, up to three.");
+
+  public static final Setting<Optional<Integer>> OFFSETS_REPLICATION_FACTOR =
+      Setting.optional(
+          "offsets.topic.replication.factor",
+          text -> Values.parseInt(text, 1, Short.MAX_VALUE),
+          "The replicas that the offsets topic grows to as brokers join. Unset, one for each voter, up to three.");
 
   // One log entry must hold a change to every partition.
   public static final Setting<Integer> MAX_PARTITIONS =

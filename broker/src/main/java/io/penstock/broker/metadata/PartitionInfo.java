@@ -16,6 +16,7 @@ import java.util.List;
  * @param adding replicas that a reassignment is adding
  * @param removing replicas that a reassignment will remove
  * @param deletion what each new leader must delete, if it has not already
+ * @param eligibility who else may lead, or may have the most complete log
  */
 public record PartitionInfo(
     int index,
@@ -27,8 +28,12 @@ public record PartitionInfo(
     int partitionEpoch,
     List<Integer> adding,
     List<Integer> removing,
-    RecordDeletion deletion) {
+    RecordDeletion deletion,
+    Eligibility eligibility) {
   public static final int NO_LEADER = -1;
+
+  /** Stands for a {@code min.insync.replicas} that neither the topic nor the broker sets. */
+  public static final int DEFAULT_MINIMUM = 0;
 
   public PartitionInfo {
     replicas = List.copyOf(replicas);
@@ -36,6 +41,32 @@ public record PartitionInfo(
     suspects = List.copyOf(suspects);
     adding = List.copyOf(adding);
     removing = List.copyOf(removing);
+  }
+
+  /** A partition of which no more than its in-sync set is known. */
+  public PartitionInfo(
+      int index,
+      List<Integer> replicas,
+      List<Integer> isr,
+      List<Integer> suspects,
+      int leader,
+      int leaderEpoch,
+      int partitionEpoch,
+      List<Integer> adding,
+      List<Integer> removing,
+      RecordDeletion deletion) {
+    this(
+        index,
+        replicas,
+        isr,
+        suspects,
+        leader,
+        leaderEpoch,
+        partitionEpoch,
+        adding,
+        removing,
+        deletion,
+        Eligibility.NONE);
   }
 
   /** A new partition, led by the first member of its in-sync set. */
@@ -55,6 +86,31 @@ public record PartitionInfo(
 
   public boolean hasLeader() {
     return leader != NO_LEADER;
+  }
+
+  /**
+   * The smallest in-sync set that commits. As in Kafka, a setting above the number of replicas
+   * means all of them. The default is 2 with three replicas or more, both before and after any
+   * reassignment, so that a move stops no writes.
+   *
+   * @param configured {@code min.insync.replicas}, or {@link #DEFAULT_MINIMUM}
+   */
+  public int minInSync(int configured) {
+    if (configured != DEFAULT_MINIMUM) {
+      return Math.min(configured, replicas.size());
+    }
+    return replicas.size() - Math.max(adding.size(), removing.size()) >= 3 ? 2 : 1;
+  }
+
+  /** The replicas that have received every committed record, whether or not they still have it. */
+  public List<Integer> candidates() {
+    return replicas.stream()
+        .filter(
+            id ->
+                isr.contains(id)
+                    || eligibility.eligible().contains(id)
+                    || eligibility.lastKnown().contains(id))
+        .toList();
   }
 
   public boolean isReassigning() {

@@ -22,7 +22,8 @@ import org.apache.kafka.common.resource.ResourceType;
  *  3 PutTopic          id, name, configs
  *  4 RemoveTopic       id
  *  5 PutPartition      topic id, index, replicas, isr, suspects, leader, leader epoch,
- *                      partition epoch, adding, removing, deletion offset, deletion epoch
+ *                      partition epoch, adding, removing, deletion offset, deletion epoch;
+ *                      then, unless all three are empty: eligible, last known, intact
  *  6 ProducerIds       next
  *  7 PutAcl            resource type, name, pattern type, principal, host, operation, permission
  *  8 RemoveAcl         the same
@@ -143,6 +144,10 @@ public final class RecordFormat {
         .ints(p.removing())
         .int64(p.deletion().beforeOffset())
         .int32(p.deletion().leaderEpoch());
+    Eligibility eligibility = p.eligibility();
+    if (!eligibility.equals(Eligibility.NONE)) {
+      out.ints(eligibility.eligible()).ints(eligibility.lastKnown()).ints(eligibility.intact());
+    }
   }
 
   private static PartitionInfo readPartition(FieldReader in) {
@@ -156,7 +161,8 @@ public final class RecordFormat {
         in.int32(),
         in.ints(),
         in.ints(),
-        new RecordDeletion(in.int64(), in.int32()));
+        new RecordDeletion(in.int64(), in.int32()),
+        in.hasMore() ? new Eligibility(in.ints(), in.ints(), in.ints()) : Eligibility.NONE);
   }
 
   private static void writeAcl(FieldWriter out, AclBinding acl) {

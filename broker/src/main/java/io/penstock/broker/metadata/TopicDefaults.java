@@ -62,7 +62,31 @@ public final class TopicDefaults {
   public TopicConfig resolve(TopicInfo topic) {
     Map<String, String> merged = new HashMap<>(values);
     merged.putAll(topic.configs());
+    merged.putIfAbsent(
+        TopicSetting.MIN_INSYNC_REPLICAS.key(), builtIn(TopicSetting.MIN_INSYNC_REPLICAS, topic));
     return TopicConfig.of(merged);
+  }
+
+  /** The value for this topic where neither it nor the broker gives one. */
+  public static String builtIn(TopicSetting setting, TopicInfo topic) {
+    return setting == TopicSetting.MIN_INSYNC_REPLICAS && !topic.partitions().isEmpty()
+        ? Integer.toString(topic.partitions().getFirst().minInSync(PartitionInfo.DEFAULT_MINIMUM))
+        : setting.defaultText();
+  }
+
+  /** The broker's {@code min.insync.replicas}, or {@link PartitionInfo#DEFAULT_MINIMUM}. */
+  public int minInSync() {
+    return minInSync(values, PartitionInfo.DEFAULT_MINIMUM);
+  }
+
+  /** The topic's own {@code min.insync.replicas}, or else the broker's. */
+  public static int minInSync(TopicInfo topic, int ofBroker) {
+    return minInSync(topic.configs(), ofBroker);
+  }
+
+  private static int minInSync(Map<String, String> configs, int otherwise) {
+    String text = configs.get(TopicSetting.MIN_INSYNC_REPLICAS.key());
+    return text == null ? otherwise : (Integer) TopicSetting.MIN_INSYNC_REPLICAS.parse(text);
   }
 
   /** The default's text. */

@@ -45,7 +45,11 @@ public enum TopicSetting {
   MAX_DECOMPRESSED_MESSAGE_BYTES(
       "max.decompressed.message.bytes", INT, Integer.MAX_VALUE - 8, atLeast(1), null),
   MIN_INSYNC_REPLICAS(
-      "min.insync.replicas", INT, 1, atLeast(1), "The smallest in-sync set that accepts acks=all."),
+      "min.insync.replicas",
+      INT,
+      1,
+      atLeast(1),
+      "The smallest in-sync set that commits records. Unset, it is 2 for a partition with three replicas or more."),
   DELETE_RETENTION_MS(
       "delete.retention.ms",
       LONG,

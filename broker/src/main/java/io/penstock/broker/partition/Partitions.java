@@ -4,6 +4,7 @@ import io.penstock.broker.config.Settings;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.TopicDefaults;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.protocol.record.BatchValidator;
 import io.penstock.storage.DataFolder;
@@ -222,7 +223,7 @@ public final class Partitions implements AutoCloseable {
         } else if (marks.contains(key)) {
           LOG.warn("The folder of {}-{} has been lost", topic.name(), info.index());
           replicaOf(topic, info.index()).markLost();
-        } else if (info.isr().contains(metadata.brokerId())) {
+        } else if (info.candidates().contains(metadata.brokerId())) {
           LOG.warn("The log of {}-{} is missing, and starts empty", topic.name(), info.index());
           replicaOf(topic, info.index()).markMissing();
         }
@@ -279,7 +280,7 @@ public final class Partitions implements AutoCloseable {
   private void update(TopicInfo topic, PartitionInfo info, TopicRules rules) {
     Replica replica = replicaOf(topic, info.index());
     replica.update(info, rules);
-    if (info.replicas().size() > 1 && replica.partition() != null) {
+    if (replica.partition() != null) {
       marks.add(new ReplicaKey(topic.id(), info.index()));
     }
   }
@@ -324,6 +325,10 @@ public final class Partitions implements AutoCloseable {
   }
 
   private TopicRules rulesOf(TopicInfo topic) {
-    return TopicRules.of(metadata.topicDefaults().resolve(topic), producerIdExpirationMs);
+    TopicDefaults defaults = metadata.topicDefaults();
+    return TopicRules.of(
+        defaults.resolve(topic),
+        TopicDefaults.minInSync(topic, defaults.minInSync()),
+        producerIdExpirationMs);
   }
 }

@@ -34,6 +34,7 @@ final class Replica {
   private boolean leading;
   private @Nullable FollowedLog followed;
   private int reportedEpoch = -1;
+  private int reportedNoLogEpoch = -1;
 
   // What a leader may believe that this replica holds. A repair cuts the log below that, and a late
   // report could then put the replica back in the in-sync set.
@@ -47,6 +48,7 @@ final class Replica {
   /** This broker once made the log's folder, and it is gone. */
   private boolean lost;
 
+  private boolean lossRecorded;
   private boolean lossLogged;
 
   /** The log's files are older than this opening of it, so clients may have them mapped. */
@@ -104,9 +106,9 @@ final class Replica {
       return;
     }
     int self = shared.metadata().brokerId();
-    boolean inSync = info.isr().contains(self);
+    boolean candidate = info.candidates().contains(self);
     if (lost) {
-      if (inSync && info.replicas().size() > 1) {
+      if (isMissed(info)) {
         stayOffline(info);
         return;
       }
@@ -116,21 +118,25 @@ final class Replica {
     if (partition == null && !(openFailure instanceof LogDamagedException)) {
       open(rules);
     }
-    // Outside the in-sync set of a live leader, this copy holds nothing that the leader's lacks.
-    if (failure() instanceof LogDamagedException damage && info.hasLeader() && !inSync) {
+    // Once no election counts on this copy, it holds nothing that a live leader's lacks.
+    if (failure() instanceof LogDamagedException damage && info.hasLeader() && !candidate) {
       repair(damage, rules);
     }
     Partition current = partition;
     if (current == null || !current.isOnline()) {
       stopWriting();
       leaveInSyncSet(info);
+      if (!candidate && !info.hasLeader()) {
+        reportNoLog(info); // Or a recovery would wait for it.
+      }
       return;
     }
     current.reconfigure(rules);
     repairing &=
-        current.log().endOffset() < claimedOffset && (inSync || info.leaderEpoch() == claimedEpoch);
-    missing &= inSync && info.isr().size() > 1;
-    if ((repairing && inSync) || missing) {
+        current.log().endOffset() < claimedOffset
+            && (candidate || info.leaderEpoch() == claimedEpoch);
+    missing &= candidate && info.candidates().size() > 1;
+    if ((repairing && candidate) || missing) {
       stopWriting();
       leaveInSyncSet(info);
     } else if (info.leader() == self) {
@@ -189,10 +195,20 @@ final class Replica {
     folder.deleteLog(name.topic(), name.partition(), topicId);
   }
 
+  /**
+   * Whether the metadata still counts on the lost log. The controller takes the lead from a replica
+   * that says it has none, and gives it back only on an operator's word.
+   */
+  private boolean isMissed(PartitionInfo info) {
+    int self = shared.metadata().brokerId();
+    lossRecorded |= info.eligibility().lastKnown().contains(self) && !info.hasLeader();
+    return info.candidates().contains(self) && !(lossRecorded && info.leader() == self);
+  }
+
   /** The folder is not made again, so the loss still shows after another restart. */
   private void stayOffline(PartitionInfo info) {
     String loss = "The folder of " + name + " is missing from " + folder.path();
-    if (info.isr().size() > 1) {
+    if (info.candidates().size() > 1) {
       openFailure = new KafkaStorageException(loss + ", and will be copied from another broker");
       leaveInSyncSet(info);
     } else if (!lossLogged) {
@@ -200,12 +216,18 @@ final class Replica {
       openFailure =
           new KafkaStorageException(
               loss
-                  + ", and was the only copy in sync; stop broker "
+                  + ", and was the only copy in sync; restore the folder and restart broker "
                   + shared.metadata().brokerId()
-                  + ", then restore the folder, or elect another replica with"
-                  + " kafka-leader-election.sh --election-type unclean, which may lose records");
+                  + ", or "
+                  + howToAcceptLoss());
       LOG.error("{} is offline: {}", name, openFailure.getMessage());
     }
+    reportNoLog(info);
+  }
+
+  private String howToAcceptLoss() {
+    return "go on with the best log that is left: penstock topics accept-loss %s --partition %d"
+        .formatted(name.topic(), name.partition());
   }
 
   private void open(TopicRules rules) {
@@ -285,15 +307,27 @@ final class Replica {
   }
 
   private void leaveInSyncSet(PartitionInfo info) {
-    if (info.isr().size() > 1 && info.isr().contains(shared.metadata().brokerId())) {
+    if (info.candidates().size() > 1 && info.candidates().contains(shared.metadata().brokerId())) {
       // Asked again, for as long as the metadata says otherwise.
       var _ = shared.metadata().leaveIsr(topicId, name.partition());
+    }
+  }
+
+  private void reportNoLog(PartitionInfo info) {
+    if (reportedNoLogEpoch != info.leaderEpoch()) {
+      reportedNoLogEpoch = info.leaderEpoch();
+      reportedEpoch = -1;
+      shared.metadata().reportLogEnd(LogEnd.lost(topicId, info.index(), info.leaderEpoch()));
     }
   }
 
   private void reportLogEnd(Partition current, PartitionInfo info) {
     if (reportedEpoch != info.leaderEpoch()) {
       reportedEpoch = info.leaderEpoch();
+      if (info.candidates().isEmpty()) {
+        LOG.warn(
+            "{} is offline, since its only copy in sync was lost. To {}", name, howToAcceptLoss());
+      }
       Log log = current.log();
       long end = log.endOffset();
       int lastEpoch =

@@ -13,9 +13,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * An empty file, {@code replicas/TOPIC_ID.PARTITION}, for each replicated partition whose folder
- * this broker has made. It tells a folder that was lost from one that a crash kept from being made.
- * One thread at a time may use it.
+ * An empty file, {@code replicas/TOPIC_ID.PARTITION}, for each partition whose folder this broker
+ * has made. It tells a folder that was lost from one that a crash kept from being made. One thread
+ * at a time may use it.
  */
 final class ReplicaMarks {
   private static final Logger LOG = LoggerFactory.getLogger(ReplicaMarks.class);

@@ -165,6 +165,6 @@ final class Term {
   private String tooFewReplicas() {
     return partition
         + " has fewer replicas in sync than min.insync.replicas, "
-        + partition.rules().minInSync();
+        + leadership.minInSync();
   }
 }

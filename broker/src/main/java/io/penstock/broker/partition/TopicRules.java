@@ -19,7 +19,7 @@ record TopicRules(
     long flushMessages,
     long flushMs,
     @Nullable BatchRecoder recoder) {
-  static TopicRules of(TopicConfig config, long producerIdExpirationMs) {
+  static TopicRules of(TopicConfig config, int minInSync, long producerIdExpirationMs) {
     return new TopicRules(
         new BatchRules(
             config.maxMessageBytes(),
@@ -39,7 +39,7 @@ record TopicRules(
             config.maxCompactionLagMs(),
             config.minCleanableDirtyRatio(),
             producerIdExpirationMs),
-        config.minInsyncReplicas(),
+        minInSync,
         config.flushMessages(),
         config.flushMs(),
         recoderOf(config));

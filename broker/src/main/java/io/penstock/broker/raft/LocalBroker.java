@@ -10,6 +10,10 @@ import java.util.Map;
  * @param metadataDir a folder of its own inside the data folder
  * @param endpoints the advertised address of each listener, by the listener's name
  * @param cleanShutdown whether the last run flushed every log
+ * @param machineRestarted whether the page cache has been lost since
  */
 public record LocalBroker(
-    Path metadataDir, Map<String, HostPort> endpoints, boolean cleanShutdown) {}
+    Path metadataDir,
+    Map<String, HostPort> endpoints,
+    boolean cleanShutdown,
+    boolean machineRestarted) {}

@@ -88,11 +88,12 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
       long cleanEpoch =
           local.cleanShutdown() ? quorum.identity.cleanEpoch() : Command.Register.UNCLEAN;
       quorum.identity.setCleanEpoch(cleanEpoch);
+      boolean killed = !local.cleanShutdown() && !local.machineRestarted();
       quorum.start();
       BrokerInfo request =
           new BrokerInfo(
               config.nodeId(),
-              cleanEpoch,
+              killed ? Command.Register.KILLED : cleanEpoch,
               quorum.identity.self().folderId(),
               Uuid.randomUuid(),
               local.endpoints(),

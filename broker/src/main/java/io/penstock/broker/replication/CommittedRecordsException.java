@@ -10,7 +10,7 @@ public final class CommittedRecordsException extends KafkaException {
             + firstOffset
             + " to "
             + (watermark - 1)
-            + ", which this replica holds and will not overwrite. To give them up, stop this"
-            + " broker and move the partition's folder away");
+            + ", which this replica holds and will not overwrite. To serve them again, stop the"
+            + " brokers of the other replicas and elect this one, as docs/cluster.md describes");
   }
 }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The rule behind it all: any replica that the controller might elect has every record below the
  * watermark. So the watermark waits for the committed set, and for each replica that a proposal may
- * have added to it.
+ * have added to it, and stands still while that set is below its minimum.
  */
 public final class Leadership {
   /** How long a proposal may go without a new partition epoch before another is made. */
@@ -28,6 +28,7 @@ public final class Leadership {
   private final long epochStartOffset;
   private PartitionInfo assignment;
   private FollowerProgress[] followers = {};
+  private int minInSync;
   private boolean belowMinimum;
   private long endOffset;
   private long storedOffset;
@@ -38,6 +39,7 @@ public final class Leadership {
   /**
    * Begins a term. The watermark stays as given until the first {@link #onStored}.
    *
+   * @param minInSync as for {@link PartitionInfo#minInSync}
    * @param brokerEpoch the leader's own incarnation
    * @param watermark the last one this replica knew, which may trail the previous leader's
    */
@@ -79,6 +81,11 @@ public final class Leadership {
     return watermark >= epochStartOffset;
   }
 
+  /** The smallest in-sync set that commits. */
+  public int minInSync() {
+    return minInSync;
+  }
+
   /** Whether too few replicas are in sync for anything more to be committed. */
   public boolean isBelowMinimum() {
     return belowMinimum;
@@ -94,8 +101,10 @@ public final class Leadership {
     boolean settled = next.partitionEpoch() > assignment.partitionEpoch();
     proposing &= !settled;
     assignment = next;
-    // As in Kafka, a minimum above the number of replicas means all of them.
-    belowMinimum = next.isr().size() < Math.min(minInSync, next.replicas().size());
+    this.minInSync = next.minInSync(minInSync);
+    // Eligible replicas hold the watermark whatever this broker's minimum is: the controller's may
+    // differ, and it would elect them.
+    belowMinimum = next.isr().size() < this.minInSync || next.eligibility().holdsWatermark();
     followers =
         next.replicas().stream()
             .filter(id -> id != next.leader())

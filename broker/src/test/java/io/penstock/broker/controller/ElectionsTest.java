@@ -42,6 +42,7 @@ class ElectionsTest {
 
   @Test
   void aReplicaThatIsOutOfSyncIsNeverElected() {
+    s.setMinimum(1);
     s.run(s.proposal(1));
     s.kill(1);
     s.report(2, 0, 50);
@@ -56,14 +57,14 @@ class ElectionsTest {
   void afterAPowerCutTheWholeSetIsAwaitedAndTheBestLogWins() {
     s.running.clear();
     s.newController();
-    s.start(1, 2);
+    s.startAfterPowerCut(1, 2);
     s.pass(2 * Scenario.SESSION_NS);
     s.report(1, 4, 900);
     s.report(2, 5, 100);
     assertThat(s.partition().hasLeader()).isFalse();
 
     s.newController();
-    s.start(3);
+    s.startAfterPowerCut(3);
     assertThat(s.partition().hasLeader()).isFalse();
     s.report(3, 5, 101);
     assertThat(s.partition().leader()).isEqualTo(3);
@@ -102,6 +103,7 @@ class ElectionsTest {
 
   @Test
   void aWipedLastMemberLeadsNothingAndAnOperatorMayChoose() {
+    s.setMinimum(1);
     s.run(s.proposal(1));
     s.kill(1);
     s.startWiped(1);

@@ -13,6 +13,8 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 
@@ -22,7 +24,7 @@ final class Scenario {
   static final long SESSION_NS = 3000;
   static final long REBALANCE_NS = 100_000;
   static final ControllerConfig CONFIG =
-      new ControllerConfig(HEARTBEAT_NS, SESSION_NS, REBALANCE_NS, 2, 1, 1000);
+      new ControllerConfig(HEARTBEAT_NS, SESSION_NS, REBALANCE_NS, 2, Replication.DEFAULTS, 1000);
   static final TopicPartition T0 = new TopicPartition("t", 0);
 
   /** The brokers that send heartbeats, and what they ask for. */
@@ -39,10 +41,16 @@ final class Scenario {
     for (int id : ids) {
       register(
           id,
-          Command.Register.UNCLEAN,
+          Command.Register.KILLED,
           image.broker(id) == null ? newId() : image.broker(id).folderId());
     }
     return this;
+  }
+
+  void startAfterPowerCut(Integer... ids) {
+    for (int id : ids) {
+      register(id, Command.Register.UNCLEAN, image.broker(id).folderId());
+    }
   }
 
   void startCleanly(int id) {
@@ -114,6 +122,12 @@ final class Scenario {
   Scenario withReplicas(Integer... replicas) {
     create(new TopicSpec("t", -1, -1, Map.of(0, List.of(replicas)), Map.of()));
     return this;
+  }
+
+  void setMinimum(int inSync) {
+    var entry = new ConfigEntry("min.insync.replicas", Integer.toString(inSync));
+    var change = new AlterConfigOp(entry, AlterConfigOp.OpType.SET);
+    run(new Command.AlterConfigs("t", false, List.of(change), false));
   }
 
   PartitionInfo partition() {

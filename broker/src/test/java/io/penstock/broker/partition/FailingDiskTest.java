@@ -124,7 +124,7 @@ class FailingDiskTest {
   }
 
   private Partition lead(int index, Map<String, String> configs) {
-    TopicRules rules = TopicRules.of(TopicConfig.of(configs), 1000);
+    TopicRules rules = TopicRules.of(TopicConfig.of(configs), 1, 1000);
     Log real = folder.openLog(TOPIC, index, TOPIC_ID, rules.log());
     Log log =
         (Log)

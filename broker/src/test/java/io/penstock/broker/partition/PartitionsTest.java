@@ -402,7 +402,7 @@ class PartitionsTest {
 
     assertThatThrownBy(this::partition)
         .isInstanceOf(KafkaStorageException.class)
-        .hasMessageContainingAll("orders-0", "is missing", "unclean");
+        .hasMessageContainingAll("orders-0", "is missing", "accept-loss");
     assertThat(partitions.offlineCount()).isOne();
 
     metadata.assign(2, 2);
@@ -433,13 +433,15 @@ class PartitionsTest {
   }
 
   @Test
-  void anOnlyReplicaWithoutItsFolderStartsEmpty() {
+  void anOnlyReplicaWithoutItsFolderStaysOffline() {
     metadata.create(Map.of(), 1);
     produce("a").join();
 
     restartWithoutTheLog();
 
-    assertThat(produce("b").join().baseOffset()).isZero();
+    assertThatThrownBy(this::partition)
+        .isInstanceOf(KafkaStorageException.class)
+        .hasMessageContainingAll("is missing", "accept-loss orders --partition 0");
   }
 
   @ParameterizedTest

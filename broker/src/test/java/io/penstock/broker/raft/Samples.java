@@ -4,6 +4,7 @@ import io.penstock.broker.config.HostPort;
 import io.penstock.broker.controller.Command;
 import io.penstock.broker.controller.Heartbeat;
 import io.penstock.broker.metadata.BrokerInfo;
+import io.penstock.broker.metadata.Eligibility;
 import io.penstock.broker.metadata.IsrChange;
 import io.penstock.broker.metadata.LogEnd;
 import io.penstock.broker.metadata.MetadataLevel;
@@ -58,7 +59,8 @@ final class Samples {
                 number(),
                 ids(),
                 ids(),
-                new RecordDeletion(random.nextLong(), number()))),
+                new RecordDeletion(random.nextLong(), number()),
+                new Eligibility(ids(), ids(), ids()))),
         new MetadataRecord.ProducerIds(random.nextLong()),
         new MetadataRecord.PutAcl(acl()),
         new MetadataRecord.RemoveAcl(acl()),

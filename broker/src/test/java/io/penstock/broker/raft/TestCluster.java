@@ -108,7 +108,7 @@ final class TestCluster implements AutoCloseable {
   private void start(int id, Settings settings) {
     LocalBroker local =
         new LocalBroker(
-            folder(id), Map.of("PLAINTEXT", new HostPort("127.0.0.1", 9000 + id)), true);
+            folder(id), Map.of("PLAINTEXT", new HostPort("127.0.0.1", 9000 + id)), true, false);
     RaftMetadataService service = RaftMetadataService.start(settings, local, tls);
     running.put(id, service);
     service.activate();

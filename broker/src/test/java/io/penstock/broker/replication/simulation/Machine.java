@@ -37,11 +37,16 @@ final class Machine {
 
   /** As {@code kill -9}: the page cache survives. */
   void kill() {
-    crash(log.end);
+    // A broker notes the machine's boot only once it has registered and recovered its logs.
+    boolean bootIsNoted =
+        broker.epoch != Command.Register.UNCLEAN || cleanEpoch != Command.Register.UNCLEAN;
+    crash(log.end, bootIsNoted);
   }
 
   void losePower() {
-    crash(log.flushed + world.time.below((int) (log.end - log.flushed) + 1));
+    crash(
+        log.flushed + world.time.below((int) (log.end - log.flushed) + 1),
+        world.sabotage == Sabotage.HIDE_POWER_LOSS);
     log.flushed = log.end;
   }
 
@@ -65,10 +70,13 @@ final class Machine {
     return !lostData && partition.isr().contains(id);
   }
 
-  private void crash(long survivingEnd) {
+  private void crash(long survivingEnd, boolean sameBoot) {
     broker.die();
     lostData |= survivingEnd < log.end && !world.waitsForDisk;
     log.crash(survivingEnd);
-    cleanEpoch = world.sabotage == Sabotage.HIDE_CRASH ? broker.epoch : Command.Register.UNCLEAN;
+    cleanEpoch = sameBoot ? Command.Register.KILLED : Command.Register.UNCLEAN;
+    if (world.sabotage == Sabotage.HIDE_CRASH) {
+      cleanEpoch = broker.epoch;
+    }
   }
 }

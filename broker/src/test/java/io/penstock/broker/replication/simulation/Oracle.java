@@ -2,6 +2,7 @@ package io.penstock.broker.replication.simulation;
 
 import io.penstock.protocol.record.Batch;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -13,9 +14,29 @@ final class Oracle {
   private final NavigableMap<Long, Acknowledged> byBaseOffset = new TreeMap<>();
   private final NavigableMap<Integer, Long> latestOffsetByEpoch = new TreeMap<>();
   private long deletedBelow;
+  private int lostEverywhere;
 
   int acknowledgedBatches() {
-    return byBaseOffset.size();
+    return byBaseOffset.size() + lostEverywhere;
+  }
+
+  /** Data has been destroyed. The promise is now for the records that some replica still has. */
+  void onLoss(List<SimLog> logs) {
+    while (!byBaseOffset.isEmpty()) {
+      Map.Entry<Long, Acknowledged> last = byBaseOffset.lastEntry();
+      if (logs.stream().anyMatch(log -> holds(log, last.getKey(), last.getValue()))) {
+        return;
+      }
+      byBaseOffset.pollLastEntry();
+      lostEverywhere++;
+      latestOffsetByEpoch.replaceAll((_, offset) -> Math.min(offset, last.getKey()));
+    }
+  }
+
+  /** Whether electing this log would lose nothing. */
+  boolean isCoveredBy(SimLog log) {
+    Map.Entry<Long, Acknowledged> last = byBaseOffset.lastEntry();
+    return last == null || holds(log, last.getKey(), last.getValue());
   }
 
   void onDeleteRecords(long offset) {
@@ -59,9 +80,8 @@ final class Oracle {
     byBaseOffset.forEach(
         (offset, known) -> {
           if (known.leaderEpoch < leaderEpoch && Batch.nextOffset(known.batch, 0) > log.start) {
-            int at = log.positionOf(offset);
             require(
-                at < log.batches.size() && log.batches.get(at).equals(known.batch),
+                holds(log, offset, known),
                 "Broker %d leads without acknowledged offset %d",
                 brokerId,
                 offset);
@@ -80,6 +100,11 @@ final class Oracle {
           offset);
     }
     latestOffsetByEpoch.put(leaderEpoch, offset);
+  }
+
+  private static boolean holds(SimLog log, long offset, Acknowledged known) {
+    int at = log.positionOf(offset);
+    return at < log.batches.size() && log.batches.get(at).equals(known.batch);
   }
 
   static void require(boolean holds, String format, long first, long second) {

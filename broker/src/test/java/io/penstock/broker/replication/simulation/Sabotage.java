@@ -12,5 +12,9 @@ enum Sabotage {
   /** A new leader answers offset queries at once. */
   ANSWER_BEFORE_CATCHING_UP,
   /** A leader counts a replica as gone as soon as it has asked the controller to remove it. */
-  SHRINK_WITHOUT_CONTROLLER
+  SHRINK_WITHOUT_CONTROLLER,
+  /** A leader goes on committing while eligible replicas are out of sync. */
+  COMMIT_BELOW_MINIMUM,
+  /** A broker that lost its page cache says that only its process was killed. */
+  HIDE_POWER_LOSS
 }

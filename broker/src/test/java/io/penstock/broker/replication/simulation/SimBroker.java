@@ -161,7 +161,7 @@ final class SimBroker {
   private void lead() {
     stopFollowing();
     if (leadership != null && leadership.leaderEpoch() == info.leaderEpoch()) {
-      leadership.onAssignment(info, world.minInSync, world.time.nowNs());
+      leadership.onAssignment(info, minInSync(), world.time.nowNs());
     } else {
       // A broker that hears late of an election may have lost power since, and be deposed already.
       if (world.controller.partition().leaderEpoch() == info.leaderEpoch()) {
@@ -171,7 +171,7 @@ final class SimBroker {
           new Leadership(
               World.TOPIC_ID,
               info,
-              world.minInSync,
+              minInSync(),
               epoch,
               log.end,
               log.watermark,
@@ -179,7 +179,28 @@ final class SimBroker {
               world.time.nowNs());
       world.elections++;
     }
+    if (world.sabotage == Sabotage.COMMIT_BELOW_MINIMUM) {
+      believe(info.isr(), 1);
+    }
     refresh();
+  }
+
+  /** Tells the leadership what the controller has not said. */
+  private void believe(List<Integer> isr, int minInSync) {
+    leadership.onAssignment(
+        new PartitionInfo(
+            0,
+            info.replicas(),
+            isr,
+            List.of(),
+            id,
+            info.leaderEpoch(),
+            info.partitionEpoch(),
+            List.of(),
+            List.of(),
+            RecordDeletion.NONE),
+        minInSync,
+        world.time.nowNs());
   }
 
   private void stopFollowing() {
@@ -187,6 +208,11 @@ final class SimBroker {
       follower.revoke();
     }
     follower = null;
+  }
+
+  private int minInSync() {
+    String own = image.topic(World.TOPIC_ID).configs().get(World.MIN_IN_SYNC);
+    return own == null ? PartitionInfo.DEFAULT_MINIMUM : Integer.parseInt(own);
   }
 
   private boolean isServing() {
@@ -215,21 +241,7 @@ final class SimBroker {
     }
     toController(() -> world.controller.decide(new Command.AlterIsr(id, epoch, change)));
     if (world.sabotage == Sabotage.SHRINK_WITHOUT_CONTROLLER) {
-      List<Integer> kept = info.isr().stream().filter(change.isr()::containsKey).toList();
-      leadership.onAssignment(
-          new PartitionInfo(
-              0,
-              info.replicas(),
-              kept,
-              List.of(),
-              id,
-              info.leaderEpoch(),
-              info.partitionEpoch(),
-              List.of(),
-              List.of(),
-              RecordDeletion.NONE),
-          world.minInSync,
-          world.time.nowNs());
+      believe(info.isr().stream().filter(change.isr()::containsKey).toList(), minInSync());
     }
   }
 
@@ -242,12 +254,13 @@ final class SimBroker {
         info == null || info.hasLeader()
             ? List.of()
             : List.of(new LogEnd(World.TOPIC_ID, 0, info.leaderEpoch(), log.lastEpoch(), log.end));
-    Heartbeat heartbeat = new Heartbeat(id, epoch, image.version(), BrokerInfo.State.ACTIVE, ends);
+    Heartbeat heartbeat =
+        new Heartbeat(id, epoch, image.version(), BrokerInfo.State.ACTIVE, ends, world.level);
     toController(
         () -> {
           // A registration travels on its process's own connection, so none arrives from the dead.
           if (heartbeat.imageVersion() == 0 && alive) {
-            world.controller.decide(new Command.Register(registration));
+            world.controller.decide(new Command.Register(registration, world.level));
           }
           boolean granted = world.controller.grantsLease(heartbeat);
           ClusterImage latest = world.controller.image;

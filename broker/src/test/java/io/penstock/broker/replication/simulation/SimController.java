@@ -7,6 +7,7 @@ import io.penstock.broker.controller.Controller;
 import io.penstock.broker.controller.ControllerConfig;
 import io.penstock.broker.controller.Decision;
 import io.penstock.broker.controller.Heartbeat;
+import io.penstock.broker.controller.Replication;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.PartitionInfo;
@@ -18,7 +19,7 @@ final class SimController {
   static final long SESSION_MS = 400;
 
   private static final ControllerConfig CONFIG =
-      new ControllerConfig(ns(HEARTBEAT_MS), ns(SESSION_MS), 0, 1, 3, 1);
+      new ControllerConfig(ns(HEARTBEAT_MS), ns(SESSION_MS), 0, 1, Replication.DEFAULTS, 1);
 
   private final World world;
   private Controller controller = new Controller(CONFIG, ClusterImage.EMPTY, 0);

@@ -3,6 +3,7 @@ package io.penstock.broker.replication.simulation;
 import static io.penstock.broker.replication.simulation.Scheduler.ns;
 
 import io.penstock.broker.controller.Command;
+import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.TopicSpec;
 import io.penstock.broker.replication.CopyBuffer;
@@ -10,12 +11,15 @@ import io.penstock.protocol.record.BatchBuilder;
 import io.penstock.protocol.status.StatusEntry;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.common.ElectionType;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -24,6 +28,7 @@ import org.apache.kafka.common.Uuid;
 final class World {
   static final int CONTROLLER = 0;
   static final Uuid TOPIC_ID = new Uuid(7, 7);
+  static final String MIN_IN_SYNC = "min.insync.replicas";
 
   private static final TopicPartition PARTITION = new TopicPartition("simulated", 0);
   private static final int BROKERS = 3;
@@ -32,7 +37,6 @@ final class World {
 
   final Scheduler time;
   final Sabotage sabotage;
-  final int minInSync;
   final boolean waitsForDisk;
   final Oracle oracle = new Oracle();
   final SimController controller;
@@ -49,10 +53,14 @@ final class World {
   int elections;
   int truncations;
 
+  /** The metadata level that the brokers read. Some runs begin in the middle of an upgrade. */
+  int level;
+
   private final double lossRate;
   private final long[][] cutUntilNs = new long[BROKERS + 1][BROKERS + 1];
   private final BatchBuilder builder = new BatchBuilder();
   private final CopyBuffer[] copyBuffers = {new CopyBuffer(400), new CopyBuffer(400)};
+  private boolean stalemate;
   private boolean overtaking;
   private boolean producing = true;
   private long serial;
@@ -60,7 +68,7 @@ final class World {
   World(long seed, Sabotage sabotage) {
     this.sabotage = sabotage;
     time = new Scheduler(seed);
-    minInSync = 1 + time.below(2);
+    level = time.chance(0.25) ? MetadataLevel.FIRST : MetadataLevel.NEWEST;
     waitsForDisk = time.chance(0.3) || sabotage == Sabotage.REPORT_BEFORE_FLUSH;
     lossRate = 0.05 * time.below(4);
     controller = new SimController(this);
@@ -77,6 +85,10 @@ final class World {
     controller.decide(
         new Command.CreateTopic(
             TOPIC_ID, TopicSpec.of(PARTITION.topic(), 1, BROKERS, Map.of()), false));
+    if (time.chance(0.5)) {
+      changeMinimum();
+    }
+    time.after(0, 2 * FAULTY_MS, () -> level = MetadataLevel.NEWEST);
     time.every(
         2,
         25,
@@ -93,7 +105,10 @@ final class World {
     time.runFor(FAULTY_MS);
     faulty = false;
     int before = oracle.acknowledgedBatches();
-    await("an acknowledgement", () -> oracle.acknowledgedBatches() > before);
+    await("an acknowledgement", () -> stalemate || oracle.acknowledgedBatches() > before);
+    if (stalemate) {
+      return this;
+    }
     producing = false;
     await("replicas to converge", this::hasConverged);
     for (Machine machine : machines) {
@@ -161,12 +176,12 @@ final class World {
             partition.hasLeader() && time.chance(0.4)
                 ? partition.leader()
                 : 1 + time.below(BROKERS));
-    switch (time.below(12)) {
+    switch (time.below(14)) {
       case 0 -> stop(victim, Machine::kill);
       case 1 -> stop(victim, Machine::stopCleanly);
       case 2 -> losePower(victim);
       case 3 -> machines.forEach(this::losePower);
-      case 4 -> loseData(victim, Machine::wipe);
+      case 4 -> wipe(victim);
       case 5 -> victim.broker.frozenUntilNs = time.nowNs() + ns(time.below(1500));
       case 6 -> cut(victim.id, time.below(BROKERS + 1), time.below(1500));
       case 7 ->
@@ -174,7 +189,33 @@ final class World {
       case 8 -> isolate(victim, time.below(1500));
       case 9 -> controller.decide(new Command.ElectLeader(PARTITION, ElectionType.PREFERRED));
       case 10 -> controller.failOver();
+      case 11 -> stopOthersThenLosePower(victim);
+      case 12 -> changeMinimum();
       default -> victim.broker.receive(victim.broker::deleteRecords);
+    }
+  }
+
+  private void changeMinimum() {
+    var minimum = new ConfigEntry(MIN_IN_SYNC, String.valueOf(1 + time.below(BROKERS)));
+    var change = new AlterConfigOp(minimum, AlterConfigOp.OpType.SET);
+    controller.decide(new Command.AlterConfigs(PARTITION.topic(), false, List.of(change), false));
+  }
+
+  /** The last replica standing comes back first, and with the shortest log. */
+  private void stopOthersThenLosePower(Machine last) {
+    long atMs = 0;
+    for (Machine other : machines) {
+      if (other.id != last.id) {
+        time.after(atMs, atMs, () -> whileFaulty(() -> stop(other, Machine::stopCleanly, 1200)));
+        atMs += 300;
+      }
+    }
+    time.after(atMs, atMs + 300, () -> whileFaulty(() -> losePower(last)));
+  }
+
+  private void whileFaulty(Runnable fault) {
+    if (faulty) {
+      fault.run();
     }
   }
 
@@ -186,29 +227,39 @@ final class World {
     }
   }
 
-  /** The promise holds while one in-sync replica keeps its data, so the last one is only killed. */
-  private void loseData(Machine victim, Consumer<Machine> loss) {
+  /** With no replica left to count on it takes an operator, so the last one is only killed. */
+  private void wipe(Machine victim) {
     controller.tick();
     victim.keepsAcknowledgedData();
-    if (victim.broker.alive
-        && machines.stream()
-            .anyMatch(other -> other.id != victim.id && other.keepsAcknowledgedData())) {
-      silenced.add(victim.broker.incarnation);
-      stop(victim, loss);
+    if (machines.stream()
+        .anyMatch(other -> other.id != victim.id && other.keepsAcknowledgedData())) {
+      loseData(victim, Machine::wipe);
     } else {
       stop(victim, Machine::kill);
     }
   }
 
+  private void loseData(Machine victim, Consumer<Machine> loss) {
+    if (victim.broker.alive) {
+      silenced.add(victim.broker.incarnation);
+      stop(victim, loss);
+      oracle.onLoss(machines.stream().map(each -> each.log).toList());
+    }
+  }
+
   private void stop(Machine victim, Consumer<Machine> how) {
+    stop(victim, how, 0);
+  }
+
+  private void stop(Machine victim, Consumer<Machine> how, long downMs) {
     if (victim.broker.alive) {
       long end = victim.log.end;
       how.accept(victim);
       note("broker " + victim.id + " stops, its log ending at " + victim.log.end + " of " + end);
-      if (time.chance(0.5)) {
+      if (downMs > 0 || time.chance(0.5)) {
         controller.onGone(victim.id);
       }
-      time.after(0, time.chance(0.5) ? 100 : 1500, victim::start);
+      time.after(downMs, downMs + (time.chance(0.5) ? 100 : 1500), victim::start);
     }
   }
 
@@ -229,20 +280,33 @@ final class World {
   }
 
   /**
-   * After a restart of the whole set, the replica with the longest log becomes its only member. If
-   * that disk dies just then, it takes an operator to choose among the others.
+   * It takes an operator if the last candidate's disk has died, or if the newest epoch survives
+   * only on a replica that is no candidate. Where that replica's tail is a dead end, the controller
+   * was right to wait, and the run ends there.
    */
-  private void electIfNobodyIsInSync() {
+  private void electIfTheControllerCannotTell() {
     PartitionInfo partition = controller.partition();
-    if (partition != null
-        && partition.isr().isEmpty()
-        && machines.stream()
+    if (partition == null
+        || partition.hasLeader()
+        || !machines.stream()
             .allMatch(
                 each ->
                     each.broker.alive
                         && each.broker.epoch == controller.image.broker(each.id).epoch()
                         && controller.image.isActive(each.id))) {
-      controller.decide(new Command.ElectLeader(PARTITION, ElectionType.UNCLEAN));
+      return;
+    }
+    SimLog best =
+        machines.stream()
+            .map(each -> each.log)
+            .max(Comparator.comparingInt(SimLog::lastEpoch).thenComparingLong(log -> log.end))
+            .orElseThrow();
+    if (partition.candidates().stream()
+        .allMatch(id -> machine(id).log.lastEpoch() < best.lastEpoch())) {
+      stalemate = !oracle.isCoveredBy(best);
+      if (!stalemate) {
+        controller.decide(new Command.ElectLeader(PARTITION, ElectionType.UNCLEAN));
+      }
     }
   }
 
@@ -262,7 +326,7 @@ final class World {
         throw new AssertionError("Waited in vain for " + what + "; " + controller.partition());
       }
       time.runFor(100);
-      electIfNobodyIsInSync();
+      electIfTheControllerCannotTell();
     }
   }
 }
