@@ -14,6 +14,15 @@ public interface HostEndpoint extends AutoCloseable {
      * An RDMA peer that merely vanishes is not noticed: that takes heartbeats.
      */
     void onFailure(TransportException cause);
+
+    /**
+     * Whether to serve a peer on shared memory that could reopen a read-only grant for writing: one
+     * in another container, with this process's user id or root's. If not, its {@link
+     * Endpoint#connect} fails and says why, and the endpoint closes without further news.
+     */
+    default boolean admitsPeerThatCouldWrite() {
+      return true;
+    }
   }
 
   /** The bytes for {@link Endpoint#connect}. */
@@ -34,4 +43,13 @@ public interface HostEndpoint extends AutoCloseable {
 
   @Override
   void close();
+
+  /**
+   * Closes, and reports on the poller's thread once the peer has let go of its grants. On shared
+   * memory that is when it closes its own endpoint, since a mapping cannot be taken back.
+   */
+  default void close(Runnable onPeerLetGo) {
+    close();
+    onPeerLetGo.run();
+  }
 }

@@ -130,6 +130,17 @@ public final class Segment {
     shedIfIdle();
   }
 
+  /** Copies bytes from below the end. The caller has retained the segment. */
+  public byte[] copy(int position, int lengthBytes) {
+    ByteBuffer copy = ByteBuffer.allocate(lengthBytes);
+    try {
+      file.read(copy, position);
+    } catch (IOException e) {
+      throw LogReader.unreadable(path(), e);
+    }
+    return copy.array();
+  }
+
   SegmentName name() {
     return name;
   }

@@ -42,6 +42,15 @@ public final class ConnectionsCommand implements Callable<Integer> {
     }
   }
 
+  record HolderRow(
+      int broker,
+      String transport,
+      String principal,
+      String clientId,
+      String address,
+      long deletedBytes,
+      boolean connected) {}
+
   @Mixin Connection connection = new Connection();
   @Mixin Report report;
 
@@ -53,17 +62,27 @@ public final class ConnectionsCommand implements Callable<Integer> {
       description = "Set each broker's ledger beside its kernel's counts, and fail if they differ.")
   boolean audit;
 
+  @Option(names = "--deleted", description = "List the readers that keep deleted segments on disk.")
+  boolean deleted;
+
   ConnectionsCommand(Console console) {
     report = new Report(console);
   }
 
   @Override
   public Integer call() throws Exception {
+    if (deleted && audit) {
+      throw new CommandException("--audit and --deleted print different tables; give one of them");
+    } else if (deleted) {
+      report.rows(HolderRow.class, holders());
+      return 0;
+    }
     List<Row> rows = new ArrayList<>();
     List<AuditRow> counts = new ArrayList<>();
     try (var network = new Network(new ClientSettings(connection.settings()))) {
       for (Node broker : brokers()) {
-        ControlReply.Report answer = ask(network, broker);
+        ControlReply.Report answer =
+            ask(network, broker, new ControlRequest.Describe(audit), ControlReply.Report.class);
         answer.clients().stream()
             .sorted(Comparator.comparingLong(ControlReply.Client::ageMs).reversed())
             .forEach(client -> rows.add(row(broker, client)));
@@ -77,6 +96,20 @@ public final class ConnectionsCommand implements Callable<Integer> {
       report.rows(Row.class, rows);
     }
     return 0;
+  }
+
+  private List<HolderRow> holders() throws Exception {
+    List<HolderRow> rows = new ArrayList<>();
+    try (var network = new Network(new ClientSettings(connection.settings()))) {
+      for (Node broker : brokers()) {
+        ask(network, broker, new ControlRequest.ListHolders(), ControlReply.Holders.class)
+            .holders()
+            .stream()
+            .sorted(Comparator.comparingLong(ControlReply.Holder::deletedBytes).reversed())
+            .forEach(holder -> rows.add(row(broker, holder)));
+      }
+    }
+    return rows;
   }
 
   static void requireAgreement(List<AuditRow> counts) {
@@ -103,7 +136,8 @@ public final class ConnectionsCommand implements Callable<Integer> {
     return brokers;
   }
 
-  private ControlReply.Report ask(Network network, Node broker)
+  private <R extends ControlReply> R ask(
+      Network network, Node broker, ControlRequest request, Class<R> reply)
       throws ExecutionException, InterruptedException {
     long timeoutMs = connection.timeout().toMillis();
     try (var link = network.connect(broker).get(timeoutMs, TimeUnit.MILLISECONDS)) {
@@ -111,9 +145,7 @@ public final class ConnectionsCommand implements Callable<Integer> {
         throw new CommandException(
             "broker " + broker.id() + " is not Penstock; only Penstock lists its connections");
       }
-      return new ControlChannel(link)
-          .ask(new ControlRequest.Describe(audit), ControlReply.Report.class)
-          .get(timeoutMs, TimeUnit.MILLISECONDS);
+      return new ControlChannel(link).ask(request, reply).get(timeoutMs, TimeUnit.MILLISECONDS);
     } catch (TimeoutException e) {
       throw new CommandException(
           "broker " + broker.id() + " did not answer; raise --timeout, or pick one with --broker",
@@ -131,6 +163,17 @@ public final class ConnectionsCommand implements Callable<Integer> {
         client.queuePair() < 0 ? null : client.queuePair(),
         client.pinnedBytes(),
         TimeUnit.MILLISECONDS.toSeconds(client.ageMs()));
+  }
+
+  private static HolderRow row(Node broker, ControlReply.Holder holder) {
+    return new HolderRow(
+        broker.id(),
+        holder.transport(),
+        holder.principal(),
+        holder.clientId(),
+        holder.address(),
+        holder.deletedBytes(),
+        holder.connected());
   }
 
   private static AuditRow row(Node broker, ControlReply.Count count) {

@@ -2,10 +2,12 @@ package io.penstock.broker.metrics;
 
 import io.penstock.broker.onesided.OneSidedService;
 import io.penstock.broker.onesided.Setback;
+import io.penstock.protocol.control.ControlReply.Holder;
 import io.penstock.rdma.Ledger;
 import io.penstock.rdma.Ledger.Item;
 import io.penstock.rdma.Transport;
 import java.io.File;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -25,6 +27,7 @@ final class ResourceSeries {
   static void addTo(Scrape scrape, Sources broker) {
     addConnections(scrape, broker);
     addLedger(scrape, Ledger.process());
+    addHolders(scrape, broker.oneSided().holders());
 
     Runtime jvm = Runtime.getRuntime();
     scrape.gauge(
@@ -58,6 +61,20 @@ final class ResourceSeries {
           Scrape.label("reason", reason),
           oneSided.count(reason));
     }
+  }
+
+  private static void addHolders(Scrape scrape, List<Holder> holders) {
+    // The series without a client id is always there, so that a sum is zero and not absent.
+    Map<String, Long> bytesByClient = new HashMap<>(Map.of("", 0L));
+    holders.forEach(
+        holder -> bytesByClient.merge(holder.clientId(), holder.deletedBytes(), Long::sum));
+    bytesByClient.forEach(
+        (clientId, bytes) ->
+            scrape.gauge(
+                "deleted_held_bytes",
+                "Deleted segments that a reader keeps on disk",
+                Scrape.label("client_id", clientId),
+                bytes));
   }
 
   private static void addLedger(Scrape scrape, Ledger ledger) {

@@ -98,6 +98,11 @@ final class ClientConnection implements Connection {
   }
 
   @Override
+  public boolean isBackedUp() {
+    return !channel.isWritable();
+  }
+
+  @Override
   public void onClose(Runnable closeListener) {
     // The event loop of a closed connection may have ended with the server.
     if (channel.closeFuture().isDone()) {

@@ -27,6 +27,11 @@ public interface Connection {
 
   boolean isOpen();
 
+  /** Whether replies are piling up, because the client takes them too slowly. */
+  default boolean isBackedUp() {
+    return false;
+  }
+
   /** Runs the listener once, on the event loop, when the connection closes; at once if it has. */
   void onClose(Runnable listener);
 

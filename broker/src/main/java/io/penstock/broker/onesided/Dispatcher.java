@@ -12,6 +12,7 @@ import io.penstock.broker.security.Authorizer;
 import io.penstock.protocol.control.ControlReply;
 import io.penstock.protocol.control.ControlReply.Connected;
 import io.penstock.protocol.control.ControlReply.Done;
+import io.penstock.protocol.control.ControlReply.Holder;
 import io.penstock.protocol.control.ControlRequest;
 import io.penstock.protocol.control.ControlRequest.Await;
 import io.penstock.protocol.control.ControlRequest.Connect;
@@ -19,6 +20,7 @@ import io.penstock.protocol.control.ControlRequest.Describe;
 import io.penstock.protocol.control.ControlRequest.GrantTable;
 import io.penstock.protocol.control.ControlRequest.GrantWindow;
 import io.penstock.protocol.control.ControlRequest.Heartbeat;
+import io.penstock.protocol.control.ControlRequest.ListHolders;
 import io.penstock.protocol.control.ControlRequest.Locate;
 import io.penstock.protocol.control.ControlRequest.OpenFeed;
 import io.penstock.protocol.control.ControlRequest.OpenRing;
@@ -67,7 +69,12 @@ final class Dispatcher {
     var tables = new StatusTables(broker.partitions().agent());
     windows = new WindowCache(budget, broker.settings().get(WINDOW_BYTES));
     sessions =
-        new Sessions(new Hosts(broker.settings(), poller, budget), budget, windows, setbacks);
+        new Sessions(
+            new Hosts(broker.settings(), poller, budget),
+            budget,
+            windows,
+            setbacks,
+            authorizer.hasAcls());
     reads = new ReadGrants(broker.metadata(), broker.partitions(), authorizer, tables, windows);
     rings = new RingGrants(broker, budget);
     slots = new SlotGrants(broker.metadata(), broker.commits(), authorizer, agent);
@@ -90,6 +97,7 @@ final class Dispatcher {
     return switch (request) {
       case Connect connect -> connect(connection, clientId, connect);
       case Describe describe -> onAgent(() -> describe(connection, describe));
+      case ListHolders _ -> onAgent(() -> listHolders(connection));
       case Await await -> heardFrom(connection).await(await.seen()).thenApply(_ -> new Done());
       case Heartbeat beat when beat.releases().isEmpty() -> {
         heardFrom(connection);
@@ -112,6 +120,11 @@ final class Dispatcher {
   /** Any thread. */
   long sessionCount(Transport transport) {
     return sessions.all().stream().filter(s -> s.tenant().host().transport() == transport).count();
+  }
+
+  /** Any thread. */
+  List<Holder> holders() {
+    return sessions.holders();
   }
 
   void close() {
@@ -138,10 +151,19 @@ final class Dispatcher {
   }
 
   private ControlReply describe(Connection connection, Describe request) {
+    requireDescribe(connection);
+    return Reports.of(sessions, connections.get(), request.audit());
+  }
+
+  private ControlReply listHolders(Connection connection) {
+    requireDescribe(connection);
+    return new ControlReply.Holders(holders());
+  }
+
+  private void requireDescribe(Connection connection) {
     if (!authorizer.authorizeCluster(connection, AclOperation.DESCRIBE)) {
       throw new ClusterAuthorizationException("Listing connections needs Describe on the cluster");
     }
-    return Reports.of(sessions, connections.get(), request.audit());
   }
 
   private static ControlReply release(Session session, Heartbeat heartbeat) {

@@ -1,5 +1,7 @@
 package io.penstock.broker.onesided;
 
+import io.penstock.storage.Segment;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Something that a session holds until it releases it or ends. The session agent calls it. */
@@ -20,6 +22,11 @@ interface Lease {
   /** Whether the lease keeps something that the broker wants back. */
   default boolean isRecalled() {
     return false;
+  }
+
+  /** The segment that this lease keeps on disk. Any thread. */
+  default Optional<Segment> segment() {
+    return Optional.empty();
   }
 
   /** Gives back everything. Called once. */

@@ -75,6 +75,11 @@ public final class OneSidedService implements ControlHandler, AutoCloseable {
     return dispatcher == null ? 0 : dispatcher.sessionCount(transport);
   }
 
+  /** The clients that keep deleted segments on disk. */
+  public List<ControlReply.Holder> holders() {
+    return dispatcher == null ? List.of() : dispatcher.holders();
+  }
+
   /** How often clients have met a setback. */
   public long count(Setback setback) {
     return setbacks.count(setback);

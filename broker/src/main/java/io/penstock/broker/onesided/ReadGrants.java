@@ -20,15 +20,23 @@ import io.penstock.rdma.Region;
 import io.penstock.storage.Log;
 import io.penstock.storage.LogPosition;
 import io.penstock.storage.Segment;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
+import org.apache.kafka.common.errors.OffsetOutOfRangeException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicIdException;
 import org.jspecify.annotations.Nullable;
 
 /** Grants what a reader needs, after the checks that Fetch would make. */
 final class ReadGrants {
+  private static final int MIN_COPY_BYTES = 8 << 10;
+  private static final int MAX_COPY_BYTES = 256 << 10;
+
+  /** Shared among a session's feeds, so that a reader of many partitions needs no more heap. */
+  private static final int SESSION_COPY_BYTES = 8 << 20;
+
   private final MetadataService metadata;
   private final Partitions partitions;
   private final Authorizer authorizer;
@@ -119,27 +127,73 @@ final class ReadGrants {
       return null;
     }
     try {
-      if (segment.baseOffset() != segmentBaseOffset || log.generation() != generation) {
+      long startOffset = log.startOffset();
+      long floor = floor(log, segment, startOffset);
+      if (segment.baseOffset() != segmentBaseOffset
+          || log.generation() != generation
+          || position < floor) {
         return null;
       }
       // Asked before the window is cut, which then reaches at least as far.
       boolean sealed = segment.isSealed();
-      Window window = windows.lease(session.tenant(), segment, position);
-      int lease = window == null ? 0 : session.hold(new WindowLease(window, feed));
+      Part part =
+          floor > 0 && !session.tenant().pins()
+              ? copy(session, log, segment, position)
+              : lease(
+                  feed, new WindowCache.Source(log, startOffset, segment, (int) floor), position);
       return new ControlReply.Window(
-          lease,
+          part.lease(),
           generation,
           segmentBaseOffset,
           position,
-          window == null ? 0 : window.start(),
-          window == null ? 0 : (int) window.region().length(),
+          part.start(),
+          part.lengthBytes(),
           sealed ? segment.endPosition() : -1,
           sealed ? nextBaseOffset(log, segment) : -1,
           log.gapsBelowOffset(),
-          window == null ? Opaque.EMPTY : session.grant(lease, window.region()));
+          part.grant());
     } finally {
       segment.release();
     }
+  }
+
+  /** The position of the batch that holds the log's start. Nothing before it may be shown. */
+  private static long floor(Log log, Segment segment, long startOffset) {
+    if (startOffset <= segment.baseOffset()) {
+      return 0;
+    }
+    try {
+      LogPosition start = log.locate(startOffset);
+      return start.segmentBaseOffset() == segment.baseOffset() ? start.position() : Long.MAX_VALUE;
+    } catch (OffsetOutOfRangeException _) {
+      return Long.MAX_VALUE; // The start has moved again, and the generation with it.
+    }
+  }
+
+  private Part lease(Feed feed, WindowCache.Source source, long position) {
+    Window window = windows.lease(feed.session.tenant(), source, position);
+    if (window == null) {
+      return Part.NOTHING;
+    }
+    int lease = feed.session.hold(new WindowLease(window, feed));
+    Region region = window.region();
+    return new Part(
+        lease, window.start(), (int) region.length(), feed.session.grant(lease, region));
+  }
+
+  /** A descriptor reaches its whole file, so on shm the rest of such a segment goes by copy. */
+  private static Part copy(Session session, Log log, Segment segment, long position) {
+    if (!segment.isSealed()) {
+      log.rollBeforeNextAppend(); // New records can then be mapped again.
+    }
+    int share =
+        session.connection().isBackedUp() ? 0 : SESSION_COPY_BYTES / session.leases().size();
+    int lengthBytes =
+        Math.clamp(
+            segment.endPosition() - position, 0, Math.clamp(share, MIN_COPY_BYTES, MAX_COPY_BYTES));
+    return lengthBytes == 0
+        ? Part.NOTHING
+        : new Part(0, position, lengthBytes, new Opaque(segment.copy((int) position, lengthBytes)));
   }
 
   /** Returns -1 where compaction has left a gap; the reader then asks by offset. */
@@ -164,8 +218,18 @@ final class ReadGrants {
         : authorizer.authorizeTopic(connection, AclOperation.READ, topic);
   }
 
+  /** The bytes of a segment that a reply gives access to. */
+  private record Part(int lease, long start, int lengthBytes, Opaque grant) {
+    static final Part NOTHING = new Part(0, 0, 0, Opaque.EMPTY);
+  }
+
   /** A window may outlive its feed, but not the right to read that the feed stood for. */
   private record WindowLease(Window window, Feed feed) implements Lease {
+    @Override
+    public Optional<Segment> segment() {
+      return window.segment();
+    }
+
     @Override
     public long pinnedBytes() {
       return window.pinnedBytes();

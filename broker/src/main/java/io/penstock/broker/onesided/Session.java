@@ -167,6 +167,14 @@ final class Session {
     sleeper.complete(null);
   }
 
+  /** Any thread. */
+  Holding holding(boolean connected) {
+    return new Holding(
+        describe(),
+        leases().stream().flatMap(lease -> lease.segment().stream()).distinct().toList(),
+        connected);
+  }
+
   ControlReply.Client describe() {
     return new ControlReply.Client(
         tenant.host().transport().name().toLowerCase(Locale.ROOT),

@@ -1,17 +1,19 @@
 package io.penstock.broker.onesided;
 
 import io.penstock.broker.network.Connection;
+import io.penstock.protocol.control.ControlReply.Holder;
 import io.penstock.protocol.control.ControlRequest.Connect;
 import io.penstock.rdma.Host;
 import io.penstock.rdma.HostEndpoint;
 import io.penstock.rdma.TransportException;
+import java.net.InetAddress;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.apache.kafka.common.errors.InvalidRequestException;
-import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,18 +22,22 @@ import org.jspecify.annotations.Nullable;
  * session agent. A session is either in the map with all it holds, or gone.
  */
 final class Sessions {
-  private record TenantKey(Host host, KafkaPrincipal principal) {}
-
   private final Hosts hosts;
   private final PinnedBudget budget;
   private final WindowCache windows;
   private final Setbacks setbacks;
-  private final Map<TenantKey, Tenant> tenants = new HashMap<>();
+  private final boolean hasAcls;
+  private final Map<Tenant.Key, Tenant> tenants = new HashMap<>();
+
+  /** By connection id, what ended sessions left mapped in clients that have not noticed yet. */
+  private final Map<Long, Holding> leftBehind = new ConcurrentHashMap<>();
 
   /** By connection id. The network threads read it. */
   private final Map<Long, Session> sessions = new ConcurrentHashMap<>();
 
-  Sessions(Hosts hosts, PinnedBudget budget, WindowCache windows, Setbacks setbacks) {
+  Sessions(
+      Hosts hosts, PinnedBudget budget, WindowCache windows, Setbacks setbacks, boolean hasAcls) {
+    this.hasAcls = hasAcls;
     this.hosts = hosts;
     this.budget = budget;
     this.windows = windows;
@@ -56,15 +62,24 @@ final class Sessions {
     return sessions.values();
   }
 
+  /** Any thread. */
+  List<Holder> holders() {
+    return Stream.concat(
+            all().stream().map(session -> session.holding(true)), leftBehind.values().stream())
+        .map(Holding::describe)
+        .filter(holder -> holder.deletedBytes() > 0)
+        .toList();
+  }
+
   Session begin(Connection connection, String clientId, Connect connect) {
     if (find(connection) != null) {
       throw new InvalidRequestException("The connection already has a session");
     }
     Host host = hosts.hostFor(connection, connect.transport());
+    InetAddress address = hasAcls ? connection.remoteAddress().getAddress() : null;
     Tenant tenant =
         tenants.computeIfAbsent(
-            new TenantKey(host, connection.principal()),
-            key -> new Tenant(host, key.principal(), budget));
+            new Tenant.Key(host, connection.principal(), address), key -> new Tenant(key, budget));
     HostEndpoint endpoint = null;
     try {
       endpoint = tenant.domain().accept(connect.offer().bytes(), new Events(connection));
@@ -91,9 +106,11 @@ final class Sessions {
     if (session == null) {
       return;
     }
+    long id = connection.id();
+    leftBehind.put(id, session.holding(false));
     // The endpoint goes first. After that the client can touch no region on rdma, and the last
     // sweep of its offset slots sees every atomic that will ever land.
-    session.endpoint().close();
+    session.endpoint().close(() -> leftBehind.remove(id));
     budget.give(session.tenant().principal(), session.endpointBytes());
     session.releaseAll();
     closeIfUnused(session.tenant());
@@ -110,7 +127,7 @@ final class Sessions {
       if (session.tickSilence() >= timeoutTicks) {
         cutOff(session, Setback.HEARTBEAT_MISSED, "it sent no heartbeat in time");
       } else if (session.tickRecall() >= timeoutTicks) {
-        cutOff(session, Setback.RECALL_IGNORED, "it held on to a deleted segment");
+        cutOff(session, Setback.RECALL_IGNORED, "it held on to deleted records");
       }
     }
   }
@@ -121,7 +138,7 @@ final class Sessions {
         cutOff(session, Setback.ACL_REMOVED, "its principal lost an ACL");
       }
     }
-    // An idle window is still registered, so any session of its principal could use its key.
+    // An idle window is still registered, so any session of its tenant could use its key.
     windows.dropIdle();
   }
 
@@ -137,7 +154,7 @@ final class Sessions {
 
   private void closeIfUnused(Tenant tenant) {
     if (all().stream().noneMatch(session -> session.tenant().equals(tenant))) {
-      tenants.remove(new TenantKey(tenant.host(), tenant.principal()));
+      tenants.remove(tenant.key());
       windows.dropIdle(tenant);
       tenant.domain().close();
     }
@@ -156,6 +173,14 @@ final class Sessions {
       if (session != null) {
         session.onDoorbell();
       }
+    }
+
+    @Override
+    public boolean admitsPeerThatCouldWrite() {
+      if (hasAcls) {
+        setbacks.add(Setback.NOT_OFFERED);
+      }
+      return !hasAcls;
     }
 
     @Override

@@ -5,7 +5,7 @@ package io.penstock.broker.onesided;
  * transport, or again.
  */
 public enum Setback {
-  /** The broker lacks the transport, or does not offer it on that listener. */
+  /** The broker lacks the transport, or does not offer it on that listener or to that peer. */
   NOT_OFFERED,
   /** The two ends could not be joined. */
   UNREACHABLE,
@@ -14,7 +14,7 @@ public enum Setback {
   /** The queue pair broke, or its device went away. */
   ENDPOINT_FAILED,
   HEARTBEAT_MISSED,
-  /** The client held on to a deleted segment. */
+  /** The client held on to deleted records. */
   RECALL_IGNORED,
   ACL_REMOVED
 }

@@ -5,34 +5,45 @@ import io.penstock.rdma.Host;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.SharedMemory;
 import io.penstock.rdma.Transport;
+import java.net.InetAddress;
 import java.util.function.Supplier;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One principal on one host. Keys can be guessed, so it is the tenant's protection domain that
- * keeps other principals out of what it was granted.
+ * The sessions that the ACLs cannot tell apart, on one transport. Keys can be guessed, so it is the
+ * tenant's protection domain that keeps others out of what it was granted.
  */
 final class Tenant {
   private static final int PAGE_BYTES = 4096;
 
-  private final Host host;
-  private final KafkaPrincipal principal;
+  /**
+   * Names a tenant.
+   *
+   * @param clientAddress what host rules match; null without ACLs, when all hosts share windows
+   */
+  record Key(Host host, KafkaPrincipal principal, @Nullable InetAddress clientAddress) {}
+
+  private final Key key;
   private final Domain domain;
   private final PinnedBudget budget;
 
-  Tenant(Host host, KafkaPrincipal principal, PinnedBudget budget) {
-    this.host = host;
-    this.principal = principal;
-    this.domain = host.newDomain();
+  Tenant(Key key, PinnedBudget budget) {
+    this.key = key;
+    this.domain = key.host().newDomain();
     this.budget = budget;
   }
 
+  Key key() {
+    return key;
+  }
+
   Host host() {
-    return host;
+    return key.host();
   }
 
   KafkaPrincipal principal() {
-    return principal;
+    return key.principal();
   }
 
   Domain domain() {
@@ -41,7 +52,7 @@ final class Tenant {
 
   /** Whether exposing memory pins it. */
   boolean pins() {
-    return host.transport() == Transport.RDMA;
+    return host().transport() == Transport.RDMA;
   }
 
   /** Exposes memory within the budget. Undo it with {@link #withdraw}. */
@@ -51,18 +62,18 @@ final class Tenant {
 
   /** Makes room in the budget, which may unpin idle windows, and only then makes the region. */
   Region expose(long lengthBytes, Supplier<Region> region) {
-    budget.take(principal, cost(lengthBytes));
+    budget.take(principal(), cost(lengthBytes));
     try {
       return region.get();
     } catch (RuntimeException e) {
-      budget.give(principal, cost(lengthBytes));
+      budget.give(principal(), cost(lengthBytes));
       throw e;
     }
   }
 
   void withdraw(Region region) {
     region.close();
-    budget.give(principal, cost(region.length()));
+    budget.give(principal(), cost(region.length()));
   }
 
   /** What a region of this length takes from the budget. */

@@ -5,15 +5,17 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.RemovalCause;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.TransportException;
+import io.penstock.storage.Log;
 import io.penstock.storage.Segment;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The exposed slices of segments. A principal's readers share each one. Registering is slow, so a
+ * The exposed slices of segments. A tenant's readers share each one. Registering is slow, so a
  * window that nobody leases stays pinned for a while, in whatever part of the budget is spare.
  */
 final class WindowCache {
@@ -21,6 +23,13 @@ final class WindowCache {
 
   /** Registering unwritten bytes allocates them, and on Linux 6.1 also writes them to disk. */
   private static final int MAX_TAIL_WINDOW_BYTES = 1 << 20;
+
+  /**
+   * A retained segment of a log.
+   *
+   * @param floor the first position that may be shown while the log starts at {@code startOffset}
+   */
+  record Source(Log log, long startOffset, Segment segment, int floor) {}
 
   private record Key(Tenant tenant, Segment segment, int start, int lengthBytes) {
     long pinnedBytes() {
@@ -56,39 +65,41 @@ final class WindowCache {
    * Leases the window that holds a position of a retained segment, or returns null if there is
    * nothing there to grant.
    */
-  @Nullable Window lease(Tenant tenant, Segment segment, long position) {
-    Key key = keyFor(tenant, segment, position);
+  @Nullable Window lease(Tenant tenant, Source source, long position) {
+    Key key = keyFor(tenant, source, position);
     if (key == null) {
       return null;
     }
     try {
-      return lease(key);
+      return lease(key, source);
     } catch (TransportException e) {
       // Linux 6.1 allocates the holes that it registers, which fails on a full disk.
+      Segment segment = source.segment();
       int written = segment.endPosition();
       if (!tenant.pins() || written - key.start() >= key.lengthBytes()) {
         throw e;
       }
       return position < written
-          ? lease(new Key(tenant, segment, key.start(), written - key.start()))
+          ? lease(new Key(tenant, segment, key.start(), written - key.start()), source)
           : null;
     }
   }
 
-  private Window lease(Key key) {
+  private Window lease(Key key, Source source) {
     Window window = leased.get(key);
     if (window == null) {
-      window = reuseOrExpose(key);
+      window = reuseOrExpose(key, source);
       leased.put(key, window);
     }
+    window.source = source;
     window.leases++;
     return window;
   }
 
-  /** Unpins the idle windows that are old, or that keep a deleted segment on disk. */
+  /** Unpins the idle windows that are old, or that show deleted records. */
   void tick() {
     idle.cleanUp();
-    dropIdleIf(key -> key.segment().isDeleted());
+    dropIdleIf(Window::isRecalled);
   }
 
   void dropIdle() {
@@ -96,14 +107,14 @@ final class WindowCache {
   }
 
   void dropIdle(Tenant tenant) {
-    dropIdleIf(key -> key.tenant().equals(tenant));
+    dropIdleIf(window -> window.key.tenant().equals(tenant));
   }
 
-  private @Nullable Key keyFor(Tenant tenant, Segment segment, long position) {
+  private @Nullable Key keyFor(Tenant tenant, Source source, long position) {
+    Segment segment = source.segment();
     boolean sealed = segment.isSealed();
     int written = segment.endPosition();
     int limit = sealed ? written : segment.capacityBytes();
-    // A reader on shm takes the first batch as proof that the segment has not been punched out.
     if (written == 0 || position < 0 || position >= limit) {
       return null;
     }
@@ -113,13 +124,14 @@ final class WindowCache {
     boolean tail = !sealed && (position / windowBytes + 1) * windowBytes > written;
     int length = tail ? Math.min(windowBytes, MAX_TAIL_WINDOW_BYTES) : windowBytes;
     int start = (int) position / length * length;
+    int first = Math.max(start, source.floor());
     // One window ahead is a prefetch. Further on, a client could have the disk filled with zeros.
     return start - length > written
         ? null
-        : new Key(tenant, segment, start, Math.min(length, limit - start));
+        : new Key(tenant, segment, first, Math.min(length, limit - start) - (first - start));
   }
 
-  private Window reuseOrExpose(Key key) {
+  private Window reuseOrExpose(Key key, Source source) {
     Window reused = idle.asMap().remove(key);
     if (reused != null) {
       try {
@@ -138,6 +150,7 @@ final class WindowCache {
       Tenant tenant = key.tenant();
       return new Window(
           key,
+          source,
           tenant.expose(
               key.lengthBytes(),
               () -> tenant.domain().exposeFile(segment.path(), key.start(), key.lengthBytes())));
@@ -147,10 +160,9 @@ final class WindowCache {
     }
   }
 
-  private void dropIdleIf(Predicate<Key> unwanted) {
-    for (Key key : idle.asMap().keySet()) {
-      Window window = unwanted.test(key) ? idle.asMap().remove(key) : null;
-      if (window != null) {
+  private void dropIdleIf(Predicate<Window> unwanted) {
+    for (Window window : idle.asMap().values()) {
+      if (unwanted.test(window) && idle.asMap().remove(window.key, window)) {
         window.destroy();
       }
     }
@@ -160,9 +172,11 @@ final class WindowCache {
   final class Window implements Lease {
     private final Key key;
     private final Region region;
+    private Source source;
     private int leases;
 
-    private Window(Key key, Region region) {
+    private Window(Key key, Source source, Region region) {
+      this.source = source;
       this.key = key;
       this.region = region;
     }
@@ -181,8 +195,18 @@ final class WindowCache {
     }
 
     @Override
+    public Optional<Segment> segment() {
+      return Optional.of(key.segment());
+    }
+
+    @Override
     public boolean isRecalled() {
-      return key.segment().isDeleted();
+      return key.segment().isDeleted() || (key.tenant().pins() && mayShowDeletedRecords());
+    }
+
+    private boolean mayShowDeletedRecords() {
+      return source.log().startOffset()
+          > Math.max(source.startOffset(), key.segment().baseOffset());
     }
 
     @Override
@@ -199,7 +223,6 @@ final class WindowCache {
       }
     }
 
-    /** Revokes first: the last release of a deleted segment punches it out. */
     private void destroy() {
       region.close();
       key.segment().release();

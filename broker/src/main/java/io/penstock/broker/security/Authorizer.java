@@ -16,6 +16,11 @@ public interface Authorizer {
   /** Whether the connection may perform the operation on the named resource, as of now. */
   boolean authorize(Connection connection, AclOperation operation, ResourceType type, String name);
 
+  /** Whether anything can be refused at all. */
+  default boolean hasAcls() {
+    return !equals(ALLOW_ALL);
+  }
+
   /** Whether the connection may perform the operation on at least one resource of the type. */
   default boolean authorizeAny(Connection connection, AclOperation operation, ResourceType type) {
     return authorize(connection, operation, type, "*");

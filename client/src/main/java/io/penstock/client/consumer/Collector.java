@@ -4,7 +4,6 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import io.penstock.client.RecordHandler;
 import io.penstock.client.RecordView;
-import io.penstock.client.RecordsRevokedException;
 import io.penstock.client.read.PartitionCursor;
 import io.penstock.client.read.ReadEngine;
 import java.util.ArrayList;
@@ -118,9 +117,6 @@ final class Collector<K, V> implements RecordHandler {
       if (!cursor.isPaused()) {
         cursor.poll(this, maxRecords - gathered, allowance);
       }
-    } catch (RecordsRevokedException e) {
-      records.removeIf(record -> record.offset() >= e.offset());
-      engine.wakeup();
     } catch (RuntimeException e) {
       if (gathered > 0 || !records.isEmpty()) {
         return false;

@@ -9,8 +9,8 @@ import java.util.List;
  *
  * <p>A feed that has failed throws from {@link #next} or {@link #confirm}, and its user closes it.
  * {@code org.apache.kafka.common.errors.OffsetOutOfRangeException} says that the offset is outside
- * the log. A {@code RetriableException} (not the leader, another epoch, unknown topic, grant
- * revoked) tells the user to refresh its metadata and open another feed at its position. A {@link
+ * the log. A {@code RetriableException} (not the leader, another epoch, unknown topic) tells the
+ * user to refresh its metadata and open another feed at its position. A {@link
  * TransportUnavailableException} fails the whole link.
  */
 public interface Feed extends AutoCloseable {
@@ -32,10 +32,10 @@ public interface Feed extends AutoCloseable {
   int sizeBytes();
 
   /**
-   * Throws unless the bytes read so far were the log's own: a revoked mapping turns to zeros. Call
-   * it after using a batch, and before blaming the log for one that is damaged.
+   * For a follower: throws unless the broker still leads, so that the bytes copied so far were the
+   * leader's. Fetch checks that by itself.
    */
-  void confirm();
+  default void confirm() {}
 
   /** Whether offsets may be missing just before the current batch, as after compaction. */
   boolean mayFollowGap();

@@ -93,10 +93,6 @@ final class LogWalk {
     return mayFollowGap;
   }
 
-  boolean isIntact() {
-    return bytes.isIntact();
-  }
-
   void close() {
     bytes.close();
     windows.drop();

@@ -12,7 +12,6 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 import org.apache.kafka.common.errors.OffsetOutOfRangeException;
 import org.jspecify.annotations.Nullable;
@@ -98,13 +97,7 @@ final class OneSidedFeed implements Feed {
 
   @Override
   public void confirm() {
-    if (opened == null) {
-      return;
-    }
-    if (hasBatch && !opened.walk().isIntact()) {
-      throw revoked();
-    }
-    if (request.follower() != null) {
+    if (opened != null) {
       confirmLeader(opened);
     }
   }
@@ -182,11 +175,7 @@ final class OneSidedFeed implements Feed {
             "Offset %d of %s has been deleted; the log starts at %d"
                 .formatted(walk.nextOffset(), request.partition(), status.logStartOffset()));
       }
-      try {
-        found = walk.next(status);
-      } catch (CorruptRecordException e) {
-        throw walk.isIntact() ? e : revoked();
-      }
+      found = walk.next(status);
     }
     if (!found) {
       opened.table().markStale();
@@ -232,10 +221,5 @@ final class OneSidedFeed implements Feed {
 
   private LogWalk walk() {
     return Objects.requireNonNull(opened, "the feed has no batch").walk();
-  }
-
-  private KafkaException revoked() {
-    return new NotLeaderOrFollowerException(
-        "A segment of " + request.partition() + " was deleted or replaced while it was being read");
   }
 }

@@ -1,9 +1,7 @@
 package io.penstock.client.onesided;
 
 import io.penstock.client.onesided.Windows.Window;
-import io.penstock.protocol.record.Batch;
 import io.penstock.rdma.ReadBuffer;
-import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
@@ -44,10 +42,10 @@ abstract sealed class SegmentBytes {
     restart(0);
   }
 
-  /** Whether everything that was read from the buffer until now was the log's own. */
-  abstract boolean isIntact();
-
-  /** On shm a window is a whole segment, and its mapping is read in place. */
+  /**
+   * On shm a window is a whole segment, and its mapping is read in place. A segment that begins
+   * with deleted records is not mapped: its windows are copies, which are joined here.
+   */
   static final class Mapped extends SegmentBytes {
     private final ReadBuffer views;
 
@@ -63,20 +61,24 @@ abstract sealed class SegmentBytes {
 
     @Override
     void fill(Window window, long position, int neededBytes, long limit) {
-      origin = -window.region().read(0, window.grant().lengthBytes(), views, 0);
-      buffer = views.view();
-      end = Math.min(limit, window.end());
-    }
-
-    /**
-     * The broker punches out a deleted segment's first page before the others, and grants no empty
-     * segment. So while the first batch has its magic byte, no page has turned to zeros. Unlike a
-     * word that the broker keeps for the lease, this holds after the broker has died and returned.
-     */
-    @Override
-    boolean isIntact() {
-      VarHandle.acquireFence();
-      return buffer.capacity() == 0 || Batch.magic(buffer, (int) -origin) != 0;
+      long newEnd = Math.min(limit, window.end());
+      if (window.isCopy()) {
+        if (newEnd - origin > buffer.capacity()) {
+          int capacity = (int) Math.max(neededBytes, window.end() - position);
+          int kept = (int) (end - position);
+          buffer = ByteBuffer.allocate(capacity).put(0, buffer, (int) (position - origin), kept);
+          origin = position;
+        }
+        window
+            .grant()
+            .grant()
+            .copyTo(
+                (int) (end - window.start()), (int) (newEnd - end), buffer, (int) (end - origin));
+      } else {
+        origin = -window.region().read(0, window.grant().lengthBytes(), views, 0);
+        buffer = views.view();
+      }
+      end = newEnd;
     }
   }
 
@@ -150,11 +152,6 @@ abstract sealed class SegmentBytes {
       if (ahead != null) {
         ahead.close();
       }
-    }
-
-    @Override
-    boolean isIntact() {
-      return true;
     }
 
     /** Doubles while reads grow, so that the buffer soon stops being replaced. */

@@ -5,6 +5,7 @@ import io.penstock.protocol.control.ControlRequest;
 import io.penstock.protocol.control.ControlRequest.GrantWindow;
 import io.penstock.protocol.control.ControlRequest.Locate;
 import io.penstock.rdma.RemoteRegion;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
@@ -14,8 +15,16 @@ import org.jspecify.annotations.Nullable;
  * early so that a backlog is read without a pause.
  */
 final class Windows {
-  /** A leased window. */
-  record Window(ControlReply.Window grant, RemoteRegion region) {
+  /** A leased window, or a copy of one that came with the grant. */
+  record Window(ControlReply.Window grant, @Nullable RemoteRegion attached) {
+    boolean isCopy() {
+      return attached == null;
+    }
+
+    RemoteRegion region() {
+      return Objects.requireNonNull(attached);
+    }
+
     long start() {
       return grant.start();
     }
@@ -133,10 +142,7 @@ final class Windows {
         request,
         ControlReply.Window.class,
         grant -> {
-          Window window =
-              grant.lease() == 0
-                  ? null
-                  : new Window(grant, session.endpoint().attach(grant.grant().bytes()));
+          Window window = open(grant);
           if (askedInRound != round) {
             release(window);
             return;
@@ -153,8 +159,15 @@ final class Windows {
         });
   }
 
+  private @Nullable Window open(ControlReply.Window grant) {
+    if (grant.lease() != 0) {
+      return new Window(grant, session.endpoint().attach(grant.grant().bytes()));
+    }
+    return grant.lengthBytes() == 0 ? null : new Window(grant, null);
+  }
+
   private void release(@Nullable Window window) {
-    if (window != null) {
+    if (window != null && !window.isCopy()) {
       window.region().close();
       session.control().release(window.grant().lease());
     }

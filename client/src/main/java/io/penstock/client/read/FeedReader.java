@@ -175,22 +175,14 @@ final class FeedReader implements RecordView {
     return records.headerCount();
   }
 
-  // Each copy is confirmed before anyone sees it, so a copy is never wrong.
-
   @Override
   public byte @Nullable [] key() {
-    byte[] key = records.copyKey();
-    if (key != null) {
-      feed.confirm();
-    }
-    return key;
+    return records.copyKey();
   }
 
   @Override
   public byte @Nullable [] value() {
-    byte[] value = records.copyValue();
-    feed.confirm();
-    return value;
+    return records.copyValue();
   }
 
   @Override
@@ -204,7 +196,6 @@ final class FeedReader implements RecordView {
       while (records.nextHeader()) {
         copies.add(new PlainHeader(records.copyHeaderKey(), records.copyHeaderValue()));
       }
-      feed.confirm();
       headers = List.copyOf(copies);
       headersOffset = offset();
     }

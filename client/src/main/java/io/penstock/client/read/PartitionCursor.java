@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.client.PartitionReader;
 import io.penstock.client.RecordHandler;
-import io.penstock.client.RecordsRevokedException;
 import io.penstock.client.Transport;
 import io.penstock.client.cluster.ClusterView;
 import io.penstock.client.cluster.Leader;
@@ -51,6 +50,9 @@ public final class PartitionCursor implements AutoCloseable {
   private @Nullable CompletableFuture<Long> lookUp;
   private @Nullable Source source;
   private @Nullable FeedReader reader;
+
+  /** The reader whose record a handler has. Its bytes stay until the handler returns. */
+  private @Nullable FeedReader lent;
 
   PartitionCursor(ReadEngine engine, TopicPartition partition) {
     this.engine = engine;
@@ -156,8 +158,6 @@ public final class PartitionCursor implements AutoCloseable {
   /**
    * Hands over at most {@code limit} records without waiting. A failure that follows some records
    * is kept for the next poll.
-   *
-   * @throws RecordsRevokedException if records of this poll must be discarded
    */
   public int poll(RecordHandler handler, int limit, Allowance allowance) {
     int count = 0;
@@ -194,11 +194,10 @@ public final class PartitionCursor implements AutoCloseable {
         return false;
       }
       if (!current.hasRecord()) {
-        current.feed().confirm();
         passBatch(current);
       }
     } catch (KafkaException e) {
-      onFeedFailure(blame(current, e));
+      onFeedFailure(e);
       return false;
     }
     tracker.onProgress(engine.nowNs());
@@ -211,9 +210,10 @@ public final class PartitionCursor implements AutoCloseable {
 
   /** Hands over a run of the current batch's records. This is the hot loop. */
   private int deliver(FeedReader current, RecordHandler handler, int limit) {
-    long confirmedPosition = position;
+    long firstPosition = position;
     int count = 0;
     boolean inHandler = false;
+    lent = current;
     try {
       for (boolean more = current.nextRecord();
           more;
@@ -230,17 +230,21 @@ public final class PartitionCursor implements AutoCloseable {
           position = offset + 1;
         }
       }
-      current.feed().confirm();
     } catch (RuntimeException e) {
       if (reader != current) {
         throw e;
       }
-      onDeliveryFailure(current, e, confirmedPosition, inHandler);
+      onDeliveryFailure(current, e, firstPosition, inHandler);
       return count;
     } catch (Error e) {
       // Whatever state that left the batch in, the next poll starts again from the position.
       dropFeed();
       throw e;
+    } finally {
+      lent = null;
+      if (reader != current) {
+        current.feed().close();
+      }
     }
     if (!current.hasRecord()) {
       passBatch(current);
@@ -251,19 +255,8 @@ public final class PartitionCursor implements AutoCloseable {
   }
 
   private void onDeliveryFailure(
-      FeedReader current, RuntimeException cause, long confirmedPosition, boolean inHandler) {
-    boolean handedOver = inHandler || position > confirmedPosition;
-    try {
-      current.feed().confirm();
-    } catch (KafkaException revoked) {
-      position = confirmedPosition;
-      onFeedFailure(revoked);
-      if (handedOver) {
-        throw new RecordsRevokedException(partition, position, revoked);
-      }
-      return;
-    }
-    if (position > confirmedPosition) {
+      FeedReader current, RuntimeException cause, long firstPosition, boolean inHandler) {
+    if (position > firstPosition) {
       epoch = current.leaderEpoch();
     }
     if (inHandler) {
@@ -278,18 +271,6 @@ public final class PartitionCursor implements AutoCloseable {
       position = current.batchEndOffset();
       epoch = current.leaderEpoch();
     }
-  }
-
-  /** Damage is the log's only if the feed stands by its bytes. */
-  private static KafkaException blame(FeedReader current, KafkaException cause) {
-    if (cause instanceof CorruptRecordException) {
-      try {
-        current.feed().confirm();
-      } catch (KafkaException revoked) {
-        return revoked;
-      }
-    }
-    return cause;
   }
 
   private void onFeedFailure(KafkaException cause) {
@@ -410,7 +391,9 @@ public final class PartitionCursor implements AutoCloseable {
     stayedInBatch = false;
     if (reader != null) {
       highWatermark();
-      reader.feed().close();
+      if (reader != lent) {
+        reader.feed().close();
+      }
       reader = null;
     }
   }

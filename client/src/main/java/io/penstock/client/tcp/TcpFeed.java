@@ -173,11 +173,6 @@ final class TcpFeed implements Feed {
   }
 
   @Override
-  public void confirm() {
-    // Fetched bytes are the client's own copy.
-  }
-
-  @Override
   public boolean mayFollowGap() {
     return true;
   }

@@ -159,6 +159,9 @@ public final class ErrorCodes {
       case 17 -> "the name is not legal, or the topic is internal";
       case 19, 20 -> "fewer replicas are in sync than min.insync.replicas";
       case 32 -> "a timestamp is outside the range that the topic allows";
+      case 44 ->
+          "the partition has too many producers to admit this one, or to tell that its batch is no"
+              + " duplicate; reuse producers, or set enable.idempotence=false in short-lived ones";
       case 56 -> "the broker's disk is full or has failed";
       case 87 ->
           "a record is not valid for this topic, such as one without a key if it is compacted";

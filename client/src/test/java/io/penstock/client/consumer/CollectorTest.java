@@ -11,7 +11,6 @@ import io.penstock.client.script.ScriptedCluster;
 import io.penstock.client.script.ScriptedFeed;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -41,38 +40,6 @@ class CollectorTest {
     metrics.close();
     engine.close();
     cluster.close();
-  }
-
-  @Test
-  void recordsOfARevokedBatchAreDroppedAndReadAgain() {
-    assignment.replace(List.of(PARTITION));
-    assignment.get(PARTITION).seek(new OffsetAndMetadata(0));
-    ScriptedFeed first = awaitFeed(1);
-    first.add(0, 2);
-    first.add(2, 3);
-    AtomicBoolean revoked = new AtomicBoolean();
-    Deserializer<String> revoking =
-        (_, bytes) -> {
-          String value = new String(bytes, UTF_8);
-          if (value.equals("3") && !revoked.getAndSet(true)) {
-            first.revoke();
-          }
-          return value;
-        };
-    var decoder = new Decoder<>(new StringDeserializer(), revoking);
-    var collector = new Collector<>(engine, assignment, decoder, metrics, 10, allowance);
-
-    assertThat(collector.collect(System.nanoTime()))
-        .extracting(ConsumerRecord::value)
-        .containsExactly("0", "1");
-    assertThat(assignment.positions().get(PARTITION).offset()).isEqualTo(2);
-
-    ScriptedFeed second = awaitFeed(2);
-    assertThat(second.request.offset()).isEqualTo(2);
-    second.add(2, 3);
-    assertThat(collector.collect(System.nanoTime()))
-        .extracting(ConsumerRecord::value)
-        .containsExactly("2", "3", "4");
   }
 
   @Test

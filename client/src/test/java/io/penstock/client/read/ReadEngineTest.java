@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.client.PartitionReader;
 import io.penstock.client.RecordHandler;
-import io.penstock.client.RecordsRevokedException;
 import io.penstock.client.Transport;
 import io.penstock.client.link.Fallback;
 import io.penstock.client.link.Feed;
@@ -127,35 +126,6 @@ class ReadEngineTest {
     feed.add(nextBase, 1);
     assertThat(cursor.poll(collect, 10)).isEqualTo(accepted ? 3 : 2);
     assertThat(cursor.failure() == null).isEqualTo(accepted);
-  }
-
-  @Test
-  void bytesRevokedBetweenPollsAreReadAgainQuietly() {
-    ScriptedFeed feed = start(0);
-    feed.add(0, 4);
-    cursor.poll(collect, 2);
-    feed.revoke();
-    assertThat(cursor.poll(collect, 10)).isZero();
-
-    awaitFeed(cluster.shm, 2).add(0, 4);
-    cursor.poll(collect, 10);
-    assertThat(seen).containsExactly(0L, 1L, 2L, 3L);
-  }
-
-  @Test
-  void bytesRevokedUnderTheHandlerAreNeverCopiedOut() {
-    ScriptedFeed feed = start(0);
-    feed.add(0, 4);
-    RecordHandler stalled =
-        record -> {
-          feed.revoke();
-          collect.onRecord(record);
-        };
-    assertThatThrownBy(() -> cursor.poll(stalled, 10))
-        .isInstanceOfSatisfying(
-            RecordsRevokedException.class, e -> assertThat(e.offset()).isZero());
-    assertThat(seen).isEmpty();
-    assertThat(cursor.position()).isZero();
   }
 
   @Test

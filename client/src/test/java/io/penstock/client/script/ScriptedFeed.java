@@ -11,7 +11,6 @@ import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 
 /** A feed that yields the batches a test adds. */
 public final class ScriptedFeed implements Feed {
@@ -22,7 +21,6 @@ public final class ScriptedFeed implements Feed {
 
   private final Queue<ByteBuffer> batches = new ArrayDeque<>();
   private ByteBuffer current;
-  private boolean revoked;
 
   ScriptedFeed(FeedRequest request) {
     this.request = request;
@@ -44,12 +42,6 @@ public final class ScriptedFeed implements Feed {
     Batch.assign(batch, 0, baseOffset, request.leaderEpoch());
     add(batch);
     return batch;
-  }
-
-  /** Turns the current batch to zeros, as punching out a mapped segment does. */
-  public void revoke() {
-    revoked = true;
-    current.put(0, new byte[current.limit()]);
   }
 
   @Override
@@ -74,13 +66,6 @@ public final class ScriptedFeed implements Feed {
   @Override
   public int sizeBytes() {
     return current.limit();
-  }
-
-  @Override
-  public void confirm() {
-    if (revoked) {
-      throw new NotLeaderOrFollowerException("revoked");
-    }
   }
 
   @Override

@@ -6,6 +6,8 @@ import io.penstock.protocol.control.ControlReply.Count;
 import io.penstock.protocol.control.ControlReply.Done;
 import io.penstock.protocol.control.ControlReply.FeedOpened;
 import io.penstock.protocol.control.ControlReply.Granted;
+import io.penstock.protocol.control.ControlReply.Holder;
+import io.penstock.protocol.control.ControlReply.Holders;
 import io.penstock.protocol.control.ControlReply.Refused;
 import io.penstock.protocol.control.ControlReply.Report;
 import io.penstock.protocol.control.ControlReply.Window;
@@ -15,6 +17,7 @@ import io.penstock.protocol.control.ControlRequest.Describe;
 import io.penstock.protocol.control.ControlRequest.GrantTable;
 import io.penstock.protocol.control.ControlRequest.GrantWindow;
 import io.penstock.protocol.control.ControlRequest.Heartbeat;
+import io.penstock.protocol.control.ControlRequest.ListHolders;
 import io.penstock.protocol.control.ControlRequest.Locate;
 import io.penstock.protocol.control.ControlRequest.OpenFeed;
 import io.penstock.protocol.control.ControlRequest.OpenRing;
@@ -71,6 +74,7 @@ public final class ControlCodec {
               .list(r.partitions(), (o, p) -> o.text(p.topic()).int32(p.partition()));
       case Await r -> out.int16(9).list(r.seen(), (o, s) -> o.int32(s.lease()).int64(s.progress()));
       case Describe r -> out.int16(10).int16(r.audit() ? 1 : 0);
+      case ListHolders _ -> out.int16(11);
     }
     return out.finish();
   }
@@ -105,6 +109,7 @@ public final class ControlCodec {
           out.int16(7)
               .list(r.clients(), ControlCodec::writeClient)
               .list(r.counts(), (o, c) -> o.text(c.kind()).int64(c.ledger()).int64(c.kernel()));
+      case Holders r -> out.int16(8).list(r.holders(), ControlCodec::writeHolder);
     }
     return out.finish();
   }
@@ -136,6 +141,7 @@ public final class ControlCodec {
               in.list(i -> new SlotPartition(i.text(), i.int32())));
       case 9 -> new Await(in.list(i -> new Seen(i.int32(), i.int64())));
       case 10 -> new Describe(in.int16() != 0);
+      case 11 -> new ListHolders();
       default -> throw new InvalidRequestException("Unknown control request " + type);
     };
   }
@@ -166,6 +172,7 @@ public final class ControlCodec {
           new Report(
               in.list(ControlCodec::readClient),
               in.list(i -> new Count(i.text(), i.int64(), i.int64())));
+      case 8 -> new Holders(in.list(ControlCodec::readHolder));
       default -> throw new InvalidRequestException("Unknown control reply " + type);
     };
   }
@@ -183,6 +190,19 @@ public final class ControlCodec {
   private static Client readClient(FieldReader in) {
     return new Client(
         in.text(), in.text(), in.text(), in.text(), in.int32(), in.int64(), in.int64());
+  }
+
+  private static void writeHolder(FieldWriter out, Holder holder) {
+    out.text(holder.transport())
+        .text(holder.principal())
+        .text(holder.clientId())
+        .text(holder.address())
+        .int64(holder.deletedBytes())
+        .int16(holder.connected() ? 1 : 0);
+  }
+
+  private static Holder readHolder(FieldReader in) {
+    return new Holder(in.text(), in.text(), in.text(), in.text(), in.int64(), in.int16() != 0);
   }
 
   private static @Nullable String emptyToNull(String text) {

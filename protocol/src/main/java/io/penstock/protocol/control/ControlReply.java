@@ -40,7 +40,7 @@ public sealed interface ControlReply {
   /**
    * A place in a log, and the window around it.
    *
-   * @param lease 0 if the segment is still empty, when there is nothing to grant
+   * @param lease 0 if nothing is leased; {@code grant} then holds the window's own bytes, if any
    * @param position the position that was asked for or found
    * @param start the position in the segment of the window's first byte
    * @param sealedEnd where the segment's batches end, or -1 if it may still grow
@@ -83,4 +83,20 @@ public sealed interface ControlReply {
    * @param kernel what the kernel says, or -1 if it was not asked or does not count them
    */
   record Count(String kind, long ledger, long kernel) {}
+
+  /** The clients that keep deleted segments on disk. */
+  record Holders(List<Holder> holders) implements ControlReply {}
+
+  /**
+   * One such client.
+   *
+   * @param connected false if its session has ended, which on shm takes no mapping away
+   */
+  record Holder(
+      String transport,
+      String principal,
+      String clientId,
+      String address,
+      long deletedBytes,
+      boolean connected) {}
 }

@@ -60,6 +60,12 @@ public sealed interface ControlRequest {
   /** Asks for every session, and needs none itself; answered by {@link ControlReply.Report}. */
   record Describe(boolean audit) implements ControlRequest {}
 
+  /**
+   * Asks who holds deleted segments, and needs no session; answered by {@link
+   * ControlReply.Holders}.
+   */
+  record ListHolders() implements ControlRequest {}
+
   /** The partition that a slot commits for. */
   record SlotPartition(String topic, int partition) {}
 

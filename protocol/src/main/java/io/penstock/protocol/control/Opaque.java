@@ -1,9 +1,12 @@
 package io.penstock.protocol.control;
 
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** A handshake or a grant: bytes that only the transport understands. They may hold a secret. */
+/**
+ * A handshake, a grant or a copy of records: bytes that are only carried. They may hold a secret.
+ */
 public final class Opaque {
   public static final Opaque EMPTY = new Opaque(new byte[0]);
 
@@ -15,6 +18,10 @@ public final class Opaque {
 
   public byte[] bytes() {
     return bytes.clone();
+  }
+
+  public void copyTo(int position, int lengthBytes, ByteBuffer target, int targetPosition) {
+    target.put(targetPosition, bytes, position, lengthBytes);
   }
 
   @Override

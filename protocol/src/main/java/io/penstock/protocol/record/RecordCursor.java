@@ -183,10 +183,6 @@ public final class RecordCursor {
     if (record == lastOfRun) {
       return false;
     }
-    if (buffer.get(run.end(record)) == 0) {
-      // The record was found earlier, and a revoked mapping has turned to zeros since.
-      throw corrupt("a record's length is false");
-    }
     record += RecordRun.STEP;
     return true;
   }

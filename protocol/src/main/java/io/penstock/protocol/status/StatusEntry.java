@@ -22,7 +22,7 @@ import java.nio.ByteBuffer;
  */
 public final class StatusEntry {
   /** The layout's version, which a grant of a table states. */
-  public static final int VERSION = 1;
+  public static final int VERSION = 2;
 
   /** Two cache lines, so that neighbours share neither a line nor its prefetched twin. */
   public static final int BYTES = 128;

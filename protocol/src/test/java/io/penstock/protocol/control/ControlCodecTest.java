@@ -46,6 +46,8 @@ class ControlCodecTest {
 
   private static final Map<ControlReply, String> REPLIES =
       Map.of(
+          new ControlReply.Holders(List.of(new ControlReply.Holder("a", "b", "c", "d", 1, true))),
+          "0008 00000001 00000001 61 00000001 62 00000001 63 00000001 64 0000000000000001 0001",
           new ControlReply.Refused((short) 6, "x"),
           "0001 0006 00000001 78",
           new ControlReply.Done(),

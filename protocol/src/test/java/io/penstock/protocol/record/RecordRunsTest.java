@@ -1,7 +1,6 @@
 package io.penstock.protocol.record;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -98,19 +97,6 @@ class RecordRunsTest {
 
     assertThat(cursor.wrapIfIntact(batch, 0, batch.limit(), new CRC32C())).isFalse();
     assertThat(cursor.next()).isFalse();
-  }
-
-  @Test
-  void aRecordFoundAheadIsRefusedOnceItHasTurnedToZeros() {
-    var record = new SimpleRecord(5, new byte[9]);
-    ByteBuffer batch = kafkaBatch(List.of(record, record, record));
-    var cursor = new RecordCursor();
-    assertThat(cursor.wrapIfIntact(batch, 0, batch.limit(), new CRC32C())).isTrue();
-    assertThat(cursor.next()).isTrue();
-
-    batch.put(0, new byte[batch.limit()]);
-
-    assertThatThrownBy(cursor::next).isInstanceOf(CorruptRecordException.class);
   }
 
   /** Each record with its offset, and last the message of a failure, if there is one. */

@@ -16,8 +16,10 @@ final class Libc {
   static final NativeFunction FCHMOD = find("fchmod");
   static final NativeFunction FCNTL = find("fcntl");
   static final NativeFunction FTRUNCATE = find("ftruncate");
+  static final NativeFunction GETEUID = find("geteuid");
   static final NativeFunction GETPAGESIZE = find("getpagesize");
   static final NativeFunction GETRLIMIT = find("getrlimit");
+  static final NativeFunction GETSOCKOPT = find("getsockopt");
   static final NativeFunction LISTEN = find("listen");
   static final NativeFunction LSEEK = find("lseek");
   static final NativeFunction MEMFD_CREATE = find("memfd_create");

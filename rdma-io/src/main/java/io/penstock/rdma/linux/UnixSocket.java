@@ -22,6 +22,7 @@ public final class UnixSocket implements AutoCloseable {
   static final int AF_UNIX = 1;
   static final int SOCK_SEQPACKET = 5;
   static final int SOL_SOCKET = 1;
+  static final int SO_PEERCRED = 17;
   static final int SCM_RIGHTS = 1;
   static final int MSG_CTRUNC = 8;
   static final int MSG_NOSIGNAL = 0x4000;
@@ -96,6 +97,19 @@ public final class UnixSocket implements AutoCloseable {
 
   public int number() {
     return descriptor.number();
+  }
+
+  /** The process that connected, as the kernel vouches for it. */
+  public PeerProcess peer() {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment pidUidGid = arena.allocate(JAVA_INT, 3);
+      MemorySegment length = arena.allocateFrom(JAVA_INT, (int) pidUidGid.byteSize());
+      Errno.check(
+          Libc.GETSOCKOPT.call(
+              number(), SOL_SOCKET, SO_PEERCRED, pidUidGid.address(), length.address(), 0),
+          "identify the peer of a Unix socket");
+      return new PeerProcess(pidUidGid.getAtIndex(JAVA_INT, 0), pidUidGid.getAtIndex(JAVA_INT, 1));
+    }
   }
 
   /** Takes the next waiting connection, if there is one. */

@@ -23,16 +23,21 @@ final class Gate implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Gate.class);
   private static final long TOKEN_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(10);
   private static final long PAUSE_NS = TimeUnit.SECONDS.toNanos(1);
+  private static final int MAX_LEAVERS = 256;
   private static final int ACCEPTS_PER_EVENT = 16;
 
   /** The wait for a connection's token. */
   private record Wait(Registration watch, Registration timeout) {}
+
+  /** The wait for a former peer to hang up. */
+  private record Leaving(Registration watch, Runnable onGone) {}
 
   private final EventLoop loop;
   private final UUID socketId = UUID.randomUUID();
   private final UnixSocket listener = UnixSocket.listen(ShmAnswer.socketName(socketId));
   private final Map<UUID, Consumer<UnixSocket>> invitations = new HashMap<>();
   private final LinkedHashMap<UnixSocket, Wait> strangers = new LinkedHashMap<>();
+  private final LinkedHashMap<UnixSocket, Leaving> leavers = new LinkedHashMap<>();
   private Registration listening = Registration.NONE;
 
   Gate(EventLoop loop) {
@@ -49,6 +54,27 @@ final class Gate implements AutoCloseable {
 
   void withdraw(ShmAnswer invitation) {
     invitations.remove(invitation.token());
+  }
+
+  /** Takes over a socket until its peer hangs up, or until too many others wait behind it. */
+  void awaitHangUp(UnixSocket socket, Runnable onGone) {
+    if (leavers.size() == MAX_LEAVERS) {
+      letGo(leavers.firstEntry().getKey());
+    }
+    try {
+      // A hang-up is reported without being asked for.
+      leavers.put(socket, new Leaving(loop.watch(socket.number(), 0, _ -> letGo(socket)), onGone));
+    } catch (TransportException _) {
+      socket.close();
+      onGone.run();
+    }
+  }
+
+  private void letGo(UnixSocket socket) {
+    Leaving leaving = requireNonNull(leavers.remove(socket));
+    leaving.watch().cancel();
+    socket.close();
+    leaving.onGone().run();
   }
 
   private void listen() {
@@ -127,6 +153,7 @@ final class Gate implements AutoCloseable {
   @Override
   public void close() {
     List.copyOf(strangers.keySet()).forEach(this::turnAway);
+    List.copyOf(leavers.keySet()).forEach(this::letGo);
     listening.cancel();
     listener.close();
   }

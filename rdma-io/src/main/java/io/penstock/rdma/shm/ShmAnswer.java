@@ -14,10 +14,11 @@ import java.util.UUID;
  *
  * <p>On the socket, the endpoint sends these same bytes as its only message. The host then sends
  * messages of one u64 and one descriptor: id 0 with the doorbell, and each grant's id with its
- * file.
+ * file. A peer that is turned away gets id -1 alone.
  */
 record ShmAnswer(UUID socketId, UUID token) {
   static final long DOORBELL_ID = 0;
+  static final long REFUSED_ID = -1;
 
   private static final int BODY_BYTES = 32;
 

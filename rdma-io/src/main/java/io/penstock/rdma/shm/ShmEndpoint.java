@@ -125,6 +125,13 @@ public final class ShmEndpoint implements Endpoint {
   private void keep(UnixSocket.Message message) {
     Descriptor descriptor = message.descriptor();
     if (descriptor == null) {
+      if (message.bytes().remaining() == Long.BYTES
+          && message.bytes().getLong() == ShmAnswer.REFUSED_ID) {
+        throw new TransportException(
+            Reason.UNAVAILABLE,
+            "this process is in another container, as root or with the broker's user id, so shared"
+                + " memory would let it write past the ACLs; run it as another user, or use tcp");
+      }
       throw Envelope.SHM_GRANT.malformed("it came without a descriptor");
     }
     // Kept before it is checked, so that closing the endpoint closes it.

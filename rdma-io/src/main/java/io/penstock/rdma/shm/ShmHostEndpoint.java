@@ -49,6 +49,11 @@ final class ShmHostEndpoint implements HostEndpoint {
   private void admit(UnixSocket admitted) {
     socket = admitted;
     try {
+      if (admitted.peer().gainsWriteAccess() && !listener.admitsPeerThatCouldWrite()) {
+        admitted.send(encode(ShmAnswer.REFUSED_ID), null);
+        close();
+        return;
+      }
       doorbell = Descriptor.eventCounter();
       unsent.addFirst(new Parcel(ShmAnswer.DOORBELL_ID, doorbell.duplicate()));
       doorbellWatch =
@@ -78,8 +83,7 @@ final class ShmHostEndpoint implements HostEndpoint {
     try {
       while (socket != null && !unsent.isEmpty()) {
         Parcel next = unsent.getFirst();
-        byte[] id = ByteBuffer.allocate(Long.BYTES).putLong(next.id()).array();
-        if (!socket.send(id, next.descriptor())) {
+        if (!socket.send(encode(next.id()), next.descriptor())) {
           return;
         }
         unsent.removeFirst().descriptor().close();
@@ -89,6 +93,10 @@ final class ShmHostEndpoint implements HostEndpoint {
       lateFailure.cancel();
       lateFailure = loop.schedule(0, () -> fail(e));
     }
+  }
+
+  private static byte[] encode(long id) {
+    return ByteBuffer.allocate(Long.BYTES).putLong(id).array();
   }
 
   @Override
@@ -125,6 +133,18 @@ final class ShmHostEndpoint implements HostEndpoint {
   private void fail(TransportException cause) {
     close();
     listener.onFailure(cause);
+  }
+
+  @Override
+  public void close(Runnable onPeerLetGo) {
+    UnixSocket connected = closed ? null : socket;
+    socket = null;
+    close();
+    if (connected == null) {
+      onPeerLetGo.run();
+    } else {
+      gate.awaitHangUp(connected, onPeerLetGo);
+    }
   }
 
   /** The one way out, however far set-up came. Each step may be repeated. */

@@ -1,12 +1,14 @@
 package io.penstock.systemtest.onesided;
 
 import static java.lang.Thread.State.TIMED_WAITING;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.client.PartitionReader;
 import io.penstock.client.PartitionWriter;
 import io.penstock.client.PenstockClient;
+import io.penstock.client.RecordHandler;
 import io.penstock.client.Transport;
 import io.penstock.client.link.Feed;
 import io.penstock.client.link.FeedRequest;
@@ -19,14 +21,20 @@ import io.penstock.systemtest.harness.BrokerProcess;
 import io.penstock.systemtest.harness.Child;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -56,7 +64,7 @@ abstract class OneSidedLog {
   @BeforeAll
   void startBroker() {
     broker = rig.broker().offer(transport).set("rdma.window.bytes", WINDOW_BYTES);
-    broker.set("log.cleaner.backoff.ms", 200);
+    broker.set("log.cleaner.backoff.ms", 200).set("log.retention.check.interval.ms", 200);
     proxy = rig.own(new CountingProxy(broker.port()));
     broker.set("advertised.listeners", "PLAINTEXT://" + proxy.address()).start();
     admin = broker.admin();
@@ -288,6 +296,82 @@ abstract class OneSidedLog {
               assertThat(offsets).isSorted().doesNotHaveDuplicates().endsWith(3299L);
               assertThat(offsets).startsWith(7L, 507L, 1007L, 1507L, 2007L, 2507L);
             });
+  }
+
+  @Test
+  void handlerThatSeeksKeepsItsRecordWhileTheSegmentIsDeleted() {
+    TopicPartition partition = create("seeking", Map.of("segment.bytes", "" + MIB));
+    PenstockClient client = client(Map.of("batch.size", 20_000));
+    Payloads.write(client.openWriter(partition), 0, 150, 10_000);
+    PartitionReader reader = client.openReader(partition, 0);
+    byte[] inPlace = new byte[10_000];
+
+    RecordHandler handler =
+        record -> {
+          deleteBefore(partition, 149);
+          Machine.await("the first segment to go").until(() -> segmentCount("seeking") == 1);
+          reader.seek(149);
+          record.buffer().get(record.valuePosition(), inPlace);
+        };
+
+    assertThat(reader.poll(handler, 1, Machine.patience())).isOne();
+    assertThat(inPlace).isEqualTo(Payloads.of(0, 10_000));
+    Payloads.read(reader, 149, 150, 10_000);
+  }
+
+  @Test
+  void nothingBeforeTheBatchThatHoldsTheLogStartIsShown() {
+    TopicPartition partition = create("cut", Map.of());
+    PenstockClient client = client(Map.of());
+    PartitionWriter writer = client.openWriter(partition);
+    writer.append("a deleted secret".getBytes(ISO_8859_1));
+    writer.sync();
+    Payloads.write(writer, 1, 40, 100);
+    // Batches that are larger than a copy, and that straddle two.
+    Payloads.write(writer, 40, 42, 600_000);
+    Payloads.write(writer, 42, 1000, 1000);
+    deleteBefore(partition, 2);
+
+    PartitionReader reader = client.openReader(partition, PartitionReader.EARLIEST);
+    RecordHandler searcher =
+        record ->
+            assertThat(
+                    ISO_8859_1
+                        .decode(record.buffer().duplicate().clear())
+                        .toString()
+                        .contains("secret"))
+                .isFalse();
+    assertThat(reader.poll(searcher, 1, Machine.patience())).isOne();
+    Payloads.read(reader, 3, 40, 100);
+    Payloads.read(reader, 40, 42, 600_000);
+    Payloads.read(reader, 42, 1000, 1000);
+
+    // The reader follows on, also when all that it has read is deleted behind it.
+    for (int offset = 1000; offset < 1006; offset++) {
+      Payloads.write(writer, offset, offset + 1, 100);
+      Payloads.read(reader, offset, offset + 1, 100);
+      if (offset % 2 == 1) {
+        deleteBefore(partition, offset + 1);
+      }
+    }
+    assertThat(reader.transport()).contains(transport);
+  }
+
+  private void deleteBefore(TopicPartition partition, long offset) {
+    admin
+        .deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(offset)))
+        .all()
+        .toCompletionStage()
+        .toCompletableFuture()
+        .join();
+  }
+
+  private long segmentCount(String topic) throws IOException {
+    try (Stream<Path> files = Files.walk(broker.dataFolder(), 3)) {
+      return files.filter(file -> file.toString().matches(".*/" + topic + "-.*\\.log")).count();
+    } catch (UncheckedIOException _) {
+      return -1; // A file went during the walk.
+    }
   }
 
   private TopicPartition create(String topic, Map<String, String> configs) {

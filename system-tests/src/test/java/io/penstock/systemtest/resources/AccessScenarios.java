@@ -9,11 +9,16 @@ import io.penstock.client.PenstockClient;
 import io.penstock.client.Transport;
 import io.penstock.protocol.control.ControlReply.FeedOpened;
 import io.penstock.protocol.control.ControlReply.Window;
+import io.penstock.protocol.control.ControlRequest.GrantWindow;
+import io.penstock.protocol.control.ControlRequest.Locate;
+import io.penstock.protocol.control.Opaque;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.onesided.Payloads;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclOperation;
@@ -71,6 +76,33 @@ interface AccessScenarios {
       assertThat(view).as("the mapping, which cannot be taken back").isEqualTo(before);
     } else {
       assertThatThrownBy(() -> idle.read(window)).hasMessageContaining("refused access");
+    }
+  }
+
+  @Test
+  default void noGrantReachesBelowTheBatchThatHoldsTheLogStart() throws Exception {
+    Site site = site();
+    TopicPartition partition = site.topic("trimmed", 1, 100);
+    Payloads.write(site.client(Site.ADMIN).openWriter(partition), 1, 2, 100);
+    site.admin.deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(1))).all().get();
+
+    try (Visitor visitor = site.visitor(Site.ADMIN)) {
+      int feed = visitor.openFeed(site.topicId(partition)).lease();
+      Window window = visitor.session().ask(new Locate(feed, 1, List.of()), Window.class);
+      var earlier = new GrantWindow(feed, window.generation(), 0, window.position() - 1, List.of());
+
+      assertThat(window.start()).isPositive().isEqualTo(window.position());
+      assertThat(visitor.session().ask(earlier, Window.class).lengthBytes()).isZero();
+      if (site.transport == Transport.SHM) {
+        assertThat(window.lease()).as("a descriptor would reach the whole file").isZero();
+      } else {
+        visitor.read(window);
+        // Bytes 2 to 9 of a grant are its address.
+        ByteBuffer grant = ByteBuffer.wrap(window.grant().bytes());
+        var lower = new Opaque(grant.putLong(2, grant.getLong(2) - 1).array());
+        assertThatThrownBy(() -> visitor.attach(lower).copyTo(0, 1, ByteBuffer.allocate(1), 0))
+            .hasMessageContaining("refused access");
+      }
     }
   }
 }

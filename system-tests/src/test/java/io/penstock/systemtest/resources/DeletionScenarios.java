@@ -3,6 +3,7 @@ package io.penstock.systemtest.resources;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.client.PenstockClient;
+import io.penstock.client.Transport;
 import io.penstock.systemtest.harness.Child;
 import io.penstock.systemtest.harness.Machine;
 import java.util.ArrayList;
@@ -16,7 +17,10 @@ import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 
-/** A log that goes away under a reader gives it an error, and the disk its space back. */
+/**
+ * A log that goes away under a reader gives it an error, and the disk its space back once the
+ * reader lets go.
+ */
 interface DeletionScenarios {
   String DELETED = "UnknownTopicOrPartitionException: ";
   String TRUNCATED = "OffsetOutOfRangeException: ";
@@ -33,6 +37,7 @@ interface DeletionScenarios {
             new DoomedReader(client, logs.truncated().topic()));
     readers.forEach(reader -> reader.readOne(() -> {}));
 
+    long freeBytes = site().freeBytes();
     // Each reader races the removal for a while, and then sits on its window.
     var gone = new CompletableFuture<Void>();
     var threads = Executors.newCachedThreadPool();
@@ -49,7 +54,8 @@ interface DeletionScenarios {
     }
     try (threads) {
       try {
-        logs.removeAndAwaitSpace();
+        logs.remove();
+        logs.awaitSpace(freeBytes, site().transport == Transport.SHM ? 4 : 0);
       } finally {
         gone.complete(null);
       }
@@ -57,10 +63,11 @@ interface DeletionScenarios {
 
     assertThat(outcomes.get(0).get()).startsWith(DELETED).contains("running-deleted");
     assertThat(outcomes.get(1).get()).startsWith(TRUNCATED).contains("running-truncated");
+    logs.awaitSpace(freeBytes, 0);
   }
 
   @Test
-  default void stoppedReaderHoldsNoSpaceAndGetsAnErrorWhenItWakes() throws Exception {
+  default void stoppedReaderHoldsOnlyWhatItMappedAndGetsAnErrorWhenItWakes() throws Exception {
     Logs logs = Logs.create(site(), "stopped");
     Child readers =
         site()
@@ -71,7 +78,26 @@ interface DeletionScenarios {
             .awaitStdout("paused");
     readers.freeze();
 
-    logs.removeAndAwaitSpace();
+    long freeBytes = site().freeBytes();
+    logs.remove();
+
+    if (site().transport == Transport.SHM) {
+      // Each log's first segment, and its second if that was asked for ahead.
+      logs.awaitSpace(freeBytes, 4);
+      Machine.await("the four readers to be listed after their sessions have ended")
+          .untilAsserted(
+              () ->
+                  assertThat(site().connections("--deleted").lines().skip(1))
+                      .hasSize(4)
+                      .allMatch(
+                          row ->
+                              row.matches(
+                                  ".*shm +User:admin +doomed +\\S+ +\\d{6,7} +(no|false)")));
+      assertThat(site().metrics())
+          .containsPattern("penstock_deleted_held_bytes\\{client_id=\"doomed\"} [1-9]");
+    } else {
+      logs.awaitSpace(freeBytes, 0);
+    }
 
     readers.thaw();
     readers.input().write('\n');
@@ -85,6 +111,8 @@ interface DeletionScenarios {
                 .map(line -> line.substring(0, line.indexOf(' ') + 1)))
         .as(readers::stdout)
         .containsExactly(DELETED, DELETED, TRUNCATED, TRUNCATED);
+    logs.awaitSpace(freeBytes, 0);
+    Machine.await("nobody to be listed").until(() -> !site().metrics().contains("doomed"));
   }
 
   /** Two logs of four segments each. */
@@ -96,13 +124,16 @@ interface DeletionScenarios {
           site.topic(name + "-truncated", DoomedReader.RECORDS, DoomedReader.RECORD_BYTES));
     }
 
-    void removeAndAwaitSpace() throws Exception {
-      long freeBytes = site.freeBytes();
+    void remove() throws Exception {
       var allButOne = RecordsToDelete.beforeOffset(DoomedReader.RECORDS - 1);
       site.admin.deleteRecords(Map.of(truncated, allButOne)).all().get();
       site.admin.deleteTopics(List.of(deleted.topic())).all().get();
+    }
+
+    void awaitSpace(long freeBytes, int heldSegments) {
       // All but the last segment of the truncated log. One more that stayed would be noticed.
-      long goneBytes = 2L * DoomedReader.RECORDS * DoomedReader.RECORD_BYTES - Site.MIB;
+      long goneBytes =
+          2L * DoomedReader.RECORDS * DoomedReader.RECORD_BYTES - (1L + heldSegments) * Site.MIB;
       Machine.await("the space to be freed")
           .untilAsserted(
               () ->

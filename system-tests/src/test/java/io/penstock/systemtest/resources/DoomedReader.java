@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.penstock.client.PartitionReader;
 import io.penstock.client.PenstockClient;
 import io.penstock.client.RecordHandler;
-import io.penstock.client.RecordsRevokedException;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.onesided.Payloads;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
@@ -43,7 +43,9 @@ final class DoomedReader {
           paused.countDown();
           resume.join();
         };
-    try (var client = new PenstockClient(Site.childSettings(arguments, Site.ADMIN));
+    Map<String, Object> settings = Site.childSettings(arguments, Site.ADMIN);
+    settings.put("client.id", "doomed");
+    try (var client = new PenstockClient(settings);
         var threads = Executors.newCachedThreadPool()) {
       List<Future<String>> outcomes = new ArrayList<>();
       for (String topic : topics) {
@@ -73,21 +75,17 @@ final class DoomedReader {
   }
 
   void readOne(Runnable inHandler) {
-    try {
-      RecordHandler handler =
-          record -> {
-            inHandler.run();
-            byte[] value = record.value();
-            assertThat(record.offset()).isEqualTo(nextOffset);
-            assertThat(Arrays.equals(value, Payloads.of(nextOffset, RECORD_BYTES)))
-                .as("record %d is right", nextOffset)
-                .isTrue();
-            nextOffset++;
-          };
-      assertThat(reader.poll(handler, 1, Machine.patience())).isOne();
-    } catch (RecordsRevokedException e) {
-      nextOffset = e.offset();
-    }
+    RecordHandler handler =
+        record -> {
+          inHandler.run();
+          byte[] value = record.value();
+          assertThat(record.offset()).isEqualTo(nextOffset);
+          assertThat(Arrays.equals(value, Payloads.of(nextOffset, RECORD_BYTES)))
+              .as("record %d is right", nextOffset)
+              .isTrue();
+          nextOffset++;
+        };
+    assertThat(reader.poll(handler, 1, Machine.patience())).isOne();
   }
 
   /** Returns the error that the reading ends with. */

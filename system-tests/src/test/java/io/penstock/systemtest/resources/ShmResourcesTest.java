@@ -3,15 +3,21 @@ package io.penstock.systemtest.resources;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.penstock.client.PartitionReader;
+import io.penstock.client.PenstockClient;
 import io.penstock.client.Transport;
 import io.penstock.systemtest.harness.Launch;
 import io.penstock.systemtest.harness.Rig;
+import io.penstock.systemtest.onesided.Payloads;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -61,6 +67,34 @@ class ShmResourcesTest
             .under("nsenter", "--mount", "--target", pid);
 
     assertThat(Site.asNobody(stranger).run().stdout()).contains("nobody read on shm");
+  }
+
+  @Test
+  void peerInAnotherContainerWithTheBrokersUserIdGetsTcp() throws Exception {
+    site.allow(Site.BOB, AclOperation.READ, site.topic("contained", 10, 100));
+
+    Launch peer = site.child(Contained.class).under("unshare", "--map-root-user", "--mount");
+
+    assertThat(peer.run().stdout()).contains("auto read on tcp", "shm failed", "another container");
+  }
+
+  /** Reads on {@code auto}, and then on {@code shm}. */
+  static final class Contained {
+    private Contained() {}
+
+    public static void main(String[] arguments) {
+      Map<String, Object> settings = Site.childSettings(arguments, Site.BOB);
+      for (String transport : List.of("auto", "shm")) {
+        settings.put("penstock.transport", transport);
+        try (var client = new PenstockClient(settings)) {
+          PartitionReader reader = client.openReader(new TopicPartition("contained", 0), 0);
+          Payloads.read(reader, 0, 10, 100);
+          System.out.println(transport + " read on " + reader.transport().orElseThrow());
+        } catch (KafkaException e) {
+          System.out.println(transport + " failed: " + e.getMessage());
+        }
+      }
+    }
   }
 
   /** That user may have no right to the build's folders, so it gets copies. */

@@ -21,6 +21,9 @@ import io.penstock.systemtest.onesided.Payloads;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.Proxy;
+import java.net.URI;
+import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -62,6 +65,7 @@ final class Site {
   final Admin admin;
 
   private final Path mountPoint;
+  private final String metricsAddress = "127.0.0.1:" + Machine.freePort();
   private final Map<String, ClientRuntime> runtimes = new HashMap<>();
 
   Site(Rig rig, Transport transport) throws IOException {
@@ -79,6 +83,7 @@ final class Site {
             "listener.name.sasl_plaintext.plain.sasl.jaas.config",
             LOGIN + " user_admin=\"secret\" user_ann=\"secret\" user_bob=\"secret\";")
         .set("authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
+        .set("metrics.listener", metricsAddress)
         .set("super.users", "User:admin")
         .set("auto.create.topics.enable", false)
         .set("log.segment.bytes", MIB)
@@ -205,6 +210,13 @@ final class Site {
 
   long freeBytes() {
     return disk().toFile().getUsableSpace();
+  }
+
+  String metrics() throws IOException {
+    URL page = URI.create("http://" + metricsAddress + "/metrics").toURL();
+    try (InputStream text = page.openConnection(Proxy.NO_PROXY).getInputStream()) {
+      return new String(text.readAllBytes(), UTF_8);
+    }
   }
 
   Report report() {
