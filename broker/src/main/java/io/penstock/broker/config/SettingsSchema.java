@@ -25,14 +25,18 @@ import org.apache.kafka.common.config.ConfigException;
 /** Every setting that a broker knows, and the check of an operator's keys against them. */
 public final class SettingsSchema {
   private static final String ENVIRONMENT_PREFIX = "PENSTOCK_";
+  private static final String IGNORED = " is a Kafka setting that has no meaning in Penstock; it is ignored";
   private static final int MAX_TYPO_DISTANCE = 2;
   private static final Map<String, String> OLDER_NAMES =
       Map.of("broker.id", "node.id", "log.dir", "log.dirs");
   private static final Pattern PER_LISTENER =
-      Pattern.compile("listener\\.name\\.[^.]+\\.(?:[^.]+\\.(?=sasl\\.|connections\\.))?(.+)");
+      Pattern.compile(
+          "listener\\.name\\.[^.]+\\.(?<mechanism>[^.]+\\.(?=sasl\\.|connections\\.max\\.))?(?<name>.+)");
+  private static final Pattern SERVED_PER_LISTENER =
+      Pattern.compile("ssl\\..+|sasl\\.enabled\\.mechanisms|sasl\\.jaas\\.config");
 
   private final Map<String, Setting<?>> settings = new LinkedHashMap<>();
-  private final List<String> kafkaNames = readKafkaNames();
+  private final UnservedSettings unserved = new UnservedSettings();
 
   /** The schema of the public constants, single or in collections, of the given classes. */
   public SettingsSchema(List<Class<?>> declaringClasses) {
@@ -51,10 +55,10 @@ public final class SettingsSchema {
   }
 
   /**
-   * Merges sources of values, later ones winning, and checks every key and value.
+   * Merges sources of values, later ones winning, fills in variables, and checks every key and value.
    *
-   * @param warnings hears of each Kafka setting that means nothing here
-   * @throws ConfigException for an unknown key or an invalid value
+   * @param warnings hears of each harmless Kafka setting that is ignored
+   * @throws ConfigException for an unknown key, an invalid value, or a setting that cannot be honoured
    */
   public Settings check(List<Map<String, String>> sources, Consumer<String> warnings) {
     Map<String, String> merged = new HashMap<>();
@@ -69,24 +73,43 @@ public final class SettingsSchema {
           });
       merged.putAll(values);
     }
-    Settings result = Settings.of(merged);
+    Settings result = ConfigProviders.resolve(Settings.of(merged));
     result.given().forEach((name, text) -> check(name, text, warnings));
     return result;
   }
 
   private void check(String key, String text, Consumer<String> warnings) {
+    if (ConfigProviders.describesProvider(key)) {
+      return;
+    }
     Matcher perListener = PER_LISTENER.matcher(key);
-    String name = perListener.matches() ? perListener.group(1) : key;
+    boolean prefixed = perListener.matches();
+    String name = prefixed ? perListener.group("name") : key;
     Setting<?> setting = settings.get(name);
-    boolean securesListener = name.startsWith("ssl.") || name.startsWith("sasl.");
-    if (setting != null && (name.equals(key) || securesListener)) {
+    if (setting != null) {
       setting.parse(text);
-    } else if (setting != null || kafkaNames.contains(name)) {
-      warnings.accept(key + " is a Kafka setting that has no meaning in Penstock; it is ignored");
+      if (prefixed) {
+        checkPrefix(key, name, perListener.group("mechanism") != null, warnings);
+      }
+    } else if (unserved.names().contains(name)) {
+      unserved.requireHarmless(key, name, text);
+      warnings.accept(key + IGNORED);
     } else {
       String prefix = key.substring(0, key.length() - name.length());
       throw new ConfigException(
           "Unknown setting " + key + "; did you mean " + prefix + nearest(name) + "?");
+    }
+  }
+
+  private static void checkPrefix(
+      String key, String name, boolean namesMechanism, Consumer<String> warnings) {
+    if (name.equals("num.network.threads")) {
+      warnings.accept(key + IGNORED);
+    } else if (!SERVED_PER_LISTENER.matcher(name).matches()) {
+      throw new ConfigException(key + " cannot be set for one listener; set " + name);
+    } else if (namesMechanism && !name.equals("sasl.jaas.config")) {
+      throw new ConfigException(
+          key + " cannot be set for one mechanism; set listener.name.NAME." + name);
     }
   }
 
@@ -113,6 +136,7 @@ public final class SettingsSchema {
           if (nearest.replace('-', '.').equals(name)) {
             values.put(nearest, text);
           } else if (PER_LISTENER.matcher(name).matches()
+              || ConfigProviders.describesProvider(name)
               || distance(name, nearest) <= MAX_TYPO_DISTANCE) {
             values.put(name, text);
           }
@@ -121,7 +145,7 @@ public final class SettingsSchema {
   }
 
   private String nearest(String name) {
-    return Stream.concat(settings.keySet().stream(), kafkaNames.stream())
+    return Stream.concat(settings.keySet().stream(), unserved.names().stream())
         .min(Comparator.comparingInt(known -> distance(name, known)))
         .orElseThrow();
   }
@@ -160,15 +184,6 @@ public final class SettingsSchema {
       return field.get(null);
     } catch (IllegalAccessException e) {
       throw new LinkageError(field + " must be in a public class", e);
-    }
-  }
-
-  private static List<String> readKafkaNames() {
-    try (InputStream in = SettingsSchema.class.getResourceAsStream("kafka-settings.txt")) {
-      String text = new String(requireNonNull(in).readAllBytes(), UTF_8);
-      return text.lines().filter(line -> !line.startsWith("#")).toList();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
     }
   }
 }
