@@ -169,12 +169,7 @@ public final class Broker implements AutoCloseable {
             listeners.advertised(),
             folder.wasCleanShutdown(),
             folder.machineRestarted());
-    QuorumTls tls =
-        security
-            .quorumTls()
-            .map(keys -> new QuorumTls(keys.keyManager(), keys.trustManager()))
-            .orElse(null);
-    return RaftMetadataService.start(settings, local, tls);
+    return RaftMetadataService.start(settings, local, security.quorumTls().orElse(null));
   }
 
   private void stopBecause(KafkaException reason) {

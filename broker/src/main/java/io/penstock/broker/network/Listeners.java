@@ -1,5 +1,6 @@
 package io.penstock.broker.network;
 
+import java.util.Optional;
 import io.penstock.broker.config.HostPort;
 import io.penstock.broker.config.Setting;
 import io.penstock.broker.config.Settings;
@@ -69,6 +70,12 @@ public record Listeners(List<Listener> all, String interBrokerName) {
             .or(() -> settings.get(NetworkSettings.INTER_BROKER_PROTOCOL).map(Enum::name))
             .orElse(all.getFirst().name());
     requireListed(bound, interBroker, "The inter-broker listener setting");
+    SecurityProtocol actual = protocolOf(interBroker, settings);
+    if (settings.get(NetworkSettings.INTER_BROKER_PROTOCOL).orElse(actual) != actual) {
+      throw new ConfigException(
+          "Followers would use listener %s, which is %s, against %s; correct or remove that setting"
+              .formatted(interBroker, actual, NetworkSettings.INTER_BROKER_PROTOCOL));
+    }
     return new Listeners(List.copyOf(all), interBroker);
   }
 
@@ -116,18 +123,22 @@ public record Listeners(List<Listener> all, String interBrokerName) {
     }
   }
 
+  /** The protocol that a listener is mapped to, or else named after. */
+  public static Optional<SecurityProtocol> findProtocol(String name, Settings settings) {
+    return settings.get(NetworkSettings.PROTOCOL_MAP).stream()
+        .filter(entry -> entry.getKey().equals(name))
+        .map(Map.Entry::getValue)
+        .findFirst()
+        .or(() -> Optional.of(name).filter(SecurityProtocol.names()::contains).map(SecurityProtocol::forName));
+  }
+
   private static SecurityProtocol protocolOf(String name, Settings settings) {
-    for (var entry : settings.get(NetworkSettings.PROTOCOL_MAP)) {
-      if (entry.getKey().equals(name)) {
-        return entry.getValue();
-      }
-    }
-    if (!SecurityProtocol.names().contains(name)) {
-      throw new ConfigException(
-          "Listener %s has no protocol; add one such as %s:PLAINTEXT to %s"
-              .formatted(name, name, NetworkSettings.PROTOCOL_MAP));
-    }
-    return SecurityProtocol.forName(name);
+    return findProtocol(name, settings)
+        .orElseThrow(
+            () ->
+                new ConfigException(
+                    "Listener %s has no protocol; add one such as %s:PLAINTEXT to %s"
+                        .formatted(name, name, NetworkSettings.PROTOCOL_MAP)));
   }
 
   private static HostPort reachable(HostPort address) {

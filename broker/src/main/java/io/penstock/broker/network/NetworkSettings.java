@@ -39,7 +39,7 @@ public final class NetworkSettings {
           "controller.listener.names",
           "",
           Listeners::normalize,
-          "Listeners that are left out, because `controller.quorum.voters` gives that address.");
+          "The metadata port's listener name, which gives its protocol and its `ssl.` settings; by default `CONTROLLER`." + " Its address comes from `controller.quorum.voters`, not from `listeners`.");
 
   public static final Setting<Optional<String>> INTER_BROKER_LISTENER_NAME =
       Setting.optional(

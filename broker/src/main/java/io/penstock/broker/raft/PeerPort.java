@@ -1,5 +1,9 @@
 package io.penstock.broker.raft;
 
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import io.penstock.broker.config.HostPort;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -36,6 +40,7 @@ import org.jspecify.annotations.Nullable;
  * port and one TLS set-up. Ratis's own client would hide the failures that we need to see.
  */
 final class PeerPort implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(PeerPort.class);
   private static final String SERVICE = "penstock.Quorum";
   private static final int MAX_REPLY_BYTES = 256 << 20;
   private static final MethodDescriptor<byte[], byte[]> METHOD =
@@ -45,12 +50,15 @@ final class PeerPort implements AutoCloseable {
           .build();
 
   private final @Nullable GrpcTlsConfig tls;
+  private final @Nullable PeerGate gate;
   private final @Nullable SslContext clientTls;
   private final Map<HostPort, ManagedChannel> channels = new HashMap<>();
+  private final Set<HostPort> refusers = ConcurrentHashMap.newKeySet();
   private boolean closed;
 
   PeerPort(@Nullable QuorumTls tls) {
     this.tls = tls == null ? null : tls.toRatis();
+    this.gate = tls == null ? null : new PeerGate(tls);
     this.clientTls = this.tls == null ? null : GrpcUtil.buildSslContextForClient(this.tls);
   }
 
@@ -78,7 +86,10 @@ final class PeerPort implements AutoCloseable {
             .build();
     GrpcConfigKeys.Server.setServicesCustomizer(
         parameters,
-        (builder, _) -> builder.addService(service).intercept(new RaftGate(SERVICE, logOpen)));
+        (builder, _) -> {
+          builder.addService(service).intercept(new RaftGate(SERVICE, logOpen));
+          return gate == null ? builder : builder.intercept(gate);
+        });
     if (tls != null) {
       GrpcConfigKeys.TLS.setConf(parameters, tls);
     }
@@ -107,6 +118,9 @@ final class PeerPort implements AutoCloseable {
             Status.Code code = Status.fromThrowable(failure).getCode();
             if (code == Status.Code.UNAVAILABLE || code == Status.Code.DEADLINE_EXCEEDED) {
               discard(address, channel);
+            }
+            if (code == Status.Code.PERMISSION_DENIED && refusers.add(address)) {
+              LOG.warn("{} refuses this broker: {}", address, failure.getMessage());
             }
             reply.completeExceptionally(
                 new IOException(

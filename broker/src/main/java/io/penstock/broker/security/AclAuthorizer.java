@@ -32,11 +32,15 @@ final class AclAuthorizer implements Authorizer {
   @Override
   public boolean authorize(
       Connection connection, AclOperation operation, ResourceType type, String name) {
-    String principal = connection.principal().toString();
+    return authorize(connection.principal().toString(), hostOf(connection), operation, type, name);
+  }
+
+  boolean authorize(
+      String principal, String host, AclOperation operation, ResourceType type, String name) {
     if (superUsers.contains(principal)) {
       return true;
     }
-    AclIndex.Verdict verdict = index().check(principal, hostOf(connection), operation, type, name);
+    AclIndex.Verdict verdict = index().check(principal, host, operation, type, name);
     if (verdict == AclIndex.Verdict.ALLOWED
         || (verdict == AclIndex.Verdict.UNCOVERED && allowUncovered)) {
       return true;
@@ -69,7 +73,7 @@ final class AclAuthorizer implements Authorizer {
     return connection.remoteAddress().getAddress().getHostAddress();
   }
 
-  private static String printable(String text) {
+  static String printable(String text) {
     return text.replaceAll("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]", "?");
   }
 }

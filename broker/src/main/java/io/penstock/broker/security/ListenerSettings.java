@@ -1,5 +1,6 @@
 package io.penstock.broker.security;
 
+import java.util.Set;
 import io.penstock.broker.config.Setting;
 import io.penstock.broker.config.Settings;
 import java.util.HashMap;
@@ -16,13 +17,15 @@ import org.apache.kafka.common.security.JaasContext;
 
 /** The settings that hold for one listener: its own, over the broker's. */
 final class ListenerSettings {
+  private static final String PREFIX = "listener.name.";
+
   private final String listenerName;
   private final String prefix;
   private final Settings broker;
   private final Settings merged;
 
   ListenerSettings(String listenerName, Settings broker) {
-    this.prefix = "listener.name." + listenerName.toLowerCase(Locale.ROOT) + ".";
+    this.prefix = prefixOf(listenerName);
     this.listenerName = listenerName;
     this.broker = broker;
     Map<String, String> values = new HashMap<>(broker.given());
@@ -38,12 +41,42 @@ final class ListenerSettings {
     this.merged = Settings.of(values);
   }
 
+  /** Refuses a setting for a listener of another name: misspelt, it would guard nothing. */
+  static void refuseOtherPrefixes(Set<String> listenerNames, Settings broker) {
+    for (String key : broker.given().keySet()) {
+      String lower = key.toLowerCase(Locale.ROOT);
+      if (lower.startsWith(PREFIX)
+          && listenerNames.stream().map(ListenerSettings::prefixOf).noneMatch(lower::startsWith)) {
+        throw new ConfigException(
+            key + " names none of the listeners " + listenerNames + "; correct or remove it");
+      }
+    }
+  }
+
+  private static String prefixOf(String listenerName) {
+    return PREFIX + listenerName.toLowerCase(Locale.ROOT) + ".";
+  }
+
+  String prefix() {
+    return prefix;
+  }
+
   <T> T get(Setting<T> setting) {
     return merged.get(setting);
   }
 
   boolean hasOwn(Setting<?> setting) {
-    return broker.given().keySet().stream().anyMatch((prefix + setting.name())::equalsIgnoreCase);
+    return hasOwn(setting.name());
+  }
+
+  private boolean hasOwn(String name) {
+    return broker.given().keySet().stream().anyMatch((prefix + name)::equalsIgnoreCase);
+  }
+
+  /** Whether this listener names the certificates that it trusts. */
+  boolean hasOwnTrust() {
+    return hasOwn(SslConfigs.SSL_TRUSTSTORE_LOCATION_CONFIG)
+        || hasOwn(SslConfigs.SSL_TRUSTSTORE_CERTIFICATES_CONFIG);
   }
 
   /** The TLS settings that were given, as a Kafka client takes them. */

@@ -1,5 +1,9 @@
 package io.penstock.broker.security;
 
+import java.util.Set;
+import java.util.TreeSet;
+import io.penstock.broker.raft.QuorumTls;
+import io.penstock.broker.metadata.ClusterSettings;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.broker.config.Settings;
@@ -26,16 +30,17 @@ import org.slf4j.LoggerFactory;
 /** A broker's TLS, SASL and ACLs. It is made first, so that a bad keystore stops nothing else. */
 public final class Security {
   private static final Logger LOG = LoggerFactory.getLogger(Security.class);
-  private static final String QUORUM_LISTENER = "CONTROLLER";
 
   private final Settings settings;
   private final Listener interBroker;
+  private final MetadataPortSecurity metadataPort;
+  private final Optional<QuorumTls> quorumTls;
   private final Map<String, ListenerSecurity> listeners = new HashMap<>();
 
   /**
    * Loads the keys and users of every listener.
    *
-   * @throws ConfigException if some are missing or unusable
+   * @throws ConfigException if some are missing or unusable, or the metadata port would be weaker than a listener
    */
   public Security(Settings settings, Listeners all) {
     this.settings = settings;
@@ -43,6 +48,12 @@ public final class Security {
     for (Listener listener : all.all()) {
       listeners.put(listener.name(), new ListenerSecurity(listener, settings));
     }
+    Set<String> names = new TreeSet<>(listeners.keySet());
+    names.addAll(MetadataPortSecurity.names(settings));
+    ListenerSettings.refuseOtherPrefixes(names, settings);
+    metadataPort = new MetadataPortSecurity(settings, all);
+    // A broker that stands alone opens no metadata port.
+    quorumTls = settings.get(ClusterSettings.VOTERS).isEmpty() ? Optional.empty() : metadataPort.tls();
     if (settings.get(SecuritySettings.FIRST_USER).isEmpty()
         != settings.get(SecuritySettings.FIRST_PASSWORD).isEmpty()) {
       throw new ConfigException(
@@ -51,10 +62,14 @@ public final class Security {
     }
   }
 
+  /** The authorizer of the listeners, which from now on serves the metadata port too. */
   public Authorizer authorizer(MetadataService metadata) {
-    return settings.get(SecuritySettings.ACLS_ENABLED)
-        ? new AclAuthorizer(settings, metadata::image)
-        : Authorizer.ALLOW_ALL;
+    if (!settings.get(SecuritySettings.ACLS_ENABLED)) {
+      return Authorizer.ALLOW_ALL;
+    }
+    var authorizer = new AclAuthorizer(settings, metadata::image);
+    metadataPort.heed(authorizer);
+    return authorizer;
   }
 
   public Authenticator.Factory authenticators(MetadataService metadata) {
@@ -92,35 +107,9 @@ public final class Security {
     return client;
   }
 
-  /**
-   * Mutual TLS for the metadata port, if the controller listener is mapped to SSL.
-   *
-   * @throws ConfigException if it is mapped to SASL, which that port cannot speak
-   */
-  public Optional<Tls> quorumTls() {
-    String name =
-        settings.get(NetworkSettings.CONTROLLER_LISTENER_NAMES).stream()
-            .findFirst()
-            .orElse(QUORUM_LISTENER);
-    SecurityProtocol protocol =
-        settings.get(NetworkSettings.PROTOCOL_MAP).stream()
-            .filter(entry -> entry.getKey().equals(name))
-            .map(Map.Entry::getValue)
-            .findFirst()
-            .orElse(SecurityProtocol.PLAINTEXT);
-    return switch (protocol) {
-      case PLAINTEXT -> Optional.empty();
-      case SSL ->
-          Optional.of(
-              new Tls(
-                  "The metadata port",
-                  new ListenerSettings(name, settings),
-                  SslClientAuth.REQUIRED));
-      case SASL_PLAINTEXT, SASL_SSL ->
-          throw new ConfigException(
-              "The metadata port has no SASL; map %s to SSL in %s, for mutual TLS"
-                  .formatted(name, NetworkSettings.PROTOCOL_MAP));
-    };
+  /** Mutual TLS for the metadata port, if its listener's protocol is SSL. */
+  public Optional<QuorumTls> quorumTls() {
+    return quorumTls;
   }
 
   private static String loginLine(List<AppConfigurationEntry> entries, String mechanism) {

@@ -1,5 +1,11 @@
 package io.penstock.broker.security;
 
+import java.util.List;
+import java.util.Collections;
+import java.security.KeyStore;
+import java.security.KeyStoreException;
+import java.security.cert.X509Certificate;
+import javax.net.ssl.X509TrustManager;
 import java.security.GeneralSecurityException;
 import java.util.HashMap;
 import java.util.Map;
@@ -17,7 +23,7 @@ import org.apache.kafka.common.config.types.Password;
 import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
 
 /** The keys and trusted certificates of one listener, loaded by Kafka's own code. */
-public final class Tls {
+final class Tls {
   private final DefaultSslEngineFactory engines = new DefaultSslEngineFactory();
   private final Map<String, Object> configs;
 
@@ -50,7 +56,7 @@ public final class Tls {
   }
 
   /** Presents this broker's certificate. */
-  public KeyManager keyManager() {
+  KeyManager keyManager() {
     Object password = configs.get(SslConfigs.SSL_KEY_PASSWORD_CONFIG);
     if (password == null) {
       password = configs.get(SslConfigs.SSL_KEYSTORE_PASSWORD_CONFIG);
@@ -67,7 +73,7 @@ public final class Tls {
   }
 
   /** Checks a peer's certificate. */
-  public TrustManager trustManager() {
+  TrustManager trustManager() {
     try {
       var factory =
           TrustManagerFactory.getInstance(text(SslConfigs.SSL_TRUSTMANAGER_ALGORITHM_CONFIG));
@@ -78,9 +84,45 @@ public final class Tls {
     }
   }
 
+  /** The certificate that this broker presents. */
+  X509Certificate ownCertificate() {
+    KeyStore keys = engines.keystore();
+    try {
+      for (String alias : Collections.list(keys.aliases())) {
+        if (keys.isKeyEntry(alias) && keys.getCertificate(alias) instanceof X509Certificate own) {
+          return own;
+        }
+      }
+    } catch (KeyStoreException e) {
+      throw new KafkaException("Cannot use the TLS key: " + e.getMessage(), e);
+    }
+    throw new ConfigException("The store in ssl.keystore.location holds no private key");
+  }
+
+  /** Whether only those who share this broker's key are trusted. */
+  boolean trustsOnlyItself() {
+    return trustManager() instanceof X509TrustManager trust
+        && List.of(trust.getAcceptedIssuers()).equals(List.of(ownCertificate()));
+  }
+
+  List<String> protocols() {
+    return list(SslConfigs.SSL_ENABLED_PROTOCOLS_CONFIG);
+  }
+
+  /** Empty for the default. */
+  List<String> cipherSuites() {
+    return list(SslConfigs.SSL_CIPHER_SUITES_CONFIG);
+  }
+
   SSLEngine newServerEngine() {
     // The peer's address is only a hint for a client's cache of sessions.
     return engines.createServerSslEngine("", -1);
+  }
+
+  private List<String> list(String key) {
+    return configs.get(key) instanceof List<?> items
+        ? items.stream().map(String::valueOf).toList()
+        : List.of();
   }
 
   private String text(String key) {

@@ -1,5 +1,7 @@
 package io.penstock.broker.raft;
 
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.TrustManager;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -21,7 +23,7 @@ class QuorumTlsTest {
   @Test
   void onlyABrokerWithATrustedCertificateGetsAnAnswer() throws Exception {
     QuorumTls trusted = tls("broker");
-    QuorumTls stranger = new QuorumTls(tls("stranger").keyManager(), trusted.trustManager());
+    QuorumTls stranger = tls(tls("stranger").keyManager(), trusted.trustManager());
     try (TestCluster cluster = new TestCluster(root)) {
       cluster.tls = trusted;
       cluster.start(List.of(1, 2), 1, 2);
@@ -51,6 +53,10 @@ class QuorumTlsTest {
     keys.init(store, password);
     TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
     trust.init(store);
-    return new QuorumTls(keys.getKeyManagers()[0], trust.getTrustManagers()[0]);
+    return tls(keys.getKeyManagers()[0], trust.getTrustManagers()[0]);
+  }
+
+  private static QuorumTls tls(KeyManager keys, TrustManager trust) {
+    return new QuorumTls(keys, trust, List.of(), List.of(), (_, _) -> true);
   }
 }
