@@ -17,7 +17,6 @@ import io.penstock.broker.onesided.OneSidedSettings;
 import io.penstock.broker.onesided.SoftRoceSetup;
 import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.raft.LocalBroker;
-import io.penstock.broker.raft.QuorumTls;
 import io.penstock.broker.raft.RaftMetadataService;
 import io.penstock.broker.security.Authorizer;
 import io.penstock.broker.security.Security;

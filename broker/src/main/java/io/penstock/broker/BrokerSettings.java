@@ -1,19 +1,17 @@
 package io.penstock.broker;
 
-import io.penstock.broker.config.ConfigProviders;
-import io.penstock.broker.config.Values;
-import io.penstock.broker.network.Listeners;
-import java.util.stream.Stream;
-import org.apache.kafka.common.config.ConfigException;
 import io.penstock.broker.api.ApiSettings;
+import io.penstock.broker.config.ConfigProviders;
 import io.penstock.broker.config.NodeSettings;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.config.SettingsFile;
 import io.penstock.broker.config.SettingsSchema;
+import io.penstock.broker.config.Values;
 import io.penstock.broker.group.GroupSettings;
 import io.penstock.broker.metadata.ClusterSettings;
 import io.penstock.broker.metadata.TopicDefaults;
 import io.penstock.broker.metrics.MetricsSettings;
+import io.penstock.broker.network.Listeners;
 import io.penstock.broker.network.NetworkSettings;
 import io.penstock.broker.onesided.OneSidedSettings;
 import io.penstock.broker.partition.PartitionSettings;
@@ -22,6 +20,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.kafka.common.config.ConfigException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -44,7 +44,7 @@ public final class BrokerSettings {
               OneSidedSettings.class,
               SecuritySettings.class,
               MetricsSettings.class,
-ConfigProviders.class));
+              ConfigProviders.class));
 
   private BrokerSettings() {}
 
@@ -60,8 +60,7 @@ ConfigProviders.class));
   /**
    * Settings from a file, then {@code PENSTOCK_} variables, then overrides; the later wins.
    *
-   * @throws ConfigException if the file cannot be read, and for an
-   *     unknown key or an invalid value
+   * @throws ConfigException if the file cannot be read, and for an unknown key or an invalid value
    */
   public static Settings load(
       Optional<Path> file, Map<String, String> overrides, Map<String, String> environment) {
@@ -79,7 +78,9 @@ ConfigProviders.class));
 
   /** A broker without voters founds a cluster of its own, which these two say was not meant. */
   private static void refuseOtherControllers(Settings settings) {
-    String advice = ", but this broker would stand alone; name the cluster in %s=ID@HOST:PORT,...".formatted(ClusterSettings.VOTERS);
+    String advice =
+        ", but this broker would stand alone; name the cluster in %s=ID@HOST:PORT,..."
+            .formatted(ClusterSettings.VOTERS);
     if ("broker".equalsIgnoreCase(settings.given().get("process.roles"))) {
       throw new ConfigException("process.roles=broker asks for other controllers" + advice);
     }

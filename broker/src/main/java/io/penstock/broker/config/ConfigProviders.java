@@ -48,7 +48,9 @@ public final class ConfigProviders {
       }
     }
     Settings resolved = Settings.of(values);
-    resolved.given().forEach((key, text) -> refuseUnfilled(key, settings.given().getOrDefault(key, ""), text));
+    resolved
+        .given()
+        .forEach((key, text) -> refuseUnfilled(key, settings.given().getOrDefault(key, ""), text));
     return resolved;
   }
 

@@ -1,11 +1,6 @@
 package io.penstock.broker.config;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.Collection;
@@ -25,7 +20,8 @@ import org.apache.kafka.common.config.ConfigException;
 /** Every setting that a broker knows, and the check of an operator's keys against them. */
 public final class SettingsSchema {
   private static final String ENVIRONMENT_PREFIX = "PENSTOCK_";
-  private static final String IGNORED = " is a Kafka setting that has no meaning in Penstock; it is ignored";
+  private static final String IGNORED =
+      " is a Kafka setting that has no meaning in Penstock; it is ignored";
   private static final int MAX_TYPO_DISTANCE = 2;
   private static final Map<String, String> OLDER_NAMES =
       Map.of("broker.id", "node.id", "log.dir", "log.dirs");
@@ -55,10 +51,12 @@ public final class SettingsSchema {
   }
 
   /**
-   * Merges sources of values, later ones winning, fills in variables, and checks every key and value.
+   * Merges sources of values, later ones winning, fills in variables, and checks every key and
+   * value.
    *
    * @param warnings hears of each harmless Kafka setting that is ignored
-   * @throws ConfigException for an unknown key, an invalid value, or a setting that cannot be honoured
+   * @throws ConfigException for an unknown key, an invalid value, or a setting that cannot be
+   *     honoured
    */
   public Settings check(List<Map<String, String>> sources, Consumer<String> warnings) {
     Map<String, String> merged = new HashMap<>();

@@ -14,7 +14,9 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.apache.kafka.common.config.ConfigException;
 
-/** Kafka's broker settings that Penstock does not serve, as {@code kafka-settings.txt} sorts them. */
+/**
+ * Kafka's broker settings that Penstock does not serve, as {@code kafka-settings.txt} sorts them.
+ */
 final class UnservedSettings {
   private static final String REFUSED_HEADING = "[refused: ";
 

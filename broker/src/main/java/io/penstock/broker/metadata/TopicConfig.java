@@ -59,6 +59,11 @@ public final class TopicConfig {
         throw new InvalidConfigurationException("In " + throttled.key() + ", * must stand alone");
       }
     }
+    if ((Boolean) config.value(TopicSetting.UNCLEAN_LEADER_ELECTION)) {
+      throw new InvalidConfigurationException(
+          "Penstock gives up records only on request, by an unclean election; leave"
+              + " unclean.leader.election.enable false");
+    }
     if ((Boolean) config.value(TopicSetting.REMOTE_STORAGE)) {
       throw new InvalidConfigurationException(
           "Penstock has no tiered storage; leave remote.storage.enable false");

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.errors.InvalidConfigurationException;
 
 /** A broker's defaults for topic configs, set under Kafka's names for them. */
 public final class TopicDefaults {
@@ -30,6 +31,7 @@ public final class TopicDefaults {
           scaled("log.roll.hours", TopicSetting.SEGMENT_MS, HOUR_MS),
           synonym("log.flush.interval.messages", TopicSetting.FLUSH_MESSAGES),
           synonym("log.flush.interval.ms", TopicSetting.FLUSH_MS),
+          synonym("log.flush.scheduler.interval.ms", TopicSetting.FLUSH_MS),
           synonym("message.max.bytes", TopicSetting.MAX_MESSAGE_BYTES),
           synonym("min.insync.replicas", TopicSetting.MIN_INSYNC_REPLICAS),
           synonym("log.cleaner.delete.retention.ms", TopicSetting.DELETE_RETENTION_MS),
@@ -38,7 +40,11 @@ public final class TopicDefaults {
           synonym("log.cleaner.min.cleanable.ratio", TopicSetting.MIN_CLEANABLE_DIRTY_RATIO),
           synonym("log.message.timestamp.type", TopicSetting.TIMESTAMP_TYPE),
           synonym("log.message.timestamp.before.max.ms", TopicSetting.TIMESTAMP_BEFORE_MAX_MS),
-          synonym("log.message.timestamp.after.max.ms", TopicSetting.TIMESTAMP_AFTER_MAX_MS));
+          synonym("log.message.timestamp.after.max.ms", TopicSetting.TIMESTAMP_AFTER_MAX_MS),
+          synonym("compression.type", TopicSetting.COMPRESSION_TYPE),
+          synonym("compression.gzip.level", TopicSetting.GZIP_LEVEL),
+          synonym("compression.lz4.level", TopicSetting.LZ4_LEVEL),
+          synonym("compression.zstd.level", TopicSetting.ZSTD_LEVEL));
 
   /** The broker settings, each parsed to the text of its topic config. */
   public static final List<Setting<?>> SETTINGS =
@@ -118,8 +124,10 @@ public final class TopicDefaults {
 
   private static String checked(TopicSetting target, String text) {
     try {
-      return ConfigDef.convertToString(target.parse(text), target.type());
-    } catch (ConfigException e) {
+      String value = ConfigDef.convertToString(target.parse(text), target.type());
+      TopicConfig.validate(Map.of(target.key(), value));
+      return value;
+    } catch (ConfigException | InvalidConfigurationException e) {
       throw new IllegalArgumentException(e.getMessage(), e);
     }
   }

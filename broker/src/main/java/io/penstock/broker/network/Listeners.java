@@ -1,6 +1,5 @@
 package io.penstock.broker.network;
 
-import java.util.Optional;
 import io.penstock.broker.config.HostPort;
 import io.penstock.broker.config.Setting;
 import io.penstock.broker.config.Settings;
@@ -12,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
 import org.slf4j.Logger;
@@ -129,7 +129,11 @@ public record Listeners(List<Listener> all, String interBrokerName) {
         .filter(entry -> entry.getKey().equals(name))
         .map(Map.Entry::getValue)
         .findFirst()
-        .or(() -> Optional.of(name).filter(SecurityProtocol.names()::contains).map(SecurityProtocol::forName));
+        .or(
+            () ->
+                Optional.of(name)
+                    .filter(SecurityProtocol.names()::contains)
+                    .map(SecurityProtocol::forName));
   }
 
   private static SecurityProtocol protocolOf(String name, Settings settings) {

@@ -39,7 +39,8 @@ public final class NetworkSettings {
           "controller.listener.names",
           "",
           Listeners::normalize,
-          "The metadata port's listener name, which gives its protocol and its `ssl.` settings; by default `CONTROLLER`." + " Its address comes from `controller.quorum.voters`, not from `listeners`.");
+          "The metadata port's listener name, which gives its protocol and its `ssl.` settings; by default `CONTROLLER`."
+              + " Its address comes from `controller.quorum.voters`, not from `listeners`.");
 
   public static final Setting<Optional<String>> INTER_BROKER_LISTENER_NAME =
       Setting.optional(

@@ -1,12 +1,12 @@
 package io.penstock.broker.security;
 
-import java.util.Set;
 import io.penstock.broker.config.Setting;
 import io.penstock.broker.config.Settings;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import javax.security.auth.login.AppConfigurationEntry;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigException;

@@ -1,6 +1,5 @@
 package io.penstock.broker.security;
 
-import org.apache.kafka.common.security.ssl.SslPrincipalMapper;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.network.Listener;
 import io.penstock.broker.network.Listeners;
@@ -19,6 +18,7 @@ import org.apache.kafka.common.resource.Resource;
 import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
+import org.apache.kafka.common.security.ssl.SslPrincipalMapper;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -133,7 +133,8 @@ final class MetadataPortSecurity {
     return !own.hasOwnTrust()
         && listeners.stream()
             .anyMatch(
-                each -> each.usesSasl() || new ListenerSettings(each.name(), settings).hasOwnTrust());
+                each ->
+                    each.usesSasl() || new ListenerSettings(each.name(), settings).hasOwnTrust());
   }
 
   private void requireSuperUser(String subject) {

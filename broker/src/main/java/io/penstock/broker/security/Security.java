@@ -1,27 +1,24 @@
 package io.penstock.broker.security;
 
-import java.util.Set;
-import java.util.TreeSet;
-import io.penstock.broker.raft.QuorumTls;
-import io.penstock.broker.metadata.ClusterSettings;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.broker.config.Settings;
+import io.penstock.broker.metadata.ClusterSettings;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.network.Authenticator;
 import io.penstock.broker.network.Listener;
 import io.penstock.broker.network.Listeners;
-import io.penstock.broker.network.NetworkSettings;
+import io.penstock.broker.raft.QuorumTls;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import javax.security.auth.login.AppConfigurationEntry;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.SaslConfigs;
-import org.apache.kafka.common.config.SslClientAuth;
-import org.apache.kafka.common.security.auth.SecurityProtocol;
 import org.apache.kafka.common.security.plain.PlainLoginModule;
 import org.apache.kafka.common.security.scram.ScramLoginModule;
 import org.slf4j.Logger;
@@ -40,7 +37,8 @@ public final class Security {
   /**
    * Loads the keys and users of every listener.
    *
-   * @throws ConfigException if some are missing or unusable, or the metadata port would be weaker than a listener
+   * @throws ConfigException if some are missing or unusable, or the metadata port would be weaker
+   *     than a listener
    */
   public Security(Settings settings, Listeners all) {
     this.settings = settings;
@@ -53,7 +51,8 @@ public final class Security {
     ListenerSettings.refuseOtherPrefixes(names, settings);
     metadataPort = new MetadataPortSecurity(settings, all);
     // A broker that stands alone opens no metadata port.
-    quorumTls = settings.get(ClusterSettings.VOTERS).isEmpty() ? Optional.empty() : metadataPort.tls();
+    quorumTls =
+        settings.get(ClusterSettings.VOTERS).isEmpty() ? Optional.empty() : metadataPort.tls();
     if (settings.get(SecuritySettings.FIRST_USER).isEmpty()
         != settings.get(SecuritySettings.FIRST_PASSWORD).isEmpty()) {
       throw new ConfigException(

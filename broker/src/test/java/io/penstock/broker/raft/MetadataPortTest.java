@@ -35,7 +35,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The metadata port is no weaker than the client listeners, or the broker does not start. */
 class MetadataPortTest {
-  private static final String AUTHORIZER = "org.apache.kafka.metadata.authorizer.StandardAuthorizer";
+  private static final String AUTHORIZER =
+      "org.apache.kafka.metadata.authorizer.StandardAuthorizer";
 
   private static TestCertificate broker;
   private static TestCertificate client;

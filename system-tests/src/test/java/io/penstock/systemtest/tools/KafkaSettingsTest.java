@@ -32,7 +32,8 @@ class KafkaSettingsTest {
 
   @RegisterExtension static final Rig rig = new Rig();
 
-  /** Kafka's settings that are not served, with their defaults. */
+  // Kafka's settings, with their defaults.
+  private static final Map<String, String> served = new TreeMap<>();
   private static final Map<String, String> unserved = new TreeMap<>();
 
   /** Prints Kafka's definitions. It runs on Kafka's class path. */
@@ -57,7 +58,9 @@ class KafkaSettingsTest {
         .lines()
         .map(line -> line.split("=", 2))
         .forEach(entry -> unserved.put(entry[0], entry[1]));
-    BrokerSettings.SCHEMA.all().stream().map(Setting::name).forEach(unserved::remove);
+    for (Setting<?> setting : BrokerSettings.SCHEMA.all()) {
+      served.put(setting.name(), Objects.toString(unserved.remove(setting.name()), ""));
+    }
     unserved.keySet().removeAll(List.of("broker.id", "log.dir"));
   }
 
@@ -68,6 +71,19 @@ class KafkaSettingsTest {
     BrokerSettings.SCHEMA.check(List.of(unserved), warnings::add);
 
     assertThat(warnings).hasSameSizeAs(unserved.keySet()).hasSizeGreaterThan(200);
+  }
+
+  @Test
+  void aServedSettingTakesKafkasDefaultUnlessThatIsKerberos() {
+    Map<String, String> given = new HashMap<>(served);
+    given.values().removeAll(List.of("", "GSSAPI"));
+
+    assertThat(given)
+        .hasSizeGreaterThan(50)
+        .allSatisfy(
+            (key, value) ->
+                assertThatCode(() -> BrokerSettings.of(Map.of(key, value)))
+                    .doesNotThrowAnyException());
   }
 
   @ParameterizedTest
