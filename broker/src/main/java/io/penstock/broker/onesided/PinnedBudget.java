@@ -56,6 +56,17 @@ final class PinnedBudget {
     add(principal, bytes);
   }
 
+  /**
+   * Refuses a ring that would leave less of the budget than its principal's rings then hold. Rings
+   * are kept for as long as their writers live, so without this one principal could hold it all.
+   */
+  void requireRoomForRing(KafkaPrincipal principal, long heldByItsRingsBytes, long ringBytes) {
+    if (heldByItsRingsBytes + ringBytes > budgetBytes - leasedBytes - ringBytes) {
+      throw Refusal.exhausted(
+          "the rings of %s have their share of the broker's %s".formatted(principal, this));
+    }
+  }
+
   void give(KafkaPrincipal principal, long bytes) {
     add(principal, -bytes);
   }

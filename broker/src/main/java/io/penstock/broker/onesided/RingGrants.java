@@ -3,6 +3,7 @@ package io.penstock.broker.onesided;
 import static io.penstock.broker.onesided.OneSidedSettings.MAX_RINGS_PER_PRINCIPAL;
 import static io.penstock.broker.onesided.OneSidedSettings.RING_BYTES;
 
+import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.NetworkSettings;
 import io.penstock.broker.onesided.OneSidedService.Dependencies;
 import io.penstock.broker.partition.DataAgent;
@@ -13,6 +14,9 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
 
 /** Grants rings. A ring gives no right of itself: each batch in it is checked as Produce would. */
@@ -27,6 +31,7 @@ final class RingGrants {
   private final Assemblies assemblies;
   private final RingDuty duty;
   private final Map<KafkaPrincipal, Integer> ringCounts = new HashMap<>();
+  private final Map<KafkaPrincipal, Long> pinnedByRings = new HashMap<>();
 
   RingGrants(Dependencies broker, PinnedBudget budget) {
     this.broker = broker;
@@ -40,6 +45,9 @@ final class RingGrants {
   }
 
   Granted open(Session session, OpenRing request) {
+    if (!mayWrite(session.connection())) {
+      throw new TopicAuthorizationException("A ring needs Write on some topic");
+    }
     Tenant tenant = session.tenant();
     if (ringCounts.getOrDefault(tenant.principal(), 0) >= maxRings) {
       throw Refusal.exhausted(
@@ -47,12 +55,24 @@ final class RingGrants {
     }
     int wanted = Math.clamp(request.capacityBytes(), MIN_RING_BYTES, maxRingBytes);
     int capacity = tenant.pins() ? budget.share(wanted) : Integer.highestOneBit(wanted);
+    if (tenant.pins()) {
+      long heldBytes = pinnedByRings.getOrDefault(tenant.principal(), 0L);
+      budget.requireRoomForRing(
+          tenant.principal(), heldBytes, tenant.cost(RingLayout.DATA + capacity));
+    }
     var memory = new Mailbox(tenant, "penstock-ring", RingLayout.DATA + capacity);
     return memory.grant(session, session.hold(new RingLease(session, memory)), RingLayout.VERSION);
   }
 
+  /** Followers report their progress through a ring. */
+  private boolean mayWrite(Connection connection) {
+    return broker.authorizer().authorizeAny(connection, AclOperation.WRITE, ResourceType.TOPIC)
+        || broker.authorizer().authorizeCluster(connection, AclOperation.CLUSTER_ACTION);
+  }
+
   private final class RingLease implements Lease.WithDoorbell {
     private final KafkaPrincipal principal;
+    private final Connection connection;
     private final Mailbox memory;
     private final Ring ring;
     private final RingDuty.Member member;
@@ -64,11 +84,18 @@ final class RingGrants {
 
     RingLease(Session session, Mailbox memory) {
       this.memory = memory;
+      connection = session.connection();
       principal = session.tenant().principal();
       var assembly = assemblies.open(session.connection()::close);
       ring = new Ring(memory.bytes(), new Routes(session.connection(), broker), assembly);
       member = new RingDuty.Member(ring, session.connection());
       ringCounts.merge(principal, 1, Integer::sum);
+      pinnedByRings.merge(principal, pinnedBytes(), Long::sum);
+    }
+
+    @Override
+    public boolean isAuthorized() {
+      return mayWrite(connection);
     }
 
     @Override
@@ -91,6 +118,8 @@ final class RingGrants {
     @Override
     public void close() {
       CompletableFuture.runAsync(() -> duty.close(member), dataAgent).join();
+      pinnedByRings.computeIfPresent(
+          principal, (_, bytes) -> bytes == pinnedBytes() ? null : bytes - pinnedBytes());
       memory.close();
       ringCounts.computeIfPresent(principal, (_, count) -> count == 1 ? null : count - 1);
     }

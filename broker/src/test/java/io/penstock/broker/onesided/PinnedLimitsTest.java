@@ -30,6 +30,21 @@ class PinnedLimitsTest {
   }
 
   @Test
+  void onePrincipalsRingsTakeHalfOfWhatOthersLeave() {
+    var open =
+        new PinnedBudget(
+            BrokerSettings.of(Map.of("rdma.pinned.bytes", "1048576")), LockedMemory.current());
+    long ring = 64 << 10;
+    open.take(ANN, 7 * ring);
+    open.requireRoomForRing(ANN, 7 * ring, ring);
+    open.take(ANN, ring);
+
+    assertThatThrownBy(() -> open.requireRoomForRing(ANN, 8 * ring, ring))
+        .hasMessageContaining("the rings of User:ann have their share");
+    open.requireRoomForRing(BOB, 0, ring);
+  }
+
+  @Test
   void theBrokersLimitIsNamed() {
     assertThatThrownBy(() -> budget.take(ANN, 1048577)).hasMessageContaining("pinned budget of");
   }

@@ -21,6 +21,7 @@ import org.apache.kafka.common.errors.InvalidMetadataException;
 import org.apache.kafka.common.errors.NetworkException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -388,6 +389,14 @@ public final class Lane {
     if (batch.attempts > settings.retries()) {
       batch.fail(cause);
     }
+  }
+
+  /** The broker gives no link. If that is for want of any Write ACL, this topic lacks one too. */
+  void refuse(KafkaException refusal) {
+    failAll(
+        refusal instanceof TopicAuthorizationException
+            ? ErrorCodes.forPartition(ErrorCodes.TOPIC_AUTHORIZATION_FAILED, partition)
+            : refusal);
   }
 
   /** Fails everything that the lane holds. It can be used again afterward. */

@@ -191,7 +191,7 @@ final class Sink implements WriteLink.AckHandler {
   private void refuse(KafkaException refusal) {
     link = null;
     for (Lane lane : lanes) {
-      lane.failAll(refusal);
+      lane.refuse(refusal);
     }
   }
 

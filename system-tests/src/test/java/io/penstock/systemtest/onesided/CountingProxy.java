@@ -21,9 +21,16 @@ public final class CountingProxy implements AutoCloseable {
 
   private final ServerSocket server;
   private final int brokerPort;
+  private final String source;
   private final Map<String, Integer> counts = new ConcurrentHashMap<>();
 
   public CountingProxy(int brokerPort) {
+    this(brokerPort, Machine.address());
+  }
+
+  /** The broker sees this proxy's clients as coming from {@code source}, a local address. */
+  public CountingProxy(int brokerPort, String source) {
+    this.source = source;
     this.brokerPort = brokerPort;
     try {
       server = new ServerSocket(0, 50, InetAddress.getByName(Machine.address()));
@@ -62,7 +69,7 @@ public final class CountingProxy implements AutoCloseable {
   /** While the broker is down, a client is turned away and the proxy goes on. */
   private void serve(Socket client) throws IOException {
     try (client) {
-      Socket broker = new Socket(Machine.address(), brokerPort);
+      Socket broker = new Socket(Machine.address(), brokerPort, InetAddress.getByName(source), 0);
       client.setTcpNoDelay(true);
       broker.setTcpNoDelay(true);
       start(() -> forwardRequests(client, broker));

@@ -310,18 +310,19 @@ abstract class OneSidedLog {
         record -> {
           deleteBefore(partition, 149);
           Machine.await("the first segment to go").until(() -> segmentCount("seeking") == 1);
-          reader.seek(149);
           record.buffer().get(record.valuePosition(), inPlace);
+          assertThat(inPlace).isEqualTo(Payloads.of(0, 10_000));
+          reader.seek(149);
+          assertThat(record.value()).isEqualTo(inPlace);
         };
 
     assertThat(reader.poll(handler, 1, Machine.patience())).isOne();
-    assertThat(inPlace).isEqualTo(Payloads.of(0, 10_000));
     Payloads.read(reader, 149, 150, 10_000);
   }
 
   @Test
   void nothingBeforeTheBatchThatHoldsTheLogStartIsShown() {
-    TopicPartition partition = create("cut", Map.of());
+    TopicPartition partition = create("cut", Map.of("segment.bytes", "" + WINDOW_BYTES));
     PenstockClient client = client(Map.of());
     PartitionWriter writer = client.openWriter(partition);
     writer.append("a deleted secret".getBytes(ISO_8859_1));

@@ -105,4 +105,29 @@ interface AccessScenarios {
       }
     }
   }
+
+  @Test
+  default void ringNeedsAnAclForAsLongAsItIsHeld() throws Exception {
+    Site site = site();
+    TopicPartition partition = site.topic("ringless", 1, 100);
+    site.allow(Site.BOB, AclOperation.READ, partition);
+    Visitor bob = site.rig.own(site.visitor(Site.BOB));
+    assertThatThrownBy(() -> bob.session().openRing(Visitor.RING_BYTES))
+        .hasCauseInstanceOf(TopicAuthorizationException.class);
+
+    Map<String, Object> settings = site.settings(Site.BOB);
+    settings.put("penstock.transport", site.transport.toString());
+    settings.put("enable.idempotence", false);
+    try (var client = new PenstockClient(settings)) {
+      assertThatThrownBy(() -> Payloads.write(client.openWriter(partition), 1, 2, 100))
+          .isInstanceOfSatisfying(
+              TopicAuthorizationException.class,
+              e -> assertThat(e.unauthorizedTopics()).containsExactly("ringless"));
+    }
+
+    AclBinding write = site.allow(Site.BOB, AclOperation.WRITE, partition);
+    bob.session().openRing(Visitor.RING_BYTES);
+    site.admin.deleteAcls(List.of(write.toFilter())).all().get();
+    Machine.await("the session to end").until(bob::hasEnded);
+  }
 }

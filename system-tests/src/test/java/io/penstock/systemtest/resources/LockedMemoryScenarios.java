@@ -9,13 +9,18 @@ import io.penstock.client.Transport;
 import io.penstock.client.link.Fallback;
 import io.penstock.client.link.TransportUnavailableException.Reason;
 import io.penstock.protocol.control.ControlReply.Granted;
+import io.penstock.protocol.control.ControlReply.Window;
+import io.penstock.protocol.control.ControlRequest.Locate;
 import io.penstock.protocol.control.ControlRequest.OpenRing;
 import io.penstock.systemtest.harness.Launch;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.onesided.Payloads;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.junit.jupiter.api.Test;
 
 /** Broker and client live within 8 MiB of lockable memory, and say so when it runs out. */
@@ -44,16 +49,35 @@ interface LockedMemoryScenarios {
   default void spentBudgetSendsAutoToTcpAndMakesRdmaSayWhy() throws Exception {
     Site site = site();
     TopicPartition partition = site.topic("spent", 10, 100);
+    Uuid filler = site.topicId(site.topic("filler", 70, 100_000));
     site.awaitNoSessions();
     PenstockClient auto = site.rig.own(new PenstockClient(site.settings(Site.ADMIN)));
     PartitionReader reader;
+    List<Visitor> idle = new ArrayList<>();
     try (Visitor hog = site.visitor(Site.ADMIN)) {
       for (int bytes = Site.MIB; bytes >= Visitor.RING_BYTES; bytes /= 16) {
         var ring = new OpenRing(bytes);
         assertThatThrownBy(
                 () -> IntStream.range(0, 100).forEach(_ -> hog.session().ask(ring, Granted.class)))
-            .hasMessageContaining(LIMIT);
+            .hasMessageContainingAll("their share", LIMIT);
       }
+      try (PenstockClient named = site.client(Site.ADMIN)) {
+        Payloads.read(named.openReader(partition, 0), 0, 10, 100);
+      }
+      Machine.await("that reader's session to end").until(() -> site.sessions().size() == 1);
+
+      // Rings leave room, so windows take the rest, and idle sessions the last pages.
+      int feed = hog.openFeed(filler).lease();
+      assertThatThrownBy(
+              () ->
+                  IntStream.range(0, 70)
+                      .forEach(
+                          offset ->
+                              hog.session().ask(new Locate(feed, offset, List.of()), Window.class)))
+          .hasMessageContaining(LIMIT);
+      assertThatThrownBy(
+              () -> IntStream.range(0, 100).forEach(_ -> idle.add(site.visitor(Site.ADMIN))))
+          .hasMessageContaining(LIMIT);
 
       reader = auto.openReader(partition, 0);
       Payloads.read(reader, 0, 10, 100);
@@ -63,6 +87,8 @@ interface LockedMemoryScenarios {
         assertThatThrownBy(() -> Payloads.read(named.openReader(partition, 0), 0, 1, 100))
             .hasMessageContainingAll("pinned budget", LIMIT);
       }
+    } finally {
+      idle.forEach(Visitor::close);
     }
 
     Machine.await("the reader to return to rdma")

@@ -9,11 +9,17 @@ import io.penstock.protocol.control.Opaque;
 import io.penstock.rdma.RdmaTest;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
+import io.penstock.systemtest.onesided.CountingProxy;
 import io.penstock.systemtest.onesided.Payloads;
 import java.io.IOException;
+import java.util.List;
+import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -57,6 +63,30 @@ class RdmaResourcesTest
       assertThatThrownBy(() -> bob.read(window)).hasMessageContaining("refused access");
 
       ann.read(window);
+    }
+  }
+
+  @Test
+  void keyReadsNothingForItsPrincipalOnAHostThatIsDenied() throws Exception {
+    String deniedHost = "127.0.0.2";
+    TopicPartition partition = site.topic("one-host", 1, 100);
+    AclBinding allowed = site.allow(Site.ANN, AclOperation.READ, partition);
+    var denial =
+        new AccessControlEntry("User:ann", deniedHost, AclOperation.READ, AclPermissionType.DENY);
+    site.admin.createAcls(List.of(new AclBinding(allowed.pattern(), denial))).all().get();
+    Uuid topicId = site.topicId(partition);
+    String[] detour =
+        rig.own(new CountingProxy(site.broker.port(), deniedHost)).address().split(":", -1);
+    var viaDeniedHost = new Node(site.broker.id(), detour[0], Integer.parseInt(detour[1]));
+    try (Visitor here = site.visitor(Site.ANN);
+        var there = new Visitor(site.runtime(Site.ANN), viaDeniedHost, Transport.RDMA)) {
+      Window window = here.firstWindow(here.openFeed(topicId));
+      assertThatThrownBy(() -> there.openFeed(topicId))
+          .hasCauseInstanceOf(TopicAuthorizationException.class);
+
+      assertThatThrownBy(() -> there.read(window)).hasMessageContaining("refused access");
+
+      here.read(window);
     }
   }
 
