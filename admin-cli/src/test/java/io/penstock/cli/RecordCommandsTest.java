@@ -7,6 +7,9 @@ import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -15,6 +18,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code produce} and {@code consume}. */
@@ -39,7 +43,7 @@ class RecordCommandsTest {
     String large = "x".repeat(700_000);
     String lines = "\u00ff\u00fe\0\n\n  a\rb\t \n\u001b[2J\n" + large + "\n";
 
-    Cli produce = broker.cli("produce " + topic + " --transport " + transport);
+    Cli produce = broker.cli("produce " + topic + " --raw --transport " + transport);
     produce.input((lines + "crlf\r\nlast").getBytes(ISO_8859_1)).succeeds();
     Cli consume = all(topic + " --transport " + transport).succeeds();
 
@@ -47,6 +51,44 @@ class RecordCommandsTest {
     assertThat(produce.stderr()).contains("7 records", "over " + transport);
     assertThat(consume.stderr()).contains("7 records", "over " + transport);
     assertThat(produce.stdout()).isEmpty();
+  }
+
+  @Test
+  void unmarkedBytesAreKeptAndAStrayCrIsPointedOut() {
+    byte[] lines = "\u00e9\0\n\na\rb\n".getBytes(ISO_8859_1);
+    assertThat(broker.cli("produce unmarked").input(lines).succeeds().stderr())
+        .contains("Line 3 has a CR", "3 records");
+    assertThat(all("unmarked").succeeds().bytes()).isEqualTo(lines);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"UTF-8,LF", "UTF-8,CR", "UTF-16LE,CRLF", "UTF-16BE,CR", "UTF-32LE,LF"})
+  void textGivesTheSameRecordsHoweverItWasSaved(String encoding, String endings) {
+    String topic = encoding + "-" + endings;
+    String ending = endings.replace("CR", "\r").replace("LF", "\n");
+    Charset charset = Charset.forName(encoding);
+    String text = "\uFEFFclé:上\nb:😀\n".replace("\n", ending);
+
+    broker.cli("produce " + topic).input(text.getBytes(charset)).succeeds();
+    byte[] padded = (text + ending + " \t" + ending).getBytes(charset);
+    broker.cli("produce " + topic + " --key-separator :").input(padded).succeeds();
+
+    assertThat(all(topic).succeeds().stdout()).isEqualTo("clé:上\nb:😀\n上\n😀\n");
+  }
+
+  @Test
+  void textThatIsCutShortInACharacterIsRefused() {
+    assertThat(broker.cli("produce cut").input(new byte[] {-1, -2, 'a', 0, 'b'}).fails())
+        .contains("byte-order mark", "--raw", "0 records");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"request.timeout.ms=60000", "default.api.timeout.ms=15000"})
+  void oneTimeoutInAFileNeedsNoOther(String line, @TempDir Path home) throws IOException {
+    String file = Files.writeString(home.resolve("client.properties"), line).toString();
+    broker.cli("produce patient --command-config", file).input("x").succeeds();
+    broker.cli("topics list --command-config", file).succeeds();
+    broker.cli("topics list --timeout 17 --command-config", file).succeeds();
   }
 
   @Test

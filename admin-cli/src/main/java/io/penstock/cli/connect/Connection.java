@@ -1,5 +1,8 @@
 package io.penstock.cli.connect;
 
+import static org.apache.kafka.clients.CommonClientConfigs.DEFAULT_API_TIMEOUT_MS_CONFIG;
+import static org.apache.kafka.clients.CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG;
+
 import io.penstock.broker.config.SettingsFile;
 import io.penstock.cli.console.CommandException;
 import java.nio.file.Path;
@@ -9,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.common.config.ConfigDef;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
@@ -16,6 +20,7 @@ import picocli.CommandLine.ScopeType;
 /** The options of every command that talks to a cluster. A command mixes this in. */
 public final class Connection {
   private static final String DEFAULT_SERVER = "127.0.0.1:9092";
+  private static final int DEFAULT_TIMEOUT_SECONDS = 20;
   private static final int MAX_TIMEOUT_SECONDS = 86_400;
 
   @Option(
@@ -47,11 +52,13 @@ public final class Connection {
       paramLabel = "SECONDS",
       scope = ScopeType.INHERIT,
       description = "How long to wait for an answer. Default: 20.")
-  int timeoutSeconds = 20;
+  @Nullable Integer givenTimeoutSeconds;
 
   private @Nullable Map<String, String> settings;
 
   public Duration timeout() {
+    int timeoutSeconds =
+        givenTimeoutSeconds == null ? DEFAULT_TIMEOUT_SECONDS : givenTimeoutSeconds;
     if (timeoutSeconds < 1 || timeoutSeconds > MAX_TIMEOUT_SECONDS) {
       throw new CommandException(
           "--timeout is %d; give 1 to %d seconds".formatted(timeoutSeconds, MAX_TIMEOUT_SECONDS));
@@ -70,9 +77,10 @@ public final class Connection {
   /** Runs {@code work} with an admin client, and abandons what is still in flight afterwards. */
   public <T> T ask(Question<T> work) throws Exception {
     Map<String, Object> adminSettings = settings();
-    String timeoutMs = String.valueOf(timeout().toMillis());
-    adminSettings.putIfAbsent(AdminClientConfig.REQUEST_TIMEOUT_MS_CONFIG, timeoutMs);
-    adminSettings.putIfAbsent(AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, timeoutMs);
+    // The admin client refuses to wait longer for a request than for the whole call.
+    int callMs = millis(adminSettings, DEFAULT_API_TIMEOUT_MS_CONFIG, 0);
+    int requestMs = millis(adminSettings, REQUEST_TIMEOUT_MS_CONFIG, (int) timeout().toMillis());
+    adminSettings.put(REQUEST_TIMEOUT_MS_CONFIG, Math.min(requestMs, callMs));
     // Registering MBeans would be a good part of a short command's time.
     adminSettings.putIfAbsent(AdminClientConfig.METRIC_REPORTER_CLASSES_CONFIG, "");
     Admin admin = Admin.create(adminSettings);
@@ -104,8 +112,18 @@ public final class Connection {
             ? bootstrapServers
             : loaded.getOrDefault(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG, DEFAULT_SERVER);
     loaded.put(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG, servers);
+    long callMs = timeout().toMillis();
+    if (givenTimeoutSeconds == null) {
+      callMs = Math.max(callMs, millis(loaded, REQUEST_TIMEOUT_MS_CONFIG, 0));
+    }
+    loaded.putIfAbsent(DEFAULT_API_TIMEOUT_MS_CONFIG, String.valueOf(callMs));
     BrokerProbe.requireListener(servers, timeout());
     return loaded;
+  }
+
+  private static int millis(Map<String, ?> settings, String key, int absentMs) {
+    Object value = settings.get(key);
+    return value == null ? absentMs : (int) ConfigDef.parseType(key, value, ConfigDef.Type.INT);
   }
 
   /** Admin work with a result. */

@@ -48,8 +48,6 @@ public final class ConsumeCommand implements Callable<Integer> {
     RecordPrinter printer = new RecordPrinter(console, format);
     Map<String, Object> settings = connection.settings();
     transport.applyTo(settings);
-    int timeoutMs = (int) connection.timeout().toMillis();
-    settings.putIfAbsent(ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, timeoutMs);
     settings.putIfAbsent(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
 
     try (RecordSource source =

@@ -14,8 +14,6 @@ import picocli.CommandLine.Option;
 
 /** The options that say how {@code produce} turns a line into a record. */
 final class InputFormat {
-  private static final byte[] BYTE_ORDER_MARK = "\uFEFF".getBytes(UTF_8);
-
   @Option(names = "--key", paramLabel = "KEY", description = "The key of every record.")
   @Nullable String key;
 
@@ -33,6 +31,11 @@ final class InputFormat {
 
   @Option(names = "--json", description = "Each line is a record as 'consume --json' prints it.")
   boolean json;
+
+  @Option(
+      names = "--raw",
+      description = "The input is binary: keep a byte-order mark, and end no line at a CR alone.")
+  boolean raw;
 
   /** Sends the current line to a sink. */
   @FunctionalInterface
@@ -57,7 +60,7 @@ final class InputFormat {
     }
     if (keySeparator != null) {
       byte[] separator = separator(keySeparator);
-      return (line, sink) -> sink.send(split(line, separator, common));
+      return (line, sink) -> sendKeyed(line, separator, common, sink);
     }
     if (key == null && common.isEmpty()) {
       return (line, sink) -> sink.send(line.bytes(), line.position(), line.length());
@@ -78,7 +81,7 @@ final class InputFormat {
   }
 
   private static void sendJson(LineReader line, List<Header> common, RecordSink sink) {
-    if (line.length() == 0) {
+    if (isBlank(line)) {
       return;
     }
     Content content;
@@ -92,22 +95,35 @@ final class InputFormat {
     sink.send(content);
   }
 
-  private static Content split(LineReader line, byte[] separator, List<Header> headers) {
-    // A byte-order mark would make the first key differ, unseen, from the same key further down.
-    boolean marked = line.number() == 1 && holds(line, line.position(), BYTE_ORDER_MARK);
-    int start = line.position() + (marked ? BYTE_ORDER_MARK.length : 0);
+  private static void sendKeyed(
+      LineReader line, byte[] separator, List<Header> headers, RecordSink sink) {
+    int start = line.position();
     for (int i = start; i < end(line); i++) {
       if (holds(line, i, separator)) {
-        return Content.of(
-            System.currentTimeMillis(),
-            Arrays.copyOfRange(line.bytes(), start, i),
-            Arrays.copyOfRange(line.bytes(), i + separator.length, end(line)),
-            headers);
+        sink.send(
+            Content.of(
+                System.currentTimeMillis(),
+                Arrays.copyOfRange(line.bytes(), start, i),
+                Arrays.copyOfRange(line.bytes(), i + separator.length, end(line)),
+                headers));
+        return;
       }
+    }
+    if (isBlank(line)) {
+      return;
     }
     throw new CommandException(
         "line %d has no '%s' after its key; mend the line, or change --key-separator"
             .formatted(line.number(), new String(separator, UTF_8)));
+  }
+
+  private static boolean isBlank(LineReader line) {
+    for (int i = line.position(); i < end(line); i++) {
+      if (line.bytes()[i] != ' ' && line.bytes()[i] != '\t') {
+        return false;
+      }
+    }
+    return true;
   }
 
   private static boolean holds(LineReader line, int position, byte[] text) {

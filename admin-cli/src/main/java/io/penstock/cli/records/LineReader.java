@@ -6,14 +6,15 @@ import java.io.InputStream;
 import java.util.Arrays;
 
 /**
- * Splits bytes into lines that end in LF or CRLF, in place and without decoding them. A last line
- * needs no ending.
+ * Splits bytes into lines, in place and without decoding them. Lines end in LF or CRLF, or in CR if
+ * no LF ends the first. A last line needs no ending.
  */
 final class LineReader {
   private static final int FIRST_CAPACITY_BYTES = 256 << 10;
 
   private final InputStream in;
   private final int maxLineBytes;
+  private final boolean raw;
   private final Runnable beforeWaiting;
   private byte[] buffer = new byte[FIRST_CAPACITY_BYTES];
   private int lineStart;
@@ -22,9 +23,15 @@ final class LineReader {
   private int filled;
   private boolean ended;
   private long number;
+  private byte ending = '\n';
+  private long firstMixedLine;
 
-  /** {@code beforeWaiting} runs whenever more input is needed and none is ready. */
-  LineReader(InputStream in, int maxLineBytes, Runnable beforeWaiting) {
+  /**
+   * @param raw whether a CR alone never ends a line
+   * @param beforeWaiting runs whenever more input is needed and none is ready
+   */
+  LineReader(InputStream in, int maxLineBytes, boolean raw, Runnable beforeWaiting) {
+    this.raw = raw;
     this.in = in;
     this.maxLineBytes = maxLineBytes;
     this.beforeWaiting = beforeWaiting;
@@ -34,13 +41,17 @@ final class LineReader {
   boolean next() throws IOException {
     int searched = 0;
     while (true) {
-      int end = indexOfNewline(buffer, nextStart + searched, filled);
+      int end = indexOf(ending, nextStart + searched, filled);
       if (end >= 0) {
         boolean crlf = end > nextStart && buffer[end - 1] == '\r';
         return take(end - nextStart - (crlf ? 1 : 0), end + 1);
       }
       searched = filled - nextStart;
-      if (ended) {
+      if ((ended || searched - 1 > maxLineBytes) && looksLikeCrLines()) {
+        ending = '\r';
+        searched = 0;
+        continue;
+      } else if (ended) {
         return searched > 0 && take(searched, filled);
       }
       // The last byte may yet turn out to be the CR of an ending.
@@ -67,9 +78,19 @@ final class LineReader {
     return number;
   }
 
-  private static int indexOfNewline(byte[] bytes, int from, int to) {
+  /** The number of the first line so far that holds a line ending of another kind, or 0. */
+  long firstMixedLine() {
+    return firstMixedLine;
+  }
+
+  private boolean looksLikeCrLines() {
+    return !raw && number == 0 && ending == '\n' && indexOf('\r', 0, filled) >= 0;
+  }
+
+  private int indexOf(int wanted, int from, int to) {
+    byte[] bytes = buffer;
     for (int i = from; i < to; i++) {
-      if (bytes[i] == '\n') {
+      if (bytes[i] == wanted) {
         return i;
       }
     }
@@ -82,6 +103,10 @@ final class LineReader {
     lineLength = length;
     nextStart = next;
     number++;
+    int other = ending == '\n' ? '\r' : '\n';
+    if (!raw && firstMixedLine == 0 && indexOf(other, lineStart, lineStart + length) >= 0) {
+      firstMixedLine = number;
+    }
     return true;
   }
 

@@ -1,5 +1,6 @@
 package io.penstock.cli.records;
 
+import io.penstock.broker.config.MarkedText;
 import io.penstock.cli.connect.Connection;
 import io.penstock.cli.connect.TransportOption;
 import io.penstock.cli.console.CommandException;
@@ -9,10 +10,11 @@ import io.penstock.cli.console.Progress;
 import io.penstock.cli.console.Text;
 import io.penstock.client.PenstockClient;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.CharacterCodingException;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
-import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -53,8 +55,6 @@ public final class ProduceCommand implements Callable<Integer> {
     InputFormat.Parser parser = format.parser();
     Map<String, Object> settings = connection.settings();
     transport.applyTo(settings);
-    int timeoutMs = (int) connection.timeout().toMillis();
-    settings.putIfAbsent(CommonClientConfigs.DEFAULT_API_TIMEOUT_MS_CONFIG, timeoutMs);
     settings.putIfAbsent(ProducerConfig.BATCH_SIZE_CONFIG, BATCH_BYTES);
     String limitKey = ProducerConfig.MAX_REQUEST_SIZE_CONFIG;
     Object limit = settings.computeIfAbsent(limitKey, _ -> MAX_LINE_BYTES);
@@ -62,8 +62,15 @@ public final class ProduceCommand implements Callable<Integer> {
 
     try (PenstockClient client = new PenstockClient(settings);
         RecordSink sink = open(client, settings)) {
+      InputStream in = format.raw ? console.in() : MarkedText.unmarked(console.in());
       // Syncing before each wait for input delivers a typed line, or its refusal, at once.
-      copy(new LineReader(console.in(), maxLineBytes, sink::sync), parser, sink);
+      var lines = new LineReader(in, maxLineBytes, format.raw, sink::sync);
+      copy(lines, parser, sink);
+      if (lines.firstMixedLine() > 0) {
+        console.note(
+            "Line %d has a CR or LF inside, which was stored as part of its record."
+                .formatted(lines.firstMixedLine()));
+      }
       console.note(Summary.of("Produced", sink.acknowledgedCount(), sink.transports()));
     }
     return 0;
@@ -77,8 +84,7 @@ public final class ProduceCommand implements Callable<Integer> {
         client.openWriter(new TopicPartition(topic, partition == null ? 0 : partition)));
   }
 
-  private void copy(LineReader lines, InputFormat.Parser parser, RecordSink sink)
-      throws IOException {
+  private void copy(LineReader lines, InputFormat.Parser parser, RecordSink sink) {
     try (Progress progress = console.progress()) {
       while (lines.next()) {
         parser.send(lines, sink);
@@ -87,7 +93,13 @@ public final class ProduceCommand implements Callable<Integer> {
         }
       }
       sink.sync();
-    } catch (CommandException | KafkaException e) {
+    } catch (CharacterCodingException e) {
+      String why =
+          "the input is not the text that its byte-order mark announces; save it as UTF-8, or pass"
+              + " --raw if it is binary";
+      throw new PartlyDoneException(
+          new CommandException(why, e), settle(sink) + " stored before that");
+    } catch (CommandException | KafkaException | IOException e) {
       throw new PartlyDoneException(e, settle(sink) + " stored before that");
     }
   }

@@ -21,7 +21,8 @@ class LineReaderTest {
       @ForAll @Chars({'a', '\r', '\n', 0, 0xff}) String input,
       @ForAll @IntRange(min = 1, max = 9) int chunkBytes)
       throws IOException {
-    List<String> expected = new ArrayList<>(List.of(input.split("\r?\n", -1)));
+    String ending = input.contains("\n") ? "\r?\n" : "\r";
+    List<String> expected = new ArrayList<>(List.of(input.split(ending, -1)));
     if (expected.getLast().isEmpty()) {
       expected.removeLast();
     }
@@ -33,6 +34,13 @@ class LineReaderTest {
     String full = "x".repeat(1 << 20);
     assertThat(lines("a\n" + full + "\r\n" + full + "\n" + full, 100_000, full.length()))
         .containsExactly("a", full, full, full);
+  }
+
+  @Test
+  void linesThatEndInCrMayTogetherPassTheLimit() throws IOException {
+    assertThat(lines("line\r".repeat(200_000), 4096, 300_000))
+        .hasSize(200_000)
+        .containsOnly("line");
   }
 
   @Test
@@ -51,7 +59,7 @@ class LineReaderTest {
             return super.read(bytes, position, Math.min(length, chunkBytes));
           }
         };
-    LineReader reader = new LineReader(in, maxBytes, () -> {});
+    LineReader reader = new LineReader(in, maxBytes, false, () -> {});
     List<String> lines = new ArrayList<>();
     while (reader.next()) {
       lines.add(new String(reader.bytes(), reader.position(), reader.length(), ISO_8859_1));

@@ -1,28 +1,29 @@
 package io.penstock.broker.config;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_16;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.StringReader;
-import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Map;
-import java.util.Properties;
+import java.util.PropertyResourceBundle;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.kafka.common.config.ConfigException;
 
 /** Reads a properties file, whichever editor and system wrote it. */
 public final class SettingsFile {
   private static final int MAX_BYTES = 1 << 20;
-  private static final String BYTE_ORDER_MARK = "\uFEFF";
+  private static final Pattern INVISIBLE = Pattern.compile("[\\p{Cf}\\p{Z}&&[^ ]]");
+  private static final Pattern QUOTE = Pattern.compile("[\"'`\\p{Pi}\\p{Pf}\\u201E]");
+  private static final Pattern COMMENT = Pattern.compile("\\s#|(^|\\s)(#|//|;|!)\\s");
 
   private SettingsFile() {}
 
@@ -33,13 +34,19 @@ public final class SettingsFile {
    */
   public static Map<String, String> read(Path file) {
     try (InputStream in = Files.newInputStream(file)) {
-      byte[] bytes = in.readNBytes(MAX_BYTES + 1);
+      byte[] bytes = MarkedText.unmarked(in).readNBytes(MAX_BYTES + 1);
       if (bytes.length > MAX_BYTES) {
         throw unreadable(file, "it is larger than 1 MiB");
       }
-      Map<String, String> values = parse(decode(bytes));
-      values.forEach((key, value) -> refuseQuotes(file, key, value));
-      return values;
+      String content = new String(bytes, ISO_8859_1);
+      if (content.contains("\0")) {
+        throw unreadable(file, "it is binary, or UTF-16 with no byte-order mark; save it as UTF-8");
+      }
+      // An escaped # is no comment, but parsing hides the difference.
+      parse(content.replace("\\#", "_")).forEach((key, value) -> checkSyntax(file, key, value));
+      return parse(content);
+    } catch (CharacterCodingException e) {
+      throw unreadable(file, "it is not in the encoding that it starts in; save it as UTF-8");
     } catch (NoSuchFileException e) {
       throw unreadable(file, "it does not exist");
     } catch (AccessDeniedException e) {
@@ -51,34 +58,35 @@ public final class SettingsFile {
     }
   }
 
-  private static Map<String, String> parse(String text) throws IOException {
+  /** Takes a file's bytes, one to a character. */
+  private static Map<String, String> parse(String bytes) throws IOException {
     // A space after a backslash would otherwise stop it from continuing the line.
-    String stripped = text.lines().map(String::stripTrailing).collect(joining("\n"));
-    Properties properties = new Properties();
-    properties.load(new StringReader(stripped));
+    String stripped = bytes.lines().map(String::stripTrailing).collect(joining("\n"));
+    // Unlike Properties, a bundle reads UTF-8 as well as the Latin-1 of Kafka's files.
+    var bundle =
+        new PropertyResourceBundle(new ByteArrayInputStream(stripped.getBytes(ISO_8859_1)));
     Map<String, String> values = new TreeMap<>();
-    properties.forEach((key, value) -> values.put((String) key, (String) value));
+    bundle.keySet().forEach(key -> values.put(key, bundle.getString(key)));
     return values;
   }
 
-  /** Quotes would become part of a folder's or a user's name. A password may really have them. */
-  private static void refuseQuotes(Path file, String key, String value) {
-    if (value.matches("\"[^\"]*\"|'[^']*'") && !key.endsWith("password")) {
+  /** Refuses what would silently become part of a folder's or a user's name. */
+  private static void checkSyntax(Path file, String key, String value) {
+    // Secrets may really have any of it.
+    boolean free = key.endsWith("password") || key.endsWith("jaas.config");
+    Matcher invisible = INVISIBLE.matcher(free ? key : key + value);
+    if (invisible.find()) {
+      throw unreadable(
+          file,
+          "the line of %s has the invisible character U+%04X; remove it"
+              .formatted(key, invisible.group().codePointAt(0)));
+    } else if (!key.endsWith("password") && QUOTE.matcher(value).lookingAt()) {
       throw unreadable(file, "the value of " + key + " is in quotes; remove them");
-    }
-  }
-
-  private static String decode(byte[] bytes) {
-    int mark = bytes.length < 2 ? 0 : ByteBuffer.wrap(bytes).getChar();
-    if (mark == 0xFEFF || mark == 0xFFFE) {
-      return new String(bytes, UTF_16);
-    }
-    try {
-      String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-      return text.startsWith(BYTE_ORDER_MARK) ? text.substring(1) : text;
-    } catch (CharacterCodingException e) {
-      // Kafka reads its files as Latin-1, so an existing one may be in that.
-      return new String(bytes, ISO_8859_1);
+    } else if (!free && COMMENT.matcher(value).find()) {
+      throw unreadable(
+          file,
+          "the value of %s ends in a comment; give it a line of its own, or write \\# for a #"
+              .formatted(key));
     }
   }
 

@@ -72,7 +72,7 @@ public final class NetworkSettings {
           -1,
           Long.MAX_VALUE,
           "Memory for the requests and replies of all connections, which also limits one request."
-              + " -1 means a quarter of the heap limit.");
+              + " Batches larger than their rings have as much again. -1 means a quarter of the heap limit.");
 
   public static final Setting<Integer> SEND_BUFFER_BYTES =
       Setting.ofInt(
