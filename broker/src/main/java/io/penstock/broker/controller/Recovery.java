@@ -45,6 +45,7 @@ final class Recovery {
       return;
     }
     ends.keySet().retainAll(awaited);
+    dropThoseBehindAnEmptiedLog(ends);
     if (newestCoversAll(ends, candidates, change.before.leaderEpoch() - 1)) {
       change.restartWith(mostComplete(ends));
     }
@@ -57,8 +58,23 @@ final class Recovery {
       throw new EligibleLeadersNotAvailableException(
           "No replica is running, or one has yet to say where its log ends");
     }
+    dropThoseBehindAnEmptiedLog(ends);
     change.candidates().forEach(change::forget);
     change.restartWith(mostComplete(ends));
+  }
+
+  /**
+   * A log whose records have all been deleted may name no epoch. But only committed records are
+   * deleted, so a log that ends sooner is behind it.
+   */
+  private static void dropThoseBehindAnEmptiedLog(Map<Integer, LogEnd> ends) {
+    long committed =
+        ends.values().stream()
+            .filter(end -> end.lastEpoch() < 0)
+            .mapToLong(LogEnd::endOffset)
+            .max()
+            .orElse(0);
+    ends.values().removeIf(end -> end.endOffset() < committed);
   }
 
   /**

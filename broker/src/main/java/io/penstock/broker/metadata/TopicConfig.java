@@ -114,10 +114,6 @@ public final class TopicConfig {
     return (Integer) value(TopicSetting.MAX_MESSAGE_BYTES);
   }
 
-  public int minInsyncReplicas() {
-    return (Integer) value(TopicSetting.MIN_INSYNC_REPLICAS);
-  }
-
   public long deleteRetentionMs() {
     return (Long) value(TopicSetting.DELETE_RETENTION_MS);
   }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.Eligibility;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.Uuid;
@@ -55,6 +56,17 @@ class LevelTest {
     s.heartbeat(2, s.image.version());
     s.settle();
     assertThat(s.image.level()).isEqualTo(NEWEST);
+  }
+
+  @Test
+  void noEligibilityIsStoredAtTheFirstLevel() {
+    register(4, FIRST);
+    s.start(1, 2, 3).withReplicas(1, 2, 3).kill(2, 3);
+    s.kill(1);
+    s.start(1);
+
+    assertThat(s.partition().suspects()).containsExactly(1);
+    assertThat(s.partition().eligibility()).isEqualTo(Eligibility.NONE);
   }
 
   private void register(int id, int level) {

@@ -8,16 +8,20 @@ import io.penstock.cli.console.Console;
 import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
 
-/** Runs {@code penstock cluster} inside the test's JVM. */
+/** Runs {@code penstock} inside the test's JVM. */
 final class Commands {
   private Commands() {}
 
-  /** Checks that the command succeeds, and returns its output with single spaces. */
   static String cluster(String bootstrapServers, String arguments) {
+    return run(bootstrapServers, "cluster " + arguments);
+  }
+
+  /** Checks that the command succeeds, and returns its output with single spaces. */
+  static String run(String bootstrapServers, String arguments) {
     var output = new ByteArrayOutputStream();
     var errors = new ByteArrayOutputStream();
     Console console = Console.of(InputStream.nullInputStream(), output, errors, false);
-    String command = "cluster " + arguments + " --bootstrap-server " + bootstrapServers;
+    String command = arguments + " --bootstrap-server " + bootstrapServers;
     assertThat(Penstock.run(console, command.split(" ")))
         .as(() -> command + ": " + errors.toString(UTF_8))
         .isZero();

@@ -52,6 +52,7 @@ final class World {
   boolean faulty;
   int elections;
   int truncations;
+  boolean stalemate;
 
   /** The metadata level that the brokers read. Some runs begin in the middle of an upgrade. */
   int level;
@@ -60,7 +61,6 @@ final class World {
   private final long[][] cutUntilNs = new long[BROKERS + 1][BROKERS + 1];
   private final BatchBuilder builder = new BatchBuilder();
   private final CopyBuffer[] copyBuffers = {new CopyBuffer(400), new CopyBuffer(400)};
-  private boolean stalemate;
   private boolean overtaking;
   private boolean producing = true;
   private long serial;
