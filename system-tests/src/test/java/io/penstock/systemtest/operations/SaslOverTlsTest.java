@@ -212,6 +212,7 @@ class SaslOverTlsTest {
     String voter = "127.0.0.1:" + Machine.freePort();
     Map<String, String> member = new HashMap<>(secured);
     member.put("controller.quorum.voters", "1@" + voter);
+    member.put("listener.security.protocol.map", "CONTROLLER:SSL");
     member.put("ssl.truststore.type", "PEM");
     member.put("ssl.truststore.location", certificate.toString());
     member.put(
