@@ -107,6 +107,7 @@ public final class Connection {
       loaded.putAll(SettingsFile.read(settingsFile));
     }
     loaded.putAll(properties);
+    SecurityCheck.requireEffective(loaded);
     String servers =
         bootstrapServers != null
             ? bootstrapServers

@@ -1,8 +1,5 @@
 package io.penstock.systemtest.cluster;
 
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
-import java.io.IOException;
-import org.junit.jupiter.api.BeforeEach;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.systemtest.harness.BrokerProcess;
@@ -10,13 +7,16 @@ import io.penstock.systemtest.harness.Cluster;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Release;
 import io.penstock.systemtest.harness.Rig;
+import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
 import java.util.Map;
 import org.apache.kafka.common.security.scram.ScramLoginModule;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The manual's steps for upgrading a cluster with TLS, SASL and ACLs, taken under load. */
@@ -114,7 +114,8 @@ class SecureUpgradeTest {
       trusted.store(out, PASSWORD.toCharArray());
     }
     Map<String, Object> trust =
-        Map.of("ssl.truststore.location", trustStore.toString(), "ssl.truststore.password", PASSWORD);
+        Map.of(
+            "ssl.truststore.location", trustStore.toString(), "ssl.truststore.password", PASSWORD);
     trust.forEach(cluster::set);
     cluster
         .set("transports", "tcp")
