@@ -16,6 +16,7 @@ import io.penstock.broker.onesided.OneSidedService;
 import io.penstock.broker.onesided.OneSidedSettings;
 import io.penstock.broker.onesided.SoftRoceSetup;
 import io.penstock.broker.partition.Partitions;
+import io.penstock.broker.partition.Repairs;
 import io.penstock.broker.raft.LocalBroker;
 import io.penstock.broker.raft.RaftMetadataService;
 import io.penstock.broker.security.Authorizer;
@@ -124,6 +125,7 @@ public final class Broker implements AutoCloseable {
                 peerSecurity,
                 settings.get(OneSidedSettings.TRANSPORTS)));
     Partitions partitions = own(Partitions.start(settings, folder, metadata, followers::follow));
+    own(Repairs.start(settings, partitions, metadata, followers));
 
     Apis apis = new Apis();
     own(new KafkaApis(settings, metadata, authorizer))
@@ -144,6 +146,7 @@ public final class Broker implements AutoCloseable {
     var sources =
         new Sources(
             settings.get(NodeSettings.LOG_DIRS),
+            folder.room(),
             server,
             metadata,
             partitions,

@@ -100,6 +100,10 @@ final class BatchReader {
     return expectedOffset;
   }
 
+  int leaderEpoch() {
+    return Batch.leaderEpoch(block, at());
+  }
+
   long maxTimestamp() {
     return Batch.maxTimestamp(block, at());
   }
@@ -131,8 +135,11 @@ final class BatchReader {
     return block.slice(at(), sizeBytes);
   }
 
+  /** Whoever comes across damage marks the segment for repair. */
   LogDamagedException damaged(String reason) {
-    return new LogDamagedException(file.path(), position, expectedOffset, reason);
+    var damage = new LogDamagedException(file.path(), position, expectedOffset, reason);
+    file.noteDamage(damage);
+    return damage;
   }
 
   private void load(int bytes) throws IOException {

@@ -35,7 +35,7 @@ public final class DataFolder implements AutoCloseable {
   private final ExecutorService reclaimer =
       Executors.newSingleThreadExecutor(
           Thread.ofPlatform().name("penstock-reclaimer").daemon().factory());
-  private final Disk disk = new Disk(reclaimer, true);
+  private final Disk disk;
   private final Map<Path, SegmentedLog> logs = new HashMap<>();
 
   /** Partitions that an unclean end left, and that have not been recovered since. */
@@ -47,6 +47,7 @@ public final class DataFolder implements AutoCloseable {
   private DataFolder(Path path, int nodeId, FolderLock lock) throws IOException {
     this.path = path;
     this.lock = lock;
+    disk = new Disk(reclaimer, true, new Room(path));
     formatted = !Files.exists(path.resolve(FolderIdentity.FILE));
     if (formatted) {
       new FolderIdentity(nodeId, Uuid.randomUuid(), null).write(path);
@@ -181,6 +182,11 @@ public final class DataFolder implements AutoCloseable {
     return openLog(StoredPartition.of(path, topic, partition, topicId).path(), config, true);
   }
 
+  /** The files of a log that is not open, as they are now. */
+  public ClosedLog closedLog(String topic, int partition, Uuid topicId, LogConfig config) {
+    return new ClosedLog(StoredPartition.of(path, topic, partition, topicId).path(), disk, config);
+  }
+
   /** Deletes a partition, open or not, whose writer has stopped. Does nothing if it is absent. */
   public synchronized void deleteLog(String topic, int partition, Uuid topicId) {
     Path folder = StoredPartition.of(path, topic, partition, topicId).path();
@@ -199,6 +205,10 @@ public final class DataFolder implements AutoCloseable {
     } catch (IOException e) {
       throw new KafkaStorageException("Cannot delete " + folder + ": " + e, e);
     }
+  }
+
+  public Room room() {
+    return disk.room();
   }
 
   public long totalBytes() {

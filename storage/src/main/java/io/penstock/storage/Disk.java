@@ -21,11 +21,17 @@ class Disk {
 
   private final Executor reclaimer;
   private final boolean writable;
+  private final Room room;
 
   /** Frees deleted segments on {@code reclaimer}, since that can take a long time. */
-  Disk(Executor reclaimer, boolean writable) {
+  Disk(Executor reclaimer, boolean writable, Room room) {
     this.reclaimer = reclaimer;
     this.writable = writable;
+    this.room = room;
+  }
+
+  Room room() {
+    return room;
   }
 
   FileChannel open(Path path) throws IOException {

@@ -61,7 +61,8 @@ public final class FolderInspector implements AutoCloseable {
   /** Checks the CRC and offsets of every batch, up to the first damage. */
   public Report walk(StoredPartition partition, BatchVisitor visitor) {
     try {
-      LogSurvey survey = new LogSurvey(partition.path(), new Disk(Runnable::run, false), visitor);
+      Disk disk = new Disk(Runnable::run, false, new Room(path));
+      LogSurvey survey = new LogSurvey(partition.path(), disk, visitor);
       survey.run(!RunMarks.wasClean(path) && RunMarks.machineRestarted(path));
       return report(survey);
     } catch (IOException e) {

@@ -1,6 +1,7 @@
 package io.penstock.storage;
 
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -88,11 +89,29 @@ public interface Log extends AutoCloseable {
   boolean maintain(long nowMs);
 
   /**
-   * Background: checks every batch's CRC and offsets.
+   * Background, one thread at a time: takes a step of about a megabyte in the search for damage. A
+   * pass over the whole log begins once in each interval, and goes on after a restart.
    *
-   * @throws LogDamagedException at the first damage, to whose offset a replica can truncate
+   * @return the bytes read, or 0 if no pass is under way
    */
-  void verify();
+  long scrub(long nowMs, long intervalMs);
+
+  /** Background: searches about a megabyte for damage, from an offset on. */
+  void check(long offset);
+
+  /** For each segment in which any reader has found damage, the first that was found. */
+  List<LogDamagedException> damage();
+
+  /** Background: intact batches from an offset on, committed or not, for another's repair. */
+  Excerpt excerpt(long offset);
+
+  /**
+   * Background: replaces the damaged segment that holds an offset by a new file, with donors'
+   * batches in place of the damaged ones. The writer must first roll, if that is the active one.
+   *
+   * @return false if it is as it was, as when no donor has the batches
+   */
+  boolean repair(long offset, List<Donor> donors, long nowMs);
 
   void reconfigure(LogConfig config);
 

@@ -177,8 +177,14 @@ final class LogAppender {
     }
     Segment active = state.active();
     try {
+      state.disk.room().take(length);
+    } catch (IOException e) {
+      throw new WriteRefusedException(active.path(), e);
+    }
+    try {
       active.file().write(buffer, from, length, active.endPosition());
     } catch (IOException e) {
+      state.disk.room().onRefused(e);
       throw undo(active, length, e);
     }
     synchronized (state) {

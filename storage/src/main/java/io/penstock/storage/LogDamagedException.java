@@ -10,15 +10,7 @@ public final class LogDamagedException extends KafkaStorageException {
   private final long offset;
 
   LogDamagedException(Path file, int position, long offset, String reason) {
-    super(
-        file
-            + " is damaged at offset "
-            + offset
-            + " (byte "
-            + position
-            + "): "
-            + reason
-            + ". Restore it from a replica or a backup");
+    super(file + " is damaged at offset " + offset + " (byte " + position + "): " + reason);
     this.file = file;
     this.position = position;
     this.offset = offset;

@@ -103,31 +103,6 @@ final class LogReader {
     }
   }
 
-  void verify() {
-    long limitOffset = state.endOffset;
-    for (long offset = state.startOffset; ; ) {
-      Segment segment = retainNext(offset, limitOffset);
-      if (segment == null) {
-        return;
-      }
-      try {
-        BatchReader batches = new BatchReader(segment, Mark.START, segment.endPosition());
-        while (batches.next()) {
-          batches.requireIntact();
-          if (batches.baseOffset() != batches.expectedOffset()
-              && batches.baseOffset() > state.gapsBelowOffset) {
-            throw batches.damaged("a batch's base offset is wrong");
-          }
-        }
-        offset = batches.nextOffset();
-      } catch (IOException e) {
-        throw unreadable(segment.path(), e);
-      } finally {
-        segment.release();
-      }
-    }
-  }
-
   /** Returns a reader on the first batch that ends at or after an offset of this segment. */
   static BatchReader seek(Segment segment, SegmentIndex index, long offset) throws IOException {
     Mark from = index.floorByOffset(offset);

@@ -24,6 +24,7 @@ final class LogSurvey {
 
   final List<Found> segments = new ArrayList<>();
   final Checkpoint checkpoint;
+  final boolean gapsAnywhere;
 
   /** Segments that were superseded, or that lie beyond the good records. */
   final List<SegmentName> leftovers = new ArrayList<>();
@@ -36,7 +37,6 @@ final class LogSurvey {
 
   private final Path folder;
   private final Disk disk;
-  private final boolean gapsAnywhere;
   private final FolderInspector.@Nullable BatchVisitor visitor;
   private final long nowMs = System.currentTimeMillis();
 
@@ -121,7 +121,7 @@ final class LogSurvey {
     }
   }
 
-  private List<SegmentName> listSegments() throws IOException {
+  List<SegmentName> listSegments() throws IOException {
     List<SegmentName> names = new ArrayList<>();
     for (Path path : Disk.list(folder)) {
       SegmentName.parse(folder, path)

@@ -8,6 +8,7 @@ final class SegmentDraft implements AutoCloseable {
   private static final int BUFFER_BYTES = 256 << 10;
 
   private final SegmentName name;
+  private final Room room;
   private final SegmentFile file;
   private final SegmentIndex index;
   private final ByteBuffer pending = ByteBuffer.allocate(BUFFER_BYTES);
@@ -16,9 +17,14 @@ final class SegmentDraft implements AutoCloseable {
   private boolean committed;
 
   SegmentDraft(LogState state, long baseOffset) throws IOException {
-    name = state.newName(baseOffset);
-    file = SegmentFile.create(state.disk, name.draft(), 0);
-    index = new SegmentIndex(baseOffset);
+    this(state.disk, state.newName(baseOffset));
+  }
+
+  SegmentDraft(Disk disk, SegmentName name) throws IOException {
+    this.name = name;
+    room = disk.room();
+    file = SegmentFile.create(disk, name.draft(), 0);
+    index = new SegmentIndex(name.baseOffset());
   }
 
   /** Adds a batch that runs from zero to the buffer's limit. */
@@ -39,6 +45,10 @@ final class SegmentDraft implements AutoCloseable {
 
   long nextOffset() {
     return index.nextOffset();
+  }
+
+  int sizeBytes() {
+    return index.endPosition();
   }
 
   /** Sizes the file for at least {@code recordBytes}, and forces it. */
@@ -72,6 +82,7 @@ final class SegmentDraft implements AutoCloseable {
   }
 
   private void write(ByteBuffer bytes, int length) throws IOException {
+    room.lend(length);
     file.write(bytes, 0, length, writtenBytes);
     writtenBytes += length;
   }

@@ -37,6 +37,7 @@ final class SegmentFile {
   private final Disk disk;
   private volatile Path path;
   private volatile @Nullable FileChannel channel;
+  private volatile @Nullable LogDamagedException damage;
 
   SegmentFile(Disk disk, Path path) {
     this.disk = disk;
@@ -59,6 +60,17 @@ final class SegmentFile {
 
   Path path() {
     return path;
+  }
+
+  /** The first damage that was found. It stays, since a repair writes another file. */
+  @Nullable LogDamagedException damage() {
+    return damage;
+  }
+
+  synchronized void noteDamage(LogDamagedException found) {
+    if (damage == null) {
+      damage = found;
+    }
   }
 
   void growTo(int capacityBytes) throws IOException {

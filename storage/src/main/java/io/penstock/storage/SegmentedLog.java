@@ -14,6 +14,8 @@ final class SegmentedLog implements Log {
   private final LogFlusher flusher;
   private final LogTruncator truncator;
   private final Compactor compactor;
+  private final LogScrub scrub;
+  private final LogRepair repair;
   private volatile boolean closedCleanly;
 
   SegmentedLog(LogState state) {
@@ -23,6 +25,8 @@ final class SegmentedLog implements Log {
     flusher = new LogFlusher(state);
     truncator = new LogTruncator(state, flusher);
     compactor = new Compactor(state, flusher);
+    scrub = new LogScrub(state);
+    repair = new LogRepair(state, flusher);
     locateWatermark(state.highWatermark);
   }
 
@@ -137,8 +141,31 @@ final class SegmentedLog implements Log {
   }
 
   @Override
-  public void verify() {
-    reader.verify();
+  public long scrub(long nowMs, long intervalMs) {
+    return scrub.step(nowMs, intervalMs);
+  }
+
+  @Override
+  public void check(long offset) {
+    scrub.check(offset);
+  }
+
+  @Override
+  public List<LogDamagedException> damage() {
+    return scrub.damage();
+  }
+
+  @Override
+  public Excerpt excerpt(long offset) {
+    return repair.excerpt(offset);
+  }
+
+  @Override
+  public boolean repair(long offset, List<Donor> donors, long nowMs) {
+    // Two rewrites of one segment would leave recovery unsure which is current.
+    synchronized (compactor) {
+      return repair.repair(offset, donors, nowMs);
+    }
   }
 
   @Override
@@ -267,6 +294,7 @@ final class SegmentedLog implements Log {
         return;
       }
       try {
+        scrub.save();
         flusher.checkpoint();
         closedCleanly = true;
       } finally {

@@ -58,10 +58,11 @@ final class TailSearch {
     return finding;
   }
 
-  private static boolean isPlausible(ByteBuffer block, int at, int availableBytes) {
+  static boolean isPlausible(ByteBuffer block, int at, int availableBytes) {
     int sizeBytes = Batch.sizeBytes(block, at);
     int count = Batch.recordCount(block, at);
-    return sizeBytes >= Batch.HEADER_BYTES
+    return Batch.magic(block, at) == Batch.MAGIC
+        && sizeBytes >= Batch.HEADER_BYTES
         && sizeBytes <= availableBytes
         && count >= 0
         && count - 1 <= Batch.lastOffsetDelta(block, at);

@@ -89,7 +89,7 @@ class CleanupTest extends LogFixture {
     }
     passes.join();
     crashAndReopen();
-    log.verify();
+    verify();
     assertThat(contents(log)).containsExactlyInAnyOrderElementsOf(latest.values());
   }
 

@@ -39,7 +39,7 @@ abstract class LogFixture {
     boolean forceFails;
 
     FaultyDisk() {
-      super(Runnable::run, true);
+      super(Runnable::run, true, new Room(Path.of("unused"), Long.MAX_VALUE, () -> Long.MAX_VALUE));
     }
 
     @Override
@@ -144,6 +144,14 @@ abstract class LogFixture {
       }
     }
     return records;
+  }
+
+  /** Runs a whole pass of the scrub, and throws the first damage that the log knows of. */
+  void verify() {
+    while (log.scrub(nowMs, 0) >= Excerpt.BYTES) {}
+    if (!log.damage().isEmpty()) {
+      throw log.damage().getFirst();
+    }
   }
 
   Path fileOf(long offset) {

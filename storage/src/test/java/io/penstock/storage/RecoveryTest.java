@@ -68,14 +68,14 @@ class RecoveryTest extends LogFixture {
     log.checkpoint();
     flipBit(fileOf(4), log.locate(4).position() + 100);
     crashAndReopen();
-    assertThatThrownBy(log::verify)
+    assertThatThrownBy(this::verify)
         .isInstanceOfSatisfying(
             LogDamagedException.class, e -> assertThat(e.offset()).isEqualTo(4));
 
     crash();
     log = LogRecovery.open(folder, disk, config, false, true);
     crashAndReopen();
-    log.verify();
+    verify();
     assertThat(appendSequenced(0, 3)).isEqualTo(3);
     assertThat(appendSequenced(0, 4)).isEqualTo(4);
     assertThat(log.endOffset()).isEqualTo(5);

@@ -94,7 +94,8 @@ public final class KafkaApis implements AutoCloseable {
         InitProducerIdRequestData.class,
         new InitProducerIdHandler(metadata, authorizer));
     apis.register(ApiKeys.PRODUCE, ProduceRequestData.class, new ProduceHandler(access, workers));
-    apis.register(ApiKeys.FETCH, FetchRequestData.class, new FetchHandler(access, fetchMaxBytes));
+    apis.register(
+        ApiKeys.FETCH, FetchRequestData.class, new FetchHandler(access, workers, fetchMaxBytes));
     apis.register(
         ApiKeys.LIST_OFFSETS,
         ListOffsetsRequestData.class,

@@ -65,6 +65,10 @@ public sealed interface Command {
   /** A replica is damaged or offline. */
   record LeaveIsr(int brokerId, long brokerEpoch, Uuid topicId, int partition) implements Command {}
 
+  /** A replica is whole, but can store no more. From {@link MetadataLevel#SECOND} on. */
+  record StepAside(int brokerId, long brokerEpoch, Uuid topicId, int partition)
+      implements Command {}
+
   /** A leader has served a DeleteRecords. */
   record NoteDeletion(Uuid topicId, int partition, RecordDeletion deletion) implements Command {}
 

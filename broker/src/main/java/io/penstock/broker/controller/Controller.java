@@ -65,6 +65,10 @@ public final class Controller {
           Registrations.checkEpoch(image, c.brokerId(), c.brokerEpoch());
           yield elections.alterIsr(image, c);
         }
+        case Command.StepAside c -> {
+          Registrations.checkEpoch(image, c.brokerId(), c.brokerEpoch());
+          yield elections.stepAside(image, c);
+        }
         case Command.LeaveIsr c -> {
           Registrations.checkEpoch(image, c.brokerId(), c.brokerEpoch());
           yield elections.leaveIsr(image, c);

@@ -101,6 +101,17 @@ final class Elections {
     return Decision.commit(change.record());
   }
 
+  /** The replica stays eligible, and goes only if a live one is left to serve the reads. */
+  Decision stepAside(ClusterImage image, Command.StepAside command) {
+    PartitionChange change = PartitionChange.of(image, command.topicId(), command.partition());
+    change.setIsr(change.isr.stream().filter(id -> id != command.brokerId()).toList());
+    if (change.firstElectable(image) == PartitionInfo.NO_LEADER) {
+      throw new EligibleLeadersNotAvailableException("No other replica is running and in sync");
+    }
+    repair(image, change);
+    return Decision.commit(change.record());
+  }
+
   Decision alterIsr(ClusterImage image, Command.AlterIsr command) {
     IsrChange proposal = command.change();
     PartitionChange change = PartitionChange.of(image, proposal.topicId(), proposal.partition());

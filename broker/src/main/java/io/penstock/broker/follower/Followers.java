@@ -4,23 +4,28 @@ import io.penstock.broker.config.HostPort;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.partition.Donors;
 import io.penstock.broker.partition.FollowedLog;
 import io.penstock.broker.partition.PartitionSettings;
 import io.penstock.client.Transport;
 import io.penstock.client.link.Fallback;
 import io.penstock.client.link.FeedRequest;
+import io.penstock.client.wire.FetchApi;
+import io.penstock.storage.Donor;
+import io.penstock.storage.Excerpt;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.Node;
+import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** All the copying that this broker does from others. Safe for any thread. */
-public final class Followers implements AutoCloseable {
+public final class Followers implements Donors, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Followers.class);
 
   private final MetadataService metadata;
@@ -57,9 +62,8 @@ public final class Followers implements AutoCloseable {
     if (closed) {
       return;
     }
-    BrokerInfo broker = metadata.image().broker(log.leaderId());
-    HostPort address = broker == null ? null : broker.endpoints().get(listenerName);
-    if (address == null) {
+    Node leader = nodeOf(log.leaderId());
+    if (leader == null) {
       LOG.error(
           "Cannot replicate {}: broker {} has no listener named {}. Give every broker the same inter.broker.listener.name",
           log.partition(),
@@ -68,20 +72,24 @@ public final class Followers implements AutoCloseable {
       return;
     }
     // An address changes only with a restart, which gives each of the leader's logs a new epoch.
-    Node leader = new Node(log.leaderId(), address.host(), address.port());
-    if (peers == null) {
-      peers = Peers.open(metadata.brokerId(), leader, security, transports);
-    }
     LeaderCopier copier = byLeader.get(leader.id());
     if (copier == null || !copier.leader().equals(leader)) {
       if (copier != null) {
         var _ = copier.stop();
       }
       var self = new FeedRequest.Follower(metadata.brokerId(), metadata.brokerEpoch());
-      copier = LeaderCopier.start(leader, self, peers, spinNs);
+      copier = LeaderCopier.start(leader, self, peersWith(leader), spinNs);
       byLeader.put(leader.id(), copier);
     }
     copier.add(log);
+  }
+
+  @Override
+  public synchronized Donor on(int brokerId, Uuid topicId, int partition) {
+    Node node = closed ? null : nodeOf(brokerId);
+    return node == null
+        ? _ -> Excerpt.NONE
+        : new RemoteDonor(peersWith(node).brokers(), node, new FetchApi.Key(topicId, partition));
   }
 
   /** Every partition that this broker follows, with its transport and lag. */
@@ -103,5 +111,18 @@ public final class Followers implements AutoCloseable {
     if (peers != null) {
       peers.close();
     }
+  }
+
+  private @Nullable Node nodeOf(int brokerId) {
+    BrokerInfo broker = metadata.image().broker(brokerId);
+    HostPort address = broker == null ? null : broker.endpoints().get(listenerName);
+    return address == null ? null : new Node(brokerId, address.host(), address.port());
+  }
+
+  private Peers peersWith(Node anyPeer) {
+    if (peers == null) {
+      peers = Peers.open(metadata.brokerId(), anyPeer, security, transports);
+    }
+    return peers;
   }
 }

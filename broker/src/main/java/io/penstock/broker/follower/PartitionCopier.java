@@ -9,8 +9,10 @@ import io.penstock.client.link.FeedRequest;
 import io.penstock.client.link.ReadLink;
 import io.penstock.client.link.TransportUnavailableException;
 import io.penstock.client.network.Failures;
+import io.penstock.client.wire.FetchApi;
 import io.penstock.client.wire.OffsetApis;
 import io.penstock.storage.EpochEnd;
+import io.penstock.storage.Excerpt;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.TopicPartition;
@@ -45,6 +47,7 @@ final class PartitionCopier {
   private @Nullable CompletableFuture<Runnable> answer;
 
   private @Nullable FedLog source;
+  private CompletableFuture<?> damageReport = CompletableFuture.completedFuture(Excerpt.NONE);
   private long retryAtNs;
   private long backoffNs = FIRST_BACKOFF_NS;
   private long reportedNs;
@@ -98,6 +101,9 @@ final class PartitionCopier {
     } catch (TransportUnavailableException e) {
       throw e;
     } catch (RuntimeException e) {
+      if (source != null && !isRoutine(e) && !log.lacksRoom()) {
+        reportDamage(upstream);
+      }
       onFailure(e, nowNs);
       return true;
     }
@@ -182,12 +188,23 @@ final class PartitionCopier {
     return copied;
   }
 
+  /** The leader sends bytes without reading them, so only this tells it that some are bad. */
+  private void reportDamage(Upstream upstream) {
+    if (damageReport.isDone()) {
+      var key = new FetchApi.Key(log.partition().topicId(), name.partition());
+      damageReport =
+          new RemoteDonor(upstream.brokers(), upstream.leader(), key)
+              .ask(log.partition().log().endOffset());
+    }
+  }
+
   private void onFailure(RuntimeException cause, long nowNs) {
     reset();
     outOfRange = cause instanceof OffsetOutOfRangeException;
     retryAtNs = nowNs + backoffNs;
     backoffNs = Math.min(2 * backoffNs, MAX_BACKOFF_NS);
-    if (isRoutine(cause) || warned || log.isRevoked()) {
+    // A full disk is logged once for the whole broker.
+    if (isRoutine(cause) || log.lacksRoom() || warned || log.isRevoked()) {
       LOG.debug("Copying {} from broker {} starts over", name, log.leaderId(), cause);
     } else {
       warned = true;

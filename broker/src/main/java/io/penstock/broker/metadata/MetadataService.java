@@ -102,6 +102,12 @@ public interface MetadataService {
    */
   CompletableFuture<Void> leaveIsr(Uuid topicId, int partition);
 
+  /**
+   * Takes this broker's replica out of the in-sync set, and its leadership away, because it can
+   * store no more. It stays eligible to lead. Refused unless another member is running.
+   */
+  CompletableFuture<Void> stepAside(Uuid topicId, int partition);
+
   /** Binds later leaders to a deletion. Refused once its leader epoch is over. */
   CompletableFuture<Void> noteDeletion(Uuid topicId, int partition, RecordDeletion deletion);
 

@@ -117,7 +117,7 @@ public final class MetricsServer implements AutoCloseable {
       return Optional.of("starting or stopping");
     }
     return now.broker().metadata().leaseRemainingNs(System.nanoTime()) > 0
-        ? Optional.empty()
+        ? now.broker().room().shortage()
         : Optional.of("out of touch with the controller");
   }
 

@@ -32,6 +32,8 @@ final class PartitionSeries {
     }
     scrape.gauge(
         "offline_replicas", "Logs of this broker that have failed", partitions.offlineCount());
+    scrape.gauge(
+        "damaged_replicas", "Logs of this broker that await a repair", partitions.damagedCount());
   }
 
   private static void addLeadership(Scrape scrape, MetadataService metadata) {

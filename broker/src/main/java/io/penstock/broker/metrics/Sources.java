@@ -6,6 +6,7 @@ import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.network.KafkaServer;
 import io.penstock.broker.onesided.OneSidedService;
 import io.penstock.broker.partition.Partitions;
+import io.penstock.storage.Room;
 import java.nio.file.Path;
 import java.util.Map;
 
@@ -16,6 +17,7 @@ import java.util.Map;
  */
 public record Sources(
     Path dataFolder,
+    Room room,
     KafkaServer server,
     MetadataService metadata,
     Partitions partitions,

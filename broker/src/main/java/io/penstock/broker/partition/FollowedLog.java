@@ -3,6 +3,7 @@ package io.penstock.broker.partition;
 import io.penstock.broker.replication.ReplicaLog;
 import io.penstock.storage.EpochEnd;
 import io.penstock.storage.Log;
+import io.penstock.storage.Room;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 import org.apache.kafka.common.errors.FencedLeaderEpochException;
@@ -15,12 +16,14 @@ import org.apache.kafka.common.errors.FencedLeaderEpochException;
 public final class FollowedLog implements ReplicaLog {
   private final Partition partition;
   private final Log log;
+  private final Room room;
   private final int leaderId;
   private final int leaderEpoch;
   private volatile boolean revoked;
   private long storedOffset;
 
-  FollowedLog(Partition partition, int leaderId, int leaderEpoch) {
+  FollowedLog(Partition partition, Room room, int leaderId, int leaderEpoch) {
+    this.room = room;
     this.partition = partition;
     this.log = partition.log();
     this.leaderId = leaderId;
@@ -42,6 +45,11 @@ public final class FollowedLog implements ReplicaLog {
   /** Whether the right has ended, for good. */
   public boolean isRevoked() {
     return revoked || !partition.isOnline();
+  }
+
+  /** Whether the disk is too full to copy anything. */
+  public boolean lacksRoom() {
+    return room.shortage().isPresent();
   }
 
   @Override
@@ -85,6 +93,9 @@ public final class FollowedLog implements ReplicaLog {
 
   @Override
   public synchronized long store() {
+    // With nothing to report, a full replica stays out of the in-sync set. Each attempt to follow
+    // still adopts the leader's log start, so DeleteRecords frees its disk too.
+    room.require();
     if (partition.rules().waitsForDisk()) {
       write(Log::flush);
     } else {

@@ -327,7 +327,8 @@ public final class Partition {
       }
       return true;
     } catch (RuntimeException e) {
-      RuntimeException error = onLogError(e);
+      // Damage that upkeep comes across has changed nothing, and the log has noted it for repair.
+      RuntimeException error = e instanceof LogDamagedException ? e : onLogError(e);
       if (isOnline()) {
         LOG.warn("Upkeep of {} will be tried again: {}", this, error.getMessage());
       }

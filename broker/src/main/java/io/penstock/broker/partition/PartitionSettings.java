@@ -50,7 +50,15 @@ public final class PartitionSettings {
           7 * 86_400_000L,
           0,
           Long.MAX_VALUE,
-          "How often every stored batch is checked for damage, the first time at start-up. 0 is never.");
+          "How often every stored batch is checked for damage. 0 is never.");
+
+  public static final Setting<Long> SCRUB_BYTES_PER_SECOND =
+      Setting.ofLong(
+          "log.scrub.bytes.per.second",
+          16L << 20,
+          1,
+          Long.MAX_VALUE,
+          "How fast the broker reads its logs for that check.");
 
   public static final Setting<Long> PRODUCER_ID_EXPIRATION_MS =
       Setting.ofLong(

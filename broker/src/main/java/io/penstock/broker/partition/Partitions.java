@@ -8,9 +8,11 @@ import io.penstock.broker.metadata.TopicDefaults;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.protocol.record.BatchValidator;
 import io.penstock.storage.DataFolder;
+import io.penstock.storage.Excerpt;
 import io.penstock.storage.StoredPartition;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -76,7 +78,7 @@ public final class Partitions implements AutoCloseable {
             new BatchValidator(),
             Upkeep.newThreads("penstock-flush-", FLUSHERS),
             maxLagNs);
-    upkeep = new Upkeep(replicas.values(), metadata);
+    upkeep = new Upkeep(replicas.values(), folder.room());
   }
 
   /**
@@ -168,6 +170,17 @@ public final class Partitions implements AutoCloseable {
     return (int) replicas.values().stream().filter(replica -> replica.failure() != null).count();
   }
 
+  /** How many replicas have damage that awaits a repair. */
+  public int damagedCount() {
+    return (int) replicas.values().stream().filter(replica -> !replica.damage().isEmpty()).count();
+  }
+
+  /** What this broker has of a partition, for another's repair. Waits for the disk. */
+  public Excerpt excerpt(Uuid topicId, int index, long offset) {
+    Replica replica = replicas.get(new ReplicaKey(topicId, index));
+    return replica == null ? Excerpt.NONE : replica.excerpt(offset);
+  }
+
   /** Ends every term, fails the produces that still wait, and flushes and closes every log. */
   @Override
   public void close() {
@@ -185,6 +198,11 @@ public final class Partitions implements AutoCloseable {
     upkeep.close();
     shared.flushers().close();
     agent().close();
+  }
+
+  /** A live view. */
+  Map<ReplicaKey, Replica> replicas() {
+    return Collections.unmodifiableMap(replicas);
   }
 
   private void begin(Settings settings) {
@@ -265,7 +283,9 @@ public final class Partitions implements AutoCloseable {
     marks.save();
   }
 
-  /** Gives each replica that is offline or under repair another look at the metadata. */
+  /**
+   * Gives each replica that is offline, under repair or out of room another look at the metadata.
+   */
   private synchronized void attend() {
     replicas.forEach(
         (key, replica) -> {

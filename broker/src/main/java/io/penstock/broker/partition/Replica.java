@@ -1,10 +1,15 @@
 package io.penstock.broker.partition;
 
 import io.penstock.broker.metadata.LogEnd;
+import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.storage.ClosedLog;
 import io.penstock.storage.DataFolder;
+import io.penstock.storage.Excerpt;
 import io.penstock.storage.Log;
+import io.penstock.storage.LogConfig;
 import io.penstock.storage.LogDamagedException;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.kafka.common.TopicPartition;
@@ -16,7 +21,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The life of one replica on this broker: it opens the log, passes the writer's role between the
- * agent and a follower, repairs damage and closes. It blocks, so it never runs on the agent.
+ * agent and a follower, gives way when it is damaged or full, and closes. It blocks, so it never
+ * runs on the agent.
  */
 final class Replica {
   private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
@@ -41,6 +47,12 @@ final class Replica {
   private long claimedOffset;
   private int claimedEpoch = -1;
   private boolean repairing;
+
+  /** The epoch whose leader was seen to have all that a cut at the damage would remove. */
+  private int coveredEpoch = -1;
+
+  private boolean lackedRoom;
+  private volatile LogConfig config = LogConfig.DEFAULT;
 
   /** The metadata counts on a log that was not on the disk when the broker started. */
   private boolean missing;
@@ -82,7 +94,50 @@ final class Replica {
 
   /** Whether {@link #update} may have work to do even though the metadata has not changed. */
   synchronized boolean needsAttention() {
-    return repairing || missing || failure() != null;
+    return repairing || missing || failure() != null || lackedRoom || lacksRoom();
+  }
+
+  /** What awaits a repair, whether the log is open or could not be opened. */
+  List<LogDamagedException> damage() {
+    Partition current = partition;
+    if (failure() instanceof LogDamagedException damage) {
+      return List.of(damage);
+    }
+    return current != null && current.isOnline() ? current.log().damage() : List.of();
+  }
+
+  /** For another replica's repair. A follower also asks when the leader's bytes fail its checks. */
+  Excerpt excerpt(long offset) {
+    Partition current = partition;
+    if (current == null || !current.isOnline()) {
+      return closedLog().excerpt(offset);
+    }
+    current.log().check(offset);
+    return current.log().excerpt(offset);
+  }
+
+  /** The files of a log that damage has taken offline, or null if that is no longer so. */
+  synchronized @Nullable ClosedLog closeForRepair() {
+    if (closed || !(failure() instanceof LogDamagedException damage)) {
+      return null;
+    }
+    closeLog();
+    openFailure = damage;
+    partition = null;
+    inherited = true;
+    return closedLog();
+  }
+
+  /** Has the log opened again, now that its files were repaired. */
+  synchronized void reopen() {
+    openFailure = new KafkaStorageException(name + " was repaired, and is being opened");
+    onFailure.run();
+  }
+
+  /** Lets the log be cut at its damage and copied again, while that leader epoch lasts. */
+  synchronized void allowCut(int leaderEpoch) {
+    coveredEpoch = leaderEpoch;
+    onFailure.run();
   }
 
   /** Says that the log will be an empty stand-in, which must not pass for a copy in sync. */
@@ -105,6 +160,7 @@ final class Replica {
     if (closed) {
       return;
     }
+    config = rules.log();
     int self = shared.metadata().brokerId();
     boolean candidate = info.candidates().contains(self);
     if (lost) {
@@ -118,9 +174,10 @@ final class Replica {
     if (partition == null && !(openFailure instanceof LogDamagedException)) {
       open(rules);
     }
-    // Once no election counts on this copy, it holds nothing that a live leader's lacks.
-    if (failure() instanceof LogDamagedException damage && info.hasLeader() && !candidate) {
-      repair(damage, rules);
+    if (failure() instanceof LogDamagedException damage
+        && info.leaderEpoch() == coveredEpoch
+        && !candidate) {
+      cut(damage, rules);
     }
     Partition current = partition;
     if (current == null || !current.isOnline()) {
@@ -132,6 +189,7 @@ final class Replica {
       return;
     }
     current.reconfigure(rules);
+    giveWayIfFull(info);
     repairing &=
         current.log().endOffset() < claimedOffset
             && (candidate || info.leaderEpoch() == claimedEpoch);
@@ -148,7 +206,7 @@ final class Replica {
       reportLogEnd(current, info);
     } else if (followed == null || followed.leaderEpoch() != info.leaderEpoch()) {
       stopWriting();
-      followed = new FollowedLog(current, info.leader(), info.leaderEpoch());
+      followed = new FollowedLog(current, folder.room(), info.leader(), info.leaderEpoch());
       follower.accept(followed);
     }
   }
@@ -238,7 +296,8 @@ final class Replica {
     }
   }
 
-  private void repair(LogDamagedException damage, TopicRules rules) {
+  private void cut(LogDamagedException damage, TopicRules rules) {
+    coveredEpoch = -1;
     LOG.warn("Cutting {} at offset {}, to copy the rest from its leader", name, damage.offset());
     closeLog();
     partition = null;
@@ -304,6 +363,32 @@ final class Replica {
       }
       followed = null;
     }
+  }
+
+  /** With no other member of the set running, a full replica stays, and serves reads. */
+  private void giveWayIfFull(PartitionInfo info) {
+    boolean full = lacksRoom();
+    if (full && !lackedRoom) {
+      stopFollowing(); // An idle feed would go on reporting, and so bring it back into the set.
+    }
+    lackedRoom = full;
+    MetadataService metadata = shared.metadata();
+    int self = metadata.brokerId();
+    if (full
+        && info.hasLeader()
+        && info.isr().contains(self)
+        && info.isr().stream().anyMatch(id -> id != self && metadata.image().isActive(id))) {
+      // Asked again, for as long as the metadata says otherwise.
+      var _ = metadata.stepAside(topicId, name.partition());
+    }
+  }
+
+  private boolean lacksRoom() {
+    return folder.room().shortage().isPresent();
+  }
+
+  private ClosedLog closedLog() {
+    return folder.closedLog(name.topic(), name.partition(), topicId, config);
   }
 
   private void leaveInSyncSet(PartitionInfo info) {

@@ -1,11 +1,11 @@
 package io.penstock.broker.partition;
 
 import io.penstock.broker.config.Settings;
-import io.penstock.broker.metadata.MetadataService;
-import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.storage.Log;
-import io.penstock.storage.LogDamagedException;
+import io.penstock.storage.Room;
 import java.util.Collection;
+import java.util.Optional;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -13,23 +13,27 @@ import java.util.function.BiConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The periodic work on every log: checkpoints, retention, compaction and the search for damage. */
+/**
+ * The periodic work on every log: checkpoints, retention, compaction and the watch on disk space.
+ */
 final class Upkeep implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
 
-  /** One for each schedule, so that a long compaction or scrub holds up nothing else. */
+  /** One for each schedule, so that a long compaction holds up nothing else. */
   private static final int THREADS = 5;
 
   private static final long ATTENTION_INTERVAL_MS = 1000;
+  private static final long ROOM_INTERVAL_MS = 100;
 
   private final ScheduledThreadPoolExecutor threads = newThreads("penstock-upkeep-", THREADS);
   private final Collection<Replica> replicas;
-  private final MetadataService metadata;
+  private final Room room;
+  private boolean lackedRoom;
 
   /** Works on a live view of the broker's replicas. */
-  Upkeep(Collection<Replica> replicas, MetadataService metadata) {
+  Upkeep(Collection<Replica> replicas, Room room) {
     this.replicas = replicas;
-    this.metadata = metadata;
+    this.room = room;
   }
 
   /** Threads that drop their timers, and any later task, once they are shut down. */
@@ -48,14 +52,11 @@ final class Upkeep implements AutoCloseable {
     long checkpointMs = settings.get(PartitionSettings.CHECKPOINT_INTERVAL_MS);
     long retentionMs = settings.get(PartitionSettings.RETENTION_INTERVAL_MS);
     long compactionMs = settings.get(PartitionSettings.COMPACTION_INTERVAL_MS);
-    long scrubMs = settings.get(PartitionSettings.SCRUB_INTERVAL_MS);
     forEach(checkpointMs, checkpointMs, (_, partition) -> partition.inBackground(Log::checkpoint));
     forEach(retentionMs, retentionMs, (replica, partition) -> maintain(replica, partition, false));
     forEach(compactionMs, compactionMs, (replica, partition) -> maintain(replica, partition, true));
-    if (scrubMs > 0) {
-      forEach(0, scrubMs, (_, partition) -> partition.inBackground(_ -> scrub(partition)));
-    }
-    every(ATTENTION_INTERVAL_MS, ATTENTION_INTERVAL_MS, attend);
+    every(threads, ATTENTION_INTERVAL_MS, ATTENTION_INTERVAL_MS, attend);
+    every(threads, 0, ROOM_INTERVAL_MS, this::reviewRoom);
   }
 
   /** Starts nothing more. Work in progress ends when its log is closed. */
@@ -70,6 +71,7 @@ final class Upkeep implements AutoCloseable {
 
   private void forEach(long delayMs, long intervalMs, BiConsumer<Replica, Partition> work) {
     every(
+        threads,
         delayMs,
         intervalMs,
         () -> {
@@ -82,7 +84,8 @@ final class Upkeep implements AutoCloseable {
         });
   }
 
-  private void every(long delayMs, long intervalMs, Runnable work) {
+  static void every(
+      ScheduledExecutorService threads, long delayMs, long intervalMs, Runnable work) {
     Runnable guarded =
         () -> {
           try {
@@ -103,17 +106,14 @@ final class Upkeep implements AutoCloseable {
     }
   }
 
-  private void scrub(Partition partition) {
-    try {
-      partition.log().verify();
-    } catch (LogDamagedException damage) {
-      PartitionInfo info =
-          metadata.image().partition(partition.topicId(), partition.topicPartition().partition());
-      if (info != null && info.isr().stream().anyMatch(id -> id != metadata.brokerId())) {
-        throw damage;
-      }
-      // Nothing could repair it, and readers check every batch: the rest stays available.
-      LOG.error("The only copy of {} is damaged: {}", partition, damage.getMessage());
+  private void reviewRoom() {
+    room.review();
+    Optional<String> shortage = room.shortage();
+    if (shortage.isPresent() && !lackedRoom) {
+      LOG.warn("Handing over every partition that another broker can lead: {}", shortage.get());
+    } else if (shortage.isEmpty() && lackedRoom) {
+      LOG.info("The disk has room again");
     }
+    lackedRoom = shortage.isPresent();
   }
 }

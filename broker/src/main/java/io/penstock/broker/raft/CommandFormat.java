@@ -54,6 +54,12 @@ final class CommandFormat {
       case Command.AllocateProducerIds c -> out.int8(7).int32(c.count());
       case Command.AlterIsr c ->
           isrChange(out.int8(8).int32(c.brokerId()).int64(c.brokerEpoch()), c.change());
+      case Command.StepAside c ->
+          out.int8(20)
+              .int32(c.brokerId())
+              .int64(c.brokerEpoch())
+              .uuid(c.topicId())
+              .int32(c.partition());
       case Command.LeaveIsr c ->
           out.int8(9)
               .int32(c.brokerId())
@@ -94,6 +100,7 @@ final class CommandFormat {
       case 7 -> new Command.AllocateProducerIds(in.int32());
       case 8 -> new Command.AlterIsr(in.int32(), in.int64(), isrChange(in));
       case 9 -> new Command.LeaveIsr(in.int32(), in.int64(), in.uuid(), in.int32());
+      case 20 -> new Command.StepAside(in.int32(), in.int64(), in.uuid(), in.int32());
       case 10 -> new Command.ElectLeader(partition(in), ElectionType.valueOf(in.int8()));
       case 11 -> new Command.Reassign(partition(in), in.ints());
       case 12 -> new Command.CancelReassignment(partition(in));

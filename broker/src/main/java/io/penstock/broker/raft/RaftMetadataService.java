@@ -8,6 +8,7 @@ import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.FieldReader;
 import io.penstock.broker.metadata.IsrChange;
 import io.penstock.broker.metadata.LogEnd;
+import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.MetadataListener;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.MetadataService;
@@ -274,6 +275,13 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
   @Override
   public CompletableFuture<Void> leaveIsr(Uuid topicId, int partition) {
     return submit(new Command.LeaveIsr(brokerId(), brokerEpoch(), topicId, partition));
+  }
+
+  @Override
+  public CompletableFuture<Void> stepAside(Uuid topicId, int partition) {
+    return image().level() < MetadataLevel.SECOND
+        ? leaveIsr(topicId, partition)
+        : submit(new Command.StepAside(brokerId(), brokerEpoch(), topicId, partition));
   }
 
   @Override

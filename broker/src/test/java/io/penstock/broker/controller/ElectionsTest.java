@@ -29,6 +29,21 @@ class ElectionsTest {
   }
 
   @Test
+  void fullReplicasStepAsideAndStayEligibleButTheLastKeepsServing() {
+    s.setMinimum(2);
+    s.run(new Command.StepAside(1, s.image.broker(1).epoch(), s.topicId(), 0));
+    assertThat(s.partition().leader()).isEqualTo(2);
+    s.run(new Command.StepAside(3, s.image.broker(3).epoch(), s.topicId(), 0));
+    assertThat(s.partition().isr()).containsExactly(2);
+
+    assertThatThrownBy(
+            () -> s.run(new Command.StepAside(2, s.image.broker(2).epoch(), s.topicId(), 0)))
+        .isInstanceOf(EligibleLeadersNotAvailableException.class);
+    s.kill(2);
+    assertThat(s.partition().leader()).isEqualTo(3);
+  }
+
+  @Test
   void aDeletionOutlivesItsLeader() {
     s.run(new Command.NoteDeletion(s.topicId(), 0, new RecordDeletion(7, 0)));
     s.run(new Command.NoteDeletion(s.topicId(), 0, new RecordDeletion(5, 0)));

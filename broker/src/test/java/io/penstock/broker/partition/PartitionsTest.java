@@ -16,6 +16,8 @@ import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.protocol.record.Batch;
 import io.penstock.storage.DataFolder;
+import io.penstock.storage.Donor;
+import io.penstock.storage.Excerpt;
 import io.penstock.storage.LogDamagedException;
 import io.penstock.storage.LogSlice;
 import io.penstock.storage.Segment;
@@ -30,6 +32,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.errors.FencedLeaderEpochException;
 import org.apache.kafka.common.errors.KafkaStorageException;
@@ -462,7 +465,7 @@ class PartitionsTest {
   }
 
   @Test
-  void aDamagedReplicaLeavesTheSetAndIsCutOnlyOnceAnotherLeads() throws IOException {
+  void aDamagedReplicaLeavesTheSetAndIsCutOnlyOnceItsLeaderHasTheRest() throws IOException {
     metadata.create(Map.of(), 1, 2);
     partition().produce(Batches.of("a"), 0, Acks.LEADER, PATIENT_MS).join();
     int secondBatch = partition().status().logEndPosition();
@@ -484,6 +487,23 @@ class PartitionsTest {
     assertThat(partitions.offlineCount()).isOne();
 
     metadata.assign(2, 2);
+    AtomicInteger reads = new AtomicInteger();
+    AtomicReference<Excerpt> leaders =
+        new AtomicReference<>(new Excerpt(0, 3, Excerpt.NONE.batches()));
+    Donor leader =
+        _ -> {
+          reads.incrementAndGet();
+          return leaders.get();
+        };
+    try (var _ =
+        Repairs.start(Settings.of(Map.of()), partitions, metadata.service(), (_, _, _) -> leader)) {
+      await("a second attempt").until(() -> reads.get() > 5);
+      assertThat(followed).isEmpty();
+      assertThat(partitions.damagedCount()).isOne();
+
+      leaders.set(new Excerpt(3, 3, Excerpt.NONE.batches())); // Retention has passed it all.
+      await().until(() -> !followed.isEmpty());
+    }
     assertThat(followed.getLast().endOffset()).isEqualTo(1);
     assertThat(partitions.offlineCount()).isZero();
   }

@@ -90,6 +90,7 @@ final class Samples {
             random.nextLong(),
             new IsrChange(
                 uuid(), number(), number(), number(), Map.of(number(), random.nextLong()))),
+        new Command.StepAside(number(), random.nextLong(), uuid(), number()),
         new Command.LeaveIsr(number(), random.nextLong(), uuid(), number()),
         new Command.NoteDeletion(uuid(), number(), new RecordDeletion(random.nextLong(), number())),
         new Command.ElectLeader(partition, pick(ElectionType.values())),

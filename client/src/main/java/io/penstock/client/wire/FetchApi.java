@@ -64,7 +64,7 @@ public final class FetchApi {
           out.end();
         });
     out.count(0).string(""); // no forgotten topics or rack
-    if (options.replicaId() < 0) {
+    if (options.replicaId() == -1) {
       out.end();
     } else {
       out.unsignedVarint(1).unsignedVarint(REPLICA_STATE_TAG).unsignedVarint(REPLICA_STATE_BYTES);

@@ -162,6 +162,16 @@ public final class Batch {
         && storedCrc(buffer, position) == computeCrc(buffer, position, sizeBytes, crc);
   }
 
+  /** A batch that takes up one offset and holds no record, as compaction leaves them. */
+  public static ByteBuffer empty(long offset, int leaderEpoch) {
+    ByteBuffer batch = ByteBuffer.allocate(HEADER_BYTES);
+    batch.putInt(LENGTH, HEADER_BYTES - PREFIX_BYTES).put(MAGIC_AT, MAGIC);
+    batch.putLong(BASE_TIMESTAMP, NO_TIMESTAMP).putLong(MAX_TIMESTAMP, NO_TIMESTAMP);
+    assign(batch, 0, offset, leaderEpoch);
+    stamp(batch, 0, NO_PRODUCER_ID, NO_PRODUCER_EPOCH, NO_SEQUENCE, new CRC32C());
+    return batch;
+  }
+
   /** Sets the producer fields of a sealed batch, and renews its CRC. */
   public static void stamp(
       ByteBuffer buffer,

@@ -27,6 +27,15 @@ record MetricsPort(String address) {
     }
   }
 
+  /** The body of an answer that is an error. */
+  String refusal(String path) throws IOException {
+    HttpURLConnection connection = open(path);
+    assertThat(connection.getResponseCode()).isGreaterThanOrEqualTo(400);
+    try (InputStream body = connection.getErrorStream()) {
+      return new String(body.readAllBytes(), UTF_8);
+    }
+  }
+
   String scrape() {
     try (InputStream body = open("/metrics").getInputStream()) {
       return new String(body.readAllBytes(), UTF_8);

@@ -101,7 +101,8 @@ class ReplicationTest {
       file.write(value ^ 1);
     }
     follower.start();
-    Machine.await("the repair").until(() -> follower.log().contains("Cutting " + TOPIC + "-0"));
+    Machine.await("the repair")
+        .until(() -> follower.log().contains("Repaired from other replicas"));
     assertThat(follower.log()).contains(segment + " is damaged at offset");
     awaitInSync(1, 2, 3);
   }
