@@ -40,6 +40,9 @@ sealed interface Call {
   /** Type 7. The leader tells a broker to open a Raft log, because it is about to get a vote. */
   record OpenLog(Uuid folderId, List<Voter> voters) implements Call {}
 
+  /** Type 8. The leader tells a broker of its cluster, in case its folder was wiped. */
+  record Invite(int brokerId, Uuid clusterId, List<Voter> voters) implements Call {}
+
   static byte[] encode(Uuid clusterId, Call call) {
     FieldWriter out = new FieldWriter().int8(VERSION).uuid(clusterId);
     FieldWriter written =
@@ -54,6 +57,11 @@ sealed interface Call {
           case SetVote c -> out.int8(6).struct(s -> s.int32(c.brokerId()).bool(c.vote()));
           case OpenLog c ->
               out.int8(7).struct(s -> s.uuid(c.folderId()).list(c.voters(), Voter::write));
+          case Invite c ->
+              out.int8(8)
+                  .struct(
+                      s ->
+                          s.int32(c.brokerId()).uuid(c.clusterId()).list(c.voters(), Voter::write));
         };
     return written.toBytes();
   }
@@ -63,7 +71,7 @@ sealed interface Call {
     FieldReader reader = new FieldReader(bytes).version(VERSION, "A call between brokers");
     Uuid callersCluster = reader.uuid();
     int type = reader.int8();
-    if (type != 1 && !callersCluster.equals(clusterId)) {
+    if (type != 1 && type != 8 && !callersCluster.equals(clusterId)) {
       throw new InconsistentClusterIdException(
           "A broker of cluster " + callersCluster + " called one of cluster " + clusterId);
     }
@@ -79,6 +87,7 @@ sealed interface Call {
       case 5 -> new Describe();
       case 6 -> new SetVote(in.int32(), in.bool());
       case 7 -> new OpenLog(in.uuid(), in.list(Voter::read));
+      case 8 -> new Invite(in.int32(), in.uuid(), in.list(Voter::read));
       default ->
           throw new UnsupportedVersionException("Call type " + type + " is from a newer Penstock");
     };

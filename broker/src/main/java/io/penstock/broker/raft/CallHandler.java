@@ -16,6 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.InconsistentClusterIdException;
 import org.apache.kafka.common.errors.InvalidRequestException;
 
 /** Answers {@link Call}s, from other brokers and from this one. */
@@ -28,6 +29,7 @@ final class CallHandler {
   private final Images images;
   private final ControllerLoop controller;
   private final VoterChanges voterChanges;
+  private final Discovery discovery;
   private final Map<Integer, Sighting> sightings = new ConcurrentHashMap<>();
 
   CallHandler(
@@ -36,13 +38,15 @@ final class CallHandler {
       RatisNode node,
       Images images,
       ControllerLoop controller,
-      VoterChanges voterChanges) {
+      VoterChanges voterChanges,
+      Discovery discovery) {
     this.config = config;
     this.identity = identity;
     this.node = node;
     this.images = images;
     this.controller = controller;
     this.voterChanges = voterChanges;
+    this.discovery = discovery;
   }
 
   /** Never fails: an error goes into the reply. */
@@ -53,6 +57,9 @@ final class CallHandler {
       return CompletableFuture.completedFuture(
           reply(Reply.Outcome.failure(new InvalidRequestException(e.getMessage(), e))));
     } catch (ApiException e) {
+      if (e instanceof InconsistentClusterIdException) {
+        discovery.onCalledByCluster();
+      }
       return CompletableFuture.completedFuture(reply(Reply.Outcome.failure(e)));
     }
   }
@@ -66,7 +73,9 @@ final class CallHandler {
   }
 
   private CompletableFuture<Reply.Outcome> dispatch(Call call) {
-    if (!(call instanceof Call.Hello || call instanceof Call.OpenLog) && node.leaderTerm() < 0) {
+    boolean forAnyBroker =
+        call instanceof Call.Hello || call instanceof Call.OpenLog || call instanceof Call.Invite;
+    if (!forAnyBroker && node.leaderTerm() < 0) {
       throw Failures.notLeader();
     }
     return switch (call) {
@@ -83,6 +92,10 @@ final class CallHandler {
       case Call.SetVote(int brokerId, boolean vote) ->
           voterChanges.setVote(brokerId, vote).thenApply(_ -> Reply.Outcome.EMPTY);
       case Call.OpenLog open -> CompletableFuture.completedFuture(openLog(open));
+      case Call.Invite invite -> {
+        discovery.onInvite(invite);
+        yield CompletableFuture.completedFuture(Reply.Outcome.EMPTY);
+      }
     };
   }
 

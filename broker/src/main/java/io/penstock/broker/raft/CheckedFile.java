@@ -46,9 +46,7 @@ final class CheckedFile {
     int length = bytes.length - Integer.BYTES;
     byte[] content = Arrays.copyOf(bytes, Math.max(length, 0));
     if (length < 0 || ByteBuffer.wrap(bytes).getInt(length) != crc(content)) {
-      throw new IOException(
-          file
-              + " is damaged; restore it, or if other brokers have the data, empty this broker's data folder");
+      throw new IOException(file + " is damaged; " + LogDamage.WAY_OUT);
     }
     try {
       return parser.apply(new FieldReader(content));

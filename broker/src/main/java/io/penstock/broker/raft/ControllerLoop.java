@@ -48,6 +48,7 @@ final class ControllerLoop implements AutoCloseable {
   private final QuorumConfig config;
   private final RatisNode node;
   private final Images images;
+  private final Lifelines lifelines;
   private final BlockingQueue<Pending> queue = new LinkedBlockingQueue<>(MAX_QUEUED);
   private final Semaphore wakeUps = new Semaphore(0);
   private final Set<Integer> probing = ConcurrentHashMap.newKeySet();
@@ -60,10 +61,11 @@ final class ControllerLoop implements AutoCloseable {
   private ClusterImage image = ClusterImage.EMPTY;
   private long term = -1;
 
-  ControllerLoop(QuorumConfig config, RatisNode node, Images images) {
+  ControllerLoop(QuorumConfig config, RatisNode node, Images images, Lifelines lifelines) {
     this.config = config;
     this.node = node;
     this.images = images;
+    this.lifelines = lifelines;
     this.thread =
         Thread.ofPlatform()
             .name("penstock-controller-" + config.nodeId())
@@ -169,8 +171,9 @@ final class ControllerLoop implements AutoCloseable {
       }
       if (controller == null || term != currentTerm || image.version() != committed.version()) {
         controller = new Controller(config.controller(), committed, System.nanoTime());
-        // The election began only after the last leader had been silent for this long.
-        controller.backdate(formerLeader, config.electionTimeoutNs());
+        // A majority has not heard the last leader for an election timeout, unless that passed the
+        // lead on: then it spoke a moment ago, and still has its whole lease.
+        controller.backdate(formerLeader, Math.min(config.electionTimeoutNs(), node.silenceNs()));
         formerLeader = -1;
         image = committed;
         term = currentTerm;
@@ -244,10 +247,11 @@ final class ControllerLoop implements AutoCloseable {
       return;
     }
     var _ =
-        PeerPort.isRefused(address, config.heartbeatIntervalNs())
+        lifelines
+            .isGone(broker.id(), address, config.heartbeatIntervalNs())
             .thenAccept(
-                refused -> {
-                  if (refused) {
+                gone -> {
+                  if (gone) {
                     synchronized (this) {
                       current.onGone(broker, nowNs);
                     }

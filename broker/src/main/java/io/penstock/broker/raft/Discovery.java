@@ -1,7 +1,9 @@
 package io.penstock.broker.raft;
 
+import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterSettings;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -12,12 +14,14 @@ import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.InconsistentClusterIdException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Settles, at start-up, which cluster a data folder belongs to. An empty folder joins the cluster
- * that any configured voter is in. Only if every one of them is empty is a cluster founded.
+ * that any configured voter is in. If every one of them is empty, the settings may be older than
+ * the cluster. So a cluster is founded only after a time in which no running one has called.
  */
 final class Discovery {
   private static final Logger LOG = LoggerFactory.getLogger(Discovery.class);
@@ -26,6 +30,8 @@ final class Discovery {
   private final QuorumConfig config;
   private final Identity identity;
   private final LeaderLink link;
+  private volatile Call.@Nullable Invite invitation;
+  private volatile boolean calledByCluster;
 
   Discovery(QuorumConfig config, Identity identity, LeaderLink link) {
     this.config = config;
@@ -43,8 +49,11 @@ final class Discovery {
     if (identity.hasCluster() && !identity.isOnlyVoter()) {
       return;
     }
-    long reportNs = System.nanoTime() + REPORT_INTERVAL_NS;
-    while (!(identity.hasCluster() ? mayLeadAlone(greetVoters()) : joinOrFound(greetVoters()))) {
+    long startNs = System.nanoTime();
+    long reportNs = startNs + REPORT_INTERVAL_NS;
+    while (!(identity.hasCluster()
+        ? mayLeadAlone(greetVoters())
+        : joinOrFound(greetVoters(), System.nanoTime() - startNs))) {
       if (System.nanoTime() - reportNs > 0) {
         LOG.info(
             "Waiting for the voters {}; a new cluster needs all of them to be running",
@@ -53,6 +62,33 @@ final class Discovery {
       }
       Failures.pause(config.retryNs());
     }
+  }
+
+  /**
+   * As the leader, tells each broker that is fenced, or hears nothing from Raft, of its cluster.
+   */
+  void invite(Collection<BrokerInfo> brokers, List<Voter> voters) {
+    for (BrokerInfo broker : brokers) {
+      boolean votes = voters.stream().anyMatch(voter -> voter.id() == broker.id());
+      if ((broker.fenced() || !votes) && broker.id() != config.nodeId()) {
+        var _ =
+            link.send(
+                new Voter(broker.id(), broker.folderId(), broker.quorumAddress()),
+                new Call.Invite(broker.id(), identity.clusterId(), voters),
+                config.sessionTimeoutNs());
+      }
+    }
+  }
+
+  void onInvite(Call.Invite invite) {
+    if (invite.brokerId() == config.nodeId()) {
+      invitation = invite;
+    }
+  }
+
+  /** Notes that a member of some cluster expects another at this address. */
+  void onCalledByCluster() {
+    calledByCluster = true;
   }
 
   /** Fails if most of the configured voters are in another cluster than this folder. */
@@ -87,12 +123,13 @@ final class Discovery {
     return config.standsAlone() || agreeing > config.seeds().size() / 2;
   }
 
-  private boolean joinOrFound(List<Reply> replies) {
+  private boolean joinOrFound(List<Reply> replies, long waitedNs) {
     if (config.standsAlone()) {
       identity.join(Uuid.randomUuid(), List.of(identity.self()));
       return true;
     }
     List<Reply> members = replies.stream().filter(Discovery::hasCluster).toList();
+    Call.Invite invite = invitation;
     if (!members.isEmpty()) {
       Reply member = members.getFirst();
       boolean undisputed =
@@ -105,12 +142,37 @@ final class Discovery {
       if (undisputed && attested) {
         identity.join(member.clusterId(), member.voters());
       }
+    } else if (invite != null) {
+      LOG.warn(
+          "Rejoining cluster {}, of which this broker was a member; bring {} up to date",
+          invite.clusterId(),
+          ClusterSettings.VOTERS);
+      identity.join(invite.clusterId(), invite.voters());
     } else if (replies.size() == config.seeds().size()
-        && Collections.min(config.seeds().keySet()) == config.nodeId()) {
+        && Collections.min(config.seeds().keySet()) == config.nodeId()
+        && mayFound(waitedNs)) {
       // One founder, so one cluster id. The others see it here and join.
       identity.join(Uuid.randomUuid(), replies.stream().map(Reply::sender).toList());
     }
     return identity.hasCluster();
+  }
+
+  /** Whether this broker has listened for a running cluster long enough, and heard of none. */
+  private boolean mayFound(long waitedNs) {
+    if (!calledByCluster) {
+      // A list of one is what a cluster that has grown leaves behind, so it gets more time.
+      return waitedNs
+          >= (config.seeds().size() == 1 ? config.sessionTimeoutNs() : config.electionTimeoutNs());
+    }
+    // A cluster that has a leader has sent its invitation by then.
+    if (waitedNs > 2 * config.sessionTimeoutNs()) {
+      throw new InconsistentClusterIdException(
+          ("This broker has no metadata, but a running cluster calls it at %s, so it will not found"
+                  + " a second; list that cluster's voters in %s, or restore the data folder, or"
+                  + " stop that cluster's brokers")
+              .formatted(config.address(), ClusterSettings.VOTERS));
+    }
+    return false;
   }
 
   /** The answers of the configured voters that are running, this broker included. */

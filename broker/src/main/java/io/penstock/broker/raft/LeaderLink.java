@@ -30,6 +30,7 @@ final class LeaderLink implements AutoCloseable {
   private final Identity identity;
   private final RatisNode node;
   private final @Nullable PeerPort port;
+  private final Lifelines lifelines;
   private final Function<Call, CompletableFuture<Reply>> local;
   private final ScheduledExecutorService scheduler;
   private final Set<Attempt> inFlight = ConcurrentHashMap.newKeySet();
@@ -44,12 +45,14 @@ final class LeaderLink implements AutoCloseable {
       Identity identity,
       RatisNode node,
       @Nullable PeerPort port,
+      Lifelines lifelines,
       Function<Call, CompletableFuture<Reply>> local,
       ScheduledExecutorService scheduler) {
     this.config = config;
     this.identity = identity;
     this.node = node;
     this.port = port;
+    this.lifelines = lifelines;
     this.local = local;
     this.scheduler = scheduler;
   }
@@ -204,10 +207,11 @@ final class LeaderLink implements AutoCloseable {
         CompletableFuture.delayedExecutor(
             turn * config.electionTimeoutNs() / 2, TimeUnit.NANOSECONDS, scheduler);
     var _ =
-        PeerPort.isRefused(address, config.heartbeatIntervalNs())
+        lifelines
+            .isGone(target.id(), address, config.heartbeatIntervalNs())
             .thenAcceptAsync(
-                refused -> {
-                  if (refused) {
+                gone -> {
+                  if (gone) {
                     node.replaceLeader(target);
                   }
                 },

@@ -133,10 +133,7 @@ final class PeerPort implements AutoCloseable {
     return reply.thenApply(Reply::decode);
   }
 
-  /**
-   * Completes with whether nothing listens at the address. That is quick evidence that a process is
-   * gone: the kernel still accepts connections for one that is frozen, and a cut link is silent.
-   */
+  /** Completes with whether the address refuses a connection. See {@link Lifelines}. */
   static CompletableFuture<Boolean> isRefused(HostPort address, long timeoutNs) {
     return CompletableFuture.supplyAsync(
         () -> {
@@ -166,11 +163,13 @@ final class PeerPort implements AutoCloseable {
     return closed ? null : channels.computeIfAbsent(address, this::connect);
   }
 
-  private ManagedChannel connect(HostPort address) {
+  /** A new channel, which the caller shuts down. It stays connected however long it is idle. */
+  ManagedChannel connect(HostPort address) {
     NettyChannelBuilder builder =
         NettyChannelBuilder.forAddress(address.host(), address.port())
             .proxyDetector(_ -> null)
             .disableRetry()
+            .idleTimeout(Long.MAX_VALUE, TimeUnit.DAYS)
             .maxInboundMessageSize(MAX_REPLY_BYTES);
     return (clientTls == null ? builder.usePlaintext() : builder.sslContext(clientTls)).build();
   }

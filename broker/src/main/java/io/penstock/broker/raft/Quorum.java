@@ -2,6 +2,7 @@ package io.penstock.broker.raft;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -32,6 +33,7 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
 
   private final Path dir;
   private final @Nullable PeerPort port;
+  private final Lifelines lifelines = new Lifelines();
   private final RatisNode node;
   private final ControllerLoop controller;
   private final VoterChanges voterChanges;
@@ -55,14 +57,14 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
     Parameters parameters = new Parameters();
     port = config.standsAlone() ? null : new PeerPort(tls);
     if (port != null) {
-      port.serve(parameters, this::isLogOpen, this::handleRemote);
+      port.serve(parameters, this::admitRaftMessage, this::handleRemote);
     }
     node = new RatisNode(config, identity, dir, parameters, images, this);
-    link = new LeaderLink(config, identity, node, port, this::handleLocal, scheduler);
+    link = new LeaderLink(config, identity, node, port, lifelines, this::handleLocal, scheduler);
     discovery = new Discovery(config, identity, link);
-    controller = new ControllerLoop(config, node, images);
+    controller = new ControllerLoop(config, node, images, lifelines);
     voterChanges = new VoterChanges(config, node, images, link);
-    handler = new CallHandler(config, identity, node, images, controller, voterChanges);
+    handler = new CallHandler(config, identity, node, images, controller, voterChanges, discovery);
   }
 
   /** Opens the port, finds or founds the cluster, and starts following its metadata. */
@@ -71,9 +73,7 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
     node.start();
     discovery.settle();
     if (identity.hasVoted() && !node.hasStoredLog()) {
-      throw new IOException(
-          dir
-              + " has lost its Raft log; restore it, or if other brokers have the data, empty this broker's data folder");
+      throw new IOException(dir + " has lost its Raft log; " + LogDamage.WAY_OUT);
     }
     if (identity.isVoter() || node.hasStoredLog()) {
       node.openLog();
@@ -82,6 +82,10 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
     var _ = scheduler.scheduleWithFixedDelay(this::tendLog, 0, intervalNs, TimeUnit.NANOSECONDS);
     if (!config.standsAlone()) {
       new ImageFetcher(config, identity, node, images, link, scheduler, this::onFatal).start();
+      images.addListener((_, _) -> scheduler.execute(this::keepLifelines));
+      var _ =
+          scheduler.scheduleWithFixedDelay(
+              this::tendPeers, 0, config.heartbeatIntervalNs(), TimeUnit.NANOSECONDS);
     }
   }
 
@@ -115,6 +119,7 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
   @Override
   public void close() {
     scheduler.close();
+    lifelines.close();
     link.close();
     voterChanges.close();
     controller.close();
@@ -141,7 +146,23 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
     }
   }
 
-  private boolean isLogOpen() {
+  private void tendPeers() {
+    keepLifelines();
+    if (node.leaderTerm() >= 0) {
+      discovery.invite(images.latest().brokers(), node.voters());
+    }
+  }
+
+  /** Any voter may be the next leader, and must then know at once whether the last is gone. */
+  private void keepLifelines() {
+    if (port != null) {
+      lifelines.keep(node.isLogOpen() ? images.latest().brokers() : List.of(), port);
+    }
+  }
+
+  private boolean admitRaftMessage() {
+    node.onMessage();
+    discovery.onCalledByCluster();
     return node.isLogOpen();
   }
 

@@ -67,7 +67,9 @@ final class RatisNode implements AutoCloseable {
   private final RaftServer server;
   private final ClientId clientId = ClientId.randomId();
   private final AtomicLong callIds = new AtomicLong();
+  private final Confirmations confirmations;
   private volatile RaftServer.@Nullable Division division;
+  private volatile long heardNs = System.nanoTime();
   private boolean closed;
 
   RatisNode(
@@ -81,6 +83,7 @@ final class RatisNode implements AutoCloseable {
     this.config = config;
     this.identity = identity;
     this.dir = dir;
+    confirmations = new Confirmations(parameters);
     RaftProperties properties = RatisProperties.create(config, dir);
     server =
         RaftServer.newBuilder()
@@ -104,7 +107,7 @@ final class RatisNode implements AutoCloseable {
   }
 
   boolean hasStoredLog() {
-    return Files.isDirectory(dir.resolve(groupId().getUuid().toString()));
+    return Files.isDirectory(logFolder());
   }
 
   /** Opens the Raft log, creating it if need be, or opens it again after Ratis has closed it. */
@@ -132,10 +135,20 @@ final class RatisNode implements AutoCloseable {
     server.getServerRpc().addRaftPeers(peers);
     // This configuration counts only until the log has one.
     RaftGroup group = RaftGroup.valueOf(groupId(), identity.isVoter() ? peers : List.of());
-    check(
-        server.groupManagement(
-            GroupManagementRequest.newAdd(
-                clientId, self, callIds.incrementAndGet(), group, /* format= */ !hasStoredLog())));
+    Path segments = logFolder().resolve("current");
+    LogDamage.check(segments);
+    try {
+      check(
+          server.groupManagement(
+              GroupManagementRequest.newAdd(
+                  clientId,
+                  self,
+                  callIds.incrementAndGet(),
+                  group,
+                  /* format= */ !hasStoredLog())));
+    } catch (IOException | RuntimeException e) {
+      throw LogDamage.explain(segments, e);
+    }
     division = server.getDivision(groupId());
   }
 
@@ -238,8 +251,24 @@ final class RatisNode implements AutoCloseable {
   /** How long ago a majority last confirmed that this broker leads. */
   long quorumSilenceNs() {
     long[] silences =
-        status().members().stream().mapToLong(QuorumStatus.Member::silenceMs).sorted().toArray();
+        voters().stream()
+            .mapToLong(voter -> voter.isSame(identity.self()) ? 0 : confirmations.ageMs(voter))
+            .sorted()
+            .toArray();
+    if (silences.length == 0) {
+      throw Failures.notLeader();
+    }
     return TimeUnit.MILLISECONDS.toNanos(silences[silences.length / 2]);
+  }
+
+  /** Notes that another voter has sent a message. */
+  void onMessage() {
+    heardNs = System.nanoTime();
+  }
+
+  /** How long ago the last one came. */
+  long silenceNs() {
+    return System.nanoTime() - heardNs;
   }
 
   /** Stands for election at once, as if the leader, which is known to be gone, had asked it to. */
@@ -298,6 +327,10 @@ final class RatisNode implements AutoCloseable {
     closed = true;
     division = null;
     server.close();
+  }
+
+  private Path logFolder() {
+    return dir.resolve(groupId().getUuid().toString());
   }
 
   private RaftServer.@Nullable Division open() {

@@ -28,6 +28,7 @@ final class RatisProperties {
     if (address == null) {
       RaftConfigKeys.Rpc.setType(properties, new NoNetworkRpc());
     } else {
+      RaftConfigKeys.Rpc.setType(properties, new Confirmations.Transport());
       // By default it binds every interface, and opens two channels to each peer.
       GrpcConfigKeys.Server.setHost(properties, address.host());
       GrpcConfigKeys.Server.setPort(properties, address.port());

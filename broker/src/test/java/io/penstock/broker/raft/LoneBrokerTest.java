@@ -26,6 +26,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LoneBrokerTest {
   private static final List<Integer> ALONE = List.of();
@@ -148,6 +150,28 @@ class LoneBrokerTest {
     }
 
     assertThatThrownBy(() -> cluster.start(ALONE, 1)).hasMessageContaining("is damaged");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, 8, 12, 60})
+  void namesADamagedLogAndAWayOutThatWorks(int position) throws IOException {
+    get(cluster.node(1).createTopic(TopicSpec.of("orders"), false));
+    cluster.stop(1);
+    Path segment;
+    try (Stream<Path> files = Files.walk(cluster.folder(1))) {
+      segment = files.filter(file -> file.endsWith("log_inprogress_0")).findAny().orElseThrow();
+    }
+    byte[] bytes = Files.readAllBytes(segment);
+    bytes[position] ^= 1;
+    Files.write(segment, bytes);
+
+    assertThatThrownBy(() -> cluster.start(ALONE, 1))
+        .hasMessageContainingAll(segment + " is damaged", "move this file");
+
+    Files.delete(segment);
+    cluster.start(ALONE, 1);
+    assertThat(cluster.node(1).image().topic("orders")).isNotNull();
+    get(cluster.node(1).createTopic(TopicSpec.of("later"), false));
   }
 
   @Test

@@ -5,6 +5,7 @@ import static io.penstock.broker.raft.TestCluster.get;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.penstock.broker.config.Settings;
 import io.penstock.broker.metadata.QuorumStatus;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.metadata.TopicSpec;
@@ -23,6 +24,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class QuorumTest {
   private static final List<Integer> THREE = List.of(1, 2, 3);
@@ -132,6 +135,42 @@ class QuorumTest {
     get(cluster.node(other).addVoter(leader));
     cluster.kill(other);
     get(cluster.node(leader).createTopic(TopicSpec.of("made-with-the-vote-back"), false));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aWipedFounderWhoseSettingsListOnlyItselfRejoins(boolean stillAVoter) throws IOException {
+    cluster.start(List.of(1), 1, 2, 3);
+    get(cluster.node(1).addVoter(2));
+    get(cluster.node(1).addVoter(3));
+    if (!stillAVoter) {
+      get(cluster.node(2).removeVoter(1));
+    }
+    cluster.kill(1);
+    cluster.wipe(1);
+
+    cluster.start(List.of(1), 1);
+
+    assertThat(cluster.node(1).clusterId()).isEqualTo(cluster.node(2).clusterId());
+    awaitCaughtUpVoter(1);
+  }
+
+  @Test
+  void aWipedOnlyVoterFoundsNothingWhileABrokerOfItsClusterRuns() throws Exception {
+    cluster.start(List.of(1), 1, 2);
+    cluster.kill(1);
+    cluster.wipe(1);
+    Settings settings =
+        Settings.of(
+            Map.of(
+                "node.id", "1",
+                "controller.quorum.voters", "1@127.0.0.1:" + cluster.port(1),
+                "broker.session.timeout.ms", "2000"));
+
+    try (Quorum wiped = new Quorum(QuorumConfig.from(settings), cluster.folder(1), null)) {
+      assertThatThrownBy(wiped::start).hasMessageContaining("will not found a second");
+      assertThat(wiped.identity.hasCluster()).isFalse();
+    }
   }
 
   @Test
