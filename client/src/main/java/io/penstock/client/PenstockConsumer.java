@@ -240,7 +240,7 @@ public final class PenstockConsumer<K, V> implements Consumer<K, V> {
   }
 
   private void seekToEdge(Collection<TopicPartition> partitions, long edge) {
-    run(() -> core.assignment().select(partitions).forEach(each -> each.seekToTime(edge)));
+    run(() -> core.assignment().forEach(partitions, each -> each.seekToTime(edge)));
   }
 
   @Override
@@ -339,7 +339,7 @@ public final class PenstockConsumer<K, V> implements Consumer<K, V> {
 
   @Override
   public void enforceRebalance(@Nullable String reason) {
-    run(() -> core.group().enforceRebalance(reason));
+    run(() -> core.enforceRebalance(reason));
   }
 
   /** The transport of each assigned partition that the consumer is connected for. */

@@ -92,6 +92,12 @@ public final class ClusterView {
     return topic != null && topic.errorCode() == ErrorCodes.UNKNOWN_TOPIC_OR_PARTITION;
   }
 
+  /** Whether a broker has said that the topic does not exist, or has fewer partitions. */
+  public boolean isMissing(TopicPartition name) {
+    int count = partitionCount(name.topic());
+    return count == 0 ? isMissing(name.topic()) : name.partition() >= count;
+  }
+
   /** What makes a topic unusable and would not pass with time: a refusal, or a bad name. */
   public @Nullable KafkaException refusal(String name) {
     if (failure != null) {

@@ -23,6 +23,8 @@ public final class AssignedPartition {
   private final PartitionCursor cursor;
   private final ResetPolicy policy;
   private boolean started;
+  private boolean paused;
+  private boolean withheld;
   private long targetMs;
 
   // The end as ListOffsets gave it, which counts until the cursor learns of another.
@@ -64,7 +66,18 @@ public final class AssignedPartition {
   }
 
   public void pause(boolean pause) {
-    cursor.pause(pause);
+    paused = pause;
+    cursor.pause(paused || withheld);
+  }
+
+  boolean isPaused() {
+    return paused;
+  }
+
+  /** Stops or resumes reading, in a way that the application's own pauses know nothing of. */
+  void withhold(boolean withhold) {
+    withheld = withhold;
+    cursor.pause(paused || withheld);
   }
 
   /** The position as a commit of it would be; null while it is unknown. */

@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -42,18 +43,21 @@ public final class Assignment {
     return partition;
   }
 
-  /** The named partitions, or all of them if none is named. */
-  public List<AssignedPartition> select(Collection<TopicPartition> names) {
+  /** Acts on the named partitions in turn, or on all of them if none is named. */
+  public void forEach(Collection<TopicPartition> names, Consumer<AssignedPartition> action) {
     if (names == null) {
       throw new IllegalArgumentException("Partitions collection cannot be null");
+    } else if (names.isEmpty()) {
+      all.forEach(action);
+    } else {
+      names.forEach(name -> action.accept(get(name)));
     }
-    return names.isEmpty() ? all : names.stream().map(this::get).toList();
   }
 
   public Set<TopicPartition> paused() {
     return Collections.unmodifiableSet(
         all.stream()
-            .filter(partition -> partition.cursor().isPaused())
+            .filter(AssignedPartition::isPaused)
             .map(AssignedPartition::name)
             .collect(Collectors.toSet()));
   }

@@ -277,7 +277,7 @@ final class CommitQueue {
     };
   }
 
-  private void answer(Commit commit, @Nullable KafkaException failure) {
+  void answer(Commit commit, @Nullable KafkaException failure) {
     commit.answered = true;
     commit.failure = failure;
     answered.addLast(commit);

@@ -4,17 +4,21 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.client.runtime.ClientRuntime;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetCommitCallback;
 import org.apache.kafka.clients.consumer.RetriableCommitFailedException;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,6 +28,10 @@ public final class Committer {
   private static final Logger LOG = LoggerFactory.getLogger(Committer.class);
   private static final int MAX_UNANSWERED = 1 << 20;
 
+  private record Inquiry(
+      Set<TopicPartition> partitions,
+      CompletableFuture<Map<TopicPartition, @Nullable OffsetAndMetadata>> answer) {}
+
   private final Coordinator coordinator;
   private final MemberSlots slots;
   private final CommitQueue queue;
@@ -32,6 +40,11 @@ public final class Committer {
   private final Runnable signal;
   private final long backoffNs;
   private ConsumerGroupMetadata member;
+  private Supplier<@Nullable KafkaException> refusal = () -> null;
+
+  /** The next call takes it up, so that calls too short for a round trip get there in the end. */
+  private @Nullable Inquiry unfinished;
+
   private boolean telling;
 
   Committer(
@@ -64,6 +77,7 @@ public final class Committer {
   void become(ConsumerGroupMetadata newMember, Collection<TopicPartition> partitions) {
     queue.endSlots();
     member = newMember;
+    unfinished = null;
     slots.begin(newMember, partitions);
   }
 
@@ -71,16 +85,26 @@ public final class Committer {
     become(outsider(), List.of());
   }
 
+  /** Fails each later commit for which the supplier has a reason. */
+  void refuseWhile(Supplier<@Nullable KafkaException> reason) {
+    refusal = reason;
+  }
+
+  boolean hasUnanswered() {
+    return queue.unansweredCount() > 0;
+  }
+
   boolean holdsRecords() {
     return slots.isHolding();
   }
 
-  /** Takes the map for its own. */
+  /** Takes the map for its own. First runs the callbacks that are due. */
   public void commitAsync(
       Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable OffsetCommitCallback callback) {
+    tellAnswers();
     Commit commit = new Commit(member, offsets, callback);
     if (queue.unansweredCount() < MAX_UNANSWERED) {
-      queue.add(commit);
+      add(commit);
     } else {
       commit.failure =
           new RetriableCommitFailedException(
@@ -93,11 +117,14 @@ public final class Committer {
   /** Takes the map for its own. The callbacks of earlier commits run before this returns. */
   public void commitSync(Map<TopicPartition, OffsetAndMetadata> offsets, Duration timeout) {
     Deadline deadline = Deadline.after(timeout);
-    waiter.check();
     Commit commit = new Commit(member, offsets, null);
     commit.awaited = true;
-    queue.add(commit);
+    add(commit);
     try {
+      queue.service(System.nanoTime(), true);
+      if (!offsets.isEmpty()) {
+        waiter.check(); // Only now, so that the commit is on its way whatever ends the wait.
+      }
       await(() -> commit.answered, deadline);
     } finally {
       if (!commit.answered) {
@@ -113,6 +140,16 @@ public final class Committer {
     }
   }
 
+  private void add(Commit commit) {
+    KafkaException reason = commit.offsets.isEmpty() ? null : refusal.get();
+    if (reason == null) {
+      queue.add(commit);
+    } else {
+      queue.answer(commit, reason);
+    }
+    unfinished = null;
+  }
+
   /** Reads the group's offsets, after this consumer's own commits have been answered. */
   public Map<TopicPartition, @Nullable OffsetAndMetadata> committed(
       Set<TopicPartition> partitions, Duration timeout) {
@@ -121,11 +158,25 @@ public final class Committer {
       return Map.of();
     }
     drain(deadline);
-    return waiter.retry(
-        () -> coordinator.committed(partitions),
-        backoffNs,
-        deadline,
-        "the committed offsets of " + partitions + " could be determined");
+    Inquiry last = unfinished;
+    unfinished = null;
+    var inquiry =
+        last != null && last.partitions().equals(partitions)
+            ? last
+            : new Inquiry(Set.copyOf(partitions), coordinator.committed(partitions));
+    // If this one fails in a way that may pass, the attempts after it are new.
+    var first = new ArrayDeque<>(List.of(inquiry.answer()));
+    try {
+      return waiter.retry(
+          () -> first.isEmpty() ? coordinator.committed(partitions) : first.remove(),
+          backoffNs,
+          deadline,
+          "the committed offsets of " + partitions + " could be determined");
+    } catch (TimeoutException e) {
+      // An answer that has overtaken a commit is of no use later.
+      unfinished = hasUnanswered() || inquiry.answer().isCompletedExceptionally() ? null : inquiry;
+      throw e;
+    }
   }
 
   /** Returns how long it need not be called again. */
@@ -156,12 +207,12 @@ public final class Committer {
 
   /** Waits until every commit is answered, or time is up. */
   void drain(Deadline deadline) {
-    await(() -> queue.unansweredCount() == 0, deadline);
+    queue.service(System.nanoTime(), true);
+    await(() -> !hasUnanswered(), deadline);
     tellAnswers();
   }
 
   private void await(BooleanSupplier condition, Deadline deadline) {
-    queue.service(System.nanoTime(), true);
     while (!condition.getAsBoolean() && deadline.leftNs() > 0) {
       tellAnswers();
       if (queue.armWakeup(signal) && !condition.getAsBoolean()) {

@@ -134,7 +134,9 @@ public final class ConsumerCore<K, V> {
 
   public void subscribe(Collection<String> topics, @Nullable ConsumerRebalanceListener listener) {
     Group member = group();
-    if (topics != null && topics.isEmpty()) {
+    if (topics == null || topics.stream().anyMatch(topic -> topic == null || topic.isBlank())) {
+      throw new IllegalArgumentException("The topics to subscribe to cannot be null or blank");
+    } else if (topics.isEmpty()) {
       unsubscribe();
     } else {
       checkExclusive(!isSubscribed() && !assignment.all().isEmpty());
@@ -144,6 +146,9 @@ public final class ConsumerCore<K, V> {
 
   public void subscribe(Pattern pattern, @Nullable ConsumerRebalanceListener listener) {
     Group member = group();
+    if (pattern == null || pattern.pattern().isEmpty()) {
+      throw new IllegalArgumentException("Topic pattern to subscribe to cannot be null or empty");
+    }
     checkExclusive(!isSubscribed() && !assignment.all().isEmpty());
     member.subscribe(pattern, listener);
   }
@@ -172,13 +177,17 @@ public final class ConsumerCore<K, V> {
   }
 
   public void unsubscribe() {
-    try {
-      if (group != null) {
-        group.unsubscribe();
-      }
-    } finally {
-      assignment.replace(List.of());
+    if (group != null) {
+      group.unsubscribe();
     }
+    assignment.replace(List.of());
+  }
+
+  public void enforceRebalance(@Nullable String reason) {
+    if (group == null) {
+      throw new IllegalStateException("A consumer with no group.id has no group to rebalance");
+    }
+    group.enforceRebalance(reason);
   }
 
   private boolean isSubscribed() {

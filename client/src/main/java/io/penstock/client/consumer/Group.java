@@ -3,11 +3,13 @@ package io.penstock.client.consumer;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.penstock.client.cluster.ClusterView;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
@@ -16,10 +18,12 @@ import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.RetriableCommitFailedException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
+import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,6 +31,9 @@ import org.slf4j.LoggerFactory;
 /** A consumer's life in its group: subscribing, the steps of a rebalance, and auto-commit. */
 public final class Group {
   private static final Logger LOG = LoggerFactory.getLogger(Group.class);
+
+  /** An interrupt asks for haste, but a last commit that is dropped means records done twice. */
+  private static final Duration INTERRUPTED_CLOSE_TIMEOUT = Duration.ofSeconds(3);
 
   private final ConsumerConfig config;
   private final Assignment assignment;
@@ -36,6 +43,7 @@ public final class Group {
   private final Waiter waiter;
   private final boolean autoCommit;
   private final long autoCommitIntervalNs;
+  private final long backoffNs;
   private final Duration requestTimeout;
 
   /** Made by the first subscription. */
@@ -43,7 +51,9 @@ public final class Group {
 
   private @Nullable ConsumerRebalanceListener listener;
   private @Nullable Deadline closing;
+  private @Nullable ClusterView seen;
   private boolean subscribed;
+  private boolean leaving;
   private long autoCommitAtNs;
 
   Group(
@@ -61,6 +71,7 @@ public final class Group {
     this.waiter = waiter;
     autoCommit = config.getBoolean("enable.auto.commit");
     autoCommitIntervalNs = MILLISECONDS.toNanos(config.getInt("auto.commit.interval.ms"));
+    backoffNs = MILLISECONDS.toNanos(config.getLong("retry.backoff.ms"));
     requestTimeout = Duration.ofMillis(config.getInt("request.timeout.ms"));
     autoCommitAtNs = System.nanoTime() + autoCommitIntervalNs;
   }
@@ -69,8 +80,16 @@ public final class Group {
     return committer;
   }
 
+  /** The identity of the last generation joined, which outlasts the subscription. */
+  @SuppressWarnings("removal") // kafka-clients has no other way to make one.
   public ConsumerGroupMetadata metadata() {
-    return committer.member();
+    return membership != null
+        ? membership.metadata()
+        : new ConsumerGroupMetadata(
+            config.getString("group.id"),
+            -1,
+            "",
+            Optional.ofNullable(config.getString("group.instance.id")));
   }
 
   boolean isSubscribed() {
@@ -84,7 +103,12 @@ public final class Group {
   void subscribe(Collection<String> topics, @Nullable ConsumerRebalanceListener newListener) {
     checkExclusive(subscribed && membership().hasPattern());
     membership().subscribe(topics);
-    lookups.createIfAllowed(Set.copyOf(topics));
+    Set<String> names = Set.copyOf(topics);
+    lookups.createIfAllowed(names);
+    // The rebalance that takes the other topics away may be long in coming.
+    assignment
+        .all()
+        .forEach(partition -> partition.withhold(!names.contains(partition.name().topic())));
     listener = newListener;
     subscribed = true;
   }
@@ -110,22 +134,25 @@ public final class Group {
     } else if (membership == null) {
       membership = new Membership(config, new Rebalance());
       metrics.adopt(membership.metrics());
+      committer.refuseWhile(membership::commitRefusal);
     }
     return membership;
   }
 
   void unsubscribe() {
     if (subscribed) {
-      subscribed = false;
+      leaving = true;
       try {
         membership().unsubscribe();
       } finally {
-        committer.becomeOutsider();
+        leaving = false;
       }
+      subscribed = false;
+      committer.becomeOutsider();
     }
   }
 
-  public void enforceRebalance(@Nullable String reason) {
+  void enforceRebalance(@Nullable String reason) {
     if (subscribed) {
       membership().enforceRebalance(reason);
     }
@@ -133,7 +160,7 @@ public final class Group {
 
   /** Does what is due, and returns how long nothing more will be. */
   long service(long nowNs) {
-    long sleepNs = subscribed ? requireNonNull(membership).service(nowNs) : Long.MAX_VALUE;
+    long sleepNs = subscribed ? serviceMembership(nowNs) : Long.MAX_VALUE;
     if (autoCommit) {
       autoCommitIfDue(nowNs);
       sleepNs = Math.min(sleepNs, Math.max(autoCommitAtNs - nowNs, MILLISECONDS.toNanos(1)));
@@ -141,19 +168,48 @@ public final class Group {
     return Math.min(sleepNs, committer.service(nowNs));
   }
 
+  private long serviceMembership(long nowNs) {
+    Membership member = requireNonNull(membership);
+    ClusterView view = lookups.view();
+    if (view != seen) {
+      seen = view;
+      member.refreshTopics();
+    }
+    return member.service(nowNs);
+  }
+
   void autoCommitIfDue(long nowNs) {
     if (autoCommit && nowNs - autoCommitAtNs >= 0) {
       autoCommitAtNs = nowNs + autoCommitIntervalNs;
-      Map<TopicPartition, OffsetAndMetadata> positions = assignment.positions();
+      Map<TopicPartition, OffsetAndMetadata> positions = toAutoCommit();
       if (!positions.isEmpty()) {
-        committer.commitAsync(positions, null);
+        committer.commitAsync(positions, this::onAutoCommitted);
       }
     }
   }
 
-  private void autoCommitNow(Deadline deadline) {
+  private void onAutoCommitted(
+      Map<TopicPartition, OffsetAndMetadata> positions, @Nullable Exception failure) {
+    if (failure instanceof RetriableCommitFailedException) {
+      autoCommitAtNs = System.nanoTime() + Math.min(backoffNs, autoCommitIntervalNs);
+    } else if (failure != null) {
+      LOG.warn("The automatic commit of {} failed: {}", positions, failure.toString());
+    }
+  }
+
+  /** A commit that names a deleted partition would be retried until time is up. */
+  private Map<TopicPartition, OffsetAndMetadata> toAutoCommit() {
+    if (!autoCommit) {
+      return Map.of();
+    }
     Map<TopicPartition, OffsetAndMetadata> positions = assignment.positions();
-    if (!autoCommit || positions.isEmpty()) {
+    positions.keySet().removeIf(lookups.view()::isMissing);
+    return positions;
+  }
+
+  private void autoCommitNow(Deadline deadline) {
+    Map<TopicPartition, OffsetAndMetadata> positions = toAutoCommit();
+    if (positions.isEmpty()) {
       return;
     }
     try {
@@ -167,9 +223,23 @@ public final class Group {
 
   /** Commits, leaves the group by way of {@code closer}, and gives up the slots. */
   void close(Duration timeout, BiConsumer<Consumer<?, ?>, Duration> closer) {
-    Deadline deadline = Deadline.after(Collections.min(List.of(timeout, requestTimeout)));
+    Duration limit = Collections.min(List.of(timeout, requestTimeout));
+    boolean mayWait = membership != null || !toAutoCommit().isEmpty() || committer.hasUnanswered();
+    if (!mayWait || !Thread.interrupted()) {
+      close(Deadline.after(limit), closer);
+      return;
+    }
+    try {
+      close(Deadline.after(Collections.min(List.of(limit, INTERRUPTED_CLOSE_TIMEOUT))), closer);
+    } finally {
+      Thread.currentThread().interrupt();
+    }
+    throw new InterruptException("The thread was interrupted; the consumer has closed");
+  }
+
+  private void close(Deadline deadline, BiConsumer<Consumer<?, ?>, Duration> closer) {
     closing = deadline;
-    subscribed = false;
+    leaving = true;
     try {
       autoCommitNow(deadline);
       committer.drain(deadline);
@@ -192,14 +262,17 @@ public final class Group {
         committer.become(member, List.of());
       }
       try {
-        if (subscribed) {
-          waiter.ignoringWakeups(() -> autoCommitNow(Deadline.after(requestTimeout)));
-        }
-        if (listener != null) {
-          listener.onPartitionsRevoked(partitions);
-        }
+        giveUp(
+            partitions,
+            () -> {
+              if (!leaving) {
+                waiter.ignoringWakeups(() -> autoCommitNow(Deadline.after(requestTimeout)));
+              }
+              if (listener != null) {
+                listener.onPartitionsRevoked(partitions);
+              }
+            });
       } finally {
-        assignment.remove(partitions);
         // The next owner starts from what is stored when this member joins again.
         Deadline deadline = closing == null ? Deadline.after(requestTimeout) : closing;
         waiter.ignoringWakeups(() -> committer.drain(deadline));
@@ -208,13 +281,29 @@ public final class Group {
 
     @Override
     public void onLost(Collection<TopicPartition> partitions) {
+      giveUp(
+          partitions,
+          () -> {
+            if (listener != null) {
+              listener.onPartitionsLost(partitions);
+            }
+          });
+    }
+
+    /**
+     * The stock consumer keeps the partitions if a wake-up, an interrupt or an error cuts the
+     * farewell short, so that an application that shuts down can still commit their positions.
+     */
+    private void giveUp(Collection<TopicPartition> partitions, Runnable farewell) {
       try {
-        if (listener != null) {
-          listener.onPartitionsLost(partitions);
-        }
-      } finally {
+        farewell.run();
+      } catch (WakeupException | InterruptException e) {
+        throw e;
+      } catch (Exception e) {
         assignment.remove(partitions);
+        throw e;
       }
+      assignment.remove(partitions);
     }
 
     @Override

@@ -42,6 +42,11 @@ public final class Lookups {
     backoffNs = MILLISECONDS.toNanos(runtime.settings().retryBackoffMs());
   }
 
+  /** What was last heard of the assigned topics. */
+  ClusterView view() {
+    return runtime.metadata().view();
+  }
+
   /** Has a broker create those of the topics that are missing, if both sides allow it. */
   void createIfAllowed(Set<String> topics) {
     if (autoCreate) {
@@ -49,7 +54,13 @@ public final class Lookups {
     }
   }
 
+  /** For an assigned topic this answers from memory, and has the next answer be fresher. */
   public List<PartitionInfo> partitionsFor(String topic, Duration timeout) {
+    List<PartitionInfo> known = view().partitions(topic);
+    if (!known.isEmpty()) {
+      runtime.metadata().refresh();
+      return new ArrayList<>(known);
+    }
     return waiter.retry(
         () ->
             describe(MetadataApi.call(Set.of(topic), autoCreate))
@@ -82,7 +93,7 @@ public final class Lookups {
     return describe(MetadataApi.allTopics());
   }
 
-  /** The start or the end of each partition. */
+  /** The start or the end of each partition; of none if the timeout is zero. */
   public Map<TopicPartition, Long> edges(
       Collection<TopicPartition> partitions, long edge, Duration timeout) {
     Map<TopicPartition, Long> targets = new HashMap<>();
@@ -94,13 +105,15 @@ public final class Lookups {
 
   /** One attempt, which nobody waits for; null while the partition's leader is unknown. */
   @Nullable CompletableFuture<Long> askForEnd(TopicPartition partition) {
-    ClusterView view = runtime.metadata().view();
+    ClusterView view = view();
     return view.leader(partition) == null
         ? null
         : list(view, partition, PartitionReader.LATEST).thenApply(Found::offset);
   }
 
-  /** A partition whose records are all older maps to null. */
+  /**
+   * A partition whose records are all older maps to null, and so does each if the timeout is zero.
+   */
   public Map<TopicPartition, @Nullable OffsetAndTimestamp> offsetsForTimes(
       Map<TopicPartition, Long> times, Duration timeout) {
     times.forEach(
@@ -111,6 +124,7 @@ public final class Lookups {
           }
         });
     Map<TopicPartition, @Nullable OffsetAndTimestamp> offsets = new HashMap<>();
+    times.keySet().forEach(partition -> offsets.put(partition, null));
     list(times, timeout).forEach((partition, found) -> offsets.put(partition, toKafka(found)));
     return offsets;
   }
@@ -124,7 +138,7 @@ public final class Lookups {
 
   private Map<TopicPartition, Found> list(Map<TopicPartition, Long> targets, Duration timeout) {
     Deadline deadline = Deadline.after(timeout);
-    if (targets.isEmpty()) {
+    if (targets.isEmpty() || timeout.compareTo(Duration.ofMillis(1)) < 0) {
       return Map.of();
     }
     Map<TopicPartition, Long> copy = Map.copyOf(targets);

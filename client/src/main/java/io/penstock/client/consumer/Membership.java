@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
@@ -18,6 +19,7 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Metric;
 import org.apache.kafka.common.MetricName;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +34,10 @@ final class Membership {
   private static final long MIN_POLL_INTERVAL_NS = MILLISECONDS.toNanos(1);
   private static final long MAX_POLL_INTERVAL_NS = MILLISECONDS.toNanos(POLL_INTERVAL_MS);
 
-  /** What happens to the assignment. Called inside the calls of this class. */
+  /**
+   * What happens to the assignment. Called inside the calls of this class. An exception goes to the
+   * stock consumer, which decides what the application sees and whether the call is repeated.
+   */
   interface Listener {
     void onRevoked(ConsumerGroupMetadata member, Collection<TopicPartition> partitions);
 
@@ -45,9 +50,10 @@ final class Membership {
   private final Consumer<byte[], byte[]> inner;
   private final Listener listener;
   private final Relay relay = new Relay();
-  private @Nullable RuntimeException listenerFailure;
   private @Nullable TopicPattern pattern;
   private boolean hasTopics;
+  private boolean polled;
+  private boolean joined;
   private long stirredNs = System.nanoTime();
   private long pollAtNs = stirredNs;
 
@@ -88,6 +94,42 @@ final class Membership {
     return inner.subscription();
   }
 
+  ConsumerGroupMetadata metadata() {
+    return inner.groupMetadata();
+  }
+
+  /** Between subscribing and joining, a consumer has no identity to commit under. Else null. */
+  @Nullable KafkaException commitRefusal() {
+    if (joined) {
+      return null;
+    } else if (polled) {
+      return hasTopics
+          ? new RebalanceInProgressException(
+              "The commit was refused because this consumer is still joining its group; poll, then commit again")
+          : null;
+    }
+    return hasTopics || pattern != null
+        ? new CommitFailedException(
+            "The commit was refused because this consumer has not joined its group; poll first")
+        : null;
+  }
+
+  /**
+   * Has the member look at its topics again. A consumer that fetches does so when a fetch fails,
+   * and so rebalances soon after a topic is deleted or replaced. This one never fetches.
+   */
+  void refreshTopics() {
+    if (pattern != null) {
+      pattern.refresh();
+    }
+    // A look-up that finds no leader asks for metadata, and with no timeout it does nothing else.
+    inner.subscription().stream()
+        .findAny()
+        .map(topic -> new TopicPartition(topic, Integer.MAX_VALUE))
+        .ifPresent(none -> inner.endOffsets(List.of(none), Duration.ZERO));
+    stir();
+  }
+
   Map<MetricName, ? extends Metric> metrics() {
     return inner.metrics();
   }
@@ -103,16 +145,25 @@ final class Membership {
       // Each step of a rebalance takes a poll, so they come quickly at first and then thin out.
       pollAtNs =
           nowNs + Math.clamp((nowNs - stirredNs) / 8, MIN_POLL_INTERVAL_NS, MAX_POLL_INTERVAL_NS);
-      Set<String> matching = pattern == null ? null : pattern.poll(nowNs);
-      if (matching != null && !matching.equals(inner.subscription())) {
-        subscribe(matching);
+      try {
+        poll(nowNs);
+      } catch (RuntimeException | Error e) {
+        stir(); // The step that failed is repeated before any record is handed over.
+        throw e;
       }
-      if (hasTopics) {
-        inner.poll(Duration.ZERO);
-      }
-      throwListenerFailure();
     }
     return pollAtNs - nowNs;
+  }
+
+  private void poll(long nowNs) {
+    polled = true;
+    Set<String> matching = pattern == null ? null : pattern.poll(nowNs);
+    if (matching != null && !matching.equals(inner.subscription())) {
+      subscribe(matching);
+    }
+    if (hasTopics) {
+      inner.poll(Duration.ZERO);
+    }
   }
 
   private void stir() {
@@ -120,63 +171,42 @@ final class Membership {
     pollAtNs = stirredNs;
   }
 
+  /** If the listener throws, the subscription stays. */
   void unsubscribe() {
+    inner.unsubscribe();
     pattern = null;
     hasTopics = false;
-    inner.unsubscribe();
-    throwListenerFailure();
+    polled = false;
+    joined = false;
   }
 
   void close(BiConsumer<Consumer<?, ?>, Duration> closer, Duration timeout) {
     closer.accept(inner, timeout);
-    throwListenerFailure();
   }
 
-  private void throwListenerFailure() {
-    RuntimeException failure = listenerFailure;
-    listenerFailure = null;
-    if (failure != null) {
-      throw failure instanceof KafkaException
-          ? failure
-          : new KafkaException("User rebalance callback throws an error", failure);
-    }
-  }
-
-  /**
-   * Keeps a listener's exception from the stock consumer until the call is over. Some would make it
-   * skip the rest of the step, and the two assignments would then differ.
-   */
   private final class Relay implements ConsumerRebalanceListener {
     @Override
     public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
-      run(() -> listener.onRevoked(inner.groupMetadata(), partitions));
+      listener.onRevoked(inner.groupMetadata(), partitions);
+      stir();
     }
 
     @Override
     public void onPartitionsLost(Collection<TopicPartition> partitions) {
-      run(() -> listener.onLost(partitions));
+      listener.onLost(partitions);
+      stir();
     }
 
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> added) {
+      joined = true;
       if (pattern != null) {
         pattern.refresh();
       }
       inner.pause(added);
       added.forEach(partition -> inner.seek(partition, 0)); // Or it would look up a position.
-      run(() -> listener.onAssigned(inner.groupMetadata(), inner.assignment(), added));
-    }
-
-    private void run(Runnable call) {
-      try {
-        call.run();
-      } catch (RuntimeException e) {
-        if (listenerFailure == null) {
-          listenerFailure = e;
-        }
-      } finally {
-        stir();
-      }
+      listener.onAssigned(inner.groupMetadata(), inner.assignment(), added);
+      stir();
     }
   }
 }

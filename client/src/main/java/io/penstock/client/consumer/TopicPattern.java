@@ -27,12 +27,10 @@ final class TopicPattern {
   private final long maxAgeNs;
   private final long backoffNs;
   private @Nullable CompletableFuture<ClusterView> answer;
+  private @Nullable Set<String> matching;
   private long askAtNs = System.nanoTime();
 
   TopicPattern(Pattern pattern, ConsumerConfig config, Lookups lookups) {
-    if (pattern == null || pattern.pattern().isEmpty()) {
-      throw new IllegalArgumentException("Topic pattern to subscribe to cannot be null or empty");
-    }
     this.pattern = pattern;
     this.lookups = lookups;
     excludeInternal = config.getBoolean("exclude.internal.topics");
@@ -45,7 +43,7 @@ final class TopicPattern {
     askAtNs = System.nanoTime();
   }
 
-  /** The matching topics if a broker has just listed them, or else null. Does not wait. */
+  /** The topics that matched when a broker last listed them; null until one has. Does not wait. */
   @Nullable Set<String> poll(long nowNs) {
     CompletableFuture<ClusterView> asked = answer;
     if (asked == null && nowNs - askAtNs >= 0) {
@@ -53,16 +51,18 @@ final class TopicPattern {
       answer = lookups.describeAll();
     }
     if (asked == null || !asked.isDone()) {
-      return null;
+      return matching;
     }
     answer = null;
     if (!asked.isCompletedExceptionally()) {
-      return asked.resultNow().topics().stream().filter(this::matches).collect(Collectors.toSet());
+      matching =
+          asked.resultNow().topics().stream().filter(this::matches).collect(Collectors.toSet());
+      return matching;
     }
     askAtNs = nowNs + backoffNs;
     KafkaException failure = Failures.unwrap(asked.exceptionNow());
     if (failure instanceof RetriableException) {
-      return null;
+      return matching;
     }
     throw failure;
   }

@@ -33,8 +33,12 @@ class CommitterTest {
       try (var consumer = new PenstockConsumer<>(settings, text, text)) {
         var offsets = Map.of(new TopicPartition("t", 0), new OffsetAndMetadata(1));
         // A commit of nothing is answered without a broker.
-        consumer.commitAsync(Map.of(), (_, _) -> consumer.commitSync(offsets, Duration.ofDays(1)));
-        consumer.commitAsync(Map.of(), (_, _) -> {});
+        consumer.commitAsync(
+            Map.of(),
+            (_, _) -> {
+              consumer.commitAsync(Map.of(), (_, _) -> {});
+              consumer.commitSync(offsets, Duration.ofDays(1));
+            });
         var commit = new FutureTask<>(() -> consumer.commitSync(Map.of()), true);
         Thread thread = Thread.ofPlatform().start(commit);
         try {

@@ -7,4 +7,7 @@ interface ClientContract
         PluginContract,
         CommitContract,
         RebalanceContract,
+        ConsumerStateContract,
+        DisruptionContract,
+        ReplacedTopicContract,
         CleanupContract {}
