@@ -1,5 +1,6 @@
 package io.penstock.client.cluster;
 
+import org.apache.kafka.common.Uuid;
 import io.penstock.client.wire.ErrorCodes;
 import io.penstock.client.wire.MetadataApi.Partition;
 import io.penstock.client.wire.MetadataApi.Reply;
@@ -96,6 +97,26 @@ public final class ClusterView {
   public boolean isMissing(TopicPartition name) {
     int count = partitionCount(name.topic());
     return count == 0 ? isMissing(name.topic()) : name.partition() >= count;
+  }
+
+  /** Whether a broker has said that no topic has this name, or that one with another id has. */
+  public boolean denies(String name, Uuid id) {
+    Topic topic = topic(name);
+    return isMissing(name)
+        || (topic != null && topic.errorCode() == ErrorCodes.NONE && !topic.id().equals(id));
+  }
+
+  /** Whether a topic has gone, been replaced or changed its size since an earlier view. */
+  public boolean isReshapedSince(ClusterView earlier) {
+    for (Topic topic : state.topics().values()) {
+      Topic old = earlier.topic(topic.name());
+      if (old == null
+          ? isMissing(topic.name())
+          : !old.id().equals(topic.id()) || old.partitions().size() != topic.partitions().size()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** What makes a topic unusable and would not pass with time: a refusal, or a bad name. */

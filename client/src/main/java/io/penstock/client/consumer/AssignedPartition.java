@@ -25,7 +25,6 @@ public final class AssignedPartition {
   private boolean started;
   private boolean paused;
   private boolean withheld;
-  private long targetMs;
 
   // The end as ListOffsets gave it, which counts until the cursor learns of another.
   private long listedEnd = -1;
@@ -61,7 +60,6 @@ public final class AssignedPartition {
 
   public void seekToTime(long timestampMs) {
     cursor.seekToTime(timestampMs);
-    targetMs = timestampMs;
     started = true;
   }
 
@@ -141,12 +139,8 @@ public final class AssignedPartition {
 
   /** Lets a failed cursor try again from where it is: access may have been granted meanwhile. */
   void retry() {
-    if (cursor.failure() == null) {
-      return;
-    } else if (cursor.position() < 0) {
-      cursor.seekToTime(targetMs);
-    } else {
-      cursor.seek(cursor.position(), cursor.leaderEpoch());
+    if (cursor.failure() != null) {
+      cursor.retry();
     }
   }
 

@@ -231,7 +231,7 @@ public final class ConsumerCore<K, V> {
     AssignedPartition partition = assignment.get(name);
     PartitionCursor cursor = partition.cursor();
     // The engine would not sleep while another partition has records, so this looks now and then.
-    for (long pauseNs = POSITION_CHECK_NS; cursor.position() < 0; ) {
+    for (long pauseNs = POSITION_CHECK_NS; !cursor.isSettled(); ) {
       waiter.check();
       if (group != null) {
         group.committer().advance(System.nanoTime());
@@ -242,7 +242,7 @@ public final class ConsumerCore<K, V> {
       if (failure != null && !partition.recover(failure)) {
         partition.retry();
         throw failure;
-      } else if (cursor.position() >= 0) {
+      } else if (cursor.isSettled()) {
         break;
       } else if (deadline.leftNs() == 0) {
         throw deadline.expiredBefore(

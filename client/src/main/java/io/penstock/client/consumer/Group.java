@@ -51,7 +51,7 @@ public final class Group {
 
   private @Nullable ConsumerRebalanceListener listener;
   private @Nullable Deadline closing;
-  private @Nullable ClusterView seen;
+  private ClusterView seen;
   private boolean subscribed;
   private boolean leaving;
   private long autoCommitAtNs;
@@ -71,6 +71,7 @@ public final class Group {
     this.waiter = waiter;
     autoCommit = config.getBoolean("enable.auto.commit");
     autoCommitIntervalNs = MILLISECONDS.toNanos(config.getInt("auto.commit.interval.ms"));
+    seen = lookups.view();
     backoffNs = MILLISECONDS.toNanos(config.getLong("retry.backoff.ms"));
     requestTimeout = Duration.ofMillis(config.getInt("request.timeout.ms"));
     autoCommitAtNs = System.nanoTime() + autoCommitIntervalNs;
@@ -171,10 +172,10 @@ public final class Group {
   private long serviceMembership(long nowNs) {
     Membership member = requireNonNull(membership);
     ClusterView view = lookups.view();
-    if (view != seen) {
-      seen = view;
+    if (view != seen && view.isReshapedSince(seen)) {
       member.refreshTopics();
     }
+    seen = view;
     return member.service(nowNs);
   }
 

@@ -86,6 +86,12 @@ public final class PartitionCursor implements AutoCloseable {
     epoch = leaderEpoch;
     targetMs = timestampMs;
     validated = false;
+    tracker.onSeek();
+    retry();
+  }
+
+  /** Forgets a failure and goes on from the position: access may have been granted meanwhile. */
+  public void retry() {
     failure = null;
     lookUp = null;
     engine.wakeup();
@@ -109,6 +115,11 @@ public final class PartitionCursor implements AutoCloseable {
   /** The next offset to hand over; -1 before a seek, and until a seek to a time is answered. */
   public long position() {
     return position;
+  }
+
+  /** Whether the position is known, and the leader is not still to confirm its epoch. */
+  public boolean isSettled() {
+    return position != UNRESOLVED && (validated || epoch == NO_EPOCH);
   }
 
   /** The leader epoch of the record before the position, or -1 if unknown. */
@@ -282,19 +293,21 @@ public final class PartitionCursor implements AutoCloseable {
       failure =
           new CorruptRecordException(
               "%s is damaged at offset %d: %s".formatted(partition, position, cause.getMessage()));
-    } else if (cause instanceof OffsetOutOfRangeException) {
+    } else if (!(cause instanceof OffsetOutOfRangeException)) {
+      onFailure(cause);
+    } else if (tracker.mayBeDeposed(epoch, engine.nowNs())) {
+      tracker.onRetriableFailure(cause, engine.nowNs());
+    } else {
       failure =
           new org.apache.kafka.clients.consumer.OffsetOutOfRangeException(
               "Offset %d is outside the log of %s; seek to go on".formatted(position, partition),
               Map.of(partition, position));
-    } else {
-      onFailure(cause);
     }
   }
 
   private void onFailure(KafkaException cause) {
     if (cause instanceof RetriableException) {
-      tracker.onRetriableFailure(engine.nowNs());
+      tracker.onRetriableFailure(cause, engine.nowNs());
     } else {
       failure = cause;
     }
@@ -305,7 +318,7 @@ public final class PartitionCursor implements AutoCloseable {
       return;
     }
     try {
-      if (tracker.update(view, nowNs)) {
+      if (tracker.update(view, reader != null, nowNs)) {
         follow(requireNonNull(tracker.leader()));
       }
       if (reader == null) {
@@ -354,9 +367,11 @@ public final class PartitionCursor implements AutoCloseable {
       return;
     }
     ReadLink link = requireNonNull(source).link();
+    // A leader from before the position's epoch cannot tell where that epoch ends.
+    validated |= epoch == NO_EPOCH || epoch > leader.epoch();
     if (position == UNRESOLVED) {
       lookUp = engine.positions().find(partition, leader, targetMs);
-    } else if (!validated && epoch != NO_EPOCH && epoch < leader.epoch()) {
+    } else if (!validated) {
       lookUp = engine.positions().validate(partition, leader, position, epoch);
     } else if (link != null && !paused) {
       open(link, new FeedRequest(partition, leader.topicId(), position, leader.epoch(), null));
@@ -390,7 +405,10 @@ public final class PartitionCursor implements AutoCloseable {
   void dropFeed() {
     stayedInBatch = false;
     if (reader != null) {
-      highWatermark();
+      if (reader.feed().highWatermark() >= 0) {
+        highWatermark = reader.feed().highWatermark();
+        tracker.onServed();
+      }
       if (reader != lent) {
         reader.feed().close();
       }

@@ -1,5 +1,6 @@
 package io.penstock.client.read;
 
+import io.penstock.client.cluster.Leader;
 import static io.penstock.client.script.ScriptedCluster.PARTITION;
 import static io.penstock.client.script.ScriptedCluster.repeatUntil;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -147,13 +148,17 @@ class ReadEngineTest {
         .isEqualTo(Map.of(new Fallback(Transport.SHM, Reason.EXHAUSTED), 1L));
   }
 
-  private void changeLeaderAfterThreeRecords(long newLeadersEnd) {
-    ScriptedFeed feed = start(0);
+  private void endEpochAt(int epoch, long endOffset) {
     var topic = new OffsetForLeaderTopicResult().setTopic("t");
-    topic.partitions().add(new EpochEndOffset().setLeaderEpoch(0).setEndOffset(newLeadersEnd));
+    topic.partitions().add(new EpochEndOffset().setLeaderEpoch(epoch).setEndOffset(endOffset));
     var reply = new OffsetForLeaderEpochResponseData();
     reply.topics().add(topic);
     cluster.replies.put(ApiKeys.OFFSET_FOR_LEADER_EPOCH, reply);
+  }
+
+  private void changeLeaderAfterThreeRecords(long newLeadersEnd) {
+    ScriptedFeed feed = start(0);
+    endEpochAt(0, newLeadersEnd);
     feed.add(0, 3);
     cursor.poll(collect, 10);
     cluster.elect(2, 1);
@@ -189,8 +194,55 @@ class ReadEngineTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
+  void aDeposedLeaderCannotPutAPositionOfALaterEpochOutOfRange(boolean overTcp) {
+    ScriptedConnector connector = overTcp ? cluster.tcp : cluster.shm;
+    if (overTcp) {
+      cluster.shm.refusal = new TransportUnavailableException(Reason.NOT_OFFERED, "far away");
+    }
+    endEpochAt(1, 200);
+    cursor.seek(100, 1);
+    awaitFeed(connector, 1).failure = new OffsetOutOfRangeException("my log ends at 90");
+
+    assertThat(cursor.poll(collect, 1)).isZero();
+    cluster.elect(2, 1);
+
+    repeatUntil(engine::service, () -> connector.opened.size() == 2 && !connector.opened.getLast().feeds.isEmpty());
+    assertThat(connector.opened.getLast().feeds.getLast().request.offset()).isEqualTo(100);
+  }
+
+  @Test
+  void aFeedOutlastsMetadataThatNamesAnotherTopic() {
+    ScriptedFeed feed = start(0);
+    Leader known = cluster.metadata.view().leader(PARTITION);
+    cluster.recreateTopic();
+    cluster.metadata.await(view -> !known.equals(view.leader(PARTITION)), 30_000);
+
+    engine.service();
+    feed.add(0, 2);
+
+    assertThat(cursor.poll(collect, 10)).isEqualTo(2);
+  }
+
+  @Test
+  void aSeekHoldsInATopicThatWasReplacedUnnoticed() {
+    start(5).highWatermark = 5;
+    Leader known = cluster.metadata.view().leader(PARTITION);
+    cluster.recreateTopic();
+    cursor.seek(1, -1);
+    cluster.metadata.await(view -> !known.equals(view.leader(PARTITION)), 30_000);
+
+    FeedRequest request = awaitFeed(cluster.shm, 2).request;
+
+    assertThat(request.offset()).isOne();
+    assertThat(request.topicId()).isNotEqualTo(known.topicId());
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
   void aDeletedTopicIsReportedEvenIfAnotherTookItsName(boolean recreated) {
-    start(0).failure = new UnknownTopicIdException("gone");
+    ScriptedFeed served = start(0);
+    served.highWatermark = 0;
+    served.failure = new UnknownTopicIdException("gone");
     if (recreated) {
       cluster.recreateTopic();
     } else {

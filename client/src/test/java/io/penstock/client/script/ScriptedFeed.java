@@ -16,6 +16,7 @@ import org.apache.kafka.common.KafkaException;
 public final class ScriptedFeed implements Feed {
   public final FeedRequest request;
   public boolean compacted;
+  public long highWatermark = -1;
   public KafkaException failure;
   public List<AbortedTransaction> aborted = List.of();
 
@@ -75,7 +76,7 @@ public final class ScriptedFeed implements Feed {
 
   @Override
   public long highWatermark() {
-    return -1;
+    return highWatermark;
   }
 
   @Override

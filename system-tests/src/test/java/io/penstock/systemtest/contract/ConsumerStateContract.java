@@ -1,5 +1,6 @@
 package io.penstock.systemtest.contract;
 
+import java.util.Optional;
 import static io.penstock.systemtest.contract.Fixture.BRIEFLY;
 import static io.penstock.systemtest.contract.Fixture.numbers;
 import static io.penstock.systemtest.contract.Fixture.pollUntil;
@@ -117,6 +118,18 @@ interface ConsumerStateContract {
     assertThat(pollValues(consumer, 2)).isEqualTo(numbers(0, 2));
     assertThat(consumer.poll(BRIEFLY)).isEmpty();
     assertThat(consumer.paused()).isEmpty();
+  }
+
+  @ContractTest
+  default void positionBeyondTheEndOfItsEpochFallsBackToThatEnd(Fixture fixture) {
+    TopicPartition partition = fixture.partition();
+    fixture.fill(partition, 0, 3);
+    Consumer<String, String> consumer = fixture.reader(partition);
+    Optional<Integer> epoch = Fixture.poll(consumer, 3).getLast().leaderEpoch();
+
+    consumer.seek(partition, new OffsetAndMetadata(100, epoch, ""));
+
+    assertThat(consumer.position(partition)).isEqualTo(3);
   }
 
   @ContractTest
