@@ -1,5 +1,11 @@
 package io.penstock.systemtest.client;
 
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import java.util.Optional;
+import java.util.HashMap;
+import io.penstock.systemtest.harness.Machine;
+import io.penstock.client.PenstockConsumer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -52,6 +58,31 @@ class ClientTest {
 
   private static PenstockClient client(Transport transport) {
     return rig.own(new PenstockClient(broker.clientSettings(transport)));
+  }
+
+  /** To the consumer, this broker is a deposed leader that has not heard of its successor. */
+  @ParameterizedTest
+  @EnumSource(names = {"SHM", "TCP"})
+  void aLeaderOfAnEarlierEpochDoesNotResetAConsumer(Transport transport) {
+    TopicPartition partition = newPartition(Map.of());
+    Map<String, Object> settings = new HashMap<>(broker.clientSettings(transport));
+    settings.put("auto.offset.reset", "earliest");
+    var bytes = new ByteArrayDeserializer();
+    try (PartitionWriter writer = client(transport).openWriter(partition);
+        var consumer = new PenstockConsumer<>(settings, bytes, bytes)) {
+      writer.append(Numbers.value(0));
+      writer.sync();
+      consumer.assign(List.of(partition));
+      int epoch = consumer.poll(Machine.patience()).iterator().next().leaderEpoch().orElseThrow();
+
+      consumer.seek(partition, new OffsetAndMetadata(2, Optional.of(epoch + 1), ""));
+      assertThat(consumer.poll(Duration.ofMillis(500))).isEmpty();
+
+      writer.append(Numbers.value(1));
+      writer.append(Numbers.value(2));
+      writer.sync();
+      assertThat(consumer.poll(Machine.patience()).iterator().next().offset()).isEqualTo(2);
+    }
   }
 
   @ParameterizedTest
