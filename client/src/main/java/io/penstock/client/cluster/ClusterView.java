@@ -1,6 +1,5 @@
 package io.penstock.client.cluster;
 
-import org.apache.kafka.common.Uuid;
 import io.penstock.client.wire.ErrorCodes;
 import io.penstock.client.wire.MetadataApi.Partition;
 import io.penstock.client.wire.MetadataApi.Reply;
@@ -16,6 +15,7 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.PartitionInfo;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 

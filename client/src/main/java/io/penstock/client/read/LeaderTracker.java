@@ -1,6 +1,5 @@
 package io.penstock.client.read;
 
-import org.apache.kafka.common.errors.UnknownTopicIdException;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -9,6 +8,7 @@ import io.penstock.client.cluster.Leader;
 import io.penstock.client.cluster.Metadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.UnknownTopicIdException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 

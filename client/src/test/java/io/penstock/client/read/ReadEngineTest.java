@@ -1,6 +1,5 @@
 package io.penstock.client.read;
 
-import io.penstock.client.cluster.Leader;
 import static io.penstock.client.script.ScriptedCluster.PARTITION;
 import static io.penstock.client.script.ScriptedCluster.repeatUntil;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -10,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.penstock.client.PartitionReader;
 import io.penstock.client.RecordHandler;
 import io.penstock.client.Transport;
+import io.penstock.client.cluster.Leader;
 import io.penstock.client.link.Fallback;
 import io.penstock.client.link.Feed;
 import io.penstock.client.link.FeedRequest;
@@ -206,7 +206,9 @@ class ReadEngineTest {
     assertThat(cursor.poll(collect, 1)).isZero();
     cluster.elect(2, 1);
 
-    repeatUntil(engine::service, () -> connector.opened.size() == 2 && !connector.opened.getLast().feeds.isEmpty());
+    repeatUntil(
+        engine::service,
+        () -> connector.opened.size() == 2 && !connector.opened.getLast().feeds.isEmpty());
     assertThat(connector.opened.getLast().feeds.getLast().request.offset()).isEqualTo(100);
   }
 

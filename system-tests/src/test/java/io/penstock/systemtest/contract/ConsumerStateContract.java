@@ -1,6 +1,5 @@
 package io.penstock.systemtest.contract;
 
-import java.util.Optional;
 import static io.penstock.systemtest.contract.Fixture.BRIEFLY;
 import static io.penstock.systemtest.contract.Fixture.numbers;
 import static io.penstock.systemtest.contract.Fixture.pollUntil;
@@ -11,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.clients.consumer.CommitFailedException;

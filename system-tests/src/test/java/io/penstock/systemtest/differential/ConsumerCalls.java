@@ -75,7 +75,9 @@ final class ConsumerCalls {
       default -> {
         String partition = partition();
         int count = random.nextInt(1, 4);
-        add("append %d to %s".formatted(count, partition), subject -> subject.append(partition, count));
+        add(
+            "append %d to %s".formatted(count, partition),
+            subject -> subject.append(partition, count));
       }
     }
   }
@@ -83,7 +85,13 @@ final class ConsumerCalls {
   private void chooseSource() {
     switch (random.nextInt(8)) {
       case 0, 1, 2 -> {
-        List<String> topics = oneOf(List.of("a"), List.of("b"), List.of("a", "b"), List.of("a", " "), List.<String>of());
+        List<String> topics =
+            oneOf(
+                List.of("a"),
+                List.of("b"),
+                List.of("a", "b"),
+                List.of("a", " "),
+                List.<String>of());
         add("subscribe " + topics, subject -> subject.subscribe(topics));
       }
       case 3, 4 -> {
@@ -105,7 +113,10 @@ final class ConsumerCalls {
   private void choosePoll() {
     switch (random.nextInt(8)) {
       case 0 -> run("enforceRebalance", ConsumerSubject::enforceRebalance);
-      case 1 -> pollWithFailure("assigned", oneOf(IllegalStateException::new, KafkaException::new, WakeupException::new));
+      case 1 ->
+          pollWithFailure(
+              "assigned",
+              oneOf(IllegalStateException::new, KafkaException::new, WakeupException::new));
       case 2 -> pollWithFailure("revoked", oneOf(IllegalStateException::new, KafkaException::new));
       case 3 ->
           run(
@@ -122,7 +133,9 @@ final class ConsumerCalls {
     if (random.nextBoolean()) {
       run("enforceRebalance", ConsumerSubject::enforceRebalance);
     }
-    add("poll, with %s on %s".formatted(failure.get(), call), subject -> subject.pollToTheEnd(call, failure.get()));
+    add(
+        "poll, with %s on %s".formatted(failure.get(), call),
+        subject -> subject.pollToTheEnd(call, failure.get()));
   }
 
   private void chooseMove() {
@@ -130,18 +143,27 @@ final class ConsumerCalls {
     List<String> some = partitions();
     long offset = oneOf(-1, 0, 1, 2, 3, 1000);
     switch (random.nextInt(7)) {
-      case 0, 1 -> run("seek %s to %d".formatted(one, offset), subject -> subject.consumer.seek(subject.partition(one), offset));
+      case 0, 1 ->
+          run(
+              "seek %s to %d".formatted(one, offset),
+              subject -> subject.consumer.seek(subject.partition(one), offset));
       case 2 ->
           add(
               "seek %s to %d of epoch 0, and positions".formatted(one, offset),
               subject -> {
-                subject.consumer.seek(subject.partition(one), new OffsetAndMetadata(offset, Optional.of(0), ""));
+                subject.consumer.seek(
+                    subject.partition(one), new OffsetAndMetadata(offset, Optional.of(0), ""));
                 return subject.positions();
               });
-      case 3 -> run("seekToBeginning " + some, subject -> subject.consumer.seekToBeginning(subject.partitions(some)));
-      case 4 -> run("seekToEnd " + some, subject -> subject.consumer.seekToEnd(subject.partitions(some)));
+      case 3 ->
+          run(
+              "seekToBeginning " + some,
+              subject -> subject.consumer.seekToBeginning(subject.partitions(some)));
+      case 4 ->
+          run("seekToEnd " + some, subject -> subject.consumer.seekToEnd(subject.partitions(some)));
       case 5 -> run("pause " + some, subject -> subject.consumer.pause(subject.partitions(some)));
-      default -> run("resume " + some, subject -> subject.consumer.resume(subject.partitions(some)));
+      default ->
+          run("resume " + some, subject -> subject.consumer.resume(subject.partitions(some)));
     }
   }
 
@@ -152,8 +174,14 @@ final class ConsumerCalls {
     String what = "%s at %d with %d bytes".formatted(partition, offset.offset(), metadata.length());
     switch (random.nextInt(3)) {
       case 0 -> run("commitSync", subject -> subject.consumer.commitSync());
-      case 1 -> run("commitSync " + what, subject -> subject.consumer.commitSync(Map.of(subject.partition(partition), offset)));
-      default -> add("commitAsync " + what, subject -> subject.commitAsync(Map.of(subject.partition(partition), offset)));
+      case 1 ->
+          run(
+              "commitSync " + what,
+              subject -> subject.consumer.commitSync(Map.of(subject.partition(partition), offset)));
+      default ->
+          add(
+              "commitAsync " + what,
+              subject -> subject.commitAsync(Map.of(subject.partition(partition), offset)));
     }
   }
 
@@ -164,15 +192,26 @@ final class ConsumerCalls {
       case 0 -> add("assignment", subject -> subject.show(subject.consumer.assignment()));
       case 1 -> add("subscription", subject -> subject.show(subject.consumer.subscription()));
       case 2 -> add("paused", subject -> subject.show(subject.consumer.paused()));
-      case 3 -> add("positions, then that of " + one, subject -> subject.positions() + subject.consumer.position(subject.partition(one)));
+      case 3 ->
+          add(
+              "positions, then that of " + one,
+              subject -> subject.positions() + subject.consumer.position(subject.partition(one)));
       case 4 ->
           add(
               "groupMetadata",
               subject -> {
                 ConsumerGroupMetadata member = subject.consumer.groupMetadata();
-                return List.of(member.generationId() > 0, member.memberId().isEmpty(), member.groupInstanceId());
+                return List.of(
+                    member.generationId() > 0,
+                    member.memberId().isEmpty(),
+                    member.groupInstanceId());
               });
-      default -> add("committed " + some, subject -> subject.show(subject.consumer.committed(Set.copyOf(subject.partitions(some))).entrySet()));
+      default ->
+          add(
+              "committed " + some,
+              subject ->
+                  subject.show(
+                      subject.consumer.committed(Set.copyOf(subject.partitions(some))).entrySet()));
     }
   }
 
@@ -181,12 +220,37 @@ final class ConsumerCalls {
     String one = partition();
     String topic = oneOf("a", "b", "missing", "not valid");
     long timeMs = oneOf(-1, 0, 1500, 1_000_000);
-    Duration timeout = oneOf(Duration.ZERO, Duration.ofMillis(-1), Duration.ofMinutes(1), Duration.ofMinutes(1));
+    Duration timeout =
+        oneOf(Duration.ZERO, Duration.ofMillis(-1), Duration.ofMinutes(1), Duration.ofMinutes(1));
     switch (random.nextInt(4)) {
-      case 0 -> add("beginningOffsets %s in %s".formatted(some, timeout), subject -> subject.show(subject.consumer.beginningOffsets(subject.partitions(some), timeout).entrySet()));
-      case 1 -> add("endOffsets %s in %s".formatted(some, timeout), subject -> subject.show(subject.consumer.endOffsets(subject.partitions(some), timeout).entrySet()));
-      case 2 -> add("offsetsForTimes %s at %d in %s".formatted(one, timeMs, timeout), subject -> subject.show(subject.consumer.offsetsForTimes(Map.of(subject.partition(one), timeMs), timeout).entrySet()));
-      default -> add("partitionsFor " + topic, subject -> subject.consumer.partitionsFor(subject.topic(topic)).size());
+      case 0 ->
+          add(
+              "beginningOffsets %s in %s".formatted(some, timeout),
+              subject ->
+                  subject.show(
+                      subject
+                          .consumer
+                          .beginningOffsets(subject.partitions(some), timeout)
+                          .entrySet()));
+      case 1 ->
+          add(
+              "endOffsets %s in %s".formatted(some, timeout),
+              subject ->
+                  subject.show(
+                      subject.consumer.endOffsets(subject.partitions(some), timeout).entrySet()));
+      case 2 ->
+          add(
+              "offsetsForTimes %s at %d in %s".formatted(one, timeMs, timeout),
+              subject ->
+                  subject.show(
+                      subject
+                          .consumer
+                          .offsetsForTimes(Map.of(subject.partition(one), timeMs), timeout)
+                          .entrySet()));
+      default ->
+          add(
+              "partitionsFor " + topic,
+              subject -> subject.consumer.partitionsFor(subject.topic(topic)).size());
     }
   }
 

@@ -42,7 +42,8 @@ class ConsumerDifferentialTest {
     Map<String, Object> settings =
         Map.of("bootstrap.servers", servers, "linger.ms", 0, "retry.backoff.ms", 5);
     var text = new StringSerializer();
-    return new Site(servers, rig.admin(servers), rig.own(new KafkaProducer<>(settings, text, text)));
+    return new Site(
+        servers, rig.admin(servers), rig.own(new KafkaProducer<>(settings, text, text)));
   }
 
   static LongStream seeds() {
@@ -54,12 +55,17 @@ class ConsumerDifferentialTest {
   void everyCallEndsAsOnKafka(long seed) throws Exception {
     ConsumerCalls plan = new ConsumerCalls(seed);
     Script<ConsumerSubject> script =
-        new Script<>(seed, plan.calls, () -> new ConsumerSubject(reference, KafkaConsumer::new, plan.settings));
+        new Script<>(
+            seed,
+            plan.calls,
+            () -> new ConsumerSubject(reference, KafkaConsumer::new, plan.settings));
 
     for (Transport transport : List.of(Transport.TCP, Transport.SHM)) {
       Map<String, Object> settings = new HashMap<>(plan.settings);
       settings.put("penstock.transport", transport.toString());
-      script.check("PenstockConsumer on " + transport, () -> new ConsumerSubject(penstock, PenstockConsumer::new, settings));
+      script.check(
+          "PenstockConsumer on " + transport,
+          () -> new ConsumerSubject(penstock, PenstockConsumer::new, settings));
     }
   }
 }

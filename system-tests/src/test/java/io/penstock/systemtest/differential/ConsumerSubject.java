@@ -33,7 +33,8 @@ import org.apache.kafka.common.TopicPartition;
 
 /**
  * A consumer with topics and a group of its own. Partitions go by short names, such as {@code a-1}.
- * How far one poll gets depends on timing, so the calls that wait go on until nothing is left to do.
+ * How far one poll gets depends on timing, so the calls that wait go on until nothing is left to
+ * do.
  */
 final class ConsumerSubject implements AutoCloseable {
   static final List<String> PARTITIONS = List.of("a-0", "a-1", "b-0");
@@ -76,7 +77,10 @@ final class ConsumerSubject implements AutoCloseable {
       append("a-0", 3);
       append("a-1", 1);
       append("b-0", 5);
-      site.admin().deleteRecords(Map.of(partition("b-0"), RecordsToDelete.beforeOffset(2))).all().get();
+      site.admin()
+          .deleteRecords(Map.of(partition("b-0"), RecordsToDelete.beforeOffset(2)))
+          .all()
+          .get();
     } catch (Exception e) {
       throw new AssertionError(e);
     }
@@ -88,7 +92,7 @@ final class ConsumerSubject implements AutoCloseable {
   }
 
   TopicPartition partition(String name) {
-    String[] parts = name.split("-");
+    String[] parts = name.split("-", 2);
     return new TopicPartition(topic(parts[0]), Integer.parseInt(parts[1]));
   }
 
@@ -98,7 +102,11 @@ final class ConsumerSubject implements AutoCloseable {
 
   /** Sorted, and without what differs between subjects. */
   String show(Collection<?> items) {
-    return items.stream().map(item -> item.toString().replace(prefix, "")).sorted().toList().toString();
+    return items.stream()
+        .map(item -> item.toString().replace(prefix, ""))
+        .sorted()
+        .toList()
+        .toString();
   }
 
   /** The record at offset n has the time 1000 n. */
@@ -108,12 +116,16 @@ final class ConsumerSubject implements AutoCloseable {
       long offset = ends.merge(to, 1L, Long::sum) - 1;
       String key = offset % 2 == 0 ? null : "k" + offset;
       String value = offset % 3 == 0 ? null : "v" + offset;
-      site.producer().send(new ProducerRecord<>(to.topic(), to.partition(), 1000 * offset, key, value)).get();
+      site.producer()
+          .send(new ProducerRecord<>(to.topic(), to.partition(), 1000 * offset, key, value))
+          .get();
     }
     return ends.get(to);
   }
 
-  /** Kafka's may rebalance twice for a change that metadata overtakes, so a change is seen through. */
+  /**
+   * Kafka's may rebalance twice for a change that metadata overtakes, so a change is seen through.
+   */
   String subscribe(List<String> topics) {
     consumer.subscribe(topics.stream().map(this::topic).toList(), listener);
     if (topics.isEmpty()) {
@@ -177,8 +189,11 @@ final class ConsumerSubject implements AutoCloseable {
     try {
       for (ConsumerRecord<String, String> record : consumer.poll(Duration.ofMillis(2))) {
         records
-            .computeIfAbsent(record.topic().replace(prefix, "") + record.partition(), _ -> new ArrayList<>())
-            .add("%d@%d %s=%s".formatted(record.offset(), record.timestamp(), record.key(), record.value()));
+            .computeIfAbsent(
+                record.topic().replace(prefix, "") + record.partition(), _ -> new ArrayList<>())
+            .add(
+                "%d@%d %s=%s"
+                    .formatted(record.offset(), record.timestamp(), record.key(), record.value()));
       }
     } catch (KafkaException e) {
       handle(e);
@@ -193,7 +208,8 @@ final class ConsumerSubject implements AutoCloseable {
     } else if (e instanceof OffsetOutOfRangeException outside) {
       consumer.seekToEnd(outside.partitions());
       note(e, outside.partitions());
-    } else if (listener.failure != null && (e == listener.failure || e.getCause() == listener.failure)) {
+    } else if (listener.failure != null
+        && (listener.failure.equals(e) || listener.failure.equals(e.getCause()))) {
       events.add("throws " + e.getClass().getSimpleName());
     } else {
       throw e;
@@ -232,18 +248,25 @@ final class ConsumerSubject implements AutoCloseable {
 
   /** What the callback is told. */
   String commitAsync(Map<TopicPartition, OffsetAndMetadata> offsets) {
-    consumer.committed(Set.copyOf(ends.keySet())); // Kafka's would fail while it has no coordinator.
+    consumer.committed(
+        Set.copyOf(ends.keySet())); // Kafka's would fail while it has no coordinator.
     var told = new CompletableFuture<String>();
     consumer.commitAsync(
         offsets,
-        (done, failure) -> told.complete(failure == null ? show(done.entrySet()) : failure.getClass().getName()));
+        (done, failure) ->
+            told.complete(failure == null ? show(done.entrySet()) : failure.getClass().getName()));
     consumer.commitSync(Map.of());
     return told.getNow("nothing");
   }
 
   /** The group's offsets as the broker has them. */
   String stored() throws Exception {
-    return show(site.admin().listConsumerGroupOffsets(groupId()).partitionsToOffsetAndMetadata().get().entrySet());
+    return show(
+        site.admin()
+            .listConsumerGroupOffsets(groupId())
+            .partitionsToOffsetAndMetadata()
+            .get()
+            .entrySet());
   }
 
   private String groupId() {
