@@ -211,6 +211,19 @@ public final class DataFolder implements AutoCloseable {
     return disk.room();
   }
 
+  /** Moves a partition that is not open to {@link #setAside}, and returns where it now is. */
+  public synchronized Path setLogAside(String topic, int partition, Uuid topicId) {
+    Path folder = StoredPartition.of(path, topic, partition, topicId).path();
+    Path kept = setAside().add(folder);
+    logs.remove(folder);
+    unrecovered.remove(folder);
+    return kept;
+  }
+
+  public SetAside setAside() {
+    return new SetAside(path);
+  }
+
   public long totalBytes() {
     return path.toFile().getTotalSpace();
   }

@@ -10,6 +10,7 @@ import io.penstock.broker.network.Request;
 import io.penstock.broker.security.Authorizer;
 import io.penstock.protocol.record.Batch;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.apache.kafka.common.message.InitProducerIdRequestData;
@@ -56,7 +57,10 @@ final class InitProducerIdHandler implements ApiHandler<InitProducerIdRequestDat
       return completedFuture(nextId++);
     }
     if (refill.isDone()) {
-      refill = metadata.allocateProducerIds().thenAccept(this::useBlock);
+      // Metadata can be rolled back. With an id that a log remembers, a new producer's first batch
+      // would be acknowledged as a duplicate and not stored. So ids also keep up with the clock.
+      long nowUs = TimeUnit.MILLISECONDS.toMicros(System.currentTimeMillis());
+      refill = metadata.allocateProducerIds(nowUs).thenAccept(this::useBlock);
     }
     return refill.thenCompose(_ -> takeId());
   }

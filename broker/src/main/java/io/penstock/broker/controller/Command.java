@@ -57,7 +57,13 @@ public sealed interface Command {
       implements Command {}
 
   /** The reply is a {@link MetadataRecord.ProducerIds} that ends the block. */
-  record AllocateProducerIds(int count) implements Command {}
+  record AllocateProducerIds(int count, long atLeast) implements Command {}
+
+  /** A broker has acted on its discards up to a version of the image. */
+  record ConfirmDiscards(int brokerId, long version) implements Command {}
+
+  /** A replica's log has a leader epoch that the metadata has yet to reach. */
+  record RaiseLeaderEpoch(Uuid topicId, int partition, int logEpoch) implements Command {}
 
   /** A leader proposes an in-sync set. */
   record AlterIsr(int brokerId, long brokerEpoch, IsrChange change) implements Command {}

@@ -60,7 +60,14 @@ public final class Controller {
         case Command.AlterConfigs c -> TopicConfigs.alter(image, c);
         case Command.AllocateProducerIds c ->
             Decision.commitAndReply(
-                List.of(new MetadataRecord.ProducerIds(image.nextProducerId() + c.count())));
+                List.of(
+                    new MetadataRecord.ProducerIds(
+                        Math.max(image.nextProducerId(), c.atLeast()) + c.count())));
+        case Command.ConfirmDiscards c ->
+            image.discards().isEmpty()
+                ? Decision.nothing()
+                : Decision.commit(new MetadataRecord.RemoveDiscards(c.brokerId(), c.version()));
+        case Command.RaiseLeaderEpoch c -> Elections.raiseLeaderEpoch(image, c);
         case Command.AlterIsr c -> {
           Registrations.checkEpoch(image, c.brokerId(), c.brokerEpoch());
           yield elections.alterIsr(image, c);

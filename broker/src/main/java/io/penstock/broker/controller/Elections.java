@@ -89,6 +89,16 @@ final class Elections {
     return Decision.commit(change.record());
   }
 
+  /** Metadata that is older than a log can't say who is in sync, so every log is compared. */
+  static Decision raiseLeaderEpoch(ClusterImage image, Command.RaiseLeaderEpoch command) {
+    PartitionChange change = PartitionChange.of(image, command.topicId(), command.partition());
+    change.setIsr(change.replicas);
+    change.replicas.forEach(replica -> change.suspect(replica, /* keptPageCache= */ false));
+    change.leader = PartitionInfo.NO_LEADER;
+    change.minLeaderEpoch = Math.max(change.before.leaderEpoch(), command.logEpoch()) + 1;
+    return Decision.commit(change.record());
+  }
+
   Decision leaveIsr(ClusterImage image, Command.LeaveIsr command) {
     PartitionChange change = PartitionChange.of(image, command.topicId(), command.partition());
     if (!canSpare(image, change, command.brokerId())) {

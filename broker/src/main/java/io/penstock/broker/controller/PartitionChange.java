@@ -28,6 +28,7 @@ final class PartitionChange {
   final List<Integer> adding;
   final List<Integer> removing;
   int leader;
+  int minLeaderEpoch;
   RecordDeletion deletion;
 
   PartitionChange(Uuid topicId, PartitionInfo before) {
@@ -142,7 +143,8 @@ final class PartitionChange {
 
   private PartitionInfo build(int partitionEpoch) {
     intact.removeIf(id -> !suspects.contains(id) && !lastKnown.contains(id));
-    int leaderEpoch = before.leaderEpoch() + (leader == before.leader() ? 0 : 1);
+    int leaderEpoch =
+        Math.max(minLeaderEpoch, before.leaderEpoch() + (leader == before.leader() ? 0 : 1));
     return new PartitionInfo(
         before.index(),
         replicas,

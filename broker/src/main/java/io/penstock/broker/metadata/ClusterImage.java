@@ -24,6 +24,8 @@ public final class ClusterImage {
       new ClusterImage(
           0,
           MetadataLevel.FIRST,
+          0,
+          Map.of(),
           new TreeMap<>(),
           new TreeMap<>(),
           Map.of(),
@@ -33,6 +35,8 @@ public final class ClusterImage {
 
   private final long version;
   private final int level;
+  private final long revision;
+  final Map<Discard, Long> discards;
   final SortedMap<Integer, BrokerInfo> brokers;
   final SortedMap<String, TopicInfo> topicsByName;
   final Map<Uuid, String> topicNames;
@@ -43,6 +47,8 @@ public final class ClusterImage {
   ClusterImage(
       long version,
       int level,
+      long revision,
+      Map<Discard, Long> discards,
       SortedMap<Integer, BrokerInfo> brokers,
       SortedMap<String, TopicInfo> topicsByName,
       Map<Uuid, String> topicNames,
@@ -51,6 +57,8 @@ public final class ClusterImage {
       Map<ScramCredential.Key, ScramCredential> credentials) {
     this.version = version;
     this.level = level;
+    this.revision = revision;
+    this.discards = discards;
     this.brokers = brokers;
     this.topicsByName = topicsByName;
     this.topicNames = topicNames;
@@ -67,6 +75,19 @@ public final class ClusterImage {
   /** The {@link MetadataLevel}. It never falls. */
   public int level() {
     return level;
+  }
+
+  /**
+   * How often the settings or the replicas of a topic have changed, from the second level on.
+   * Restarts and elections leave it alone, so they can't hide that such a change was lost.
+   */
+  public long revision() {
+    return revision;
+  }
+
+  /** The discards that are yet to be confirmed, each with the version that brought it. */
+  public Map<Discard, Long> discards() {
+    return Collections.unmodifiableMap(discards);
   }
 
   /** Every registered broker, fenced ones too, in order of id. */
@@ -143,6 +164,8 @@ public final class ClusterImage {
     List<MetadataRecord> records = new ArrayList<>();
     if (level > MetadataLevel.FIRST) {
       records.add(new MetadataRecord.Level(level));
+      records.add(new MetadataRecord.Revision(revision));
+      discards.forEach((discard, at) -> records.add(new MetadataRecord.PutDiscard(discard, at)));
     }
     brokers.values().forEach(broker -> records.add(new MetadataRecord.PutBroker(broker)));
     for (TopicInfo topic : topicsByName.values()) {

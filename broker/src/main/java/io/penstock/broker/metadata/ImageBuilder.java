@@ -19,6 +19,8 @@ final class ImageBuilder {
   private final ClusterImage base;
   private final Map<Uuid, List<PartitionInfo>> changedPartitions = new HashMap<>();
   private int level;
+  private long revision;
+  private @Nullable Map<Discard, Long> discards;
   private long nextProducerId;
   private @Nullable SortedMap<Integer, BrokerInfo> brokers;
   private @Nullable SortedMap<String, TopicInfo> topics;
@@ -29,6 +31,7 @@ final class ImageBuilder {
   ImageBuilder(ClusterImage base) {
     this.base = base;
     this.level = base.level();
+    this.revision = base.revision();
     this.nextProducerId = base.nextProducerId();
   }
 
@@ -42,9 +45,18 @@ final class ImageBuilder {
         BrokerInfo old = brokers().put(broker.id(), broker);
         check(old == null || old.epoch() <= broker.epoch(), record);
       }
-      case MetadataRecord.RemoveBroker(int id) -> brokers().remove(id);
+      case MetadataRecord.RemoveBroker(int id) -> {
+        brokers().remove(id);
+        removeDiscards(id, Long.MAX_VALUE);
+      }
+      case MetadataRecord.PutDiscard(Discard discard, long at) -> discards().put(discard, at);
+      case MetadataRecord.RemoveDiscards(int id, long upTo) -> removeDiscards(id, upTo);
+      case MetadataRecord.Revision(long next) -> revision = next;
       case MetadataRecord.PutTopic put -> putTopic(put);
       case MetadataRecord.RemoveTopic(Uuid id) -> {
+        for (PartitionInfo partition : changedPartitions.getOrDefault(id, topic(id).partitions())) {
+          noteReplicas(id, partition, List.of());
+        }
         topics().remove(topic(id).name());
         topicNames().remove(id);
         changedPartitions.remove(id);
@@ -71,6 +83,8 @@ final class ImageBuilder {
     return new ClusterImage(
         version,
         level,
+        revision,
+        Objects.requireNonNullElse(discards, base.discards),
         Objects.requireNonNullElse(brokers, base.brokers),
         Objects.requireNonNullElse(topics, base.topicsByName),
         Objects.requireNonNullElse(topicNames, base.topicNames),
@@ -84,6 +98,9 @@ final class ImageBuilder {
     check(
         old == null ? topicNames().put(put.id(), put.name()) == null : old.id().equals(put.id()),
         put);
+    if (old != null && !old.configs().equals(put.configs())) {
+      revise();
+    }
     List<PartitionInfo> partitions = old == null ? List.of() : old.partitions();
     topics().put(put.name(), new TopicInfo(put.name(), put.id(), put.configs(), partitions));
   }
@@ -103,6 +120,39 @@ final class ImageBuilder {
     PartitionInfo old = partitions.set(next.index(), next);
     check(next.partitionEpoch() == old.partitionEpoch() + 1, put);
     check(next.leaderEpoch() >= old.leaderEpoch() + (next.leader() == old.leader() ? 0 : 1), put);
+    if (!old.replicas().equals(next.replicas())) {
+      revise();
+      noteReplicas(put.topicId(), old, next.replicas());
+    }
+  }
+
+  /** A snapshot of the first level could hold neither a revision nor a discard. */
+  private void revise() {
+    if (level >= MetadataLevel.SECOND) {
+      revision++;
+    }
+  }
+
+  private void noteReplicas(Uuid topicId, PartitionInfo old, List<Integer> replicas) {
+    if (level >= MetadataLevel.SECOND) {
+      for (int id : old.replicas()) {
+        discards().put(new Discard(id, topicId, old.index()), base.version() + 1);
+      }
+      replicas.forEach(id -> discards().remove(new Discard(id, topicId, old.index())));
+    }
+  }
+
+  private void removeDiscards(int brokerId, long upToVersion) {
+    discards()
+        .entrySet()
+        .removeIf(e -> e.getKey().brokerId() == brokerId && e.getValue() <= upToVersion);
+  }
+
+  private Map<Discard, Long> discards() {
+    if (discards == null) {
+      discards = new LinkedHashMap<>(base.discards);
+    }
+    return discards;
   }
 
   private TopicInfo topic(Uuid id) {

@@ -24,6 +24,15 @@ public sealed interface MetadataRecord {
   /** Adds a topic's next partition, or replaces one with its next partition epoch. */
   record PutPartition(Uuid topicId, PartitionInfo partition) implements MetadataRecord {}
 
+  /** Carries a discard into a snapshot. In the log, the deletion or move itself implies it. */
+  record PutDiscard(Discard discard, long version) implements MetadataRecord {}
+
+  /** Forgets a broker's discards up to a version of the image. */
+  record RemoveDiscards(int brokerId, long version) implements MetadataRecord {}
+
+  /** Carries {@link ClusterImage#revision} into a snapshot. */
+  record Revision(long revision) implements MetadataRecord {}
+
   /** Marks every producer id below {@code next} as handed out. */
   record ProducerIds(long next) implements MetadataRecord {}
 

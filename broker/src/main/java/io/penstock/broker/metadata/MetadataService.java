@@ -80,7 +80,16 @@ public interface MetadataService {
   CompletableFuture<Void> replaceConfigs(
       String topic, Map<String, String> configs, boolean validateOnly);
 
-  CompletableFuture<ProducerIdBlock> allocateProducerIds();
+  /** Reserves the next block of ids that begins no lower than {@code atLeast}. */
+  CompletableFuture<ProducerIdBlock> allocateProducerIds(long atLeast);
+
+  /** Says that this broker has acted on its discards up to a version of the image. */
+  CompletableFuture<Void> confirmDiscards(long version);
+
+  /**
+   * Has all replicas of a partition elect a leader, in an epoch after that of this broker's log.
+   */
+  CompletableFuture<Void> raiseLeaderEpoch(Uuid topicId, int partition, int logEpoch);
 
   /**
    * Proposes an in-sync set for a partition that this broker leads. A proposal at the current

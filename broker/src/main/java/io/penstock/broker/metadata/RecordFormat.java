@@ -30,6 +30,9 @@ import org.apache.kafka.common.resource.ResourceType;
  *  9 PutCredential     user, mechanism, iterations, salt, stored key, server key
  * 10 RemoveCredential  user, mechanism
  * 11 Level             level
+ * 12 PutDiscard        broker id, topic id, partition, version
+ * 13 RemoveDiscards    broker id, version
+ * 14 Revision          revision
  * </pre>
  */
 public final class RecordFormat {
@@ -44,6 +47,9 @@ public final class RecordFormat {
   private static final int PUT_CREDENTIAL = 9;
   private static final int REMOVE_CREDENTIAL = 10;
   private static final int LEVEL = 11;
+  private static final int PUT_DISCARD = 12;
+  private static final int REMOVE_DISCARDS = 13;
+  private static final int REVISION = 14;
 
   /** A state is stored as its place in this list. */
   private static final List<BrokerInfo.State> STATES =
@@ -68,6 +74,13 @@ public final class RecordFormat {
           out.int8(PUT_CREDENTIAL).struct(s -> writeCredential(s, r.credential()));
       case MetadataRecord.RemoveCredential r ->
           out.int8(REMOVE_CREDENTIAL).struct(s -> writeKey(s, r.key()));
+      case MetadataRecord.PutDiscard(Discard d, long version) ->
+          out.int8(PUT_DISCARD)
+              .struct(
+                  s -> s.int32(d.brokerId()).uuid(d.topicId()).int32(d.partition()).int64(version));
+      case MetadataRecord.RemoveDiscards r ->
+          out.int8(REMOVE_DISCARDS).struct(s -> s.int32(r.brokerId()).int64(r.version()));
+      case MetadataRecord.Revision r -> out.int8(REVISION).struct(s -> s.int64(r.revision()));
       case MetadataRecord.Level r -> out.int8(LEVEL).struct(s -> s.int32(r.level()));
     }
   }
@@ -86,6 +99,10 @@ public final class RecordFormat {
       case REMOVE_ACL -> new MetadataRecord.RemoveAcl(readAcl(in));
       case PUT_CREDENTIAL -> new MetadataRecord.PutCredential(readCredential(in));
       case REMOVE_CREDENTIAL -> new MetadataRecord.RemoveCredential(readKey(in));
+      case PUT_DISCARD ->
+          new MetadataRecord.PutDiscard(new Discard(in.int32(), in.uuid(), in.int32()), in.int64());
+      case REMOVE_DISCARDS -> new MetadataRecord.RemoveDiscards(in.int32(), in.int64());
+      case REVISION -> new MetadataRecord.Revision(in.int64());
       case LEVEL -> new MetadataRecord.Level(readLevel(in));
       default ->
           throw new IllegalArgumentException(

@@ -33,6 +33,12 @@ final class PartitionSeries {
     scrape.gauge(
         "offline_replicas", "Logs of this broker that have failed", partitions.offlineCount());
     scrape.gauge(
+        "set_aside_logs", "Logs that the metadata knows nothing of", partitions.setAsideCount());
+    scrape.gauge(
+        "cleanup_paused",
+        "1 while retention and compaction wait for an operator",
+        partitions.isCleanupPaused() ? 1 : 0);
+    scrape.gauge(
         "damaged_replicas", "Logs of this broker that await a repair", partitions.damagedCount());
   }
 

@@ -52,9 +52,11 @@ public final class Partitions implements AutoCloseable {
   private final long producerIdExpirationMs;
   private final Shared shared;
   private final Upkeep upkeep;
+  private final RollbackGuard guard;
 
   // Guarded by this.
   private final ReplicaMarks marks;
+  private final Disposal disposal;
   private ClusterImage applied = ClusterImage.EMPTY;
   private boolean closed;
 
@@ -67,6 +69,8 @@ public final class Partitions implements AutoCloseable {
     this.metadata = metadata;
     this.follower = follower;
     marks = new ReplicaMarks(folder.path());
+    guard = new RollbackGuard(folder.path());
+    disposal = new Disposal(folder, metadata, guard);
     producerIdExpirationMs = settings.get(PartitionSettings.PRODUCER_ID_EXPIRATION_MS);
     long maxLagNs = TimeUnit.MILLISECONDS.toNanos(settings.get(PartitionSettings.REPLICA_LAG_MS));
     Duration spin = Duration.of(settings.get(PartitionSettings.AGENT_SPIN_US), ChronoUnit.MICROS);
@@ -181,6 +185,16 @@ public final class Partitions implements AutoCloseable {
     return replica == null ? Excerpt.NONE : replica.excerpt(offset);
   }
 
+  /** How many logs are set aside, because the metadata knows nothing of them. */
+  public int setAsideCount() {
+    return folder.setAside().count();
+  }
+
+  /** Whether retention and compaction wait for an operator, after a rollback of the metadata. */
+  public boolean isCleanupPaused() {
+    return guard.isPaused();
+  }
+
   /** Ends every term, fails the produces that still wait, and flushes and closes every log. */
   @Override
   public void close() {
@@ -211,7 +225,7 @@ public final class Partitions implements AutoCloseable {
     takeStock(metadata.image());
     metadata.addListener((_, image) -> apply(image));
     metadata.addLeaseListener(this::onLeaseChanged);
-    upkeep.start(settings, this::attend);
+    upkeep.start(settings, this::attend, guard::isPaused);
   }
 
   private void onLeaseChanged() {
@@ -222,17 +236,27 @@ public final class Partitions implements AutoCloseable {
     }
   }
 
-  /** Deletes logs that were deleted or moved away while the broker was down; notes missing ones. */
+  /** Compares the logs on the disk with those that the metadata gives this broker. */
   private synchronized void takeStock(ClusterImage image) {
+    guard.see(image);
+    marks.load(assignedIn(image));
     Set<ReplicaKey> present = new HashSet<>();
     for (StoredPartition stored : folder.partitions()) {
       present.add(new ReplicaKey(stored.topicId(), stored.partition()));
       if (!isAssigned(image.partition(stored.topicId(), stored.partition()))) {
-        LOG.info("Deleting {}, which is no longer this broker's", stored.path());
-        folder.deleteLog(stored.topic(), stored.partition(), stored.topicId());
+        disposal.dispose(stored, image);
       }
     }
-    marks.load(assignedIn(image));
+    for (StoredPartition kept : folder.setAside().logs()) {
+      ReplicaKey key = new ReplicaKey(kept.topicId(), kept.partition());
+      // With a mark, the broker has had a newer log since.
+      if (isAssigned(image.partition(kept.topicId(), kept.partition()))
+          && !marks.contains(key)
+          && present.add(key)) {
+        LOG.info("Taking back {}, which the metadata knows again", kept.path());
+        folder.setAside().takeBack(kept);
+      }
+    }
     for (TopicInfo topic : image.topics()) {
       for (PartitionInfo info : topic.partitions()) {
         ReplicaKey key = new ReplicaKey(topic.id(), info.index());
@@ -256,11 +280,12 @@ public final class Partitions implements AutoCloseable {
     if (closed || image.version() < applied.version()) {
       return;
     }
+    guard.see(image);
     for (TopicInfo topic : applied.topics()) {
       if (image.topic(topic.id()) != topic) {
         for (PartitionInfo info : topic.partitions()) {
           if (!isAssigned(image.partition(topic.id(), info.index()))) {
-            delete(new ReplicaKey(topic.id(), info.index()));
+            remove(topic, info.index(), image);
           }
         }
       }
@@ -281,12 +306,16 @@ public final class Partitions implements AutoCloseable {
     }
     applied = image;
     marks.save();
+    disposal.confirm(image);
   }
 
   /**
    * Gives each replica that is offline, under repair or out of room another look at the metadata.
    */
   private synchronized void attend() {
+    if (closed || applied.version() == 0) {
+      return;
+    }
     replicas.forEach(
         (key, replica) -> {
           TopicInfo topic = applied.topic(key.topicId());
@@ -295,6 +324,8 @@ public final class Partitions implements AutoCloseable {
           }
         });
     marks.save();
+    guard.see(applied);
+    disposal.confirm(applied);
   }
 
   private void update(TopicInfo topic, PartitionInfo info, TopicRules rules) {
@@ -318,15 +349,12 @@ public final class Partitions implements AutoCloseable {
                 () -> shared.flushers().execute(this::attend)));
   }
 
-  private void delete(ReplicaKey key) {
+  private void remove(TopicInfo topic, int index, ClusterImage image) {
+    ReplicaKey key = new ReplicaKey(topic.id(), index);
     Replica replica = replicas.remove(key);
     marks.remove(key);
-    try {
-      if (replica != null) {
-        replica.delete();
-      }
-    } catch (RuntimeException e) {
-      LOG.warn("A deleted partition's files stay until the next start: {}", e.getMessage());
+    if (replica != null) {
+      disposal.dispose(replica, topic.name(), key, applied, image);
     }
   }
 

@@ -33,6 +33,7 @@ final class Replica {
   private final Shared shared;
   private final Consumer<FollowedLog> follower;
   private final Runnable onFailure;
+  private final EpochCatchUp catchUp;
   private volatile @Nullable Partition partition;
   private volatile @Nullable KafkaStorageException openFailure;
 
@@ -79,6 +80,7 @@ final class Replica {
     this.shared = shared;
     this.follower = follower;
     this.onFailure = onFailure;
+    catchUp = new EpochCatchUp(shared.metadata(), onFailure);
   }
 
   /** Null if the log could not be opened. A repair replaces it. */
@@ -94,7 +96,12 @@ final class Replica {
 
   /** Whether {@link #update} may have work to do even though the metadata has not changed. */
   synchronized boolean needsAttention() {
-    return repairing || missing || failure() != null || lackedRoom || lacksRoom();
+    return repairing
+        || catchUp.isHolding()
+        || missing
+        || failure() != null
+        || lackedRoom
+        || lacksRoom();
   }
 
   /** What awaits a repair, whether the log is open or could not be opened. */
@@ -189,6 +196,10 @@ final class Replica {
       return;
     }
     current.reconfigure(rules);
+    if (catchUp.holdsBack(current, info)) {
+      stopWriting();
+      return;
+    }
     giveWayIfFull(info);
     repairing &=
         current.log().endOffset() < claimedOffset

@@ -10,6 +10,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -48,13 +49,19 @@ final class Upkeep implements AutoCloseable {
   }
 
   /** Starts the schedules. {@code attend} retries whatever is offline or under repair. */
-  void start(Settings settings, Runnable attend) {
+  void start(Settings settings, Runnable attend, BooleanSupplier cleanupPaused) {
     long checkpointMs = settings.get(PartitionSettings.CHECKPOINT_INTERVAL_MS);
     long retentionMs = settings.get(PartitionSettings.RETENTION_INTERVAL_MS);
     long compactionMs = settings.get(PartitionSettings.COMPACTION_INTERVAL_MS);
     forEach(checkpointMs, checkpointMs, (_, partition) -> partition.inBackground(Log::checkpoint));
-    forEach(retentionMs, retentionMs, (replica, partition) -> maintain(replica, partition, false));
-    forEach(compactionMs, compactionMs, (replica, partition) -> maintain(replica, partition, true));
+    forEach(
+        retentionMs,
+        retentionMs,
+        (replica, partition) -> maintain(replica, partition, false, cleanupPaused));
+    forEach(
+        compactionMs,
+        compactionMs,
+        (replica, partition) -> maintain(replica, partition, true, cleanupPaused));
     every(threads, ATTENTION_INTERVAL_MS, ATTENTION_INTERVAL_MS, attend);
     every(threads, 0, ROOM_INTERVAL_MS, this::reviewRoom);
   }
@@ -97,8 +104,9 @@ final class Upkeep implements AutoCloseable {
     var _ = threads.scheduleWithFixedDelay(guarded, delayMs, intervalMs, TimeUnit.MILLISECONDS);
   }
 
-  private static void maintain(Replica replica, Partition partition, boolean compacted) {
-    if (partition.rules().log().compact() == compacted) {
+  private static void maintain(
+      Replica replica, Partition partition, boolean compacted, BooleanSupplier paused) {
+    if (partition.rules().log().compact() == compacted && !paused.getAsBoolean()) {
       long nowMs = System.currentTimeMillis();
       // Two steps, so that a roll refused by a full disk does not keep retention from freeing it.
       partition.inBackground(_ -> replica.asWriter(log -> log.rollIfDue(nowMs)));

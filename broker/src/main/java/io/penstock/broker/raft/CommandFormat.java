@@ -51,7 +51,10 @@ final class CommandFormat {
               .bool(c.replace())
               .list(c.changes(), CommandFormat::configChange)
               .bool(c.validateOnly());
-      case Command.AllocateProducerIds c -> out.int8(7).int32(c.count());
+      case Command.AllocateProducerIds c -> out.int8(7).int32(c.count()).int64(c.atLeast());
+      case Command.ConfirmDiscards c -> out.int8(21).int32(c.brokerId()).int64(c.version());
+      case Command.RaiseLeaderEpoch c ->
+          out.int8(22).uuid(c.topicId()).int32(c.partition()).int32(c.logEpoch());
       case Command.AlterIsr c ->
           isrChange(out.int8(8).int32(c.brokerId()).int64(c.brokerEpoch()), c.change());
       case Command.StepAside c ->
@@ -97,7 +100,7 @@ final class CommandFormat {
       case 6 ->
           new Command.AlterConfigs(
               in.text(), in.bool(), in.list(CommandFormat::configChange), in.bool());
-      case 7 -> new Command.AllocateProducerIds(in.int32());
+      case 7 -> new Command.AllocateProducerIds(in.int32(), in.hasMore() ? in.int64() : 0);
       case 8 -> new Command.AlterIsr(in.int32(), in.int64(), isrChange(in));
       case 9 -> new Command.LeaveIsr(in.int32(), in.int64(), in.uuid(), in.int32());
       case 20 -> new Command.StepAside(in.int32(), in.int64(), in.uuid(), in.int32());
@@ -113,6 +116,8 @@ final class CommandFormat {
       case 17 ->
           new Command.NoteDeletion(
               in.uuid(), in.int32(), new RecordDeletion(in.int64(), in.int32()));
+      case 21 -> new Command.ConfirmDiscards(in.int32(), in.int64());
+      case 22 -> new Command.RaiseLeaderEpoch(in.uuid(), in.int32(), in.int32());
       default ->
           throw new UnsupportedVersionException(
               "Command type " + type + " is from a newer Penstock; upgrade every broker first");

@@ -253,9 +253,19 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
   }
 
   @Override
-  public CompletableFuture<ProducerIdBlock> allocateProducerIds() {
+  public CompletableFuture<Void> confirmDiscards(long version) {
+    return submit(new Command.ConfirmDiscards(brokerId(), version));
+  }
+
+  @Override
+  public CompletableFuture<Void> raiseLeaderEpoch(Uuid topicId, int partition, int logEpoch) {
+    return submit(new Command.RaiseLeaderEpoch(topicId, partition, logEpoch));
+  }
+
+  @Override
+  public CompletableFuture<ProducerIdBlock> allocateProducerIds(long atLeast) {
     return query(
-        new Command.AllocateProducerIds(PRODUCER_ID_BLOCK),
+        new Command.AllocateProducerIds(PRODUCER_ID_BLOCK, atLeast),
         records ->
             new ProducerIdBlock(
                 ((MetadataRecord.ProducerIds) records.getFirst()).next() - PRODUCER_ID_BLOCK,

@@ -371,6 +371,7 @@ class PartitionsTest {
 
   @Test
   void deletesALogWhoseTopicWasDeletedWhileTheBrokerWasDown() {
+    metadata.raiseLevel();
     metadata.create(Map.of(), 1);
     stop();
     metadata.delete();
@@ -378,6 +379,24 @@ class PartitionsTest {
     start();
 
     assertThat(folder.partitions()).isEmpty();
+    assertThat(partitions.setAsideCount()).isZero();
+    assertThat(metadata.confirmedVersions).isNotEmpty();
+  }
+
+  @Test
+  void atTheFirstLevelOnlyADeletionThatTheBrokerSawDeletes() {
+    metadata.create(Map.of(), 1);
+    metadata.delete();
+    assertThat(partitions.setAsideCount()).isZero();
+
+    for (int count = 1; count <= 2; count++) {
+      metadata.create(Map.of(), 1);
+      stop();
+      metadata.delete();
+      start();
+      assertThat(folder.partitions()).isEmpty();
+      assertThat(partitions.setAsideCount()).isEqualTo(count);
+    }
   }
 
   @Test

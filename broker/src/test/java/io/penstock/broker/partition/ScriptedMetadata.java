@@ -5,6 +5,7 @@ import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.IsrChange;
 import io.penstock.broker.metadata.LogEnd;
+import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.MetadataListener;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.MetadataService;
@@ -27,6 +28,7 @@ public final class ScriptedMetadata {
 
   final List<IsrChange> proposals = new CopyOnWriteArrayList<>();
   final List<LogEnd> logEnds = new CopyOnWriteArrayList<>();
+  final List<Long> confirmedVersions = new CopyOnWriteArrayList<>();
   final AtomicInteger requestsToLeave = new AtomicInteger();
 
   /** Shows in the image from the next assignment on. */
@@ -77,6 +79,8 @@ public final class ScriptedMetadata {
                   case "noteDeletion" ->
                       CompletableFuture.runAsync(
                           () -> deletion = (RecordDeletion) arguments[2], Runnable::run);
+                  case "confirmDiscards" ->
+                      CompletableFuture.completedFuture(confirmedVersions.add((Long) arguments[0]));
                   case "reportLogEnd" -> logEnds.add((LogEnd) arguments[0]);
                   default -> throw new UnsupportedOperationException(method.getName());
                 });
@@ -92,6 +96,10 @@ public final class ScriptedMetadata {
 
   void configure(Map<String, String> configs) {
     commit(new MetadataRecord.PutTopic(TOPIC_ID, TOPIC, configs));
+  }
+
+  void raiseLevel() {
+    commit(new MetadataRecord.Level(MetadataLevel.SECOND));
   }
 
   void delete() {

@@ -23,7 +23,8 @@ class UpkeepTest {
             if (runs.incrementAndGet() == 1) {
               throw new UnsatisfiedLinkError("as the test asked");
             }
-          });
+          },
+          () -> false);
 
       await().until(() -> runs.get() > 1);
     }

@@ -89,7 +89,7 @@ class LoneBrokerTest {
             cluster
                 .node(1)
                 .createTopic(TopicSpec.of("orders", 3, 1, Map.of("retention.ms", "5")), false));
-    ProducerIdBlock first = get(cluster.node(1).allocateProducerIds());
+    ProducerIdBlock first = get(cluster.node(1).allocateProducerIds(0));
 
     cluster.stop(1);
     cluster.start(ALONE, 1);
@@ -106,14 +106,14 @@ class LoneBrokerTest {
               assertThat(partition.leader()).isEqualTo(1);
               assertThat(partition.leaderEpoch()).isEqualTo(4);
             });
-    assertThat(get(cluster.node(1).allocateProducerIds()).first())
+    assertThat(get(cluster.node(1).allocateProducerIds(0)).first())
         .isEqualTo(first.first() + first.count());
   }
 
   @Test
   void commitsConcurrentChangesEachOnce() {
     List<CompletableFuture<ProducerIdBlock>> blocks =
-        IntStream.range(0, 1200).mapToObj(_ -> cluster.node(1).allocateProducerIds()).toList();
+        IntStream.range(0, 1200).mapToObj(_ -> cluster.node(1).allocateProducerIds(0)).toList();
 
     assertThat(blocks.stream().map(block -> get(block).first()).distinct()).hasSize(1200);
   }

@@ -4,6 +4,7 @@ import io.penstock.broker.config.HostPort;
 import io.penstock.broker.controller.Command;
 import io.penstock.broker.controller.Heartbeat;
 import io.penstock.broker.metadata.BrokerInfo;
+import io.penstock.broker.metadata.Discard;
 import io.penstock.broker.metadata.Eligibility;
 import io.penstock.broker.metadata.IsrChange;
 import io.penstock.broker.metadata.LogEnd;
@@ -44,6 +45,9 @@ final class Samples {
     return List.of(
         new MetadataRecord.Level(MetadataLevel.NEWEST),
         new MetadataRecord.PutBroker(broker()),
+        new MetadataRecord.PutDiscard(new Discard(number(), uuid(), number()), random.nextLong()),
+        new MetadataRecord.RemoveDiscards(number(), random.nextLong()),
+        new MetadataRecord.Revision(random.nextLong()),
         new MetadataRecord.RemoveBroker(number()),
         new MetadataRecord.PutTopic(uuid(), text(), Map.of(text(), text())),
         new MetadataRecord.RemoveTopic(uuid()),
@@ -84,7 +88,9 @@ final class Samples {
         new Command.DeleteTopic(uuid()),
         new Command.AddPartitions(text(), number(), List.of(ids(), ids()), flag()),
         new Command.AlterConfigs(text(), flag(), List.of(change), flag()),
-        new Command.AllocateProducerIds(number()),
+        new Command.AllocateProducerIds(number(), random.nextLong()),
+        new Command.ConfirmDiscards(number(), random.nextLong()),
+        new Command.RaiseLeaderEpoch(uuid(), number(), number()),
         new Command.AlterIsr(
             number(),
             random.nextLong(),
@@ -119,6 +125,7 @@ final class Samples {
                 new Call.Beat(heartbeat, flag()),
                 new Call.Fetch(random.nextLong()),
                 new Call.Describe(),
+                new Call.Invite(number(), uuid(), List.of(new Voter(number(), uuid(), address()))),
                 new Call.SetVote(number(), flag()),
                 new Call.OpenLog(
                     uuid(), List.of(new Voter(number(), uuid(), flag() ? null : address())))));

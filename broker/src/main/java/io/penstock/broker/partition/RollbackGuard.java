@@ -1,0 +1,94 @@
+package io.penstock.broker.partition;
+
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.SYNC;
+import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
+
+import io.penstock.broker.metadata.ClusterImage;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Notices metadata that has forgotten a change of a topic's settings or replicas, by keeping the
+ * {@link ClusterImage#revision} outside it. A former retention or a former move must not delete
+ * records, so cleanup pauses until an operator removes the file {@code cleanup-paused}.
+ */
+final class RollbackGuard {
+  private static final Logger LOG = LoggerFactory.getLogger(RollbackGuard.class);
+
+  private final Path dataFolder;
+  private final Path revisionFile;
+  private final Path pauseFile;
+  private long seen;
+  private long saved;
+  private boolean warned;
+  private volatile boolean pauseUnsaved;
+
+  RollbackGuard(Path dataFolder) {
+    this.dataFolder = dataFolder;
+    revisionFile = dataFolder.resolve("metadata-revision");
+    pauseFile = dataFolder.resolve("cleanup-paused");
+    try {
+      seen =
+          Files.exists(revisionFile) ? Long.parseLong(Files.readString(revisionFile).strip()) : 0;
+    } catch (IOException | NumberFormatException e) {
+      LOG.warn("Cannot read {}: {}", revisionFile, e.toString());
+      seen = Long.MAX_VALUE; // Then nothing shows that the metadata is the newest.
+    }
+    saved = seen;
+    if (isPaused()) {
+      explainPause();
+    }
+  }
+
+  /** For any thread. */
+  boolean isPaused() {
+    return pauseUnsaved || Files.exists(pauseFile);
+  }
+
+  /** Does not fail, because a broker must be able to start on a full disk. One thread at a time. */
+  void see(ClusterImage image) {
+    if (image.revision() < seen) {
+      pauseUnsaved = true;
+      explainPause();
+    }
+    seen = image.revision();
+    try {
+      if (pauseUnsaved) {
+        write(pauseFile, "");
+        pauseUnsaved = false;
+      }
+      if (saved != seen) {
+        write(revisionFile, seen + "\n");
+        saved = seen;
+      }
+      warned = false;
+    } catch (IOException e) {
+      if (!warned) {
+        warned = true;
+        LOG.warn("Cannot write to {}; will try again: {}", dataFolder, e.toString());
+      }
+    }
+  }
+
+  private void explainPause() {
+    LOG.error(
+        "The metadata has lost changes to topics' settings or replicas, so retention and compaction"
+            + " are paused; check the settings of every topic, then delete {}",
+        pauseFile);
+  }
+
+  private void write(Path file, String text) throws IOException {
+    Path temporary = Path.of(file + ".tmp");
+    Files.writeString(temporary, text, CREATE, TRUNCATE_EXISTING, SYNC);
+    Files.move(temporary, file, ATOMIC_MOVE);
+    try (FileChannel parent = FileChannel.open(dataFolder)) {
+      parent.force(true);
+    }
+  }
+}
