@@ -1,6 +1,5 @@
 package io.penstock.broker.config;
 
-
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.Collection;
