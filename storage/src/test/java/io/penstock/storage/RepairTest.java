@@ -1,6 +1,7 @@
 package io.penstock.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.penstock.protocol.record.Batch;
@@ -53,6 +54,17 @@ class RepairTest extends LogFixture {
       assertThat(log.generation()).isGreaterThan(generation);
     }
     assertWhole(records);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 23})
+  void aBatchThatClaimsToLieBeyondTheLogFailsAFetchInsteadOfStallingIt(int field)
+      throws IOException {
+    fill(3);
+    flipBit(fileOf(1), log.locate(1).position() + field);
+
+    assertThatThrownBy(() -> log.read(1, 3, 1000, true)).isInstanceOf(LogDamagedException.class);
+    assertThat(log.damage()).map(LogDamagedException::offset).containsExactly(1L);
   }
 
   @Test
