@@ -165,7 +165,8 @@ final class PartitionCopier {
                 log.partition().topicId(),
                 attempt.endOffset(),
                 log.leaderEpoch(),
-                upstream.self()));
+                upstream.self()),
+            () -> {});
     source = new FedLog(feed);
     feed.reportProgress(attempt.endOffset());
     reportedNs = nowNs;

@@ -71,7 +71,7 @@ class LeaderCopierTest {
     }
 
     @Override
-    public Feed open(FeedRequest request) {
+    public Feed open(FeedRequest request, Runnable onNews) {
       throw new UnsupportedOperationException();
     }
 

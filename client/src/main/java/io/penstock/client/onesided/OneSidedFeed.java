@@ -27,6 +27,7 @@ final class OneSidedFeed implements Feed {
   private final OneSidedReadLink link;
   private final Session session;
   private final FeedRequest request;
+  private final Runnable onNews;
   private final StatusEntry status = new StatusEntry();
 
   private @Nullable Opened opened;
@@ -34,7 +35,8 @@ final class OneSidedFeed implements Feed {
   private boolean hasBatch;
   private boolean closed;
 
-  OneSidedFeed(OneSidedReadLink link, Session session, FeedRequest request) {
+  OneSidedFeed(OneSidedReadLink link, Session session, FeedRequest request, Runnable onNews) {
+    this.onNews = onNews;
     this.link = link;
     this.session = session;
     this.request = request;
@@ -153,6 +155,10 @@ final class OneSidedFeed implements Feed {
   /** Whether the user has drained the feed, and so is waiting for more. */
   boolean isStarved() {
     return !hasBatch;
+  }
+
+  void tell() {
+    onNews.run();
   }
 
   boolean hasFailed() {

@@ -56,8 +56,8 @@ final class OneSidedReadLink implements ReadLink {
   }
 
   @Override
-  public Feed open(FeedRequest request) {
-    var feed = new OneSidedFeed(this, session, request);
+  public Feed open(FeedRequest request, Runnable onNews) {
+    var feed = new OneSidedFeed(this, session, request, onNews);
     feeds.add(feed);
     Follower follower = request.follower();
     requests.ask(
@@ -85,6 +85,7 @@ final class OneSidedReadLink implements ReadLink {
       }
       requests.dispatchReplies();
       tables.refreshStale();
+      feeds.forEach(OneSidedFeed::tell);
       if (hasStaleLeader()) {
         throw session.fail(new NetworkException("The broker has stopped answering heartbeats"));
       }

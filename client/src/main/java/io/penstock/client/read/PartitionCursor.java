@@ -380,7 +380,7 @@ public final class PartitionCursor implements AutoCloseable {
 
   private void open(ReadLink link, FeedRequest request) {
     try {
-      reader = new FeedReader(link.open(request), position, engine.maxRunRecords());
+      reader = new FeedReader(link.open(request, () -> {}), position, engine.maxRunRecords());
     } catch (KafkaException e) {
       onFeedFailure(e);
     }

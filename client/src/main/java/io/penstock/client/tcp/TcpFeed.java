@@ -20,6 +20,7 @@ final class TcpFeed implements Feed {
   private final FeedRequest request;
   private final FetchApi.Key key;
   private final boolean readCommitted;
+  private final Runnable onNews;
   private final Consumer<TcpFeed> onClose;
   private final List<AbortedTransaction> aborted = new ArrayList<>();
 
@@ -36,10 +37,11 @@ final class TcpFeed implements Feed {
   private long logStartOffset = -1;
   private long lastServedNs = System.nanoTime();
 
-  TcpFeed(FeedRequest request, boolean readCommitted, Consumer<TcpFeed> onClose) {
+  TcpFeed(FeedRequest request, boolean readCommitted, Runnable onNews, Consumer<TcpFeed> onClose) {
     this.request = request;
     this.key = new FetchApi.Key(request.topicId(), request.partition().partition());
     this.readCommitted = readCommitted;
+    this.onNews = onNews;
     this.onClose = onClose;
     this.fetchOffset = request.offset();
     this.appendedOffset = request.offset();
@@ -79,6 +81,7 @@ final class TcpFeed implements Feed {
   }
 
   void accept(FetchApi.Result result) {
+    onNews.run();
     if (result.errorCode() != ErrorCodes.NONE) {
       failure = ErrorCodes.forPartition(result.errorCode(), request.partition());
       return;

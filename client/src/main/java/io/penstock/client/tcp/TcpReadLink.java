@@ -30,8 +30,8 @@ final class TcpReadLink extends TcpLink implements ReadLink {
   }
 
   @Override
-  public Feed open(FeedRequest request) {
-    TcpFeed feed = new TcpFeed(request, settings.readCommitted(), feeds::remove);
+  public Feed open(FeedRequest request, Runnable onNews) {
+    TcpFeed feed = new TcpFeed(request, settings.readCommitted(), onNews, feeds::remove);
     feeds.add(feed);
     return feed;
   }

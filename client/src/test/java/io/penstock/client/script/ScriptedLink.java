@@ -30,6 +30,7 @@ public final class ScriptedLink implements ReadLink, WriteLink {
   public final List<ScriptedFeed> feeds = new CopyOnWriteArrayList<>();
   public volatile boolean closed;
 
+  private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
   private final Transport transport;
   private final boolean storing;
   private final Queue<Answer> answers = new ConcurrentLinkedQueue<>();
@@ -109,10 +110,12 @@ public final class ScriptedLink implements ReadLink, WriteLink {
     if (failure != null) {
       throw failure;
     }
+    listeners.forEach(Runnable::run);
   }
 
   @Override
-  public Feed open(FeedRequest request) {
+  public Feed open(FeedRequest request, Runnable onNews) {
+    listeners.add(onNews);
     ScriptedFeed feed = new ScriptedFeed(request);
     feeds.add(feed);
     return feed;

@@ -236,7 +236,9 @@ abstract class OneSidedLog {
     try (ReadLink link = connector.openReadLink(new Node(1, broker.host(), broker.port())).get()) {
       List<Feed> feeds = new ArrayList<>();
       for (int i = 0; i < count; i++) {
-        feeds.add(link.open(new FeedRequest(new TopicPartition("many", i), topicId, 0, -1, null)));
+        feeds.add(
+            link.open(
+                new FeedRequest(new TopicPartition("many", i), topicId, 0, -1, null), () -> {}));
       }
       Machine.await("the first answer").until(() -> !link.armWakeup(() -> {}));
       link.poll();
