@@ -66,7 +66,7 @@ final class Dispatcher {
     tickMs = Math.min(MAX_TICK_MS, heartbeatTimeoutMs / 4);
 
     var budget = new PinnedBudget(broker.settings(), LockedMemory.current());
-    var tables = new StatusTables(broker.partitions().agent());
+    var tables = new StatusTables(broker.partitions().agents());
     windows = new WindowCache(budget, broker.settings().get(WINDOW_BYTES));
     sessions =
         new Sessions(

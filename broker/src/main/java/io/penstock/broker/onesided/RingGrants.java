@@ -36,7 +36,7 @@ final class RingGrants {
   RingGrants(Dependencies broker, PinnedBudget budget) {
     this.broker = broker;
     this.budget = budget;
-    dataAgent = broker.partitions().agent();
+    dataAgent = broker.partitions().agents().getFirst();
     maxRingBytes = Integer.highestOneBit(broker.settings().get(RING_BYTES));
     maxRings = broker.settings().get(MAX_RINGS_PER_PRINCIPAL);
     assemblies = new Assemblies(NetworkSettings.queuedMaxBytes(broker.settings()));

@@ -7,6 +7,7 @@ import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.PartitionListener;
 import io.penstock.broker.partition.PartitionStatus;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -16,23 +17,24 @@ import org.apache.kafka.common.Uuid;
 
 /**
  * Keeps a status table for each topic that is being read one-sidedly, and none for the others. The
- * session agent makes and frees tables, and the data agent writes them.
+ * session agent makes and frees tables, and each partition's data agent writes its entry.
  */
 final class StatusTables implements PartitionListener {
-  private final DataAgent dataAgent;
+  private final List<DataAgent> agents;
   private final Map<Uuid, List<StatusTable>> tables = new HashMap<>();
   private long lastId;
 
-  /** Data agent only. */
-  private final IdentityHashMap<Partition, Entry> published = new IdentityHashMap<>();
+  /** By agent, and for that agent alone. */
+  private final List<IdentityHashMap<Partition, Entry>> published;
 
-  StatusTables(DataAgent dataAgent) {
-    this.dataAgent = dataAgent;
+  StatusTables(List<DataAgent> agents) {
+    this.agents = agents;
+    published = agents.stream().map(_ -> new IdentityHashMap<Partition, Entry>()).toList();
   }
 
   @Override
   public void onStatus(Partition partition, PartitionStatus status) {
-    Entry entry = published.get(partition);
+    Entry entry = publishedBy(partition.agent()).get(partition);
     if (entry != null) {
       entry.publish(status);
     }
@@ -60,8 +62,9 @@ final class StatusTables implements PartitionListener {
   /** Returns once the entry holds the partition's status, which it then goes on following. */
   void follow(Partition partition, Entry entry) {
     onDataAgent(
+        partition.agent(),
         () -> {
-          published.put(partition, entry);
+          publishedBy(partition.agent()).put(partition, entry);
           entry.publish(partition.status());
         });
   }
@@ -83,15 +86,23 @@ final class StatusTables implements PartitionListener {
   private void retire(StatusTable table) {
     tables.computeIfPresent(
         table.topicId(), (_, list) -> list.remove(table) && list.isEmpty() ? null : list);
-    onDataAgent(
-        () -> {
-          published.values().stream().filter(table::owns).forEach(Entry::publishNotServing);
-          published.values().removeIf(table::owns);
-        });
+    for (DataAgent agent : agents) {
+      onDataAgent(
+          agent,
+          () -> {
+            Collection<Entry> entries = publishedBy(agent).values();
+            entries.stream().filter(table::owns).forEach(Entry::publishNotServing);
+            entries.removeIf(table::owns);
+          });
+    }
+  }
+
+  private IdentityHashMap<Partition, Entry> publishedBy(DataAgent agent) {
+    return published.get(agent.index());
   }
 
   /** Waiting is brief, since the data agent never blocks. */
-  private void onDataAgent(Runnable task) {
+  private static void onDataAgent(DataAgent dataAgent, Runnable task) {
     CompletableFuture.runAsync(task, dataAgent).join();
   }
 }

@@ -18,7 +18,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The thread that appends to every partition this broker leads.
+ * A thread that appends to its share of the partitions that this broker leads.
  *
  * <p>Each duty cycle reads the clock once, runs queued tasks and polls every {@link Duty}. After
  * the last piece of work it keeps polling for a short while, because waking a parked thread costs
@@ -39,6 +39,7 @@ public final class DataAgent implements Executor, AutoCloseable {
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
   private final Semaphore room = new Semaphore(MAX_QUEUED_TASKS);
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+  private final int index;
   private final long spinNs;
   private final Thread thread;
   private volatile boolean sleeping;
@@ -49,15 +50,16 @@ public final class DataAgent implements Executor, AutoCloseable {
   private long lastWorkNs = nowNs;
   private int idleCycles;
 
-  private DataAgent(Duration spin) {
+  private DataAgent(int index, Duration spin) {
+    this.index = index;
     spinNs = spin.toNanos();
     var runner = new AgentRunner(NoOpIdleStrategy.INSTANCE, this::onError, null, new Cycle());
-    thread = Thread.ofPlatform().name("penstock-data").daemon().unstarted(runner);
+    thread = Thread.ofPlatform().name("penstock-data-" + index).daemon().unstarted(runner);
   }
 
   /** Starts an agent that polls for {@code spin} after its last work before it parks. */
-  public static DataAgent start(Duration spin) {
-    var agent = new DataAgent(spin);
+  public static DataAgent start(int index, Duration spin) {
+    var agent = new DataAgent(index, spin);
     agent.thread.start();
     return agent;
   }
@@ -98,6 +100,11 @@ public final class DataAgent implements Executor, AutoCloseable {
           duties = Arrays.copyOf(duties, duties.length + 1);
           duties[duties.length - 1] = duty;
         });
+  }
+
+  /** This agent's place among the broker's, from 0. */
+  public int index() {
+    return index;
   }
 
   /** Whether the caller is the agent. */

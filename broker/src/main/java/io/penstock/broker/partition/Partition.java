@@ -77,6 +77,11 @@ public final class Partition {
     return topicId;
   }
 
+  /** The agent that appends to this partition and publishes its status. */
+  public DataAgent agent() {
+    return shared.agent();
+  }
+
   /** The log, for look-ups and grants. Callers must not write to it. */
   public Log log() {
     return log;

@@ -1,6 +1,9 @@
 package io.penstock.broker.partition;
 
-/** Hears of the partitions that this broker leads. It runs on the agent and must not block. */
+/**
+ * Hears of the partitions that this broker leads. It runs on each partition's own agent, and so on
+ * several threads at once. It must not block.
+ */
 public interface PartitionListener {
   /**
    * Something in the status has changed: the broker began or ceased to serve the partition (for a

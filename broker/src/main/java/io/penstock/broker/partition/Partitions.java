@@ -6,7 +6,6 @@ import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.TopicDefaults;
 import io.penstock.broker.metadata.TopicInfo;
-import io.penstock.protocol.record.BatchValidator;
 import io.penstock.storage.DataFolder;
 import io.penstock.storage.Excerpt;
 import io.penstock.storage.StoredPartition;
@@ -22,7 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.kafka.common.TopicPartition;
@@ -45,12 +44,12 @@ public final class Partitions implements AutoCloseable {
   private static final int CLOSERS = 16;
 
   private final Map<ReplicaKey, Replica> replicas = new ConcurrentHashMap<>();
-  private final TermTimer timer = new TermTimer();
   private final DataFolder folder;
   private final MetadataService metadata;
   private final Consumer<FollowedLog> follower;
   private final long producerIdExpirationMs;
-  private final Shared shared;
+  private final ScheduledExecutorService flushers = Upkeep.newThreads("penstock-flush-", FLUSHERS);
+  private final DataAgents agents;
   private final Upkeep upkeep;
   private final RollbackGuard guard;
 
@@ -74,19 +73,12 @@ public final class Partitions implements AutoCloseable {
     producerIdExpirationMs = settings.get(PartitionSettings.PRODUCER_ID_EXPIRATION_MS);
     long maxLagNs = TimeUnit.MILLISECONDS.toNanos(settings.get(PartitionSettings.REPLICA_LAG_MS));
     Duration spin = Duration.of(settings.get(PartitionSettings.AGENT_SPIN_US), ChronoUnit.MICROS);
-    shared =
-        new Shared(
-            DataAgent.start(spin),
-            metadata,
-            new Listeners(),
-            new BatchValidator(),
-            Upkeep.newThreads("penstock-flush-", FLUSHERS),
-            maxLagNs);
+    agents = new DataAgents(1, spin, metadata, flushers, maxLagNs);
     upkeep = new Upkeep(replicas.values(), folder.room());
   }
 
   /**
-   * Starts the data agent and recovers the logs that the metadata gives this broker.
+   * Starts the data agents and recovers the logs that the metadata gives this broker.
    *
    * @param follower is given each log that must be copied from another broker; it must not block
    */
@@ -105,23 +97,14 @@ public final class Partitions implements AutoCloseable {
     }
   }
 
-  /** The thread that appends. It stops when this is closed. */
-  public DataAgent agent() {
-    return shared.agent();
+  /** The threads that append, in the order of their numbers. They stop when this is closed. */
+  public List<DataAgent> agents() {
+    return agents.all();
   }
 
-  /** Adds a listener, and tells it of the terms in progress before returning. Not on the agent. */
+  /** Adds a listener, and tells it of the terms in progress before returning. Not on an agent. */
   public void addListener(PartitionListener listener) {
-    Runnable add =
-        () -> {
-          shared.listeners().add(listener);
-          for (Partition partition : timer.led()) {
-            PartitionStatus status = partition.board().live();
-            listener.onStatus(partition, status);
-            listener.onElected(partition, status.leaderEpoch());
-          }
-        };
-    CompletableFuture.runAsync(add, agent()).join();
+    agents.addListener(listener);
   }
 
   /** This broker's replica, whatever its role, or null if it has none or could not open it. */
@@ -210,8 +193,8 @@ public final class Partitions implements AutoCloseable {
           .forEach(CompletableFuture::join);
     }
     upkeep.close();
-    shared.flushers().close();
-    agent().close();
+    flushers.close();
+    agents.close();
   }
 
   /** A live view. */
@@ -220,20 +203,10 @@ public final class Partitions implements AutoCloseable {
   }
 
   private void begin(Settings settings) {
-    addListener(timer);
-    agent().add(timer);
     takeStock(metadata.image());
     metadata.addListener((_, image) -> apply(image));
-    metadata.addLeaseListener(this::onLeaseChanged);
+    metadata.addLeaseListener(agents::onLeaseChanged);
     upkeep.start(settings, this::attend, guard::isPaused);
-  }
-
-  private void onLeaseChanged() {
-    try {
-      agent().execute(() -> timer.forEachTerm(Term::refresh));
-    } catch (RejectedExecutionException e) {
-      LOG.debug("The lease changed after every term had ended", e);
-    }
   }
 
   /** Compares the logs on the disk with those that the metadata gives this broker. */
@@ -344,9 +317,9 @@ public final class Partitions implements AutoCloseable {
                 new TopicPartition(topic.name(), index),
                 topic.id(),
                 folder,
-                shared,
+                agents.sharedBy(topic.id(), index),
                 follower,
-                () -> shared.flushers().execute(this::attend)));
+                () -> flushers.execute(this::attend)));
   }
 
   private void remove(TopicInfo topic, int index, ClusterImage image) {

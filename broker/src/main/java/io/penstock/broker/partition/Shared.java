@@ -8,7 +8,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 
 /**
- * What all of a broker's partitions have in common.
+ * What the partitions of one agent have in common.
  *
  * @param agentValidator for the agent's use only
  * @param flushers the threads that wait for fsync

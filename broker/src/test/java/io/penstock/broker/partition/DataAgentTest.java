@@ -17,7 +17,7 @@ class DataAgentTest {
   @Test
   void runsMoreTasksThanItsQueueHoldsInOrderAndAllBeforeItStops() {
     List<Integer> ran = new ArrayList<>();
-    DataAgent agent = DataAgent.start(Duration.ZERO);
+    DataAgent agent = DataAgent.start(0, Duration.ZERO);
 
     IntStream.range(0, 50_000).forEach(number -> agent.execute(() -> ran.add(number)));
     agent.close();
@@ -29,7 +29,7 @@ class DataAgentTest {
 
   @Test
   void outlivesATaskThatThrows() {
-    try (DataAgent agent = DataAgent.start(Duration.ZERO)) {
+    try (DataAgent agent = DataAgent.start(0, Duration.ZERO)) {
       agent.execute(
           () -> {
             throw new IllegalStateException("as the test asked");
@@ -46,7 +46,7 @@ class DataAgentTest {
   @Test
   void parksOnlyOnceEveryDutyAgrees() {
     AtomicInteger refusalsLeft = new AtomicInteger(1000);
-    try (DataAgent agent = DataAgent.start(Duration.ZERO)) {
+    try (DataAgent agent = DataAgent.start(0, Duration.ZERO)) {
       Thread thread = CompletableFuture.supplyAsync(Thread::currentThread, agent).join();
       agent.add(
           new Duty() {

@@ -49,7 +49,7 @@ class FailingDiskTest {
     folder = DataFolder.open(path, 1);
     shared =
         new Shared(
-            DataAgent.start(Duration.ZERO),
+            DataAgent.start(0, Duration.ZERO),
             new ScriptedMetadata().service(),
             new Listeners(),
             new BatchValidator(),

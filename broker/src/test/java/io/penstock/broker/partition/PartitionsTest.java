@@ -109,7 +109,7 @@ class PartitionsTest {
                   return partition()
                       .isAcknowledged(receipt.leaderEpoch(), receipt.endOffset(), Acks.ALL);
                 },
-                partitions.agent())
+                partition().agent())
             .join();
     metadata.delete();
 
@@ -258,7 +258,7 @@ class PartitionsTest {
     metadata.configure(Map.of("compression.type", "uncompressed"));
     CompletableFuture.runAsync(
             () -> partition().append(stored, 0, stored.limit(), 0, Acks.ALL, new Receipt()),
-            partitions.agent())
+            partition().agent())
         .join();
 
     assertThat(Batch.compression(readBytes(HIGH_WATERMARK), stored.limit()).configName())
@@ -548,7 +548,7 @@ class PartitionsTest {
   }
 
   private void drainAgent() {
-    CompletableFuture.runAsync(() -> {}, partitions.agent()).join();
+    partitions.agents().forEach(agent -> CompletableFuture.runAsync(() -> {}, agent).join());
   }
 
   private ByteBuffer readBytes(ReadLimit limit) {

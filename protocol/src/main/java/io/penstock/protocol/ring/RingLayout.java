@@ -1,6 +1,7 @@
 package io.penstock.protocol.ring;
 
 import io.penstock.protocol.Words;
+import org.apache.kafka.common.Uuid;
 
 /**
  * A ring: a stream of {@link Frame}s to the broker, and {@link Ack}s back. Version 1:
@@ -48,6 +49,11 @@ public final class RingLayout {
   public static long count(long word, long atLeast) {
     long count = atLeast + Integer.toUnsignedLong(Words.low(word) - (int) atLeast);
     return counter(count) == word ? count : INVALID;
+  }
+
+  /** Which of a broker's data agents owns a partition. A topic's partitions take turns. */
+  public static int agentOf(Uuid topicId, int partition, int agents) {
+    return Math.floorMod((topicId.getLeastSignificantBits() & 0xffff) + partition, agents);
   }
 
   /** Where the acknowledgement of a batch goes, batches being numbered from 0. */
