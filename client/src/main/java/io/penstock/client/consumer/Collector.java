@@ -85,9 +85,11 @@ final class Collector<K, V> implements RecordHandler {
       turn = turn < partitions.size() ? turn : 0;
       AssignedPartition partition = partitions.get(turn);
       allowance.startTurn(overtime);
-      boolean failed = !read(partition, count);
+      long start = partition.cursor().position();
+      boolean failed = !read(partition, gathered != null, count);
       boolean served = !records.isEmpty();
-      if (served) {
+      // Passing markers or empty batches counts too: the application commits by the next offsets.
+      if (served || (start >= 0 && partition.cursor().position() > start)) {
         gathered = gathered == null ? new HashMap<>() : gathered;
         gathered.put(name, records);
         count += records.size();
@@ -110,7 +112,7 @@ final class Collector<K, V> implements RecordHandler {
   }
 
   /** False after a failure that has to wait: positions have moved past records not yet returned. */
-  private boolean read(AssignedPartition partition, int gathered) {
+  private boolean read(AssignedPartition partition, boolean hasMoved, int gathered) {
     PartitionCursor cursor = partition.cursor();
     name = partition.name();
     try {
@@ -118,14 +120,14 @@ final class Collector<K, V> implements RecordHandler {
         cursor.poll(this, maxRecords - gathered, allowance);
       }
     } catch (RuntimeException e) {
-      if (gathered > 0 || !records.isEmpty()) {
+      if (hasMoved || !records.isEmpty()) {
         return false;
       } else if (!partition.recover(e)) {
         partition.retry();
         throw e;
       }
     } catch (Error e) {
-      if (gathered > 0 || !records.isEmpty()) {
+      if (hasMoved || !records.isEmpty()) {
         return false;
       }
       throw e;
@@ -144,13 +146,11 @@ final class Collector<K, V> implements RecordHandler {
 
   @SuppressWarnings("removal") // The only constructor of kafka-clients 3.9.
   private ConsumerRecords<K, V> toRecords(Map<TopicPartition, List<ConsumerRecord<K, V>>> all) {
-    if (!HAS_NEXT_OFFSETS) {
-      return new ConsumerRecords<>(all);
-    }
     Map<TopicPartition, OffsetAndMetadata> next = HashMap.newHashMap(all.size());
     for (TopicPartition partition : all.keySet()) {
       next.put(partition, assignment.get(partition).position());
     }
-    return new ConsumerRecords<>(all, next);
+    all.values().removeIf(List::isEmpty);
+    return HAS_NEXT_OFFSETS ? new ConsumerRecords<>(all, next) : new ConsumerRecords<>(all);
   }
 }

@@ -102,6 +102,12 @@ public final class Committer {
   public void commitAsync(
       Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable OffsetCommitCallback callback) {
     tellAnswers();
+    submit(offsets, callback);
+  }
+
+  /** As {@link #commitAsync}, but leaves earlier commits' callbacks for later. */
+  void submit(
+      Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable OffsetCommitCallback callback) {
     Commit commit = new Commit(member, offsets, callback);
     if (queue.unansweredCount() < MAX_UNANSWERED) {
       add(commit);

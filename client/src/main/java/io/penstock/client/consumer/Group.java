@@ -181,11 +181,15 @@ public final class Group {
 
   void autoCommitIfDue(long nowNs) {
     if (autoCommit && nowNs - autoCommitAtNs >= 0) {
-      autoCommitAtNs = nowNs + autoCommitIntervalNs;
-      Map<TopicPartition, OffsetAndMetadata> positions = toAutoCommit();
-      if (!positions.isEmpty()) {
-        committer.commitAsync(positions, this::onAutoCommitted);
-      }
+      autoCommit(nowNs);
+    }
+  }
+
+  private void autoCommit(long nowNs) {
+    autoCommitAtNs = nowNs + autoCommitIntervalNs;
+    Map<TopicPartition, OffsetAndMetadata> positions = toAutoCommit();
+    if (!positions.isEmpty()) {
+      committer.submit(positions, this::onAutoCommitted);
     }
   }
 
@@ -312,7 +316,7 @@ public final class Group {
         ConsumerGroupMetadata member, Set<TopicPartition> all, Collection<TopicPartition> added) {
       assignment.replace(all);
       committer.become(member, all);
-      autoCommitAtNs = System.nanoTime() + autoCommitIntervalNs;
+      autoCommit(System.nanoTime()); // Of the partitions that a cooperative member has kept.
       if (listener != null) {
         listener.onPartitionsAssigned(added);
       }

@@ -22,17 +22,22 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Holds a place in the group through a stock consumer, which joins, heartbeats and runs the
  * assignors. Its partitions are paused and it never commits, so it has no say in any position.
  */
 final class Membership {
+  private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
+
   /** How often a settled member is polled, which is when it notices a rebalance. */
   private static final int POLL_INTERVAL_MS = 100;
 
   private static final long MIN_POLL_INTERVAL_NS = MILLISECONDS.toNanos(1);
   private static final long MAX_POLL_INTERVAL_NS = MILLISECONDS.toNanos(POLL_INTERVAL_MS);
+  private static final Duration LEAVE_TIMEOUT = Duration.ofSeconds(1);
 
   /**
    * What happens to the assignment. Called inside the calls of this class. An exception goes to the
@@ -173,11 +178,25 @@ final class Membership {
 
   /** If the listener throws, the subscription stays. */
   void unsubscribe() {
+    Set<String> topics = polled ? inner.subscription() : Set.of();
     inner.unsubscribe();
+    topics.stream().findAny().ifPresent(this::awaitLeaving);
     pattern = null;
     hasTopics = false;
     polled = false;
     joined = false;
+  }
+
+  /**
+   * A commit travels on another connection, and is refused if it overtakes the member's leaving.
+   * The answer to any later question on the member's own connection shows that it has left.
+   */
+  private void awaitLeaving(String topic) {
+    try {
+      inner.committed(Set.of(new TopicPartition(topic, 0)), LEAVE_TIMEOUT);
+    } catch (KafkaException e) {
+      LOG.debug("The coordinator has not confirmed that the member left", e);
+    }
   }
 
   void close(BiConsumer<Consumer<?, ?>, Duration> closer, Duration timeout) {

@@ -66,6 +66,21 @@ class CollectorTest {
     assertThat(assignment.positions().get(PARTITION).offset()).isEqualTo(2);
   }
 
+  @Test
+  void aPollThatOnlyPassesAMarkerGivesTheNextOffset() {
+    assignment.replace(List.of(PARTITION));
+    assignment.get(PARTITION).seek(new OffsetAndMetadata(0));
+    awaitFeed(1).add(ScriptedFeed.transactional(0, new byte[] {0, 0, 0, 1}, "commit"));
+    var decoder = new Decoder<>(new StringDeserializer(), new StringDeserializer());
+    var collector = new Collector<>(engine, assignment, decoder, metrics, 10, allowance);
+
+    var records = collector.collect(System.nanoTime());
+
+    assertThat(records.isEmpty()).isTrue();
+    assertThat(records.nextOffsets().get(PARTITION).offset()).isOne();
+    assertThat(collector.collect(System.nanoTime())).isNull();
+  }
+
   private ScriptedFeed awaitFeed(int number) {
     Supplier<List<ScriptedFeed>> feeds =
         () -> cluster.shm.opened.stream().flatMap(link -> link.feeds.stream()).toList();

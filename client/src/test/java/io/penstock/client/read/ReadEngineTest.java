@@ -2,6 +2,7 @@ package io.penstock.client.read;
 
 import static io.penstock.client.script.ScriptedCluster.PARTITION;
 import static io.penstock.client.script.ScriptedCluster.repeatUntil;
+import static io.penstock.client.script.ScriptedFeed.transactional;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -20,8 +21,6 @@ import io.penstock.client.script.ScriptedConnector;
 import io.penstock.client.script.ScriptedFeed;
 import io.penstock.client.wire.ErrorCodes;
 import io.penstock.protocol.record.Batch;
-import io.penstock.protocol.record.BatchBuilder;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -287,19 +286,6 @@ class ReadEngineTest {
     cursor.poll(collect, 10);
     assertThat(seen).containsExactly(1L, 3L);
     assertThat(cursor.position()).isEqualTo(5);
-  }
-
-  /** A batch of producer 9, which is a marker if it has a key. */
-  private static ByteBuffer transactional(long offset, byte[] marker, String value) {
-    ByteBuffer batch = ByteBuffer.allocate(128);
-    BatchBuilder builder = new BatchBuilder();
-    builder.reset(batch, 0, batch.capacity());
-    builder.append(1, marker, value.getBytes(UTF_8));
-    builder.seal();
-    batch.putShort(Batch.CHECKSUMMED_FROM, (short) (marker == null ? 0x10 : 0x30));
-    batch.limit(builder.seal(9, (short) 0, 0));
-    Batch.assign(batch, 0, offset, 0);
-    return batch;
   }
 
   @Test

@@ -45,6 +45,19 @@ public final class ScriptedFeed implements Feed {
     return batch;
   }
 
+  /** A batch of producer 9, which is a marker if it has a key. */
+  public static ByteBuffer transactional(long offset, byte[] marker, String value) {
+    ByteBuffer batch = ByteBuffer.allocate(128);
+    BatchBuilder builder = new BatchBuilder();
+    builder.reset(batch, 0, batch.capacity());
+    builder.append(1, marker, value.getBytes(UTF_8));
+    builder.seal();
+    batch.putShort(Batch.CHECKSUMMED_FROM, (short) (marker == null ? 0x10 : 0x30));
+    batch.limit(builder.seal(9, (short) 0, 0));
+    Batch.assign(batch, 0, offset, 0);
+    return batch;
+  }
+
   @Override
   public boolean next() {
     current = batches.poll();

@@ -19,6 +19,7 @@ import java.util.function.IntConsumer;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
@@ -172,6 +173,41 @@ interface CommitContract {
 
     assertThatThrownBy(slow::commitSync).isInstanceOf(CommitFailedException.class);
     assertThat(fixture.committed().get(partition).offset()).isOne();
+  }
+
+  @ContractTest
+  default void cooperativeRebalanceCommitsThePartitionsThatStay(Fixture fixture) {
+    TopicPartition partition = fixture.partition();
+    fixture.fill(partition, 0, 3);
+    Consumer<String, String> consumer =
+        subscribed(
+            fixture,
+            partition,
+            "enable.auto.commit",
+            true,
+            "auto.commit.interval.ms",
+            3_600_000,
+            "partition.assignment.strategy",
+            CooperativeStickyAssignor.class.getName());
+    poll(consumer, 3);
+
+    consumer.enforceRebalance();
+
+    pollUntil("the commit", () -> !fixture.committed().isEmpty(), consumer);
+    assertThat(fixture.committed().get(partition).offset()).isEqualTo(3);
+  }
+
+  @ContractTest
+  default void formerMemberMayCommitAsSoonAsItHasUnsubscribed(Fixture fixture) {
+    TopicPartition partition = fixture.partition();
+    Consumer<String, String> consumer = fixture.member();
+    for (int offset = 0; offset < 10; offset++) {
+      consumer.subscribe(List.of(partition.topic()));
+      pollUntil("an assignment", () -> !consumer.assignment().isEmpty(), consumer);
+      consumer.unsubscribe();
+      consumer.commitSync(Map.of(partition, new OffsetAndMetadata(offset)));
+    }
+    assertThat(fixture.committed().get(partition).offset()).isEqualTo(9);
   }
 
   private static Consumer<String, String> subscribed(

@@ -151,6 +151,8 @@ final class ConsumerCalls {
           add(
               "seek %s to %d of epoch 0, and positions".formatted(one, offset),
               subject -> {
+                // Kafka's checks the epoch at once only if it knows the leader.
+                subject.consumer.endOffsets(subject.consumer.assignment());
                 subject.consumer.seek(
                     subject.partition(one), new OffsetAndMetadata(offset, Optional.of(0), ""));
                 return subject.positions();

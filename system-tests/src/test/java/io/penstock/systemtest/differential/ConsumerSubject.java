@@ -23,6 +23,7 @@ import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.NoOffsetForPartitionException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
@@ -175,14 +176,35 @@ final class ConsumerSubject implements AutoCloseable {
     listener.failure = failure;
     long deadlineNs = System.nanoTime() + Machine.patience().toNanos();
     try {
+      List<TopicPartition> held = holdStillIfRejoining();
       do {
         assertThat(deadlineNs - System.nanoTime()).as("time left after %s", events).isPositive();
         poll(records);
+        if (!held.isEmpty() && hasJoined()) {
+          consumer.resume(held.stream().filter(consumer.assignment()::contains).toList());
+          held = List.of();
+        }
       } while (!hasJoined() || !isAtTheEnd());
     } finally {
       listener.failingCall = null;
     }
     return records + " " + positions();
+  }
+
+  /**
+   * A cooperative member reads on while it rejoins, and commits automatically: Kafka's as the
+   * rebalance begins and Penstock's as it ends. Returns what this has paused to make those the
+   * same.
+   */
+  private List<TopicPartition> holdStillIfRejoining() {
+    if (hasJoined() || !settings.containsValue(CooperativeStickyAssignor.class.getName())) {
+      return List.of();
+    }
+    positions();
+    List<TopicPartition> held = new ArrayList<>(consumer.assignment());
+    held.removeAll(consumer.paused());
+    consumer.pause(held);
+    return held;
   }
 
   private void poll(Map<String, List<String>> records) {
