@@ -8,6 +8,7 @@ import io.penstock.client.cluster.Metadata;
 import io.penstock.client.config.ClientSettings;
 import io.penstock.client.link.Fallback;
 import io.penstock.client.produce.Dispatcher;
+import io.penstock.client.produce.Outgoing;
 import io.penstock.client.produce.Plugins;
 import io.penstock.client.produce.ProducerMetrics;
 import io.penstock.client.runtime.ClientRuntime;
@@ -166,7 +167,14 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
       partitionCount = view.partitionCount(record.topic());
       maxWaitNs -= System.nanoTime() - startNs;
     }
-    return dispatcher.append(plugins.prepare(record, view, partitionCount, callback), maxWaitNs);
+    Outgoing outgoing = plugins.prepare(record, view, partitionCount, callback);
+    if (outgoing.partition() >= partitionCount) {
+      // The application's partitioner may know of a partition before the metadata does.
+      long startNs = System.nanoTime();
+      awaitPartition(record.topic(), outgoing.partition());
+      maxWaitNs -= System.nanoTime() - startNs;
+    }
+    return dispatcher.append(outgoing, maxWaitNs);
   }
 
   private int partitionCount(ClusterView view, String topic) {

@@ -110,6 +110,10 @@ public final class TopicConfig {
     return (Long) value(TopicSetting.FLUSH_MS);
   }
 
+  public int maxDecompressedMessageBytes() {
+    return (Integer) value(TopicSetting.MAX_DECOMPRESSED_MESSAGE_BYTES);
+  }
+
   public int maxMessageBytes() {
     return (Integer) value(TopicSetting.MAX_MESSAGE_BYTES);
   }

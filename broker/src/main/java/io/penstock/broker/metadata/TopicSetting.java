@@ -43,7 +43,11 @@ public enum TopicSetting {
       "flush.ms", LONG, Long.MAX_VALUE, atLeast(0), "How long a record may wait for an fsync."),
   MAX_MESSAGE_BYTES("max.message.bytes", INT, 1_048_588, atLeast(0), "The largest batch."),
   MAX_DECOMPRESSED_MESSAGE_BYTES(
-      "max.decompressed.message.bytes", INT, Integer.MAX_VALUE - 8, atLeast(1), null),
+      "max.decompressed.message.bytes",
+      INT,
+      Integer.MAX_VALUE - 8,
+      atLeast(1),
+      "The largest record in a compressed batch, once decompressed."),
   MIN_INSYNC_REPLICAS(
       "min.insync.replicas",
       INT,

@@ -23,6 +23,7 @@ record TopicRules(
     return new TopicRules(
         new BatchRules(
             config.maxMessageBytes(),
+            config.maxDecompressedMessageBytes(),
             config.compacts(),
             config.timestampType() == TimestampType.LOG_APPEND_TIME,
             config.timestampBeforeMaxMs(),

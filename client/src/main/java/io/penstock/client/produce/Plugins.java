@@ -149,10 +149,10 @@ public final class Plugins<K, V> implements AutoCloseable {
     int chosen =
         partitioner.partition(
             record.topic(), record.key(), key, record.value(), value, cluster(view));
-    if (chosen < 0 || chosen >= partitionCount) {
+    if (chosen < 0) {
       throw new IllegalArgumentException(
-          "The partitioner chose partition %d, but topic %s has partitions 0 to %d"
-              .formatted(chosen, record.topic(), partitionCount - 1));
+          "The partitioner chose a negative partition, %d, for topic %s"
+              .formatted(chosen, record.topic()));
     }
     return chosen;
   }

@@ -114,6 +114,46 @@ class DispatcherTest {
   }
 
   @Test
+  void recordsWithoutAKeyLeaveAPartitionThatTheTopicNoLongerHas() throws Exception {
+    start(true, Map.of("linger.ms", 0, "batch.size", 1000));
+    // The first record of a turn, so that the next would stick to the same partition.
+    await()
+        .pollInterval(Duration.ofMillis(1))
+        .until(() -> send(Outgoing.ANY_PARTITION, null).get().partition() == 0);
+    await()
+        .pollInterval(Duration.ofMillis(1))
+        .until(() -> send(Outgoing.ANY_PARTITION, null).get().partition() == 1);
+
+    var toSmallerTopic =
+        new Outgoing(
+            "t", Outgoing.ANY_PARTITION, 1, 5, null, new byte[1], BatchBuilder.NO_HEADERS, null);
+    assertThat(dispatcher.append(toSmallerTopic, 0).get().partition()).isZero();
+  }
+
+  @Test
+  void aFutureIsDoneOnlyAfterThePartitionsEarlierCallbacks() throws Exception {
+    start(true, Map.of("linger.ms", 0));
+    CompletableFuture<Void> entered = new CompletableFuture<>();
+    CompletableFuture<Void> released = new CompletableFuture<>();
+    var _ =
+        send(
+            0,
+            (_, _) -> {
+              entered.complete(null);
+              released.join();
+            });
+    entered.get();
+    Future<RecordMetadata> later = send(0, null);
+    try {
+      dispatcher.read(engine -> engine.service(System.nanoTime()));
+      assertThat(later).isNotDone();
+    } finally {
+      released.complete(null);
+    }
+    assertThat(later.get().offset()).isOne();
+  }
+
+  @Test
   void aCallbackMayThrowOrSendButNotFlush() throws Exception {
     start(true, Map.of());
     CompletableFuture<Future<RecordMetadata>> nested = new CompletableFuture<>();

@@ -144,6 +144,11 @@ public final class BatchValidator {
       long max = Batch.NO_TIMESTAMP;
       while (records.next()) {
         checkOrder(records.offset() == expected++);
+        if (records.recordBytes() > rules.maxDecompressedRecordBytes()) {
+          throw new InvalidRecordException(
+              "A record has %d bytes once decompressed, but max.decompressed.message.bytes is %d"
+                  .formatted(records.recordBytes(), rules.maxDecompressedRecordBytes()));
+        }
         if ((!records.hasKey() && rules.requireKeys())
             || !allows(records.timestamp(), rules, nowMs)) {
           throw refusal(buffer, position, rules, nowMs);

@@ -19,6 +19,7 @@ public final class RecordScanner implements AutoCloseable {
 
   private int at;
   private int filled;
+  private int recordBytes;
   private int offsetDelta;
   private long timestampDelta;
   private boolean hasKey;
@@ -44,8 +45,8 @@ public final class RecordScanner implements AutoCloseable {
     if (recordsLeft <= 0) {
       return false;
     }
-    int length = readInt();
-    long end = windowStart + at + length;
+    recordBytes = readInt();
+    long end = windowStart + at + recordBytes;
     if (end > Batch.MAX_DECOMPRESSED_BYTES) {
       throw Decompressor.tooLarge();
     }
@@ -74,6 +75,11 @@ public final class RecordScanner implements AutoCloseable {
 
   public long timestamp() {
     return logAppendTime ? baseTimestamp : baseTimestamp + timestampDelta;
+  }
+
+  /** The record's size, without the length that leads it. */
+  int recordBytes() {
+    return recordBytes;
   }
 
   boolean hasKey() {

@@ -25,7 +25,7 @@ class BatchValidatorTest {
     validate(batch, BatchRules.LENIENT);
     assertThat(Batch.maxTimestamp(batch, 0)).isEqualTo(9);
 
-    validate(batch, new BatchRules(1000, false, true, 0, 0));
+    validate(batch, new BatchRules(1000, 1000, false, true, 0, 0));
     RecordCursor cursor = new RecordCursor();
     cursor.wrap(batch, 0);
     assertThat(cursor.next()).isTrue();
@@ -36,17 +36,17 @@ class BatchValidatorTest {
   @ParameterizedTest
   @EnumSource
   void appliesTheTopicsRules(Compression codec) {
-    BatchRules bounded = new BatchRules(1000, false, false, 10, 20);
+    BatchRules bounded = new BatchRules(1000, 1000, false, false, 10, 20);
     validate(batch(codec, NOW_MS - 10, -1, NOW_MS + 20), bounded);
     assertRefused(batch(codec, NOW_MS, NOW_MS - 11), bounded, InvalidTimestampException.class);
     assertRefused(batch(codec, NOW_MS, NOW_MS + 21), bounded, InvalidTimestampException.class);
     assertRefused(
         batch(codec, NOW_MS),
-        new BatchRules(1000, true, false, 0, 0),
+        new BatchRules(1000, 1000, true, false, 0, 0),
         InvalidRecordException.class);
     assertRefused(
         batch(codec, NOW_MS),
-        new BatchRules(61, false, false, 0, 0),
+        new BatchRules(61, 1000, false, false, 0, 0),
         RecordTooLargeException.class);
   }
 

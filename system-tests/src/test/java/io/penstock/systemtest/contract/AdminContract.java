@@ -4,6 +4,7 @@ import static io.penstock.systemtest.contract.Fixture.eventually;
 import static io.penstock.systemtest.contract.Fixture.failureOf;
 import static io.penstock.systemtest.contract.Fixture.get;
 import static io.penstock.systemtest.contract.RawClient.batch;
+import static org.apache.kafka.clients.admin.RecordsToDelete.beforeOffset;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -23,19 +24,27 @@ import org.apache.kafka.clients.admin.DescribeClusterResult;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicCollection;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
 import org.apache.kafka.common.errors.InvalidReplicaAssignmentException;
 import org.apache.kafka.common.errors.InvalidReplicationFactorException;
+import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Topics, their configs, and the cluster. */
 interface AdminContract {
@@ -92,6 +101,43 @@ interface AdminContract {
         (topic, error) ->
             assertThat(failureOf(results.get(topic.name()))).as("%s", topic).isInstanceOf(error));
     get(results.get(good.name()));
+  }
+
+  @ContractTest
+  default void nameOfKafkasMetadataLogIsRefused(Fixture fixture) {
+    NewTopic topic = new NewTopic("__cluster_metadata", 1, (short) 1);
+    var send = fixture.producer("max.block.ms", 300).send(new ProducerRecord<>(topic.name(), "x"));
+    assertThat(failureOf(send)).isInstanceOf(ApiException.class);
+    assertThat(failureOf(fixture.admin().createTopics(List.of(topic)).all()))
+        .isInstanceOf(InvalidRequestException.class);
+  }
+
+  @ParameterizedTest
+  @Execution(ExecutionMode.CONCURRENT)
+  @CsvSource(
+      delimiter = '=',
+      value = {"compression.gzip.level=0", "leader.replication.throttled.replicas=*,0:1"})
+  default void valueThatMeansNothingIsRefused(String key, String value, Fixture fixture) {
+    NewTopic topic = new NewTopic(fixture.newName(), 1, (short) 1).configs(Map.of(key, value));
+    assertThat(failureOf(fixture.admin().createTopics(List.of(topic)).all()))
+        .isInstanceOf(InvalidConfigurationException.class);
+    assertThat(failureOf(alter(fixture, fixture.partition(), OpType.SET, key, value)))
+        .isInstanceOf(InvalidConfigurationException.class);
+  }
+
+  @ContractTest
+  default void recordsAreDeletedUnlessThePolicyIsCompactAlone(Fixture fixture) {
+    TopicPartition kept = fixture.partition("cleanup.policy", "");
+    TopicPartition compacted = fixture.partition("cleanup.policy", "compact");
+    fixture.fill(kept, 0, 3);
+    var results =
+        fixture
+            .admin()
+            .deleteRecords(Map.of(kept, beforeOffset(2), compacted, beforeOffset(0)))
+            .lowWatermarks();
+
+    assertThat(get(results.get(kept)).lowWatermark()).isEqualTo(2);
+    assertThat(failureOf(results.get(compacted))).isInstanceOf(PolicyViolationException.class);
   }
 
   @ContractTest

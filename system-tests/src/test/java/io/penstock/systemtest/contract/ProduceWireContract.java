@@ -27,10 +27,12 @@ import org.apache.kafka.common.message.MetadataRequestData.MetadataRequestTopic;
 import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePartition;
 import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ProduceResponseData.BatchIndexAndErrorMessage;
 import org.apache.kafka.common.message.ProduceResponseData.PartitionProduceResponse;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ByteBufferAccessor;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.RecordBatch;
@@ -41,6 +43,7 @@ interface ProduceWireContract {
   int CRC_POSITION = 17;
   int ATTRIBUTES_POSITION = 21;
   int MAX_TIMESTAMP_POSITION = 35;
+  short LOG_APPEND_TIME_FLAG = 8;
 
   @ContractTest
   default void everyVersionThatKafkaServesIsAdvertised(Fixture fixture) {
@@ -162,10 +165,7 @@ interface ProduceWireContract {
             Compression.NONE,
             new SimpleRecord(2000, new byte[1]),
             new SimpleRecord(1000, new byte[1]));
-    ByteBuffer bytes = batch.buffer().putLong(MAX_TIMESTAMP_POSITION, -1);
-    CRC32C crc = new CRC32C();
-    crc.update(bytes.duplicate().position(ATTRIBUTES_POSITION));
-    bytes.putInt(CRC_POSITION, (int) crc.getValue());
+    renewCrc(batch.buffer().putLong(MAX_TIMESTAMP_POSITION, -1));
     RawClient raw = fixture.raw();
     assertThat(outcome(raw.produce(partition, batch))).isEqualTo(0L);
 
@@ -173,6 +173,48 @@ interface ProduceWireContract {
     assertThat(stored.maxTimestamp()).isEqualTo(2000);
     assertThat(stored.isValid()).isTrue();
     assertThat(fixture.offset(partition, OffsetSpec.forTimestamp(1500))).isZero();
+  }
+
+  @ContractTest
+  default void refusalListsTheRecordsAtFault(Fixture fixture) {
+    TopicPartition partition = fixture.partition("cleanup.policy", "compact");
+    byte[] bytes = new byte[1];
+    MemoryRecords batch =
+        MemoryRecords.withRecords(
+            Compression.NONE,
+            new SimpleRecord(1000, null, bytes),
+            new SimpleRecord(1000, bytes, bytes),
+            new SimpleRecord(Long.MAX_VALUE, bytes, bytes));
+    PartitionProduceResponse response = fixture.raw().produce(partition, batch);
+
+    assertThat(outcome(response)).isEqualTo(Errors.INVALID_TIMESTAMP);
+    assertThat(response.recordErrors())
+        .allSatisfy(fault -> assertThat(fault.batchIndexErrorMessage()).isNotBlank())
+        .extracting(BatchIndexAndErrorMessage::batchIndex)
+        .containsExactly(0, 2);
+  }
+
+  @ContractTest
+  default void batchWithABaseOffsetIsRefused(Fixture fixture) {
+    MemoryRecords batch = batch("value");
+    batch.buffer().putLong(0, 5);
+    assertThat(outcome(fixture.raw().produce(fixture.partition(), batch)))
+        .isEqualTo(Errors.INVALID_RECORD);
+  }
+
+  @ContractTest
+  default void producerCannotClaimLogAppendTime(Fixture fixture) {
+    TopicPartition created = fixture.partition();
+    TopicPartition appended = fixture.partition("message.timestamp.type", "LogAppendTime");
+    MemoryRecords batch = batch("value");
+    renewCrc(batch.buffer().putShort(ATTRIBUTES_POSITION, LOG_APPEND_TIME_FLAG));
+    RawClient raw = fixture.raw();
+
+    assertThat(outcome(raw.produce(appended, batch))).isEqualTo(Errors.INVALID_TIMESTAMP);
+    assertThat(outcome(raw.produce(created, batch))).isEqualTo(0L);
+    RecordBatch stored = batchesOf(raw.fetch(created, 0)).getFirst();
+    assertThat(stored.timestampType()).isEqualTo(TimestampType.CREATE_TIME);
+    assertThat(stored.isValid()).isTrue();
   }
 
   @ContractTest
@@ -214,6 +256,12 @@ interface ProduceWireContract {
     assertThat(
             outcome(raw.produce(partition, idempotentBatch(raw.newProducerId(), 0, 41, "value"))))
         .isEqualTo(1L);
+  }
+
+  private static void renewCrc(ByteBuffer batch) {
+    CRC32C crc = new CRC32C();
+    crc.update(batch.duplicate().position(ATTRIBUTES_POSITION));
+    batch.putInt(CRC_POSITION, (int) crc.getValue());
   }
 
   /** The base offset, or the error. */

@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
@@ -19,11 +20,15 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.producer.Partitioner;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.Cluster;
 import org.apache.kafka.common.InvalidRecordException;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.PartitionInfo;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigException;
@@ -289,6 +294,70 @@ interface ProducerContract {
     assertThat(get(producer.send(new ProducerRecord<>(topic, "key", "value"))).offset()).isZero();
   }
 
+  @ParameterizedTest
+  @Execution(ExecutionMode.CONCURRENT)
+  @ValueSource(strings = {"none", "lz4"})
+  default void onlyTheRecordsAtFaultAreBlamed(String codec, Fixture fixture) {
+    String topic =
+        fixture
+            .partition("cleanup.policy", "compact", "message.timestamp.before.max.ms", "3600000")
+            .topic();
+    Producer<String, String> producer =
+        fixture.producer("compression.type", codec, "linger.ms", 60_000);
+    var good = new ProducerRecord<>(topic, "key", "value");
+    var keyless = new ProducerRecord<String, String>(topic, "value");
+    var old = new ProducerRecord<>(topic, 0, 1L, "key", "value");
+
+    assertThat(failuresOfBatch(producer, List.of(good, old, good)))
+        .containsExactly(
+            KafkaException.class, InvalidTimestampException.class, KafkaException.class);
+    assertThat(failuresOfBatch(producer, List.of(keyless, good, old)))
+        .containsExactly(
+            InvalidRecordException.class, KafkaException.class, InvalidRecordException.class);
+    var again = producer.send(good);
+    producer.flush();
+    assertThat(get(again).offset()).isZero();
+  }
+
+  private static List<Class<?>> failuresOfBatch(
+      Producer<String, String> producer, List<ProducerRecord<String, String>> records) {
+    var sends = records.stream().map(producer::send).toList();
+    producer.flush();
+    return sends.stream().<Class<?>>map(send -> failureOf(send).getClass()).toList();
+  }
+
+  @ContractTest
+  default void compressedRecordIsLimitedByItsFullSize(Fixture fixture) {
+    String topic = fixture.partition("max.decompressed.message.bytes", "1000").topic();
+    Producer<String, String> producer = fixture.producer("compression.type", "gzip");
+    // Besides the value, the record has seven bytes of lengths, deltas and attributes.
+    assertThat(failureOf(producer.send(new ProducerRecord<>(topic, "x".repeat(994)))))
+        .isInstanceOf(InvalidRecordException.class);
+    assertThat(get(producer.send(new ProducerRecord<>(topic, "x".repeat(993)))).offset()).isZero();
+    assertThat(get(fixture.producer().send(new ProducerRecord<>(topic, "x".repeat(994)))).offset())
+        .isOne();
+  }
+
+  @ContractTest
+  default void sendWithoutAcksLearnsNothingFromTheBroker(Fixture fixture) {
+    String topic = fixture.partition("message.timestamp.type", "LogAppendTime").topic();
+    RecordMetadata sent =
+        get(fixture.producer("acks", "0").send(new ProducerRecord<>(topic, 0, 1234L, "k", "v")));
+    assertThat(List.of(sent.offset(), sent.timestamp())).containsExactly(-1L, 1234L);
+  }
+
+  @ContractTest
+  default void closedProducerStillKnowsItsTopics(Fixture fixture) {
+    String topic = fixture.partition().topic();
+    Producer<String, String> producer = fixture.producer();
+    assertThat(producer.partitionsFor(topic)).hasSize(1);
+    producer.close();
+
+    assertThat(producer.partitionsFor(topic)).hasSize(1);
+    assertThatThrownBy(() -> producer.partitionsFor(fixture.newName()))
+        .isExactlyInstanceOf(KafkaException.class);
+  }
+
   @ContractTest
   default void invalidAndInternalTopicsAreRefused(Fixture fixture) {
     Producer<String, String> producer = fixture.producer();
@@ -304,6 +373,31 @@ interface ProducerContract {
     var send =
         fixture.producer("max.block.ms", 300).send(new ProducerRecord<>(topic, 7, "key", "value"));
     assertThat(failureOf(send)).isInstanceOf(TimeoutException.class);
+  }
+
+  /** Knows better than the metadata that it is shown. */
+  final class PartitionInKey implements Partitioner {
+    @Override
+    public int partition(
+        String topic, Object key, byte[] keyBytes, Object value, byte[] valueBytes, Cluster all) {
+      return Integer.parseInt((String) key);
+    }
+
+    @Override
+    public void configure(Map<String, ?> settings) {}
+
+    @Override
+    public void close() {}
+  }
+
+  @ContractTest
+  default void partitionerMayChooseAPartitionThatWasJustAdded(Fixture fixture) {
+    String topic = fixture.partition().topic();
+    Producer<String, String> producer = fixture.producer("partitioner.class", PartitionInKey.class);
+    get(producer.send(new ProducerRecord<>(topic, "0", "value")));
+    get(fixture.admin().createPartitions(Map.of(topic, NewPartitions.increaseTo(2))).all());
+
+    assertThat(get(producer.send(new ProducerRecord<>(topic, "1", "value"))).partition()).isOne();
   }
 
   @ContractTest
