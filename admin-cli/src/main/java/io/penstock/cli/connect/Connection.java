@@ -77,10 +77,6 @@ public final class Connection {
   /** Runs {@code work} with an admin client, and abandons what is still in flight afterwards. */
   public <T> T ask(Question<T> work) throws Exception {
     Map<String, Object> adminSettings = settings();
-    // The admin client refuses to wait longer for a request than for the whole call.
-    int callMs = millis(adminSettings, DEFAULT_API_TIMEOUT_MS_CONFIG, 0);
-    int requestMs = millis(adminSettings, REQUEST_TIMEOUT_MS_CONFIG, (int) timeout().toMillis());
-    adminSettings.put(REQUEST_TIMEOUT_MS_CONFIG, Math.min(requestMs, callMs));
     // Registering MBeans would be a good part of a short command's time.
     adminSettings.putIfAbsent(AdminClientConfig.METRIC_REPORTER_CLASSES_CONFIG, "");
     Admin admin = Admin.create(adminSettings);
@@ -118,6 +114,12 @@ public final class Connection {
       callMs = Math.max(callMs, millis(loaded, REQUEST_TIMEOUT_MS_CONFIG, 0));
     }
     loaded.putIfAbsent(DEFAULT_API_TIMEOUT_MS_CONFIG, String.valueOf(callMs));
+    // An admin client refuses to wait longer for a request than for the whole call.
+    int requestMs =
+        Math.min(
+            millis(loaded, REQUEST_TIMEOUT_MS_CONFIG, (int) timeout().toMillis()),
+            millis(loaded, DEFAULT_API_TIMEOUT_MS_CONFIG, 0));
+    loaded.put(REQUEST_TIMEOUT_MS_CONFIG, String.valueOf(requestMs));
     BrokerProbe.requireListener(servers, timeout());
     return loaded;
   }
