@@ -37,8 +37,9 @@ final class BenchCommand implements Callable<Void> {
   @Parameters(
       paramLabel = "EXPERIMENT",
       description =
-          "Any of small, large, ping, paced, duplex, replicated, replicated-ping, fan-out, idle,"
-              + " start, scale and bandwidth. Default: all but scale, which writes 22 GB, and"
+          "Any of everyday-64, everyday-1000, ping-64, ping-1000, compressed, threads, everyday-1,"
+              + " quiet, small, large, ping, paced, duplex, replicated, replicated-ping, fan-out,"
+              + " idle, start, scale and bandwidth. Default: all but scale, which writes 22 GB, and"
               + " bandwidth, which needs --transport rdma.")
   List<String> names = List.of();
 
@@ -134,7 +135,13 @@ final class BenchCommand implements Callable<Void> {
   private List<Experiment> chosen(boolean runningCluster) {
     if (names.isEmpty()) {
       return runningCluster
-          ? List.of(Experiment.SMALL, Experiment.LARGE, Experiment.PING, Experiment.PACED)
+          ? List.of(
+              Experiment.EVERYDAY_64,
+              Experiment.PING_64,
+              Experiment.SMALL,
+              Experiment.LARGE,
+              Experiment.PING,
+              Experiment.PACED)
           : Stream.of(Experiment.values())
               .filter(each -> each != Experiment.SCALE && each != Experiment.BANDWIDTH)
               .toList();

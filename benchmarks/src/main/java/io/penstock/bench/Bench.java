@@ -146,14 +146,13 @@ public final class Bench {
   }
 
   private Samples measure(Subject subject, Experiment experiment) throws Exception {
-    int replicas = experiment.replicas();
     if (!options.cluster().isEmpty()) {
-      return load(subject, experiment.workload(), replicas, options.cluster(), List.of());
+      return load(subject, experiment, experiment.workload(), options.cluster(), List.of());
     }
-    try (Servers servers = deploy(subject, replicas)) {
+    try (Servers servers = deploy(subject, experiment.replicas())) {
       servers.start();
       return load(
-          subject, experiment.workload(), replicas, servers.clientSettings(), servers.pids());
+          subject, experiment, experiment.workload(), servers.clientSettings(), servers.pids());
     }
   }
 
@@ -190,7 +189,8 @@ public final class Bench {
   private Samples scale(Subject subject, Workload size) throws Exception {
     try (Servers servers = deploy(subject, 1)) {
       servers.start();
-      Samples samples = load(subject, size, 1, servers.clientSettings(), servers.pids());
+      Samples samples =
+          load(subject, Experiment.SCALE, size, servers.clientSettings(), servers.pids());
       samples.add(Metric.PRIVATE_MEMORY, servers.memoryMib("RssAnon"));
       servers.kill();
       samples.add(Metric.RECOVERY, servers.start());
@@ -209,7 +209,11 @@ public final class Bench {
   }
 
   private Samples load(
-      Subject subject, Workload workload, int replicas, Map<String, String> client, List<Long> pids)
+      Subject subject,
+      Experiment experiment,
+      Workload workload,
+      Map<String, String> client,
+      List<Long> pids)
       throws IOException, InterruptedException {
     Map<String, String> settings = new HashMap<>(client);
     // Named outright, a transport never falls back, so a figure is always for the one in its label.
@@ -222,7 +226,14 @@ public final class Bench {
     }
     var job =
         new Job(
-            workload, subject.api(), settings, replicas, options.runs(), options.effort(), pids);
+            workload,
+            experiment.shape(),
+            subject.api(),
+            settings,
+            experiment.replicas(),
+            options.runs(),
+            options.effort(),
+            pids);
     Process process =
         Deployments.java(jvmOptions, classPath, Load.class.getName())
             .redirectError(ProcessBuilder.Redirect.INHERIT)

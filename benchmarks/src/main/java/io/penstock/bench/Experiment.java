@@ -7,50 +7,78 @@ import static io.penstock.bench.Subject.INTERFACES;
 import static io.penstock.bench.Subject.KAFKA;
 import static io.penstock.bench.Subject.STOCK;
 import static io.penstock.bench.Subject.ZERO_COPY;
+import static io.penstock.bench.load.Job.Workload.BACKLOG;
+import static io.penstock.bench.load.Shape.everyday;
 
 import io.penstock.bench.load.Job.Workload;
+import io.penstock.bench.load.Shape;
 import java.util.List;
 
 /** What the benchmark can measure. Each compares its subjects with the first. */
 public enum Experiment {
-  SMALL("A backlog of 100-byte records", Workload.SMALL, 1, KAFKA, STOCK, INTERFACES, ZERO_COPY),
-  LARGE("A backlog of 1 KiB records", Workload.LARGE, 1, KAFKA, STOCK, INTERFACES, ZERO_COPY),
-  PING(
-      "Send to receipt, one record at a time",
-      Workload.PING,
-      1,
-      KAFKA,
-      STOCK,
-      INTERFACES,
-      ZERO_COPY),
-  PACED(
-      "Send to receipt at 5,000 records/s", Workload.PACED, 1, KAFKA, STOCK, INTERFACES, ZERO_COPY),
+  EVERYDAY_64("The everyday load on 64 partitions", BACKLOG, everyday(64)),
+  EVERYDAY_1000("The everyday load on 1,000 partitions", BACKLOG, everyday(1000)),
+  PING_64("Send to receipt on 64 partitions", Workload.PING, everyday(64)),
+  PING_1000("Send to receipt on 1,000 partitions", Workload.PING, everyday(1000)),
+  COMPRESSED(
+      "The everyday load on 64 partitions, with lz4", BACKLOG, everyday(64).compressedBy("lz4")),
+  THREADS("The everyday load on 64 partitions, from 4 threads", BACKLOG, everyday(64).sentBy(4)),
+  EVERYDAY_1("The everyday load on one partition", BACKLOG, everyday(1)),
+  QUIET("Send to receipt at 100 records/s, between two threads", Workload.QUIET, everyday(1)),
+  SMALL("A backlog of 100-byte records", BACKLOG, Shape.SMALL),
+  LARGE("A backlog of 1 KiB records", BACKLOG, Shape.LARGE),
+  PING("Send to receipt, one record at a time", Workload.PING, Shape.SMALL),
+  PACED("Send to receipt at 5,000 records/s", Workload.PACED, Shape.SMALL),
   DUPLEX(
       "Producing and consuming at once, 100 bytes",
       Workload.DUPLEX,
+      Shape.SMALL,
       1,
       AERON_ARCHIVE,
       AERON,
       ZERO_COPY),
-  REPLICATED("Three replicas, 100-byte records", Workload.SMALL, 3, KAFKA, ZERO_COPY),
-  REPLICATED_PING("Three replicas, send to receipt", Workload.PING, 3, KAFKA, ZERO_COPY),
+  REPLICATED("Three replicas, 100-byte records", BACKLOG, Shape.SMALL, 3, KAFKA, ZERO_COPY),
+  REPLICATED_PING(
+      "Three replicas, send to receipt", Workload.PING, Shape.SMALL, 3, KAFKA, ZERO_COPY),
   BANDWIDTH(
-      "Reading a backlog of 1 KiB records by RDMA", Workload.BANDWIDTH, 1, IB_READ_BW, ZERO_COPY),
-  FAN_OUT("32 consumers reading a backlog", Workload.FAN_OUT, 1, KAFKA, ZERO_COPY),
-  IDLE("100 idle consumers", Workload.IDLE, 1, KAFKA, INTERFACES),
-  START("Starting an empty broker", Workload.IDLE, 1, KAFKA, STOCK),
-  SCALE("Ten times the usual size", Workload.TEN_TIMES_THE_SIZE, 1, INTERFACES);
+      "Reading a backlog of 1 KiB records by RDMA",
+      Workload.BANDWIDTH,
+      Shape.LARGE,
+      1,
+      IB_READ_BW,
+      ZERO_COPY),
+  FAN_OUT("32 consumers reading a backlog", Workload.FAN_OUT, Shape.LARGE, 1, KAFKA, ZERO_COPY),
+  IDLE("100 idle consumers", Workload.IDLE, Shape.LARGE, 1, KAFKA, INTERFACES),
+  START("Starting an empty broker", Workload.IDLE, Shape.LARGE, 1, KAFKA, STOCK),
+  SCALE("Ten times the usual size", Workload.TEN_TIMES_THE_SIZE, Shape.LARGE, 1, INTERFACES);
 
   private final String title;
   private final Workload workload;
+
+  @SuppressWarnings("ImmutableEnumChecker") // A record of plain values.
+  private final Shape shape;
+
   private final int replicas;
 
   @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
   private final List<Subject> subjects;
 
-  Experiment(String title, Workload workload, int replicas, Subject... subjects) {
+  /** One replica, and every client. The zero-copy API has a reader and a writer per partition. */
+  Experiment(String title, Workload workload, Shape shape) {
+    this(
+        title,
+        workload,
+        shape,
+        1,
+        shape.partitions() == 1
+            ? new Subject[] {KAFKA, STOCK, INTERFACES, ZERO_COPY}
+            : new Subject[] {KAFKA, STOCK, INTERFACES});
+  }
+
+  Experiment(String title, Workload workload, Shape shape, int replicas, Subject... subjects) {
     this.title = title;
     this.workload = workload;
+    this.shape = shape;
     this.replicas = replicas;
     this.subjects = List.of(subjects);
   }
@@ -66,6 +94,10 @@ public enum Experiment {
 
   Workload workload() {
     return workload;
+  }
+
+  Shape shape() {
+    return shape;
   }
 
   int replicas() {

@@ -19,7 +19,16 @@ class BenchCommandTest {
     Path folder = rig.newFolder("bench");
 
     Child bench =
-        rig.cli("bench", "small", "--bootstrap-server", servers, "--runs", "1", "--effort", "0.001")
+        rig.cli(
+                "bench",
+                "everyday-1",
+                "ping-64",
+                "--bootstrap-server",
+                servers,
+                "--runs",
+                "1",
+                "--effort",
+                "0.001")
             .directory(folder)
             .run();
 

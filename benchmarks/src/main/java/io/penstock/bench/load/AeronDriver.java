@@ -153,6 +153,7 @@ final class AeronDriver implements Driver {
     @Override
     public void onFragment(DirectBuffer buffer, int start, int length, Header header) {
       check.accept(
+          0,
           buffer.getLong(start, ByteOrder.BIG_ENDIAN),
           buffer.getLong(start + length - Long.BYTES, ByteOrder.BIG_ENDIAN),
           length);

@@ -22,6 +22,7 @@ final class BrokerCost {
   private static final int BACKLOG_CONSUMERS = 32;
   private static final int IDLE_CONSUMERS = 100;
   private static final long SETTLE_NS = 1_000_000_000;
+  private static final int MAX_QUIET_STEPS = 50;
 
   private BrokerCost() {}
 
@@ -116,6 +117,18 @@ final class BrokerCost {
           }
         };
     return IntStream.range(0, consumers).mapToObj(_ -> Load.onOwnThread(consumer)).toList();
+  }
+
+  /** Lets the brokers finish making or deleting logs, which a run should not pay for. */
+  static void awaitQuiet(Job job) {
+    long stepNs = SETTLE_NS / 5;
+    for (int steps = 0; steps < MAX_QUIET_STEPS; steps++) {
+      long beforeNs = cpuNs(job);
+      LockSupport.parkNanos(stepNs);
+      if (cpuNs(job) - beforeNs < stepNs / 5) {
+        return;
+      }
+    }
   }
 
   /** The time used, once the broker has finished compiling what it was last made to run. */

@@ -14,7 +14,7 @@ abstract class BrokerDriver implements Driver {
 
   @Override
   public final String createTopic() {
-    return topics.create(1);
+    return topics.create(job.shape().partitions());
   }
 
   @Override

@@ -2,7 +2,7 @@ package io.penstock.bench.load;
 
 import java.time.Duration;
 
-/** A messaging system, as far as the workloads need one. Every topic has one partition. */
+/** A messaging system, as far as the workloads need one. Topics have the job's {@link Shape}. */
 interface Driver extends AutoCloseable {
   Duration POLL_TIMEOUT = Duration.ofSeconds(1);
 
@@ -12,7 +12,7 @@ interface Driver extends AutoCloseable {
     LATENCY
   }
 
-  /** Sends records with no key. */
+  /** Sends values, with the key and header that the shape gives them. */
   interface Sender extends AutoCloseable {
     /** The array may be changed as soon as this returns. */
     void send(byte[] value);
@@ -27,7 +27,7 @@ interface Driver extends AutoCloseable {
     void close();
   }
 
-  /** Receives from the start of a topic. */
+  /** Receives from the start of every partition. */
   interface Receiver extends AutoCloseable {
     /** Has {@code check} look at each record that has come, or that comes within the timeout. */
     void poll(Records.Check check, Duration timeout);

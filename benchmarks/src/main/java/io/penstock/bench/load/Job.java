@@ -13,6 +13,7 @@ import java.util.Map;
  */
 public record Job(
     Workload workload,
+    Shape shape,
     Api api,
     Map<String, String> settings,
     int replicas,
@@ -34,14 +35,14 @@ public record Job(
 
   /** What the client does. */
   public enum Workload {
-    /** Produces a backlog of 100-byte records, then consumes it. */
-    SMALL,
-    /** The same with 1 KiB. */
-    LARGE,
+    /** Produces a backlog, then consumes it. */
+    BACKLOG,
     /** Sends one record, waits to receive it, and repeats. */
     PING,
     /** Sends at a fixed rate, and times each record from when it was due. */
     PACED,
+    /** Sends 100 records a second to another thread. */
+    QUIET,
     /** Produces and consumes at once. */
     DUPLEX,
     /** Reads a backlog over rdma, and counts work requests. */

@@ -12,18 +12,24 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
-/** Kafka's clients or Penstock's, with the same settings: those a Kafka user would tune. */
+/**
+ * Kafka's clients or Penstock's, with the same settings: the defaults for the everyday load, and
+ * otherwise those a Kafka user would tune.
+ */
 final class KafkaClients {
   private KafkaClients() {}
 
   static Map<String, Object> settings(Job job, Tuning tuning) {
     Map<String, Object> settings = new HashMap<>();
+    if (!job.shape().isEveryday()) {
+      settings.put("batch.size", tuning == Tuning.THROUGHPUT ? 262_144 : 16_384);
+      settings.put("max.partition.fetch.bytes", 4 << 20);
+      settings.put("send.buffer.bytes", -1);
+      settings.put("receive.buffer.bytes", -1);
+    }
     settings.put("acks", "all");
-    settings.put("batch.size", tuning == Tuning.THROUGHPUT ? 262_144 : 16_384);
     settings.put("linger.ms", tuning == Tuning.THROUGHPUT ? 5 : 0);
-    settings.put("max.partition.fetch.bytes", 4 << 20);
-    settings.put("send.buffer.bytes", -1);
-    settings.put("receive.buffer.bytes", -1);
+    settings.put("compression.type", job.shape().compression());
     settings.put("auto.offset.reset", "earliest");
     settings.putAll(job.settings());
     return settings;

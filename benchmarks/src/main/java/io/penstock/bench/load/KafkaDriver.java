@@ -28,11 +28,14 @@ final class KafkaDriver extends BrokerDriver {
             failure.set(exception);
           }
         };
+    boolean everyday = job.shape().isEveryday();
     return new Sender() {
       @Override
       @SuppressWarnings("FutureReturnValueIgnored") // The callback hears the same.
       public void send(byte[] value) {
-        producer.send(new ProducerRecord<>(topic, 0, null, value), onAnswer);
+        producer.send(
+            everyday ? everydayRecord(topic, value) : new ProducerRecord<>(topic, 0, null, value),
+            onAnswer);
       }
 
       @Override
@@ -58,14 +61,14 @@ final class KafkaDriver extends BrokerDriver {
   @Override
   public Receiver receiver(String topic, Tuning tuning) {
     Consumer<byte[], byte[]> consumer = KafkaClients.consumer(job, tuning);
-    var partition = new TopicPartition(topic, 0);
-    consumer.assign(List.of(partition));
-    consumer.position(partition); // Connects, which is not to be timed.
+    List<TopicPartition> partitions = Topics.partitions(topic, job.shape().partitions());
+    consumer.assign(partitions);
+    partitions.forEach(consumer::position); // Connects, which is not to be timed.
     return new Receiver() {
       @Override
       public void poll(Records.Check check, Duration timeout) {
         for (ConsumerRecord<byte[], byte[]> record : consumer.poll(timeout)) {
-          check.accept(record.value());
+          check.accept(record.partition(), record.value());
         }
       }
 
@@ -74,5 +77,12 @@ final class KafkaDriver extends BrokerDriver {
         consumer.close();
       }
     };
+  }
+
+  private static ProducerRecord<byte[], byte[]> everydayRecord(String topic, byte[] value) {
+    var record =
+        new ProducerRecord<>(topic, EverydayRecords.key(value, new byte[Long.BYTES]), value);
+    record.headers().add(EverydayRecords.HEADER);
+    return record;
   }
 }

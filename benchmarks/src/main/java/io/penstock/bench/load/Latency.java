@@ -8,15 +8,20 @@ import io.penstock.bench.report.Samples;
 import io.penstock.bench.report.Samples.Percentile;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.HdrHistogram.Histogram;
 
-/** The time from sending a 100-byte record to receiving it. */
+/** The time from sending a record to receiving it. */
 final class Latency {
   private static final int RECORD_BYTES = 100;
 
   /** 5,000 records a second, which every subject keeps up with. */
   private static final long INTERVAL_NS = 200_000;
+
+  private static final long QUIET_INTERVAL_NS = 10_000_000;
 
   /** Bounds the log that a fast subject writes in one run. */
   private static final long MAX_PINGS = 1_000_000;
@@ -24,14 +29,16 @@ final class Latency {
   private Latency() {}
 
   /** One record at a time. */
-  static Histogram ping(Driver driver, String topic, long durationNs) {
+  static Histogram ping(Driver driver, String topic, Shape shape, long durationNs) {
     var histogram = new Histogram(3);
     try (Receiver receiver = driver.receiver(topic, Tuning.LATENCY);
         Sender sender = driver.sender(topic, Tuning.LATENCY)) {
-      var records = new Records(RECORD_BYTES);
-      var check = new Records.Check(RECORD_BYTES);
-      Throughput.produce(sender, records, 1);
-      check.receiveUpTo(1, receiver);
+      Records records = shape.records(0);
+      Records.Check check = shape.check();
+      // Enough to touch every partition, so that nobody's first use of one is timed.
+      long lead = shape.partitions() == 1 ? 1 : 20L * shape.partitions();
+      Throughput.begin(sender, records, lead);
+      check.receiveUpTo(lead, receiver);
 
       long endNs = System.nanoTime() + durationNs;
       for (long sentNs; (sentNs = System.nanoTime()) - endNs < 0 && check.count() < MAX_PINGS; ) {
@@ -75,6 +82,40 @@ final class Latency {
     }
   }
 
+  /**
+   * At 100 records a second, from a thread that sleeps between them to one that waits in its poll.
+   * Everything on the way has gone to sleep by then, so this times the wake-ups.
+   */
+  static Histogram quiet(Driver driver, String topic, Shape shape, long durationNs) {
+    int count = (int) Math.max(1, durationNs / QUIET_INTERVAL_NS);
+    var histogram = new Histogram(3);
+    var sentNs = new AtomicLongArray(count + 1);
+    try (Receiver receiver = driver.receiver(topic, Tuning.LATENCY);
+        Sender sender = driver.sender(topic, Tuning.LATENCY)) {
+      Records records = shape.records(0);
+      Records.Check check = shape.check();
+      Throughput.produce(sender, records, 1);
+      check.receiveUpTo(1, receiver);
+
+      CompletableFuture<Void> sent =
+          Load.onOwnThread(
+              () -> {
+                for (int i = 1; i <= count; i++) {
+                  LockSupport.parkNanos(QUIET_INTERVAL_NS);
+                  sentNs.set(i, System.nanoTime());
+                  sender.sendNow(records.next());
+                }
+                sender.sync();
+              });
+      for (int i = 1; i <= count; i++) {
+        check.receiveUpTo(i + 1L, receiver);
+        histogram.recordValue(System.nanoTime() - sentNs.get(i));
+      }
+      sent.join();
+    }
+    return histogram;
+  }
+
   static void addRun(Histogram run, Samples samples) {
     samples.add(Metric.MEDIAN, run.getValueAtPercentile(50) / 1e3);
     samples.add(Metric.P99, run.getValueAtPercentile(99) / 1e3);
@@ -101,8 +142,8 @@ final class Latency {
     }
 
     @Override
-    void accept(long firstWord, long lastWord, int length) {
-      super.accept(firstWord, lastWord, length);
+    void verify(int partition, long firstWord, long lastWord, int length) {
+      super.verify(partition, firstWord, lastWord, length);
       if (firstWord > 0) {
         histogram.recordValue(System.nanoTime() - dueNs(firstWord));
       }

@@ -64,21 +64,20 @@ public final class Load {
   }
 
   private Samples measure() throws InterruptedException {
+    Shape shape = job.shape();
+    long count = scaled(shape.backlogRecords());
     switch (job.workload()) {
-      case SMALL ->
-          repeat((topic, into) -> Throughput.backlog(driver, topic, 100, scaled(10_000_000), into));
-      case LARGE ->
-          repeat((topic, into) -> Throughput.backlog(driver, topic, 1024, scaled(1_200_000), into));
+      case BACKLOG ->
+          repeat((topic, into) -> Throughput.backlog(driver, topic, shape, count, into));
       case DUPLEX ->
-          repeat((topic, into) -> Throughput.duplex(driver, topic, 100, scaled(10_000_000), into));
-      case BANDWIDTH ->
           repeat(
-              (topic, into) ->
-                  Bandwidth.measure((ZeroCopyDriver) driver, topic, scaled(1_200_000), into));
-      case FAN_OUT ->
-          repeat((topic, into) -> BrokerCost.fanOut(job, driver, topic, scaled(1_200_000), into));
-      case PING -> repeatLatency((topic, ns) -> Latency.ping(driver, topic, ns));
+              (topic, into) -> Throughput.duplex(driver, topic, shape.valueBytes(), count, into));
+      case BANDWIDTH ->
+          repeat((topic, into) -> Bandwidth.measure((ZeroCopyDriver) driver, topic, count, into));
+      case FAN_OUT -> repeat((topic, into) -> BrokerCost.fanOut(job, driver, topic, count, into));
+      case PING -> repeatLatency((topic, ns) -> Latency.ping(driver, topic, shape, ns));
       case PACED -> repeatLatency((topic, ns) -> Latency.paced(driver, topic, ns));
+      case QUIET -> repeatLatency((topic, ns) -> Latency.quiet(driver, topic, shape, 2 * ns));
       case IDLE -> {
         String topic = driver.createTopic();
         BrokerCost.idle(job, driver, topic, Duration.ofNanos(scaled(IDLE_RUN.toNanos())), samples);
@@ -114,7 +113,7 @@ public final class Load {
     var all = new Histogram(3);
     long runNs = scaled(LATENCY_RUN.toNanos());
     // Few records pass in a run, so it takes a longer warm-up to have both sides compiled.
-    onFreshTopic(topic -> Latency.ping(driver, topic, 3 * runNs));
+    onFreshTopic(topic -> Latency.ping(driver, topic, job.shape(), 3 * runNs));
     repeat(
         (fresh, into) -> {
           Histogram histogram = run.apply(fresh, runNs);

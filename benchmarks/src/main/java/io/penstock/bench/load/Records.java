@@ -7,27 +7,44 @@ import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The records of a load: random bytes between two copies of a sequence number. A receiver checks
- * both numbers and the length of each, and its client has checked the CRC of what lies between.
+ * The records of a load: bytes between two copies of a sequence number. A receiver checks both
+ * numbers and the length of each, and its client has checked the CRC of what lies between.
  */
 final class Records {
   private static final VarHandle LONG =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+  private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
   private static final long PATIENCE_NS = TimeUnit.SECONDS.toNanos(120);
 
-  private final byte[] value;
+  private final byte[][] values;
+  private final int step;
   private long sequence;
 
+  /** Random bytes, all of one size. */
   Records(int sizeBytes) {
-    value = new byte[sizeBytes];
-    new SplittableRandom(sizeBytes).nextBytes(value);
+    this(new byte[][] {new byte[sizeBytes]}, 0, 1);
+    new SplittableRandom(sizeBytes).nextBytes(values[0]);
   }
 
-  /** The next record, in the same array as the last. */
+  Records(byte[][] values, int firstSequence, int step) {
+    this.values = values;
+    this.step = step;
+    sequence = firstSequence;
+  }
+
+  /** The next record's value, in an array that a later one uses again. */
   byte[] next() {
+    byte[] value = values[values.length == 1 ? 0 : pick(sequence, values.length)];
     LONG.set(value, 0, sequence);
-    LONG.set(value, value.length - Long.BYTES, sequence++);
+    LONG.set(value, value.length - Long.BYTES, sequence);
+    sequence += step;
     return value;
+  }
+
+  /** Which value a record has. Hashed, because a processor would learn a cycle of sizes. */
+  static int pick(long sequence, int values) {
+    long hash = sequence * GOLDEN_RATIO;
+    return (int) Math.unsignedMultiplyHigh((hash ^ (hash >>> 32)) * GOLDEN_RATIO, values);
   }
 
   /** Fails unless it is shown every record of a load, once and in order. */
@@ -43,20 +60,25 @@ final class Records {
       return count;
     }
 
-    final void accept(byte[] value) {
+    final void accept(int partition, byte[] value) {
       accept(
+          partition,
           (long) LONG.get(value, 0),
           (long) LONG.get(value, value.length - Long.BYTES),
           value.length);
     }
 
-    void accept(long firstWord, long lastWord, int length) {
+    final void accept(int partition, long firstWord, long lastWord, int length) {
+      verify(partition, firstWord, lastWord, length);
+      count++;
+    }
+
+    void verify(int partition, long firstWord, long lastWord, int length) {
       if (firstWord != count || lastWord != count || length != sizeBytes) {
         throw new IllegalStateException(
             "Expected record %d of %d bytes, but got %d to %d of %d"
                 .formatted(count, sizeBytes, firstWord, lastWord, length));
       }
-      count++;
     }
 
     /** Polls until that many records have come in all. */

@@ -97,7 +97,7 @@ final class Scale {
     @Override
     public void poll(Records.Check waiting, Duration timeout) {
       for (ConsumerRecord<byte[], byte[]> record : consumer.poll(timeout)) {
-        checks.get(record.partition() - first).accept(record.value());
+        checks.get(record.partition() - first).accept(0, record.value());
       }
     }
 

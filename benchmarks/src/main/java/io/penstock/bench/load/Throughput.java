@@ -7,29 +7,33 @@ import io.penstock.bench.load.Driver.Tuning;
 import io.penstock.bench.report.Metric;
 import io.penstock.bench.report.Samples;
 import java.lang.management.ManagementFactory;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 
-/** Rates through one partition. */
+/** Rates of producing and consuming. */
 final class Throughput {
   private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
   private Throughput() {}
 
   /** Produces, and then consumes. A tenth more goes first, untimed, to connect and fill buffers. */
-  static void backlog(Driver driver, String topic, int recordBytes, long count, Samples samples) {
+  static void backlog(Driver driver, String topic, Shape shape, long about, Samples samples) {
+    long each = Math.ceilDiv(about, shape.threads());
+    long count = each * shape.threads();
     long lead = count / 10 + 1;
     try (Sender sender = driver.sender(topic, Tuning.THROUGHPUT)) {
-      var records = new Records(recordBytes);
-      begin(sender, records, lead);
+      List<Records> threads = IntStream.range(0, shape.threads()).mapToObj(shape::records).toList();
+      begin(sender, threads.getFirst(), lead);
       measure(
-          () -> produce(sender, records, count),
+          () -> produceTogether(sender, threads, each),
           count,
           samples,
           Metric.PRODUCE,
           Metric.PRODUCE_GARBAGE);
     }
     try (Receiver receiver = driver.receiver(topic, Tuning.THROUGHPUT)) {
-      var check = new Records.Check(recordBytes);
+      Records.Check check = shape.check();
       check.receiveUpTo(lead, receiver);
       long left = Math.max(1, lead + count - check.count());
       measure(
@@ -73,6 +77,16 @@ final class Throughput {
       sender.send(records.next());
     }
     sender.sync();
+  }
+
+  private static void produceTogether(Sender sender, List<Records> threads, long each) {
+    List<CompletableFuture<Void>> others =
+        threads.stream()
+            .skip(1)
+            .map(records -> Load.onOwnThread(() -> produce(sender, records, each)))
+            .toList();
+    produce(sender, threads.getFirst(), each);
+    others.forEach(CompletableFuture::join);
   }
 
   static double millionsPerSecond(long count, long startNs) {

@@ -8,8 +8,9 @@ import io.penstock.client.RecordView;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.Header;
 
-/** Drives {@link PartitionWriter} and {@link PartitionReader}. */
+/** Drives {@link PartitionWriter} and {@link PartitionReader}, on one partition. */
 final class ZeroCopyDriver extends BrokerDriver {
   private static final int POLL_RECORDS = 5000;
 
@@ -29,15 +30,24 @@ final class ZeroCopyDriver extends BrokerDriver {
     var client = new PenstockClient(KafkaClients.settings(job, tuning));
     PartitionWriter writer = client.openWriter(new TopicPartition(topic, 0));
     writer.setListener((_, _) -> batchesWritten++);
+    boolean everyday = job.shape().isEveryday();
     return new Sender() {
+      private final byte[] key = new byte[Long.BYTES];
+      private final Header[] headers = {EverydayRecords.HEADER};
+
       @Override
       public void send(byte[] value) {
-        writer.append(value);
+        if (everyday) {
+          writer.append(
+              System.currentTimeMillis(), EverydayRecords.key(value, key), value, headers);
+        } else {
+          writer.append(value);
+        }
       }
 
       @Override
       public void sendNow(byte[] value) {
-        writer.append(value);
+        send(value);
         writer.flush();
       }
 
@@ -85,7 +95,7 @@ final class ZeroCopyDriver extends BrokerDriver {
       ByteBuffer buffer = record.buffer();
       int start = record.valuePosition();
       int length = record.valueLength();
-      check.accept(buffer.getLong(start), buffer.getLong(start + length - Long.BYTES), length);
+      check.accept(0, buffer.getLong(start), buffer.getLong(start + length - Long.BYTES), length);
     }
 
     @Override
