@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.protocol.record.BatchBuilder;
-import io.penstock.storage.DataFolder;
-import io.penstock.storage.Log;
 import io.penstock.storage.LogConfig;
+import io.penstock.storage.folder.DataFolder;
+import io.penstock.storage.log.Log;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;

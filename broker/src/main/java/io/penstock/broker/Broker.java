@@ -21,7 +21,7 @@ import io.penstock.broker.raft.LocalBroker;
 import io.penstock.broker.raft.RaftMetadataService;
 import io.penstock.broker.security.Authorizer;
 import io.penstock.broker.security.Security;
-import io.penstock.storage.DataFolder;
+import io.penstock.storage.folder.DataFolder;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;

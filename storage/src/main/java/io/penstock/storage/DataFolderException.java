@@ -4,11 +4,11 @@ import org.apache.kafka.common.KafkaException;
 
 /** A data folder cannot be used. The message names the cause and the fix. */
 public final class DataFolderException extends KafkaException {
-  DataFolderException(String message) {
+  public DataFolderException(String message) {
     super(message);
   }
 
-  DataFolderException(String message, Throwable cause) {
+  public DataFolderException(String message, Throwable cause) {
     super(message, cause);
   }
 }

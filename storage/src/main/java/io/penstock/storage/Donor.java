@@ -4,5 +4,5 @@ package io.penstock.storage;
 @FunctionalInterface
 public interface Donor {
   /** Waits for what it has from an offset on. One that can't be reached has nothing. */
-  Excerpt read(long offset);
+  public Excerpt read(long offset);
 }

@@ -9,7 +9,7 @@ public final class LogDamagedException extends KafkaStorageException {
   private final int position;
   private final long offset;
 
-  LogDamagedException(Path file, int position, long offset, String reason) {
+  public LogDamagedException(Path file, int position, long offset, String reason) {
     super(file + " is damaged at offset " + offset + " (byte " + position + "): " + reason);
     this.file = file;
     this.position = position;

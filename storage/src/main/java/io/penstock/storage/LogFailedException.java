@@ -9,7 +9,7 @@ import org.apache.kafka.common.errors.KafkaStorageException;
  * pages, and a second attempt would report success. The log refuses all further writes.
  */
 public final class LogFailedException extends KafkaStorageException {
-  LogFailedException(Path path, IOException cause) {
+  public LogFailedException(Path path, IOException cause) {
     super(
         "The disk failed under "
             + path

@@ -6,7 +6,7 @@ import org.apache.kafka.common.errors.KafkaStorageException;
 
 /** The disk refused a write, most often because it is full. Nothing was lost; try again later. */
 public final class WriteRefusedException extends KafkaStorageException {
-  WriteRefusedException(Path path, IOException cause) {
+  public WriteRefusedException(Path path, IOException cause) {
     super(
         "Cannot write " + path + ": " + cause.getMessage() + ". Check the disk's free space",
         cause);

@@ -1,8 +1,9 @@
 /**
- * Partition logs on disk: segments, indexes, recovery, retention, compaction and producer state.
+ * Partition logs on disk. This package holds their settings, values and exceptions. Begin at {@code
+ * folder.DataFolder}, which opens a {@code log.Log}.
  *
- * <p>Each log has one writer thread, which does not wait for the disk when it appends. Any thread
- * may read. Background threads flush, checkpoint, delete and compact.
+ * <p>A package imports only those after it: folder, log, recovery, compaction, checkpoint, segment,
+ * disk.
  */
 @NullMarked
 package io.penstock.storage;

@@ -7,7 +7,7 @@ import io.penstock.cli.records.Content;
 import io.penstock.cli.records.RecordJson;
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.RecordCursor;
-import io.penstock.storage.StoredPartition;
+import io.penstock.storage.folder.StoredPartition;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -7,7 +7,7 @@ import io.penstock.broker.network.Request;
 import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.security.Authorizer;
-import io.penstock.storage.DataFolder;
+import io.penstock.storage.folder.DataFolder;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;

@@ -7,7 +7,7 @@ import io.penstock.broker.network.Apis;
 import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.security.Authorizer;
 import io.penstock.broker.security.SecuritySettings;
-import io.penstock.storage.DataFolder;
+import io.penstock.storage.folder.DataFolder;
 import org.apache.kafka.common.message.AddRaftVoterRequestData;
 import org.apache.kafka.common.message.AlterConfigsRequestData;
 import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData;

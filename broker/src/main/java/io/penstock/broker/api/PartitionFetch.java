@@ -9,7 +9,7 @@ import io.penstock.broker.partition.PartitionStatus;
 import io.penstock.broker.partition.ReadLimit;
 import io.penstock.broker.partition.Watch;
 import io.penstock.storage.EpochEnd;
-import io.penstock.storage.LogSlice;
+import io.penstock.storage.segment.LogSlice;
 import java.util.List;
 import java.util.Optional;
 import org.apache.kafka.common.Node;

@@ -9,7 +9,7 @@ import io.penstock.broker.partition.ReadLimit;
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.BatchBuilder;
 import io.penstock.protocol.record.RecordCursor;
-import io.penstock.storage.LogSlice;
+import io.penstock.storage.segment.LogSlice;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -6,7 +6,7 @@ import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.network.KafkaServer;
 import io.penstock.broker.onesided.OneSidedService;
 import io.penstock.broker.partition.Partitions;
-import io.penstock.storage.Room;
+import io.penstock.storage.disk.Room;
 import java.nio.file.Path;
 import java.util.Map;
 

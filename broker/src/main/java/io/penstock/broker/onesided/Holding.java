@@ -2,7 +2,7 @@ package io.penstock.broker.onesided;
 
 import io.penstock.protocol.control.ControlReply.Client;
 import io.penstock.protocol.control.ControlReply.Holder;
-import io.penstock.storage.Segment;
+import io.penstock.storage.segment.Segment;
 import java.util.List;
 
 /** The segments that a client has windows on, whose space it keeps once they are deleted. */

@@ -1,6 +1,6 @@
 package io.penstock.broker.onesided;
 
-import io.penstock.storage.Segment;
+import io.penstock.storage.segment.Segment;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

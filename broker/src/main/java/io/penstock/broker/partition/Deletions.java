@@ -3,7 +3,7 @@ package io.penstock.broker.partition;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.RecordDeletion;
-import io.penstock.storage.Log;
+import io.penstock.storage.log.Log;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.errors.KafkaStorageException;
 import org.apache.kafka.common.errors.OffsetOutOfRangeException;

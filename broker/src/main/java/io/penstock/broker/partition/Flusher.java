@@ -1,6 +1,6 @@
 package io.penstock.broker.partition;
 
-import io.penstock.storage.Log;
+import io.penstock.storage.log.Log;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;

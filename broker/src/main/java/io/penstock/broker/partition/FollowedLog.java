@@ -2,8 +2,8 @@ package io.penstock.broker.partition;
 
 import io.penstock.broker.replication.ReplicaLog;
 import io.penstock.storage.EpochEnd;
-import io.penstock.storage.Log;
-import io.penstock.storage.Room;
+import io.penstock.storage.disk.Room;
+import io.penstock.storage.log.Log;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 import org.apache.kafka.common.errors.FencedLeaderEpochException;

@@ -1,8 +1,8 @@
 package io.penstock.broker.partition;
 
 import io.penstock.protocol.record.Batch;
-import io.penstock.storage.Log;
 import io.penstock.storage.TimedOffset;
+import io.penstock.storage.log.Log;
 import java.util.Optional;
 import org.apache.kafka.common.errors.OffsetNotAvailableException;
 

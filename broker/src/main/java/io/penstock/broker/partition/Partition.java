@@ -2,11 +2,11 @@ package io.penstock.broker.partition;
 
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.storage.EpochEnd;
-import io.penstock.storage.Log;
 import io.penstock.storage.LogDamagedException;
 import io.penstock.storage.LogFailedException;
-import io.penstock.storage.LogSlice;
 import io.penstock.storage.TimedOffset;
+import io.penstock.storage.log.Log;
+import io.penstock.storage.segment.LogSlice;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;

@@ -1,6 +1,6 @@
 package io.penstock.broker.partition;
 
-import io.penstock.storage.Log;
+import io.penstock.storage.log.Log;
 
 /** What a leader publishes of a partition. The marks mean nothing unless it is {@link #serving}. */
 public final class PartitionStatus {

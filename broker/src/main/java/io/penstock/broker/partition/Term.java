@@ -5,7 +5,7 @@ import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.broker.replication.Leadership;
 import io.penstock.protocol.record.Batch;
-import io.penstock.storage.Log;
+import io.penstock.storage.log.Log;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.errors.NotEnoughReplicasAfterAppendException;
 import org.apache.kafka.common.errors.NotEnoughReplicasException;

@@ -1,8 +1,8 @@
 package io.penstock.broker.partition;
 
 import io.penstock.broker.config.Settings;
-import io.penstock.storage.Log;
-import io.penstock.storage.Room;
+import io.penstock.storage.disk.Room;
+import io.penstock.storage.log.Log;
 import java.util.Collection;
 import java.util.Optional;
 import java.util.concurrent.ScheduledExecutorService;

@@ -16,7 +16,7 @@ import io.penstock.client.link.Links;
 import io.penstock.client.link.ReadLink;
 import io.penstock.client.link.WriteLink;
 import io.penstock.client.network.Network;
-import io.penstock.storage.DataFolder;
+import io.penstock.storage.folder.DataFolder;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

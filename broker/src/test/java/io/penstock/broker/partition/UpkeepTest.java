@@ -3,7 +3,7 @@ package io.penstock.broker.partition;
 import static org.awaitility.Awaitility.await;
 
 import io.penstock.broker.config.Settings;
-import io.penstock.storage.DataFolder;
+import io.penstock.storage.folder.DataFolder;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

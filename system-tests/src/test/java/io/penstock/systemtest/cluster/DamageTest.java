@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.protocol.record.Batch;
 import io.penstock.rdma.RdmaTest;
-import io.penstock.storage.FolderInspector;
+import io.penstock.storage.folder.FolderInspector;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
 import java.io.IOException;

@@ -3,8 +3,8 @@ package io.penstock.systemtest.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.client.Transport;
-import io.penstock.storage.FolderInspector;
-import io.penstock.storage.StoredPartition;
+import io.penstock.storage.folder.FolderInspector;
+import io.penstock.storage.folder.StoredPartition;
 import io.penstock.systemtest.harness.BrokerProcess;
 import io.penstock.systemtest.harness.Child;
 import io.penstock.systemtest.harness.Cluster;

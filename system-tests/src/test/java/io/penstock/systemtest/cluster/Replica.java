@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.RecordCursor;
-import io.penstock.storage.FolderInspector;
-import io.penstock.storage.StoredPartition;
+import io.penstock.storage.folder.FolderInspector;
+import io.penstock.storage.folder.StoredPartition;
 import io.penstock.systemtest.cluster.History.Value;
 import java.nio.file.Path;
 import java.util.ArrayList;

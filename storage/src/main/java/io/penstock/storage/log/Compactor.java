@@ -1,0 +1,137 @@
+package io.penstock.storage.log;
+
+import io.penstock.storage.LogConfig;
+import io.penstock.storage.WriteRefusedException;
+import io.penstock.storage.checkpoint.CleaningHistory;
+import io.penstock.storage.compaction.CompactionPass;
+import io.penstock.storage.segment.Segment;
+import io.penstock.storage.segment.SegmentDraft;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.OptionalLong;
+
+/** Decides when a log is compacted, and how far. Runs on a background thread. */
+final class Compactor implements CompactionPass.Target {
+  private final LogState state;
+  private final LogFlusher flusher;
+
+  /** The first tombstone that the last pass kept. After a restart it is unknown, hence zero. */
+  private long firstTombstoneOffset;
+
+  Compactor(LogState state, LogFlusher flusher) {
+    this.state = state;
+    this.flusher = flusher;
+  }
+
+  void compactIfDue(long nowMs, int maxKeys) {
+    LogConfig config = state.config;
+    List<Segment> segments = cleanable(config, nowMs);
+    if (segments.isEmpty()) {
+      return;
+    }
+    CleaningHistory history = state.cleanings;
+    long expiredOffset = history.offsetPassedBy(nowMs - config.deleteRetentionMs());
+    if (firstTombstoneOffset >= expiredOffset
+        && !isDirtyEnough(segments, history.cleanOffset(), config, nowMs)) {
+      return;
+    }
+    // One pass at a time in a data folder, so that memory does not grow with the thread count.
+    synchronized (state.disk) {
+      CompactionPass pass =
+          new CompactionPass(this, config.segmentBytes(), segments, expiredOffset);
+      try {
+        OptionalLong cleanOffset = pass.run(history.cleanOffset(), maxKeys);
+        if (cleanOffset.isPresent()) {
+          synchronized (state) {
+            state.cleanings =
+                state.cleanings.with(
+                    Math.min(cleanOffset.getAsLong(), state.highWatermark), nowMs, expiredOffset);
+            state.changed = true;
+          }
+          firstTombstoneOffset = pass.firstTombstoneOffset();
+        }
+      } catch (IOException e) {
+        state.requireOpen();
+        throw new WriteRefusedException(state.folder, e);
+      }
+    }
+  }
+
+  @Override
+  public void requireOpen() {
+    state.requireOpen();
+  }
+
+  @Override
+  public boolean remembers(ByteBuffer batch) {
+    synchronized (state) {
+      return state.producers.remembers(batch, 0);
+    }
+  }
+
+  @Override
+  public boolean expectGapsBelow(long offset, List<Segment> sources) {
+    synchronized (state.diskLock) {
+      if (sources.stream().anyMatch(Segment::isDeleted)) {
+        return false;
+      }
+      synchronized (state) {
+        state.gapsBelowOffset = Math.max(state.gapsBelowOffset, offset);
+        state.changed = true;
+      }
+      flusher.checkpoint();
+      return true;
+    }
+  }
+
+  @Override
+  public SegmentDraft newDraft(long baseOffset) throws IOException {
+    return state.newDraft(baseOffset);
+  }
+
+  @Override
+  public boolean replace(List<Segment> group, SegmentDraft draft, List<Segment> sources)
+      throws IOException {
+    synchronized (state.diskLock) {
+      state.requireWritable();
+      if (sources.stream().anyMatch(Segment::isDeleted)) {
+        return false;
+      }
+      Segment cleaned = draft.commit();
+      cleaned.seal();
+      flusher.forceFolder();
+      state.replace(group, List.of(cleaned));
+      group.forEach(Segment::delete);
+      return true;
+    }
+  }
+
+  /** The leading sealed segments that are committed and old enough. */
+  private List<Segment> cleanable(LogConfig config, long nowMs) {
+    List<Segment> segments = state.segments;
+    return segments.subList(0, segments.size() - 1).stream()
+        .takeWhile(
+            segment ->
+                segment.nextOffset() <= state.highWatermark
+                    && (config.minCompactionLagMs() == 0
+                        || nowMs - segment.summary().newestMs() >= config.minCompactionLagMs()))
+        .toList();
+  }
+
+  private static boolean isDirtyEnough(
+      List<Segment> segments, long cleanOffset, LogConfig config, long nowMs) {
+    long totalBytes = 0;
+    long dirtyBytes = 0;
+    boolean overdue = false;
+    for (Segment segment : segments) {
+      totalBytes += segment.endPosition();
+      if (segment.nextOffset() > cleanOffset) {
+        dirtyBytes += segment.endPosition();
+        overdue |= nowMs - segment.firstAppendMs() > config.maxCompactionLagMs();
+      }
+    }
+    return dirtyBytes > 0
+        && (overdue || dirtyBytes >= config.minCleanableDirtyRatio() * totalBytes);
+  }
+}

@@ -1,0 +1,65 @@
+package io.penstock.storage.recovery;
+
+import io.penstock.protocol.record.Batch;
+import io.penstock.storage.checkpoint.EpochHistory;
+import io.penstock.storage.checkpoint.ProducerStates;
+import io.penstock.storage.disk.CheckedFile;
+import io.penstock.storage.segment.BatchReader;
+import io.penstock.storage.segment.Segment;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/** Rebuilds producer state and epoch history from batch headers. */
+public final class LogReplay {
+  private LogReplay() {}
+
+  /** Visits the batches that end above {@code fromOffset} and at or below {@code toOffset}. */
+  public static void replay(
+      List<Segment> segments,
+      long fromOffset,
+      long toOffset,
+      ProducerStates producers,
+      EpochHistory epochs)
+      throws IOException {
+    for (Segment segment : segments) {
+      if (segment.nextOffset() <= fromOffset
+          || segment.baseOffset() >= toOffset
+          || !segment.retain()) {
+        continue;
+      }
+      try {
+        // The exact time of each append is not stored; a later one only delays expiry.
+        long appendMs = segment.summary().lastAppendMs();
+        BatchReader batches =
+            new BatchReader(
+                segment, segment.index().floorByOffset(fromOffset), segment.endPosition());
+        while (batches.nextOffset() < toOffset && batches.next()) {
+          if (batches.nextOffset() > fromOffset && batches.nextOffset() <= toOffset) {
+            producers.add(batches.buffer(), batches.at(), appendMs);
+            epochs.assign(Batch.leaderEpoch(batches.buffer(), batches.at()), batches.baseOffset());
+          }
+        }
+      } finally {
+        segment.release();
+      }
+    }
+  }
+
+  /** The producer state as it was at {@code offset}, from the nearest snapshot below it. */
+  public static ProducerStates producersAt(List<Segment> segments, long offset) throws IOException {
+    ProducerStates producers = null;
+    long fromOffset = 0;
+    for (int i = Segment.floorIndex(segments, offset); i >= 0 && producers == null; i--) {
+      fromOffset = segments.get(i).baseOffset();
+      ByteBuffer snapshot =
+          CheckedFile.read(segments.get(i).name().producers(), ProducerStates.SNAPSHOT_VERSION);
+      producers = snapshot == null ? null : ProducerStates.decode(snapshot);
+    }
+    if (producers == null) {
+      producers = new ProducerStates();
+    }
+    replay(segments, fromOffset, offset, producers, new EpochHistory());
+    return producers;
+  }
+}
