@@ -21,6 +21,7 @@
     <module>rdma-io</module>
     <module>protocol</module>
     <module>storage</module>
+    <module>link</module>
     <module>client</module>
     <module>broker</module>
     <module>admin-cli</module>
@@ -68,6 +69,11 @@
       <dependency>
         <groupId>io.penstock</groupId>
         <artifactId>storage</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.penstock</groupId>
+        <artifactId>link</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -376,6 +382,7 @@
                           <reason>Applications pin their own kafka-clients and pass no --add-opens</reason>
                           <basePackages>
                             <basePackage>io.penstock.client.**</basePackage>
+                            <basePackage>io.penstock.link.**</basePackage>
                             <basePackage>io.penstock.protocol.**</basePackage>
                           </basePackages>
                           <bannedImports>
@@ -418,7 +425,7 @@
                             <bannedImport>java.time.Instant</bannedImport>
                             <bannedImport>java.util.concurrent.**</bannedImport>
                             <bannedImport>io.penstock.rdma.**</bannedImport>
-                            <bannedImport>io.penstock.client.**</bannedImport>
+                            <bannedImport>io.penstock.link.**</bannedImport>
                           </bannedImports>
                         </group>
                       </groups>

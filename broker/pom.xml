@@ -15,7 +15,7 @@
   <dependencies>
     <dependency>
       <groupId>io.penstock</groupId>
-      <artifactId>client</artifactId>
+      <artifactId>link</artifactId>
     </dependency>
     <dependency>
       <groupId>io.penstock</groupId>
@@ -52,6 +52,11 @@
       <groupId>org.apache.ratis</groupId>
       <artifactId>ratis-metrics-default</artifactId>
       <version>${ratis.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.penstock</groupId>
+      <artifactId>client</artifactId>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

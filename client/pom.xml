@@ -15,19 +15,15 @@
   <dependencies>
     <dependency>
       <groupId>io.penstock</groupId>
-      <artifactId>protocol</artifactId>
+      <artifactId>link</artifactId>
     </dependency>
     <dependency>
       <groupId>io.penstock</groupId>
-      <artifactId>rdma-io</artifactId>
+      <artifactId>protocol</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-clients</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.netty</groupId>
-      <artifactId>netty-handler</artifactId>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -60,11 +56,10 @@
               <goal>jar</goal>
             </goals>
             <configuration>
-              <!-- The API. The other packages are public only to each other and to the broker. -->
+              <!-- The API. The other packages are public only to each other. -->
               <sourceFileIncludes>
                 <include>io/penstock/client/*.java</include>
-                <include>io/penstock/client/link/Fallback.java</include>
-                <include>io/penstock/client/link/TransportUnavailableException.java</include>
+                <include>io/penstock/client/link/*.java</include>
               </sourceFileIncludes>
               <doclint>all,-missing</doclint>
               <detectOfflineLinks>false</detectOfflineLinks>

@@ -7,6 +7,7 @@ import io.penstock.client.cluster.Metadata;
 import io.penstock.client.link.Fallback;
 import io.penstock.client.read.SinglePartitionReader;
 import io.penstock.client.runtime.ClientRuntime;
+import io.penstock.client.runtime.PublicTypes;
 import io.penstock.client.write.SinglePartitionWriter;
 import io.penstock.client.write.WriteSettings;
 import java.util.HashMap;
@@ -94,7 +95,7 @@ public final class PenstockClient implements AutoCloseable {
 
   /** How often {@code auto} passed over or left a transport, by transport and reason. */
   public Map<Fallback, Long> fallbacks() {
-    return runtime.links().fallbacks();
+    return PublicTypes.fallbacks(runtime.links());
   }
 
   private <R> R withTopic(String topic, int partition, Function<ClusterView, R> action) {

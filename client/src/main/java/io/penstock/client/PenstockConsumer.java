@@ -1,10 +1,11 @@
 package io.penstock.client;
 
-import io.penstock.client.config.ClientSettings;
 import io.penstock.client.consumer.Committer;
 import io.penstock.client.consumer.ConsumerCore;
 import io.penstock.client.consumer.ThreadGuard;
 import io.penstock.client.link.Fallback;
+import io.penstock.client.runtime.PublicTypes;
+import io.penstock.link.config.ClientSettings;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -344,7 +345,7 @@ public final class PenstockConsumer<K, V> implements Consumer<K, V> {
 
   /** The transport of each assigned partition that the consumer is connected for. */
   public Map<TopicPartition, Transport> transports() {
-    return get(() -> core.assignment().transports());
+    return PublicTypes.transports(get(() -> core.assignment().transports()));
   }
 
   /** How often {@code auto} passed over or left a transport, by transport and reason. */

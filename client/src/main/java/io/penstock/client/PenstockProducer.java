@@ -5,16 +5,17 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.client.cluster.ClusterView;
 import io.penstock.client.cluster.Metadata;
-import io.penstock.client.config.ClientSettings;
 import io.penstock.client.link.Fallback;
 import io.penstock.client.produce.Dispatcher;
 import io.penstock.client.produce.Outgoing;
 import io.penstock.client.produce.Plugins;
 import io.penstock.client.produce.ProducerMetrics;
 import io.penstock.client.runtime.ClientRuntime;
-import io.penstock.client.wire.ErrorCodes;
+import io.penstock.client.runtime.PublicTypes;
 import io.penstock.client.write.WriteEngine;
 import io.penstock.client.write.WriteSettings;
+import io.penstock.link.config.ClientSettings;
+import io.penstock.link.wire.ErrorCodes;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -235,12 +236,12 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
 
   /** The transport to each broker that the producer is connected to, by broker id. */
   public Map<Integer, Transport> transports() {
-    return dispatcher.read(WriteEngine::transports);
+    return PublicTypes.transports(dispatcher.read(WriteEngine::transports));
   }
 
   /** How often {@code auto} passed over or left a transport, by transport and reason. */
   public Map<Fallback, Long> fallbacks() {
-    return runtime.links().fallbacks();
+    return PublicTypes.fallbacks(runtime.links());
   }
 
   @Override

@@ -9,6 +9,7 @@ import io.penstock.client.cluster.ClusterView;
 import io.penstock.client.read.PartitionCursor;
 import io.penstock.client.read.ReadEngine;
 import io.penstock.client.runtime.ClientRuntime;
+import io.penstock.client.runtime.PublicTypes;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -211,7 +212,7 @@ final class TopicSource implements RecordSource {
       if (records > 0) {
         int bytesEach = 1 + printer.confirm() / records;
         pollRecords = Math.clamp(POLL_BYTES / bytesEach, 1, MAX_POLL_RECORDS);
-        cursor.transport().ifPresent(transports::add);
+        cursor.transport().map(PublicTypes::transport).ifPresent(transports::add);
       }
       pauseAtEnd();
     }

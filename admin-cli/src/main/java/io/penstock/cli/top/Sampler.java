@@ -1,9 +1,9 @@
 package io.penstock.cli.top;
 
 import io.penstock.cli.connect.Lookups;
-import io.penstock.client.network.Connection;
-import io.penstock.client.network.Dialer;
-import io.penstock.client.onesided.ControlChannel;
+import io.penstock.link.network.Connection;
+import io.penstock.link.network.Dialer;
+import io.penstock.link.onesided.ControlChannel;
 import io.penstock.protocol.control.ControlReply;
 import io.penstock.protocol.control.ControlRequest;
 import java.time.Duration;

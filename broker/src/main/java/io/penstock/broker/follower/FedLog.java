@@ -1,7 +1,7 @@
 package io.penstock.broker.follower;
 
 import io.penstock.broker.replication.LeaderLog;
-import io.penstock.client.link.Feed;
+import io.penstock.link.Feed;
 import java.nio.ByteBuffer;
 
 /** A leader's log as a client's feed shows it. The rules of replication know nothing of links. */

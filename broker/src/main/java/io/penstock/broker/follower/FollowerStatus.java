@@ -1,6 +1,6 @@
 package io.penstock.broker.follower;
 
-import io.penstock.client.Transport;
+import io.penstock.link.Transport;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 

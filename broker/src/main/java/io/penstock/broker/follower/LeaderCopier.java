@@ -2,11 +2,11 @@ package io.penstock.broker.follower;
 
 import io.penstock.broker.partition.FollowedLog;
 import io.penstock.broker.replication.CopyBuffer;
-import io.penstock.client.link.FeedRequest;
-import io.penstock.client.link.Links;
-import io.penstock.client.link.Parker;
-import io.penstock.client.link.ReadLink;
-import io.penstock.client.link.Route;
+import io.penstock.link.FeedRequest;
+import io.penstock.link.Links;
+import io.penstock.link.Parker;
+import io.penstock.link.ReadLink;
+import io.penstock.link.Route;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

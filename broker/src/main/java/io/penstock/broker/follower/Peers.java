@@ -1,14 +1,14 @@
 package io.penstock.broker.follower;
 
-import io.penstock.client.Transport;
-import io.penstock.client.cluster.Brokers;
-import io.penstock.client.cluster.ConnectionPool;
-import io.penstock.client.config.ClientSettings;
-import io.penstock.client.link.Connector;
-import io.penstock.client.link.Links;
-import io.penstock.client.network.Network;
-import io.penstock.client.onesided.OneSidedConnector;
-import io.penstock.client.tcp.TcpConnector;
+import io.penstock.link.Connector;
+import io.penstock.link.Links;
+import io.penstock.link.Transport;
+import io.penstock.link.config.ClientSettings;
+import io.penstock.link.network.Brokers;
+import io.penstock.link.network.ConnectionPool;
+import io.penstock.link.network.Network;
+import io.penstock.link.onesided.OneSidedConnector;
+import io.penstock.link.tcp.TcpConnector;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

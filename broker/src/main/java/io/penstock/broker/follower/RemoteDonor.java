@@ -1,8 +1,8 @@
 package io.penstock.broker.follower;
 
 import io.penstock.broker.partition.Donors;
-import io.penstock.client.cluster.Brokers;
-import io.penstock.client.wire.FetchApi;
+import io.penstock.link.network.Brokers;
+import io.penstock.link.wire.FetchApi;
 import io.penstock.storage.Donor;
 import io.penstock.storage.Excerpt;
 import java.util.List;

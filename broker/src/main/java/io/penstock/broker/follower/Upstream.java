@@ -1,7 +1,7 @@
 package io.penstock.broker.follower;
 
-import io.penstock.client.cluster.Brokers;
-import io.penstock.client.link.FeedRequest;
+import io.penstock.link.FeedRequest;
+import io.penstock.link.network.Brokers;
 import org.apache.kafka.common.Node;
 
 /**

@@ -7,9 +7,9 @@ import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.Partitions;
-import io.penstock.client.Transport;
-import io.penstock.client.link.Fallback;
-import io.penstock.client.link.TransportUnavailableException;
+import io.penstock.link.Fallback;
+import io.penstock.link.Transport;
+import io.penstock.link.TransportUnavailableException;
 import java.util.List;
 import java.util.Map;
 

@@ -2,7 +2,7 @@ package io.penstock.broker.onesided;
 
 import io.penstock.broker.config.Setting;
 import io.penstock.broker.config.Values;
-import io.penstock.client.Transport;
+import io.penstock.link.Transport;
 import java.util.List;
 import java.util.Optional;
 

@@ -4,7 +4,7 @@ import io.penstock.broker.config.HostPort;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.network.Listener;
 import io.penstock.broker.network.Listeners;
-import io.penstock.client.Transport;
+import io.penstock.link.Transport;
 import io.penstock.rdma.SoftRoce;
 import java.io.IOException;
 import java.net.InetAddress;

@@ -1,9 +1,9 @@
 package io.penstock.client.cluster;
 
-import io.penstock.client.wire.ErrorCodes;
-import io.penstock.client.wire.MetadataApi.Partition;
-import io.penstock.client.wire.MetadataApi.Reply;
-import io.penstock.client.wire.MetadataApi.Topic;
+import io.penstock.link.wire.ErrorCodes;
+import io.penstock.link.wire.MetadataApi.Partition;
+import io.penstock.link.wire.MetadataApi.Reply;
+import io.penstock.link.wire.MetadataApi.Topic;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;

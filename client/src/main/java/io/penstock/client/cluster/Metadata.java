@@ -3,10 +3,11 @@ package io.penstock.client.cluster;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.penstock.client.config.ClientSettings;
-import io.penstock.client.link.Parker;
-import io.penstock.client.network.Failures;
-import io.penstock.client.wire.MetadataApi;
+import io.penstock.link.Parker;
+import io.penstock.link.config.ClientSettings;
+import io.penstock.link.network.Brokers;
+import io.penstock.link.network.Failures;
+import io.penstock.link.wire.MetadataApi;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

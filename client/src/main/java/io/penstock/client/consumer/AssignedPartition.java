@@ -2,8 +2,8 @@ package io.penstock.client.consumer;
 
 import static java.util.Objects.requireNonNull;
 
-import io.penstock.client.Transport;
 import io.penstock.client.read.PartitionCursor;
+import io.penstock.link.Transport;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;

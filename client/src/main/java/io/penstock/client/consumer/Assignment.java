@@ -1,7 +1,7 @@
 package io.penstock.client.consumer;
 
-import io.penstock.client.Transport;
 import io.penstock.client.read.ReadEngine;
+import io.penstock.link.Transport;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;

@@ -2,8 +2,8 @@ package io.penstock.client.consumer;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.penstock.client.network.Failures;
-import io.penstock.client.wire.GroupApis;
+import io.penstock.link.network.Failures;
+import io.penstock.link.wire.GroupApis;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -8,6 +8,7 @@ import io.penstock.client.link.Fallback;
 import io.penstock.client.read.PartitionCursor;
 import io.penstock.client.read.ReadEngine;
 import io.penstock.client.runtime.ClientRuntime;
+import io.penstock.client.runtime.PublicTypes;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -125,7 +126,7 @@ public final class ConsumerCore<K, V> {
   }
 
   public Map<Fallback, Long> fallbacks() {
-    return runtime.links().fallbacks();
+    return PublicTypes.fallbacks(runtime.links());
   }
 
   public Set<String> subscription() {

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.penstock.client.link.Links;
 import io.penstock.client.metrics.ClientMetrics;
+import io.penstock.link.Links;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

@@ -1,10 +1,10 @@
 package io.penstock.client.consumer;
 
-import io.penstock.client.network.Failures;
 import io.penstock.client.runtime.ClientRuntime;
-import io.penstock.client.wire.Call;
-import io.penstock.client.wire.GroupApis;
-import io.penstock.client.wire.SessionApis;
+import io.penstock.link.network.Failures;
+import io.penstock.link.wire.Call;
+import io.penstock.link.wire.GroupApis;
+import io.penstock.link.wire.SessionApis;
 import java.util.Collection;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;

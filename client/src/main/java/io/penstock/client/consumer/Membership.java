@@ -2,7 +2,7 @@ package io.penstock.client.consumer;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.penstock.client.config.ClientSettings;
+import io.penstock.link.config.ClientSettings;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;

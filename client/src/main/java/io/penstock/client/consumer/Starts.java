@@ -1,6 +1,6 @@
 package io.penstock.client.consumer;
 
-import io.penstock.client.network.Failures;
+import io.penstock.link.network.Failures;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -3,7 +3,7 @@ package io.penstock.client.consumer;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.client.cluster.ClusterView;
-import io.penstock.client.network.Failures;
+import io.penstock.link.network.Failures;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;

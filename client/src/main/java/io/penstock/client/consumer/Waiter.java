@@ -1,8 +1,8 @@
 package io.penstock.client.consumer;
 
-import io.penstock.client.link.Parker;
-import io.penstock.client.network.Failures;
 import io.penstock.client.read.ReadEngine;
+import io.penstock.link.Parker;
+import io.penstock.link.network.Failures;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;

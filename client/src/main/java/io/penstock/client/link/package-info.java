@@ -1,9 +1,5 @@
-/**
- * The seam between the read and write engines and a transport: one link per broker and direction,
- * and the choice among transports. A link runs on the thread that polls it; links are opened on the
- * network thread.
- */
+/** Why a client could not use a transport. Part of the API; values are safe for any thread. */
 @NullMarked
-package io.penstock.client.link;
+package io.penstock.link;
 
 import org.jspecify.annotations.NullMarked;

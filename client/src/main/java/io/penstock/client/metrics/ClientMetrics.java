@@ -1,7 +1,7 @@
 package io.penstock.client.metrics;
 
-import io.penstock.client.Transport;
-import io.penstock.client.link.Links;
+import io.penstock.link.Links;
+import io.penstock.link.Transport;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;

@@ -6,9 +6,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.penstock.client.cluster.Metadata;
-import io.penstock.client.link.Parker;
 import io.penstock.client.write.WriteEngine;
 import io.penstock.client.write.WriteSettings;
+import io.penstock.link.Parker;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -1,9 +1,9 @@
 package io.penstock.client.produce;
 
-import io.penstock.client.link.Links;
 import io.penstock.client.metrics.ClientMetrics;
 import io.penstock.client.write.WriteCounts;
 import io.penstock.client.write.WriteEngine;
+import io.penstock.link.Links;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.DoubleSupplier;

@@ -1,6 +1,6 @@
 package io.penstock.client.read;
 
-import io.penstock.client.link.Feed;
+import io.penstock.link.Feed;
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.RecordCursor;
 import java.nio.ByteBuffer;

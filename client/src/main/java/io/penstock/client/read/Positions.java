@@ -1,9 +1,9 @@
 package io.penstock.client.read;
 
 import io.penstock.client.PartitionReader;
-import io.penstock.client.cluster.Brokers;
 import io.penstock.client.cluster.Leader;
-import io.penstock.client.wire.OffsetApis;
+import io.penstock.link.network.Brokers;
+import io.penstock.link.wire.OffsetApis;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;

@@ -1,11 +1,11 @@
 package io.penstock.client.read;
 
-import io.penstock.client.cluster.Brokers;
 import io.penstock.client.cluster.ClusterView;
 import io.penstock.client.cluster.Metadata;
-import io.penstock.client.config.ClientSettings;
-import io.penstock.client.link.Links;
-import io.penstock.client.link.Parker;
+import io.penstock.link.Links;
+import io.penstock.link.Parker;
+import io.penstock.link.config.ClientSettings;
+import io.penstock.link.network.Brokers;
 import io.penstock.protocol.record.RecordCursor;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.penstock.client.PartitionReader;
 import io.penstock.client.RecordHandler;
 import io.penstock.client.Transport;
+import io.penstock.client.runtime.PublicTypes;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -117,7 +118,7 @@ public final class SinglePartitionReader implements PartitionReader {
 
   @Override
   public Optional<Transport> transport() {
-    return cursor.transport();
+    return cursor.transport().map(PublicTypes::transport);
   }
 
   @Override

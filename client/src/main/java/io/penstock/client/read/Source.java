@@ -1,7 +1,8 @@
 package io.penstock.client.read;
 
-import io.penstock.client.link.ReadLink;
-import io.penstock.client.link.Route;
+import io.penstock.client.runtime.PublicTypes;
+import io.penstock.link.ReadLink;
+import io.penstock.link.Route;
 import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
@@ -23,7 +24,8 @@ final class Source {
   }
 
   @Nullable KafkaException lastFailure() {
-    return route.lastFailure();
+    KafkaException cause = route.lastFailure();
+    return cause == null ? null : PublicTypes.failure(cause);
   }
 
   void add(PartitionCursor cursor) {
@@ -40,7 +42,12 @@ final class Source {
 
   /** Takes up a new link if the route has one. */
   void connect() {
-    ReadLink current = route.link();
+    ReadLink current;
+    try {
+      current = route.link();
+    } catch (KafkaException refusal) {
+      throw PublicTypes.failure(refusal);
+    }
     if (!Objects.equals(current, link)) {
       dropLink();
       link = current;
@@ -69,7 +76,11 @@ final class Source {
 
   void fail(KafkaException cause) {
     dropLink();
-    route.fail(cause);
+    try {
+      route.fail(cause);
+    } catch (KafkaException refusal) {
+      throw PublicTypes.failure(refusal);
+    }
   }
 
   private void dropLink() {

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.penstock.client.Transport;
 import io.penstock.client.cluster.ClusterView;
 import io.penstock.client.cluster.Leader;
-import io.penstock.client.link.Destination;
-import io.penstock.client.link.Link;
-import io.penstock.client.wire.ErrorCodes;
+import io.penstock.link.Destination;
+import io.penstock.link.Link;
+import io.penstock.link.Transport;
+import io.penstock.link.wire.ErrorCodes;
 import io.penstock.protocol.record.BatchBuilder;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

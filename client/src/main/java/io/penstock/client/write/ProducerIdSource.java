@@ -2,11 +2,11 @@ package io.penstock.client.write;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.penstock.client.cluster.Brokers;
 import io.penstock.client.cluster.Metadata;
-import io.penstock.client.network.Failures;
-import io.penstock.client.wire.SessionApis;
-import io.penstock.client.wire.SessionApis.ProducerId;
+import io.penstock.link.network.Brokers;
+import io.penstock.link.network.Failures;
+import io.penstock.link.wire.SessionApis;
+import io.penstock.link.wire.SessionApis.ProducerId;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;

@@ -1,6 +1,6 @@
 package io.penstock.client.write;
 
-import io.penstock.client.wire.ErrorCodes;
+import io.penstock.link.wire.ErrorCodes;
 import io.penstock.protocol.record.RecordFault;
 import java.util.HashMap;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.penstock.client.write;
 
-import io.penstock.client.wire.SessionApis;
+import io.penstock.link.wire.SessionApis;
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.BatchBuilder;
 import java.util.Collection;

@@ -6,7 +6,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.client.PartitionWriter;
 import io.penstock.client.Transport;
-import io.penstock.client.link.Parker;
+import io.penstock.client.runtime.PublicTypes;
+import io.penstock.link.Parker;
 import io.penstock.protocol.record.BatchBuilder;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -271,7 +272,7 @@ public final class SinglePartitionWriter implements PartitionWriter {
 
   @Override
   public Optional<Transport> transport() {
-    return lane.transport();
+    return lane.transport().map(PublicTypes::transport);
   }
 
   @Override

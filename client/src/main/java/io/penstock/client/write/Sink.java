@@ -4,10 +4,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.client.cluster.Metadata;
-import io.penstock.client.link.Destination;
-import io.penstock.client.link.Route;
-import io.penstock.client.link.WriteLink;
-import io.penstock.client.wire.ErrorCodes;
+import io.penstock.client.runtime.PublicTypes;
+import io.penstock.link.Destination;
+import io.penstock.link.Route;
+import io.penstock.link.WriteLink;
+import io.penstock.link.wire.ErrorCodes;
 import io.penstock.protocol.record.RecordFault;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -54,7 +55,8 @@ final class Sink implements WriteLink.AckHandler {
   }
 
   @Nullable KafkaException lastFailure() {
-    return route.lastFailure();
+    KafkaException cause = route.lastFailure();
+    return cause == null ? null : PublicTypes.failure(cause);
   }
 
   void add(Lane lane) {
@@ -75,7 +77,7 @@ final class Sink implements WriteLink.AckHandler {
     try {
       link = route.link(inFlight.isEmpty());
     } catch (KafkaException refusal) {
-      refuse(refusal);
+      refuse(PublicTypes.failure(refusal));
     }
     if (link == null) {
       return 0;
@@ -183,7 +185,7 @@ final class Sink implements WriteLink.AckHandler {
     try {
       route.fail(cause);
     } catch (KafkaException refusal) {
-      refuse(refusal);
+      refuse(PublicTypes.failure(refusal));
     }
     takeBackInFlight(cause);
   }

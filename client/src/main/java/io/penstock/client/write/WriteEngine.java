@@ -1,11 +1,11 @@
 package io.penstock.client.write;
 
-import io.penstock.client.Transport;
-import io.penstock.client.cluster.Brokers;
 import io.penstock.client.cluster.ClusterView;
 import io.penstock.client.cluster.Metadata;
-import io.penstock.client.link.Links;
-import io.penstock.client.link.WriteLink;
+import io.penstock.link.Links;
+import io.penstock.link.Transport;
+import io.penstock.link.WriteLink;
+import io.penstock.link.network.Brokers;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;

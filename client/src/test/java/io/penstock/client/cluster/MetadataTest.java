@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.client.script.ScriptedCluster;
-import io.penstock.client.wire.ErrorCodes;
+import io.penstock.link.wire.ErrorCodes;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import org.apache.kafka.common.errors.TopicAuthorizationException;

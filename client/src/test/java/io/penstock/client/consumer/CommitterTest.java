@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.penstock.client.PenstockConsumer;
-import io.penstock.client.link.Parker;
+import io.penstock.link.Parker;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.time.Duration;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.client.cluster.ClusterView;
 import io.penstock.client.script.ScriptedCluster;
-import io.penstock.client.wire.ErrorCodes;
+import io.penstock.link.wire.ErrorCodes;
 import org.apache.kafka.common.errors.NetworkException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.junit.jupiter.api.AfterEach;

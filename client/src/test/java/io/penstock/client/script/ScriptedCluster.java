@@ -2,12 +2,12 @@ package io.penstock.client.script;
 
 import static org.awaitility.Awaitility.await;
 
-import io.penstock.client.Transport;
-import io.penstock.client.cluster.Brokers;
 import io.penstock.client.cluster.Metadata;
-import io.penstock.client.config.ClientSettings;
-import io.penstock.client.link.Links;
-import io.penstock.client.wire.Call;
+import io.penstock.link.Links;
+import io.penstock.link.Transport;
+import io.penstock.link.config.ClientSettings;
+import io.penstock.link.network.Brokers;
+import io.penstock.link.wire.Call;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +28,7 @@ import org.apache.kafka.common.message.MetadataResponseData.MetadataResponsePart
 import org.apache.kafka.common.message.MetadataResponseData.MetadataResponseTopic;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.MessageUtil;
 
 /** Two brokers and one topic, with no sockets. A test plays the brokers through their links. */
 public final class ScriptedCluster implements Brokers, AutoCloseable {
@@ -98,7 +99,10 @@ public final class ScriptedCluster implements Brokers, AutoCloseable {
         key == ApiKeys.INIT_PRODUCER_ID
             ? new InitProducerIdResponseData().setProducerId(producerIds.getAndIncrement())
             : replies.get(key);
-    return CompletableFuture.supplyAsync(() -> Generated.answer(call, reply), Runnable::run);
+
+    return CompletableFuture.supplyAsync(
+        () -> call.parse(MessageUtil.toByteBufferAccessor(reply, (short) call.version()).buffer()),
+        Runnable::run);
   }
 
   /** Repeats a step on this thread until a condition holds. */

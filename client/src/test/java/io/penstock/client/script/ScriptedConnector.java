@@ -1,9 +1,9 @@
 package io.penstock.client.script;
 
-import io.penstock.client.Transport;
-import io.penstock.client.link.Connector;
-import io.penstock.client.link.ReadLink;
-import io.penstock.client.link.WriteLink;
+import io.penstock.link.Connector;
+import io.penstock.link.ReadLink;
+import io.penstock.link.Transport;
+import io.penstock.link.WriteLink;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;

@@ -2,8 +2,8 @@ package io.penstock.client.script;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.penstock.client.link.Feed;
-import io.penstock.client.link.FeedRequest;
+import io.penstock.link.Feed;
+import io.penstock.link.FeedRequest;
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.BatchBuilder;
 import java.nio.ByteBuffer;

@@ -1,12 +1,12 @@
 package io.penstock.client.script;
 
-import io.penstock.client.Transport;
-import io.penstock.client.link.Destination;
-import io.penstock.client.link.Feed;
-import io.penstock.client.link.FeedRequest;
-import io.penstock.client.link.ReadLink;
-import io.penstock.client.link.WriteLink;
-import io.penstock.client.wire.ErrorCodes;
+import io.penstock.link.Destination;
+import io.penstock.link.Feed;
+import io.penstock.link.FeedRequest;
+import io.penstock.link.ReadLink;
+import io.penstock.link.Transport;
+import io.penstock.link.WriteLink;
+import io.penstock.link.wire.ErrorCodes;
 import io.penstock.protocol.record.Batch;
 import java.nio.ByteBuffer;
 import java.util.HashMap;

@@ -10,7 +10,7 @@ import io.penstock.client.PartitionWriter;
 import io.penstock.client.Transport;
 import io.penstock.client.script.ScriptedCluster;
 import io.penstock.client.script.ScriptedLink;
-import io.penstock.client.wire.ErrorCodes;
+import io.penstock.link.wire.ErrorCodes;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.HashMap;

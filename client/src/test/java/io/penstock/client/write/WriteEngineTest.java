@@ -5,12 +5,12 @@ import static io.penstock.client.script.ScriptedCluster.repeatUntil;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.penstock.client.link.TransportUnavailableException;
-import io.penstock.client.link.TransportUnavailableException.Reason;
 import io.penstock.client.script.ScriptedCluster;
 import io.penstock.client.script.ScriptedConnector;
 import io.penstock.client.script.ScriptedLink;
-import io.penstock.client.wire.ErrorCodes;
+import io.penstock.link.TransportUnavailableException;
+import io.penstock.link.TransportUnavailableException.Reason;
+import io.penstock.link.wire.ErrorCodes;
 import io.penstock.protocol.record.Batch;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

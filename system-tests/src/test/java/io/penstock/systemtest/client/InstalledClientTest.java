@@ -77,7 +77,7 @@ class InstalledClientTest {
     linkAllBut("penstock", cache.resolve("io"), Files.createDirectory(repository.resolve("io")));
 
     install(repository, "penstock-parent", "pom", Machine.checkout().resolve("pom.xml"));
-    for (String module : List.of("rdma-io", "protocol", "client")) {
+    for (String module : List.of("rdma-io", "protocol", "link", "client")) {
       Path folder = Machine.checkout().resolve(module);
       install(repository, module, "pom", folder.resolve("pom.xml"));
       install(

@@ -1,6 +1,6 @@
 package io.penstock.systemtest.onesided;
 
-import io.penstock.client.network.Connection;
+import io.penstock.link.network.Connection;
 import io.penstock.protocol.control.ControlCodec;
 import io.penstock.systemtest.harness.Machine;
 import java.io.DataInputStream;

@@ -10,11 +10,11 @@ import io.penstock.client.PartitionWriter;
 import io.penstock.client.PenstockClient;
 import io.penstock.client.RecordHandler;
 import io.penstock.client.Transport;
-import io.penstock.client.link.Feed;
-import io.penstock.client.link.FeedRequest;
-import io.penstock.client.link.ReadLink;
-import io.penstock.client.onesided.OneSidedConnector;
 import io.penstock.client.runtime.ClientRuntime;
+import io.penstock.link.Feed;
+import io.penstock.link.FeedRequest;
+import io.penstock.link.ReadLink;
+import io.penstock.link.onesided.OneSidedConnector;
 import io.penstock.protocol.ring.Frame;
 import io.penstock.protocol.ring.RingLayout;
 import io.penstock.systemtest.harness.BrokerProcess;
@@ -231,7 +231,9 @@ abstract class OneSidedLog {
     Payloads.write(client(Map.of()).openWriter(last), 0, 1, 100);
     Uuid topicId = topicId(last);
     var runtime = rig.own(new ClientRuntime(broker.clientSettings()));
-    var connector = new OneSidedConnector(transport, runtime.dialer());
+    var connector =
+        new OneSidedConnector(
+            io.penstock.link.Transport.valueOf(transport.name()), runtime.dialer());
 
     try (ReadLink link = connector.openReadLink(new Node(1, broker.host(), broker.port())).get()) {
       List<Feed> feeds = new ArrayList<>();

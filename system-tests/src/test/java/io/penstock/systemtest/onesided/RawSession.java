@@ -1,9 +1,9 @@
 package io.penstock.systemtest.onesided;
 
 import io.penstock.client.Transport;
-import io.penstock.client.network.Connection;
-import io.penstock.client.onesided.ControlChannel;
 import io.penstock.client.runtime.ClientRuntime;
+import io.penstock.link.network.Connection;
+import io.penstock.link.onesided.ControlChannel;
 import io.penstock.protocol.control.ControlReply;
 import io.penstock.protocol.control.ControlReply.Connected;
 import io.penstock.protocol.control.ControlReply.Granted;

@@ -3,8 +3,8 @@ package io.penstock.systemtest.resources;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.client.Transport;
-import io.penstock.client.onesided.ControlChannel;
 import io.penstock.client.runtime.ClientRuntime;
+import io.penstock.link.onesided.ControlChannel;
 import io.penstock.protocol.control.ControlReply.Done;
 import io.penstock.protocol.control.ControlReply.FeedOpened;
 import io.penstock.protocol.control.ControlReply.Granted;

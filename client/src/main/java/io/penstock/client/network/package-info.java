@@ -1,8 +1,0 @@
-/**
- * Connections to a broker's Kafka listener: framing, handshake, TLS and SASL. Any thread may send;
- * replies complete on the client's one network thread, which nothing may block.
- */
-@NullMarked
-package io.penstock.client.network;
-
-import org.jspecify.annotations.NullMarked;

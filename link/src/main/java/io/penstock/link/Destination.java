@@ -1,0 +1,13 @@
+package io.penstock.link;
+
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+
+/**
+ * Where a batch goes. A writer reuses one instance for as long as the leader stays the same.
+ *
+ * @param acks 0, 1, or -1 for all in-sync replicas
+ * @param timeoutMs how long the broker may wait for replicas
+ */
+public record Destination(
+    TopicPartition partition, Uuid topicId, int leaderEpoch, short acks, int timeoutMs) {}

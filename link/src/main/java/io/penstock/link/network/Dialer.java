@@ -1,0 +1,17 @@
+package io.penstock.link.network;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import org.apache.kafka.common.Node;
+
+/** Opens connections. Safe for any thread. */
+public interface Dialer {
+  /**
+   * Connects and authenticates within a bounded time. Fails with a {@code RetriableException} if
+   * the broker cannot be reached, and with an {@code AuthenticationException} if it refuses.
+   */
+  CompletableFuture<Connection> connect(Node broker);
+
+  /** The network thread. Tasks must not block. */
+  ScheduledExecutorService scheduler();
+}

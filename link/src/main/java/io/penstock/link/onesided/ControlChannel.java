@@ -1,0 +1,148 @@
+package io.penstock.link.onesided;
+
+import io.penstock.link.TransportUnavailableException;
+import io.penstock.link.TransportUnavailableException.Reason;
+import io.penstock.link.network.Connection;
+import io.penstock.link.wire.ErrorCodes;
+import io.penstock.protocol.control.ControlCodec;
+import io.penstock.protocol.control.ControlReply;
+import io.penstock.protocol.control.ControlReply.Done;
+import io.penstock.protocol.control.ControlReply.Refused;
+import io.penstock.protocol.control.ControlRequest;
+import io.penstock.protocol.control.ControlRequest.Await;
+import io.penstock.protocol.control.ControlRequest.Heartbeat;
+import io.penstock.protocol.control.ControlRequest.Seen;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+
+/** The request side of a session: grants, releases, heartbeats and wake-ups. */
+@SuppressWarnings(
+    "FutureReturnValueIgnored") // A failed send ends the connection, which is watched.
+public final class ControlChannel {
+  private static final int HEARTBEATS_PER_TIMEOUT = 4;
+
+  private final Connection connection;
+  private final Queue<Integer> releases = new ConcurrentLinkedQueue<>();
+  private final AtomicReference<@Nullable Runnable> wakeup = new AtomicReference<>();
+
+  /** What the broker is waiting on for us, or null. */
+  private final AtomicReference<@Nullable List<Seen>> awaited = new AtomicReference<>();
+
+  private CompletableFuture<Done> lastHeartbeat = CompletableFuture.completedFuture(new Done());
+  private volatile boolean overdue;
+
+  /** Speaks on a connection to a Penstock broker. */
+  public ControlChannel(Connection connection) {
+    this.connection = connection;
+  }
+
+  /** Sends a request. A refusal fails the future with the exception that it stands for. */
+  public <R extends ControlReply> CompletableFuture<R> ask(ControlRequest request, Class<R> reply) {
+    return connection
+        .send(Connection.CONTROL_API_KEY, ControlCodec.VERSION, ControlCodec.encode(request))
+        .thenApply(body -> expect(body, reply));
+  }
+
+  void startHeartbeats(int timeoutMs) {
+    long intervalMs = Math.max(1, timeoutMs / HEARTBEATS_PER_TIMEOUT);
+    var timer =
+        connection
+            .scheduler()
+            .scheduleWithFixedDelay(this::beat, intervalMs, intervalMs, TimeUnit.MILLISECONDS);
+    connection.closed().thenRun(() -> timer.cancel(false));
+  }
+
+  /** Whether the broker has left a heartbeat unanswered until the next was due. */
+  boolean isOverdue() {
+    return overdue;
+  }
+
+  /** Ends a lease with the next request that can say so. */
+  void release(int lease) {
+    releases.add(lease);
+  }
+
+  List<Integer> takeReleases() {
+    List<Integer> taken = new ArrayList<>();
+    for (Integer lease; (lease = releases.poll()) != null; ) {
+      taken.add(lease);
+    }
+    return taken;
+  }
+
+  /** Sends the releases that no other request has taken along. */
+  void flushReleases() {
+    if (!releases.isEmpty()) {
+      ask(new Heartbeat(takeReleases()), Done.class);
+    }
+  }
+
+  /** Has the next {@link #wake} run {@code callback}. Look for work only after calling this. */
+  void onWake(Runnable callback) {
+    wakeup.set(callback);
+  }
+
+  void wake() {
+    Runnable callback = wakeup.getAndSet(null);
+    if (callback != null) {
+      callback.run();
+    }
+  }
+
+  /** Has the broker {@link #wake} us once one of these leases moves on. */
+  void await(List<Seen> seen) {
+    // An idle reader comes back after each of its own timeouts; its earlier request still stands.
+    if (seen.isEmpty() || seen.equals(awaited.get())) {
+      return;
+    }
+    awaited.set(seen);
+    connection
+        .send(
+            Connection.CONTROL_API_KEY,
+            ControlCodec.VERSION,
+            ControlCodec.encode(new Await(seen)),
+            Connection.NO_TIMEOUT)
+        .thenRun(
+            () -> {
+              if (awaited.compareAndSet(seen, null)) {
+                wake();
+              }
+            });
+  }
+
+  private void beat() {
+    if (lastHeartbeat.isDone()) {
+      lastHeartbeat = ask(new Heartbeat(takeReleases()), Done.class);
+      lastHeartbeat.thenRun(() -> overdue = false);
+    } else {
+      overdue = true;
+      wake();
+    }
+  }
+
+  private static <R extends ControlReply> R expect(ByteBuffer body, Class<R> type) {
+    ControlReply reply = ControlCodec.decodeReply(body);
+    if (reply instanceof Refused refused) {
+      throw toException(refused);
+    }
+    return type.cast(reply);
+  }
+
+  private static KafkaException toException(Refused refused) {
+    String message = refused.message();
+    return switch (refused.errorCode()) {
+      case Refused.NOT_OFFERED -> new TransportUnavailableException(Reason.NOT_OFFERED, message);
+      case Refused.UNREACHABLE -> new TransportUnavailableException(Reason.UNREACHABLE, message);
+      case Refused.EXHAUSTED -> new TransportUnavailableException(Reason.EXHAUSTED, message);
+      default -> ErrorCodes.toException(refused.errorCode(), message);
+    };
+  }
+}

@@ -1,0 +1,123 @@
+package io.penstock.link.onesided;
+
+import io.penstock.link.Connector;
+import io.penstock.link.ReadLink;
+import io.penstock.link.Transport;
+import io.penstock.link.TransportUnavailableException;
+import io.penstock.link.TransportUnavailableException.Reason;
+import io.penstock.link.WriteLink;
+import io.penstock.link.network.Connection;
+import io.penstock.link.network.Dialer;
+import io.penstock.link.network.Failures;
+import io.penstock.protocol.control.ControlReply.Connected;
+import io.penstock.protocol.control.ControlRequest.Connect;
+import io.penstock.protocol.control.Opaque;
+import io.penstock.rdma.Endpoint;
+import io.penstock.rdma.TransportException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.TopicPartition;
+
+/** Opens sessions on {@code shm} or {@code rdma}. */
+public final class OneSidedConnector implements Connector {
+  /** Opening and closing a device take milliseconds, which the network thread cannot spare. */
+  private static final Executor OWN_THREAD =
+      task -> Thread.ofPlatform().name("penstock-session").daemon().start(task);
+
+  private final Transport transport;
+  private final Dialer dialer;
+
+  public OneSidedConnector(Transport transport, Dialer dialer) {
+    this.transport = transport;
+    this.dialer = dialer;
+  }
+
+  @Override
+  public Transport transport() {
+    return transport;
+  }
+
+  @Override
+  public CompletableFuture<ReadLink> openReadLink(Node broker) {
+    return open(broker, OneSidedReadLink::new);
+  }
+
+  @Override
+  public CompletableFuture<WriteLink> openWriteLink(Node broker) {
+    return open(broker, OneSidedWriteLink::open);
+  }
+
+  /** Gets a member's slots from its coordinator. Fails as the other methods and OffsetCommit do. */
+  public CompletableFuture<OffsetSlots> openSlots(
+      Node coordinator, ConsumerGroupMetadata member, List<TopicPartition> partitions) {
+    return open(coordinator, session -> OffsetSlots.open(session, member, partitions));
+  }
+
+  private <T> CompletableFuture<T> open(Node broker, Function<Session, T> use) {
+    return dialer
+        .connect(broker)
+        .thenCompose(
+            connection ->
+                CompletableFuture.supplyAsync(() -> setUp(connection, use), threadFor(connection)));
+  }
+
+  /**
+   * The kernel names the thread that made a verbs object as its owner, and none once that thread
+   * has ended. So on rdma the thread stays, parked, or audits could not tell whose the session is.
+   */
+  private Executor threadFor(Connection connection) {
+    return task ->
+        OWN_THREAD.execute(
+            () -> {
+              task.run();
+              if (transport == Transport.RDMA) {
+                connection.closed().join();
+              }
+            });
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Nothing follows the release of a session.
+  private <T> T setUp(Connection connection, Function<Session, T> use) {
+    var session = new Session(transport, connection, openEndpoint(connection));
+    session.enter();
+    try {
+      connection.closed().thenRunAsync(session::disconnected, OWN_THREAD);
+      var connect = new Connect(transport.toString(), new Opaque(session.endpoint().offer()));
+      Connected connected = session.control().ask(connect, Connected.class).join();
+      session.control().startHeartbeats(connected.heartbeatTimeoutMs());
+      session.endpoint().connect(connected.answer().bytes());
+      return use.apply(session);
+    } catch (TransportException e) {
+      // If the broker went away meanwhile, that is the first cause, and the transport is not
+      // blamed.
+      throw session.fail(unavailable(Reason.UNREACHABLE, e));
+    } catch (RuntimeException e) {
+      throw session.fail(Failures.unwrap(e));
+    } finally {
+      session.leave();
+    }
+  }
+
+  private Endpoint openEndpoint(Connection connection) {
+    try {
+      if (!connection.isPenstock()) {
+        throw new TransportUnavailableException(Reason.NOT_OFFERED, "the broker is not Penstock");
+      }
+      return Endpoint.open(
+          io.penstock.rdma.Transport.valueOf(transport.name()),
+          connection.localAddress().getAddress());
+    } catch (RuntimeException e) {
+      connection.close();
+      throw e instanceof TransportException cause ? unavailable(Reason.UNSUPPORTED, cause) : e;
+    }
+  }
+
+  private static TransportUnavailableException unavailable(Reason usual, TransportException cause) {
+    Reason reason = cause.reason() == TransportException.Reason.LIMIT ? Reason.EXHAUSTED : usual;
+    return new TransportUnavailableException(reason, Session.message(cause), cause);
+  }
+}

@@ -1,0 +1,176 @@
+package io.penstock.link.onesided;
+
+import io.penstock.link.Feed;
+import io.penstock.link.FeedRequest;
+import io.penstock.link.FeedRequest.Follower;
+import io.penstock.link.ReadLink;
+import io.penstock.link.Transport;
+import io.penstock.protocol.control.ControlReply.FeedOpened;
+import io.penstock.protocol.control.ControlRequest.OpenFeed;
+import io.penstock.protocol.control.ControlRequest.Seen;
+import io.penstock.rdma.LockedMemory;
+import io.penstock.rdma.ReadBuffer;
+import io.penstock.rdma.TransportException;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.kafka.common.errors.NetworkException;
+import org.jspecify.annotations.Nullable;
+
+/** Reads any number of one broker's partitions from its memory. */
+final class OneSidedReadLink implements ReadLink {
+  private static final int MIN_READ_BYTES = 16 << 10;
+  private static final int MAX_READ_BYTES = 1 << 20;
+
+  /** What all feeds together read into their buffers at a time on rdma. */
+  private static final int BUFFER_BYTES = 32 << 20;
+
+  /** A feed that opens among more does not read ahead, since each that does locks 3 MiB. */
+  private static final int MAX_FEEDS_READING_AHEAD = 16;
+
+  private final Session session;
+  private final Requests requests;
+  private final StatusTables tables;
+  private final Set<OneSidedFeed> feeds = new LinkedHashSet<>();
+  private final @Nullable ReadBuffer mappedViews;
+
+  /** Under a limit, what reading ahead locked could be missing for the next link. */
+  private final boolean mayLockMemory;
+
+  private @Nullable ProgressReports reports;
+  private boolean feedsClosed;
+
+  OneSidedReadLink(Session session) {
+    this.session = session;
+    requests = new Requests(session.control());
+    tables = new StatusTables(session, requests);
+    mayLockMemory = session.transport() == Transport.RDMA && !LockedMemory.current().binds();
+    mappedViews =
+        session.transport() == Transport.SHM ? session.endpoint().allocateReadBuffer(1) : null;
+  }
+
+  @Override
+  public Transport transport() {
+    return session.transport();
+  }
+
+  @Override
+  public Feed open(FeedRequest request, Runnable onNews) {
+    var feed = new OneSidedFeed(this, session, request, onNews);
+    feeds.add(feed);
+    Follower follower = request.follower();
+    requests.ask(
+        new OpenFeed(
+            request.topicId(),
+            request.partition().partition(),
+            request.leaderEpoch(),
+            follower == null ? -1 : follower.replicaId()),
+        FeedOpened.class,
+        feed::onOpened,
+        feed::onFailure);
+    return feed;
+  }
+
+  @Override
+  public void poll() {
+    session.enter();
+    try {
+      if (reports != null) {
+        reports.flush();
+      }
+      if (feedsClosed) {
+        feedsClosed = false;
+        session.control().flushReleases();
+      }
+      requests.dispatchReplies();
+      tables.refreshStale();
+      feeds.forEach(OneSidedFeed::tell);
+      if (hasStaleLeader()) {
+        throw session.fail(new NetworkException("The broker has stopped answering heartbeats"));
+      }
+    } catch (TransportException e) {
+      throw session.broken(e);
+    } finally {
+      session.leave();
+    }
+  }
+
+  @Override
+  public boolean armWakeup(Runnable wakeup) {
+    session.control().onWake(wakeup);
+    if (!session.tryEnter()) {
+      return false;
+    }
+    try {
+      if (requests.hasReplies() || hasStaleLeader() || (reports != null && !reports.flush())) {
+        return false;
+      }
+      List<Seen> seen = new ArrayList<>();
+      for (OneSidedFeed feed : feeds) {
+        if (feed.isStarved() && !feed.hasFailed()) {
+          feed.addSeen(seen);
+        }
+      }
+      session.control().await(seen);
+      return true;
+    } catch (TransportException e) {
+      throw session.broken(e);
+    } finally {
+      session.leave();
+    }
+  }
+
+  @Override
+  public void close() {
+    session.close();
+  }
+
+  Requests requests() {
+    return requests;
+  }
+
+  StatusTables tables() {
+    return tables;
+  }
+
+  SegmentBytes newBytes() {
+    if (mappedViews != null) {
+      return new SegmentBytes.Mapped(mappedViews);
+    }
+    boolean readsAhead = mayLockMemory && feeds.size() <= MAX_FEEDS_READING_AHEAD;
+    return new SegmentBytes.Copied(
+        () -> Math.clamp(BUFFER_BYTES / feeds.size(), MIN_READ_BYTES, MAX_READ_BYTES),
+        readsAhead ? new ReadAhead(session.endpoint()) : null);
+  }
+
+  void reportProgress(FeedRequest feed, long logEndOffset) {
+    session.enter();
+    try {
+      if (reports == null) {
+        reports = new ProgressReports(session, requests);
+      }
+      reports.report(feed, logEndOffset);
+    } catch (TransportException e) {
+      throw session.broken(e);
+    } finally {
+      session.leave();
+    }
+  }
+
+  void remove(OneSidedFeed feed, FeedRequest request) {
+    feeds.remove(feed);
+    feedsClosed = true;
+    if (reports != null) {
+      reports.forget(request);
+    }
+  }
+
+  /**
+   * The memory of a frozen broker says nothing new, just as that of an idle one does. So once the
+   * feeds have read all that they were granted, silence on the control connection ends the link.
+   */
+  private boolean hasStaleLeader() {
+    return session.control().isOverdue() && feeds.stream().allMatch(OneSidedFeed::isStarved);
+  }
+}

@@ -1,0 +1,67 @@
+package io.penstock.link.onesided;
+
+import io.penstock.link.FeedRequest;
+import io.penstock.link.FeedRequest.Follower;
+import io.penstock.protocol.control.ControlReply.Granted;
+import io.penstock.protocol.control.ControlRequest.OpenRing;
+import io.penstock.protocol.ring.Frame;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A follower's reports to its leader, written into a ring of their own. */
+final class ProgressReports {
+  private static final int RING_BYTES = 64 * 1024;
+
+  private final Frame frame = new Frame();
+
+  /** The latest report of each feed for which the ring had no room, or had not yet arrived. */
+  private final Map<FeedRequest, Long> heldBack = new LinkedHashMap<>();
+
+  private @Nullable RingWriter ring;
+
+  ProgressReports(Session session, Requests requests) {
+    requests.ask(
+        new OpenRing(RING_BYTES),
+        Granted.class,
+        granted -> ring = new RingWriter(session, granted),
+        failure -> {
+          throw session.fail(failure);
+        });
+  }
+
+  void report(FeedRequest feed, long logEndOffset) {
+    if (!heldBack.isEmpty() || !write(feed, logEndOffset)) {
+      heldBack.put(feed, logEndOffset);
+    }
+  }
+
+  void forget(FeedRequest feed) {
+    heldBack.remove(feed);
+  }
+
+  /** Sends what was held back and rings the doorbell. Returns false if the ring is too full. */
+  boolean flush() {
+    if (ring == null) {
+      return true;
+    }
+    if (!heldBack.isEmpty()) {
+      heldBack.entrySet().removeIf(report -> write(report.getKey(), report.getValue()));
+    }
+    ring.flush();
+    return heldBack.isEmpty();
+  }
+
+  private boolean write(FeedRequest feed, long logEndOffset) {
+    if (ring == null || !ring.hasRoom(Frame.HEADER_BYTES)) {
+      return false;
+    }
+    Follower follower = Objects.requireNonNull(feed.follower(), "only a follower reports");
+    frame.setPartition(feed.topicId(), feed.partition().partition(), feed.leaderEpoch());
+    frame.setProgress(follower.replicaId(), follower.brokerEpoch(), logEndOffset);
+    ring.put(frame.bytes(), 0, Frame.HEADER_BYTES);
+    ring.publish();
+    return true;
+  }
+}

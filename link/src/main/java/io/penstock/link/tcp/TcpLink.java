@@ -1,0 +1,70 @@
+package io.penstock.link.tcp;
+
+import io.penstock.link.Link;
+import io.penstock.link.Transport;
+import io.penstock.link.network.Connection;
+import io.penstock.link.network.Failures;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.kafka.common.errors.NetworkException;
+import org.jspecify.annotations.Nullable;
+
+/** What both directions share: the connection, and waking the user when a reply arrives. */
+abstract class TcpLink implements Link {
+  final Connection connection;
+  private final AtomicReference<@Nullable Runnable> wakeup = new AtomicReference<>();
+
+  TcpLink(Connection connection) {
+    this.connection = connection;
+    wakeAfter(connection.closed());
+  }
+
+  /** Whether polling now would achieve something. */
+  abstract boolean hasWork();
+
+  /** Wakes the user once a future is done. */
+  final void wakeAfter(CompletableFuture<?> future) {
+    var _ =
+        future.whenComplete(
+            (_, _) -> {
+              Runnable armed = wakeup.getAndSet(null);
+              if (armed != null) {
+                armed.run();
+              }
+            });
+  }
+
+  final void checkOpen() {
+    if (connection.closed().isDone()) {
+      throw new NetworkException("The connection to " + connection.remoteAddress() + " has ended");
+    }
+  }
+
+  static <R> R resultOf(CompletableFuture<R> done) {
+    if (done.isCompletedExceptionally()) {
+      throw Failures.unwrap(done.exceptionNow());
+    }
+    return done.resultNow();
+  }
+
+  @Override
+  public final Transport transport() {
+    return Transport.TCP;
+  }
+
+  @Override
+  public final boolean isPenstock() {
+    return connection.isPenstock();
+  }
+
+  @Override
+  public final boolean armWakeup(Runnable callback) {
+    wakeup.set(callback);
+    return !hasWork() && !connection.closed().isDone();
+  }
+
+  @Override
+  public final void close() {
+    connection.close();
+  }
+}
