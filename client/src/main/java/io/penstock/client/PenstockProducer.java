@@ -145,9 +145,11 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
       metrics.onRefused();
       plugins.onRefused(record, e, callback);
       return CompletableFuture.failedFuture(e);
-    } catch (RuntimeException e) {
+    } catch (Exception e) {
       metrics.onRefused();
-      plugins.onRefused(record, e, null);
+      if (record != null) {
+        plugins.onRefused(record, e, null);
+      }
       throw e;
     }
   }

@@ -126,7 +126,7 @@ final class Collector<K, V> implements RecordHandler {
         partition.retry();
         throw e;
       }
-    } catch (Error e) {
+    } catch (Throwable e) { // An error, or a checked exception from Kotlin or Scala.
       if (hasMoved || !records.isEmpty()) {
         return false;
       }

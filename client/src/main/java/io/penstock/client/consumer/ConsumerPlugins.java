@@ -77,7 +77,7 @@ final class ConsumerPlugins<K, V> implements AutoCloseable {
     for (int i = 0; i < interceptors.size(); i++) {
       try {
         records = interceptors.get(i).onConsume(records);
-      } catch (RuntimeException e) {
+      } catch (Exception e) {
         LOG.warn("An interceptor failed on consumed records", e);
       }
     }
@@ -88,7 +88,7 @@ final class ConsumerPlugins<K, V> implements AutoCloseable {
     for (int i = 0; i < interceptors.size(); i++) {
       try {
         interceptors.get(i).onCommit(offsets);
-      } catch (RuntimeException e) {
+      } catch (Exception e) {
         LOG.warn("An interceptor failed on a commit", e);
       }
     }

@@ -90,7 +90,7 @@ public final class Plugins<K, V> implements AutoCloseable {
     for (int i = 0; i < interceptors.size(); i++) {
       try {
         record = interceptors.get(i).onSend(record);
-      } catch (RuntimeException e) {
+      } catch (Exception e) {
         LOG.warn("An interceptor failed on a record for topic {}", original.topic(), e);
       }
     }
@@ -199,7 +199,7 @@ public final class Plugins<K, V> implements AutoCloseable {
         } else {
           interceptor.onAcknowledgement(metadata, failure);
         }
-      } catch (RuntimeException e) {
+      } catch (Exception e) {
         LOG.warn("An interceptor failed on an acknowledgement", e);
       }
     }

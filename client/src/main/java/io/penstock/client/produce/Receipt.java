@@ -101,7 +101,7 @@ final class Receipt implements Outcome {
     for (RecordFuture future : withCallbacks) {
       try {
         future.runCallback();
-      } catch (RuntimeException | Error e) {
+      } catch (Throwable e) { // Kotlin and Scala throw checked exceptions undeclared.
         LOG.error("A callback for {} failed", partition, e);
       }
     }

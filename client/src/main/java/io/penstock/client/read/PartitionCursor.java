@@ -247,7 +247,7 @@ public final class PartitionCursor implements AutoCloseable {
       }
       onDeliveryFailure(current, e, firstPosition, inHandler);
       return count;
-    } catch (Error e) {
+    } catch (Throwable e) { // An error, or a checked exception from Kotlin or Scala.
       // Whatever state that left the batch in, the next poll starts again from the position.
       dropFeed();
       throw e;

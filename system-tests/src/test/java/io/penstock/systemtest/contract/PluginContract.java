@@ -13,6 +13,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -23,6 +25,7 @@ import org.apache.kafka.clients.consumer.ConsumerInterceptor;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.Partitioner;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerInterceptor;
@@ -137,6 +140,99 @@ interface PluginContract {
 
     @Override
     public void close() {}
+  }
+
+  /** Throws checked exceptions without declaring them, as Kotlin and Scala do. */
+  final class Undeclared
+      implements ProducerInterceptor<String, String>,
+          ConsumerInterceptor<String, String>,
+          Deserializer<String> {
+    private int calls;
+
+    @SuppressWarnings("unchecked") // The cast is erased, which is the point.
+    static <T extends Exception> RuntimeException raise() throws T {
+      throw (T) new IOException("undeclared");
+    }
+
+    @Override
+    public ProducerRecord<String, String> onSend(ProducerRecord<String, String> record) {
+      throw raise();
+    }
+
+    @Override
+    public void onAcknowledgement(RecordMetadata metadata, Exception error) {
+      throw raise();
+    }
+
+    @Override
+    public ConsumerRecords<String, String> onConsume(ConsumerRecords<String, String> records) {
+      throw raise();
+    }
+
+    @Override
+    public void onCommit(Map<TopicPartition, OffsetAndMetadata> offsets) {
+      throw raise();
+    }
+
+    /** Fails once, at the third record. */
+    @Override
+    public String deserialize(String topic, byte[] bytes) {
+      if (++calls == 3) {
+        throw raise();
+      }
+      return new String(bytes, UTF_8);
+    }
+
+    @Override
+    public void configure(Map<String, ?> settings) {}
+
+    @Override
+    public void close() {}
+  }
+
+  @ContractTest
+  default void checkedExceptionOfACallbackLeavesTheProducerWorking(Fixture fixture) {
+    var record = new ProducerRecord<String, String>(fixture.partition().topic(), "value");
+    Producer<String, String> producer = fixture.producer();
+    Callback failing =
+        (_, _) -> {
+          throw Undeclared.raise();
+        };
+    assertThat(get(producer.send(record, failing)).offset()).isZero();
+    assertThat(get(producer.send(record, failing)).offset()).isOne();
+  }
+
+  @ContractTest
+  default void checkedExceptionsOfInterceptorsAreSkipped(Fixture fixture) {
+    TopicPartition partition = fixture.partition();
+    Object[] intercepted = {"interceptor.classes", Undeclared.class.getName()};
+    List<Long> heard = new CopyOnWriteArrayList<>();
+    var record = new ProducerRecord<String, String>(partition.topic(), "value");
+    get(fixture.producer(intercepted).send(record, (sent, _) -> heard.add(sent.offset())));
+    assertThat(heard).containsExactly(0L);
+
+    Consumer<String, String> consumer = fixture.member(intercepted);
+    consumer.assign(List.of(partition));
+    assertThat(pollValues(consumer, 1)).containsExactly("value");
+    consumer.commitSync();
+    assertThat(fixture.committed().get(partition).offset()).isOne();
+  }
+
+  @ContractTest
+  default void checkedExceptionOfADeserializerLosesNoRecord(Fixture fixture) {
+    TopicPartition partition = fixture.partition();
+    fixture.raw().produce(partition, batch("0", "1", "2", "3"));
+    Consumer<String, String> consumer =
+        fixture.reader(partition, "value.deserializer", Undeclared.class);
+    List<String> values = new ArrayList<>();
+    eventually()
+        .ignoreException(IOException.class)
+        .until(
+            () -> {
+              consumer.poll(BRIEFLY).forEach(record -> values.add(record.value()));
+              return values.contains("3");
+            });
+    assertThat(values).containsExactly("0", "1", "2", "3");
   }
 
   @ContractTest
