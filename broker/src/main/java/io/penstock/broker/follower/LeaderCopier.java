@@ -2,6 +2,7 @@ package io.penstock.broker.follower;
 
 import io.penstock.broker.partition.FollowedLog;
 import io.penstock.broker.replication.CopyBuffer;
+import io.penstock.broker.thread.Runner;
 import io.penstock.link.FeedRequest;
 import io.penstock.link.Links;
 import io.penstock.link.Parker;
@@ -32,7 +33,7 @@ final class LeaderCopier {
   private final Links links;
   private final long spinNs;
   private final Map<TopicPartition, FollowedLog> arrivals = new ConcurrentHashMap<>();
-  private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+  private final Runner thread;
   private volatile List<PartitionCopier> copiers = List.of();
   private volatile boolean closing;
 
@@ -40,16 +41,20 @@ final class LeaderCopier {
   private @Nullable Route<ReadLink> route;
   private @Nullable ReadLink link;
   private boolean warned;
+  private long lastWorkNs = System.nanoTime();
 
   private LeaderCopier(Node leader, FeedRequest.Follower self, Peers peers, long spinNs) {
     upstream = new Upstream(leader, peers.brokers(), self, parker);
     links = peers.links();
     this.spinNs = spinNs;
+    thread =
+        new Runner(
+            "penstock-follow-" + leader.id(), this::turn, this::onLinkFailure, this::disconnect);
   }
 
   static LeaderCopier start(Node leader, FeedRequest.Follower self, Peers peers, long spinNs) {
     LeaderCopier copier = new LeaderCopier(leader, self, peers, spinNs);
-    Thread.ofPlatform().name("penstock-follow-" + leader.id()).daemon().start(copier::run);
+    copier.thread.start();
     return copier;
   }
 
@@ -75,30 +80,22 @@ final class LeaderCopier {
   CompletableFuture<Void> stop() {
     closing = true;
     parker.run();
-    return stopped;
+    return thread.stopped();
   }
 
-  private void run() {
-    try {
-      long lastWorkNs = System.nanoTime();
-      while (!closing) {
-        long nowNs = System.nanoTime();
-        try {
-          if (poll(nowNs)) {
-            lastWorkNs = nowNs;
-          } else if (nowNs - lastWorkNs < spinNs) {
-            lendCore();
-          } else {
-            sleep(nowNs);
-          }
-        } catch (RuntimeException | Error e) { // Nothing would start another thread.
-          onLinkFailure(e);
-        }
-      }
-      disconnect();
-    } finally {
-      stopped.complete(null);
+  private boolean turn() {
+    if (closing) {
+      return false;
     }
+    long nowNs = System.nanoTime();
+    if (poll(nowNs)) {
+      lastWorkNs = nowNs;
+    } else if (nowNs - lastWorkNs < spinNs) {
+      lendCore();
+    } else {
+      sleep(nowNs);
+    }
+    return true;
   }
 
   private boolean poll(long nowNs) {

@@ -3,6 +3,7 @@ package io.penstock.broker.group;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.thread.Runner;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -45,8 +46,7 @@ final class CoordinatorThread implements AutoCloseable {
   private final Logs logs;
   private final GroupLimits limits;
   private final int writeTimeoutMs;
-  private final Thread thread =
-      Thread.ofPlatform().name("penstock-groups").daemon().unstarted(this::run);
+  private final Runner thread = new Runner("penstock-groups", this::turn, this::stopShards);
 
   /** Clients' events are counted against the limit. The others are one for each attached source. */
   private final Queue<Runnable> events = new ConcurrentLinkedQueue<>();
@@ -71,7 +71,7 @@ final class CoordinatorThread implements AutoCloseable {
   }
 
   void wake() {
-    LockSupport.unpark(thread);
+    thread.unpark();
   }
 
   /** Runs the event on the group's shard, or fails the reply with the reason why not. */
@@ -131,11 +131,7 @@ final class CoordinatorThread implements AutoCloseable {
   public void close() {
     closing = true;
     wake();
-    try {
-      thread.join();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+    thread.stopped().join();
   }
 
   private void enqueueForClient(CompletableFuture<?> reply, Runnable event) {
@@ -158,15 +154,20 @@ final class CoordinatorThread implements AutoCloseable {
     }
   }
 
-  private void run() {
+  private boolean turn() {
+    long deadlineMs = tryWork();
+    if (isFinished()) {
+      return false;
+    } else if (events.isEmpty()) {
+      LockSupport.parkNanos(this, TimeUnit.MILLISECONDS.toNanos(deadlineMs - nowMs()));
+    }
+    return true;
+  }
+
+  private void stopShards() {
     try {
-      for (long deadlineMs = tryTurn(); !isFinished(); deadlineMs = tryTurn()) {
-        if (events.isEmpty()) {
-          LockSupport.parkNanos(this, TimeUnit.MILLISECONDS.toNanos(deadlineMs - nowMs()));
-        }
-      }
-    } finally {
       terms.values().forEach(term -> term.runner().stop(Errors.NOT_COORDINATOR));
+    } finally {
       terms.clear();
       stopped = true;
       refuseLateEvents();
@@ -186,20 +187,20 @@ final class CoordinatorThread implements AutoCloseable {
     }
   }
 
-  /** Outlives any failure, since nothing would start another thread. */
-  private long tryTurn() {
+  /** Work that keeps failing must not keep the thread from finishing. */
+  private long tryWork() {
     ClusterImage followed = image;
-    try {
-      return turn();
-    } catch (RuntimeException | Error e) {
-      LOG.error("Unexpected failure on the group coordinator", e);
-      image = followed; // A newer one may be only half applied.
-      return nowMs() + RETRY_MS;
-    }
+    return Runner.attemptGet(
+        this::work,
+        failure -> {
+          LOG.error("Unexpected failure on the group coordinator", failure);
+          image = followed; // A newer one may be only half applied.
+          return nowMs() + RETRY_MS;
+        });
   }
 
   /** Does a bounded amount of work, and returns when there will be more. */
-  private long turn() {
+  private long work() {
     followImage();
     for (int i = 0; i < EVENTS_PER_TURN; i++) {
       Runnable event = events.poll();

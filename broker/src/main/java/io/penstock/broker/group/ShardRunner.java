@@ -1,5 +1,6 @@
 package io.penstock.broker.group;
 
+import io.penstock.broker.thread.Runner;
 import java.util.ArrayDeque;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -143,54 +144,57 @@ final class ShardRunner {
       waiting.add(new Waiting(event, refuse, step.nowMs + LOAD_PATIENCE_MS));
       return;
     }
+    Runner.attempt(() -> apply(step, event, refuse), bug -> onBug(bug, step, refuse));
+  }
+
+  private void apply(Step step, Event event, Consumer<ApiException> refuse) {
     try {
-      try {
-        event.run(shard, step);
-      } catch (ApiException refusal) {
-        refuse.accept(refusal);
-      }
-      writer.add(step);
-      step.records.forEach(shard::replay);
-    } catch (RuntimeException | Error bug) {
-      LOG.error(
-          "The groups of partition {} of the offsets topic broke a rule, so they are loaded again",
-          partition,
-          bug);
-      ApiException error = Errors.COORDINATOR_NOT_AVAILABLE.exception();
-      refuse.accept(error);
-      step.replies.forEach(reply -> reply.to().completeExceptionally(error));
-      reload(Errors.COORDINATOR_NOT_AVAILABLE, step.nowMs + RELOAD_DELAY_MS);
+      event.run(shard, step);
+    } catch (ApiException refusal) {
+      refuse.accept(refusal);
     }
+    writer.add(step);
+    step.records.forEach(shard::replay);
+  }
+
+  private void onBug(Throwable bug, Step step, Consumer<ApiException> refuse) {
+    LOG.error(
+        "The groups of partition {} of the offsets topic broke a rule, so they are loaded again",
+        partition,
+        bug);
+    ApiException error = Errors.COORDINATOR_NOT_AVAILABLE.exception();
+    refuse.accept(error);
+    step.replies.forEach(reply -> reply.to().completeExceptionally(error));
+    reload(Errors.COORDINATOR_NOT_AVAILABLE, step.nowMs + RELOAD_DELAY_MS);
   }
 
   private @Nullable Throwable write(long nowMs, long wallMs) {
-    try {
-      return writer.poll(nowMs, wallMs);
-    } catch (RuntimeException | Error e) { // Records may have left the backlog unwritten.
-      return e;
+    // Whatever it throws fails the write: records may have left the backlog unwritten.
+    return Runner.<@Nullable Throwable>attemptGet(
+        () -> writer.poll(nowMs, wallMs), failure -> failure);
+  }
+
+  private void replay(GroupRecordFormat.Encoded encoded) {
+    GroupRecord record = GroupRecordFormat.decode(encoded);
+    if (record != null) {
+      shard.replay(record);
     }
   }
 
+  /** Serving what could be read would silently rewind consumers. */
+  private OffsetsLog.@Nullable Progress onUnreadable(Throwable cause, Step step) {
+    LOG.error(
+        "Could not load partition {} of the offsets topic, so its groups are unavailable",
+        partition,
+        cause);
+    reload(Errors.COORDINATOR_NOT_AVAILABLE, step.nowMs + UNREADABLE_RETRY_MS);
+    return null;
+  }
+
   private void load(OffsetsLog.Reader from, Step step) {
-    OffsetsLog.Progress progress;
-    try {
-      progress =
-          from.read(
-              encoded -> {
-                GroupRecord record = GroupRecordFormat.decode(encoded);
-                if (record != null) {
-                  shard.replay(record);
-                }
-              });
-    } catch (RuntimeException | Error e) {
-      // Serving what could be read would silently rewind consumers.
-      LOG.error(
-          "Could not load partition {} of the offsets topic, so its groups are unavailable",
-          partition,
-          e);
-      reload(Errors.COORDINATOR_NOT_AVAILABLE, step.nowMs + UNREADABLE_RETRY_MS);
-      return;
-    }
+    var progress =
+        Runner.<OffsetsLog.@Nullable Progress>attemptGet(
+            () -> from.read(this::replay), cause -> onUnreadable(cause, step));
     if (progress == OffsetsLog.Progress.WAITING) {
       readAtMs = step.nowMs + retryMs;
       retryMs = Math.min(2 * retryMs, MAX_RETRY_MS);

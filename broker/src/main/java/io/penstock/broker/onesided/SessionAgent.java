@@ -1,5 +1,6 @@
 package io.penstock.broker.onesided;
 
+import io.penstock.broker.thread.Runner;
 import io.penstock.rdma.Poller;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -7,15 +8,12 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.LongUnaryOperator;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The thread that owns every session. It sleeps in the poller, where doorbells and device events
  * reach it. Its queue is bounded by the limit on each connection's unanswered requests.
  */
 final class SessionAgent implements Executor {
-  private static final Logger LOG = LoggerFactory.getLogger(SessionAgent.class);
   private static final int TASKS_PER_CYCLE = 64;
 
   private final Poller poller;
@@ -34,7 +32,7 @@ final class SessionAgent implements Executor {
    * @param last runs after the final task
    */
   void start(LongUnaryOperator timers, Runnable last) {
-    Thread.ofPlatform().name("penstock-sessions").daemon().start(() -> run(timers, last));
+    new Runner("penstock-sessions", () -> turn(timers), () -> finish(last)).start();
   }
 
   @Override
@@ -53,17 +51,18 @@ final class SessionAgent implements Executor {
     stopped.join();
   }
 
-  private void run(LongUnaryOperator timers, Runnable last) {
+  private boolean turn(LongUnaryOperator timers) {
+    if (stopping && tasks.isEmpty()) {
+      return false;
+    }
+    runTasks();
+    long sleepNs = timers.applyAsLong(System.nanoTime());
+    poller.poll(tasks.isEmpty() && !stopping ? sleepNs : 0);
+    return true;
+  }
+
+  private void finish(Runnable last) {
     try (poller) {
-      while (!stopping || !tasks.isEmpty()) {
-        try {
-          runTasks();
-          long sleepNs = timers.applyAsLong(System.nanoTime());
-          poller.poll(tasks.isEmpty() && !stopping ? sleepNs : 0);
-        } catch (RuntimeException | Error e) { // Nothing would start another thread.
-          LOG.error("Unexpected failure on the session agent", e);
-        }
-      }
       last.run();
     } finally {
       stopped.complete(null);

@@ -10,6 +10,7 @@ import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.FieldWriter;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.RecordFormat;
+import io.penstock.broker.thread.Runner;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,9 +53,13 @@ final class ControllerLoop implements AutoCloseable {
   private final BlockingQueue<Pending> queue = new LinkedBlockingQueue<>(MAX_QUEUED);
   private final Semaphore wakeUps = new Semaphore(0);
   private final Set<Integer> probing = ConcurrentHashMap.newKeySet();
-  private final Thread thread;
+  private final Runner thread;
   private volatile boolean running = true;
   private volatile int formerLeader = -1;
+
+  // Of the thread alone.
+  private final List<Pending> batch = new ArrayList<>();
+  private long waitNs;
 
   // Guarded by this. The image includes decisions that are not yet committed.
   private @Nullable Controller controller;
@@ -67,10 +72,7 @@ final class ControllerLoop implements AutoCloseable {
     this.images = images;
     this.lifelines = lifelines;
     this.thread =
-        Thread.ofPlatform()
-            .name("penstock-controller-" + config.nodeId())
-            .daemon()
-            .unstarted(this::run);
+        new Runner("penstock-controller-" + config.nodeId(), this::turn, this::onFailure, () -> {});
   }
 
   void start() {
@@ -119,44 +121,40 @@ final class ControllerLoop implements AutoCloseable {
   public void close() {
     running = false;
     thread.interrupt();
-    try {
-      thread.join();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+    thread.stopped().join();
     refuseQueued();
   }
 
-  private void run() {
-    long waitNs = 0;
-    while (running) {
-      List<Pending> batch = new ArrayList<>();
-      try {
-        if (wakeUps.tryAcquire(waitNs, TimeUnit.NANOSECONDS)) {
-          wakeUps.drainPermits();
-        }
-        Controller current = takeOverIfLeader();
-        if (current == null) {
-          refuseQueued();
-          waitNs = config.heartbeatIntervalNs();
-        } else {
-          boolean committed = step(current, batch);
-          waitNs = committed || !queue.isEmpty() ? 0 : config.controller().tickIntervalNs();
-        }
-      } catch (InterruptedException e) {
-        running = false;
-        resign(batch);
-      } catch (IOException | ExecutionException e) {
-        LOG.info("Could not commit a metadata change: {}", Failures.unwrap(e).toString());
-        resign(batch);
-        waitNs = config.retryNs();
-      } catch (RuntimeException | Error e) {
-        LOG.error("The controller failed, and starts again from what is committed", e);
-        batch.forEach(pending -> pending.outcome().completeExceptionally(e));
-        resign(batch);
-        waitNs = config.heartbeatIntervalNs();
+  private boolean turn() {
+    batch.clear();
+    try {
+      if (wakeUps.tryAcquire(waitNs, TimeUnit.NANOSECONDS)) {
+        wakeUps.drainPermits();
       }
+      Controller current = takeOverIfLeader();
+      if (current == null) {
+        refuseQueued();
+        waitNs = config.heartbeatIntervalNs();
+      } else {
+        boolean committed = step(current);
+        waitNs = committed || !queue.isEmpty() ? 0 : config.controller().tickIntervalNs();
+      }
+    } catch (InterruptedException e) {
+      running = false;
+      resign();
+    } catch (IOException | ExecutionException e) {
+      LOG.info("Could not commit a metadata change: {}", Failures.unwrap(e).toString());
+      resign();
+      waitNs = config.retryNs();
     }
+    return running;
+  }
+
+  private void onFailure(Throwable failure) {
+    LOG.error("The controller failed, and starts again from what is committed", failure);
+    batch.forEach(pending -> pending.outcome().completeExceptionally(failure));
+    resign();
+    waitNs = config.heartbeatIntervalNs();
   }
 
   private @Nullable Controller takeOverIfLeader() {
@@ -185,7 +183,7 @@ final class ControllerLoop implements AutoCloseable {
   }
 
   /** Returns whether anything was committed. */
-  private boolean step(Controller current, List<Pending> batch)
+  private boolean step(Controller current)
       throws IOException, ExecutionException, InterruptedException {
     List<Change> changes = new ArrayList<>();
     List<Reply.Outcome> outcomes = new ArrayList<>();
@@ -262,7 +260,7 @@ final class ControllerLoop implements AutoCloseable {
   }
 
   /** The controller's view may be ahead of the log, so it goes. Callers try again. */
-  private void resign(List<Pending> batch) {
+  private void resign() {
     synchronized (this) {
       controller = null;
     }

@@ -2,6 +2,7 @@ package io.penstock.broker.raft;
 
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataListener;
+import io.penstock.broker.thread.Runner;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -120,11 +121,10 @@ final class Images implements AutoCloseable {
       }
       current = next;
       for (MetadataListener listener : List.copyOf(listeners)) {
-        try {
-          listener.onImage(previous, next);
-        } catch (RuntimeException | Error e) {
-          LOG.error("A listener failed on metadata version {}", next.version(), e);
-        }
+        Runner.attempt(
+            () -> listener.onImage(previous, next),
+            failure ->
+                LOG.error("A listener failed on metadata version {}", next.version(), failure));
       }
       deliveredVersion = next.version();
     }

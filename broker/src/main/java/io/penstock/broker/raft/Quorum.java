@@ -1,13 +1,14 @@
 package io.penstock.broker.raft;
 
+import io.penstock.broker.thread.Runner;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.KafkaException;
 import org.apache.ratis.conf.Parameters;
 import org.jspecify.annotations.Nullable;
@@ -78,15 +79,16 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
     if (identity.isVoter() || node.hasStoredLog()) {
       node.openLog();
     }
-    long intervalNs = config.electionTimeoutNs();
-    var _ = scheduler.scheduleWithFixedDelay(this::tendLog, 0, intervalNs, TimeUnit.NANOSECONDS);
+    every(config.electionTimeoutNs(), "the check of the metadata log", this::tendLog);
     if (!config.standsAlone()) {
       new ImageFetcher(config, identity, node, images, link, scheduler, this::onFatal).start();
       images.addListener((_, _) -> scheduler.execute(this::keepLifelines));
-      var _ =
-          scheduler.scheduleWithFixedDelay(
-              this::tendPeers, 0, config.heartbeatIntervalNs(), TimeUnit.NANOSECONDS);
+      every(config.heartbeatIntervalNs(), "the check of the other brokers", this::tendPeers);
     }
+  }
+
+  private void every(long intervalNs, String name, Runnable work) {
+    Runner.every(scheduler, name, Duration.ZERO, Duration.ofNanos(intervalNs), work);
   }
 
   /** Sets what to run, on the session thread, when this broker's log gets a new leader. */
@@ -141,7 +143,7 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
         node.openLog();
         identity.markVoted();
       }
-    } catch (IOException | RuntimeException | Error e) {
+    } catch (IOException | RuntimeException e) {
       LOG.warn("Can't open the metadata log; will try again: {}", e.toString());
     }
   }
