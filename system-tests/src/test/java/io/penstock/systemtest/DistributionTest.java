@@ -44,6 +44,7 @@ class DistributionTest {
     assertThat(
             Stream.of(
                 "README.md",
+                "CHANGELOG.md",
                 "LICENSE",
                 "docs/operations.md",
                 "config/client.properties",

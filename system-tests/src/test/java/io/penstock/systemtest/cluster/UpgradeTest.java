@@ -3,6 +3,7 @@ package io.penstock.systemtest.cluster;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.client.Transport;
 import io.penstock.systemtest.harness.BrokerProcess;
 import io.penstock.systemtest.harness.Cluster;
@@ -68,6 +69,7 @@ class UpgradeTest {
             .release(release)
             .set("authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
             .set("super.users", "User:ANONYMOUS")
+            .set("log.cleaner.backoff.ms", 100)
             .start();
     Admin admin = broker.admin();
     fill(broker, admin);
@@ -82,6 +84,7 @@ class UpgradeTest {
 
       assertThat(contents(broker, admin)).isEqualTo(before);
       assertThat(survivor.send(record(PLAIN, RECORDS + 1)).get().offset()).isEqualTo(RECORDS + 1);
+      awaitTheNewestLevel(admin);
     }
   }
 
@@ -98,6 +101,7 @@ class UpgradeTest {
     workload.awaitProgress();
 
     for (BrokerProcess broker : cluster.brokers()) {
+      assertThat(level(operator.admin())).isLessThan(MetadataLevel.NEWEST);
       var state = new LeaderState(cluster, operator, broker);
       broker.stop();
       workload.awaitProgress();
@@ -106,6 +110,7 @@ class UpgradeTest {
       operator.awaitHealthy();
       workload.awaitProgress();
     }
+    awaitTheNewestLevel(operator.admin());
     Machine.await("one-sided reads").until(workload::readTransports, Set.of(Transport.SHM)::equals);
 
     // The new level's records must load, and fail over, beside the old ones.
@@ -115,6 +120,17 @@ class UpgradeTest {
     workload.finish();
     cluster.each(BrokerProcess::kill);
     workload.check(cluster.brokers().stream().map(BrokerProcess::dataFolder).toList());
+  }
+
+  private static void awaitTheNewestLevel(Admin admin) {
+    Machine.await("the newest metadata level").until(() -> level(admin) == MetadataLevel.NEWEST);
+  }
+
+  /** The first release names none. */
+  private static int level(Admin admin) throws Exception {
+    var features = admin.describeFeatures().featureMetadata().get().finalizedFeatures();
+    var level = features.get(MetadataLevel.FEATURE);
+    return level == null ? MetadataLevel.FIRST : level.maxVersionLevel();
   }
 
   /** Stores something of every kind that the release can. */
@@ -137,6 +153,7 @@ class UpgradeTest {
         }
       }
     }
+    Machine.await("a compaction").until(() -> read(broker, COMPACTED).size() < RECORDS);
     admin.deleteRecords(Map.of(CUT, RecordsToDelete.beforeOffset(TRIMMED))).all().get();
 
     Map<String, Object> member = broker.clientSettings(Transport.SHM);
