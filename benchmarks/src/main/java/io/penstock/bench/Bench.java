@@ -65,7 +65,9 @@ public final class Bench {
           "-Xms1g",
           "-Xmx6g",
           "-Xmn256m",
-          "-Dorg.slf4j.simpleLogger.defaultLogLevel=error");
+          "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
+          // It reports each topic that Kafka has yet to make, which the load waits for.
+          "-Dorg.slf4j.simpleLogger.log.org.apache.kafka.clients.admin=off");
 
   /** A broker flushes its logs once a minute, and thousands of them take a while. */
   private static final Duration UNTIL_FLUSHED = Duration.ofSeconds(80);

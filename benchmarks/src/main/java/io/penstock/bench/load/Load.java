@@ -6,6 +6,7 @@ import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
@@ -14,6 +15,10 @@ import org.HdrHistogram.Histogram;
 /** The load process: a {@link Job} on standard input, its {@link Samples} on standard output. */
 public final class Load {
   private static final Duration WARM_UP = Duration.ofSeconds(10);
+
+  /** Few records pass one at a time, so it takes this long to have both sides compiled. */
+  private static final Duration LATENCY_WARM_UP = Duration.ofSeconds(25);
+
   private static final Duration LATENCY_RUN = Duration.ofSeconds(3);
   private static final Duration IDLE_RUN = Duration.ofSeconds(20);
 
@@ -75,9 +80,9 @@ public final class Load {
       case BANDWIDTH ->
           repeat((topic, into) -> Bandwidth.measure((ZeroCopyDriver) driver, topic, count, into));
       case FAN_OUT -> repeat((topic, into) -> BrokerCost.fanOut(job, driver, topic, count, into));
-      case PING -> repeatLatency((topic, ns) -> Latency.ping(driver, topic, shape, ns));
-      case PACED -> repeatLatency((topic, ns) -> Latency.paced(driver, topic, ns));
-      case QUIET -> repeatLatency((topic, ns) -> Latency.quiet(driver, topic, shape, 2 * ns));
+      case PING -> repeatLatency(Latency::ping);
+      case PACED -> repeatLatency(Latency::paced);
+      case QUIET -> repeatLatency((latency, ns) -> latency.quiet(2 * ns));
       case IDLE -> {
         String topic = driver.createTopic();
         BrokerCost.idle(job, driver, topic, Duration.ofNanos(scaled(IDLE_RUN.toNanos())), samples);
@@ -91,10 +96,15 @@ public final class Load {
 
   /** Warms up for a time, since the compilers need as long for a fast subject as for a slow one. */
   private void repeat(BiConsumer<String, Samples> run) {
-    long warmNs = System.nanoTime() + scaled(WARM_UP.toNanos());
-    do {
-      onFreshTopic(topic -> run.accept(topic, Samples.empty()));
-    } while (System.nanoTime() - warmNs < 0);
+    var warmedNs = new AtomicLong();
+    while (warmedNs.get() < scaled(WARM_UP.toNanos())) {
+      onFreshTopic(
+          topic -> {
+            long startNs = System.nanoTime();
+            run.accept(topic, Samples.empty());
+            warmedNs.addAndGet(System.nanoTime() - startNs);
+          });
+    }
     for (int i = 0; i < job.runs(); i++) {
       onFreshTopic(topic -> run.accept(topic, samples));
     }
@@ -109,17 +119,19 @@ public final class Load {
     }
   }
 
-  private void repeatLatency(BiFunction<String, Long, Histogram> run) {
+  private void repeatLatency(BiFunction<Latency, Long, Histogram> run) {
     var all = new Histogram(3);
     long runNs = scaled(LATENCY_RUN.toNanos());
-    // Few records pass in a run, so it takes a longer warm-up to have both sides compiled.
-    onFreshTopic(topic -> Latency.ping(driver, topic, job.shape(), 3 * runNs));
-    repeat(
-        (fresh, into) -> {
-          Histogram histogram = run.apply(fresh, runNs);
-          Latency.addRun(histogram, into);
-          if (!samples.runs().isEmpty()) {
-            all.add(histogram);
+    onFreshTopic(
+        topic -> {
+          try (var latency = new Latency(driver, topic, job.shape())) {
+            latency.ping(scaled(LATENCY_WARM_UP.toNanos()));
+            var _ = run.apply(latency, runNs);
+            for (int i = 0; i < job.runs(); i++) {
+              Histogram histogram = run.apply(latency, runNs);
+              Latency.addRun(histogram, samples);
+              all.add(histogram);
+            }
           }
         });
     samples.latency().addAll(Latency.curve(all));
