@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.client.PenstockProducer;
 import io.penstock.client.Transport;
+import io.penstock.rdma.RdmaTest;
 import io.penstock.systemtest.harness.BrokerProcess;
 import io.penstock.systemtest.harness.Rig;
 import java.util.ArrayList;
@@ -36,6 +37,34 @@ class ProducerMemoryTest {
     BrokerProcess broker = start();
     flood(
         broker, broker.clientSettings(Transport.SHM), s -> new PenstockProducer<>(s, bytes, bytes));
+  }
+
+  /** Small enough for an emulated processor: the budget holds one record at a time. */
+  @Test
+  @RdmaTest
+  void rdmaProducersTakeTurns() throws Exception {
+    BrokerProcess broker = rig.broker().offer(Transport.RDMA);
+    broker.set("queued.max.request.bytes", 3_000_000).start();
+    broker.createTopic("large", 1, Map.of("max.message.bytes", "3000000"));
+    Map<String, Object> settings = new HashMap<>(broker.clientSettings(Transport.RDMA));
+    settings.put("max.request.size", 3_000_000);
+    var record = new ProducerRecord<byte[], byte[]>("large", new byte[2_500_000]);
+    List<Future<RecordMetadata>> sent = new ArrayList<>();
+    List<Producer<byte[], byte[]>> producers = new ArrayList<>();
+    for (int i = 0; i < 3; i++) {
+      producers.add(rig.own(new PenstockProducer<>(settings, bytes, bytes)));
+      producers.getLast().send(new ProducerRecord<>("large", new byte[1])).get();
+    }
+
+    producers.forEach(producer -> sent.add(producer.send(record)));
+
+    List<Long> offsets = new ArrayList<>();
+    for (var each : sent) {
+      offsets.add(each.get().offset());
+    }
+    producers.forEach(Producer::close); // The kernel's objects are counted when the test ends.
+    assertThat(offsets).containsExactlyInAnyOrder(3L, 4L, 5L);
+    assertThat(broker.log()).doesNotContain("wait for memory");
   }
 
   @Test
