@@ -15,5 +15,13 @@ public final class ApiSettings {
       Setting.ofInt(
           "fetch.max.bytes", 55 << 20, 1024, 1 << 30, "The most records in one Fetch response.");
 
+  public static final Setting<Integer> FETCH_SESSION_SLOTS =
+      Setting.ofInt(
+          "max.incremental.fetch.session.cache.slots",
+          1000,
+          0,
+          Integer.MAX_VALUE,
+          "The most fetch sessions, which also share an eighth of the heap. A client without one names all its partitions in each Fetch.");
+
   private ApiSettings() {}
 }

@@ -88,14 +88,13 @@ public final class KafkaApis implements AutoCloseable {
 
   private void registerRecords(Apis apis, Partitions partitions, DataFolder folder) {
     var access = new PartitionAccess(metadata, partitions, authorizer);
-    int fetchMaxBytes = settings.get(ApiSettings.FETCH_MAX_BYTES);
     apis.register(
         ApiKeys.INIT_PRODUCER_ID,
         InitProducerIdRequestData.class,
         new InitProducerIdHandler(metadata, authorizer));
     apis.register(ApiKeys.PRODUCE, ProduceRequestData.class, new ProduceHandler(access, workers));
     apis.register(
-        ApiKeys.FETCH, FetchRequestData.class, new FetchHandler(access, workers, fetchMaxBytes));
+        ApiKeys.FETCH, FetchRequestData.class, new FetchHandler(access, workers, settings));
     apis.register(
         ApiKeys.LIST_OFFSETS,
         ListOffsetsRequestData.class,

@@ -1,113 +1,164 @@
 package io.penstock.broker.api;
 
 import io.penstock.broker.network.Request;
-import io.penstock.broker.partition.Watch;
-import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.common.message.FetchRequestData;
-import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
-import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FetchResponseData.FetchableTopicResponse;
+import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+import org.jspecify.annotations.Nullable;
 
-/** A Fetch that waits for enough records. All of it runs on the connection's event loop. */
+/**
+ * A Fetch that waits for enough records. It reads only the due partitions of its session. All of it
+ * runs on the connection's event loop.
+ */
 final class LongPoll {
   private final Request<FetchRequestData> request;
-  private final ScheduledExecutorService eventLoop;
+  private final FetchSession session;
+  private final PartitionAccess access;
+  private final int minBytes;
   private final int maxBytes;
-  private final FetchResponseData response = new FetchResponseData();
-  private final List<PartitionFetch> fetches = new ArrayList<>();
   private final CompletableFuture<FetchResponseData> result = new CompletableFuture<>();
-  private final List<Watch> watches = new ArrayList<>();
-  private final AtomicBoolean woken = new AtomicBoolean();
+  private @Nullable Future<?> timer;
 
-  LongPoll(Request<FetchRequestData> request, PartitionAccess access, int maxBytes) {
+  /** What the due partitions had at their last reads. */
+  private long foundBytes;
+
+  LongPoll(
+      Request<FetchRequestData> request,
+      FetchSession session,
+      PartitionAccess access,
+      int maxBytes) {
     this.request = request;
-    this.eventLoop = request.connection().eventLoop();
+    this.session = session;
+    this.access = access;
     this.maxBytes = maxBytes;
-    for (FetchTopic topic : request.body().topics()) {
-      var results =
-          new FetchableTopicResponse().setTopic(topic.topic()).setTopicId(topic.topicId());
-      response.responses().add(results);
-      for (FetchPartition wanted : topic.partitions()) {
-        var fetch = new PartitionFetch(request, access, topic, wanted);
-        fetches.add(fetch);
-        results.partitions().add(fetch.result());
-      }
-    }
+    minBytes = Math.min(request.body().minBytes(), maxBytes);
   }
 
   CompletableFuture<FetchResponseData> start() {
     int maxWaitMs = request.body().maxWaitMs();
-    if (read() || maxWaitMs <= 0) {
-      finish();
+    session.takeChanged();
+    if (readDue() || maxWaitMs <= 0) {
+      answer();
+      stopWaiting();
       return result;
     }
-    Future<?> timer = eventLoop.schedule(() -> poll(true), maxWaitMs, TimeUnit.MILLISECONDS);
+    timer =
+        request.connection().eventLoop().schedule(this::expire, maxWaitMs, TimeUnit.MILLISECONDS);
     // Also runs when the connection closes and cancels the result.
-    var _ =
-        result.whenComplete(
-            (_, _) -> {
-              timer.cancel(false);
-              stopWatching();
-            });
-    poll(false);
+    var _ = result.whenComplete((_, _) -> stopWaiting());
+    releaseDue();
+    session.sleep(this::onWake);
     return result;
   }
 
-  private void poll(boolean expired) {
+  private void onWake() {
     if (result.isDone()) {
       return;
+    } else if (session.isClosed()) {
+      expire();
+      return;
     }
-    stopWatching();
-    // Watching begins before the read, so that no change falls between the two.
-    woken.set(false);
-    if (!expired) {
-      fetches.forEach(fetch -> fetch.watch(this::wake).ifPresent(watches::add));
+    boolean othersAreDue = !session.due().isEmpty();
+    List<PartitionFetch> changed = session.takeChanged();
+    // Reading the others again for every record would make a large fetch.min.bytes quadratic.
+    if (!othersAreDue || mayBeEnough(changed)) {
+      if (readDue()) {
+        answer();
+        return;
+      }
+      releaseDue();
     }
-    if (read() || expired) {
-      finish();
-    } else {
-      // A waiting Fetch must not keep deleted segments on disk.
-      fetches.forEach(PartitionFetch::release);
+    session.sleep(this::onWake);
+  }
+
+  private void expire() {
+    if (!result.isDone()) {
+      session.takeChanged();
+      readDue();
+      answer();
     }
   }
 
-  /** Runs on the data agent. */
-  private void wake() {
-    if (woken.compareAndSet(false, true) && request.connection().isOpen()) {
-      eventLoop.execute(() -> poll(false));
-    }
-  }
-
-  /** Reads every partition, and says whether that is reason to answer. */
-  private boolean read() {
-    int totalBytes = 0;
+  private boolean mayBeEnough(List<PartitionFetch> changed) {
     boolean urgent = false;
-    boolean anyToWaitFor = false;
-    for (PartitionFetch fetch : fetches) {
-      // The first batch goes out whatever its size, or the consumer would be stuck before it.
-      totalBytes += fetch.read(Math.max(0, maxBytes - totalBytes), totalBytes == 0);
+    for (PartitionFetch fetch : changed) {
+      foundBytes -= fetch.foundBytes();
+      fetch.read(request, access, maxBytes, true, true);
+      fetch.release();
+      foundBytes += fetch.foundBytes();
       urgent |= fetch.isUrgent();
-      anyToWaitFor |= fetch.isFound();
     }
-    return urgent || !anyToWaitFor || totalBytes >= Math.min(request.body().minBytes(), maxBytes);
+    return urgent || foundBytes >= minBytes;
   }
 
-  private void finish() {
-    fetches.forEach(fetch -> fetch.addLeaderHint(response));
-    if (!result.complete(response)) {
-      fetches.forEach(PartitionFetch::release);
+  /** Reads the due partitions, and says whether that is reason to answer. */
+  private boolean readDue() {
+    foundBytes = 0;
+    boolean urgent = false;
+    int missing = 0;
+    for (Iterator<PartitionFetch> due = session.due().iterator(); due.hasNext(); ) {
+      PartitionFetch fetch = due.next();
+      boolean watch = !session.isClosed() && (session.isKept() || foundBytes < minBytes);
+      // The first batch goes out whatever its size, or the consumer would be stuck before it.
+      fetch.read(request, access, (int) Math.max(0, maxBytes - foundBytes), foundBytes == 0, watch);
+      foundBytes += fetch.foundBytes();
+      urgent |= fetch.isUrgent();
+      missing += fetch.isFound() ? 0 : 1;
+      if (fetch.isQuiet()) {
+        fetch.takeNews();
+        due.remove();
+      }
     }
+    return urgent || missing == session.size() || foundBytes >= minBytes;
   }
 
-  private void stopWatching() {
-    watches.forEach(Watch::cancel);
-    watches.clear();
+  /** A waiting Fetch must not keep deleted segments on disk. */
+  private void releaseDue() {
+    session.due().forEach(PartitionFetch::release);
+  }
+
+  /**
+   * Answers with the last reads. They are all news to a full Fetch, which has been told nothing.
+   */
+  private void answer() {
+    var response = new FetchResponseData().setSessionId(session.id());
+    for (PartitionFetch fetch : List.copyOf(session.due())) {
+      if (fetch.foundBytes() > 0 && session.isKept()) {
+        session.sendToBack(fetch);
+      }
+      fetch.addLeaderHint(request, access, response);
+      PartitionData news = fetch.takeNews();
+      if (news != null) {
+        topicIn(response, fetch.key()).partitions().add(news);
+      }
+    }
+    result.complete(response);
+  }
+
+  private static FetchableTopicResponse topicIn(
+      FetchResponseData response, PartitionFetch.Key key) {
+    List<FetchableTopicResponse> topics = response.responses();
+    if (topics.isEmpty()
+        || !topics.getLast().topicId().equals(key.topicId())
+        || !topics.getLast().topic().equals(key.topic())) {
+      topics.add(new FetchableTopicResponse().setTopic(key.topic()).setTopicId(key.topicId()));
+    }
+    return topics.getLast();
+  }
+
+  private void stopWaiting() {
+    if (timer != null) {
+      timer.cancel(false);
+    }
+    session.stopSleeping();
+    if (!session.isKept()) {
+      session.close();
+    }
   }
 }

@@ -10,70 +10,99 @@ import io.penstock.broker.partition.ReadLimit;
 import io.penstock.broker.partition.Watch;
 import io.penstock.storage.EpochEnd;
 import io.penstock.storage.segment.LogSlice;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
+import java.util.function.Consumer;
 import org.apache.kafka.common.Node;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
-import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
 import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.requests.FetchRequest;
 import org.jspecify.annotations.Nullable;
 
-/** One partition of a Fetch, which is read again each time that the Fetch wakes. */
+/** One partition of a {@link FetchSession}: what the client asks of it, and has been told. */
 final class PartitionFetch {
   private static final short FIRST_VERSION_WITH_STORAGE_ERROR = 6;
-  private static final short FIRST_VERSION_WITH_IDS = 13;
   private static final short FIRST_VERSION_WITH_HINTS = 16;
   private static final long UNKNOWN_OFFSET = -1;
 
-  private final Request<FetchRequestData> request;
-  private final PartitionAccess access;
-  private final FetchPartition wanted;
-  private final int replicaId;
-  private final ReadLimit limit;
-  private final FetchResponseData.PartitionData result = new FetchResponseData.PartitionData();
-  private @Nullable TopicInfo topic;
-  private @Nullable Partition partition;
-  private boolean urgent;
-  private boolean begun;
-  private long knownWatermark;
+  /** A partition as a Fetch names it. Ordered, so that names which collide slow no hash map. */
+  record Key(Uuid topicId, String topic, int partition) implements Comparable<Key> {
+    private static final Comparator<Key> ORDER =
+        Comparator.comparing(Key::topicId)
+            .thenComparing(Key::topic)
+            .thenComparingInt(Key::partition);
 
-  PartitionFetch(
-      Request<FetchRequestData> request,
-      PartitionAccess access,
-      FetchTopic named,
-      FetchPartition wanted) {
-    this.request = request;
-    this.access = access;
-    this.wanted = wanted;
-    replicaId = FetchRequest.replicaId(request.body());
-    limit = replicaId >= 0 ? ReadLimit.LOG_END : ReadLimit.HIGH_WATERMARK;
-    knownWatermark = wanted.highWatermark();
-    result.setPartitionIndex(wanted.partition()).setRecords(MemoryRecords.EMPTY);
-    // Null tells a read_uncommitted consumer that the question does not arise.
-    result.setAbortedTransactions(request.body().isolationLevel() == 0 ? null : List.of());
-    try {
-      boolean byId = request.version() >= FIRST_VERSION_WITH_IDS;
-      topic = access.topic(request.connection(), right(), byId, named.topicId(), named.topic());
-      partition = access.partition(topic, wanted.partition());
-    } catch (ApiException e) {
-      fail(e);
-      // As in Kafka, a topic that is missing or forbidden does not cut short the wait for others.
-      urgent = topic != null && topic.partition(wanted.partition()) != null;
+    @Override
+    public int compareTo(Key other) {
+      return ORDER.compare(this, other);
     }
   }
 
-  FetchResponseData.PartitionData result() {
-    return result;
+  private final Key key;
+  private final boolean byId;
+  private final Runnable onChange;
+  private FetchPartition wanted;
+  private long turn;
+  private @Nullable Uuid topicId;
+  private @Nullable Partition partition;
+  private @Nullable Watch watch;
+
+  private long toldWatermark = UNKNOWN_OFFSET;
+  private long toldStart = UNKNOWN_OFFSET;
+
+  /** The watermark beyond which a follower should hear at once. */
+  private long knownWatermark;
+
+  /** Whether a follower has named the partition since the leader last heard its offset. */
+  private boolean unreported;
+
+  // The last read, until it is taken.
+  private @Nullable PartitionData result;
+  private int foundBytes;
+  private boolean atEnd;
+  private boolean urgent;
+
+  PartitionFetch(Key key, boolean byId, FetchPartition wanted, Consumer<PartitionFetch> onChange) {
+    this.key = key;
+    this.byId = byId;
+    this.wanted = wanted;
+    this.onChange = () -> onChange.accept(this);
+  }
+
+  Key key() {
+    return key;
+  }
+
+  long turn() {
+    return turn;
+  }
+
+  void setTurn(long newTurn) {
+    turn = newTurn;
+  }
+
+  /** Takes what a request says of the partition, which holds until another names it. */
+  void ask(FetchPartition next) {
+    wanted = next;
+    wanted.unknownTaggedFields().clear(); // The session's size does not count them.
+    knownWatermark = next.highWatermark();
+    unreported = true;
   }
 
   boolean isFound() {
     return partition != null;
+  }
+
+  /** The size of the records that the last read found. */
+  int foundBytes() {
+    return foundBytes;
   }
 
   /** Whether the client should hear of the last read now, however little it gave. */
@@ -81,49 +110,91 @@ final class PartitionFetch {
     return urgent;
   }
 
-  Optional<Watch> watch(Runnable callback) {
-    return Optional.ofNullable(partition).map(found -> found.watch(limit, callback));
+  /** Whether there is nothing to tell the client until the partition changes. */
+  boolean isQuiet() {
+    return atEnd && result != null && !isNews(result);
   }
 
-  /** Fills in the result, and returns the size of its records. */
-  int read(int maxBytes, boolean atLeastOneBatch) {
+  /**
+   * Looks at the partition afresh.
+   *
+   * @param watched whether to hear of its next change
+   */
+  void read(
+      Request<FetchRequestData> request,
+      PartitionAccess access,
+      int maxBytes,
+      boolean atLeastOneBatch,
+      boolean watched) {
     release();
-    if (topic == null || partition == null) {
-      return 0;
-    }
+    var data = new PartitionData().setPartitionIndex(key.partition());
+    data.setRecords(MemoryRecords.EMPTY);
+    // Null tells a read_uncommitted consumer that the question does not arise.
+    data.setAbortedTransactions(request.body().isolationLevel() == 0 ? null : List.of());
+    result = data;
+    foundBytes = 0;
+    atEnd = false;
     try {
-      if (begun) {
-        // The right may have been taken away during the wait.
-        access.require(request.connection(), right(), topic.name());
+      Partition source = find(request, access);
+      // Watching begins before the read, so that no change falls between the two.
+      if (watched && watch == null) {
+        watch = source.watch(limitOf(request), onChange);
       }
-      return readFrom(
-          partition, Math.clamp(wanted.partitionMaxBytes(), 0, maxBytes), atLeastOneBatch);
+      int limitBytes = Math.clamp(wanted.partitionMaxBytes(), 0, maxBytes);
+      readFrom(source, request, data, limitBytes, atLeastOneBatch);
     } catch (RuntimeException e) {
-      fail(e);
-      urgent = true;
-      return 0;
+      fail(data, e, request.version());
+      urgent |= isFound();
     }
   }
 
   /** Gives up the records of the last read. */
   void release() {
-    if (result.records() instanceof FileSlice slice) {
+    if (result != null && result.records() instanceof FileSlice slice) {
       slice.release();
-      result.setRecords(MemoryRecords.EMPTY);
+    }
+    result = null;
+  }
+
+  void unwatch() {
+    if (watch != null) {
+      watch.cancel();
+      watch = null;
     }
   }
 
-  void addLeaderHint(FetchResponseData response) {
-    if (topic == null || result.errorCode() == 0 || request.version() < FIRST_VERSION_WITH_HINTS) {
+  /** Takes the last read for a response, unless the client knows all that it says. */
+  @Nullable PartitionData takeNews() {
+    PartitionData data = result;
+    result = null;
+    foundBytes = 0;
+    urgent = false;
+    if (data == null || !isNews(data)) {
+      return null;
+    }
+    // After an error the client is told again of the first read that works.
+    toldWatermark = data.errorCode() == 0 ? data.highWatermark() : UNKNOWN_OFFSET;
+    toldStart = data.logStartOffset();
+    knownWatermark = data.highWatermark();
+    return data;
+  }
+
+  void addLeaderHint(
+      Request<FetchRequestData> request, PartitionAccess access, FetchResponseData response) {
+    PartitionData data = result;
+    if (topicId == null
+        || data == null
+        || data.errorCode() == 0
+        || request.version() < FIRST_VERSION_WITH_HINTS) {
       return;
     }
-    Errors error = Errors.forCode(result.errorCode());
+    Errors error = Errors.forCode(data.errorCode());
     access
-        .hint(request.connection(), error, topic.id(), wanted.partition())
+        .hint(request.connection(), error, topicId, key.partition())
         .ifPresent(
             hint -> {
               Node node = hint.node();
-              result.currentLeader().setLeaderId(node.id()).setLeaderEpoch(hint.leaderEpoch());
+              data.currentLeader().setLeaderId(node.id()).setLeaderEpoch(hint.leaderEpoch());
               if (response.nodeEndpoints().find(node.id()) == null) {
                 response
                     .nodeEndpoints()
@@ -137,40 +208,77 @@ final class PartitionFetch {
             });
   }
 
-  private int readFrom(Partition source, int maxBytes, boolean atLeastOneBatch) {
+  private boolean isNews(PartitionData data) {
+    return data.records().sizeInBytes() > 0
+        || data.errorCode() != 0
+        || data.divergingEpoch().epoch() >= 0
+        || data.highWatermark() != toldWatermark
+        || data.logStartOffset() != toldStart;
+  }
+
+  /** Done for every read, since rights are taken away and replicas are replaced. */
+  private Partition find(Request<FetchRequestData> request, PartitionAccess access) {
+    AclOperation right =
+        limitOf(request) == ReadLimit.LOG_END ? AclOperation.CLUSTER_ACTION : AclOperation.READ;
+    TopicInfo topic = null;
+    try {
+      topic = access.topic(request.connection(), right, byId, key.topicId(), key.topic());
+      topicId = topic.id();
+      Partition found = access.partition(topic, key.partition());
+      if (!found.equals(partition)) {
+        unwatch();
+        partition = found;
+      }
+      return found;
+    } catch (ApiException e) {
+      // As in Kafka, a topic that was missing or forbidden does not cut short the wait for others.
+      urgent |= isFound() || (topic != null && topic.partition(key.partition()) != null);
+      unwatch();
+      partition = null;
+      throw e;
+    }
+  }
+
+  private void readFrom(
+      Partition source,
+      Request<FetchRequestData> request,
+      PartitionData data,
+      int maxBytes,
+      boolean atLeastOneBatch) {
     PartitionStatus status = source.requireLeader(wanted.currentLeaderEpoch());
-    setMarks(status.highWatermark(), status.logStartOffset());
-    if (diverges(source, status)) {
+    setMarks(data, status.highWatermark(), status.logStartOffset());
+    if (diverges(source, status, data)) {
       urgent = true;
-      return 0;
+      return;
     }
     long offset = wanted.fetchOffset();
     if (offset < status.logStartOffset() || offset > source.log().endOffset()) {
       throw Errors.OFFSET_OUT_OF_RANGE.exception();
     }
-    if (replicaId >= 0) {
-      serveFollower(source, status);
+    ReadLimit limit = limitOf(request);
+    if (limit == ReadLimit.LOG_END) {
+      serveFollower(source, status, request.body());
     }
-    begun = true;
-    if (offset >= status.offset(limit)) {
-      return 0;
+    atEnd = offset >= status.offset(limit);
+    if (atEnd) {
+      return;
     }
     Fetched fetched = source.read(status.leaderEpoch(), offset, limit, maxBytes, atLeastOneBatch);
-    setMarks(fetched.highWatermark(), fetched.logStartOffset());
+    setMarks(data, fetched.highWatermark(), fetched.logStartOffset());
     LogSlice slice = fetched.records();
     if (slice.sizeBytes() == 0) {
       slice.close();
-      return 0;
+      return;
     }
-    result.setRecords(
+    data.setRecords(
         new FileSlice(slice.channel(), slice.position(), slice.sizeBytes(), slice::close));
+    foundBytes = slice.sizeBytes();
     // A read that stopped at a size limit or a segment's end would gain nothing by waiting.
     urgent |= slice.nextOffset() < status.offset(limit);
-    return slice.sizeBytes();
   }
 
   /** Whether the fetcher's log has taken another course than ours; if so the result says where. */
-  private boolean diverges(Partition source, PartitionStatus status) {
+  private boolean diverges(Partition source, PartitionStatus status, PartitionData data) {
     int lastEpoch = wanted.lastFetchedEpoch();
     if (lastEpoch < 0) {
       return false;
@@ -184,16 +292,17 @@ final class PartitionFetch {
     if (end.leaderEpoch() == lastEpoch && end.endOffset() >= wanted.fetchOffset()) {
       return false;
     }
-    result.divergingEpoch().setEpoch(end.leaderEpoch()).setEndOffset(end.endOffset());
+    data.divergingEpoch().setEpoch(end.leaderEpoch()).setEndOffset(end.endOffset());
     return true;
   }
 
-  private void serveFollower(Partition source, PartitionStatus status) {
-    if (!begun) {
+  private void serveFollower(Partition source, PartitionStatus status, FetchRequestData body) {
+    if (unreported) {
+      unreported = false;
       // The follower's own epoch, not ours: only that says which log it has compared with its own.
       source.onFollowerProgress(
-          replicaId,
-          request.body().replicaState().replicaEpoch(),
+          FetchRequest.replicaId(body),
+          body.replicaState().replicaEpoch(),
           wanted.currentLeaderEpoch(),
           wanted.fetchOffset());
     }
@@ -201,27 +310,26 @@ final class PartitionFetch {
     knownWatermark = Math.min(knownWatermark, status.highWatermark());
   }
 
-  private AclOperation right() {
-    return replicaId >= 0 ? AclOperation.CLUSTER_ACTION : AclOperation.READ;
+  private static ReadLimit limitOf(Request<FetchRequestData> request) {
+    boolean follower = FetchRequest.replicaId(request.body()) >= 0;
+    return follower ? ReadLimit.LOG_END : ReadLimit.HIGH_WATERMARK;
   }
 
-  private void setMarks(long highWatermark, long logStartOffset) {
+  private static void setMarks(PartitionData data, long highWatermark, long logStartOffset) {
     // With no transactions, every committed record is stable.
-    result
-        .setHighWatermark(highWatermark)
+    data.setHighWatermark(highWatermark)
         .setLastStableOffset(highWatermark)
         .setLogStartOffset(logStartOffset);
   }
 
-  private void fail(RuntimeException failure) {
+  private static void fail(PartitionData data, RuntimeException failure, short version) {
     Errors error = Outcomes.errorOf(failure).error();
-    if (error == Errors.KAFKA_STORAGE_ERROR
-        && request.version() < FIRST_VERSION_WITH_STORAGE_ERROR) {
+    if (error == Errors.KAFKA_STORAGE_ERROR && version < FIRST_VERSION_WITH_STORAGE_ERROR) {
       error = Errors.NOT_LEADER_OR_FOLLOWER;
     }
     if (error != Errors.OFFSET_OUT_OF_RANGE) {
-      setMarks(UNKNOWN_OFFSET, UNKNOWN_OFFSET);
+      setMarks(data, UNKNOWN_OFFSET, UNKNOWN_OFFSET);
     }
-    result.setErrorCode(error.code());
+    data.setErrorCode(error.code());
   }
 }

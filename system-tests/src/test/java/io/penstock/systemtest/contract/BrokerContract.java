@@ -6,4 +6,5 @@ interface BrokerContract
         GroupAdminContract,
         ProduceWireContract,
         FetchWireContract,
+        FetchSessionContract,
         GroupWireContract {}
