@@ -8,6 +8,7 @@ import io.penstock.protocol.ring.Frame;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.SequencedMap;
 import org.jspecify.annotations.Nullable;
 
 /** A follower's reports to its leader, written into a ring of their own. */
@@ -17,7 +18,7 @@ final class ProgressReports {
   private final Frame frame = new Frame();
 
   /** The latest report of each feed for which the ring had no room, or had not yet arrived. */
-  private final Map<FeedRequest, Long> heldBack = new LinkedHashMap<>();
+  private final SequencedMap<FeedRequest, Long> heldBack = new LinkedHashMap<>();
 
   private @Nullable RingWriter ring;
 
@@ -46,8 +47,12 @@ final class ProgressReports {
     if (ring == null) {
       return true;
     }
-    if (!heldBack.isEmpty()) {
-      heldBack.entrySet().removeIf(report -> write(report.getKey(), report.getValue()));
+    while (!heldBack.isEmpty()) {
+      Map.Entry<FeedRequest, Long> oldest = heldBack.firstEntry();
+      if (!write(oldest.getKey(), oldest.getValue())) {
+        break;
+      }
+      heldBack.remove(oldest.getKey());
     }
     ring.flush();
     return heldBack.isEmpty();
