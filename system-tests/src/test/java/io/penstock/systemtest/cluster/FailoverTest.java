@@ -96,7 +96,7 @@ class FailoverTest {
   }
 
   private void killAndKeepItsState(BrokerProcess victim) {
-    var state = new LeaderState(cluster, operator, victim);
+    var state = new LeaderState(cluster, operator, victim, cluster.clientSettings(Transport.SHM));
     kill(victim, "a broker");
     state.assertTakenOver();
     restartTheDead();

@@ -2,13 +2,13 @@ package io.penstock.systemtest.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.penstock.client.Transport;
 import io.penstock.systemtest.contract.RawClient;
 import io.penstock.systemtest.harness.BrokerProcess;
 import io.penstock.systemtest.harness.Cluster;
 import io.penstock.systemtest.harness.Machine;
 import java.time.Duration;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,12 +35,18 @@ final class LeaderState {
 
   private final Cluster cluster;
   private final Operator operator;
+  private final Map<String, Object> clientSettings;
   private final TopicPartition partition;
   private final long producerId;
   private final Map<ClientKind, String> groups = new EnumMap<>(ClientKind.class);
   private final Map<ClientKind, OffsetAndMetadata> commits = new EnumMap<>(ClientKind.class);
 
-  LeaderState(Cluster cluster, Operator operator, BrokerProcess leader) {
+  LeaderState(
+      Cluster cluster,
+      Operator operator,
+      BrokerProcess leader,
+      Map<String, Object> clientSettings) {
+    this.clientSettings = clientSettings;
     this.cluster = cluster;
     this.operator = operator;
     int id = leader.id();
@@ -95,7 +101,7 @@ final class LeaderState {
   }
 
   private Consumer<byte[], byte[]> join(ClientKind kind) {
-    Map<String, Object> settings = cluster.clientSettings(Transport.SHM);
+    Map<String, Object> settings = new HashMap<>(clientSettings);
     settings.put("group.id", groups.get(kind));
     settings.put("auto.offset.reset", "earliest");
     settings.put("enable.auto.commit", false);

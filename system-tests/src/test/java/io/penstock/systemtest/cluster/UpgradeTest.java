@@ -102,7 +102,7 @@ class UpgradeTest {
 
     for (BrokerProcess broker : cluster.brokers()) {
       assertThat(level(operator.admin())).isLessThan(MetadataLevel.NEWEST);
-      var state = new LeaderState(cluster, operator, broker);
+      var state = new LeaderState(cluster, operator, broker, settings);
       broker.stop();
       workload.awaitProgress();
       state.assertTakenOver();
