@@ -17,6 +17,7 @@ import io.penstock.protocol.control.ControlRequest;
 import io.penstock.protocol.control.ControlRequest.Await;
 import io.penstock.protocol.control.ControlRequest.Connect;
 import io.penstock.protocol.control.ControlRequest.Describe;
+import io.penstock.protocol.control.ControlRequest.GrantSummary;
 import io.penstock.protocol.control.ControlRequest.GrantTable;
 import io.penstock.protocol.control.ControlRequest.GrantWindow;
 import io.penstock.protocol.control.ControlRequest.Heartbeat;
@@ -66,7 +67,7 @@ final class Dispatcher {
     tickMs = Math.min(MAX_TICK_MS, heartbeatTimeoutMs / 4);
 
     var budget = new PinnedBudget(broker.settings(), LockedMemory.current());
-    var tables = new StatusTables(broker.partitions().agents());
+    var tables = new StatusTables();
     windows = new WindowCache(budget, broker.settings().get(WINDOW_BYTES));
     sessions =
         new Sessions(
@@ -80,7 +81,7 @@ final class Dispatcher {
     slots = new SlotGrants(broker.metadata(), broker.commits(), authorizer, agent);
 
     broker.partitions().addListener(tables);
-    revocations = new Revocations(agent, sessions, tables, broker.partitions());
+    revocations = new Revocations(agent, sessions, broker.partitions());
   }
 
   static Dispatcher start(Dependencies broker, Poller poller, Setbacks setbacks) {
@@ -98,7 +99,7 @@ final class Dispatcher {
       case Connect connect -> connect(connection, clientId, connect);
       case Describe describe -> onAgent(() -> describe(connection, describe));
       case ListHolders _ -> onAgent(() -> listHolders(connection));
-      case Await await -> heardFrom(connection).await(await.seen()).thenApply(_ -> new Done());
+      case Await await -> heardFrom(connection).await(await.seen());
       case Heartbeat beat when beat.releases().isEmpty() -> {
         heardFrom(connection);
         yield completedFuture(new Done());
@@ -106,6 +107,7 @@ final class Dispatcher {
       case Heartbeat beat -> inSession(connection, session -> release(session, beat));
       case OpenFeed open -> inSession(connection, session -> reads.openFeed(session, open));
       case GrantTable grant -> inSession(connection, session -> reads.grantTable(session, grant));
+      case GrantSummary _ -> inSession(connection, reads::grantSummary);
       case Locate locate -> inSession(connection, session -> reads.locate(session, locate));
       case GrantWindow grant -> inSession(connection, session -> reads.grantWindow(session, grant));
       case OpenRing open -> inSession(connection, session -> rings.open(session, open));

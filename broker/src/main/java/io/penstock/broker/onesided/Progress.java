@@ -3,14 +3,13 @@ package io.penstock.broker.onesided;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 
 /**
  * A number that grows as the broker changes a leased piece of memory, so that a client which has
- * gone to sleep on that memory can be woken. While nobody sleeps it costs one store and one load.
+ * gone to sleep on that memory can be woken. While nobody watches it costs one store and one load.
  */
 final class Progress {
-  private final Set<CompletableFuture<Void>> sleepers = new HashSet<>();
+  private final Set<Runnable> watches = new HashSet<>();
 
   // Each side writes its own field and then reads the other's, so no wake-up is lost.
   private volatile long value;
@@ -19,31 +18,30 @@ final class Progress {
   void advanceTo(long newValue) {
     value = newValue;
     if (watched) {
-      takeSleepers().forEach(sleeper -> sleeper.complete(null));
+      takeWatches().forEach(Runnable::run);
     }
   }
 
-  /** Completes {@code sleeper} once the number is beyond {@code seen}, or a little before. */
-  void watch(long seen, CompletableFuture<Void> sleeper) {
+  /** Runs {@code watch} once the number is beyond {@code seen}, or a little before. */
+  void watch(long seen, Runnable watch) {
     synchronized (this) {
-      sleepers.add(sleeper);
+      watches.add(watch);
       watched = true;
     }
     if (value > seen) {
-      sleeper.complete(null);
+      unwatch(watch);
+      watch.run();
     }
   }
 
-  @SuppressWarnings(
-      "CollectionUndefinedEquality") // A future is equal only to itself, as it should be here.
-  synchronized void unwatch(CompletableFuture<Void> sleeper) {
-    sleepers.remove(sleeper);
-    watched = !sleepers.isEmpty();
+  synchronized void unwatch(Runnable watch) {
+    watches.remove(watch);
+    watched = !watches.isEmpty();
   }
 
-  private synchronized List<CompletableFuture<Void>> takeSleepers() {
-    List<CompletableFuture<Void>> taken = List.copyOf(sleepers);
-    sleepers.clear();
+  private synchronized List<Runnable> takeWatches() {
+    List<Runnable> taken = List.copyOf(watches);
+    watches.clear();
     watched = false;
     return taken;
   }

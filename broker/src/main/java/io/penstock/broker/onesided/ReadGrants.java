@@ -15,7 +15,7 @@ import io.penstock.protocol.control.ControlRequest.GrantWindow;
 import io.penstock.protocol.control.ControlRequest.Locate;
 import io.penstock.protocol.control.ControlRequest.OpenFeed;
 import io.penstock.protocol.control.Opaque;
-import io.penstock.protocol.status.StatusEntry;
+import io.penstock.protocol.status.StatusLayout;
 import io.penstock.rdma.Region;
 import io.penstock.storage.LogPosition;
 import io.penstock.storage.log.Log;
@@ -65,27 +65,23 @@ final class ReadGrants {
     Partition partition = partitions.get(topic.id(), request.partition());
     partition.requireLeader(request.leaderEpoch());
 
-    StatusTable table = tables.tableFor(topic, request.partition());
-    Region region;
-    try {
-      region = table.join(session.tenant());
-    } catch (RuntimeException e) {
-      tables.closeIfUnused(table);
-      throw e;
-    }
-    var feed = new Feed(session, request, topic.name(), partition, table, region);
-    int lease = session.hold(feed);
-    tables.follow(partition, feed.entry());
-    return new FeedOpened(lease, table.id(), feed.entry().position());
+    var feed = new Feed(session, request, topic.name(), partition, tables.join(session));
+    return new FeedOpened(session.hold(feed), feed.entry.tableNumber(), feed.entry.position());
   }
 
   Granted grantTable(Session session, GrantTable request) {
-    Region region = session.lease(request.feed(), Feed.class).tableRegion;
+    Feed feed = session.lease(request.feed(), Feed.class);
+    return grantStatus(session, request.feed(), feed.entry.tableRegion());
+  }
+
+  Granted grantSummary(Session session) {
+    StatusTables.OfTenant own = tables.join(session);
+    return grantStatus(session, own.leaseOf(session), own.summary());
+  }
+
+  private static Granted grantStatus(Session session, int lease, Region region) {
     return new Granted(
-        request.feed(),
-        StatusEntry.VERSION,
-        (int) region.length(),
-        session.grant(request.feed(), region));
+        lease, StatusLayout.VERSION, (int) region.length(), session.grant(lease, region));
   }
 
   ControlReply.Window locate(Session session, Locate request) {
@@ -257,26 +253,21 @@ final class ReadGrants {
     private final OpenFeed request;
     private final String topic;
     private final Partition partition;
-    private final StatusTable table;
-    private final Region tableRegion;
+    private final StatusTables.OfTenant own;
+    private final StatusTable.Entry entry;
 
     Feed(
         Session session,
         OpenFeed request,
         String topic,
         Partition partition,
-        StatusTable table,
-        Region tableRegion) {
+        StatusTables.OfTenant own) {
       this.session = session;
       this.request = request;
       this.topic = topic;
       this.partition = partition;
-      this.table = table;
-      this.tableRegion = tableRegion;
-    }
-
-    StatusTable.Entry entry() {
-      return table.entry(request.partition());
+      this.own = own;
+      entry = own.follow(partition);
     }
 
     /** Every grant is checked anew, and is tied to the leader epoch that the feed began in. */
@@ -293,7 +284,7 @@ final class ReadGrants {
 
     @Override
     public Progress progress() {
-      return entry().progress();
+      return entry.progress();
     }
 
     @Override
@@ -303,8 +294,7 @@ final class ReadGrants {
 
     @Override
     public void close() {
-      table.leave(session.tenant());
-      tables.closeIfUnused(table);
+      own.unfollow(partition);
     }
   }
 }

@@ -15,20 +15,16 @@ import org.apache.kafka.common.resource.ResourcePattern;
 
 /**
  * Ends access when an ACL goes. Ending a session is enough on rdma. A mapping cannot be taken back,
- * even from a client that has long disconnected, so the topic also moves on to a new status table
- * and new segments.
+ * even from a client that has long disconnected, so the topic also moves on to new segments.
  */
 final class Revocations implements MetadataListener {
   private final Executor sessionAgent;
   private final Sessions sessions;
-  private final StatusTables tables;
   private final Partitions partitions;
 
-  Revocations(
-      Executor sessionAgent, Sessions sessions, StatusTables tables, Partitions partitions) {
+  Revocations(Executor sessionAgent, Sessions sessions, Partitions partitions) {
     this.sessionAgent = sessionAgent;
     this.sessions = sessions;
-    this.tables = tables;
     this.partitions = partitions;
   }
 
@@ -46,13 +42,7 @@ final class Revocations implements MetadataListener {
         partitions.all().stream()
             .filter(p -> changed.stream().anyMatch(acl -> guards(acl, p.topicPartition().topic())))
             .toList();
-    CompletableFuture.runAsync(
-            () -> {
-              sessions.endUnauthorized();
-              affected.stream().map(Partition::topicId).distinct().forEach(tables::retire);
-            },
-            sessionAgent)
-        .join();
+    CompletableFuture.runAsync(sessions::endUnauthorized, sessionAgent).join();
     affected.forEach(partition -> partition.log().rollBeforeNextAppend());
   }
 

@@ -30,14 +30,12 @@ final class Session {
   /** Changed by the session agent alone; the network thread reads it to {@link #await}. */
   private final Map<Integer, Lease> leases = new ConcurrentHashMap<>();
 
+  private final Watchlist watchlist = new Watchlist(leases);
   private final List<Lease.WithDoorbell> doorbells = new ArrayList<>();
   private int lastLease;
   private volatile boolean heard = true;
   private int silentTicks;
   private int recalledTicks;
-
-  /** The one wait in progress. Network thread only. */
-  private CompletableFuture<Void> sleeper = CompletableFuture.completedFuture(null);
 
   Session(Connection connection, String clientId, Tenant tenant, HostEndpoint endpoint) {
     this.connection = connection;
@@ -108,6 +106,7 @@ final class Session {
         doorbells.remove(doorbell);
       }
       if (lease != null) {
+        watchlist.forget(number, lease);
         lease.close();
       }
     }
@@ -144,27 +143,15 @@ final class Session {
     return recalledTicks;
   }
 
-  /** Completes when one of the leases moves on, or the next wait begins. Network thread. */
-  CompletableFuture<Void> await(List<Seen> seen) {
-    sleeper.complete(null);
-    var woken = new CompletableFuture<Void>();
-    sleeper = woken;
-    List<Progress> watched = new ArrayList<>();
-    for (int i = 0; i < seen.size() && !woken.isDone(); i++) {
-      Lease lease = leases.get(seen.get(i).lease());
-      Progress progress = lease == null ? null : lease.progress();
-      if (progress != null) {
-        watched.add(progress);
-        progress.watch(seen.get(i).progress(), woken);
-      }
-    }
-    // The data agent does the waking, and has better things to do than what follows.
-    return woken.thenRunAsync(() -> watched.forEach(p -> p.unwatch(woken)), connection.eventLoop());
+  /** Completes when a watched lease moves on, or the next wait begins. Network thread. */
+  CompletableFuture<ControlReply> await(List<Seen> seen) {
+    // A data agent does the waking, and has better things to do than what follows.
+    return watchlist.await(seen).thenApplyAsync(ControlReply.Moved::new, connection.eventLoop());
   }
 
   /** Drops the wait in progress. Network thread. */
   void stopWaiting() {
-    sleeper.complete(null);
+    watchlist.stopWaiting();
   }
 
   /** Any thread. */

@@ -1,121 +1,106 @@
 package io.penstock.broker.onesided;
 
+import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.PartitionStatus;
 import io.penstock.protocol.status.StatusEntry;
 import io.penstock.protocol.status.StatusEntry.Mark;
+import io.penstock.protocol.status.StatusLayout;
 import io.penstock.rdma.Access;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.SharedMemory;
 import java.nio.ByteBuffer;
-import java.util.HashMap;
-import java.util.Map;
-import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
 
-/** One topic's status table, exposed once to each tenant that has a feed in it. */
+/** One of a tenant's status tables. Its entries follow one partition after another. */
 final class StatusTable {
-  private record Exposure(Region region, int feeds) {}
+  /** Memory that the broker writes and one tenant reads. */
+  record Exposed(Tenant tenant, SharedMemory memory, ByteBuffer bytes, Region region) {
+    static Exposed allocate(Tenant tenant, int lengthBytes) {
+      var memory = SharedMemory.allocate("penstock-status", lengthBytes, Access.READ_ONLY);
+      try {
+        return new Exposed(tenant, memory, memory.segment().asByteBuffer(), tenant.expose(memory));
+      } catch (RuntimeException e) {
+        memory.close();
+        throw e;
+      }
+    }
 
-  private final long id;
-  private final Uuid topicId;
-  private final int firstPartition;
-  private final SharedMemory memory;
-  private final Entry[] entries;
-  private final Map<Tenant, Exposure> exposures = new HashMap<>();
-
-  /** Covers the partitions from {@code firstPartition}; those added later get another table. */
-  StatusTable(long id, Uuid topicId, int firstPartition, int count) {
-    this.id = id;
-    this.topicId = topicId;
-    this.firstPartition = firstPartition;
-    memory =
-        SharedMemory.allocate(
-            "penstock-status", (long) count * StatusEntry.BYTES, Access.READ_ONLY);
-    ByteBuffer bytes = memory.segment().asByteBuffer();
-    entries = new Entry[count];
-    for (int i = 0; i < count; i++) {
-      entries[i] = new Entry(bytes, i * StatusEntry.BYTES);
+    void close() {
+      tenant.withdraw(region);
+      memory.close();
     }
   }
 
-  long id() {
-    return id;
+  private final int number;
+  private final Exposed summary;
+  private final Exposed table;
+  private final @Nullable Entry[] entries = new Entry[StatusLayout.TABLE_ENTRIES];
+
+  StatusTable(int number, Exposed summary) {
+    this.number = number;
+    this.summary = summary;
+    table = Exposed.allocate(summary.tenant(), StatusLayout.TABLE_BYTES);
   }
 
-  Uuid topicId() {
-    return topicId;
+  Entry entry(int index) {
+    Entry entry = entries[index];
+    if (entry == null) {
+      entry = new Entry(index);
+      entries[index] = entry;
+    }
+    return entry;
   }
 
-  int firstPartition() {
-    return firstPartition;
-  }
-
-  int endPartition() {
-    return firstPartition + entries.length;
-  }
-
-  boolean covers(int partition) {
-    return partition >= firstPartition && partition < endPartition();
-  }
-
-  Entry entry(int partition) {
-    return entries[partition - firstPartition];
-  }
-
-  boolean owns(Entry entry) {
-    int index = entry.position / StatusEntry.BYTES;
-    return index < entries.length && entries[index].equals(entry);
-  }
-
-  /** Adds a feed of a tenant, and returns the tenant's region. */
-  Region join(Tenant tenant) {
-    Exposure exposure = exposures.get(tenant);
-    Region region = exposure == null ? tenant.expose(memory) : exposure.region();
-    exposures.put(tenant, new Exposure(region, exposure == null ? 1 : exposure.feeds() + 1));
-    return region;
-  }
-
-  void leave(Tenant tenant) {
-    exposures.computeIfPresent(
-        tenant,
-        (_, exposure) -> {
-          if (exposure.feeds() > 1) {
-            return new Exposure(exposure.region(), exposure.feeds() - 1);
-          }
-          tenant.withdraw(exposure.region());
-          return null;
-        });
-  }
-
-  boolean isUnused() {
-    return exposures.isEmpty();
-  }
-
-  /** Frees the memory, which the data agent must have stopped writing. */
+  /** Frees the memory. No entry may still follow a partition. */
   void close() {
-    memory.close();
+    table.close();
   }
 
-  /** A partition's entry. Only the data agent writes it. */
-  static final class Entry {
-    private final ByteBuffer table;
-    private final int position;
+  /**
+   * An entry. It outlives the partitions that it follows, so its sequence never repeats, and nor do
+   * its stamps. Its lock is contended only while the session agent changes what it follows.
+   */
+  final class Entry {
+    private final int index;
     private final StatusEntry value = new StatusEntry();
     private final Progress progress = new Progress();
+    private @Nullable Partition followed;
 
-    private Entry(ByteBuffer table, int position) {
-      this.table = table;
-      this.position = position;
+    private Entry(int index) {
+      this.index = index;
+    }
+
+    int tableNumber() {
+      return number;
+    }
+
+    Region tableRegion() {
+      return table.region();
     }
 
     int position() {
-      return position;
+      return StatusLayout.entryPosition(index);
     }
 
     Progress progress() {
       return progress;
     }
 
-    void publish(PartitionStatus status) {
+    /** The status is taken under the lock, or it could overwrite a newer one from the agent. */
+    synchronized void follow(Partition partition) {
+      followed = partition;
+      publish(partition, partition.status());
+    }
+
+    /** Returns once no agent is writing the entry. */
+    synchronized void stopFollowing() {
+      followed = null;
+    }
+
+    synchronized void publish(Partition partition, PartitionStatus status) {
+      if (!partition.equals(followed)) {
+        return;
+      }
       value.set(
           status.serving(), status.leaderEpoch(), status.generation(), status.logStartOffset());
       value.set(
@@ -125,17 +110,8 @@ final class StatusTable {
           status.highWatermarkPosition());
       value.set(
           Mark.LOG_END, status.logEndOffset(), status.logEndSegment(), status.logEndPosition());
-      publish();
-    }
-
-    /** Sends the readers away to open their feeds again. */
-    void publishNotServing() {
-      value.set(false, value.leaderEpoch(), value.generation(), value.logStartOffset());
-      publish();
-    }
-
-    private void publish() {
-      value.publishTo(table, position);
+      value.publishTo(table.bytes(), position());
+      StatusLayout.stamp(summary.bytes(), number, table.bytes(), index);
       progress.advanceTo(value.sequence());
     }
   }

@@ -1,108 +1,139 @@
 package io.penstock.broker.onesided;
 
-import io.penstock.broker.metadata.TopicInfo;
+import static io.penstock.protocol.status.StatusLayout.MAX_TABLES;
+import static io.penstock.protocol.status.StatusLayout.TABLE_ENTRIES;
+
 import io.penstock.broker.onesided.StatusTable.Entry;
-import io.penstock.broker.partition.DataAgent;
+import io.penstock.broker.onesided.StatusTable.Exposed;
 import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.PartitionListener;
 import io.penstock.broker.partition.PartitionStatus;
+import io.penstock.protocol.status.StatusLayout;
+import io.penstock.rdma.Region;
 import java.util.ArrayList;
-import java.util.Collection;
+import java.util.BitSet;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.common.Uuid;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /**
- * Keeps a status table for each topic that is being read one-sidedly, and none for the others. The
- * session agent makes and frees tables, and each partition's data agent writes its entry.
+ * Publishes to each tenant the status of the partitions that its sessions read, whatever their
+ * topics, and of no others. The session agent hands out entries, and the data agents write them.
  */
 final class StatusTables implements PartitionListener {
-  private final List<DataAgent> agents;
-  private final Map<Uuid, List<StatusTable>> tables = new HashMap<>();
-  private long lastId;
+  private final Map<Tenant, OfTenant> tenants = new HashMap<>();
 
-  /** By agent, and for that agent alone. */
-  private final List<IdentityHashMap<Partition, Entry>> published;
-
-  StatusTables(List<DataAgent> agents) {
-    this.agents = agents;
-    published = agents.stream().map(_ -> new IdentityHashMap<Partition, Entry>()).toList();
-  }
+  /** A partition has one entry for each tenant that reads it. */
+  private final Map<Partition, List<Entry>> published = new ConcurrentHashMap<>();
 
   @Override
   public void onStatus(Partition partition, PartitionStatus status) {
-    Entry entry = publishedBy(partition.agent()).get(partition);
-    if (entry != null) {
-      entry.publish(status);
-    }
-  }
-
-  /** The table for a partition of a topic. Follow with {@link #closeIfUnused} when done with it. */
-  StatusTable tableFor(TopicInfo topic, int partition) {
-    List<StatusTable> ofTopic = tables.getOrDefault(topic.id(), List.of());
-    int first = 0;
-    int end = topic.partitions().size();
-    for (StatusTable table : ofTopic) {
-      if (table.covers(partition)) {
-        return table;
-      } else if (table.endPartition() <= partition) {
-        first = Math.max(first, table.endPartition());
-      } else {
-        end = Math.min(end, table.firstPartition());
+    List<Entry> entries = published.get(partition);
+    if (entries != null) {
+      for (Entry entry : entries) {
+        entry.publish(partition, status);
       }
     }
-    var table = new StatusTable(++lastId, topic.id(), first, end - first);
-    tables.computeIfAbsent(topic.id(), _ -> new ArrayList<>()).add(table);
-    return table;
   }
 
-  /** Returns once the entry holds the partition's status, which it then goes on following. */
-  void follow(Partition partition, Entry entry) {
-    onDataAgent(
-        partition.agent(),
-        () -> {
-          publishedBy(partition.agent()).put(partition, entry);
-          entry.publish(partition.status());
-        });
+  /** The tables of a session's tenant, which then last at least as long as the session. */
+  OfTenant join(Session session) {
+    OfTenant tables = tenants.computeIfAbsent(session.tenant(), OfTenant::new);
+    if (!tables.readers.containsKey(session)) {
+      tables.readers.put(session, 0); // A refused lease is closed at once, and takes this back.
+      tables.readers.put(session, session.hold(new Reader(tables, session)));
+    }
+    return tables;
   }
 
-  /**
-   * Stops writing a topic's tables: on shm, someone who may no longer read them has them mapped.
-   */
-  void retire(Uuid topicId) {
-    List.copyOf(tables.getOrDefault(topicId, List.of())).forEach(this::retire);
-  }
+  private record Reader(OfTenant tables, Session session) implements Lease {
+    @Override
+    public long pinnedBytes() {
+      return 0;
+    }
 
-  void closeIfUnused(StatusTable table) {
-    if (table.isUnused()) {
-      retire(table);
-      table.close();
+    @Override
+    public void close() {
+      tables.readers.remove(session);
+      tables.closeIfUnused();
     }
   }
 
-  private void retire(StatusTable table) {
-    tables.computeIfPresent(
-        table.topicId(), (_, list) -> list.remove(table) && list.isEmpty() ? null : list);
-    for (DataAgent agent : agents) {
-      onDataAgent(
-          agent,
-          () -> {
-            Collection<Entry> entries = publishedBy(agent).values();
-            entries.stream().filter(table::owns).forEach(Entry::publishNotServing);
-            entries.removeIf(table::owns);
-          });
+  /** An entry's number among all of its tenant's, and how many feeds share it. */
+  private record Use(int slot, int feeds) {}
+
+  /** One tenant's tables and their summary. */
+  final class OfTenant {
+    private final Exposed summary;
+    private final List<StatusTable> tables = new ArrayList<>();
+    private final BitSet taken = new BitSet();
+    private final Map<Partition, Use> uses = new HashMap<>();
+
+    /** The lease of each session that has joined. */
+    private final Map<Session, Integer> readers = new HashMap<>();
+
+    private OfTenant(Tenant tenant) {
+      summary = Exposed.allocate(tenant, StatusLayout.SUMMARY_BYTES);
     }
-  }
 
-  private IdentityHashMap<Partition, Entry> publishedBy(DataAgent agent) {
-    return published.get(agent.index());
-  }
+    Region summary() {
+      return summary.region();
+    }
 
-  /** Waiting is brief, since the data agent never blocks. */
-  private static void onDataAgent(DataAgent dataAgent, Runnable task) {
-    CompletableFuture.runAsync(task, dataAgent).join();
+    int leaseOf(Session session) {
+      return Objects.requireNonNull(readers.get(session));
+    }
+
+    /** An entry that holds the partition's status until a matching {@link #unfollow}. */
+    Entry follow(Partition partition) {
+      Use use = uses.get(partition);
+      if (use != null) {
+        uses.put(partition, new Use(use.slot(), use.feeds() + 1));
+        return entry(use.slot());
+      }
+      // The lowest, so that partitions which are opened together lie together.
+      int slot = taken.nextClearBit(0);
+      if (slot == MAX_TABLES * TABLE_ENTRIES) {
+        throw Refusal.exhausted("a principal may read at most " + slot + " partitions of a broker");
+      } else if (slot == tables.size() * TABLE_ENTRIES) {
+        tables.add(new StatusTable(tables.size(), summary));
+      }
+      taken.set(slot);
+      uses.put(partition, new Use(slot, 1));
+      Entry entry = entry(slot);
+      // Listed before the status is read, or a change between the two would be missed.
+      published.computeIfAbsent(partition, _ -> new CopyOnWriteArrayList<>()).add(entry);
+      entry.follow(partition);
+      return entry;
+    }
+
+    void unfollow(Partition partition) {
+      Use use = Objects.requireNonNull(uses.remove(partition));
+      if (use.feeds() > 1) {
+        uses.put(partition, new Use(use.slot(), use.feeds() - 1));
+        return;
+      }
+      Entry entry = entry(use.slot());
+      entry.stopFollowing();
+      published.computeIfPresent(
+          partition, (_, entries) -> entries.remove(entry) && entries.isEmpty() ? null : entries);
+      taken.clear(use.slot());
+      closeIfUnused();
+    }
+
+    private Entry entry(int slot) {
+      return tables.get(slot / TABLE_ENTRIES).entry(slot % TABLE_ENTRIES);
+    }
+
+    private void closeIfUnused() {
+      if (readers.isEmpty() && uses.isEmpty()) {
+        tenants.remove(summary.tenant());
+        tables.forEach(StatusTable::close);
+        summary.close();
+      }
+    }
   }
 }

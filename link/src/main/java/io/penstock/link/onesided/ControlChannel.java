@@ -7,6 +7,7 @@ import io.penstock.link.wire.ErrorCodes;
 import io.penstock.protocol.control.ControlCodec;
 import io.penstock.protocol.control.ControlReply;
 import io.penstock.protocol.control.ControlReply.Done;
+import io.penstock.protocol.control.ControlReply.Moved;
 import io.penstock.protocol.control.ControlReply.Refused;
 import io.penstock.protocol.control.ControlRequest;
 import io.penstock.protocol.control.ControlRequest.Await;
@@ -104,18 +105,26 @@ public final class ControlChannel {
       return;
     }
     awaited.set(seen);
-    connection
-        .send(
-            Connection.CONTROL_API_KEY,
-            ControlCodec.VERSION,
-            ControlCodec.encode(new Await(seen)),
-            Connection.NO_TIMEOUT)
+    sendAwait(seen)
         .thenRun(
             () -> {
               if (awaited.compareAndSet(seen, null)) {
                 wake();
               }
             });
+  }
+
+  /** Adds to the leases that the broker watches, and completes when any of those has moved on. */
+  CompletableFuture<Moved> watch(List<Seen> seen) {
+    return sendAwait(seen).thenApply(body -> expect(body, Moved.class));
+  }
+
+  private CompletableFuture<ByteBuffer> sendAwait(List<Seen> seen) {
+    return connection.send(
+        Connection.CONTROL_API_KEY,
+        ControlCodec.VERSION,
+        ControlCodec.encode(new Await(seen)),
+        Connection.NO_TIMEOUT);
   }
 
   private void beat() {

@@ -33,13 +33,16 @@ final class LogWalk {
     this.bytes = bytes;
     this.mark = mark;
     nextOffset = offset;
-    relocate();
   }
 
   /** Moves to the next batch, if {@code status} allows it and its bytes have been granted. */
   boolean next(StatusEntry status) {
     position += sizeBytes;
     sizeBytes = 0;
+    // A partition that stays quiet needs no window, and so no mapping and no pinned memory.
+    if (!located && !windows.isAsking() && status.offset(mark) != nextOffset) {
+      relocate();
+    }
     // A status older than the grant describes other files; a newer one voids the grant.
     if (!located || status.generation() < windows.generation()) {
       return false;

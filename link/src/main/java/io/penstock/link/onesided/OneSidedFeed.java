@@ -2,14 +2,11 @@ package io.penstock.link.onesided;
 
 import io.penstock.link.Feed;
 import io.penstock.link.FeedRequest;
-import io.penstock.link.Transport;
 import io.penstock.protocol.control.ControlReply.FeedOpened;
-import io.penstock.protocol.control.ControlRequest.Seen;
 import io.penstock.protocol.status.StatusEntry;
 import io.penstock.protocol.status.StatusEntry.Mark;
 import io.penstock.rdma.TransportException;
 import java.nio.ByteBuffer;
-import java.util.List;
 import java.util.Objects;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
@@ -20,9 +17,9 @@ import org.jspecify.annotations.Nullable;
  * One partition, read from the broker's memory. No Fetch is there to check the reader, so the feed
  * checks the status entry itself: who leads, in which epoch, and where the log starts.
  */
-final class OneSidedFeed implements Feed {
+final class OneSidedFeed implements Feed, StatusTables.Reader {
   /** What the feed has once the broker has opened it. */
-  private record Opened(FeedOpened lease, StatusTables.Table table, LogWalk walk) {}
+  private record Opened(StatusTables.Entry entry, Watches.Watch watch, LogWalk walk) {}
 
   private final OneSidedReadLink link;
   private final Session session;
@@ -32,14 +29,18 @@ final class OneSidedFeed implements Feed {
 
   private @Nullable Opened opened;
   private @Nullable KafkaException failure;
+
+  /** The status that the user has acted on or been told of; -1 until the table has arrived. */
+  private long knownSequence = -1;
+
   private boolean hasBatch;
   private boolean closed;
 
   OneSidedFeed(OneSidedReadLink link, Session session, FeedRequest request, Runnable onNews) {
-    this.onNews = onNews;
     this.link = link;
     this.session = session;
     this.request = request;
+    this.onNews = onNews;
   }
 
   void onOpened(FeedOpened lease) {
@@ -48,14 +49,27 @@ final class OneSidedFeed implements Feed {
       return;
     }
     Mark mark = request.follower() == null ? Mark.HIGH_WATERMARK : Mark.LOG_END;
-    StatusTables.Table table = link.tables().join(lease);
-    var windows = new Windows(session, link.requests(), lease.lease(), this::onFailure);
+    StatusTables.Entry entry = link.tables().join(lease, this);
+    var windows = new Windows(session, link.requests(), lease.lease(), onNews, this::onFailure);
     opened =
-        new Opened(lease, table, new LogWalk(windows, link.newBytes(), mark, request.offset()));
+        new Opened(
+            entry,
+            link.watches().add(lease.lease(), entry::suspect),
+            new LogWalk(windows, link.newBytes(), mark, request.offset()));
   }
 
   void onFailure(KafkaException cause) {
     failure = cause;
+    onNews.run();
+  }
+
+  @Override
+  public void visit(ByteBuffer memory, int position) {
+    status.readFrom(memory, position);
+    if (status.sequence() != knownSequence) {
+      knownSequence = status.sequence();
+      onNews.run();
+    }
   }
 
   @Override
@@ -66,7 +80,7 @@ final class OneSidedFeed implements Feed {
       if (failure != null) {
         throw failure;
       }
-      if (opened != null) {
+      if (opened != null && knownSequence >= 0) {
         setHasBatch(advance(opened));
       }
       return hasBatch;
@@ -139,10 +153,11 @@ final class OneSidedFeed implements Feed {
     try {
       closed = true;
       setHasBatch(false);
-      link.remove(this, request);
+      link.remove(request);
       if (opened != null) {
         opened.walk().close();
-        opened.table().leave(opened.lease().lease());
+        opened.watch().close();
+        opened.entry().close();
         opened = null;
       }
     } catch (TransportException e) {
@@ -152,30 +167,13 @@ final class OneSidedFeed implements Feed {
     }
   }
 
-  /** Whether the user has drained the feed, and so is waiting for more. */
-  boolean isStarved() {
-    return !hasBatch;
-  }
-
-  void tell() {
-    onNews.run();
-  }
-
-  boolean hasFailed() {
-    return failure != null;
-  }
-
-  /** Adds the status that the feed has acted on, if it has seen any. */
-  void addSeen(List<Seen> seen) {
-    if (opened != null) {
-      seen.add(new Seen(opened.lease().lease(), status.sequence()));
-    }
-  }
-
   private boolean advance(Opened opened) {
     LogWalk walk = opened.walk();
+    opened.watch().cancel();
+    opened.entry().readIfMapped(status);
+    knownSequence = status.sequence();
     boolean found = false;
-    if (readStatus(opened)) {
+    if (checkStatus()) {
       if (walk.nextOffset() < status.logStartOffset()) {
         throw new OffsetOutOfRangeException(
             "Offset %d of %s has been deleted; the log starts at %d"
@@ -184,14 +182,13 @@ final class OneSidedFeed implements Feed {
       found = walk.next(status);
     }
     if (!found) {
-      opened.table().markStale();
+      opened.watch().waitBeyond(knownSequence);
     }
     return found;
   }
 
   /** Returns false until the first status has arrived. */
-  private boolean readStatus(Opened opened) {
-    opened.table().read(opened.lease().entryPosition(), status);
+  private boolean checkStatus() {
     if (status.sequence() == 0) {
       return false;
     }
@@ -209,8 +206,8 @@ final class OneSidedFeed implements Feed {
   private void confirmLeader(Opened opened) {
     session.enter();
     try {
-      opened.table().refresh();
-      readStatus(opened);
+      opened.entry().readNow(status);
+      checkStatus();
     } catch (TransportException e) {
       throw session.broken(e);
     } finally {
@@ -219,10 +216,10 @@ final class OneSidedFeed implements Feed {
   }
 
   private void setHasBatch(boolean value) {
-    if (hasBatch != value && session.transport() == Transport.SHM) {
-      session.lendViews(value ? 1 : -1);
+    if (hasBatch != value) {
+      hasBatch = value;
+      link.countBatches(value ? 1 : -1);
     }
-    hasBatch = value;
   }
 
   private LogWalk walk() {

@@ -7,14 +7,9 @@ import io.penstock.link.ReadLink;
 import io.penstock.link.Transport;
 import io.penstock.protocol.control.ControlReply.FeedOpened;
 import io.penstock.protocol.control.ControlRequest.OpenFeed;
-import io.penstock.protocol.control.ControlRequest.Seen;
 import io.penstock.rdma.LockedMemory;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.rdma.TransportException;
-import java.util.ArrayList;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
 import org.apache.kafka.common.errors.NetworkException;
 import org.jspecify.annotations.Nullable;
 
@@ -32,19 +27,22 @@ final class OneSidedReadLink implements ReadLink {
   private final Session session;
   private final Requests requests;
   private final StatusTables tables;
-  private final Set<OneSidedFeed> feeds = new LinkedHashSet<>();
+  private final Watches watches;
   private final @Nullable ReadBuffer mappedViews;
 
   /** Under a limit, what reading ahead locked could be missing for the next link. */
   private final boolean mayLockMemory;
 
   private @Nullable ProgressReports reports;
+  private int feeds;
+  private int feedsWithBatch;
   private boolean feedsClosed;
 
   OneSidedReadLink(Session session) {
     this.session = session;
     requests = new Requests(session.control());
     tables = new StatusTables(session, requests);
+    watches = new Watches(session.control());
     mayLockMemory = session.transport() == Transport.RDMA && !LockedMemory.current().binds();
     mappedViews =
         session.transport() == Transport.SHM ? session.endpoint().allocateReadBuffer(1) : null;
@@ -58,7 +56,7 @@ final class OneSidedReadLink implements ReadLink {
   @Override
   public Feed open(FeedRequest request, Runnable onNews) {
     var feed = new OneSidedFeed(this, session, request, onNews);
-    feeds.add(feed);
+    feeds++;
     Follower follower = request.follower();
     requests.ask(
         new OpenFeed(
@@ -84,8 +82,11 @@ final class OneSidedReadLink implements ReadLink {
         session.control().flushReleases();
       }
       requests.dispatchReplies();
-      tables.refreshStale();
-      feeds.forEach(OneSidedFeed::tell);
+      watches.dispatchAnswers();
+      // On rdma a look is a round trip, which can wait until some feed has run out.
+      if (feedsWithBatch < feeds) {
+        tables.refresh();
+      }
       if (hasStaleLeader()) {
         throw session.fail(new NetworkException("The broker has stopped answering heartbeats"));
       }
@@ -106,14 +107,7 @@ final class OneSidedReadLink implements ReadLink {
       if (requests.hasReplies() || hasStaleLeader() || (reports != null && !reports.flush())) {
         return false;
       }
-      List<Seen> seen = new ArrayList<>();
-      for (OneSidedFeed feed : feeds) {
-        if (feed.isStarved() && !feed.hasFailed()) {
-          feed.addSeen(seen);
-        }
-      }
-      session.control().await(seen);
-      return true;
+      return watches.arm();
     } catch (TransportException e) {
       throw session.broken(e);
     } finally {
@@ -134,13 +128,25 @@ final class OneSidedReadLink implements ReadLink {
     return tables;
   }
 
+  Watches watches() {
+    return watches;
+  }
+
+  /** Counts the feeds that have got a batch (positive) or left one (negative). */
+  void countBatches(int count) {
+    feedsWithBatch += count;
+    if (mappedViews != null) {
+      session.lendViews(count);
+    }
+  }
+
   SegmentBytes newBytes() {
     if (mappedViews != null) {
       return new SegmentBytes.Mapped(mappedViews);
     }
-    boolean readsAhead = mayLockMemory && feeds.size() <= MAX_FEEDS_READING_AHEAD;
+    boolean readsAhead = mayLockMemory && feeds <= MAX_FEEDS_READING_AHEAD;
     return new SegmentBytes.Copied(
-        () -> Math.clamp(BUFFER_BYTES / feeds.size(), MIN_READ_BYTES, MAX_READ_BYTES),
+        () -> Math.clamp(BUFFER_BYTES / feeds, MIN_READ_BYTES, MAX_READ_BYTES),
         readsAhead ? new ReadAhead(session.endpoint()) : null);
   }
 
@@ -158,8 +164,8 @@ final class OneSidedReadLink implements ReadLink {
     }
   }
 
-  void remove(OneSidedFeed feed, FeedRequest request) {
-    feeds.remove(feed);
+  void remove(FeedRequest request) {
+    feeds--;
     feedsClosed = true;
     if (reports != null) {
       reports.forget(request);
@@ -171,6 +177,6 @@ final class OneSidedReadLink implements ReadLink {
    * feeds have read all that they were granted, silence on the control connection ends the link.
    */
   private boolean hasStaleLeader() {
-    return session.control().isOverdue() && feeds.stream().allMatch(OneSidedFeed::isStarved);
+    return session.control().isOverdue() && feedsWithBatch == 0;
   }
 }

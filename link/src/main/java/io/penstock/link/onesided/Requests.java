@@ -11,8 +11,8 @@ import org.apache.kafka.common.KafkaException;
 
 /** Sends a read link's requests, and runs what follows from each reply on the link's own thread. */
 final class Requests {
-  /** On shm each grant waits in a socket until it is attached, and that socket has little room. */
-  private static final int MAX_OUTSTANDING = 32;
+  /** On shm each grant is a descriptor that waits in a socket until it is attached. */
+  private static final int MAX_OUTSTANDING = 128;
 
   private final ControlChannel control;
   private final Queue<Runnable> unsent = new ArrayDeque<>();

@@ -1,132 +1,263 @@
 package io.penstock.link.onesided;
 
+import static io.penstock.protocol.status.StatusLayout.GROUP_ENTRIES;
+import static io.penstock.protocol.status.StatusLayout.TABLE_GROUPS;
+import static io.penstock.protocol.status.StatusLayout.entryPosition;
+import static io.penstock.protocol.status.StatusLayout.stampPosition;
+import static java.util.Objects.requireNonNull;
+
+import io.penstock.link.Transport;
+import io.penstock.protocol.Words;
 import io.penstock.protocol.control.ControlReply.FeedOpened;
 import io.penstock.protocol.control.ControlReply.Granted;
+import io.penstock.protocol.control.ControlRequest;
+import io.penstock.protocol.control.ControlRequest.GrantSummary;
 import io.penstock.protocol.control.ControlRequest.GrantTable;
 import io.penstock.protocol.status.StatusEntry;
+import io.penstock.protocol.status.StatusLayout;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.rdma.RemoteRegion;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The status tables that a link's feeds watch. One read serves every feed in a table. */
+/**
+ * Finds the feeds of a link whose status has changed, by following the stamps of {@link
+ * StatusLayout}. It starts below a level that would name only one place to look, so a reader of a
+ * few partitions reads their entries and nothing else.
+ */
 final class StatusTables {
+  /** A feed, as the tables see it. */
+  interface Reader {
+    /** Looks at its entry, which may be unchanged or torn. */
+    void visit(ByteBuffer memory, int position);
+  }
+
   private final Session session;
   private final Requests requests;
-  private final List<Table> tables = new ArrayList<>();
+  private final @Nullable Table[] tables = new Table[StatusLayout.MAX_TABLES];
+
+  /** The tables that have arrived and have a feed. */
+  private final BitSet inUse = new BitSet();
+
+  private final BitSet changedTables = new BitSet();
+  private @Nullable RemoteRegion summary;
+  private boolean askedForSummary;
+  private @Nullable ReadBuffer landing;
 
   StatusTables(Session session, Requests requests) {
     this.session = session;
     this.requests = requests;
   }
 
-  /** The table of a feed that has just opened. Each call needs one {@link Table#leave}. */
-  Table join(FeedOpened opened) {
-    Table table = tables.stream().filter(t -> t.id == opened.table()).findAny().orElse(null);
+  /** The entry of a feed that has just opened. It ends the feed's lease when it is closed. */
+  Entry join(FeedOpened opened, Reader reader) {
+    // An earlier release numbers its tables otherwise. The grant will show its version.
+    int number = Math.floorMod(opened.table(), tables.length);
+    Table table = tables[number];
     if (table == null) {
-      table = new Table(opened.table(), opened.lease());
-      tables.add(table);
-      requests.ask(
-          new GrantTable(opened.lease()),
-          Granted.class,
-          table::attach,
-          failure -> {
-            throw session.fail(failure);
-          });
+      table = new Table(number);
+      tables[number] = table;
+      ask(new GrantTable(opened.lease()), table::attach);
     }
-    table.add(opened.entryPosition());
-    return table;
+    return new Entry(table, opened, reader);
   }
 
-  /** Reads again the tables in which some feed has run out of news. */
-  void refreshStale() {
-    for (int i = 0; i < tables.size(); i++) {
-      Table table = tables.get(i);
-      if (table.stale) {
-        table.refresh();
+  /** Has each feed whose entry may have changed since the last call visit it. */
+  void refresh() {
+    int first = inUse.nextSetBit(0);
+    int end = inUse.length();
+    if (first < 0) {
+      return;
+    } else if (end - first > 1 && !askedForSummary) {
+      askedForSummary = true;
+      ask(new GrantSummary(), region -> summary = region);
+    }
+    if (end - first == 1 || summary == null) {
+      changedTables.or(inUse);
+    } else {
+      int origin = read(summary, stampPosition(first), stampPosition(end));
+      for (int i = first; i >= 0; i = inUse.nextSetBit(i + 1)) {
+        long stamp = Words.getAcquire(view(), origin + stampPosition(i));
+        if (table(i).stamp != stamp) {
+          table(i).stamp = stamp;
+          changedTables.set(i);
+        }
       }
     }
+    for (int i = changedTables.nextSetBit(0); i >= 0; i = changedTables.nextSetBit(i + 1)) {
+      table(i).refresh();
+    }
+    changedTables.clear();
   }
 
-  /** One table: live on shm, and on rdma a copy as of the last refresh. */
-  final class Table {
-    private final long id;
+  private Table table(int number) {
+    return requireNonNull(tables[number]);
+  }
+
+  private void ask(ControlRequest request, Consumer<RemoteRegion> onAttached) {
+    requests.ask(
+        request,
+        Granted.class,
+        granted -> onAttached.accept(session.attach(granted, StatusLayout.VERSION)),
+        failure -> {
+          throw session.fail(failure);
+        });
+  }
+
+  /** Shows some bytes in {@link #view} until the next read, and returns the index of position 0. */
+  private int read(RemoteRegion region, int start, int end) {
+    if (landing == null) {
+      landing = session.endpoint().allocateReadBuffer(StatusLayout.SUMMARY_BYTES);
+    }
+    return region.read(start, end - start, landing, 0) - start;
+  }
+
+  private ByteBuffer view() {
+    return requireNonNull(landing).view();
+  }
+
+  private static int lowest(int mask) {
+    return Integer.numberOfTrailingZeros(mask);
+  }
+
+  private static int beyondHighest(int mask) {
+    return Integer.SIZE - Integer.numberOfLeadingZeros(mask);
+  }
+
+  /** One table. The broker keeps it for as long as the session lasts. */
+  private final class Table {
+    private final int number;
+    private final @Nullable Entry[] entries = new Entry[StatusLayout.TABLE_ENTRIES];
+
+    /** For each group, a bit for each entry that has a feed. */
+    private final int[] entriesInUse = new int[TABLE_GROUPS];
+
+    private int groupsInUse;
+
+    // The stamps that have been followed. Zero has the next refresh look in any case.
+    private long stamp;
+    private final long[] groupStamps = new long[TABLE_GROUPS];
+
+    /** What was opened or closed before the table arrived. */
+    private final List<Runnable> postponed = new ArrayList<>();
+
     private @Nullable RemoteRegion region;
-    private @Nullable ReadBuffer buffer;
-    private int origin;
-    private int feeds;
 
-    /** The part that is read: from the first entry that a feed has used to the last. */
-    private int start = Integer.MAX_VALUE;
-
-    private int end;
-    private boolean stale;
-
-    /** The lease of the feed that the table is asked for under. */
-    private final int sponsor;
-
-    private boolean sponsorLeft;
-
-    private Table(long id, int sponsor) {
-      this.id = id;
-      this.sponsor = sponsor;
+    Table(int number) {
+      this.number = number;
     }
 
-    void markStale() {
-      stale = true;
+    void attach(RemoteRegion attached) {
+      region = attached;
+      postponed.forEach(Runnable::run);
+      postponed.clear();
+    }
+
+    void whenAttached(Runnable task) {
+      if (region == null) {
+        postponed.add(task);
+      } else {
+        task.run();
+      }
+    }
+
+    void set(int index, @Nullable Entry entry) {
+      int group = index / GROUP_ENTRIES;
+      entries[index] = entry;
+      entriesInUse[group] = withBit(entriesInUse[group], index % GROUP_ENTRIES, entry != null);
+      groupsInUse = withBit(groupsInUse, group, entriesInUse[group] != 0);
+      inUse.set(number, groupsInUse != 0);
+      forgetStamps(group);
+    }
+
+    void forgetStamps(int group) {
+      stamp = 0;
+      groupStamps[group] = 0;
+    }
+
+    private static int withBit(int mask, int bit, boolean set) {
+      return set ? mask | (1 << bit) : mask & ~(1 << bit);
     }
 
     void refresh() {
-      if (region != null && buffer != null) {
-        origin = region.read(start, end - start, buffer, start) - start;
-        stale = false;
+      int changed = Integer.bitCount(groupsInUse) == 1 ? groupsInUse : changedGroups();
+      for (; changed != 0; changed &= changed - 1) {
+        visit(lowest(changed));
       }
     }
 
-    /** Brings {@code entry} up to date with the table, if the table has arrived. */
-    void read(int position, StatusEntry entry) {
-      if (buffer != null) {
-        entry.readFrom(buffer.view(), origin + position);
-      }
-    }
-
-    /** Takes a feed out, and ends its lease. */
-    void leave(int lease) {
-      if (--feeds == 0) {
-        tables.remove(this);
-        if (region != null && buffer != null) {
-          region.close();
-          buffer.close();
+    private int changedGroups() {
+      int origin = read(requireNonNull(region), 0, stampPosition(beyondHighest(groupsInUse)));
+      int changed = 0;
+      for (int left = groupsInUse; left != 0; left &= left - 1) {
+        int group = lowest(left);
+        long groupStamp = Words.getAcquire(view(), origin + stampPosition(group));
+        if (groupStamps[group] != groupStamp) {
+          groupStamps[group] = groupStamp;
+          changed |= 1 << group;
         }
       }
-      // A release can overtake the request for the table, which the broker would then refuse.
-      if (lease == sponsor && region == null) {
-        sponsorLeft = true;
-      } else {
-        session.control().release(lease);
+      return changed;
+    }
+
+    private void visit(int group) {
+      int first = group * GROUP_ENTRIES;
+      int mask = entriesInUse[group];
+      int start = entryPosition(first + lowest(mask));
+      int origin = read(requireNonNull(region), start, entryPosition(first + beyondHighest(mask)));
+      for (; mask != 0; mask &= mask - 1) {
+        Entry entry = requireNonNull(entries[first + lowest(mask)]);
+        entry.reader.visit(view(), origin + entry.position);
+      }
+    }
+  }
+
+  /** One feed's place in a table. */
+  final class Entry {
+    private final Table table;
+    private final int lease;
+    private final int position;
+    private final Reader reader;
+
+    private Entry(Table table, FeedOpened opened, Reader reader) {
+      this.table = table;
+      this.reader = reader;
+      lease = opened.lease();
+      position = opened.entryPosition();
+      table.whenAttached(() -> table.set(StatusLayout.entryIndex(position), this));
+    }
+
+    /** Brings {@code status} up to date, if the table has arrived. On rdma that is a round trip. */
+    void readNow(StatusEntry status) {
+      if (table.region != null) {
+        int origin = read(table.region, position, position + StatusEntry.BYTES);
+        status.readFrom(view(), origin + position);
       }
     }
 
-    private void add(int entryPosition) {
-      feeds++;
-      start = Math.min(start, entryPosition);
-      end = Math.max(end, entryPosition + StatusEntry.BYTES);
-      stale = true;
+    /** Has the next refresh visit this entry, whatever the stamps say. */
+    void suspect() {
+      table.forgetStamps(StatusLayout.entryIndex(position) / GROUP_ENTRIES);
     }
 
-    private void attach(Granted granted) {
-      RemoteRegion attached = session.attach(granted, StatusEntry.VERSION);
-      if (sponsorLeft) {
-        session.control().release(sponsor);
+    /** As {@link #readNow}, where it costs nothing. */
+    void readIfMapped(StatusEntry status) {
+      if (session.transport() == Transport.SHM) {
+        readNow(status);
       }
-      if (feeds == 0) {
-        attached.close();
-        return;
-      }
-      region = attached;
-      buffer = session.endpoint().allocateReadBuffer(granted.lengthBytes());
-      refresh();
+    }
+
+    /** Waits for the table, or the release could overtake the request that names this lease. */
+    void close() {
+      table.whenAttached(
+          () -> {
+            table.set(StatusLayout.entryIndex(position), null);
+            session.control().release(lease);
+          });
     }
   }
 }

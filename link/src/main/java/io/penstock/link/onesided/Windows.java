@@ -43,6 +43,7 @@ final class Windows {
   private final Session session;
   private final Requests requests;
   private final int feed;
+  private final Runnable onAnswer;
   private final Consumer<KafkaException> onFailure;
 
   private @Nullable Window current;
@@ -55,10 +56,16 @@ final class Windows {
   private boolean asking;
   private boolean askedAhead;
 
-  Windows(Session session, Requests requests, int feed, Consumer<KafkaException> onFailure) {
+  Windows(
+      Session session,
+      Requests requests,
+      int feed,
+      Runnable onAnswer,
+      Consumer<KafkaException> onFailure) {
     this.session = session;
     this.requests = requests;
     this.feed = feed;
+    this.onAnswer = onAnswer;
     this.onFailure = onFailure;
   }
 
@@ -150,11 +157,13 @@ final class Windows {
           asking = false;
           ahead = window;
           onGranted.accept(grant);
+          onAnswer.run();
         },
         failure -> {
           if (askedInRound == round) {
             asking = false;
             onRefused.accept(failure);
+            onAnswer.run();
           }
         });
   }

@@ -8,12 +8,14 @@ import io.penstock.protocol.control.ControlReply.FeedOpened;
 import io.penstock.protocol.control.ControlReply.Granted;
 import io.penstock.protocol.control.ControlReply.Holder;
 import io.penstock.protocol.control.ControlReply.Holders;
+import io.penstock.protocol.control.ControlReply.Moved;
 import io.penstock.protocol.control.ControlReply.Refused;
 import io.penstock.protocol.control.ControlReply.Report;
 import io.penstock.protocol.control.ControlReply.Window;
 import io.penstock.protocol.control.ControlRequest.Await;
 import io.penstock.protocol.control.ControlRequest.Connect;
 import io.penstock.protocol.control.ControlRequest.Describe;
+import io.penstock.protocol.control.ControlRequest.GrantSummary;
 import io.penstock.protocol.control.ControlRequest.GrantTable;
 import io.penstock.protocol.control.ControlRequest.GrantWindow;
 import io.penstock.protocol.control.ControlRequest.Heartbeat;
@@ -75,6 +77,7 @@ public final class ControlCodec {
       case Await r -> out.int16(9).list(r.seen(), (o, s) -> o.int32(s.lease()).int64(s.progress()));
       case Describe r -> out.int16(10).int16(r.audit() ? 1 : 0);
       case ListHolders _ -> out.int16(11);
+      case GrantSummary _ -> out.int16(12);
     }
     return out.finish();
   }
@@ -110,6 +113,7 @@ public final class ControlCodec {
               .list(r.clients(), ControlCodec::writeClient)
               .list(r.counts(), (o, c) -> o.text(c.kind()).int64(c.ledger()).int64(c.kernel()));
       case Holders r -> out.int16(8).list(r.holders(), ControlCodec::writeHolder);
+      case Moved r -> out.int16(9).list(r.leases(), FieldWriter::int32);
     }
     return out.finish();
   }
@@ -142,6 +146,7 @@ public final class ControlCodec {
       case 9 -> new Await(in.list(i -> new Seen(i.int32(), i.int64())));
       case 10 -> new Describe(in.int16() != 0);
       case 11 -> new ListHolders();
+      case 12 -> new GrantSummary();
       default -> throw new InvalidRequestException("Unknown control request " + type);
     };
   }
@@ -173,6 +178,7 @@ public final class ControlCodec {
               in.list(ControlCodec::readClient),
               in.list(i -> new Count(i.text(), i.int64(), i.int64())));
       case 8 -> new Holders(in.list(ControlCodec::readHolder));
+      case 9 -> new Moved(in.list(FieldReader::int32));
       default -> throw new InvalidRequestException("Unknown control reply " + type);
     };
   }

@@ -29,11 +29,14 @@ public sealed interface ControlReply {
   /**
    * A feed's lease and its status entry.
    *
-   * @param table names the table, so that feeds which share one read it once
+   * @param table the number of the table, which the session may read for as long as it lasts
    */
   record FeedOpened(int lease, long table, int entryPosition) implements ControlReply {}
 
-  /** A table, a ring or slots, in the stated version of its layout. */
+  /** The watched leases that have moved on, and so are watched no longer. */
+  record Moved(List<Integer> leases) implements ControlReply {}
+
+  /** A table, a summary, a ring or slots, in the stated version of its layout. */
   record Granted(int lease, int layoutVersion, int lengthBytes, Opaque grant)
       implements ControlReply {}
 

@@ -28,6 +28,9 @@ public sealed interface ControlRequest {
   /** Asks for the table that holds a feed's entry; answered by {@link ControlReply.Granted}. */
   record GrantTable(int feed) implements ControlRequest {}
 
+  /** Asks for the summary of the session's tables; answered by {@link ControlReply.Granted}. */
+  record GrantSummary() implements ControlRequest {}
+
   /**
    * Asks for the window in which the batch with an offset starts; answered by {@link
    * ControlReply.Window}.
@@ -52,8 +55,9 @@ public sealed interface ControlRequest {
       implements ControlRequest {}
 
   /**
-   * Waits until one of the leases has moved on from what the client has seen, or the session sends
-   * another of these; answered by {@link ControlReply.Done}.
+   * Waits until a watched lease has moved on from what the client has seen, or the session sends
+   * another of these; answered by {@link ControlReply.Moved}. A lease stays watched until an answer
+   * has named it.
    */
   record Await(List<Seen> seen) implements ControlRequest {}
 

@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 /**
  * One partition's entry in a status table, and a reusable private copy of it.
  *
- * <p>A table is an array of entries. Version 1, in little-endian words:
+ * <p>It is part of {@link StatusLayout}. In little-endian words:
  *
  * <pre>
  *   0  checksum of words 8 to 88, written last
@@ -21,9 +21,6 @@ import java.nio.ByteBuffer;
  * </pre>
  */
 public final class StatusEntry {
-  /** The layout's version, which a grant of a table states. */
-  public static final int VERSION = 2;
-
   /** Two cache lines, so that neighbours share neither a line nor its prefetched twin. */
   public static final int BYTES = 128;
 

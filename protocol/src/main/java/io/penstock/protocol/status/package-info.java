@@ -1,6 +1,6 @@
 /**
- * The table in which a broker publishes how far each partition may be read. The data agent writes
- * it; each reader reads it on its own thread.
+ * The tables in which a broker publishes how far each partition may be read, and which have
+ * changed. The data agents write them; each reader reads them on its own thread.
  */
 @NullMarked
 package io.penstock.protocol.status;

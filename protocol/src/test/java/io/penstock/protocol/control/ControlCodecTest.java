@@ -1,5 +1,6 @@
 package io.penstock.protocol.control;
 
+import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -22,27 +23,28 @@ class ControlCodecTest {
   private static final Opaque BYTES = new Opaque(new byte[] {-1});
 
   private static final Map<ControlRequest, String> REQUESTS =
-      Map.of(
-          new ControlRequest.Connect("shm", BYTES),
-          "0001 00000003 73686d 00000001 ff",
-          new ControlRequest.Heartbeat(List.of(7)),
-          "0002 00000001 00000007",
-          new ControlRequest.OpenFeed(new Uuid(1, 2), 3, 4, -1),
-          "0003 0000000000000001 0000000000000002 00000003 00000004 ffffffff",
-          new ControlRequest.GrantTable(1),
-          "0004 00000001",
-          new ControlRequest.Locate(1, 2, List.of()),
-          "0005 00000001 0000000000000002 00000000",
-          new ControlRequest.GrantWindow(1, 2, 3, 4, List.of(5)),
-          "0006 00000001 0000000000000002 0000000000000003 0000000000000004 00000001 00000005",
-          new ControlRequest.OpenRing(1),
-          "0007 00000001",
-          new ControlRequest.OpenSlots("é", "m", null, 1, List.of(new SlotPartition("t", 2))),
-          "0008 00000002 c3a9 00000001 6d 00000000 00000001 00000001 00000001 74 00000002",
-          new ControlRequest.Await(List.of(new Seen(1, 2))),
-          "0009 00000001 00000001 0000000000000002",
-          new ControlRequest.Describe(true),
-          "000a 0001");
+      Map.ofEntries(
+          entry(new ControlRequest.Connect("shm", BYTES), "0001 00000003 73686d 00000001 ff"),
+          entry(new ControlRequest.Heartbeat(List.of(7)), "0002 00000001 00000007"),
+          entry(
+              new ControlRequest.OpenFeed(new Uuid(1, 2), 3, 4, -1),
+              "0003 0000000000000001 0000000000000002 00000003 00000004 ffffffff"),
+          entry(new ControlRequest.GrantTable(1), "0004 00000001"),
+          entry(
+              new ControlRequest.Locate(1, 2, List.of()),
+              "0005 00000001 0000000000000002 00000000"),
+          entry(
+              new ControlRequest.GrantWindow(1, 2, 3, 4, List.of(5)),
+              "0006 00000001 0000000000000002 0000000000000003 0000000000000004 00000001 00000005"),
+          entry(new ControlRequest.OpenRing(1), "0007 00000001"),
+          entry(
+              new ControlRequest.OpenSlots("é", "m", null, 1, List.of(new SlotPartition("t", 2))),
+              "0008 00000002 c3a9 00000001 6d 00000000 00000001 00000001 00000001 74 00000002"),
+          entry(
+              new ControlRequest.Await(List.of(new Seen(1, 2))),
+              "0009 00000001 00000001 0000000000000002"),
+          entry(new ControlRequest.Describe(true), "000a 0001"),
+          entry(new ControlRequest.GrantSummary(), "000c"));
 
   private static final Map<ControlReply, String> REPLIES =
       Map.of(
@@ -52,6 +54,8 @@ class ControlCodecTest {
           "0001 0006 00000001 78",
           new ControlReply.Done(),
           "0002",
+          new ControlReply.Moved(List.of(7)),
+          "0009 00000001 00000007",
           new ControlReply.Connected(BYTES, 1),
           "0003 00000001 ff 00000001",
           new ControlReply.FeedOpened(1, 2, 3),
@@ -98,7 +102,7 @@ class ControlCodecTest {
 
   @Property(seed = "1")
   void randomBytesAreReadOrRefused(
-      @ForAll @ShortRange(min = 0, max = 11) short type, @ForAll byte[] body) {
+      @ForAll @ShortRange(min = 0, max = 13) short type, @ForAll byte[] body) {
     ByteBuffer message = ByteBuffer.allocate(2 + body.length).putShort(type).put(body).flip();
     assertThat(catchThrowable(() -> ControlCodec.decodeRequest(message)))
         .satisfiesAnyOf(

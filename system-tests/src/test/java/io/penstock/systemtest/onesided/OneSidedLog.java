@@ -225,7 +225,7 @@ abstract class OneSidedLog {
   @Test
   void feedClosedWhileManyAreOpeningHarmsNoOther() throws Exception {
     // More than a link asks for at once, so that the request for their table has to queue.
-    int count = 70;
+    int count = 140;
     admin.createTopics(List.of(new NewTopic("many", count, (short) 1))).all().get();
     var last = new TopicPartition("many", count - 1);
     Payloads.write(client(Map.of()).openWriter(last), 0, 1, 100);

@@ -1,0 +1,128 @@
+package io.penstock.link.onesided;
+
+import io.penstock.protocol.control.ControlReply.Moved;
+import io.penstock.protocol.control.ControlRequest.Seen;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+/**
+ * Has the broker wake a link when the status of a drained feed changes. The broker keeps a watch
+ * until it fires, so a link that goes to sleep names only the feeds that have moved meanwhile.
+ */
+final class Watches {
+  /** As many as fit in a request. */
+  private static final int MAX_PER_REQUEST = 50_000;
+
+  private static final long NONE = -1;
+
+  private final ControlChannel control;
+  private final Map<Integer, Watch> byLease = new HashMap<>();
+  private final Set<Watch> unsent = new LinkedHashSet<>();
+  private final Queue<Moved> answers = new ConcurrentLinkedQueue<>();
+  private int unanswered;
+  private boolean sentAny;
+
+  Watches(ControlChannel control) {
+    this.control = control;
+  }
+
+  /** The watch of one feed. Each time that it fires, {@code onMoved} runs in a poll. */
+  Watch add(int lease, Runnable onMoved) {
+    var watch = new Watch(lease, onMoved);
+    byLease.put(lease, watch);
+    return watch;
+  }
+
+  void dispatchAnswers() {
+    for (Moved moved; (moved = answers.poll()) != null; ) {
+      unanswered--;
+      for (Integer lease : moved.leases()) {
+        Watch watch = byLease.get(lease);
+        if (watch != null) {
+          watch.sent = NONE;
+          watch.enlist();
+          watch.onMoved.run();
+        }
+      }
+    }
+  }
+
+  /** Sends what the broker lacks. Returns false if the link has to poll first. */
+  boolean arm() {
+    if (!answers.isEmpty()) {
+      return false;
+    }
+    List<Seen> seen = new ArrayList<>();
+    while (!unsent.isEmpty() && seen.size() < MAX_PER_REQUEST) {
+      Watch watch = unsent.iterator().next();
+      unsent.remove(watch);
+      watch.listed = false;
+      if (watch.isLacking()) {
+        watch.sent = watch.wanted;
+        seen.add(new Seen(watch.lease, watch.sent));
+      }
+    }
+    // An idle reader comes back after each of its own timeouts; its earlier request still stands.
+    if (!seen.isEmpty() || (unanswered == 0 && sentAny)) {
+      sentAny = true;
+      unanswered++;
+      var _ =
+          control
+              .watch(seen)
+              .thenAccept(
+                  moved -> {
+                    answers.add(moved);
+                    control.wake();
+                  });
+    }
+    return unsent.isEmpty();
+  }
+
+  final class Watch {
+    private final int lease;
+    private final Runnable onMoved;
+
+    // Status sequences: the one that the feed waits to see passed, and the one the broker knows.
+    private long wanted = NONE;
+    private long sent = NONE;
+    private boolean listed;
+
+    private Watch(int lease, Runnable onMoved) {
+      this.lease = lease;
+      this.onMoved = onMoved;
+    }
+
+    /** For a feed that has nothing more to give under the status with this sequence. */
+    void waitBeyond(long sequence) {
+      wanted = sequence;
+      enlist();
+    }
+
+    /** For a feed that has a batch, which its user may leave alone for long. */
+    void cancel() {
+      wanted = NONE;
+    }
+
+    void close() {
+      byLease.remove(lease);
+      unsent.remove(this);
+    }
+
+    private boolean isLacking() {
+      return wanted != NONE && wanted != sent;
+    }
+
+    private void enlist() {
+      if (!listed && isLacking()) {
+        listed = true;
+        unsent.add(this);
+      }
+    }
+  }
+}
