@@ -4,22 +4,24 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.client.cluster.Metadata;
 import io.penstock.client.write.WriteEngine;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.jspecify.annotations.Nullable;
 
-/** The topics that a producer has used within {@code metadata.max.idle.ms}. Used under the lock. */
+/**
+ * The topics that a producer has used within {@code metadata.max.idle.ms}. All but {@link #find}
+ * runs under the lock.
+ */
 final class ActiveTopics {
-  private final Map<String, TopicLanes> byName = new HashMap<>();
+  private final Map<String, TopicLanes> byName = new ConcurrentHashMap<>();
   private final Function<String, TopicLanes> newTopic;
   private final long idleNs;
   private long sweptNs = System.nanoTime();
 
-  // Most sends go to the same topic as the one before, and a look-up is a tenth of a send.
-  private String lastName = "";
-  private @Nullable TopicLanes last;
+  // Most producers write to one topic, and a look-up is a tenth of a send.
+  private volatile @Nullable TopicLanes first;
 
   ActiveTopics(WriteEngine engine, Metadata metadata, ProducerConfig config) {
     boolean adaptive = config.getBoolean("partitioner.adaptive.partitioning.enable");
@@ -27,19 +29,28 @@ final class ActiveTopics {
     idleNs = MILLISECONDS.toNanos(config.getLong("metadata.max.idle.ms"));
   }
 
+  /** A topic's lanes if it has any. They may have been retired, and then take no records. */
+  @Nullable TopicLanes find(String name) {
+    TopicLanes likely = first;
+    return likely != null && likely.name().equals(name) ? likely : byName.get(name);
+  }
+
   /** A topic's lanes, made on first use. */
   TopicLanes get(String name) {
-    if (last == null || !name.equals(lastName)) {
-      last = byName.computeIfAbsent(name, newTopic);
-      lastName = name;
+    TopicLanes topic = find(name);
+    if (topic == null) {
+      topic = byName.computeIfAbsent(name, newTopic);
     }
-    return last;
+    if (first == null) {
+      first = topic;
+    }
+    return topic;
   }
 
   void retireIdle(long nowNs) {
     if (nowNs - sweptNs >= idleNs) {
       sweptNs = nowNs;
-      last = null;
+      first = null;
       byName.values().removeIf(TopicLanes::retireIfUnused);
     }
   }

@@ -1,20 +1,16 @@
 package io.penstock.client.produce;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.penstock.client.cluster.Metadata;
+import io.penstock.client.write.CompressionQueue;
 import io.penstock.client.write.WriteEngine;
 import io.penstock.client.write.WriteSettings;
 import io.penstock.link.Parker;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Condition;
@@ -32,10 +28,12 @@ import org.slf4j.LoggerFactory;
 /**
  * Shares a write engine among the application's threads and one background thread.
  *
- * <p>Whoever holds the lock does the work: a sender puts a ready batch on the link itself, and a
- * thread that waits for an answer polls for it briefly. The background thread covers the rest:
- * linger, retries and callbacks. While a one-sided link is busy it looks on a short tick rather
- * than being woken, since a wake-up would cost the sender a system call and the broker a message.
+ * <p>A record that fits its partition's open batch needs only that batch's lock. For the rest,
+ * whoever holds the dispatcher's lock does the work: a sender puts a ready batch on the link
+ * itself, and a thread that waits for an answer polls for it briefly. The background thread covers
+ * the rest: linger, retries and callbacks. While a one-sided link is busy it looks on a short tick
+ * rather than being woken, since a wake-up would cost the sender a system call and the broker a
+ * message.
  */
 public final class Dispatcher {
   private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
@@ -45,8 +43,8 @@ public final class Dispatcher {
   private static final long TICK_FOR_NS = MILLISECONDS.toNanos(20);
   private static final long MAX_SLEEP_NS = SECONDS.toNanos(60);
 
-  /** Past this many callbacks waiting to run, senders wait as they would for memory. */
-  private static final int MAX_QUEUED_CALLBACKS = 1 << 18;
+  /** A sender that begins a batch services the engine if none has for this long. */
+  private static final long SERVICE_NS = MICROSECONDS.toNanos(50);
 
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition progress = lock.newCondition();
@@ -57,9 +55,9 @@ public final class Dispatcher {
   private final ActiveTopics topics;
   private final Thread thread;
 
-  private final Set<Receipt> unfinished = new LinkedHashSet<>();
-  private final Deque<Receipt> awaitingCallbacks = new ArrayDeque<>();
-  private int queuedCallbacks;
+  private final Receipts receipts = new Receipts();
+  private long servicedNs = System.nanoTime();
+  private long plannedWakeNs = System.nanoTime();
   private boolean wakeWanted;
   private boolean ticking;
   private boolean begunSinceTick;
@@ -98,61 +96,127 @@ public final class Dispatcher {
 
   /** Adds a record to a batch, waiting up to {@code maxWaitNs} for memory. */
   public Future<RecordMetadata> append(Outgoing record, long maxWaitNs) {
+    TopicLanes topic = topics.find(record.topic());
+    Slot slot = topic == null ? null : topic.find(record);
+    RecordFuture future = slot == null ? null : slot.append(record);
+    if (slot == null || future == null) {
+      return appendUnderLock(record, maxWaitNs);
+    } else if (settings.lingerNs() == 0 && lock.tryLock()) {
+      // The batch was open only because it had to wait, and there may be room for it by now.
+      try {
+        pump(slot, System.nanoTime());
+      } finally {
+        unlockAfterSending();
+      }
+    }
+    return future;
+  }
+
+  private Future<RecordMetadata> appendUnderLock(Outgoing record, long maxWaitNs) {
     lock.lock();
     try {
       Future<RecordMetadata> future = tryAppend(record);
       return future != null ? future : appendOnceFree(record, maxWaitNs);
     } finally {
-      if (wakeWanted) {
-        wakeWanted = false;
-        parker.run(); // Last, so that the batch is on its way before this system call.
-      }
-      lock.unlock();
+      unlockAfterSending();
     }
   }
 
-  private @Nullable Future<RecordMetadata> tryAppend(Outgoing record) {
+  /** Null if there is no memory for another batch. */
+  private @Nullable RecordFuture tryAppend(Outgoing record) {
     if (closing) {
       throw new KafkaException("Producer closed while send in progress");
     }
+    int sizeBytes = settings.checkedSize(record.keyBytes(), record.valueBytes(), record.headers());
     TopicLanes topic = topics.get(record.topic());
-    TopicLanes.Slot slot = topic.slotFor(record);
-    // Each round sends a full batch or begins an empty one, which is sure to have room.
-    while (!record.appendTo(slot.lane.builder())) {
-      if (!makeRoom(slot, record)) {
-        return null;
+    long nowNs = System.nanoTime();
+    Slot slot = topic.slotFor(record);
+    // Each round enlarges or seals a batch, and no other thread can begin one meanwhile.
+    for (; slot.lane.hasOpenBatch(); slot = topic.slotFor(record)) {
+      RecordFuture future = slot.append(record);
+      if (future != null) {
+        return onAppended(slot, future, nowNs);
+      } else if (!slot.lane.grow()) {
+        servicedNs = nowNs;
+        slot.lane.sealAndSend(nowNs);
       }
-      slot = topic.slotFor(record);
     }
-    topic.onAppended(record);
     RecordFuture future =
-        requireNonNull(slot.receipt)
-            .add(record.timestampMs(), record.keyBytes(), record.valueBytes(), record.callback());
-    if (settings.lingerNs() == 0) {
-      engine.pump(slot.lane, System.nanoTime());
+        receipts.hasTooManyCallbacks() && !isInCallback()
+            ? null
+            : slot.begin(record, sizeBytes, this, nowNs);
+    if (future == null) {
+      replan(nowNs);
+      return null;
+    }
+    receipts.add(future.receipt());
+    begunSinceTick = true;
+    return onAppended(slot, future, nowNs);
+  }
+
+  private RecordFuture onAppended(Slot slot, RecordFuture future, long nowNs) {
+    if (settings.lingerNs() == 0 || nowNs - servicedNs >= SERVICE_NS) {
+      pump(slot, nowNs);
+    } else {
+      replan(nowNs);
     }
     return future;
   }
 
-  /** Sends a full batch, or else begins one. False if there is no memory for that. */
-  private boolean makeRoom(TopicLanes.Slot slot, Outgoing record) {
-    int sizeBytes = settings.checkedSize(record.keyBytes(), record.valueBytes(), record.headers());
+  private void pump(Slot slot, long nowNs) {
+    servicedNs = nowNs;
+    engine.pump(slot.lane, nowNs);
+    replan(nowNs);
+  }
+
+  /**
+   * Has the background thread woken if its plan does not cover what a sender has done. A one-sided
+   * link that was armed with nothing in flight would not wake it, but a connection would.
+   */
+  private void replan(long nowNs) {
+    wakeWanted |=
+        !ticking
+            && (engine.hasOneSidedLink()
+                || engine.sleepNs(nowNs) < plannedWakeNs - nowNs - TICK_NS);
+  }
+
+  private void unlockAfterSending() {
+    boolean wake;
+    try {
+      compress();
+    } finally {
+      wake = wakeWanted;
+      wakeWanted = false;
+      lock.unlock();
+    }
+    if (wake) {
+      parker.run(); // Last, so that the batch is on its way before this system call.
+    }
+  }
+
+  private int service(long nowNs) {
+    int answers = engine.service(nowNs);
+    compress();
+    return answers;
+  }
+
+  /** Compresses the batches that are sealed so far, and lets go of the lock while it does. */
+  private void compress() {
+    if (!engine.hasCompression()) {
+      return;
+    }
+    CompressionQueue.Job job = engine.takeCompression();
+    lock.unlock();
+    try {
+      job.run();
+    } finally {
+      lock.lock();
+    }
     long nowNs = System.nanoTime();
-    // Every outcome can put a batch on its way, which a sleeping thread's plan does not cover.
-    wakeWanted = !ticking;
-    if (slot.lane.hasOpenBatch()) {
-      slot.lane.sealAndSend(nowNs);
-      return true;
+    engine.onCompressed(job, nowNs);
+    if (!isInCallback() && (!ticking || engine.hasCompression())) {
+      parker.run();
     }
-    Receipt receipt = new Receipt(this, slot.partition, slot.receipt);
-    if ((queuedCallbacks > MAX_QUEUED_CALLBACKS && !isInCallback())
-        || !slot.lane.begin(sizeBytes, receipt, nowNs)) {
-      return false;
-    }
-    slot.receipt = receipt;
-    unfinished.add(receipt);
-    begunSinceTick = true;
-    return true;
   }
 
   private Future<RecordMetadata> appendOnceFree(Outgoing record, long maxWaitNs) {
@@ -160,7 +224,7 @@ public final class Dispatcher {
     long progressNs = startNs;
     while (true) {
       long nowNs = System.nanoTime();
-      progressNs = engine.service(nowNs) > 0 ? nowNs : progressNs;
+      progressNs = service(nowNs) > 0 ? nowNs : progressNs;
       Future<RecordMetadata> future = tryAppend(record);
       long leftNs = maxWaitNs - (nowNs - startNs);
       if (future != null) {
@@ -220,7 +284,7 @@ public final class Dispatcher {
       if (receipt.isReported() || !engine.hasOneSidedLink()) {
         return false;
       }
-      engine.service(System.nanoTime());
+      service(System.nanoTime());
       return !receipt.isReported();
     } finally {
       lock.unlock();
@@ -235,9 +299,11 @@ public final class Dispatcher {
     List<Receipt> awaited =
         read(
             _ -> {
-              engine.flush();
-              engine.service(System.nanoTime());
-              return List.copyOf(unfinished);
+              List<Receipt> begun = receipts.unfinished();
+              long nowNs = System.nanoTime();
+              engine.flush(nowNs);
+              service(nowNs);
+              return begun;
             });
     try {
       for (Receipt receipt : awaited) {
@@ -250,15 +316,8 @@ public final class Dispatcher {
 
   /** Runs under the lock, on whichever thread took the answer. */
   void onReported(Receipt receipt) {
-    if (!receipt.awaitsCallbacks()) {
-      receipt.finish();
-      unfinished.remove(receipt);
-    } else {
-      awaitingCallbacks.add(receipt);
-      queuedCallbacks += receipt.callbackCount();
-      if (!ticking && !isInCallback()) {
-        parker.run();
-      }
+    if (!receipts.onReported(receipt) && !ticking && !isInCallback()) {
+      parker.run();
     }
     progress.signalAll();
   }
@@ -283,16 +342,16 @@ public final class Dispatcher {
 
   /** Returns false once the producer is closed and every callback has run. */
   private boolean runOnce() {
-    List<Receipt> ready = List.of();
+    List<Receipt> ready;
     long sleepNs = 0;
     boolean ended;
     lock.lock();
     try {
       long nowNs = System.nanoTime();
       if (closing) {
-        engine.flush();
+        engine.flush(nowNs);
       }
-      int answers = aborting ? 0 : engine.service(nowNs);
+      int answers = aborting ? 0 : service(nowNs);
       ended = aborting || (closing && engine.isIdle());
       if (ended) {
         engine.close();
@@ -301,11 +360,10 @@ public final class Dispatcher {
         activeNs = nowNs;
         progress.signalAll();
       }
-      if (!awaitingCallbacks.isEmpty()) {
-        ready = List.copyOf(awaitingCallbacks);
-        awaitingCallbacks.clear();
-      } else if (!ended) {
+      ready = receipts.takeDue();
+      if (ready.isEmpty() && !ended) {
         sleepNs = planSleep(nowNs);
+        plannedWakeNs = nowNs + sleepNs;
       }
     } finally {
       lock.unlock();
@@ -319,16 +377,11 @@ public final class Dispatcher {
   }
 
   private void runCallbacks(List<Receipt> ready) {
-    int count = 0;
-    for (Receipt receipt : ready) {
-      count += receipt.callbackCount();
-      receipt.finish();
-    }
+    ready.forEach(Receipt::finish);
     Thread.interrupted(); // A callback's interrupt is not meant for this thread's next sleep.
     lock.lock();
     try {
-      ready.forEach(unfinished::remove);
-      queuedCallbacks -= count;
+      receipts.onFinished(ready);
       progress.signalAll();
     } finally {
       lock.unlock();
@@ -340,7 +393,9 @@ public final class Dispatcher {
     begunSinceTick = false;
     activeNs = sending ? nowNs : activeNs;
     topics.retireIdle(nowNs);
-    long sleepNs = Math.min(engine.sleepNs(), MAX_SLEEP_NS);
+    // Many lanes end their linger microseconds apart. A tick's worth share a wake-up and a request.
+    long sleepNs = engine.sleepNs(nowNs);
+    sleepNs = sleepNs == 0 ? 0 : Math.clamp(sleepNs, TICK_NS, MAX_SLEEP_NS);
     ticking = nowNs - activeNs < TICK_FOR_NS && sleepers.get() == 0 && engine.hasOneSidedLink();
     if (ticking) {
       // Senders move a backlog along themselves; once they stop, it falls to this thread.

@@ -1,9 +1,15 @@
 package io.penstock.client.produce;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+
 /** Kafka's mapping of keys to partitions: 32-bit MurmurHash2, with Kafka's seed. */
 public final class Murmur2 {
   private static final int SEED = 0x9747b28c;
   private static final int MULTIPLIER = 0x5bd1e995;
+  private static final VarHandle WORD =
+      MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
 
   private Murmur2() {}
 
@@ -15,7 +21,7 @@ public final class Murmur2 {
     int hash = SEED ^ key.length;
     int tail = key.length & ~3;
     for (int at = 0; at < tail; at += 4) {
-      int word = littleEndian(key, at, at + 4) * MULTIPLIER;
+      int word = (int) WORD.get(key, at) * MULTIPLIER;
       hash = hash * MULTIPLIER ^ (word ^ word >>> 24) * MULTIPLIER;
     }
     if (tail < key.length) {

@@ -1,10 +1,10 @@
 package io.penstock.client.produce;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.penstock.client.write.Outcome;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.IntFunction;
 import org.apache.kafka.clients.producer.Callback;
@@ -16,26 +16,38 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What became of one batch, shared by the futures of its records. The dispatcher's lock guards it
- * until every record is reported; after that it does not change.
+ * What became of one batch, shared by the futures of its records. The open batch's lock guards it
+ * while records join, and the dispatcher's until every one is reported; after that it does not
+ * change.
  */
 final class Receipt implements Outcome {
   private static final Logger LOG = LoggerFactory.getLogger(Receipt.class);
 
-  /** The fate of the records from one index up to another. */
+  private static final RecordFuture[] NO_CALLBACKS = {};
+
+  /** The fate of the records from one index up to another. A batch that was split has several. */
   private record Part(
       int from,
       int to,
       long baseOffset,
       long appendTimeMs,
-      @Nullable IntFunction<KafkaException> failures) {}
+      @Nullable IntFunction<KafkaException> failures,
+      @Nullable Part earlier) {}
 
   private final Dispatcher dispatcher;
   private final TopicPartition partition;
-  private final CountDownLatch done = new CountDownLatch(1);
-  private final List<Part> parts = new ArrayList<>(1);
-  private final ArrayList<RecordFuture> withCallbacks = new ArrayList<>();
-  private final int expectedRecords;
+  private final int expectedCallbacks;
+  private RecordFuture[] withCallbacks = NO_CALLBACKS;
+  private int callbackCount;
+  private @Nullable Part lastPart;
+  private volatile boolean done;
+
+  /** Made by the first thread that sleeps for the batch, which few batches have. */
+  private volatile @Nullable CountDownLatch sleepers;
+
+  // Its neighbours among the unfinished receipts.
+  @Nullable Receipt older;
+  @Nullable Receipt newer;
 
   /**
    * The partition's batch before this one. Dropped once reported, or receipts would form a chain.
@@ -46,7 +58,7 @@ final class Receipt implements Outcome {
   private int reportedCount;
 
   Receipt(Dispatcher dispatcher, TopicPartition partition, @Nullable Receipt previous) {
-    this.expectedRecords = previous == null ? 0 : previous.recordCount;
+    this.expectedCallbacks = previous == null ? 0 : previous.callbackCount;
     this.previous = previous;
     this.dispatcher = dispatcher;
     this.partition = partition;
@@ -56,26 +68,28 @@ final class Receipt implements Outcome {
   RecordFuture add(long timestampMs, int keyBytes, int valueBytes, @Nullable Callback callback) {
     var future = new RecordFuture(this, recordCount++, timestampMs, keyBytes, valueBytes, callback);
     if (callback != null) {
-      if (withCallbacks.isEmpty()) {
-        withCallbacks.ensureCapacity(expectedRecords);
+      if (callbackCount == withCallbacks.length) {
+        int wanted = Math.max(callbackCount, expectedCallbacks);
+        withCallbacks = Arrays.copyOf(withCallbacks, wanted + wanted / 2 + 4);
       }
-      withCallbacks.add(future);
+      withCallbacks[callbackCount++] = future;
     }
     return future;
   }
 
   @Override
   public void onStored(int count, long baseOffset, long appendTimeMs) {
-    report(new Part(reportedCount, reportedCount + count, baseOffset, appendTimeMs, null));
+    report(
+        new Part(reportedCount, reportedCount + count, baseOffset, appendTimeMs, null, lastPart));
   }
 
   @Override
   public void onFailed(int count, KafkaException cause, IntFunction<KafkaException> ofRecords) {
-    report(new Part(reportedCount, reportedCount + count, -1, -1, ofRecords));
+    report(new Part(reportedCount, reportedCount + count, -1, -1, ofRecords, lastPart));
   }
 
   private void report(Part part) {
-    parts.add(part);
+    lastPart = part;
     reportedCount = part.to();
     if (isReported()) {
       dispatcher.onReported(this);
@@ -89,29 +103,34 @@ final class Receipt implements Outcome {
 
   /** Whether callbacks must run first: its own, or those of the partition's earlier records. */
   boolean awaitsCallbacks() {
-    return !withCallbacks.isEmpty() || (previous != null && !previous.isDone());
+    return callbackCount > 0 || (previous != null && !previous.isDone());
   }
 
   int callbackCount() {
-    return withCallbacks.size();
+    return callbackCount;
   }
 
   /** Runs the callbacks and then completes the futures, which is Kafka's order. */
   void finish() {
-    for (RecordFuture future : withCallbacks) {
+    for (int i = 0; i < callbackCount; i++) {
       try {
-        future.runCallback();
+        withCallbacks[i].runCallback();
       } catch (Throwable e) { // Kotlin and Scala throw checked exceptions undeclared.
         LOG.error("A callback for {} failed", partition, e);
       }
     }
     // A future that is kept must not keep the batch's other callbacks alive.
-    withCallbacks.clear();
-    done.countDown();
+    withCallbacks = NO_CALLBACKS;
+    // Each side writes its own field and then reads the other's, or a sleeper could be missed.
+    done = true;
+    CountDownLatch latch = sleepers;
+    if (latch != null) {
+      latch.countDown();
+    }
   }
 
   boolean isDone() {
-    return done.getCount() == 0;
+    return done;
   }
 
   boolean await(long timeoutNs) throws InterruptedException {
@@ -119,7 +138,17 @@ final class Receipt implements Outcome {
   }
 
   boolean sleepUntilDone(long timeoutNs) throws InterruptedException {
-    return done.await(timeoutNs, NANOSECONDS);
+    CountDownLatch latch = latch();
+    return done || latch.await(timeoutNs, NANOSECONDS);
+  }
+
+  private synchronized CountDownLatch latch() {
+    CountDownLatch latch = sleepers;
+    if (latch == null) {
+      latch = new CountDownLatch(1);
+      sleepers = latch;
+    }
+    return latch;
   }
 
   @Nullable KafkaException failure(int index) {
@@ -143,10 +172,10 @@ final class Receipt implements Outcome {
   }
 
   private Part partOf(int index) {
-    int at = 0;
-    while (parts.get(at).to() <= index) {
-      at++;
+    Part part = requireNonNull(lastPart);
+    while (index < part.from()) {
+      part = requireNonNull(part.earlier());
     }
-    return parts.get(at);
+    return part;
   }
 }

@@ -35,6 +35,10 @@ final class RecordFuture implements Future<RecordMetadata> {
     this.callback = callback;
   }
 
+  Receipt receipt() {
+    return receipt;
+  }
+
   void runCallback() {
     requireNonNull(callback).onCompletion(metadata(), receipt.failure(index));
   }

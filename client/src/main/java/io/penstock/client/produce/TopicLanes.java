@@ -2,39 +2,26 @@ package io.penstock.client.produce;
 
 import io.penstock.client.cluster.ClusterView;
 import io.penstock.client.cluster.Metadata;
-import io.penstock.client.write.Lane;
 import io.penstock.client.write.WriteEngine;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
 import java.util.concurrent.ThreadLocalRandom;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One topic's lanes, and the partition that records without a key stick to. Used under the lock.
+ * One topic's lanes, and the partition that records without a key stick to. All but {@link #find}
+ * runs under the lock.
  */
 final class TopicLanes {
-  /** A lane, and the receipt of its open batch. */
-  static final class Slot {
-    final TopicPartition partition;
-    final Lane lane;
-    @Nullable Receipt receipt;
-
-    Slot(TopicPartition partition, Lane lane) {
-      this.partition = partition;
-      this.lane = lane;
-    }
-  }
-
-  private static final int RECORD_OVERHEAD_BYTES = 8;
-
   private final String name;
   private final WriteEngine engine;
   private final Metadata metadata;
   private final boolean adaptive;
-  private final List<@Nullable Slot> slots = new ArrayList<>();
-  private @Nullable Slot sticky;
-  private long stickyBytes;
+
+  // Read without the lock. A slot that is missed or out of date only sends a record the slow way.
+  private volatile @Nullable Slot[] slots = {};
+  private volatile @Nullable Slot sticky;
+
   private boolean used = true;
 
   TopicLanes(String name, WriteEngine engine, Metadata metadata, boolean adaptive) {
@@ -45,39 +32,48 @@ final class TopicLanes {
     metadata.watch(name);
   }
 
+  String name() {
+    return name;
+  }
+
+  /** The record's slot, if that needs no decision. */
+  @Nullable Slot find(Outgoing record) {
+    if (record.isSticky()) {
+      Slot slot = sticky;
+      return slot != null && slot.partition.partition() < record.partitionCount() ? slot : null;
+    }
+    @Nullable Slot[] known = slots;
+    return record.partition() < known.length ? known[record.partition()] : null;
+  }
+
   Slot slotFor(Outgoing record) {
     used = true;
     return record.isSticky() ? stickySlot(record.partitionCount()) : slot(record.partition());
   }
 
   private Slot slot(int partition) {
-    while (slots.size() <= partition) {
-      slots.add(null);
+    if (partition >= slots.length) {
+      slots = Arrays.copyOf(slots, Math.max(partition + 1, 2 * slots.length));
     }
-    Slot slot = slots.get(partition);
+    Slot slot = slots[partition];
     if (slot == null) {
       TopicPartition key = new TopicPartition(name, partition);
       slot = new Slot(key, engine.lane(key));
-      slots.set(partition, slot);
+      slots[partition] = slot;
     }
     return slot;
   }
 
   /** The sticky partition. It changes only between batches, after about one batch of bytes. */
   private Slot stickySlot(int partitionCount) {
-    if (sticky == null
-        || sticky.partition.partition() >= partitionCount // The topic was made anew, and smaller.
-        || (!sticky.lane.hasOpenBatch() && stickyBytes >= engine.settings().batchBytes() / 2)) {
-      sticky = choose(partitionCount);
-      stickyBytes = 0;
+    Slot slot = sticky;
+    if (slot == null
+        || slot.partition.partition() >= partitionCount // The topic was made anew, and smaller.
+        || (!slot.lane.hasOpenBatch() && slot.endStickiness(engine.settings().batchBytes() / 2))) {
+      slot = choose(partitionCount);
+      sticky = slot;
     }
-    return sticky;
-  }
-
-  void onAppended(Outgoing record) {
-    if (record.isSticky()) {
-      stickyBytes += RECORD_OVERHEAD_BYTES + record.keyBytes() + record.valueBytes();
-    }
+    return slot;
   }
 
   /** The second of two random draws if the first is behind, which steers load off slow brokers. */
@@ -101,7 +97,7 @@ final class TopicLanes {
 
   /** Lets the topic go, and says so, if it has been unused since the last call. */
   boolean retireIfUnused() {
-    if (used || slots.stream().anyMatch(slot -> slot != null && !slot.lane.isIdle())) {
+    if (used || Arrays.stream(slots).anyMatch(slot -> slot != null && !slot.lane.isIdle())) {
       used = false;
       return false;
     }

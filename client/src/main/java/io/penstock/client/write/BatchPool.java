@@ -1,48 +1,85 @@
 package io.penstock.client.write;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Hands out batches within {@code buffer.memory}. Those of the usual size are reused. */
+/**
+ * Hands out batches within {@code buffer.memory}, and reuses them. They come in {@code batch.size}
+ * and in its halves, quarters and so on. If every open batch took the whole size, many partitions
+ * would use the memory up, and batches would have to leave with a record or two.
+ */
 final class BatchPool {
+  private static final int SMALLEST_BYTES = 512;
+
   private final int batchBytes;
   private final long budgetBytes;
 
-  /** A stack, since the buffer used last is the one most likely to be in cache. */
-  private final Deque<PendingBatch> free = new ArrayDeque<>();
+  /** By the number of halvings. Stacks, since the last buffer used may still be in cache. */
+  private final List<Deque<PendingBatch>> free = new ArrayList<>();
+
+  /** How often the size that a batch begins with is halved. */
+  private int firstHalvings;
 
   private long usedBytes;
+  private long freeBytes;
 
   BatchPool(int batchBytes, long budgetBytes) {
     this.batchBytes = batchBytes;
     this.budgetBytes = budgetBytes;
+    do {
+      free.add(new ArrayDeque<>());
+    } while (batchBytes >> free.size() >= SMALLEST_BYTES);
+  }
+
+  /** Sizes new batches so that one for each lane leaves half of the memory for sealed ones. */
+  void shareAmong(int laneCount) {
+    long shareBytes = laneCount <= 1 ? budgetBytes : budgetBytes / 2 / laneCount;
+    firstHalvings = 0;
+    while (firstHalvings < free.size() - 1 && batchBytes >> firstHalvings > shareBytes) {
+      firstHalvings++;
+    }
   }
 
   /** Null if the budget has no room. */
   @Nullable PendingBatch acquire(int minBytes) {
-    int sizeBytes = Math.max(minBytes, batchBytes);
+    int halvings = firstHalvings;
+    while (halvings > 0 && batchBytes >> halvings < minBytes) {
+      halvings--;
+    }
+    int sizeBytes = Math.max(minBytes, batchBytes >> halvings);
     if (sizeBytes > availableBytes()) {
       return null;
     }
     usedBytes += sizeBytes;
-    if (sizeBytes == batchBytes && !free.isEmpty()) {
-      return free.pop();
+    boolean pooled = sizeBytes <= batchBytes;
+    if (pooled && !free.get(halvings).isEmpty()) {
+      freeBytes -= sizeBytes;
+      return free.get(halvings).pop();
     }
-    while ((long) free.size() * batchBytes > availableBytes()) {
-      free.removeLast();
+    for (Deque<PendingBatch> stack : free) {
+      while (freeBytes > availableBytes() && !stack.isEmpty()) {
+        freeBytes -= stack.removeLast().chargedBytes;
+      }
     }
-    return new PendingBatch(sizeBytes, sizeBytes);
+    return new PendingBatch(sizeBytes, sizeBytes, pooled ? free.get(halvings) : null);
   }
 
   void release(PendingBatch batch) {
     usedBytes -= batch.chargedBytes;
-    if (batch.chargedBytes == batchBytes && batch.buffer.capacity() == batchBytes) {
-      free.push(batch);
+    if (batch.home != null) {
+      freeBytes += batch.chargedBytes;
+      batch.home.push(batch);
     }
   }
 
   long availableBytes() {
     return budgetBytes - usedBytes;
+  }
+
+  boolean isUnused() {
+    return usedBytes == 0;
   }
 }

@@ -1,7 +1,5 @@
 package io.penstock.client.write;
 
-import static java.util.Objects.requireNonNull;
-
 import io.penstock.client.PlainHeader;
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.BatchBuilder;
@@ -18,7 +16,8 @@ final class BatchSplitter {
    * The halves keep the records' sequence numbers, so later batches need no new ones. They share
    * the whole's charge against {@code buffer.memory}.
    */
-  static List<PendingBatch> split(PendingBatch whole, BatchBuilder builder) {
+  static List<PendingBatch> split(PendingBatch whole, WriteSettings settings) {
+    var builder = new BatchBuilder(settings.compression(), settings.compressionLevel());
     RecordCursor records = new RecordCursor();
     records.wrap(whole.buffer, 0);
     int firstCount = whole.recordCount / 2;
@@ -61,8 +60,10 @@ final class BatchSplitter {
             Batch.producerEpoch(whole.buffer, 0),
             sequence == Batch.NO_SEQUENCE ? sequence : Batch.addToSequence(sequence, from));
     // The capacity bounds the uncompressed size too, should this half be split again.
-    PendingBatch part = new PendingBatch(Math.max(uncompressedBytes, sizeBytes), chargedBytes);
-    part.begin(requireNonNull(whole.lane), requireNonNull(whole.outcome), whole.begunNs);
+    PendingBatch part =
+        new PendingBatch(Math.max(uncompressedBytes, sizeBytes), chargedBytes, null);
+    part.succeed(whole);
+    part.stamped = true;
     part.buffer.put(0, scratch, 0, sizeBytes);
     part.sizeBytes = sizeBytes;
     part.recordCount = count;

@@ -10,9 +10,6 @@ import io.penstock.link.Destination;
 import io.penstock.link.Link;
 import io.penstock.link.Transport;
 import io.penstock.link.wire.ErrorCodes;
-import io.penstock.protocol.record.BatchBuilder;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.apache.kafka.common.KafkaException;
@@ -25,12 +22,16 @@ import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One partition's batches, oldest first: the open one that takes records, and a queue of sealed
- * ones, whose first few are in flight. Outcomes are reported in that order.
+ * One partition's batches, oldest first: a queue of sealed ones, whose first few are in flight, and
+ * the open one that takes records. Outcomes are reported in that order.
+ *
+ * <p>Nothing polls a lane. Whatever changes it calls {@link #schedule}, which queues it for a turn
+ * at its sink if it has something to send. A batch that has lingered is sealed only in that turn,
+ * so batches grow while a broker is behind, and leave at once while it is not.
  */
 public final class Lane {
-  /** A lane with batches out is serviced at least this often, unless its owner stays away. */
-  private static final long MAX_OVERSTAY_NS = MILLISECONDS.toNanos(100);
+  /** A lane with batches out is reviewed well within this time, unless its owner stays away. */
+  private static final long MAX_OVERSTAY_NS = 2 * WriteEngine.REVIEW_NS;
 
   /** After this long a broker may have forgotten the producer. */
   private static final long FORGOTTEN_NS = SECONDS.toNanos(10);
@@ -38,21 +39,22 @@ public final class Lane {
   private final WriteEngine engine;
   private final WriteSettings settings;
   private final TopicPartition partition;
-  private final BatchBuilder builder;
   private final Sequencer sequencer;
-  private final ArrayDeque<PendingBatch> queue = new ArrayDeque<>();
+  private final OpenBatch open = new OpenBatch();
+  private final BatchQueue sealed = new BatchQueue();
 
-  /** The batches that may be in flight: the queue's head, kept apart to be read by index. */
-  private final List<PendingBatch> window = new ArrayList<>();
+  /** Among the lanes whose open batch lingers. */
+  private final LaneQueue.Place linger = new LaneQueue.Place(this);
 
-  private @Nullable PendingBatch open;
+  /** In one of its sink's queues, or among the lanes that are backing off. */
+  private final LaneQueue.Place turn = new LaneQueue.Place(this);
+
+  private boolean lingered;
   private long tendedNs;
-  private boolean flushWanted;
+  private int lastBatchBytes;
   private int inFlight;
   private boolean flowing;
   private long storedNs;
-  private boolean backingOff;
-  private long retryAtNs;
   private @Nullable KafkaException lastError;
   private boolean stopAtFailure;
 
@@ -61,7 +63,7 @@ public final class Lane {
   private @Nullable Destination destination;
   private @Nullable Sink sink;
 
-  /** Whether the engine has it on its list of lanes with work. */
+  /** Whether the engine has it on its list of lanes to review. */
   boolean listed;
 
   Lane(WriteEngine engine, WriteSettings settings, TopicPartition partition, Sequencer sequencer) {
@@ -69,45 +71,53 @@ public final class Lane {
     this.settings = settings;
     this.partition = partition;
     this.sequencer = sequencer;
-    this.builder = new BatchBuilder(settings.compression(), settings.compressionLevel());
   }
 
-  /** Takes records for the open batch, and refuses them if it is full or there is none. */
-  public BatchBuilder builder() {
-    return builder;
+  public OpenBatch open() {
+    return open;
+  }
+
+  /** Moves the open batch to a larger buffer, if it is below {@code batch.size} and one is free. */
+  public boolean grow() {
+    int capacityBytes = requireNonNull(open.batch()).buffer.capacity();
+    PendingBatch larger =
+        capacityBytes < settings.batchBytes() ? engine.pool().acquire(capacityBytes + 1) : null;
+    if (larger != null) {
+      engine.pool().release(open.moveTo(larger));
+    }
+    return larger != null;
   }
 
   /** Seals the open batch, which is full, and sends it if there is room in flight. */
   public void sealAndSend(long nowNs) {
     seal(nowNs);
+    schedule(nowNs);
     engine.pump(this, nowNs);
   }
 
   /**
-   * Begins a batch while none is open, to which the caller appends a record at once.
+   * Begins a batch while none is open, to which the caller appends a record at once. If other
+   * threads append too, it holds the lock of {@link #open} until it has.
    *
    * @param minBytes from {@link WriteSettings#checkedSize}
    * @return false if {@code buffer.memory} is full
    */
   public boolean begin(int minBytes, Outcome outcome, long nowNs) {
-    PendingBatch batch = engine.acquire(this, minBytes);
+    PendingBatch batch = engine.pool().acquire(Math.max(minBytes, lastBatchBytes));
     if (batch == null) {
+      lastBatchBytes = 0;
+      engine.flush(nowNs); // Lingering batches may hold the very memory that is being waited for.
       return false;
     }
     batch.begin(this, outcome, nowNs);
-    builder.reset(batch.buffer, 0, batch.buffer.capacity());
-    open = batch;
+    open.begin(batch);
     tendedNs = nowNs;
+    engine.lingering().joinUntil(linger, nowNs + settings.lingerNs());
     return true;
   }
 
-  /** Lets the open batch leave without lingering. */
-  public void flush() {
-    flushWanted = open != null;
-  }
-
   public boolean hasOpenBatch() {
-    return open != null;
+    return open.batch() != null;
   }
 
   public Optional<Transport> transport() {
@@ -125,33 +135,47 @@ public final class Lane {
 
   void retire() {
     sequencer.retire();
+    turn.leave();
     if (sink != null) {
       sink.remove(this);
     }
   }
 
   public boolean isIdle() {
-    return open == null && window.isEmpty() && inFlight == 0;
+    return !hasOpenBatch() && sealed.size() == 0 && inFlight == 0;
   }
 
   /** Whether sealed batches are waiting behind those that may be in flight. */
   public boolean hasBacklog() {
-    return !queue.isEmpty();
+    return sealed.size() > settings.maxInFlight();
   }
 
   boolean hasLingered(long nowNs) {
-    return open != null && (flushWanted || nowNs - open.begunNs >= settings.lingerNs());
+    PendingBatch batch = open.batch();
+    return lingered || (batch != null && nowNs - batch.begunNs >= settings.lingerNs());
+  }
+
+  void onLingered(long nowNs) {
+    lingered = true;
+    engine.watch(this, nowNs);
+    schedule(nowNs);
   }
 
   private void seal(long nowNs) {
-    PendingBatch batch = requireNonNull(open);
-    open = null;
-    flushWanted = false;
-    batch.recordCount = builder.recordCount();
-    batch.sizeBytes = sequencer.seal(builder);
+    PendingBatch batch = open.close();
+    linger.leave();
+    lingered = false;
+    lastBatchBytes = Math.min(batch.sizeBytes, settings.batchBytes());
     discountAbsence(batch, nowNs);
-    queue.add(batch);
-    refillWindow();
+    sealed.add(batch);
+    engine.onSealed(this, batch, nowNs);
+  }
+
+  /**
+   * Those ahead of a batch that cannot leave expire first, which seals it in time to expire too.
+   */
+  private boolean maySeal(long nowNs) {
+    return lingered && sealed.size() < allowedInFlight(nowNs);
   }
 
   /** Time for which the open batch's owner never called is not the broker's to answer for. */
@@ -160,34 +184,30 @@ public final class Lane {
     tendedNs = nowNs;
   }
 
-  private void refillWindow() {
-    while (window.size() < settings.maxInFlight() && !queue.isEmpty()) {
-      window.add(queue.remove());
-    }
-  }
-
-  /** Sends what can be sent, and expires what is too old. The sink has just been polled. */
-  void service(ClusterView view, long nowNs) {
+  /** Notices what no event tells: that batches are overdue. False once there are none to watch. */
+  boolean review(ClusterView view, long nowNs) {
     follow(view);
-    // A batch that could not leave anyway stays open, so batches grow with the load, and an outage
-    // leaves few to send. Those ahead of it expire first, which seals it in time to expire too.
-    if (hasLingered(nowNs) && window.size() < allowedInFlight(nowNs)) {
-      seal(nowNs);
-    } else if (open != null) {
-      discountAbsence(open, nowNs);
+    PendingBatch waiting = open.batch();
+    if (waiting != null) {
+      discountAbsence(waiting, nowNs);
+      if (maySeal(nowNs) && isSlow(waiting, nowNs)) {
+        seal(nowNs);
+      }
     }
-    if (window.isEmpty()) {
-      return;
-    }
-    send(nowNs);
-    if (!window.isEmpty() && (destination == null || !isWithin(Sink.OVERDUE_NS, nowNs))) {
+    PendingBatch oldest = sealed.first();
+    if (oldest != null && isSlow(oldest, nowNs)) {
       onSlow(view, nowNs);
     }
+    schedule(nowNs);
+    return lingered || sealed.size() > 0 || inFlight > 0;
   }
 
-  private boolean isWithin(long ageNs, long nowNs) {
-    long allowedNs = Math.min(ageNs + settings.lingerNs(), deliveryTimeoutNs());
-    return nowNs - window.getFirst().begunNs < allowedNs;
+  private boolean isSlow(PendingBatch batch, long nowNs) {
+    return destination == null || !isWithin(batch, Sink.OVERDUE_NS, nowNs);
+  }
+
+  private boolean isWithin(PendingBatch batch, long ageNs, long nowNs) {
+    return nowNs - batch.begunNs < Math.min(ageNs + settings.lingerNs(), deliveryTimeoutNs());
   }
 
   private long deliveryTimeoutNs() {
@@ -202,8 +222,8 @@ public final class Lane {
     if (refusal != null && inFlight == 0) {
       failAll(refusal);
     }
-    while (!window.isEmpty() && !isWithin(deliveryTimeoutNs(), nowNs)) {
-      PendingBatch oldest = window.getFirst();
+    PendingBatch oldest;
+    while ((oldest = sealed.first()) != null && !isWithin(oldest, deliveryTimeoutNs(), nowNs)) {
       oldest.fail(
           new TimeoutException(
               "Expiring %d record(s) for %s: delivery.timeout.ms of %d has passed.%s"
@@ -227,6 +247,7 @@ public final class Lane {
       if (named == null || leader == null || !named.isSameTerm(leader)) {
         leader = named;
         destination = null;
+        turn.leave();
       }
     }
     if (destination != null || leader == null) {
@@ -250,7 +271,7 @@ public final class Lane {
             leader.epoch(),
             settings.acks(),
             settings.requestTimeoutMs());
-    backingOff = false;
+    turn.leave();
     flowing = false;
   }
 
@@ -262,41 +283,68 @@ public final class Lane {
     return flowing && nowNs - storedNs < FORGOTTEN_NS ? settings.maxInFlight() : 1;
   }
 
-  private void send(long nowNs) {
-    if (destination == null || sink == null || (backingOff && nowNs - retryAtNs < 0)) {
+  /** Queues the lane for a turn at its sink if it has something to send, and not otherwise. */
+  void schedule(long nowNs) {
+    if (destination == null || sink == null) {
+      engine.metadata().refresh();
+    } else if (turn.isIn(engine.backingOff())) {
       return;
+    } else if (nextToSend(nowNs) != null) {
+      sink.withSealed().join(turn);
+    } else if (maySeal(nowNs)) {
+      sink.withLingered().join(turn);
+    } else {
+      turn.leave();
     }
-    backingOff = false;
-    if (!sequencer.isInOrder() && inFlight == 0) {
+  }
+
+  private @Nullable PendingBatch nextToSend(long nowNs) {
+    int allowed = allowedInFlight(nowNs);
+    PendingBatch batch = inFlight < allowed ? sealed.firstUnsent(allowed) : null;
+    return batch == null || batch.compressing ? null : batch;
+  }
+
+  /** Sends one batch at most. Returns false, and stays first in line, if the link has no room. */
+  boolean takeTurn(Sink to, long nowNs) {
+    if (maySeal(nowNs) && nextToSend(nowNs) == null) {
+      seal(nowNs);
+    }
+    if (!sequencer.isInOrder() && inFlight == 0 && sealed.size() > 0) {
       renumber(nowNs);
     }
-    int allowed = allowedInFlight(nowNs);
-    for (int i = 0; i < Math.min(window.size(), allowed) && inFlight < allowed; i++) {
-      PendingBatch batch = window.get(i);
-      if (batch.inFlight || batch.settled) {
-        continue;
-      } else if (!sequencer.isInOrder() || !sink.isAccepting() || !sink.offer(destination, batch)) {
-        return;
-      }
-      batch.inFlight = true;
-      inFlight++;
-      engine.counts().onSent(batch);
-      batch.attempts++;
+    PendingBatch batch = nextToSend(nowNs);
+    if (batch == null || !sequencer.isInOrder()) {
+      return true; // An answer, a producer id or the end of a compression job will bring it back.
     }
+    sequencer.stamp(batch);
+    if (!to.offer(requireNonNull(destination), batch)) {
+      to.withSealed().joinFirst(turn);
+      return false;
+    }
+    batch.inFlight = true;
+    inFlight++;
+    engine.counts().onSent(batch);
+    batch.attempts++;
+    schedule(nowNs);
+    return true;
   }
 
   private void renumber(long nowNs) {
     try {
-      sequencer.renumber(sealedBatches(), nowNs);
+      sequencer.renumber(sealed, nowNs);
     } catch (KafkaException refusal) {
       failAll(refusal);
     }
   }
 
-  private List<PendingBatch> sealedBatches() {
-    List<PendingBatch> all = new ArrayList<>(window);
-    all.addAll(queue);
-    return all;
+  void onCompressed(PendingBatch batch, @Nullable KafkaException failure) {
+    batch.compressing = false;
+    if (batch.reported) {
+      engine.pool().release(batch);
+    } else if (failure != null) {
+      batch.fail(failure);
+      reportSettled();
+    }
   }
 
   void onStored(PendingBatch batch, long baseOffset, long appendTimeMs, long nowNs) {
@@ -307,7 +355,7 @@ public final class Lane {
     boolean promised = settings.acks() != 0;
     batch.store(promised ? baseOffset : -1, promised ? appendTimeMs : -1);
     // An answer that overtook an earlier batch's retry proves nothing about that retry.
-    flowing = window.getFirst() == batch;
+    flowing = sealed.first() == batch;
     storedNs = nowNs;
     lastError = null;
     engine.counts().onAnswered(nowNs - batch.sentNs);
@@ -324,7 +372,7 @@ public final class Lane {
     if (settings.idempotent() && isSequenceError(code)) {
       // Behind another batch it only shares that one's fate. At the head it follows a batch that
       // failed for good or that the broker has lost; it is not stored, so new numbers are safe.
-      if (window.getFirst() == batch) {
+      if (sealed.first() == batch) {
         sequencer.breakSequence();
         retryOrFail(batch, error);
         if (batch.attempts > 2) {
@@ -332,7 +380,8 @@ public final class Lane {
         }
       }
     } else if (code == ErrorCodes.MESSAGE_TOO_LARGE && batch.recordCount > 1) {
-      split(batch);
+      List<PendingBatch> halves = BatchSplitter.split(batch, settings);
+      sealed.replace(batch, halves.getFirst(), halves.getLast());
     } else if (error instanceof RetriableException) {
       retryOrFail(batch, error);
       backOff(nowNs);
@@ -352,16 +401,7 @@ public final class Lane {
   }
 
   private void backOff(long nowNs) {
-    backingOff = true;
-    retryAtNs = nowNs + settings.retryBackoffNs();
-  }
-
-  /** The window may now be too long, which is harmless: only its first few are ever sent. */
-  private void split(PendingBatch whole) {
-    int index = window.indexOf(whole);
-    window.remove(index);
-    var splitter = new BatchBuilder(settings.compression(), settings.compressionLevel());
-    window.addAll(index, BatchSplitter.split(whole, splitter));
+    engine.backingOff().joinUntil(turn, nowNs + settings.retryBackoffNs());
   }
 
   /** The link ended before it answered. */
@@ -377,8 +417,11 @@ public final class Lane {
   private boolean takeBack(PendingBatch batch) {
     batch.inFlight = false;
     inFlight--;
+    if (destination == null && inFlight == 0) {
+      engine.reviewSoon(); // It can move to its new leader now.
+    }
     if (batch.reported) {
-      engine.release(batch);
+      engine.pool().release(batch);
       return false;
     }
     return true;
@@ -406,38 +449,25 @@ public final class Lane {
   }
 
   private void failUnsettled(KafkaException cause) {
-    if (open != null) {
-      seal(open.begunNs);
+    PendingBatch unsealed = open.batch();
+    if (unsealed != null) {
+      seal(unsealed.begunNs);
     }
-    sealedBatches().forEach(batch -> batch.fail(cause));
+    sealed.forEach(batch -> batch.fail(cause));
   }
 
   private void reportSettled() {
-    while (!window.isEmpty() && window.getFirst().settled) {
-      PendingBatch batch = window.removeFirst();
-      refillWindow();
+    PendingBatch batch;
+    while ((batch = sealed.first()) != null && batch.settled) {
+      sealed.removeFirst();
       if (stopAtFailure && batch.failure != null) {
         failUnsettled(batch.failure);
       }
       engine.counts().onReported(batch);
       batch.report();
-      if (!batch.inFlight) {
-        engine.release(batch);
+      if (!batch.inFlight && !batch.compressing) {
+        engine.pool().release(batch);
       }
     }
-  }
-
-  /** How long the lane can go without service if no link has news. */
-  long sleepNs(long nowNs) {
-    long sleepNs = window.isEmpty() ? Long.MAX_VALUE : MAX_OVERSTAY_NS;
-    if (backingOff && destination != null && !window.isEmpty()) {
-      sleepNs = Math.min(sleepNs, retryAtNs - nowNs);
-    }
-    if (open == null) {
-      return sleepNs;
-    } else if (!hasLingered(nowNs)) {
-      return Math.min(sleepNs, open.begunNs + settings.lingerNs() - nowNs);
-    }
-    return window.size() < allowedInFlight(nowNs) ? 0 : sleepNs;
   }
 }

@@ -2,8 +2,6 @@ package io.penstock.client.write;
 
 import io.penstock.link.wire.SessionApis;
 import io.penstock.protocol.record.Batch;
-import io.penstock.protocol.record.BatchBuilder;
-import java.util.Collection;
 import java.util.zip.CRC32C;
 
 /**
@@ -13,6 +11,7 @@ import java.util.zip.CRC32C;
 final class Sequencer {
   private final ProducerIdSource ids;
   private final boolean idempotent;
+  private final CRC32C crc = new CRC32C();
   private long producerId = Batch.NO_PRODUCER_ID;
   private short epoch;
   private int nextSequence;
@@ -24,16 +23,22 @@ final class Sequencer {
     this.inOrder = !idempotent;
   }
 
-  /** Whether the queued batches carry numbers that they can be sent with. */
+  /** Whether batches can be given numbers, and those that have some can be sent with them. */
   boolean isInOrder() {
     return inOrder;
   }
 
-  /** Seals the builder's batch with the next numbers, if there are any yet. */
-  int seal(BatchBuilder builder) {
-    return idempotent && inOrder
-        ? builder.seal(producerId, epoch, take(builder.recordCount()))
-        : builder.seal();
+  /** Gives a batch the next numbers and its CRC, just before it is first sent. */
+  void stamp(PendingBatch batch) {
+    if (batch.stamped) {
+      return;
+    } else if (idempotent) {
+      Batch.stamp(batch.buffer, 0, producerId, epoch, take(batch.recordCount), crc);
+    } else {
+      Batch.stamp(
+          batch.buffer, 0, Batch.NO_PRODUCER_ID, Batch.NO_PRODUCER_EPOCH, Batch.NO_SEQUENCE, crc);
+    }
+    batch.stamped = true;
   }
 
   /** The broker has no record of the batch before the oldest queued one, so numbering restarts. */
@@ -41,8 +46,8 @@ final class Sequencer {
     inOrder = false;
   }
 
-  /** Numbers the unsettled batches from zero in a new epoch, once there is a producer id. */
-  void renumber(Collection<PendingBatch> queue, long nowNs) {
+  /** Has the queue numbered from zero in a new epoch, once there is a producer id. */
+  void renumber(BatchQueue queue, long nowNs) {
     if (producerId != Batch.NO_PRODUCER_ID && epoch < Short.MAX_VALUE - 1) {
       epoch++;
     } else {
@@ -56,12 +61,7 @@ final class Sequencer {
     }
     nextSequence = 0;
     inOrder = true;
-    CRC32C crc = new CRC32C();
-    for (PendingBatch batch : queue) {
-      if (!batch.settled) {
-        Batch.stamp(batch.buffer, 0, producerId, epoch, take(batch.recordCount), crc);
-      }
-    }
+    queue.forEach(batch -> batch.stamped = false);
   }
 
   /** A later lane would count from zero under the same id, and look like a duplicate of this. */

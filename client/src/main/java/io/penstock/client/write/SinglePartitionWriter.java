@@ -61,7 +61,7 @@ public final class SinglePartitionWriter implements PartitionWriter {
     this.engine = engines.apply(parker);
     this.settings = engine.settings();
     this.lane = engine.lane(partition);
-    this.builder = lane.builder();
+    this.builder = lane.open().builder();
     this.onClose = onClose;
     lane.stopAtFailure();
   }
@@ -165,6 +165,7 @@ public final class SinglePartitionWriter implements PartitionWriter {
     long nowNs = System.nanoTime();
     if (lane.hasLingered(nowNs) || lane.hasBacklog()) {
       engine.service(nowNs);
+      compress();
     }
     return true;
   }
@@ -174,6 +175,7 @@ public final class SinglePartitionWriter implements PartitionWriter {
     appendsUntilClockRead = 0;
     if (lane.hasOpenBatch()) {
       lane.sealAndSend(System.nanoTime());
+      compress();
       checkUsable();
     }
     return lane.begin(sizeBytes, outcome, System.nanoTime()) || beginOnceFree(sizeBytes, waitMs);
@@ -205,7 +207,7 @@ public final class SinglePartitionWriter implements PartitionWriter {
 
   @Override
   public void flush() {
-    lane.flush();
+    engine.flush(System.nanoTime());
     poll();
   }
 
@@ -233,8 +235,17 @@ public final class SinglePartitionWriter implements PartitionWriter {
   private boolean service(long nowNs) {
     checkUsable();
     int answers = engine.service(nowNs);
+    compress();
     checkUsable();
     return answers > 0;
+  }
+
+  private void compress() {
+    while (engine.hasCompression()) {
+      CompressionQueue.Job job = engine.takeCompression();
+      job.run();
+      engine.onCompressed(job, System.nanoTime());
+    }
   }
 
   private void idle(long idleNs, long timeoutNs) {
@@ -242,7 +253,7 @@ public final class SinglePartitionWriter implements PartitionWriter {
       Parker.checkInterrupt();
       Parker.yieldCore();
     } else {
-      parker.park(Math.min(timeoutNs, engine.sleepNs()));
+      parker.park(Math.min(timeoutNs, engine.sleepNs(System.nanoTime())));
     }
   }
 

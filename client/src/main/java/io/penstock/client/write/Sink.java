@@ -7,6 +7,7 @@ import io.penstock.client.cluster.Metadata;
 import io.penstock.client.runtime.PublicTypes;
 import io.penstock.link.Destination;
 import io.penstock.link.Route;
+import io.penstock.link.Transport;
 import io.penstock.link.WriteLink;
 import io.penstock.link.wire.ErrorCodes;
 import io.penstock.protocol.record.RecordFault;
@@ -23,7 +24,10 @@ import org.apache.kafka.common.errors.NetworkException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** A broker that leads some of an engine's partitions: the route to it, and what is in flight. */
+/**
+ * A broker that leads some of an engine's partitions: the route to it, the lanes that wait for a
+ * turn on its link, and what is in flight.
+ */
 final class Sink implements WriteLink.AckHandler {
   /** A broker that has not answered for this long may be frozen. */
   static final long OVERDUE_NS = MILLISECONDS.toNanos(300);
@@ -34,6 +38,13 @@ final class Sink implements WriteLink.AckHandler {
   private final long timeoutNs;
   private final Set<Lane> lanes = new HashSet<>();
   private final Deque<PendingBatch> inFlight = new ArrayDeque<>();
+  private final LaneQueue withSealed = new LaneQueue();
+  private final LaneQueue withLingered = new LaneQueue();
+
+  // What is left of the round of turns.
+  private int sealedTurns;
+  private int lingeredTurns;
+
   private @Nullable WriteLink link;
   private boolean unflushed;
   private long nowNs;
@@ -71,6 +82,63 @@ final class Sink implements WriteLink.AckHandler {
     return lanes.isEmpty();
   }
 
+  /** The lanes that could send a sealed batch. */
+  LaneQueue withSealed() {
+    return withSealed;
+  }
+
+  /** The lanes that could seal their open batch and send it. */
+  LaneQueue withLingered() {
+    return withLingered;
+  }
+
+  /** Whether batches wait for room on the link, or for answers to those ahead in their lane. */
+  boolean hasBacklog() {
+    PendingBatch oldest = inFlight.peek();
+    return oldest != null && (hasTurns() || requireNonNull(oldest.lane).hasBacklog());
+  }
+
+  private boolean hasTurns() {
+    return withSealed.size() + withLingered.size() > 0;
+  }
+
+  /** Gives lanes their turns until none is left or the link is full. */
+  void send(long timeNs, CompressionQueue compression) {
+    nowNs = timeNs;
+    Lane lane;
+    while (hasTurns() && isAccepting() && (lane = nextInTurn(!compression.hasEnough())) != null) {
+      if (!lane.takeTurn(this, nowNs)) {
+        sealedTurns++; // Or each try would seal another lane's batch, only to have it wait.
+        break;
+      }
+    }
+    flush();
+  }
+
+  /**
+   * A round has a turn for each lane with a sealed batch, and as many for lanes that lingered, so a
+   * busy partition is not held up by a thousand quiet ones. On {@code tcp} all of those get a turn:
+   * a request ends where a partition would come twice, and only a few can be in flight.
+   */
+  private @Nullable Lane nextInTurn(boolean maySeal) {
+    sealedTurns = Math.min(sealedTurns, withSealed.size());
+    int lingered = maySeal ? withLingered.size() : 0;
+    lingeredTurns = Math.min(lingeredTurns, lingered);
+    if (sealedTurns + lingeredTurns == 0) {
+      sealedTurns = withSealed.size();
+      boolean inRequests = requireNonNull(link).transport() == Transport.TCP;
+      lingeredTurns = inRequests ? lingered : Math.min(lingered, Math.max(1, sealedTurns));
+    }
+    if (sealedTurns > 0) {
+      sealedTurns--;
+      return withSealed.poll();
+    } else if (lingeredTurns > 0) {
+      lingeredTurns--;
+      return withLingered.poll();
+    }
+    return null;
+  }
+
   /** Takes answers and keeps the link alive. Returns how many answers came. */
   int poll(long timeNs) {
     nowNs = timeNs;
@@ -102,7 +170,9 @@ final class Sink implements WriteLink.AckHandler {
       return;
     }
     PendingBatch batch = takeAnswered();
-    requireNonNull(batch.lane).onStored(batch, baseOffset, appendTimeMs, nowNs);
+    Lane lane = requireNonNull(batch.lane);
+    lane.onStored(batch, baseOffset, appendTimeMs, nowNs);
+    lane.schedule(nowNs);
   }
 
   @Override
@@ -115,6 +185,7 @@ final class Sink implements WriteLink.AckHandler {
     } else {
       lane.onRefused(batch, new Refusal(errorCode, message, faults.apply(batch.buffer)), nowNs);
     }
+    lane.schedule(nowNs);
   }
 
   private PendingBatch takeAnswered() {
@@ -157,7 +228,7 @@ final class Sink implements WriteLink.AckHandler {
     return true;
   }
 
-  void flush() {
+  private void flush() {
     if (unflushed && link != null) {
       unflushed = false;
       try {
@@ -199,7 +270,9 @@ final class Sink implements WriteLink.AckHandler {
 
   private void takeBackInFlight(KafkaException cause) {
     for (PendingBatch batch = inFlight.poll(); batch != null; batch = inFlight.poll()) {
-      requireNonNull(batch.lane).onLost(batch, cause);
+      Lane lane = requireNonNull(batch.lane);
+      lane.onLost(batch, cause);
+      lane.schedule(nowNs);
     }
   }
 

@@ -1,5 +1,8 @@
 package io.penstock.client.write;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.penstock.client.cluster.ClusterView;
 import io.penstock.client.cluster.Metadata;
 import io.penstock.link.Links;
@@ -20,8 +23,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * Writes to any number of partitions. It has no thread: records are appended to a {@link Lane}, and
  * everything else happens in {@link #service}. One thread at a time may call it.
+ *
+ * <p>Its work follows what changed. A lane waits in a queue for the end of its linger, for its
+ * back-off or for room on a link, and is not looked at meanwhile.
  */
 public final class WriteEngine implements AutoCloseable {
+  /** How often the lanes that have batches to deliver are checked for overdue ones. */
+  static final long REVIEW_NS = MILLISECONDS.toNanos(50);
+
   private final WriteSettings settings;
   private final Metadata metadata;
   private final Links links;
@@ -32,12 +41,16 @@ public final class WriteEngine implements AutoCloseable {
   private final Map<TopicPartition, Lane> lanes = new HashMap<>();
   private final List<Sink> sinks = new ArrayList<>();
 
-  /** The lanes that hold batches, so that idle partitions cost nothing. */
-  private final ArrayDeque<Lane> busy = new ArrayDeque<>();
+  private final LaneQueue lingering = new LaneQueue();
+  private final LaneQueue backingOff = new LaneQueue();
+  private final CompressionQueue compression;
 
+  /** The lanes that have had batches to deliver since the last review. */
+  private final ArrayDeque<Lane> watched = new ArrayDeque<>();
+
+  private volatile boolean reviewWanted;
+  private long reviewAtNs;
   private @Nullable ClusterView followed;
-  private long lanesSleepNs;
-  private boolean backlog;
 
   /** {@code wakeup} runs, on any thread, when metadata, a producer id or a link has arrived. */
   public WriteEngine(
@@ -46,7 +59,13 @@ public final class WriteEngine implements AutoCloseable {
     this.metadata = metadata;
     this.links = links;
     this.wakeup = wakeup;
-    this.ids = new ProducerIdSource(metadata, brokers, settings.retryBackoffNs(), wakeup);
+    Runnable onProducerId =
+        () -> {
+          reviewSoon();
+          wakeup.run();
+        };
+    this.ids = new ProducerIdSource(metadata, brokers, settings.retryBackoffNs(), onProducerId);
+    this.compression = new CompressionQueue(settings);
     this.pool = new BatchPool(settings.batchBytes(), settings.bufferBytes());
     metadata.addListener(wakeup);
   }
@@ -69,6 +88,7 @@ public final class WriteEngine implements AutoCloseable {
         partition,
         _ -> {
           metadata.watch(partition.topic());
+          pool.shareAmong(lanes.size() + 1);
           Lane lane =
               new Lane(this, settings, partition, new Sequencer(ids, settings.idempotent()));
           lane.follow(metadata.view());
@@ -81,6 +101,7 @@ public final class WriteEngine implements AutoCloseable {
     Lane lane = lanes.remove(partition);
     if (lane != null) {
       lane.retire();
+      pool.shareAmong(lanes.size());
       metadata.unwatch(partition.topic());
     }
   }
@@ -91,6 +112,56 @@ public final class WriteEngine implements AutoCloseable {
     for (int i = 0; i < sinks.size(); i++) {
       answers += sinks.get(i).poll(nowNs);
     }
+    if (isReviewDue(nowNs)) {
+      review(nowNs);
+    }
+    send(nowNs);
+    for (int i = sinks.size() - 1; i >= 0; i--) {
+      if (sinks.get(i).isUnused()) {
+        sinks.remove(i).close();
+      }
+    }
+    return answers;
+  }
+
+  /** Does {@link #service} in a hurry: sends first, and takes answers from one lane's broker. */
+  public void pump(Lane lane, long nowNs) {
+    Sink sink = lane.sink();
+    if (sink == null || metadata.view() != followed) {
+      service(nowNs);
+      return;
+    }
+    send(nowNs);
+    if (isReviewDue(nowNs)) {
+      service(nowNs);
+    } else {
+      sink.poll(nowNs);
+      sink.send(nowNs, compression);
+    }
+  }
+
+  private void send(long nowNs) {
+    Lane lane;
+    while ((lane = lingering.pollDue(nowNs)) != null) {
+      lane.onLingered(nowNs);
+    }
+    while ((lane = backingOff.pollDue(nowNs)) != null) {
+      lane.schedule(nowNs);
+    }
+    for (int i = 0; i < sinks.size(); i++) {
+      sinks.get(i).send(nowNs, compression);
+    }
+  }
+
+  private boolean isReviewDue(long nowNs) {
+    return reviewWanted
+        || metadata.view() != followed
+        || (!watched.isEmpty() && nowNs - reviewAtNs >= 0);
+  }
+
+  private void review(long nowNs) {
+    reviewWanted = false;
+    reviewAtNs = nowNs + REVIEW_NS;
     ClusterView view = metadata.view();
     if (view != followed) {
       followed = view;
@@ -98,67 +169,65 @@ public final class WriteEngine implements AutoCloseable {
         lane.follow(view);
       }
     }
-    serviceLanes(view, nowNs);
-    for (int i = sinks.size() - 1; i >= 0; i--) {
-      if (sinks.get(i).isUnused()) {
-        sinks.remove(i).close();
-      } else {
-        sinks.get(i).flush();
-      }
-    }
-    return answers;
-  }
-
-  private void serviceLanes(ClusterView view, long nowNs) {
-    lanesSleepNs = Long.MAX_VALUE;
-    backlog = false;
-    for (int left = busy.size(); left > 0; left--) {
-      Lane lane = busy.remove();
-      lane.service(view, nowNs);
-      lane.listed = !lane.isIdle();
+    for (int left = watched.size(); left > 0; left--) {
+      Lane lane = watched.remove();
+      lane.listed = !lane.isIdle() && lane.review(view, nowNs);
       if (lane.listed) {
-        busy.add(lane);
-        lanesSleepNs = Math.min(lanesSleepNs, lane.sleepNs(nowNs));
-        backlog |= lane.hasBacklog();
+        watched.add(lane);
       }
     }
-    // Another lane goes first each time, so that none starves behind a full link.
-    if (busy.size() > 1) {
-      busy.add(busy.remove());
+  }
+
+  /** Lets every open batch leave without lingering, from the next {@link #service} on. */
+  public void flush(long nowNs) {
+    Lane lane;
+    while ((lane = lingering.poll()) != null) {
+      lane.onLingered(nowNs);
     }
   }
 
-  /** Does {@link #service} for one lane and its broker only. */
-  public void pump(Lane lane, long nowNs) {
-    Sink sink = lane.sink();
-    if (sink != null) {
-      sink.poll(nowNs);
-    }
-    lane.service(metadata.view(), nowNs);
-    sink = lane.sink();
-    if (sink != null) {
-      sink.flush();
-    }
+  /**
+   * Whether sealed batches wait for {@link #takeCompression}. Any call that seals may leave some,
+   * and they are not sent until the engine's owner has seen to them.
+   */
+  public boolean hasCompression() {
+    return compression.hasJob();
   }
 
-  /** Lets every open batch leave without lingering. */
-  public void flush() {
-    busy.forEach(Lane::flush);
+  /** The caller runs the job, during which others may use the engine, and then hands it back. */
+  public CompressionQueue.Job takeCompression() {
+    return requireNonNull(compression.take());
   }
 
-  /** Whether the last {@link #service} left nothing unanswered, and nothing was begun since. */
+  /** Takes back a job that has run, and sends its batches. */
+  public void onCompressed(CompressionQueue.Job job, long nowNs) {
+    for (PendingBatch batch : job.batches) {
+      Lane lane = requireNonNull(batch.lane);
+      lane.onCompressed(batch, job.failure);
+      lane.schedule(nowNs);
+    }
+    compression.recycle(job);
+    send(nowNs);
+  }
+
+  /** Whether every batch that was begun has been answered. */
   public boolean isIdle() {
-    return busy.isEmpty();
+    return pool.isUnused();
   }
 
-  /** Whether the last {@link #service} left sealed batches waiting behind those in flight. */
+  /** Whether batches wait for a broker to answer earlier ones. */
   public boolean hasBacklog() {
-    return backlog;
+    return sinks.stream().anyMatch(Sink::hasBacklog);
   }
 
-  /** How long after the last {@link #service} the next is due, if no link has news. */
-  public long sleepNs() {
-    return lanesSleepNs;
+  /** How long until the next {@link #service} is due, if no link has news. */
+  public long sleepNs(long nowNs) {
+    if (reviewWanted || compression.hasJob()) {
+      return 0;
+    }
+    long untilReviewNs = watched.isEmpty() ? Long.MAX_VALUE : reviewAtNs - nowNs;
+    long untilDueNs = Math.min(lingering.untilDueNs(nowNs), backingOff.untilDueNs(nowNs));
+    return Math.max(0, Math.min(untilReviewNs, untilDueNs));
   }
 
   /** Whether an answer may come within microseconds, and be seen without a system call. */
@@ -210,27 +279,44 @@ public final class WriteEngine implements AutoCloseable {
     return sink;
   }
 
-  @Nullable PendingBatch acquire(Lane lane, int minBytes) {
-    PendingBatch batch = pool.acquire(minBytes);
-    if (batch == null) {
-      flush(); // Lingering batches may hold the very memory that is being waited for.
-    } else if (!lane.listed) {
-      lane.listed = true;
-      busy.add(lane);
-    }
-    return batch;
+  BatchPool pool() {
+    return pool;
   }
 
-  void release(PendingBatch batch) {
-    pool.release(batch);
+  LaneQueue lingering() {
+    return lingering;
+  }
+
+  LaneQueue backingOff() {
+    return backingOff;
+  }
+
+  void onSealed(Lane lane, PendingBatch batch, long nowNs) {
+    compression.add(batch);
+    watch(lane, nowNs);
+  }
+
+  void watch(Lane lane, long nowNs) {
+    if (!lane.listed) {
+      lane.listed = true;
+      if (watched.isEmpty()) {
+        reviewAtNs = nowNs + REVIEW_NS;
+      }
+      watched.add(lane);
+    }
+  }
+
+  /** Has the next {@link #service} review the lanes. Safe from any thread. */
+  void reviewSoon() {
+    reviewWanted = true;
   }
 
   /** Fails whatever is still unanswered, and closes the links. */
   @Override
   public void close() {
     KafkaException cause = new KafkaException("The producer was closed before the broker answered");
-    busy.forEach(lane -> lane.failAll(cause));
-    busy.clear();
+    lanes.values().forEach(lane -> lane.failAll(cause));
+    watched.clear();
     sinks.forEach(Sink::close);
     sinks.clear();
     lanes.keySet().forEach(partition -> metadata.unwatch(partition.topic()));

@@ -80,9 +80,14 @@ class WriteEngineTest {
   private void write(int recordCount) {
     assertThat(lane.begin(100, outcome, nowNs)).isTrue();
     for (int i = 0; i < recordCount; i++) {
-      lane.builder().append(i, null, new byte[] {(byte) i});
+      lane.open().builder().append(i, null, new byte[] {(byte) i});
     }
     lane.sealAndSend(nowNs);
+    if (engine.hasCompression()) {
+      CompressionQueue.Job job = engine.takeCompression();
+      job.run();
+      engine.onCompressed(job, nowNs);
+    }
   }
 
   private ScriptedLink awaitBatches(ScriptedConnector connector, int links, int batches) {
@@ -123,10 +128,10 @@ class WriteEngineTest {
   void anOpenBatchLeavesAfterItsLinger() {
     start(Map.of("linger.ms", 50));
     lane.begin(100, outcome, nowNs);
-    lane.builder().append(1, null, null);
+    lane.open().builder().append(1, null, null);
     pass(49);
     assertThat(link.batches).isEmpty();
-    assertThat(engine.sleepNs()).isEqualTo(MILLISECONDS.toNanos(1));
+    assertThat(engine.sleepNs(nowNs)).isEqualTo(MILLISECONDS.toNanos(1));
     pass(1);
     assertThat(link.batches).hasSize(1);
   }
@@ -270,7 +275,7 @@ class WriteEngineTest {
     assertThat(lane.begin(100, outcome, nowNs)).isTrue();
     for (int i = 0; i < 20; i++) {
       assertThat(lane.hasOpenBatch()).isTrue();
-      lane.builder().append(i, null, new byte[1]);
+      lane.open().builder().append(i, null, new byte[1]);
       pass(100);
     }
     for (int i = 0; i < 12; i++) {
@@ -298,7 +303,7 @@ class WriteEngineTest {
     link.acknowledge(1);
     pass(0);
     assertThat(lane.begin(100, outcome, nowNs)).isTrue();
-    lane.builder().append(1, null, null);
+    lane.open().builder().append(1, null, null);
   }
 
   @Test

@@ -42,6 +42,9 @@ final class TcpWriteLink extends TcpLink implements WriteLink {
 
   @Override
   public boolean offer(Destination destination, ByteBuffer batch, int sizeBytes) {
+    if (inFlight.isEmpty()) {
+      checkOpen(); // A batch must not count as lost with a connection that had already ended.
+    }
     TopicPartition partition = destination.partition();
     if (staged.containsKey(partition)
         || stagedBytes + sizeBytes > maxRequestBytes

@@ -26,7 +26,6 @@ public final class BatchBuilder {
   private static final VarHandle WORD =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
-  private final Compression compression;
   private final Compressor compressor;
   private final CRC32C crc = new CRC32C();
 
@@ -48,7 +47,6 @@ public final class BatchBuilder {
   }
 
   public BatchBuilder(Compression compression, int level) {
-    this.compression = compression;
     this.compressor = new Compressor(compression, level);
   }
 
@@ -61,18 +59,31 @@ public final class BatchBuilder {
   /** Begins a batch at {@code position} that will take at most {@code maxBytes}. */
   public void reset(ByteBuffer target, int position, int maxBytes) {
     Objects.checkFromIndexSize(position, maxBytes, target.limit());
-    if (target.arrayOffset() != 0) {
-      throw new IllegalArgumentException(
-          "A batch is built in a whole array, not in a slice of one");
-    }
-    buffer = target;
-    array = target.array();
+    use(target);
     start = position;
     end = position + Batch.HEADER_BYTES;
     limit = position + maxBytes;
     count = 0;
     maxTimestamp = Batch.NO_TIMESTAMP;
     sealed = false;
+  }
+
+  /** Goes on with the open batch at the start of another buffer, all of which it may fill. */
+  public void moveTo(ByteBuffer target) {
+    target.put(0, buffer, start, end - start);
+    use(target);
+    end -= start;
+    start = 0;
+    limit = target.limit();
+  }
+
+  private void use(ByteBuffer target) {
+    if (target.arrayOffset() != 0) {
+      throw new IllegalArgumentException(
+          "A batch is built in a whole array, not in a slice of one");
+    }
+    buffer = target;
+    array = target.array();
   }
 
   /** Adds a record, or returns false and changes nothing if it does not fit. */
@@ -96,10 +107,9 @@ public final class BatchBuilder {
       int valueFrom,
       int valueLength,
       Header[] headers) {
+    int keyBytes = key == null ? 0 : keyLength;
     if (value != null
-        && headers.length == 0
-        && appendUsual(
-            timestamp, key, keyFrom, key == null ? 0 : keyLength, value, valueFrom, valueLength)) {
+        && appendUsual(timestamp, key, keyFrom, keyBytes, value, valueFrom, valueLength, headers)) {
       return true;
     }
     int at =
@@ -148,43 +158,41 @@ public final class BatchBuilder {
    * {@link Batch#stamp} does. Records that compression would push past the limit stay as they are.
    */
   public int seal(long producerId, short producerEpoch, int baseSequence) {
-    if (count == 0) {
-      throw new IllegalStateException("A batch needs at least one record");
-    }
     if (!sealed) {
-      Compression applied = compress();
-      Batch.assign(buffer, start, 0, Batch.NO_LEADER_EPOCH);
-      buffer.putInt(start + Batch.LENGTH, end - start - Batch.PREFIX_BYTES);
-      buffer.put(start + Batch.MAGIC_AT, Batch.MAGIC);
-      buffer.putShort(start + Batch.ATTRIBUTES, (short) applied.id());
-      buffer.putInt(start + Batch.LAST_OFFSET_DELTA, count - 1);
-      buffer.putLong(start + Batch.BASE_TIMESTAMP, baseTimestamp);
-      buffer.putLong(start + Batch.MAX_TIMESTAMP, maxTimestamp);
-      buffer.putInt(start + Batch.RECORD_COUNT, count);
-      sealed = true;
+      int maxBytes = limit - start;
+      close();
+      end = start + compressor.compressBatch(buffer, start, maxBytes);
       limit = end;
+      sealed = true;
     }
     Batch.stamp(buffer, start, producerId, producerEpoch, baseSequence, crc);
     return end - start;
   }
 
-  private Compression compress() {
-    int records = start + Batch.HEADER_BYTES;
-    if (compression == Compression.NONE || end - records > Batch.MAX_DECOMPRESSED_BYTES) {
-      return Compression.NONE;
+  /**
+   * Ends the batch and returns its size, but leaves the slow half of sealing to the caller: {@link
+   * Compressor#compressBatch} if it likes, and then {@link Batch#stamp}.
+   */
+  public int close() {
+    if (count == 0) {
+      throw new IllegalStateException("A batch needs at least one record");
     }
-    ByteBuffer packed = compressor.compress(buffer, records, end - records);
-    if (packed.limit() > limit - records) {
-      return Compression.NONE;
-    }
-    buffer.put(records, packed, 0, packed.limit());
-    end = records + packed.limit();
-    return compression;
+    Batch.assign(buffer, start, 0, Batch.NO_LEADER_EPOCH);
+    buffer.putInt(start + Batch.LENGTH, end - start - Batch.PREFIX_BYTES);
+    buffer.put(start + Batch.MAGIC_AT, Batch.MAGIC);
+    buffer.putShort(start + Batch.ATTRIBUTES, (short) Compression.NONE.id());
+    buffer.putInt(start + Batch.LAST_OFFSET_DELTA, count - 1);
+    buffer.putLong(start + Batch.BASE_TIMESTAMP, baseTimestamp);
+    buffer.putLong(start + Batch.MAX_TIMESTAMP, maxTimestamp);
+    buffer.putInt(start + Batch.RECORD_COUNT, count);
+    limit = end;
+    return end - start;
   }
 
   /**
-   * Adds a record without headers, if it surely fits and its numbers take two bytes at most. They
-   * are joined in a register, since stores are what the general way waits for.
+   * Adds a record if it surely fits, its numbers take two bytes at most, and its headers are small
+   * and named in ASCII. The numbers are joined in a register, since stores are what the general way
+   * waits for.
    */
   private boolean appendUsual(
       long timestamp,
@@ -193,13 +201,16 @@ public final class BatchBuilder {
       int keyBytes,
       byte[] value,
       int valueFrom,
-      int valueBytes) {
+      int valueBytes,
+      Header[] headers) {
+    int headersBytes = headers.length == 0 ? 0 : usualHeadersBytes(headers);
     byte[] target = array;
     int start = end;
     long timestampDelta = timestamp - baseTimestamp;
-    int mostBytes = keyBytes + valueBytes + USUAL_SPARE_BYTES;
+    int mostBytes = keyBytes + valueBytes + headersBytes + USUAL_SPARE_BYTES;
     if (count == 0
-        || !Varints.isShort(timestampDelta | count | keyBytes | valueBytes | mostBytes)
+        || !Varints.isShort(
+            timestampDelta | count | keyBytes | valueBytes | headersBytes | mostBytes)
         || mostBytes > limit - start) {
       return false;
     }
@@ -210,9 +221,10 @@ public final class BatchBuilder {
     size += Varints.sizeOfShort(count);
     numbers |= (key == null ? Varints.NULL : Varints.encodeShort(keyBytes)) << (Byte.SIZE * size);
     size += Varints.sizeOfShort(keyBytes);
-    int bodyBytes = size + keyBytes + Varints.sizeOfShort(valueBytes) + valueBytes + 1;
+    int bodyBytes =
+        size + keyBytes + Varints.sizeOfShort(valueBytes) + valueBytes + 1 + headersBytes;
     int body = start + Varints.sizeOfShort(bodyBytes);
-    int headerCountAt = body + bodyBytes - 1;
+    int headerCountAt = body + bodyBytes - headersBytes - 1;
     // Each word runs over into bytes that are written next, or that follow the record.
     WORD.set(target, start, Varints.encodeShort(bodyBytes));
     WORD.set(target, body, numbers);
@@ -220,10 +232,49 @@ public final class BatchBuilder {
       System.arraycopy(key, keyFrom, target, body + size, keyBytes);
     }
     WORD.set(target, body + size + keyBytes, Varints.encodeShort(valueBytes));
-    target[headerCountAt] = 0;
+    target[headerCountAt] = (byte) Varints.encodeShort(headers.length);
     System.arraycopy(value, valueFrom, target, headerCountAt - valueBytes, valueBytes);
-    endRecord(headerCountAt + 1, timestamp);
+    if (headers.length > 0 && !putUsualHeaders(headerCountAt + 1, headers)) {
+      return false;
+    }
+    endRecord(body + bodyBytes, timestamp);
     return true;
+  }
+
+  /**
+   * The size of the headers after their count if their names are ASCII, or -1 if they are large.
+   */
+  private static int usualHeadersBytes(Header[] headers) {
+    int bytes = 0;
+    for (Header header : headers) {
+      byte[] value = header.value();
+      int nameBytes = header.key().length();
+      if (value == null || !Varints.isShort(nameBytes | value.length)) {
+        return -1;
+      }
+      bytes += Varints.sizeOfShort(nameBytes) + nameBytes;
+      bytes += Varints.sizeOfShort(value.length) + value.length;
+    }
+    return Varints.sizeOf(headers.length) == 1 ? bytes : -1;
+  }
+
+  /** False if a name was not ASCII after all, which is cheapest to find out while copying it. */
+  private boolean putUsualHeaders(int position, Header[] headers) {
+    byte[] target = array;
+    int at = position;
+    int allChars = 0;
+    for (Header header : headers) {
+      String name = header.key();
+      at = Varints.write(target, at, name.length());
+      for (int i = 0; i < name.length(); i++) {
+        char c = name.charAt(i);
+        allChars |= c;
+        target[at++] = (byte) c;
+      }
+      byte[] value = header.value();
+      at = putField(at, value, 0, lengthOf(value));
+    }
+    return allChars < 0x80;
   }
 
   /** Writes what precedes the key and returns the position after it, or {@link #FULL}. */

@@ -15,7 +15,7 @@ import org.apache.kafka.common.KafkaException;
 import org.xerial.snappy.SnappyOutputStream;
 
 /** Compresses a batch's records in the framing that Kafka's Java client writes. */
-final class Compressor {
+public final class Compressor {
   private static final int CHUNK_BYTES = 32 << 10;
   private static final int ZSTD_DEFAULT_LEVEL = 3;
 
@@ -26,9 +26,30 @@ final class Compressor {
   private final int level;
   private final Sink sink = new Sink();
 
-  Compressor(Compression compression, int level) {
+  public Compressor(Compression compression, int level) {
     this.compression = compression;
     this.level = level;
+  }
+
+  /**
+   * Compresses a plain batch where it lies, and returns its size. Its CRC is left to the caller.
+   * Records that compression would push past {@code maxBytes} stay as they are.
+   */
+  public int compressBatch(ByteBuffer buffer, int position, int maxBytes) {
+    int plainBytes = Batch.sizeBytes(buffer, position);
+    int recordsBytes = plainBytes - Batch.HEADER_BYTES;
+    if (compression == Compression.NONE || recordsBytes > Batch.MAX_DECOMPRESSED_BYTES) {
+      return plainBytes;
+    }
+    ByteBuffer packed = compress(buffer, position + Batch.HEADER_BYTES, recordsBytes);
+    int packedBytes = Batch.HEADER_BYTES + packed.limit();
+    if (packedBytes > maxBytes) {
+      return plainBytes;
+    }
+    buffer.put(position + Batch.HEADER_BYTES, packed, 0, packed.limit());
+    buffer.putInt(position + Batch.LENGTH, packedBytes - Batch.PREFIX_BYTES);
+    buffer.putShort(position + Batch.ATTRIBUTES, (short) compression.id());
+    return packedBytes;
   }
 
   /** Returns the compressed bytes, from position zero, valid until the next call. */
