@@ -66,6 +66,24 @@ class OlderMetadataTest {
   }
 
   @Test
+  void aRaftLogThatHasLostItsTailDeletesNothing() throws Exception {
+    Path raftLog = metadataFiles("log_inprogress_").getFirst();
+    byte[] withoutTheTail = Files.readAllBytes(raftLog);
+    Uuid id = create("orders", Map.of());
+    send("orders", "a");
+    stop();
+    // Only an orderly stop has taken these.
+    for (Path snapshot : metadataFiles("snapshot.")) {
+      Files.delete(snapshot);
+    }
+    Files.write(raftLog, withoutTheTail);
+
+    start();
+
+    assertThat(data.resolve("set-aside/orders-0." + id)).isDirectoryContaining("glob:**.log");
+  }
+
+  @Test
   void aLogThatWasSetAsideCanTakeTheNewTopicsPlace() throws Exception {
     copyMetadata("old");
     Uuid id = create("orders", Map.of());
@@ -117,6 +135,12 @@ class OlderMetadataTest {
 
     Files.delete(data.resolve("cleanup-paused"));
     await().until(() -> read("orders").isEmpty());
+  }
+
+  private List<Path> metadataFiles(String prefix) throws IOException {
+    try (Stream<Path> files = Files.walk(data.resolve("metadata"))) {
+      return files.filter(file -> file.getFileName().toString().startsWith(prefix)).toList();
+    }
   }
 
   private void copyMetadata(String name) throws IOException {
