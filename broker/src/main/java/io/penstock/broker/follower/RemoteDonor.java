@@ -49,8 +49,8 @@ final class RemoteDonor implements Donor {
     return brokers
         .call(broker, FetchApi.call(OPTIONS, List.of(want)))
         .thenApply(
-            results -> {
-              FetchApi.Result result = results.get(partition);
+            reply -> {
+              FetchApi.Result result = reply.results().get(partition);
               return result == null
                   ? Excerpt.NONE
                   : new Excerpt(result.logStartOffset(), result.highWatermark(), result.records());

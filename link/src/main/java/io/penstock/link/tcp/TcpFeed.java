@@ -9,7 +9,6 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.function.Consumer;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
@@ -17,11 +16,11 @@ import org.jspecify.annotations.Nullable;
 final class TcpFeed implements Feed {
   private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
+  private final TcpReadLink link;
   private final FeedRequest request;
   private final FetchApi.Key key;
   private final boolean readCommitted;
   private final Runnable onNews;
-  private final Consumer<TcpFeed> onClose;
   private final List<AbortedTransaction> aborted = new ArrayList<>();
 
   private ByteBuffer current = NOTHING;
@@ -31,28 +30,30 @@ final class TcpFeed implements Feed {
   private @Nullable KafkaException failure;
   private boolean starved = true;
   private boolean paused;
+  private boolean closed;
   private long fetchOffset;
   private long appendedOffset;
   private long highWatermark = -1;
   private long logStartOffset = -1;
   private long lastServedNs = System.nanoTime();
 
-  TcpFeed(FeedRequest request, boolean readCommitted, Runnable onNews, Consumer<TcpFeed> onClose) {
+  // The feed's share of the link's sums.
+  private int countedWanting;
+  private int countedNews;
+  private long countedBytes;
+
+  TcpFeed(TcpReadLink link, FeedRequest request, boolean readCommitted, Runnable onNews) {
+    this.link = link;
     this.request = request;
     this.key = new FetchApi.Key(request.topicId(), request.partition().partition());
     this.readCommitted = readCommitted;
     this.onNews = onNews;
-    this.onClose = onClose;
     this.fetchOffset = request.offset();
     this.appendedOffset = request.offset();
   }
 
   FetchApi.Key key() {
     return key;
-  }
-
-  FeedRequest.@Nullable Follower follower() {
-    return request.follower();
   }
 
   long lastServedNs() {
@@ -64,30 +65,60 @@ final class TcpFeed implements Feed {
     return failure == null
         && queued == null
         && !paused
+        && !closed
         && (request.follower() == null || appendedOffset >= fetchOffset);
   }
 
-  /** The bytes that the user will take before long. A follower has none: it never fetches ahead. */
-  long backlogBytes() {
-    return paused || request.follower() != null ? 0 : fetchedBytes();
-  }
-
-  boolean hasNews() {
-    return starved && (queued != null || failure != null);
+  /** Brings the link's sums up to date. It follows every change of state. */
+  void account() {
+    int wanting = wantsFetch() ? 1 : 0;
+    long unreadBytes = fetchedBytes();
+    int news = !closed && starved && (unreadBytes > 0 || failure != null) ? 1 : 0;
+    // The bytes that the user will take before long. A follower has none: it never fetches ahead.
+    long bytes = closed || paused || request.follower() != null ? 0 : unreadBytes;
+    if (wanting != countedWanting) {
+      link.onMoved(this);
+    }
+    link.add(wanting - countedWanting, news - countedNews, bytes - countedBytes);
+    countedWanting = wanting;
+    countedNews = news;
+    countedBytes = bytes;
   }
 
   FetchApi.Want want(int maxBytes) {
     return new FetchApi.Want(key, request.leaderEpoch(), fetchOffset, maxBytes);
   }
 
-  void accept(FetchApi.Result result) {
-    onNews.run();
+  void takeMarksOf(TcpFeed former) {
+    highWatermark = former.highWatermark;
+    logStartOffset = former.logStartOffset;
+    tell();
+  }
+
+  /** Takes its part of a reply, and says whether that had records for the user. */
+  boolean accept(FetchApi.Result result) {
+    long formerOffset = fetchOffset;
     if (result.errorCode() != ErrorCodes.NONE) {
       failure = ErrorCodes.forPartition(result.errorCode(), request.partition());
-      return;
+    } else {
+      highWatermark = readCommitted ? result.lastStableOffset() : result.highWatermark();
+      logStartOffset = result.logStartOffset();
+      if (!closed) {
+        queue(result);
+      }
     }
-    highWatermark = readCommitted ? result.lastStableOffset() : result.highWatermark();
-    logStartOffset = result.logStartOffset();
+    account();
+    tell();
+    return fetchOffset != formerOffset;
+  }
+
+  private void tell() {
+    if (!closed) {
+      onNews.run();
+    }
+  }
+
+  private void queue(FetchApi.Result result) {
     ByteBuffer records = result.records();
     int end = 0;
     while (records.limit() - end >= Batch.HEADER_BYTES) {
@@ -107,6 +138,10 @@ final class TcpFeed implements Feed {
       records.limit(end);
       queued = result;
       lastServedNs = System.nanoTime();
+      link.onMoved(this);
+      if (current.limit() == 0) {
+        takeQueued(); // Which leaves room for another reply, so the feed stays in the session.
+      }
     }
   }
 
@@ -120,7 +155,9 @@ final class TcpFeed implements Feed {
     starved = position == current.limit();
     if (!starved) {
       sizeBytes = Batch.sizeBytes(current, position);
-    } else if (failure != null) {
+    }
+    account();
+    if (starved && failure != null) {
       throw failure;
     }
     return !starved;
@@ -145,6 +182,7 @@ final class TcpFeed implements Feed {
   @Override
   public void pause(boolean pause) {
     paused = pause;
+    account();
   }
 
   private void takeQueued() {
@@ -198,6 +236,8 @@ final class TcpFeed implements Feed {
   @Override
   public void reportProgress(long logEndOffset) {
     appendedOffset = logEndOffset;
+    link.onMoved(this); // A leader hears only of the partitions that a Fetch names.
+    account();
   }
 
   @Override
@@ -212,6 +252,12 @@ final class TcpFeed implements Feed {
 
   @Override
   public void close() {
-    onClose.accept(this);
+    closed = true;
+    // The session may remember the feed for a while, but not its bytes.
+    queued = null;
+    takeQueued();
+    sizeBytes = 0;
+    account();
+    link.remove(this);
   }
 }

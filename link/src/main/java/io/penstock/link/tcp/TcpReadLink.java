@@ -6,75 +6,85 @@ import io.penstock.link.ReadLink;
 import io.penstock.link.config.ClientSettings;
 import io.penstock.link.network.Connection;
 import io.penstock.link.wire.FetchApi;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.List;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps one Fetch in flight for all the feeds that have room for its reply. That reply and the
- * unread rest of earlier ones share {@code fetch.max.bytes}.
+ * unread rest of earlier ones share {@code fetch.max.bytes}. Feeds keep the link's sums up to date,
+ * so nothing here visits a quiet one.
  */
 final class TcpReadLink extends TcpLink implements ReadLink {
   private final ClientSettings settings;
-  private final List<TcpFeed> feeds = new ArrayList<>();
-  private List<TcpFeed> asked = List.of();
-  private @Nullable CompletableFuture<Map<FetchApi.Key, FetchApi.Result>> reply;
+  private final Map<FetchApi.Key, TcpFeed> feeds = new LinkedHashMap<>();
+  private final SessionMirror session;
+  private FeedRequest.@Nullable Follower follower;
+  private @Nullable CompletableFuture<FetchApi.Reply> reply;
   private long partialWaitMs = 1;
+  private int feedsWanting;
+  private int feedsWithNews;
+  private long backlogBytes;
 
   TcpReadLink(Connection connection, ClientSettings settings) {
     super(connection);
     this.settings = settings;
+    session = new SessionMirror(settings.partitionFetchMaxBytes());
   }
 
   @Override
   public Feed open(FeedRequest request, Runnable onNews) {
-    TcpFeed feed = new TcpFeed(request, settings.readCommitted(), onNews, feeds::remove);
-    feeds.add(feed);
+    TcpFeed feed = new TcpFeed(this, request, settings.readCommitted(), onNews);
+    follower = request.follower();
+    feeds.put(feed.key(), feed);
+    feed.account();
     return feed;
   }
 
   @Override
   public void poll() {
+    boolean gotRecords = false;
     if (reply != null) {
       if (!reply.isDone()) {
         return;
       }
-      Map<FetchApi.Key, FetchApi.Result> results = resultOf(reply);
+      FetchApi.Reply done = resultOf(reply);
       reply = null;
-      for (TcpFeed feed : asked) {
-        FetchApi.Result result = results.get(feed.key());
-        if (result != null) {
-          feed.accept(result);
-        }
-      }
+      gotRecords = session.accept(done);
     }
     checkOpen();
-    if (mayFetch()) {
+    // The user has a round with new records first: a follower's next Fetch can then report them.
+    if (!gotRecords && mayFetch()) {
       fetch();
     }
   }
 
-  private boolean mayFetch() {
-    return feeds.stream().anyMatch(TcpFeed::wantsFetch)
-        && backlogBytes() <= settings.fetchMaxBytes() / 2;
+  @Override
+  boolean hasWork() {
+    return (reply == null ? mayFetch() : reply.isDone()) || feedsWithNews > 0;
   }
 
-  private long backlogBytes() {
-    return feeds.stream().mapToLong(TcpFeed::backlogBytes).sum();
+  /** Takes the changes in one feed's share of the sums. */
+  void add(int wanting, int withNews, long bytes) {
+    feedsWanting += wanting;
+    feedsWithNews += withNews;
+    backlogBytes += bytes;
+  }
+
+  void onMoved(TcpFeed feed) {
+    session.onMoved(feed.key());
+  }
+
+  void remove(TcpFeed feed) {
+    feeds.remove(feed.key(), feed);
+  }
+
+  private boolean mayFetch() {
+    return feedsWanting > 0 && backlogBytes <= settings.fetchMaxBytes() / 2;
   }
 
   private void fetch() {
-    // Those served least recently go first, or fetch.max.bytes could starve the last for good.
-    asked =
-        feeds.stream()
-            .filter(TcpFeed::wantsFetch)
-            .sorted(Comparator.comparingLong(TcpFeed::lastServedNs))
-            .toList();
-    int partitionMaxBytes = settings.partitionFetchMaxBytes();
-    FeedRequest.Follower follower = asked.getFirst().follower();
     int waitMs = nextWaitMs();
     var options =
         new FetchApi.Options(
@@ -82,10 +92,9 @@ final class TcpReadLink extends TcpLink implements ReadLink {
             follower == null ? -1 : follower.brokerEpoch(),
             waitMs,
             settings.fetchMinBytes(),
-            (int) (settings.fetchMaxBytes() - backlogBytes()),
+            (int) (settings.fetchMaxBytes() - backlogBytes),
             settings.readCommitted());
-    var call =
-        FetchApi.call(options, asked.stream().map(feed -> feed.want(partitionMaxBytes)).toList());
+    var call = session.nextFetch(options, feeds);
     long timeoutMs = (long) waitMs + settings.requestTimeoutMs();
     reply =
         connection
@@ -100,17 +109,11 @@ final class TcpReadLink extends TcpLink implements ReadLink {
    */
   private int nextWaitMs() {
     int maxWaitMs = settings.fetchMaxWaitMs();
-    if (asked.size() == feeds.size()) {
+    if (feedsWanting == feeds.size()) {
       partialWaitMs = 1;
       return maxWaitMs;
     }
     partialWaitMs = Math.min(2 * partialWaitMs, maxWaitMs);
     return (int) partialWaitMs;
-  }
-
-  @Override
-  boolean hasWork() {
-    return (reply == null ? mayFetch() : reply.isDone())
-        || feeds.stream().anyMatch(TcpFeed::hasNews);
   }
 }

@@ -2,14 +2,26 @@ package io.penstock.link.wire;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
 import org.apache.kafka.common.Uuid;
 
-/** Fetch v15, the first version that carries a follower's broker epoch. It uses no session. */
+/** Fetch v15, the first version that carries a follower's broker epoch. */
 public final class FetchApi {
+  /** The session id of a Fetch that continues none, and of a reply that grants none. */
+  public static final int NO_SESSION = 0;
+
+  /** The epoch of a Fetch that names all its partitions, and asks for a session. */
+  public static final int OPENING_EPOCH = 0;
+
+  private static final Session ALONE = new Session(NO_SESSION, -1, List.of());
+
+  /** FETCH_SESSION_ID_NOT_FOUND, INVALID_FETCH_SESSION_EPOCH and FETCH_SESSION_TOPIC_ID_ERROR. */
+  private static final Set<Integer> SESSION_ERRORS = Set.of(70, 71, 106);
+
   private static final int KEY = 1;
   private static final int REPLICA_STATE_TAG = 1;
   private static final int REPLICA_STATE_BYTES = Integer.BYTES + Long.BYTES + 1;
@@ -29,6 +41,16 @@ public final class FetchApi {
       int maxBytes,
       boolean readCommitted) {}
 
+  /** A Fetch's place in its session, and the partitions that leave the session. */
+  public record Session(int id, int epoch, List<Key> forgotten) {}
+
+  /**
+   * A reply. Within a session it leaves out the partitions that have nothing new.
+   *
+   * @param sessionLost whether the Fetch was refused, since the broker has no such session
+   */
+  public record Reply(int sessionId, boolean sessionLost, Map<Key, Result> results) {}
+
   /** A transaction that was aborted. */
   public record Aborted(long producerId, long firstOffset) {}
 
@@ -43,15 +65,17 @@ public final class FetchApi {
 
   private FetchApi() {}
 
-  /** The broker fills its reply in the order of {@code wants}, topic by topic. */
-  public static Call<Map<Key, Result>> call(Options options, List<Want> wants) {
-    Map<Uuid, List<Want>> byTopic = new LinkedHashMap<>();
-    for (Want want : wants) {
-      byTopic.computeIfAbsent(want.key().topicId(), _ -> new ArrayList<>()).add(want);
-    }
+  /** A Fetch without a session. */
+  public static Call<Reply> call(Options options, List<Want> wants) {
+    return call(options, ALONE, wants);
+  }
+
+  /** The broker fills its first reply in the order of {@code wants}, topic by topic. */
+  public static Call<Reply> call(Options options, Session session, List<Want> wants) {
+    Map<Uuid, List<Want>> byTopic = byTopic(wants, Want::key);
     WireWriter out = new WireWriter();
     out.int32(options.maxWaitMs()).int32(options.minBytes()).int32(options.maxBytes());
-    out.bool(options.readCommitted()).int32(0).int32(-1); // no session
+    out.bool(options.readCommitted()).int32(session.id()).int32(session.epoch());
     out.count(byTopic.size());
     byTopic.forEach(
         (topicId, ofTopic) -> {
@@ -63,7 +87,15 @@ public final class FetchApi {
           }
           out.end();
         });
-    out.count(0).string(""); // no forgotten topics or rack
+    Map<Uuid, List<Key>> forgotten = byTopic(session.forgotten(), key -> key);
+    out.count(forgotten.size());
+    forgotten.forEach(
+        (topicId, ofTopic) -> {
+          out.uuid(topicId).count(ofTopic.size());
+          ofTopic.forEach(key -> out.int32(key.partition()));
+          out.end();
+        });
+    out.string(""); // no rack
     if (options.replicaId() == -1) {
       out.end();
     } else {
@@ -73,21 +105,31 @@ public final class FetchApi {
     return new Call<>(KEY, 15, out.finish(), FetchApi::readReply);
   }
 
-  private static Map<Key, Result> readReply(WireReader in) {
+  private static <T> Map<Uuid, List<T>> byTopic(List<T> items, Function<T, Key> keyOf) {
+    Map<Uuid, List<T>> byTopic = new LinkedHashMap<>();
+    for (T item : items) {
+      byTopic.computeIfAbsent(keyOf.apply(item).topicId(), _ -> new ArrayList<>()).add(item);
+    }
+    return byTopic;
+  }
+
+  private static Reply readReply(WireReader in) {
     in.int32(); // throttle time
     short error = in.int16();
-    if (error != ErrorCodes.NONE) {
+    if (SESSION_ERRORS.contains((int) error)) {
+      return new Reply(NO_SESSION, true, Map.of());
+    } else if (error != ErrorCodes.NONE) {
       throw ErrorCodes.toException(error, "The broker refused a fetch");
     }
-    in.int32(); // session
-    Map<Key, Result> results = new HashMap<>();
+    int sessionId = in.int32();
+    Map<Key, Result> results = new LinkedHashMap<>();
     in.forEach(
         () -> {
           Uuid topicId = in.uuid();
           in.forEach(() -> results.put(new Key(topicId, in.int32()), readResult(in)));
           in.end();
         });
-    return results;
+    return new Reply(sessionId, false, results);
   }
 
   private static Result readResult(WireReader in) {

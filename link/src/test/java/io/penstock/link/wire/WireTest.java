@@ -45,7 +45,7 @@ class WireTest {
   private static final TopicPartition PARTITION = new TopicPartition("tö", 3);
   private static final FetchApi.Key KEY = new FetchApi.Key(new Uuid(1, 2), 3);
 
-  private static Call<Map<FetchApi.Key, FetchApi.Result>> fetch(int replicaId) {
+  private static Call<FetchApi.Reply> fetch(int replicaId) {
     return FetchApi.call(
         new FetchApi.Options(replicaId, 77, 500, 1, 9000, true),
         List.of(new FetchApi.Want(KEY, 4, 55, 1000)));
@@ -121,7 +121,7 @@ class WireTest {
     var topic = new FetchResponseData.FetchableTopicResponse().setTopicId(KEY.topicId());
     var reply =
         new FetchResponseData().setResponses(List.of(topic.setPartitions(List.of(partition))));
-    assertThat(answer(fetch(-1), reply).get(KEY))
+    assertThat(answer(fetch(-1), reply).results().get(KEY))
         .isEqualTo(
             new FetchApi.Result(
                 (short) 0, 9, 8, 7, List.of(new FetchApi.Aborted(1, 2)), ByteBuffer.allocate(0)));
