@@ -8,15 +8,16 @@ import io.penstock.link.Links;
 import io.penstock.link.Parker;
 import io.penstock.link.ReadLink;
 import io.penstock.link.Route;
-import java.util.ArrayList;
+import io.penstock.link.wire.FetchApi;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
-import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,23 +29,27 @@ final class LeaderCopier {
   /** Small enough to stay in the processor's cache between the copy, the CRC and the write. */
   private static final int ROUND_BYTES = 256 << 10;
 
+  /** A link notices that its leader has gone silent only when it is polled. */
+  private static final long MAX_SLEEP_NS = TimeUnit.MILLISECONDS.toNanos(500);
+
   private final Parker parker = new Parker();
+  private final Rota rota = new Rota(parker);
   private final Upstream upstream;
   private final Links links;
   private final long spinNs;
-  private final Map<TopicPartition, FollowedLog> arrivals = new ConcurrentHashMap<>();
+  private final Map<FetchApi.Key, PartitionCopier> copiers = new ConcurrentHashMap<>();
   private final Runner thread;
-  private volatile List<PartitionCopier> copiers = List.of();
   private volatile boolean closing;
 
   private final CopyBuffer copy = new CopyBuffer(ROUND_BYTES);
+  private final Predicate<PartitionCopier> dropper = this::dropIfRevoked; // The loop spins.
   private @Nullable Route<ReadLink> route;
   private @Nullable ReadLink link;
   private boolean warned;
   private long lastWorkNs = System.nanoTime();
 
   private LeaderCopier(Node leader, FeedRequest.Follower self, Peers peers, long spinNs) {
-    upstream = new Upstream(leader, peers.brokers(), self, parker);
+    upstream = new Upstream(leader, peers.brokers(), self);
     links = peers.links();
     this.spinNs = spinNs;
     thread =
@@ -64,13 +69,15 @@ final class LeaderCopier {
 
   /** Copies into a log until it is revoked. Any thread. */
   void add(FollowedLog log) {
-    arrivals.put(log.partition().topicPartition(), log);
-    parker.run();
+    var copier = new PartitionCopier(log, rota);
+    // A link has one feed per partition. A predecessor was revoked, and so signalled, before this.
+    copiers.put(copier.key(), copier);
+    copier.turn().signal();
   }
 
   /** Any thread. */
   List<FollowerStatus> status() {
-    return copiers.stream()
+    return copiers.values().stream()
         .filter(copier -> !copier.isRevoked())
         .map(PartitionCopier::status)
         .toList();
@@ -99,8 +106,8 @@ final class LeaderCopier {
   }
 
   private boolean poll(long nowNs) {
-    List<PartitionCopier> current = review(nowNs);
-    if (current.isEmpty()) {
+    rota.collect(nowNs, dropper);
+    if (copiers.isEmpty()) {
       disconnect();
       return false;
     }
@@ -109,7 +116,7 @@ final class LeaderCopier {
     }
     ReadLink latest = route.link();
     if (!Objects.equals(latest, link)) {
-      current.forEach(PartitionCopier::reset);
+      resetAll();
       link = latest;
       if (latest != null) {
         LOG.info("Replicating from broker {} over {}", upstream.leader().id(), latest.transport());
@@ -120,54 +127,41 @@ final class LeaderCopier {
     }
     latest.poll();
     boolean worked = false;
-    for (int i = 0; i < current.size(); i++) { // No iterator: this loop spins.
-      worked |= current.get(i).poll(upstream, latest, copy, nowNs);
+    for (int left = rota.dueCount(); left > 0; left--) {
+      PartitionCopier copier = rota.takeDue();
+      if (!dropIfRevoked(copier) && copier.poll(upstream, latest, copy, nowNs)) {
+        copier.turn().dueNow();
+        worked = true;
+      }
     }
     warned &= !worked;
     return worked;
   }
 
-  /** Drops revoked logs and takes in new ones, in that order: a link has one feed per partition. */
-  private List<PartitionCopier> review(long nowNs) {
-    List<PartitionCopier> current = copiers;
-    boolean changed = !arrivals.isEmpty();
-    for (int i = 0; i < current.size() && !changed; i++) {
-      changed = current.get(i).isRevoked();
+  private boolean dropIfRevoked(PartitionCopier copier) {
+    boolean revoked = copier.isRevoked();
+    if (revoked) {
+      copier.reset();
+      copiers.remove(copier.key(), copier);
     }
-    if (!changed) {
-      return current;
+    return revoked;
+  }
+
+  private void resetAll() {
+    for (PartitionCopier copier : copiers.values()) {
+      copier.reset();
+      copier.turn().dueNow();
     }
-    List<PartitionCopier> next = new ArrayList<>();
-    // Arrivals are taken first, so that each one's predecessor is already seen as revoked.
-    arrivals.forEach(
-        (name, log) -> {
-          if (arrivals.remove(name, log)) {
-            next.add(new PartitionCopier(log, nowNs));
-          }
-        });
-    for (PartitionCopier copier : current) {
-      if (copier.isRevoked()) {
-        copier.reset();
-      } else {
-        next.add(copier);
-      }
-    }
-    copiers = next;
-    return next;
   }
 
   private void sleep(long nowNs) {
-    long timeoutNs = PartitionCopier.REPORT_INTERVAL_NS;
-    if (link != null) {
-      if (!link.armWakeup(parker)) {
-        lendCore();
-        return;
-      }
-      for (PartitionCopier copier : copiers) {
-        timeoutNs = Math.min(timeoutNs, copier.idleForNs(nowNs));
-      }
+    if (link == null) {
+      parker.park(MAX_SLEEP_NS);
+    } else if (link.armWakeup(parker)) {
+      parker.park(Math.min(MAX_SLEEP_NS, rota.idleForNs(nowNs)));
+    } else {
+      lendCore();
     }
-    parker.park(timeoutNs);
   }
 
   @SuppressWarnings("ThreadPriorityCheck") // The leader may need this very core to make progress.
@@ -176,12 +170,12 @@ final class LeaderCopier {
   }
 
   private void onLinkFailure(Throwable cause) {
-    copiers.forEach(PartitionCopier::reset);
+    resetAll();
     link = null;
     if (!(cause instanceof KafkaException known)) {
       LOG.error("Replication from broker {} failed unexpectedly", upstream.leader().id(), cause);
       disconnect();
-      parker.park(PartitionCopier.REPORT_INTERVAL_NS);
+      parker.park(MAX_SLEEP_NS);
       return;
     }
     try {
@@ -199,7 +193,7 @@ final class LeaderCopier {
   }
 
   private void disconnect() {
-    copiers.forEach(PartitionCopier::reset);
+    resetAll();
     if (route != null) {
       route.close();
     }

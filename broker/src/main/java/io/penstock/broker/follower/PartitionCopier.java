@@ -36,11 +36,13 @@ final class PartitionCopier {
 
   private static final long MAX_BACKOFF_NS = TimeUnit.SECONDS.toNanos(1);
 
-  /** A leader forgets a replica that leaves the in-sync set, so even an idle one repeats itself. */
-  static final long REPORT_INTERVAL_NS = TimeUnit.MILLISECONDS.toNanos(500);
+  /** How often a report is repeated while {@link Following#mustRepeatReport}. */
+  private static final long REPORT_INTERVAL_NS = TimeUnit.MILLISECONDS.toNanos(500);
 
   private final FollowedLog log;
   private final TopicPartition name;
+  private final FetchApi.Key key;
+  private final Rota.Entry turn;
   private @Nullable Following following;
 
   /** Completes with what to do about the leader's answer. */
@@ -51,15 +53,27 @@ final class PartitionCopier {
   private long retryAtNs;
   private long backoffNs = FIRST_BACKOFF_NS;
   private long reportedNs;
+  private boolean leaderAnswered;
   private boolean warned;
   private boolean outOfRange;
   private volatile @Nullable Transport transport;
   private volatile long leaderWatermark;
 
-  PartitionCopier(FollowedLog log, long nowNs) {
+  PartitionCopier(FollowedLog log, Rota rota) {
     this.log = log;
     name = log.partition().topicPartition();
-    retryAtNs = nowNs;
+    key = new FetchApi.Key(log.partition().topicId(), name.partition());
+    retryAtNs = System.nanoTime();
+    turn = rota.entryOf(this);
+    log.onChange(turn::signal);
+  }
+
+  FetchApi.Key key() {
+    return key;
+  }
+
+  Rota.Entry turn() {
+    return turn;
   }
 
   boolean isRevoked() {
@@ -72,13 +86,9 @@ final class PartitionCopier {
     return new FollowerStatus(name, log.leaderId(), transport, lag);
   }
 
-  /** How long until a retry is due, if one is pending. */
-  long idleForNs(long nowNs) {
-    return following == null ? retryAtNs - nowNs : Long.MAX_VALUE;
-  }
-
   /**
-   * Takes the next step, if it can, and says whether it did.
+   * Takes the next step, if it can, and says whether it did. If not, it has seen to getting another
+   * turn when it can.
    *
    * @throws TransportUnavailableException if the whole link has failed
    */
@@ -86,6 +96,7 @@ final class PartitionCopier {
     try {
       if (following == null) {
         if (nowNs - retryAtNs < 0) {
+          turn.dueAt(retryAtNs);
           return false;
         }
         following = new Following(log, log.leaderEpoch(), outOfRange);
@@ -118,13 +129,14 @@ final class PartitionCopier {
     following = null;
     answer = null;
     transport = null;
+    leaderAnswered = false;
     outOfRange = false;
   }
 
   private boolean check(Following attempt, Upstream upstream) {
     if (answer == null) {
       answer = ask(attempt, upstream);
-      var _ = answer.whenComplete((_, _) -> upstream.wakeup().run());
+      var _ = answer.whenComplete((_, _) -> turn.signal());
       return true;
     }
     if (!answer.isDone()) {
@@ -166,7 +178,7 @@ final class PartitionCopier {
                 attempt.endOffset(),
                 log.leaderEpoch(),
                 upstream.self()),
-            () -> {});
+            turn::dueNow);
     source = new FedLog(feed);
     feed.reportProgress(attempt.endOffset());
     reportedNs = nowNs;
@@ -178,21 +190,29 @@ final class PartitionCopier {
     if (from.highWatermark() > leaderWatermark) {
       leaderWatermark = from.highWatermark();
     }
+    // The first report may have come before the leader's term began, and been ignored.
+    boolean firstAnswer = !leaderAnswered && from.highWatermark() >= 0;
+    leaderAnswered |= firstAnswer;
     if (copied) {
       reportedNs = nowNs;
       backoffNs = FIRST_BACKOFF_NS;
       warned = false;
-    } else if (nowNs - reportedNs >= REPORT_INTERVAL_NS) {
+      return true;
+    }
+    boolean repeating = attempt.mustRepeatReport(log.isInSync());
+    if (firstAnswer || (repeating && nowNs - reportedNs >= REPORT_INTERVAL_NS)) {
       from.reportProgress(attempt.endOffset());
       reportedNs = nowNs;
     }
-    return copied;
+    if (repeating) {
+      turn.dueAt(reportedNs + REPORT_INTERVAL_NS);
+    }
+    return false;
   }
 
   /** The leader sends bytes without reading them, so only this tells it that some are bad. */
   private void reportDamage(Upstream upstream) {
     if (damageReport.isDone()) {
-      var key = new FetchApi.Key(log.partition().topicId(), name.partition());
       damageReport =
           new RemoteDonor(upstream.brokers(), upstream.leader(), key)
               .ask(log.partition().log().endOffset());

@@ -4,9 +4,5 @@ import io.penstock.link.FeedRequest;
 import io.penstock.link.network.Brokers;
 import org.apache.kafka.common.Node;
 
-/**
- * How to reach a leader, and as whom.
- *
- * @param wakeup tells the copying thread that an answer has come
- */
-record Upstream(Node leader, Brokers brokers, FeedRequest.Follower self, Runnable wakeup) {}
+/** How to reach a leader, and as whom. */
+record Upstream(Node leader, Brokers brokers, FeedRequest.Follower self) {}

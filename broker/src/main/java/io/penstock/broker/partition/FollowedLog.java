@@ -20,6 +20,8 @@ public final class FollowedLog implements ReplicaLog {
   private final int leaderId;
   private final int leaderEpoch;
   private volatile boolean revoked;
+  private volatile boolean inSync;
+  private volatile Runnable listener = () -> {};
   private long storedOffset;
 
   FollowedLog(Partition partition, Room room, int leaderId, int leaderEpoch) {
@@ -45,6 +47,16 @@ public final class FollowedLog implements ReplicaLog {
   /** Whether the right has ended, for good. */
   public boolean isRevoked() {
     return revoked || !partition.isOnline();
+  }
+
+  /** Whether the metadata, as this broker last saw it, has the replica in the in-sync set. */
+  public boolean isInSync() {
+    return inSync;
+  }
+
+  /** Runs the listener, on any thread, when the log is revoked or leaves the in-sync set. */
+  public void onChange(Runnable newListener) {
+    listener = newListener;
   }
 
   /** Whether the disk is too full to copy anything. */
@@ -133,9 +145,18 @@ public final class FollowedLog implements ReplicaLog {
     }
   }
 
+  void setInSync(boolean member) {
+    boolean left = inSync && !member;
+    inSync = member;
+    if (left) {
+      listener.run();
+    }
+  }
+
   /** Waits out a write in progress, and returns the most that the leader may have been told of. */
   synchronized long revoke() {
     revoked = true;
+    listener.run();
     return storedOffset;
   }
 

@@ -140,6 +140,17 @@ public final class Following {
     return copy.length();
   }
 
+  /**
+   * Whether the leader may lack the last report, which must then be repeated even while there is
+   * nothing to copy. A leader forgets a replica that leaves the in-sync set. Otherwise silence is
+   * enough: a follower that has everything never counts as lagging.
+   *
+   * @param inSync whether this broker's metadata has the replica in the set
+   */
+  public boolean mustRepeatReport(boolean inSync) {
+    return !inSync || adoptedWatermark < endOffset;
+  }
+
   private void append(CopyBuffer copy) {
     long baseOffset = Batch.baseOffset(copy.bytes(), 0);
     if (baseOffset < endOffset) {

@@ -152,7 +152,8 @@ class TcpReadLinkTest {
   }
 
   private static PartitionData record(int partition, long offset) {
-    var records = MemoryRecords.withRecords(offset, Compression.NONE, new SimpleRecord(new byte[1]));
+    var records =
+        MemoryRecords.withRecords(offset, Compression.NONE, new SimpleRecord(new byte[1]));
     return marks(partition).setHighWatermark(offset + 1).setRecords(records);
   }
 

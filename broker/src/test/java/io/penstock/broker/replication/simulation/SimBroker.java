@@ -98,6 +98,10 @@ final class SimBroker {
     return isServing() && leadership.leaderEpoch() == leaderEpoch;
   }
 
+  boolean believesItIsInSync() {
+    return info != null && info.isr().contains(id);
+  }
+
   void onImage(ClusterImage next) {
     BrokerInfo self = next.broker(id);
     if (next.version() <= image.version()

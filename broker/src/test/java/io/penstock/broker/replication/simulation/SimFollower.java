@@ -56,8 +56,11 @@ final class SimFollower implements ReplicaLog {
         feed =
             new SimFeed(
                 world, self, world.machine(leaderId).broker, leaderEpoch, following.endOffset());
+        feed.reportProgress(following.endOffset());
       }
-      if (following.copy(feed, world.copyBuffer()) == 0 && impatient) {
+      if (following.copy(feed, world.copyBuffer()) == 0
+          && impatient
+          && following.mustRepeatReport(self.believesItIsInSync())) {
         feed.reportProgress(following.endOffset());
         patientUntilNs = world.time.nowNs() + ns(PATIENCE_MS);
       }
