@@ -209,6 +209,10 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
+          <configuration>
+            <!-- Tests build and run on the class path, as applications and the command do. -->
+            <useModulePath>false</useModulePath>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
@@ -241,6 +245,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
+            <useModulePath>false</useModulePath>
             <argLine>${test.jvm.options}</argLine>
             <systemPropertyVariables>
               <org.slf4j.simpleLogger.defaultLogLevel>warn</org.slf4j.simpleLogger.defaultLogLevel>
@@ -298,7 +303,7 @@
             <configuration>
               <failOnWarning>true</failOnWarning>
               <compilerArgs>
-                <arg>-Xlint:all,-processing,-restricted,-serial,-try,-classfile,-path</arg>
+                <arg>-Xlint:all,-processing,-restricted,-serial,-try,-classfile,-path,-missing-explicit-ctor</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>-XDaddTypeAnnotationsToSymbol=true</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
@@ -403,6 +408,20 @@
                             <allowedImport>org.apache.kafka.common.security.auth.*</allowedImport>
                             <allowedImport>org.apache.kafka.common.serialization.*</allowedImport>
                           </allowedImports>
+                        </group>
+                        <group>
+                          <reason>On the class path, nothing else holds a caller to what the client exports</reason>
+                          <basePackages>
+                            <basePackage>io.penstock.cli.**</basePackage>
+                            <basePackage>io.penstock.bench.**</basePackage>
+                          </basePackages>
+                          <bannedImport>io.penstock.client.**</bannedImport>
+                          <allowedImports>
+                            <allowedImport>io.penstock.client.*</allowedImport>
+                            <allowedImport>io.penstock.client.link.**</allowedImport>
+                          </allowedImports>
+                          <!-- Reads many partitions over one link with no copy, which the API does not offer. -->
+                          <exclusion>io.penstock.cli.records.TopicSource</exclusion>
                         </group>
                         <group>
                           <reason>Ratis stays in one package</reason>

@@ -56,11 +56,6 @@
               <goal>jar</goal>
             </goals>
             <configuration>
-              <!-- The API. The other packages are public only to each other. -->
-              <sourceFileIncludes>
-                <include>io/penstock/client/*.java</include>
-                <include>io/penstock/client/link/*.java</include>
-              </sourceFileIncludes>
               <doclint>all,-missing</doclint>
               <detectOfflineLinks>false</detectOfflineLinks>
               <quiet>true</quiet>
