@@ -11,6 +11,7 @@ module io.penstock.protocol {
   requires snappy.java;
 
   exports io.penstock.protocol;
+  exports io.penstock.protocol.codec;
   exports io.penstock.protocol.control;
   exports io.penstock.protocol.record;
   exports io.penstock.protocol.ring;
