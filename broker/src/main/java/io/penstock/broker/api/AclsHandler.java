@@ -2,7 +2,7 @@ package io.penstock.broker.api;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.AccessAdmin;
 import io.penstock.broker.network.Request;
 import io.penstock.broker.security.Authorizer;
 import io.penstock.broker.security.SecuritySettings;
@@ -37,11 +37,11 @@ import org.apache.kafka.common.resource.ResourceType;
 
 /** Creates, describes and deletes ACLs. */
 final class AclsHandler {
-  private final MetadataService metadata;
+  private final AccessAdmin metadata;
   private final Authorizer authorizer;
   private final boolean enabled;
 
-  AclsHandler(MetadataService metadata, Authorizer authorizer, boolean enabled) {
+  AclsHandler(AccessAdmin metadata, Authorizer authorizer, boolean enabled) {
     this.metadata = metadata;
     this.authorizer = authorizer;
     this.enabled = enabled;

@@ -1,6 +1,6 @@
 package io.penstock.broker.api;
 
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.TopicAdmin;
 import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.Request;
 import io.penstock.broker.security.Authorizer;
@@ -25,10 +25,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Replaces or edits the configs of topics. A broker's settings are fixed when it starts. */
 final class AlterConfigsHandler {
-  private final MetadataService metadata;
+  private final TopicAdmin metadata;
   private final Authorizer authorizer;
 
-  AlterConfigsHandler(MetadataService metadata, Authorizer authorizer) {
+  AlterConfigsHandler(TopicAdmin metadata, Authorizer authorizer) {
     this.metadata = metadata;
     this.authorizer = authorizer;
   }

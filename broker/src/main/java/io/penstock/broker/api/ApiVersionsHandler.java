@@ -3,7 +3,7 @@ package io.penstock.broker.api;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.penstock.broker.metadata.MetadataLevel;
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.network.ApiHandler;
 import io.penstock.broker.network.Apis;
 import io.penstock.broker.network.ControlHandler;
@@ -24,9 +24,9 @@ final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequestData> {
   private static final short FIRST_TAGGED_VERSION = 3;
 
   private final Apis apis;
-  private final MetadataService metadata;
+  private final MetadataView metadata;
 
-  ApiVersionsHandler(Apis apis, MetadataService metadata) {
+  ApiVersionsHandler(Apis apis, MetadataView metadata) {
     this.apis = apis;
     this.metadata = metadata;
   }

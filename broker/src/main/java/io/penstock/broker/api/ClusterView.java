@@ -2,7 +2,7 @@ package io.penstock.broker.api;
 
 import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterImage;
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.Request;
@@ -20,11 +20,11 @@ import org.apache.kafka.common.protocol.Errors;
  * @param outOfTouchId this broker's id if it has no lease, or else -1
  */
 record ClusterView(ClusterImage image, String listenerName, int outOfTouchId) {
-  static ClusterView of(MetadataService metadata, Request<?> request) {
+  static ClusterView of(MetadataView metadata, Request<?> request) {
     return of(metadata, request.connection());
   }
 
-  static ClusterView of(MetadataService metadata, Connection connection) {
+  static ClusterView of(MetadataView metadata, Connection connection) {
     int outOfTouchId = metadata.holdsLease(System.nanoTime()) ? -1 : metadata.brokerId();
     return new ClusterView(metadata.image(), connection.listenerName(), outOfTouchId);
   }

@@ -1,6 +1,6 @@
 package io.penstock.broker.api;
 
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.TopicAdmin;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.ApiHandler;
 import io.penstock.broker.network.Request;
@@ -20,10 +20,10 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** Adds partitions to topics. */
 final class CreatePartitionsHandler implements ApiHandler<CreatePartitionsRequestData> {
-  private final MetadataService metadata;
+  private final TopicAdmin metadata;
   private final Authorizer authorizer;
 
-  CreatePartitionsHandler(MetadataService metadata, Authorizer authorizer) {
+  CreatePartitionsHandler(TopicAdmin metadata, Authorizer authorizer) {
     this.metadata = metadata;
     this.authorizer = authorizer;
   }

@@ -1,6 +1,6 @@
 package io.penstock.broker.api;
 
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.TopicAdmin;
 import io.penstock.broker.metadata.TopicConfig;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.metadata.TopicSpec;
@@ -27,10 +27,10 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** Creates topics. */
 final class CreateTopicsHandler implements ApiHandler<CreateTopicsRequestData> {
-  private final MetadataService metadata;
+  private final TopicAdmin metadata;
   private final Authorizer authorizer;
 
-  CreateTopicsHandler(MetadataService metadata, Authorizer authorizer) {
+  CreateTopicsHandler(TopicAdmin metadata, Authorizer authorizer) {
     this.metadata = metadata;
     this.authorizer = authorizer;
   }

@@ -1,7 +1,7 @@
 package io.penstock.broker.api;
 
 import io.penstock.broker.metadata.ClusterImage;
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.TopicAdmin;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.ApiHandler;
 import io.penstock.broker.network.Connection;
@@ -26,11 +26,11 @@ import org.apache.kafka.common.protocol.Errors;
 final class DeleteTopicsHandler implements ApiHandler<DeleteTopicsRequestData> {
   private static final short FIRST_VERSION_WITH_DISABLED_ERROR = 3;
 
-  private final MetadataService metadata;
+  private final TopicAdmin metadata;
   private final Authorizer authorizer;
   private final boolean enabled;
 
-  DeleteTopicsHandler(MetadataService metadata, Authorizer authorizer, boolean enabled) {
+  DeleteTopicsHandler(TopicAdmin metadata, Authorizer authorizer, boolean enabled) {
     this.metadata = metadata;
     this.authorizer = authorizer;
     this.enabled = enabled;

@@ -2,7 +2,7 @@ package io.penstock.broker.api;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.network.ApiHandler;
 import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.Request;
@@ -20,10 +20,10 @@ import org.apache.kafka.common.resource.ResourceType;
 
 /** Lists the brokers. */
 final class DescribeClusterHandler implements ApiHandler<DescribeClusterRequestData> {
-  private final MetadataService metadata;
+  private final MetadataView metadata;
   private final Authorizer authorizer;
 
-  DescribeClusterHandler(MetadataService metadata, Authorizer authorizer) {
+  DescribeClusterHandler(MetadataView metadata, Authorizer authorizer) {
     this.metadata = metadata;
     this.authorizer = authorizer;
   }

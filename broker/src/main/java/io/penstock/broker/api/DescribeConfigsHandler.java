@@ -6,7 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.config.SettingsSchema;
 import io.penstock.broker.metadata.ClusterImage;
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.Request;
@@ -37,13 +37,13 @@ final class DescribeConfigsHandler {
   private static final List<ConfigResource.Type> TYPES =
       List.of(ConfigResource.Type.TOPIC, ConfigResource.Type.BROKER);
 
-  private final MetadataService metadata;
+  private final MetadataView metadata;
   private final Authorizer authorizer;
   private final SettingsSchema schema;
   private final Settings settings;
 
   DescribeConfigsHandler(
-      MetadataService metadata, Authorizer authorizer, SettingsSchema schema, Settings settings) {
+      MetadataView metadata, Authorizer authorizer, SettingsSchema schema, Settings settings) {
     this.metadata = metadata;
     this.authorizer = authorizer;
     this.schema = schema;

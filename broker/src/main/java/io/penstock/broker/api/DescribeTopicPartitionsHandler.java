@@ -3,7 +3,7 @@ package io.penstock.broker.api;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.penstock.broker.metadata.ClusterImage;
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.ApiHandler;
@@ -27,10 +27,10 @@ final class DescribeTopicPartitionsHandler
     implements ApiHandler<DescribeTopicPartitionsRequestData> {
   private static final int MAX_PAGE_PARTITIONS = 2000;
 
-  private final MetadataService metadata;
+  private final MetadataView metadata;
   private final Authorizer authorizer;
 
-  DescribeTopicPartitionsHandler(MetadataService metadata, Authorizer authorizer) {
+  DescribeTopicPartitionsHandler(MetadataView metadata, Authorizer authorizer) {
     this.metadata = metadata;
     this.authorizer = authorizer;
   }

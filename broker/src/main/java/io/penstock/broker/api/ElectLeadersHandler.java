@@ -1,6 +1,6 @@
 package io.penstock.broker.api;
 
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.PartitionAdmin;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.ApiHandler;
@@ -22,10 +22,10 @@ import org.apache.kafka.common.message.ElectLeadersResponseData.ReplicaElectionR
 
 /** Elects preferred leaders, or on an operator's word, unclean ones. */
 final class ElectLeadersHandler implements ApiHandler<ElectLeadersRequestData> {
-  private final MetadataService metadata;
+  private final PartitionAdmin metadata;
   private final Authorizer authorizer;
 
-  ElectLeadersHandler(MetadataService metadata, Authorizer authorizer) {
+  ElectLeadersHandler(PartitionAdmin metadata, Authorizer authorizer) {
     this.metadata = metadata;
     this.authorizer = authorizer;
   }

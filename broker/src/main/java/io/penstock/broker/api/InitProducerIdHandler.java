@@ -2,7 +2,7 @@ package io.penstock.broker.api;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.ProducerIdAllocator;
 import io.penstock.broker.metadata.ProducerIdBlock;
 import io.penstock.broker.network.ApiHandler;
 import io.penstock.broker.network.Connection;
@@ -20,13 +20,13 @@ import org.apache.kafka.common.resource.ResourceType;
 
 /** Gives an idempotent producer a fresh id, from a block that the cluster reserved for us. */
 final class InitProducerIdHandler implements ApiHandler<InitProducerIdRequestData> {
-  private final MetadataService metadata;
+  private final ProducerIdAllocator metadata;
   private final Authorizer authorizer;
   private long nextId;
   private long endId;
   private CompletableFuture<?> refill = completedFuture(true);
 
-  InitProducerIdHandler(MetadataService metadata, Authorizer authorizer) {
+  InitProducerIdHandler(ProducerIdAllocator metadata, Authorizer authorizer) {
     this.metadata = metadata;
     this.authorizer = authorizer;
   }

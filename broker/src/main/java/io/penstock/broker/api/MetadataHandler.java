@@ -2,8 +2,8 @@ package io.penstock.broker.api;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.TopicAdmin;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.metadata.TopicSpec;
 import io.penstock.broker.network.ApiHandler;
@@ -37,11 +37,11 @@ final class MetadataHandler implements ApiHandler<MetadataRequestData> {
   private static final int MAX_CREATIONS = 100;
   private static final long CREATION_WAIT_MS = 1000;
 
-  private final MetadataService metadata;
+  private final TopicAdmin metadata;
   private final Authorizer authorizer;
   private final boolean autoCreate;
 
-  MetadataHandler(MetadataService metadata, Authorizer authorizer, boolean autoCreate) {
+  MetadataHandler(TopicAdmin metadata, Authorizer authorizer, boolean autoCreate) {
     this.metadata = metadata;
     this.authorizer = authorizer;
     this.autoCreate = autoCreate;

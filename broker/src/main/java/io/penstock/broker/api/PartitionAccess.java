@@ -1,6 +1,6 @@
 package io.penstock.broker.api;
 
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.Connection;
@@ -14,7 +14,7 @@ import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Finds the partition that a request names, if the connection may use it. */
-record PartitionAccess(MetadataService metadata, Partitions partitions, Authorizer authorizer) {
+record PartitionAccess(MetadataView metadata, Partitions partitions, Authorizer authorizer) {
 
   /** A topic by its name. Permission comes first, so that a refusal does not say what exists. */
   TopicInfo topic(Connection connection, AclOperation operation, String name) {

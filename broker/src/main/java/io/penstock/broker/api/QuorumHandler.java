@@ -2,7 +2,7 @@ package io.penstock.broker.api;
 
 import io.penstock.broker.config.HostPort;
 import io.penstock.broker.metadata.BrokerInfo;
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.QuorumAdmin;
 import io.penstock.broker.metadata.QuorumStatus;
 import io.penstock.broker.network.Request;
 import io.penstock.broker.security.Authorizer;
@@ -33,10 +33,10 @@ final class QuorumHandler {
   /** The name under which Kafka's clients expect the metadata log. */
   private static final String METADATA_TOPIC = "__cluster_metadata";
 
-  private final MetadataService metadata;
+  private final QuorumAdmin metadata;
   private final Authorizer authorizer;
 
-  QuorumHandler(MetadataService metadata, Authorizer authorizer) {
+  QuorumHandler(QuorumAdmin metadata, Authorizer authorizer) {
     this.metadata = metadata;
     this.authorizer = authorizer;
   }

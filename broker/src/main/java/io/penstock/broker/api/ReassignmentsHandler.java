@@ -1,6 +1,6 @@
 package io.penstock.broker.api;
 
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.PartitionAdmin;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.Request;
@@ -26,10 +26,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Starts, cancels and lists moves of partitions between brokers. */
 final class ReassignmentsHandler {
-  private final MetadataService metadata;
+  private final PartitionAdmin metadata;
   private final Authorizer authorizer;
 
-  ReassignmentsHandler(MetadataService metadata, Authorizer authorizer) {
+  ReassignmentsHandler(PartitionAdmin metadata, Authorizer authorizer) {
     this.metadata = metadata;
     this.authorizer = authorizer;
   }

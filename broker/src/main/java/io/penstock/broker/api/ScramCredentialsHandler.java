@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.AccessAdmin;
 import io.penstock.broker.metadata.ScramCredential;
 import io.penstock.broker.network.Request;
 import io.penstock.broker.security.Authorizer;
@@ -35,10 +35,10 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** Describes, sets and deletes the passwords of SCRAM users. */
 final class ScramCredentialsHandler {
-  private final MetadataService metadata;
+  private final AccessAdmin metadata;
   private final Authorizer authorizer;
 
-  ScramCredentialsHandler(MetadataService metadata, Authorizer authorizer) {
+  ScramCredentialsHandler(AccessAdmin metadata, Authorizer authorizer) {
     this.metadata = metadata;
     this.authorizer = authorizer;
   }

@@ -3,7 +3,7 @@ package io.penstock.broker.follower;
 import io.penstock.broker.config.HostPort;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.metadata.BrokerInfo;
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.partition.Donors;
 import io.penstock.broker.partition.FollowedLog;
 import io.penstock.broker.partition.PartitionSettings;
@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
 public final class Followers implements Donors, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Followers.class);
 
-  private final MetadataService metadata;
+  private final MetadataView metadata;
   private final String listenerName;
   private final Map<String, ?> security;
   private final List<Transport> transports;
@@ -46,7 +46,7 @@ public final class Followers implements Donors, AutoCloseable {
    */
   public Followers(
       Settings settings,
-      MetadataService metadata,
+      MetadataView metadata,
       String listenerName,
       Map<String, ?> security,
       List<Transport> transports) {

@@ -1,7 +1,7 @@
 package io.penstock.broker.group;
 
 import io.penstock.broker.metadata.ClusterImage;
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.thread.Runner;
 import java.util.ArrayList;
@@ -42,7 +42,7 @@ final class CoordinatorThread implements AutoCloseable {
 
   private record Term(int leaderEpoch, ShardRunner runner) {}
 
-  private final MetadataService metadata;
+  private final MetadataView metadata;
   private final Logs logs;
   private final GroupLimits limits;
   private final int writeTimeoutMs;
@@ -59,7 +59,7 @@ final class CoordinatorThread implements AutoCloseable {
   private volatile boolean closing;
   private volatile boolean stopped;
 
-  CoordinatorThread(MetadataService metadata, Logs logs, GroupLimits limits, int writeTimeoutMs) {
+  CoordinatorThread(MetadataView metadata, Logs logs, GroupLimits limits, int writeTimeoutMs) {
     this.metadata = metadata;
     this.logs = logs;
     this.limits = limits;

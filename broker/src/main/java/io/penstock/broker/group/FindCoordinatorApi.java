@@ -3,8 +3,8 @@ package io.penstock.broker.group;
 import io.penstock.broker.config.HostPort;
 import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterImage;
-import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.TopicAdmin;
 import io.penstock.broker.metadata.TopicSpec;
 import io.penstock.broker.network.Apis;
 import io.penstock.broker.network.Request;
@@ -25,13 +25,13 @@ final class FindCoordinatorApi {
   private static final Logger LOG = LoggerFactory.getLogger(FindCoordinatorApi.class);
   private static final int BATCHED_VERSION = 4;
 
-  private final MetadataService metadata;
+  private final TopicAdmin metadata;
   private final GroupRequests requests;
   private final TopicSpec offsetsTopic;
 
   private CompletableFuture<?> creation = CompletableFuture.completedFuture(null);
 
-  FindCoordinatorApi(MetadataService metadata, GroupRequests requests, TopicSpec offsetsTopic) {
+  FindCoordinatorApi(TopicAdmin metadata, GroupRequests requests, TopicSpec offsetsTopic) {
     this.metadata = metadata;
     this.requests = requests;
     this.offsetsTopic = offsetsTopic;

@@ -1,7 +1,7 @@
 package io.penstock.broker.group;
 
 import io.penstock.broker.group.GroupRecord.StoredOffset;
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.Apis;
 import io.penstock.broker.network.Request;
@@ -35,11 +35,11 @@ final class OffsetFetchApi {
   /** A topic of the request: its name, or why the client gets no offsets for it. */
   private record Asked(OffsetFetchRequestTopics topic, String name, Errors error) {}
 
-  private final MetadataService metadata;
+  private final MetadataView metadata;
   private final GroupRequests requests;
   private final Authorizer authorizer;
 
-  OffsetFetchApi(MetadataService metadata, GroupRequests requests, Authorizer authorizer) {
+  OffsetFetchApi(MetadataView metadata, GroupRequests requests, Authorizer authorizer) {
     this.metadata = metadata;
     this.requests = requests;
     this.authorizer = authorizer;

@@ -1,7 +1,7 @@
 package io.penstock.broker.group;
 
 import io.penstock.broker.metadata.ClusterImage;
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.Apis;
 import io.penstock.broker.network.Request;
@@ -39,11 +39,11 @@ final class OffsetWriteApis {
 
   private static final int TOPIC_ID_VERSION = 10;
 
-  private final MetadataService metadata;
+  private final MetadataView metadata;
   private final GroupRequests requests;
   private final Authorizer authorizer;
 
-  OffsetWriteApis(MetadataService metadata, GroupRequests requests, Authorizer authorizer) {
+  OffsetWriteApis(MetadataView metadata, GroupRequests requests, Authorizer authorizer) {
     this.metadata = metadata;
     this.requests = requests;
     this.authorizer = authorizer;

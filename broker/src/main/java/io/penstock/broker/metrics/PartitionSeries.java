@@ -3,7 +3,7 @@ package io.penstock.broker.metrics;
 import io.micrometer.core.instrument.Tags;
 import io.penstock.broker.follower.FollowerStatus;
 import io.penstock.broker.follower.Followers;
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.Partitions;
@@ -42,7 +42,7 @@ final class PartitionSeries {
         "damaged_replicas", "Logs of this broker that await a repair", partitions.damagedCount());
   }
 
-  private static void addLeadership(Scrape scrape, MetadataService metadata) {
+  private static void addLeadership(Scrape scrape, MetadataView metadata) {
     List<PartitionInfo> all =
         metadata.image().topics().stream().flatMap(topic -> topic.partitions().stream()).toList();
     List<PartitionInfo> led = all.stream().filter(p -> p.leader() == metadata.brokerId()).toList();

@@ -2,7 +2,7 @@ package io.penstock.broker.metrics;
 
 import io.penstock.broker.follower.Followers;
 import io.penstock.broker.group.CommittedOffsets;
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.network.KafkaServer;
 import io.penstock.broker.onesided.OneSidedService;
 import io.penstock.broker.partition.Partitions;
@@ -19,7 +19,7 @@ public record Sources(
     Path dataFolder,
     Room room,
     KafkaServer server,
-    MetadataService metadata,
+    MetadataView metadata,
     Partitions partitions,
     Followers followers,
     CommittedOffsets offsets,

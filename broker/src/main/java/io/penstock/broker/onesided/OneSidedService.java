@@ -4,7 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.group.MemberCommits;
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.ControlHandler;
 import io.penstock.broker.network.OpenConnection;
@@ -34,7 +34,7 @@ public final class OneSidedService implements ControlHandler, AutoCloseable {
   /** The rest of the broker. */
   public record Dependencies(
       Settings settings,
-      MetadataService metadata,
+      MetadataView metadata,
       Partitions partitions,
       MemberCommits commits,
       Authorizer authorizer,

@@ -1,6 +1,6 @@
 package io.penstock.broker.onesided;
 
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.Connection;
 import io.penstock.broker.onesided.WindowCache.Window;
@@ -37,14 +37,14 @@ final class ReadGrants {
   /** Shared among a session's feeds, so that a reader of many partitions needs no more heap. */
   private static final int SESSION_COPY_BYTES = 8 << 20;
 
-  private final MetadataService metadata;
+  private final MetadataView metadata;
   private final Partitions partitions;
   private final Authorizer authorizer;
   private final StatusTables tables;
   private final WindowCache windows;
 
   ReadGrants(
-      MetadataService metadata,
+      MetadataView metadata,
       Partitions partitions,
       Authorizer authorizer,
       StatusTables tables,

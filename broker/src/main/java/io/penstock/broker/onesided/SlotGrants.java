@@ -3,7 +3,7 @@ package io.penstock.broker.onesided;
 import io.penstock.broker.group.MemberCommits;
 import io.penstock.broker.group.MemberIdentity;
 import io.penstock.broker.metadata.ClusterImage;
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.Connection;
 import io.penstock.broker.security.Authorizer;
@@ -26,7 +26,7 @@ import org.apache.kafka.common.resource.ResourceType;
 
 /** Grants offset slots, after the checks that OffsetCommit would make, and sweeps them. */
 final class SlotGrants {
-  private final MetadataService metadata;
+  private final MetadataView metadata;
   private final MemberCommits commits;
   private final Authorizer authorizer;
   private final Executor sessionAgent;
@@ -36,10 +36,7 @@ final class SlotGrants {
   private final Set<Slots> busy = new HashSet<>();
 
   SlotGrants(
-      MetadataService metadata,
-      MemberCommits commits,
-      Authorizer authorizer,
-      Executor sessionAgent) {
+      MetadataView metadata, MemberCommits commits, Authorizer authorizer, Executor sessionAgent) {
     this.metadata = metadata;
     this.commits = commits;
     this.authorizer = authorizer;

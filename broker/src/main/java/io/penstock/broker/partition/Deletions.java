@@ -1,8 +1,8 @@
 package io.penstock.broker.partition;
 
-import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.RecordDeletion;
+import io.penstock.broker.metadata.ReplicaReports;
 import io.penstock.storage.log.Log;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.errors.KafkaStorageException;
@@ -40,7 +40,7 @@ final class Deletions {
   }
 
   private static CompletableFuture<Long> save(
-      Partition partition, MetadataService metadata, RecordDeletion deletion) {
+      Partition partition, ReplicaReports metadata, RecordDeletion deletion) {
     if (!partition.inBackground(Log::checkpoint)) {
       throw new KafkaStorageException("The new start of " + partition + " could not be saved");
     }

@@ -1,8 +1,8 @@
 package io.penstock.broker.partition;
 
 import io.penstock.broker.metadata.MetadataLevel;
-import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.ReplicaReports;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
@@ -16,12 +16,12 @@ import org.slf4j.LoggerFactory;
 final class EpochCatchUp {
   private static final Logger LOG = LoggerFactory.getLogger(EpochCatchUp.class);
 
-  private final MetadataService metadata;
+  private final ReplicaReports metadata;
   private final Runnable onRaised;
   private boolean holding;
   private @Nullable CompletableFuture<Void> raise;
 
-  EpochCatchUp(MetadataService metadata, Runnable onRaised) {
+  EpochCatchUp(ReplicaReports metadata, Runnable onRaised) {
     this.metadata = metadata;
     this.onRaised = onRaised;
   }

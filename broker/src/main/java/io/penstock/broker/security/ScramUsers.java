@@ -1,6 +1,6 @@
 package io.penstock.broker.security;
 
-import io.penstock.broker.metadata.MetadataService;
+import io.penstock.broker.metadata.AccessAdmin;
 import io.penstock.broker.metadata.ScramCredential;
 import java.security.GeneralSecurityException;
 import java.security.NoSuchAlgorithmException;
@@ -16,9 +16,9 @@ public final class ScramUsers {
   private static final int MIN_ITERATIONS = 4096;
   private static final int MAX_ITERATIONS = 16_384;
 
-  private final MetadataService metadata;
+  private final AccessAdmin metadata;
 
-  ScramUsers(MetadataService metadata) {
+  ScramUsers(AccessAdmin metadata) {
     this.metadata = metadata;
   }
 

@@ -3,8 +3,8 @@ package io.penstock.broker.security;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.broker.config.Settings;
+import io.penstock.broker.metadata.AccessAdmin;
 import io.penstock.broker.metadata.ClusterSettings;
-import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.network.Authenticator;
 import io.penstock.broker.network.Listener;
 import io.penstock.broker.network.Listeners;
@@ -62,7 +62,7 @@ public final class Security {
   }
 
   /** The authorizer of the listeners, which from now on serves the metadata port too. */
-  public Authorizer authorizer(MetadataService metadata) {
+  public Authorizer authorizer(AccessAdmin metadata) {
     if (!settings.get(SecuritySettings.ACLS_ENABLED)) {
       return Authorizer.ALLOW_ALL;
     }
@@ -71,14 +71,14 @@ public final class Security {
     return authorizer;
   }
 
-  public Authenticator.Factory authenticators(MetadataService metadata) {
+  public Authenticator.Factory authenticators(AccessAdmin metadata) {
     ScramUsers users = new ScramUsers(metadata);
     return listener ->
         new ConnectionAuthenticator(requireNonNull(listeners.get(listener.name())), users);
   }
 
   /** Stores the first SCRAM user, if one is set and the cluster has none. Waits for the quorum. */
-  public void createFirstUser(MetadataService metadata) {
+  public void createFirstUser(AccessAdmin metadata) {
     String user = settings.get(SecuritySettings.FIRST_USER);
     if (!user.isEmpty() && metadata.image().credentials().isEmpty()) {
       new ScramUsers(metadata).create(user, settings.get(SecuritySettings.FIRST_PASSWORD)).join();
