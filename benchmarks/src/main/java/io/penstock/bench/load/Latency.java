@@ -68,6 +68,7 @@ final class Latency implements AutoCloseable {
     long startNs = System.nanoTime() + 10 * PACED_INTERVAL_NS;
     for (long sent = 0, received = 0; received < count; ) {
       if (sent == count) {
+        sender.sync(); // A writer with no thread of its own may still hold the last records.
         check.receiveUpTo(check.count() + 1, receiver);
       } else if (System.nanoTime() - (startNs + sent * PACED_INTERVAL_NS) >= 0) {
         sender.sendNow(records.next());
