@@ -23,7 +23,8 @@ import org.slf4j.LoggerFactory;
 final class Receipt implements Outcome {
   private static final Logger LOG = LoggerFactory.getLogger(Receipt.class);
 
-  private static final RecordFuture[] NO_CALLBACKS = {};
+  private static final @Nullable Callback[] NO_CALLBACKS = {};
+  private static final long[] NO_DETAILS = {};
 
   /** The fate of the records from one index up to another. A batch that was split has several. */
   private record Part(
@@ -36,8 +37,17 @@ final class Receipt implements Outcome {
 
   private final Dispatcher dispatcher;
   private final TopicPartition partition;
-  private final int expectedCallbacks;
-  private RecordFuture[] withCallbacks = NO_CALLBACKS;
+  private final int expectedRecords;
+
+  /** By the record's index. Empty while no record has a callback. */
+  private @Nullable Callback[] callbacks = NO_CALLBACKS;
+
+  /**
+   * Two words for each callback: its record's timestamp, and the sizes of key and value. The
+   * futures have them too, but with many partitions each lies on another page of the heap.
+   */
+  private long[] details = NO_DETAILS;
+
   private int callbackCount;
   private @Nullable Part lastPart;
   private volatile boolean done;
@@ -58,7 +68,7 @@ final class Receipt implements Outcome {
   private int reportedCount;
 
   Receipt(Dispatcher dispatcher, TopicPartition partition, @Nullable Receipt previous) {
-    this.expectedCallbacks = previous == null ? 0 : previous.callbackCount;
+    this.expectedRecords = previous == null ? 0 : previous.recordCount;
     this.previous = previous;
     this.dispatcher = dispatcher;
     this.partition = partition;
@@ -66,15 +76,19 @@ final class Receipt implements Outcome {
 
   /** Makes the future of the record that has just joined the batch. */
   RecordFuture add(long timestampMs, int keyBytes, int valueBytes, @Nullable Callback callback) {
-    var future = new RecordFuture(this, recordCount++, timestampMs, keyBytes, valueBytes, callback);
+    int index = recordCount++;
     if (callback != null) {
-      if (callbackCount == withCallbacks.length) {
-        int wanted = Math.max(callbackCount, expectedCallbacks);
-        withCallbacks = Arrays.copyOf(withCallbacks, wanted + wanted / 2 + 4);
+      if (index >= callbacks.length) {
+        int length = Math.max(2 * index + 1, expectedRecords + expectedRecords / 4);
+        callbacks = Arrays.copyOf(callbacks, length);
+        details = Arrays.copyOf(details, 2 * length);
       }
-      withCallbacks[callbackCount++] = future;
+      callbacks[index] = callback;
+      details[2 * index] = timestampMs;
+      details[2 * index + 1] = (long) keyBytes << Integer.SIZE | Integer.toUnsignedLong(valueBytes);
+      callbackCount++;
     }
-    return future;
+    return new RecordFuture(this, index, timestampMs, keyBytes, valueBytes);
   }
 
   @Override
@@ -112,15 +126,22 @@ final class Receipt implements Outcome {
 
   /** Runs the callbacks and then completes the futures, which is Kafka's order. */
   void finish() {
-    for (int i = 0; i < callbackCount; i++) {
+    for (int i = 0; i < callbacks.length; i++) {
+      Callback callback = callbacks[i];
+      if (callback == null) {
+        continue;
+      }
+      long sizes = details[2 * i + 1];
       try {
-        withCallbacks[i].runCallback();
+        callback.onCompletion(
+            metadata(i, details[2 * i], (int) (sizes >> Integer.SIZE), (int) sizes), failure(i));
       } catch (Throwable e) { // Kotlin and Scala throw checked exceptions undeclared.
         LOG.error("A callback for {} failed", partition, e);
       }
     }
     // A future that is kept must not keep the batch's other callbacks alive.
-    withCallbacks = NO_CALLBACKS;
+    callbacks = NO_CALLBACKS;
+    details = NO_DETAILS;
     // Each side writes its own field and then reads the other's, or a sleeper could be missed.
     done = true;
     CountDownLatch latch = sleepers;

@@ -1,15 +1,11 @@
 package io.penstock.client.produce;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaException;
-import org.jspecify.annotations.Nullable;
 
 /** One record's share of a {@link Receipt}. It is all that a send allocates. */
 final class RecordFuture implements Future<RecordMetadata> {
@@ -18,29 +14,17 @@ final class RecordFuture implements Future<RecordMetadata> {
   private final long timestampMs;
   private final int keyBytes;
   private final int valueBytes;
-  private final @Nullable Callback callback;
 
-  RecordFuture(
-      Receipt receipt,
-      int index,
-      long timestampMs,
-      int keyBytes,
-      int valueBytes,
-      @Nullable Callback callback) {
+  RecordFuture(Receipt receipt, int index, long timestampMs, int keyBytes, int valueBytes) {
     this.receipt = receipt;
     this.index = index;
     this.timestampMs = timestampMs;
     this.keyBytes = keyBytes;
     this.valueBytes = valueBytes;
-    this.callback = callback;
   }
 
   Receipt receipt() {
     return receipt;
-  }
-
-  void runCallback() {
-    requireNonNull(callback).onCompletion(metadata(), receipt.failure(index));
   }
 
   @Override
@@ -63,10 +47,6 @@ final class RecordFuture implements Future<RecordMetadata> {
     if (failure != null) {
       throw new ExecutionException(failure);
     }
-    return metadata();
-  }
-
-  private RecordMetadata metadata() {
     return receipt.metadata(index, timestampMs, keyBytes, valueBytes);
   }
 

@@ -9,7 +9,10 @@ import io.penstock.client.script.ScriptedCluster;
 import io.penstock.client.script.ScriptedLink;
 import io.penstock.client.write.WriteEngine;
 import io.penstock.client.write.WriteSettings;
+import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.BatchBuilder;
+import io.penstock.protocol.record.RecordCursor;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,6 +23,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.producer.BufferExhaustedException;
@@ -31,6 +35,7 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class DispatcherTest {
@@ -86,6 +91,74 @@ class DispatcherTest {
     }
     dispatcher.flush();
     assertThat(offsets).isEqualTo(LongStream.range(0, 2000).boxed().toList());
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, none", "1, none", "0, gzip", "1, gzip"})
+  void eachSendersRecordsArriveWholeAndInOrderOnEveryPartition(int lingerMs, String codec) {
+    int threads = 4;
+    int partitions = 20;
+    int recordsEach = 2000;
+    cluster.resizeTopic(partitions);
+    start(true, Map.of("linger.ms", lingerMs, "compression.type", codec, "buffer.memory", 60_000));
+    AtomicInteger stored = new AtomicInteger();
+    Callback count = (_, failure) -> stored.addAndGet(failure == null ? 1 : 0);
+    try (var senders = Executors.newFixedThreadPool(threads)) {
+      for (int t = 0; t < threads; t++) {
+        int sender = t;
+        senders.execute(
+            () -> {
+              for (int i = 0; i < recordsEach; i++) {
+                byte[] value = ByteBuffer.allocate(8 + i % 300).putInt(sender).putInt(i).array();
+                var record =
+                    new Outgoing(
+                        "t",
+                        i % partitions,
+                        partitions,
+                        5,
+                        null,
+                        value,
+                        BatchBuilder.NO_HEADERS,
+                        count);
+                var _ = dispatcher.append(record, SECONDS.toNanos(30));
+              }
+            });
+      }
+    }
+    dispatcher.flush();
+
+    assertThat(stored).hasValue(threads * recordsEach);
+    ScriptedLink link = cluster.shm.opened.getFirst();
+    int[][] arrived = new int[threads][partitions];
+    RecordCursor records = new RecordCursor();
+    for (int b = 0; b < link.batches.size(); b++) {
+      int partition = link.partitions.get(b);
+      records.wrap(link.batches.get(b), 0);
+      while (records.next()) {
+        ByteBuffer value = ByteBuffer.wrap(records.copyValue());
+        int expected = partition + partitions * arrived[value.getInt()][partition]++;
+        assertThat(value.getInt()).isEqualTo(expected);
+        assertThat(value.remaining()).isEqualTo(expected % 300);
+      }
+    }
+    for (int[] ofSender : arrived) {
+      assertThat(ofSender).containsOnly(recordsEach / partitions);
+    }
+  }
+
+  @Test
+  void aRecordJoinsAnOpenBatchWhileAnotherThreadHasTheEngine() {
+    start(true, Map.of("linger.ms", 600_000));
+    var _ = send(0, null);
+    Runnable sendAnother =
+        () -> {
+          var _ = send(0, null);
+        };
+    dispatcher.read(_ -> CompletableFuture.runAsync(sendAnother).orTimeout(30, SECONDS).join());
+    dispatcher.flush();
+    assertThat(cluster.shm.opened.getFirst().batches)
+        .map(batch -> Batch.recordCount(batch, 0))
+        .containsExactly(2);
   }
 
   @Test

@@ -49,16 +49,17 @@ public final class ScriptedCluster implements Brokers, AutoCloseable {
   public final Links links = new Links(settings, List.of(shm, tcp), scheduler);
 
   private final AtomicLong producerIds = new AtomicLong(7);
+  private int partitionCount = 2;
   private Uuid topicId = Uuid.randomUuid();
 
   public ScriptedCluster() {
     elect(1, 0);
   }
 
-  /** Gives the topic two partitions with this leader. The client has to ask to find out. */
+  /** Gives the topic this leader. The client has to ask to find out. */
   public void elect(int leaderId, int epoch) {
     var topic = new MetadataResponseTopic().setName("t").setTopicId(topicId);
-    for (int index = 0; index < 2; index++) {
+    for (int index = 0; index < partitionCount; index++) {
       topic
           .partitions()
           .add(
@@ -69,6 +70,11 @@ public final class ScriptedCluster implements Brokers, AutoCloseable {
                   .setReplicaNodes(List.of(1, 2)));
     }
     publish(topic);
+  }
+
+  public void resizeTopic(int partitions) {
+    partitionCount = partitions;
+    elect(1, 0);
   }
 
   public void recreateTopic() {

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 
@@ -29,6 +30,14 @@ public final class ScriptedLink implements ReadLink, WriteLink {
 
   public final List<ScriptedFeed> feeds = new CopyOnWriteArrayList<>();
   public volatile boolean closed;
+
+  /** The partition of each of those batches. */
+  public final List<Integer> partitions = new CopyOnWriteArrayList<>();
+
+  /** How many more batches it accepts. */
+  public final AtomicInteger room = new AtomicInteger(Integer.MAX_VALUE);
+
+  public final AtomicInteger refusedOffers = new AtomicInteger();
 
   private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
   private final Transport transport;
@@ -84,6 +93,12 @@ public final class ScriptedLink implements ReadLink, WriteLink {
 
   @Override
   public boolean offer(Destination destination, ByteBuffer batch, int sizeBytes) {
+    if (room.get() == 0) {
+      refusedOffers.incrementAndGet();
+      return false;
+    }
+    room.decrementAndGet();
+    partitions.add(destination.partition().partition());
     batches.add(ByteBuffer.allocate(sizeBytes).put(0, batch, 0, sizeBytes));
     if (storing) {
       long count = Batch.recordCount(batch, 0);
