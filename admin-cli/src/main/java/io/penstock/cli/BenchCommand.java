@@ -3,7 +3,7 @@ package io.penstock.cli;
 import io.penstock.bench.Bench;
 import io.penstock.bench.Experiment;
 import io.penstock.bench.report.Report;
-import io.penstock.cli.connect.Connection;
+import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.client.Transport;
@@ -43,7 +43,7 @@ final class BenchCommand implements Callable<Void> {
               + " bandwidth, which needs --transport rdma.")
   List<String> names = List.of();
 
-  @Mixin Connection connection = new Connection();
+  @Mixin ConnectOptions connection = new ConnectOptions();
 
   @Option(
       names = "--transport",

@@ -90,14 +90,14 @@ public final class Penstock {
             .setExpandAtFiles(false)
             .setUsageHelpWidth(100)
             .setUsageHelpLongOptionsMaxWidth(32)
-            .setParameterExceptionHandler((e, _) -> Failures.reportUsage(console, e))
-            .setExecutionExceptionHandler((e, _, _) -> Failures.report(console, e, root.verbose));
+            .setParameterExceptionHandler((e, _) -> ErrorLine.reportUsage(console, e))
+            .setExecutionExceptionHandler((e, _, _) -> ErrorLine.report(console, e, root.verbose));
     int status = commandLine.execute(args);
     try {
       console.print(helpText.toString());
       return status;
     } catch (RuntimeException e) {
-      return Failures.report(console, e, root.verbose);
+      return ErrorLine.report(console, e, root.verbose);
     }
   }
 

@@ -12,7 +12,7 @@ import io.penstock.bench.report.Metric;
 import io.penstock.bench.report.Report;
 import io.penstock.bench.report.Samples;
 import io.penstock.bench.server.Deployments;
-import io.penstock.bench.server.Peers;
+import io.penstock.bench.server.PeerJars;
 import io.penstock.bench.server.Perftest;
 import io.penstock.bench.server.Servers;
 import io.penstock.rdma.Device;
@@ -74,7 +74,7 @@ public final class Bench {
 
   private final Options options;
   private final Consumer<String> progress;
-  private final Peers peers;
+  private final PeerJars peers;
   private final Deployments deployments;
   private final @Nullable Device device;
 
@@ -82,7 +82,7 @@ public final class Bench {
   public Bench(Options options, Consumer<String> progress) {
     this.options = options;
     this.progress = progress;
-    peers = new Peers(options.peersFolder());
+    peers = new PeerJars(options.peersFolder());
     deployments = new Deployments(options.launcher(), peers, options.dataFolder(), options.host());
     device = options.transport().equals("rdma") ? RdmaDevice.of(options) : null;
   }
@@ -103,7 +103,8 @@ public final class Bench {
         "System", system.getName() + " " + system.getVersion() + ", Java " + Runtime.version());
     if (options.cluster().isEmpty()) {
       conditions.put("Data on", Files.getFileStore(options.dataFolder()).type());
-      conditions.put("Peers", "Kafka " + Peers.KAFKA_VERSION + ", Aeron " + Peers.AERON_VERSION);
+      conditions.put(
+          "Peers", "Kafka " + PeerJars.KAFKA_VERSION + ", Aeron " + PeerJars.AERON_VERSION);
     } else {
       conditions.put("Cluster", String.valueOf(options.cluster().get("bootstrap.servers")));
     }

@@ -36,7 +36,7 @@ public record KernelCounts(long queuePairs, long completionQueues, long regions,
     }
     List<String> objects =
         OBJECT
-            .matcher(Command.run(List.of("rdma", "-j", "-b", "-"), QUERIES))
+            .matcher(SystemCommand.run(List.of("rdma", "-j", "-b", "-"), QUERIES))
             .results()
             .map(MatchResult::group)
             .filter(object -> belongs(object, pid))

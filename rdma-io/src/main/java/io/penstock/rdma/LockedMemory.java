@@ -1,6 +1,6 @@
 package io.penstock.rdma;
 
-import io.penstock.rdma.linux.Limits;
+import io.penstock.rdma.linux.MemlockLimit;
 import io.penstock.rdma.linux.Platform;
 
 /**
@@ -13,7 +13,7 @@ public record LockedMemory(long limitBytes, boolean binds) {
   /** Reads the limit of this process. */
   public static LockedMemory current() {
     Platform.require();
-    return Limits.lockedMemory();
+    return MemlockLimit.lockedMemory();
   }
 
   /** One clause that names the limit and how to raise it. */

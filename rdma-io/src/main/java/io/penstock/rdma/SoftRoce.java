@@ -62,7 +62,7 @@ public final class SoftRoce {
   /** Adds a device to a network link, unless it has one, and returns it. */
   public static Link enable(String netdev) throws IOException {
     if (find(netdev).isEmpty()) {
-      Command.run(enableCommand(netdev));
+      SystemCommand.run(enableCommand(netdev));
     }
     return find(netdev)
         .orElseThrow(() -> new IOException("no soft-RoCE device appeared on " + netdev));
@@ -76,7 +76,7 @@ public final class SoftRoce {
   public static Optional<Link> disable(String netdev) throws IOException {
     Optional<Link> link = find(netdev);
     if (link.isPresent()) {
-      Command.run(disableCommand(link.get()));
+      SystemCommand.run(disableCommand(link.get()));
     }
     return link;
   }

@@ -115,6 +115,6 @@ class NativeLayoutTest {
     Path file = Files.writeString(folder.resolve("layouts.c"), source);
 
     assertThat(source.toString().lines()).hasSizeGreaterThan(50);
-    assertThat(Command.run(List.of("cc", "-fsyntax-only", file.toString()))).isEmpty();
+    assertThat(SystemCommand.run(List.of("cc", "-fsyntax-only", file.toString()))).isEmpty();
   }
 }

@@ -26,18 +26,18 @@ public final class OrdinaryUser {
       for (Class<?> from : List.of(OrdinaryUser.class, Endpoint.class, Logger.class)) {
         Path source = Path.of(from.getProtectionDomain().getCodeSource().getLocation().toURI());
         classPath.add(copies.resolve(source.getFileName()).toString());
-        Command.run(List.of("cp", "-r", source.toString(), copies.toString()));
+        SystemCommand.run(List.of("cp", "-r", source.toString(), copies.toString()));
       }
-      Command.run(List.of("chmod", "-R", "a+rX", copies.toString()));
+      SystemCommand.run(List.of("chmod", "-R", "a+rX", copies.toString()));
       List<String> command = new ArrayList<>(List.of("prlimit", "--memlock=8388608"));
       command.addAll(List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"));
       command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
       command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:-UsePerfData"));
       command.addAll(List.of("-cp", String.join(":", classPath), Client.class.getName()));
       command.addAll(List.of(arguments));
-      return Command.run(command);
+      return SystemCommand.run(command);
     } finally {
-      Command.run(List.of("rm", "-rf", copies.toString()));
+      SystemCommand.run(List.of("rm", "-rf", copies.toString()));
     }
   }
 

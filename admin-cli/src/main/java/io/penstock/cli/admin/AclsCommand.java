@@ -1,9 +1,9 @@
 package io.penstock.cli.admin;
 
-import io.penstock.cli.connect.Connection;
+import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
-import io.penstock.cli.console.Report;
+import io.penstock.cli.console.JsonOption;
 import io.penstock.cli.console.Text;
 import java.util.Collection;
 import java.util.Comparator;
@@ -25,12 +25,12 @@ import picocli.CommandLine.Option;
 public final class AclsCommand {
   private final Console console;
 
-  @Mixin Connection connection = new Connection();
-  @Mixin Report report;
+  @Mixin ConnectOptions connection = new ConnectOptions();
+  @Mixin JsonOption report;
 
   AclsCommand(Console console) {
     this.console = console;
-    this.report = new Report(console);
+    this.report = new JsonOption(console);
   }
 
   @Command(description = "List the rules.")

@@ -1,6 +1,6 @@
 package io.penstock.cli.admin;
 
-import io.penstock.cli.connect.Lookups;
+import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Table;
 import io.penstock.cli.console.Text;
@@ -45,13 +45,14 @@ record GroupDetails(String group, String state, int members, long lag, List<Part
     for (MemberDescription member : description.members()) {
       member.assignment().topicPartitions().forEach(partition -> owners.put(partition, member));
     }
-    Set<TopicPartition> all = new TreeSet<>(Lookups.PARTITION_ORDER);
+    Set<TopicPartition> all = new TreeSet<>(ClusterQueries.PARTITION_ORDER);
     all.addAll(committed.keySet());
     all.addAll(owners.keySet());
     Set<TopicPartition> led = new HashSet<>();
-    Lookups.allTopics(admin, true).forEach(topic -> led.addAll(Lookups.ledPartitions(topic)));
+    ClusterQueries.allTopics(admin, true)
+        .forEach(topic -> led.addAll(ClusterQueries.ledPartitions(topic)));
     led.retainAll(all);
-    Map<TopicPartition, Long> ends = Lookups.offsets(admin, led, OffsetSpec.latest());
+    Map<TopicPartition, Long> ends = ClusterQueries.offsets(admin, led, OffsetSpec.latest());
 
     List<Partition> rows = new ArrayList<>();
     for (TopicPartition partition : all) {

@@ -1,8 +1,8 @@
 package io.penstock.cli.admin;
 
-import io.penstock.cli.connect.Connection;
+import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.console.Console;
-import io.penstock.cli.console.Report;
+import io.penstock.cli.console.JsonOption;
 import java.util.Comparator;
 import java.util.List;
 import org.apache.kafka.clients.admin.GroupListing;
@@ -16,12 +16,12 @@ import picocli.CommandLine.Parameters;
 public final class GroupsCommand {
   private final Console console;
 
-  @Mixin Connection connection = new Connection();
-  @Mixin Report report;
+  @Mixin ConnectOptions connection = new ConnectOptions();
+  @Mixin JsonOption report;
 
   GroupsCommand(Console console) {
     this.console = console;
-    this.report = new Report(console);
+    this.report = new JsonOption(console);
   }
 
   @Command(description = "List the groups.")

@@ -2,7 +2,7 @@ package io.penstock.cli.admin;
 
 import static java.util.Objects.requireNonNull;
 
-import io.penstock.cli.connect.Lookups;
+import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.cli.connect.TimeConverter;
 import io.penstock.cli.console.CommandException;
 import java.time.Instant;
@@ -72,13 +72,14 @@ final class OffsetReset {
     }
     Map<TopicPartition, Long> committed = GroupDetails.committed(admin, group);
     Set<TopicPartition> partitions = select(admin, committed.keySet());
-    Map<TopicPartition, Long> starts = Lookups.offsets(admin, partitions, OffsetSpec.earliest());
+    Map<TopicPartition, Long> starts =
+        ClusterQueries.offsets(admin, partitions, OffsetSpec.earliest());
     Map<TopicPartition, Long> atTime =
         target.time == null
             ? Map.of()
-            : Lookups.offsets(
+            : ClusterQueries.offsets(
                 admin, partitions, OffsetSpec.forTimestamp(target.time.toEpochMilli()));
-    Map<TopicPartition, Long> ends = Lookups.offsets(admin, partitions, OffsetSpec.latest());
+    Map<TopicPartition, Long> ends = ClusterQueries.offsets(admin, partitions, OffsetSpec.latest());
 
     List<Move> moves = new ArrayList<>();
     Map<TopicPartition, OffsetAndMetadata> request = new HashMap<>();
@@ -115,13 +116,13 @@ final class OffsetReset {
 
   private Set<TopicPartition> select(Admin admin, Set<TopicPartition> committed)
       throws ExecutionException, InterruptedException {
-    Set<TopicPartition> selected = new TreeSet<>(Lookups.PARTITION_ORDER);
+    Set<TopicPartition> selected = new TreeSet<>(ClusterQueries.PARTITION_ORDER);
     if (topics.isEmpty()) {
       selected.addAll(committed);
     }
     for (String topic : topics) {
       String[] parts = topic.split(":", 2);
-      List<TopicPartition> all = Lookups.partitions(Lookups.topic(admin, parts[0]));
+      List<TopicPartition> all = ClusterQueries.partitions(ClusterQueries.topic(admin, parts[0]));
       if (parts.length == 1) {
         selected.addAll(all);
         continue;

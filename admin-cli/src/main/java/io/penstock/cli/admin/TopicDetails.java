@@ -2,7 +2,7 @@ package io.penstock.cli.admin;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.penstock.cli.connect.Lookups;
+import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.cli.console.Table;
 import io.penstock.cli.console.Text;
 import java.util.ArrayList;
@@ -36,10 +36,10 @@ record TopicDetails(
 
   static TopicDetails fetch(Admin admin, String name, boolean allConfigs)
       throws ExecutionException, InterruptedException {
-    TopicDescription topic = Lookups.topic(admin, name);
-    List<TopicPartition> led = Lookups.ledPartitions(topic);
-    Map<TopicPartition, Long> starts = Lookups.offsets(admin, led, OffsetSpec.earliest());
-    Map<TopicPartition, Long> ends = Lookups.offsets(admin, led, OffsetSpec.latest());
+    TopicDescription topic = ClusterQueries.topic(admin, name);
+    List<TopicPartition> led = ClusterQueries.ledPartitions(topic);
+    Map<TopicPartition, Long> starts = ClusterQueries.offsets(admin, led, OffsetSpec.earliest());
+    Map<TopicPartition, Long> ends = ClusterQueries.offsets(admin, led, OffsetSpec.latest());
     List<Partition> partitions = new ArrayList<>();
     for (TopicPartitionInfo info : topic.partitions()) {
       TopicPartition key = new TopicPartition(name, info.partition());
@@ -47,12 +47,12 @@ record TopicDetails(
           new Partition(
               info.partition(),
               ends.containsKey(key) ? info.leader().id() : null,
-              Lookups.ids(info.replicas()),
-              Lookups.ids(info.isr()),
+              ClusterQueries.ids(info.replicas()),
+              ClusterQueries.ids(info.isr()),
               starts.get(key),
               ends.get(key),
-              Lookups.ids(requireNonNullElse(info.elr(), List.of())),
-              Lookups.ids(requireNonNullElse(info.lastKnownElr(), List.of()))));
+              ClusterQueries.ids(requireNonNullElse(info.elr(), List.of())),
+              ClusterQueries.ids(requireNonNullElse(info.lastKnownElr(), List.of()))));
     }
     Map<String, String> configs = new TreeMap<>();
     var resource = new ConfigResource(ConfigResource.Type.TOPIC, name);

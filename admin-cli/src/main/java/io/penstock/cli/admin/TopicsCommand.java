@@ -1,10 +1,10 @@
 package io.penstock.cli.admin;
 
-import io.penstock.cli.connect.Connection;
-import io.penstock.cli.connect.Lookups;
+import io.penstock.cli.connect.ClusterQueries;
+import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
-import io.penstock.cli.console.Report;
+import io.penstock.cli.console.JsonOption;
 import io.penstock.cli.console.Text;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,12 +35,12 @@ import picocli.CommandLine.Parameters;
 public final class TopicsCommand {
   private final Console console;
 
-  @Mixin Connection connection = new Connection();
-  @Mixin Report report;
+  @Mixin ConnectOptions connection = new ConnectOptions();
+  @Mixin JsonOption report;
 
   TopicsCommand(Console console) {
     this.console = console;
-    this.report = new Report(console);
+    this.report = new JsonOption(console);
   }
 
   @Command(description = "Create a topic.")
@@ -74,7 +74,7 @@ public final class TopicsCommand {
   @Command(description = "List the topics.")
   void list(@Option(names = "--internal", description = "Include internal topics.") boolean all)
       throws Exception {
-    List<TopicDescription> topics = connection.ask(admin -> Lookups.allTopics(admin, all));
+    List<TopicDescription> topics = connection.ask(admin -> ClusterQueries.allTopics(admin, all));
     report.rows(Summary.class, topics.stream().map(Summary::of).toList());
   }
 
@@ -115,7 +115,7 @@ public final class TopicsCommand {
     }
     connection.tell(
         admin -> {
-          Lookups.topic(admin, name);
+          ClusterQueries.topic(admin, name);
           // Settings first: they can be changed back, and partitions can't be taken away.
           if (!changes.isEmpty()) {
             var resource = new ConfigResource(ConfigResource.Type.TOPIC, name);
@@ -139,7 +139,7 @@ public final class TopicsCommand {
         admin -> {
           // A mistyped name stops the command before anything is lost.
           for (String name : names) {
-            Lookups.topic(admin, name);
+            ClusterQueries.topic(admin, name);
           }
           admin.deleteTopics(names).all().get();
         });
@@ -159,9 +159,9 @@ public final class TopicsCommand {
       throws Exception {
     connection.tell(
         admin -> {
-          TopicDescription topic = Lookups.topic(admin, name);
-          List<TopicPartition> offline = new ArrayList<>(Lookups.partitions(topic));
-          offline.removeAll(Set.copyOf(Lookups.ledPartitions(topic)));
+          TopicDescription topic = ClusterQueries.topic(admin, name);
+          List<TopicPartition> offline = new ArrayList<>(ClusterQueries.partitions(topic));
+          offline.removeAll(Set.copyOf(ClusterQueries.ledPartitions(topic)));
           offline.removeIf(partition -> only != null && partition.partition() != only);
           if (offline.isEmpty()) {
             throw new CommandException(

@@ -2,10 +2,10 @@ package io.penstock.cli.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.penstock.cli.connect.Connection;
+import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
-import io.penstock.cli.console.Report;
+import io.penstock.cli.console.JsonOption;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,12 +31,12 @@ public final class UsersCommand {
 
   private final Console console;
 
-  @Mixin Connection connection = new Connection();
-  @Mixin Report report;
+  @Mixin ConnectOptions connection = new ConnectOptions();
+  @Mixin JsonOption report;
 
   UsersCommand(Console console) {
     this.console = console;
-    this.report = new Report(console);
+    this.report = new JsonOption(console);
   }
 
   @Command(description = "List the users.")

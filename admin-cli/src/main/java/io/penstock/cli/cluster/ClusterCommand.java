@@ -1,8 +1,8 @@
 package io.penstock.cli.cluster;
 
-import io.penstock.cli.connect.Connection;
+import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.console.Console;
-import io.penstock.cli.console.Report;
+import io.penstock.cli.console.JsonOption;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -23,11 +23,11 @@ public final class ClusterCommand {
 
   @Command(name = "status", description = "Show the brokers, the voters and unhealthy partitions.")
   static final class Status implements Callable<Integer> {
-    @Mixin Connection connection = new Connection();
-    @Mixin Report report;
+    @Mixin ConnectOptions connection = new ConnectOptions();
+    @Mixin JsonOption report;
 
     Status(Console console) {
-      report = new Report(console);
+      report = new JsonOption(console);
     }
 
     @Override

@@ -1,7 +1,7 @@
 package io.penstock.cli.cluster;
 
 import io.penstock.broker.metadata.MetadataLevel;
-import io.penstock.cli.connect.Lookups;
+import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.cli.console.Table;
 import io.penstock.cli.console.Text;
 import java.util.ArrayList;
@@ -55,7 +55,7 @@ record ClusterStatus(
     Map<Integer, Integer> replicas = new HashMap<>();
     Map<Integer, Integer> leaders = new HashMap<>();
     List<Unhealthy> unhealthy = new ArrayList<>();
-    for (TopicDescription topic : Lookups.allTopics(admin, true)) {
+    for (TopicDescription topic : ClusterQueries.allTopics(admin, true)) {
       for (TopicPartitionInfo info : topic.partitions()) {
         partitions++;
         info.replicas().forEach(node -> replicas.merge(node.id(), 1, Integer::sum));
@@ -69,8 +69,8 @@ record ClusterStatus(
                   topic.name(),
                   info.partition(),
                   led ? "under-replicated" : "offline",
-                  Lookups.ids(info.replicas()),
-                  Lookups.ids(info.isr())));
+                  ClusterQueries.ids(info.replicas()),
+                  ClusterQueries.ids(info.isr())));
         }
       }
     }

@@ -1,12 +1,12 @@
 package io.penstock.cli.cluster;
 
-import io.penstock.cli.cluster.Placement.Move;
-import io.penstock.cli.connect.Connection;
-import io.penstock.cli.connect.Lookups;
+import io.penstock.cli.cluster.MovePlanner.Move;
+import io.penstock.cli.connect.ClusterQueries;
+import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
-import io.penstock.cli.console.Progress;
-import io.penstock.cli.console.Report;
+import io.penstock.cli.console.JsonOption;
+import io.penstock.cli.console.ProgressLine;
 import io.penstock.cli.console.Text;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -35,15 +35,15 @@ abstract class MoveCommand implements Callable<Integer> {
 
   private final Console console;
 
-  @Mixin Connection connection = new Connection();
-  @Mixin Report report;
+  @Mixin ConnectOptions connection = new ConnectOptions();
+  @Mixin JsonOption report;
 
   @Option(names = "--dry-run", description = "Only show the moves.")
   boolean dryRun;
 
   MoveCommand(Console console) {
     this.console = console;
-    this.report = new Report(console);
+    this.report = new JsonOption(console);
   }
 
   abstract List<Move> plan(Map<TopicPartition, List<Integer>> replicas, Map<Integer, String> racks);
@@ -66,10 +66,11 @@ abstract class MoveCommand implements Callable<Integer> {
       racks.put(node.id(), Objects.requireNonNullElse(node.rack(), ""));
     }
     Map<TopicPartition, List<Integer>> replicas = new HashMap<>();
-    for (TopicDescription topic : Lookups.allTopics(admin, true)) {
+    for (TopicDescription topic : ClusterQueries.allTopics(admin, true)) {
       for (var info : topic.partitions()) {
         replicas.put(
-            new TopicPartition(topic.name(), info.partition()), Lookups.ids(info.replicas()));
+            new TopicPartition(topic.name(), info.partition()),
+            ClusterQueries.ids(info.replicas()));
       }
     }
     List<Move> moves = plan(replicas, racks);
@@ -92,7 +93,7 @@ abstract class MoveCommand implements Callable<Integer> {
 
   /** Copying takes as long as there is data. Ctrl-C ends the wait, and the cluster carries on. */
   private void awaitMoves(Admin admin) throws ExecutionException, InterruptedException {
-    try (Progress progress = console.progress()) {
+    try (ProgressLine progress = console.progress()) {
       for (int left = movesLeft(admin); left > 0; left = movesLeft(admin)) {
         String status = Text.count(left, "partition") + " still moving";
         progress.update(() -> status);
@@ -136,7 +137,7 @@ abstract class MoveCommand implements Callable<Integer> {
     @Override
     List<Move> plan(Map<TopicPartition, List<Integer>> replicas, Map<Integer, String> racks) {
       boolean running = racks.remove(broker) != null;
-      List<Move> moves = new Placement(replicas, racks).drain(broker);
+      List<Move> moves = new MovePlanner(replicas, racks).drain(broker);
       if (!running && moves.isEmpty()) {
         throw new CommandException(
             "there is no broker %d; 'penstock cluster status' shows them".formatted(broker));
@@ -161,7 +162,7 @@ abstract class MoveCommand implements Callable<Integer> {
     @Override
     List<Move> plan(Map<TopicPartition, List<Integer>> replicas, Map<Integer, String> racks) {
       without.forEach(racks::remove);
-      return new Placement(replicas, racks).rebalance();
+      return new MovePlanner(replicas, racks).rebalance();
     }
   }
 }

@@ -62,11 +62,11 @@ final class UpCommand implements Callable<Integer> {
     }
     StopSignal stop = console.stopSignal(Duration.ofMinutes(2));
     Files.createDirectories(folder);
-    List<LocalBroker> running = new ArrayList<>();
+    List<ChildBroker> running = new ArrayList<>();
     try {
       console.note("Starting the brokers in " + folder.toAbsolutePath() + "...");
       for (int id = 1; id <= count; id++) {
-        running.add(LocalBroker.start(id, settings(id), folder.resolve("broker-" + id + ".log")));
+        running.add(ChildBroker.start(id, settings(id), folder.resolve("broker-" + id + ".log")));
       }
       if (awaitReady(running, stop)) {
         running.forEach(broker -> console.note("  " + broker));
@@ -74,18 +74,18 @@ final class UpCommand implements Callable<Integer> {
         watch(running, stop);
       }
     } finally {
-      running.forEach(LocalBroker::requestStop);
-      for (LocalBroker broker : running) {
+      running.forEach(ChildBroker::requestStop);
+      for (ChildBroker broker : running) {
         broker.awaitStop();
       }
     }
     return 0;
   }
 
-  private static boolean awaitReady(List<LocalBroker> brokers, StopSignal stop) throws Exception {
+  private static boolean awaitReady(List<ChildBroker> brokers, StopSignal stop) throws Exception {
     while (!stop.await(CHECK_PAUSE)) {
       boolean ready = true;
-      for (LocalBroker broker : brokers) {
+      for (ChildBroker broker : brokers) {
         ready &= broker.isReady();
       }
       if (ready) {
@@ -95,9 +95,9 @@ final class UpCommand implements Callable<Integer> {
     return false;
   }
 
-  private void watch(List<LocalBroker> running, StopSignal stop) throws InterruptedException {
+  private void watch(List<ChildBroker> running, StopSignal stop) throws InterruptedException {
     while (!stop.await(CHECK_PAUSE)) {
-      for (LocalBroker broker : List.copyOf(running)) {
+      for (ChildBroker broker : List.copyOf(running)) {
         if (!broker.isAlive()) {
           running.remove(broker);
           console.note("Ended: " + broker);

@@ -1,6 +1,6 @@
 package io.penstock.cli.cluster;
 
-import io.penstock.cli.connect.Connection;
+import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import java.util.Set;
@@ -19,7 +19,7 @@ final class VotersCommand {
 
   private final Console console;
 
-  @Mixin Connection connection = new Connection();
+  @Mixin ConnectOptions connection = new ConnectOptions();
 
   VotersCommand(Console console) {
     this.console = console;

@@ -117,8 +117,8 @@ public final class Console {
   }
 
   /** Starts a line of progress on standard error. */
-  public Progress progress() {
-    return new Progress(err, () -> isTerminal.test(2));
+  public ProgressLine progress() {
+    return new ProgressLine(err, () -> isTerminal.test(2));
   }
 
   /** Ends the process with the command's status, also when a signal has begun to end it. */

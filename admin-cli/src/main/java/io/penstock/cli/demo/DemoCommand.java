@@ -4,7 +4,7 @@ import io.penstock.broker.Broker;
 import io.penstock.cli.connect.TransportOption;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
-import io.penstock.cli.console.Report;
+import io.penstock.cli.console.JsonOption;
 import io.penstock.cli.console.StopSignal;
 import io.penstock.cli.console.Text;
 import io.penstock.client.PenstockClient;
@@ -34,14 +34,14 @@ public final class DemoCommand implements Callable<Integer> {
   private final Console console;
 
   @Mixin TransportOption transport = new TransportOption();
-  @Mixin Report report;
+  @Mixin JsonOption report;
 
   @Option(names = "--records", paramLabel = "N", description = "Default: ${DEFAULT-VALUE}.")
   long records = DEFAULT_RECORDS;
 
   DemoCommand(Console console) {
     this.console = console;
-    this.report = new Report(console);
+    this.report = new JsonOption(console);
   }
 
   @Override

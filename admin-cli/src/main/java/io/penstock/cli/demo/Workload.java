@@ -2,7 +2,7 @@ package io.penstock.cli.demo;
 
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
-import io.penstock.cli.console.Progress;
+import io.penstock.cli.console.ProgressLine;
 import io.penstock.cli.console.StopSignal;
 import io.penstock.cli.console.Text;
 import io.penstock.client.PartitionReader;
@@ -79,7 +79,7 @@ final class Workload implements AutoCloseable {
   }
 
   private void write(long end) {
-    try (Progress progress = console.progress()) {
+    try (ProgressLine progress = console.progress()) {
       while (written < end) {
         for (long step = Math.min(STEP_RECORDS, end - written); step > 0; step--) {
           writeNext();
@@ -92,7 +92,7 @@ final class Workload implements AutoCloseable {
   }
 
   private void read(long end) {
-    try (Progress progress = console.progress()) {
+    try (ProgressLine progress = console.progress()) {
       while (verified < end) {
         readSome();
         progress.update(() -> "Verified " + Text.count(verified, "record"));

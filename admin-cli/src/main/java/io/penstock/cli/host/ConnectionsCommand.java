@@ -1,9 +1,9 @@
 package io.penstock.cli.host;
 
-import io.penstock.cli.connect.Connection;
+import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
-import io.penstock.cli.console.Report;
+import io.penstock.cli.console.JsonOption;
 import io.penstock.link.config.ClientSettings;
 import io.penstock.link.network.Network;
 import io.penstock.link.onesided.ControlChannel;
@@ -51,8 +51,8 @@ public final class ConnectionsCommand implements Callable<Integer> {
       long deletedBytes,
       boolean connected) {}
 
-  @Mixin Connection connection = new Connection();
-  @Mixin Report report;
+  @Mixin ConnectOptions connection = new ConnectOptions();
+  @Mixin JsonOption report;
 
   @Option(names = "--broker", paramLabel = "ID", description = "Ask this broker alone.")
   @Nullable Integer brokerId;
@@ -66,7 +66,7 @@ public final class ConnectionsCommand implements Callable<Integer> {
   boolean deleted;
 
   ConnectionsCommand(Console console) {
-    report = new Report(console);
+    report = new JsonOption(console);
   }
 
   @Override

@@ -3,7 +3,7 @@ package io.penstock.cli.host;
 import io.penstock.broker.config.NodeSettings;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
-import io.penstock.cli.console.Report;
+import io.penstock.cli.console.JsonOption;
 import io.penstock.cli.console.Text;
 import io.penstock.rdma.Transport;
 import io.penstock.rdma.TransportException;
@@ -33,7 +33,7 @@ public final class DoctorCommand implements Callable<Integer> {
   private static final long LOW_SPACE_BYTES = 1L << 30;
   private static final String FOLDER = "data folder";
 
-  @Mixin Report report;
+  @Mixin JsonOption report;
 
   @Option(
       names = "--data-folder",
@@ -48,7 +48,7 @@ public final class DoctorCommand implements Callable<Integer> {
   @Nullable InetAddress address;
 
   DoctorCommand(Console console) {
-    report = new Report(console);
+    report = new JsonOption(console);
   }
 
   @Override

@@ -2,7 +2,7 @@ package io.penstock.cli.host;
 
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
-import io.penstock.cli.console.Report;
+import io.penstock.cli.console.JsonOption;
 import io.penstock.rdma.SoftRoce;
 import io.penstock.rdma.SoftRoce.Link;
 import java.io.IOException;
@@ -19,7 +19,7 @@ import picocli.CommandLine.ScopeType;
 public final class SoftRoceCommand {
   private final Console console;
 
-  @Mixin Report report;
+  @Mixin JsonOption report;
 
   @Option(
       names = "--netdev",
@@ -30,7 +30,7 @@ public final class SoftRoceCommand {
 
   SoftRoceCommand(Console console) {
     this.console = console;
-    report = new Report(console);
+    report = new JsonOption(console);
   }
 
   @Command(name = "status", description = "List the soft-RoCE devices.")

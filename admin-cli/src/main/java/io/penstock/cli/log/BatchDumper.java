@@ -1,7 +1,7 @@
 package io.penstock.cli.log;
 
 import io.penstock.cli.console.Console;
-import io.penstock.cli.console.Report;
+import io.penstock.cli.console.JsonOption;
 import io.penstock.cli.console.Table;
 import io.penstock.cli.records.Content;
 import io.penstock.cli.records.RecordJson;
@@ -20,7 +20,7 @@ import org.apache.kafka.common.header.internals.RecordHeader;
 /** Prints one partition's batches as they are read, so a log of any size takes little memory. */
 final class BatchDumper {
   private final Console console;
-  private final Report report;
+  private final JsonOption report;
   private final TopicPartition partition;
   private final long fromOffset;
   private final RecordCursor cursor = new RecordCursor();
@@ -40,7 +40,7 @@ final class BatchDumper {
       String file,
       int position) {}
 
-  BatchDumper(Console console, Report report, StoredPartition stored, long fromOffset) {
+  BatchDumper(Console console, JsonOption report, StoredPartition stored, long fromOffset) {
     this.console = console;
     this.report = report;
     this.partition = new TopicPartition(stored.topic(), stored.partition());

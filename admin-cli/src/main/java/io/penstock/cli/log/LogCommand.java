@@ -2,8 +2,8 @@ package io.penstock.cli.log;
 
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
-import io.penstock.cli.console.Progress;
-import io.penstock.cli.console.Report;
+import io.penstock.cli.console.JsonOption;
+import io.penstock.cli.console.ProgressLine;
 import io.penstock.cli.console.Text;
 import io.penstock.protocol.record.Batch;
 import io.penstock.storage.LogDamagedException;
@@ -25,18 +25,18 @@ import picocli.CommandLine.Parameters;
 public final class LogCommand {
   private final Console console;
 
-  @Mixin Report report;
+  @Mixin JsonOption report;
 
   LogCommand(Console console) {
     this.console = console;
-    this.report = new Report(console);
+    this.report = new JsonOption(console);
   }
 
   @Command(description = "Check the CRC and offsets of every batch. Fails if any is damaged.")
   void verify(@Mixin Selection selection) {
     List<Finding> findings = new ArrayList<>();
     try (FolderInspector inspector = FolderInspector.open(selection.folder);
-        Progress progress = console.progress()) {
+        ProgressLine progress = console.progress()) {
       List<StoredPartition> partitions = selection.from(inspector);
       for (StoredPartition partition : partitions) {
         String step =

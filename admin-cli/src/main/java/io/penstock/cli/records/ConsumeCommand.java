@@ -1,9 +1,9 @@
 package io.penstock.cli.records;
 
-import io.penstock.cli.connect.Connection;
+import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.connect.TransportOption;
 import io.penstock.cli.console.Console;
-import io.penstock.cli.console.Progress;
+import io.penstock.cli.console.ProgressLine;
 import io.penstock.cli.console.StopSignal;
 import java.time.Duration;
 import java.util.Map;
@@ -36,7 +36,7 @@ public final class ConsumeCommand implements Callable<Integer> {
   @Mixin Range range = new Range();
   @Mixin OutputFormat format = new OutputFormat();
   @Mixin TransportOption transport = new TransportOption();
-  @Mixin Connection connection = new Connection();
+  @Mixin ConnectOptions connection = new ConnectOptions();
 
   ConsumeCommand(Console console) {
     this.console = console;
@@ -66,7 +66,7 @@ public final class ConsumeCommand implements Callable<Integer> {
     // Progress would garble the records on a screen that both reach, even by way of a pipe.
     boolean showProgress = range.isBounded() && console.outIsFile();
     long activeNs = System.nanoTime();
-    try (Progress progress = console.progress()) {
+    try (ProgressLine progress = console.progress()) {
       while (printer.count() < range.maxMessages && !source.isAtEnd() && !stop.isRaised()) {
         if (source.print(range.maxMessages - printer.count()) || !source.isReady()) {
           activeNs = System.nanoTime();

@@ -1,12 +1,12 @@
 package io.penstock.cli.records;
 
 import io.penstock.broker.config.MarkedText;
-import io.penstock.cli.connect.Connection;
+import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.connect.TransportOption;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.PartlyDoneException;
-import io.penstock.cli.console.Progress;
+import io.penstock.cli.console.ProgressLine;
 import io.penstock.cli.console.Text;
 import io.penstock.client.PenstockClient;
 import java.io.IOException;
@@ -44,7 +44,7 @@ public final class ProduceCommand implements Callable<Integer> {
 
   @Mixin InputFormat format = new InputFormat();
   @Mixin TransportOption transport = new TransportOption();
-  @Mixin Connection connection = new Connection();
+  @Mixin ConnectOptions connection = new ConnectOptions();
 
   ProduceCommand(Console console) {
     this.console = console;
@@ -85,7 +85,7 @@ public final class ProduceCommand implements Callable<Integer> {
   }
 
   private void copy(LineReader lines, InputFormat.Parser parser, RecordSink sink) {
-    try (Progress progress = console.progress()) {
+    try (ProgressLine progress = console.progress()) {
       while (lines.next()) {
         parser.send(lines, sink);
         if (lines.number() % LINES_PER_PROGRESS == 0) {

@@ -1,6 +1,6 @@
 package io.penstock.cli.top;
 
-import io.penstock.cli.connect.Lookups;
+import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.link.network.Connection;
 import io.penstock.link.network.Dialer;
 import io.penstock.link.onesided.ControlChannel;
@@ -53,7 +53,7 @@ final class Sampler {
             .sorted(Comparator.comparingInt(Node::id))
             .map(this::describe)
             .toList();
-    List<TopicDescription> topics = Lookups.allTopics(admin, false);
+    List<TopicDescription> topics = ClusterQueries.allTopics(admin, false);
     // Before the ends, so that no group seems to be ahead of its topic.
     var committed = committed();
     var ends = ends(topics);
@@ -95,7 +95,8 @@ final class Sampler {
       throws InterruptedException {
     Map<TopicPartition, OffsetSpec> request = new HashMap<>();
     topics.forEach(
-        topic -> Lookups.ledPartitions(topic).forEach(p -> request.put(p, OffsetSpec.latest())));
+        topic ->
+            ClusterQueries.ledPartitions(topic).forEach(p -> request.put(p, OffsetSpec.latest())));
     var answers = admin.listOffsets(request, new ListOffsetsOptions().timeoutMs(waitMs));
     Map<TopicPartition, Long> ends = new HashMap<>();
     for (TopicPartition partition : request.keySet()) {

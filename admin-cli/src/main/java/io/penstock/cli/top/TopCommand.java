@@ -1,6 +1,6 @@
 package io.penstock.cli.top;
 
-import io.penstock.cli.connect.Connection;
+import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.Json;
@@ -30,7 +30,7 @@ public final class TopCommand implements Callable<Integer> {
 
   private final Console console;
 
-  @Mixin Connection connection = new Connection();
+  @Mixin ConnectOptions connection = new ConnectOptions();
 
   @Option(
       names = "--interval",
@@ -76,7 +76,7 @@ public final class TopCommand implements Callable<Integer> {
     Sample before = first;
     for (long shown = 0; (frames == null || shown < frames) && !stop.await(interval); shown++) {
       Sample now = sampler.take();
-      Frame frame = Frame.between(before, now);
+      Overview frame = Overview.between(before, now);
       console.println(json ? Json.line(frame) : frame.render(Integer.MAX_VALUE));
       before = now;
     }
@@ -87,12 +87,12 @@ public final class TopCommand implements Callable<Integer> {
       throws InterruptedException {
     var screen = new Screen(console);
     Sample before = first;
-    Frame frame = Frame.between(first, first);
+    Overview frame = Overview.between(first, first);
     screen.draw(frame.render(screen.height() - 1));
     while (!stop.await(interval)) {
       try {
         Sample now = sampler.take();
-        frame = Frame.between(before, now);
+        frame = Overview.between(before, now);
         before = now;
         screen.draw(frame.render(screen.height() - 1));
       } catch (ExecutionException e) {

@@ -5,11 +5,11 @@ package io.penstock.bench.load;
  */
 abstract class BrokerDriver implements Driver {
   final Job job;
-  private final Topics topics;
+  private final ScratchTopics topics;
 
   BrokerDriver(Job job) {
     this.job = job;
-    topics = new Topics(job);
+    topics = new ScratchTopics(job);
   }
 
   @Override

@@ -61,7 +61,7 @@ final class KafkaDriver extends BrokerDriver {
   @Override
   public Receiver receiver(String topic, Tuning tuning) {
     Consumer<byte[], byte[]> consumer = KafkaClients.consumer(job, tuning);
-    List<TopicPartition> partitions = Topics.partitions(topic, job.shape().partitions());
+    List<TopicPartition> partitions = ScratchTopics.partitions(topic, job.shape().partitions());
     consumer.assign(partitions);
     partitions.forEach(consumer::position); // Connects, which is not to be timed.
     return new Receiver() {

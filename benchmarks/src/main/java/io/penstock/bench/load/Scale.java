@@ -31,7 +31,7 @@ final class Scale {
   /** Divides the rounds among the runs, the first of which warms up. */
   static void measure(Job job, int partitions, Samples samples) {
     List<Pair> pairs = new ArrayList<>();
-    try (var topics = new Topics(job)) {
+    try (var topics = new ScratchTopics(job)) {
       String topic = topics.create(partitions);
       for (int first = 0; first < partitions; first += PARTITIONS_PER_PAIR) {
         pairs.add(new Pair(job, topic, first));

@@ -41,12 +41,12 @@ public final class Deployments {
           "-XX:MaxInlineLevel=15");
 
   private final Path launcher;
-  private final Peers peers;
+  private final PeerJars peers;
   private final Path dataFolder;
   private final String host;
 
   /** Brokers listen on {@code host}, an address of this machine. */
-  public Deployments(Path launcher, Peers peers, Path dataFolder, String host) {
+  public Deployments(Path launcher, PeerJars peers, Path dataFolder, String host) {
     this.launcher = launcher;
     this.peers = peers;
     this.dataFolder = dataFolder;

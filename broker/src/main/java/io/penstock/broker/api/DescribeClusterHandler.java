@@ -35,7 +35,7 @@ final class DescribeClusterHandler implements ApiHandler<DescribeClusterRequestD
       throw new MismatchedEndpointTypeException(
           "Penstock has no controller endpoints; use bootstrap.servers");
     }
-    ClusterView view = ClusterView.of(metadata, request);
+    AdvertisedCluster view = AdvertisedCluster.of(metadata, request);
     var response =
         new DescribeClusterResponseData()
             .setClusterId(metadata.clusterId())

@@ -38,7 +38,7 @@ final class DescribeTopicPartitionsHandler
   @Override
   public CompletableFuture<DescribeTopicPartitionsResponseData> handle(
       Request<DescribeTopicPartitionsRequestData> request) {
-    ClusterView view = ClusterView.of(metadata, request);
+    AdvertisedCluster view = AdvertisedCluster.of(metadata, request);
     var cursor = request.body().cursor();
     var response = new DescribeTopicPartitionsResponseData();
     int room = Math.clamp(request.body().responsePartitionLimit(), 1, MAX_PAGE_PARTITIONS);
@@ -110,7 +110,7 @@ final class DescribeTopicPartitionsHandler
   }
 
   private static DescribeTopicPartitionsResponsePartition describe(
-      ClusterView view, PartitionInfo partition) {
+      AdvertisedCluster view, PartitionInfo partition) {
     return new DescribeTopicPartitionsResponsePartition()
         .setPartitionIndex(partition.index())
         .setLeaderId(view.leaderOf(partition))

@@ -110,7 +110,7 @@ final class MetadataHandler implements ApiHandler<MetadataRequestData> {
   }
 
   private MetadataResponseData describe(Request<MetadataRequestData> request) {
-    ClusterView view = ClusterView.of(metadata, request);
+    AdvertisedCluster view = AdvertisedCluster.of(metadata, request);
     var response =
         new MetadataResponseData()
             .setClusterId(metadata.clusterId())
@@ -149,7 +149,7 @@ final class MetadataHandler implements ApiHandler<MetadataRequestData> {
   }
 
   private MetadataResponseTopic lookUp(
-      Request<MetadataRequestData> request, ClusterView view, Uuid id) {
+      Request<MetadataRequestData> request, AdvertisedCluster view, Uuid id) {
     TopicInfo topic = view.image().topic(id);
     if (topic != null && mayDescribe(request, topic.name())) {
       return describe(request, view, topic);
@@ -159,7 +159,7 @@ final class MetadataHandler implements ApiHandler<MetadataRequestData> {
   }
 
   private MetadataResponseTopic lookUp(
-      Request<MetadataRequestData> request, ClusterView view, String name) {
+      Request<MetadataRequestData> request, AdvertisedCluster view, String name) {
     TopicInfo topic = view.image().topic(name);
     Errors error;
     if (!mayDescribe(request, name)) {
@@ -177,7 +177,7 @@ final class MetadataHandler implements ApiHandler<MetadataRequestData> {
   }
 
   private MetadataResponseTopic describe(
-      Request<MetadataRequestData> request, ClusterView view, TopicInfo topic) {
+      Request<MetadataRequestData> request, AdvertisedCluster view, TopicInfo topic) {
     var result =
         new MetadataResponseTopic()
             .setName(topic.name())

@@ -53,7 +53,7 @@ record PartitionAccess(MetadataView metadata, Partitions partitions, Authorizer 
     if (error != Errors.NOT_LEADER_OR_FOLLOWER && error != Errors.FENCED_LEADER_EPOCH) {
       return Optional.empty();
     }
-    var view = ClusterView.of(metadata, connection);
+    var view = AdvertisedCluster.of(metadata, connection);
     PartitionInfo info = view.image().partition(topicId, index);
     return info == null
         ? Optional.empty()

@@ -17,7 +17,7 @@ import org.apache.kafka.common.errors.ApiException;
  */
 public final class Controller {
   private final ControllerConfig config;
-  private final Sessions sessions;
+  private final Liveness sessions;
   private final Elections elections;
   private final Registrations registrations;
   private final Topics topics;
@@ -28,7 +28,7 @@ public final class Controller {
   /** Takes over. Every broker gets a whole session in which to find the new leader. */
   public Controller(ControllerConfig config, ClusterImage image, long nowNs) {
     this.config = config;
-    this.sessions = new Sessions(config, image, nowNs);
+    this.sessions = new Liveness(config, image, nowNs);
     this.elections = new Elections(sessions, config.replication());
     this.registrations = new Registrations(sessions, elections);
     this.topics = new Topics(config);

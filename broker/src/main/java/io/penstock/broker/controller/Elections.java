@@ -25,11 +25,11 @@ import org.apache.kafka.common.errors.PreferredLeaderNotAvailableException;
  * received every committed record, and still has it unless it is a suspect or only last known.
  */
 final class Elections {
-  private final Sessions sessions;
+  private final Liveness sessions;
   private final Replication replication;
   private final Recovery recovery;
 
-  Elections(Sessions sessions, Replication replication) {
+  Elections(Liveness sessions, Replication replication) {
     this.sessions = sessions;
     this.replication = replication;
     this.recovery = new Recovery(sessions);

@@ -17,9 +17,9 @@ final class Recovery {
   private static final Comparator<LogEnd> BY_COMPLETENESS =
       Comparator.comparingInt(LogEnd::lastEpoch).thenComparingLong(LogEnd::endOffset);
 
-  private final Sessions sessions;
+  private final Liveness sessions;
 
-  Recovery(Sessions sessions) {
+  Recovery(Liveness sessions) {
     this.sessions = sessions;
   }
 

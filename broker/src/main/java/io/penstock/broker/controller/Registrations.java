@@ -17,10 +17,10 @@ import org.apache.kafka.common.errors.UnsupportedVersionException;
 
 /** Registers brokers, and works out what a restart means for their replicas. */
 final class Registrations {
-  private final Sessions sessions;
+  private final Liveness sessions;
   private final Elections elections;
 
-  Registrations(Sessions sessions, Elections elections) {
+  Registrations(Liveness sessions, Elections elections) {
     this.sessions = sessions;
     this.elections = elections;
   }
@@ -39,7 +39,7 @@ final class Registrations {
   static void checkEpoch(ClusterImage image, int brokerId, long epoch) {
     BrokerInfo broker = image.broker(brokerId);
     if (broker == null || broker.epoch() != epoch) {
-      throw Sessions.staleEpoch(brokerId, epoch);
+      throw Liveness.staleEpoch(brokerId, epoch);
     }
   }
 

@@ -154,7 +154,7 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
     while (pipeline.hasRoom() && channel.isOpen()) {
       boolean authenticated = authenticator.principal().isPresent();
       int maxBytes = authenticated ? limits.maxRequestBytes() : MAX_UNAUTHENTICATED_BYTES;
-      Frame frame = assembler.poll(maxBytes, pipeline.isEmpty());
+      RequestFrame frame = assembler.poll(maxBytes, pipeline.isEmpty());
       if (frame == null) {
         checkPartialKey();
         break;

@@ -56,7 +56,7 @@ final class FrameAssembler {
    * @param oldest whether no earlier request of the connection is unfinished
    * @throws InvalidRequestException if its size is not from 0 to {@code maxBytes}
    */
-  @Nullable Frame poll(int maxBytes, boolean oldest) {
+  @Nullable RequestFrame poll(int maxBytes, boolean oldest) {
     while (prefixBytes < Integer.BYTES || received() < frameBytes) {
       ByteBuf bytes = input.peek();
       if (bytes == null || (bytes.isReadable() && !consume(bytes, maxBytes, oldest))) {
@@ -66,7 +66,8 @@ final class FrameAssembler {
         input.remove().release();
       }
     }
-    Frame frame = new Frame(partial == null ? allocator.directBuffer(0, 0) : partial, account);
+    RequestFrame frame =
+        new RequestFrame(partial == null ? allocator.directBuffer(0, 0) : partial, account);
     partial = null;
     prefixBytes = 0;
     frameBytes = 0;
@@ -90,7 +91,7 @@ final class FrameAssembler {
     input.forEach(ByteBuf::release);
     input.clear();
     if (partial != null) {
-      new Frame(partial, account).release();
+      new RequestFrame(partial, account).release();
       partial = null;
     }
   }

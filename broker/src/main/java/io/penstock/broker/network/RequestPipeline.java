@@ -39,7 +39,7 @@ final class RequestPipeline {
   private static final int MAX_HELD_BYTES = 8 << 20;
 
   private record Call(
-      Frame frame, ParsedRequest request, CompletableFuture<? extends ApiMessage> reply) {}
+      RequestFrame frame, ParsedRequest request, CompletableFuture<? extends ApiMessage> reply) {}
 
   private final ClientConnection connection;
   private final EventLoop eventLoop;
@@ -48,7 +48,7 @@ final class RequestPipeline {
   private final ReplySender sender;
   private final RequestObserver observer;
   private final Runnable onProgress;
-  private final ArrayDeque<Frame> waiting = new ArrayDeque<>();
+  private final ArrayDeque<RequestFrame> waiting = new ArrayDeque<>();
   private final ArrayDeque<Call> started = new ArrayDeque<>();
   private final Set<CompletableFuture<ByteBuffer>> controlCalls =
       Collections.newSetFromMap(new IdentityHashMap<>());
@@ -110,7 +110,7 @@ final class RequestPipeline {
         && (started.isEmpty() || started.getLast().request().key() == ApiKeys.PRODUCE);
   }
 
-  void add(Frame frame) {
+  void add(RequestFrame frame) {
     if (frame.apiKey() == ControlHandler.API_KEY && authenticator.principal().isPresent()) {
       startControl(frame);
     } else {
@@ -134,7 +134,7 @@ final class RequestPipeline {
 
   /** Drops all waiting work. A Produce keeps its frame until the log has finished with it. */
   void close() {
-    waiting.forEach(Frame::release);
+    waiting.forEach(RequestFrame::release);
     waiting.clear();
     List.copyOf(controlCalls).forEach(call -> call.cancel(false));
     for (Call call = started.poll(); call != null; call = started.poll()) {
@@ -148,7 +148,7 @@ final class RequestPipeline {
   }
 
   private boolean startNext() {
-    Frame frame = waiting.peek();
+    RequestFrame frame = waiting.peek();
     if (frame == null || !connection.isOpen() || !mayStart(frame)) {
       return false;
     }
@@ -191,7 +191,7 @@ final class RequestPipeline {
     return true;
   }
 
-  private boolean mayStart(Frame frame) {
+  private boolean mayStart(RequestFrame frame) {
     if (authenticator.failure().isPresent()) {
       return false;
     }
@@ -264,7 +264,7 @@ final class RequestPipeline {
     }
   }
 
-  private void startControl(Frame frame) {
+  private void startControl(RequestFrame frame) {
     // The content waits on the heap. Charged before the frame goes, an overdraft stays on record.
     int sizeBytes = frame.bytes().readableBytes();
     account.charge(sizeBytes);
@@ -331,7 +331,7 @@ final class RequestPipeline {
             });
   }
 
-  private static byte[] takeBytes(Frame frame) {
+  private static byte[] takeBytes(RequestFrame frame) {
     try {
       return ByteBufUtil.getBytes(frame.bytes());
     } finally {

@@ -57,7 +57,7 @@ class FramingPropertiesTest {
       var lent = random.nextBoolean() ? assembler.lendSpace() : null;
       var target = lent == null ? Unpooled.buffer(count) : lent;
       assembler.add(target.writeBytes(stream, Math.min(count, target.writableBytes())));
-      for (Frame frame = assembler.poll(1 << 20, true);
+      for (RequestFrame frame = assembler.poll(1 << 20, true);
           frame != null;
           frame = assembler.poll(1 << 20, true)) {
         received.add(ByteBufUtil.getBytes(frame.bytes()));

@@ -1,6 +1,6 @@
 package io.penstock.client.consumer;
 
-import static io.penstock.client.consumer.Group.checkExclusive;
+import static io.penstock.client.consumer.GroupParticipant.checkExclusive;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.client.PartitionReader;
@@ -50,7 +50,7 @@ public final class ConsumerCore<K, V> {
   private final Starts starts;
   private final Collector<K, V> collector;
   private final Lookups lookups;
-  private final @Nullable Group group;
+  private final @Nullable GroupParticipant group;
 
   public ConsumerCore(
       ConsumerConfig config, @Nullable Deserializer<K> keys, @Nullable Deserializer<V> values) {
@@ -88,7 +88,7 @@ public final class ConsumerCore<K, V> {
         group = null;
       } else {
         var committer = new Committer(coordinator, runtime, plugins, metrics, waiter);
-        group = new Group(config, assignment, committer, lookups, metrics, waiter);
+        group = new GroupParticipant(config, assignment, committer, lookups, metrics, waiter);
       }
       starts = new Starts(assignment, policy, group == null ? null : group.committer(), backoffNs);
     } catch (RuntimeException e) {
@@ -113,7 +113,7 @@ public final class ConsumerCore<K, V> {
     return lookups;
   }
 
-  public Group group() {
+  public GroupParticipant group() {
     if (group == null) {
       throw new InvalidGroupIdException(
           "To use the group management or offset commit APIs, you must provide a valid group.id");
@@ -134,7 +134,7 @@ public final class ConsumerCore<K, V> {
   }
 
   public void subscribe(Collection<String> topics, @Nullable ConsumerRebalanceListener listener) {
-    Group member = group();
+    GroupParticipant member = group();
     if (topics == null || topics.stream().anyMatch(topic -> topic == null || topic.isBlank())) {
       throw new IllegalArgumentException("The topics to subscribe to cannot be null or blank");
     } else if (topics.isEmpty()) {
@@ -146,7 +146,7 @@ public final class ConsumerCore<K, V> {
   }
 
   public void subscribe(Pattern pattern, @Nullable ConsumerRebalanceListener listener) {
-    Group member = group();
+    GroupParticipant member = group();
     if (pattern == null || pattern.pattern().isEmpty()) {
       throw new IllegalArgumentException("Topic pattern to subscribe to cannot be null or empty");
     }

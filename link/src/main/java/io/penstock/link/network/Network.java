@@ -36,7 +36,7 @@ public final class Network implements Dialer, AutoCloseable {
   private static final long SHUTDOWN_TIMEOUT_MS = 2000;
 
   private final ClientSettings settings;
-  private final @Nullable Tls tls;
+  private final @Nullable ClientTls tls;
   private final @Nullable SaslLogin sasl;
   private final EventLoopGroup group;
   private final EventLoop loop;
@@ -45,7 +45,7 @@ public final class Network implements Dialer, AutoCloseable {
     this.settings = settings;
     SecurityProtocol protocol = settings.securityProtocol();
     this.sasl = protocol.name().startsWith("SASL") ? new SaslLogin(settings) : null;
-    this.tls = protocol.name().endsWith("SSL") ? new Tls(settings) : null;
+    this.tls = protocol.name().endsWith("SSL") ? new ClientTls(settings) : null;
     this.group =
         new MultiThreadIoEventLoopGroup(
             1, new DefaultThreadFactory("penstock-client", true), NioIoHandler.newFactory());

@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
  * One partition, read from the broker's memory. No Fetch is there to check the reader, so the feed
  * checks the status entry itself: who leads, in which epoch, and where the log starts.
  */
-final class OneSidedFeed implements Feed, StatusTables.Reader {
+final class OneSidedFeed implements Feed, StatusReader.Reader {
   /** What the feed has once the broker has opened it. */
-  private record Opened(StatusTables.Entry entry, Watches.Watch watch, LogWalk walk) {}
+  private record Opened(StatusReader.Entry entry, Watches.Watch watch, LogWalk walk) {}
 
   private final OneSidedReadLink link;
   private final Session session;
@@ -49,7 +49,7 @@ final class OneSidedFeed implements Feed, StatusTables.Reader {
       return;
     }
     Mark mark = request.follower() == null ? Mark.HIGH_WATERMARK : Mark.LOG_END;
-    StatusTables.Entry entry = link.tables().join(lease, this);
+    StatusReader.Entry entry = link.tables().join(lease, this);
     var windows = new Windows(session, link.requests(), lease.lease(), onNews, this::onFailure);
     opened =
         new Opened(

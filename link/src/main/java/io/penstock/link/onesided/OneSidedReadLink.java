@@ -26,7 +26,7 @@ final class OneSidedReadLink implements ReadLink {
 
   private final Session session;
   private final Requests requests;
-  private final StatusTables tables;
+  private final StatusReader tables;
   private final Watches watches;
   private final @Nullable ReadBuffer mappedViews;
 
@@ -41,7 +41,7 @@ final class OneSidedReadLink implements ReadLink {
   OneSidedReadLink(Session session) {
     this.session = session;
     requests = new Requests(session.control());
-    tables = new StatusTables(session, requests);
+    tables = new StatusReader(session, requests);
     watches = new Watches(session.control());
     mayLockMemory = session.transport() == Transport.RDMA && !LockedMemory.current().binds();
     mappedViews =
@@ -124,7 +124,7 @@ final class OneSidedReadLink implements ReadLink {
     return requests;
   }
 
-  StatusTables tables() {
+  StatusReader tables() {
     return tables;
   }
 

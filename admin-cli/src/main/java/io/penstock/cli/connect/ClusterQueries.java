@@ -18,11 +18,11 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
 /** Questions that several commands put to a cluster. */
-public final class Lookups {
+public final class ClusterQueries {
   public static final Comparator<TopicPartition> PARTITION_ORDER =
       Comparator.comparing(TopicPartition::topic).thenComparingInt(TopicPartition::partition);
 
-  private Lookups() {}
+  private ClusterQueries() {}
 
   /** Every topic, by name. One that is deleted meanwhile is left out. */
   public static List<TopicDescription> allTopics(Admin admin, boolean internal)

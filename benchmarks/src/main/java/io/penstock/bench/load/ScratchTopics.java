@@ -17,7 +17,7 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.RetriableException;
 
 /** Makes topics whose names cannot be anyone else's, since the cluster may be in use. */
-final class Topics implements AutoCloseable {
+final class ScratchTopics implements AutoCloseable {
   private static final int MAX_TRIES = 600;
   private static final long RETRY_NS = 100_000_000;
 
@@ -25,7 +25,7 @@ final class Topics implements AutoCloseable {
   private final Admin admin;
   private final short replicas;
 
-  Topics(Job job) {
+  ScratchTopics(Job job) {
     this.job = job;
     admin = Admin.create(new HashMap<String, Object>(job.settings()));
     replicas = (short) job.replicas();

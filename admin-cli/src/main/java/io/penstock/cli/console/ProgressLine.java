@@ -9,7 +9,7 @@ import java.util.function.Supplier;
  * Shows how long work is going: a line that redraws itself on a terminal, and an occasional line
  * elsewhere. Work that ends quickly shows nothing.
  */
-public final class Progress implements AutoCloseable {
+public final class ProgressLine implements AutoCloseable {
   private static final long REDRAW_NS = TimeUnit.MILLISECONDS.toNanos(500);
   private static final long LINE_NS = TimeUnit.SECONDS.toNanos(10);
   private static final String ERASE_LINE = "\r\033[K";
@@ -20,7 +20,7 @@ public final class Progress implements AutoCloseable {
   private boolean started;
   private boolean redraws;
 
-  Progress(PrintStream err, BooleanSupplier isTerminal) {
+  ProgressLine(PrintStream err, BooleanSupplier isTerminal) {
     this.err = err;
     this.isTerminal = isTerminal;
   }

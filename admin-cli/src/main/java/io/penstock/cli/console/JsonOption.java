@@ -6,13 +6,13 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
 
 /** The {@code --json} option, and printing by it. A command mixes this in. */
-public final class Report {
+public final class JsonOption {
   private final Console console;
 
   @Option(names = "--json", scope = ScopeType.INHERIT, description = "Print JSON, for scripts.")
   boolean json;
 
-  public Report(Console console) {
+  public JsonOption(Console console) {
     this.console = console;
   }
 

@@ -12,11 +12,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** Reads this process's limit on locked memory. */
-public final class Limits {
+public final class MemlockLimit {
   static final int RLIMIT_MEMLOCK = 8;
   static final int CAP_IPC_LOCK = 14;
 
-  private Limits() {}
+  private MemlockLimit() {}
 
   /** See {@link LockedMemory#current}. */
   public static LockedMemory lockedMemory() {

@@ -1,6 +1,6 @@
 package io.penstock.cli.top;
 
-import io.penstock.cli.connect.Lookups;
+import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.cli.console.Table;
 import io.penstock.cli.console.Text;
 import io.penstock.protocol.control.ControlReply;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param problems why a broker's sessions are not known
  */
-record Frame(
+record Overview(
     String time,
     List<Broker> brokers,
     List<Topic> topics,
@@ -61,9 +61,9 @@ record Frame(
   private static final Comparator<@Nullable Long> MOST_FIRST =
       Comparator.nullsLast(Comparator.<Long>reverseOrder());
 
-  static Frame between(Sample before, Sample now) {
+  static Overview between(Sample before, Sample now) {
     long elapsedNs = now.timeNs() - before.timeNs();
-    return new Frame(
+    return new Overview(
         Instant.now().truncatedTo(ChronoUnit.SECONDS).toString(),
         now.brokers().stream().map(broker -> broker(broker, now.topics())).toList(),
         now.topics().stream()
@@ -71,7 +71,11 @@ record Frame(
                 topic ->
                     topic(
                         topic,
-                        rate(Lookups.partitions(topic), before.ends(), now.ends(), elapsedNs)))
+                        rate(
+                            ClusterQueries.partitions(topic),
+                            before.ends(),
+                            now.ends(),
+                            elapsedNs)))
             .sorted(Comparator.comparing(Topic::recordsPerSec, MOST_FIRST))
             .toList(),
         now.committed().entrySet().stream()
@@ -184,7 +188,7 @@ record Frame(
     return new Topic(
         topic.name(),
         partitions.size(),
-        partitions.size() - Lookups.ledPartitions(topic).size(),
+        partitions.size() - ClusterQueries.ledPartitions(topic).size(),
         partitions.stream().filter(p -> p.isr().size() < p.replicas().size()).count(),
         rate);
   }

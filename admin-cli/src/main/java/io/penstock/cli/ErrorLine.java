@@ -33,10 +33,10 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Turns whatever a command throws into one line that names the cause and the fix. */
-final class Failures {
+final class ErrorLine {
   private static final int MAX_CAUSES = 8;
 
-  private Failures() {}
+  private ErrorLine() {}
 
   static int report(Console console, Exception failure, boolean verbose) {
     Throwable cause = unwrap(failure);

@@ -15,10 +15,10 @@ import java.util.List;
 import java.util.Map;
 
 /** One process of {@code cluster up}, on the same Java, JVM options and class path as this one. */
-record LocalBroker(int id, Process process, Path log) {
+record ChildBroker(int id, Process process, Path log) {
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(60);
 
-  static LocalBroker start(int id, Map<String, String> settings, Path log) throws IOException {
+  static ChildBroker start(int id, Map<String, String> settings, Path log) throws IOException {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
@@ -27,7 +27,7 @@ record LocalBroker(int id, Process process, Path log) {
     var builder =
         new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
     builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
-    return new LocalBroker(id, builder.start(), log);
+    return new ChildBroker(id, builder.start(), log);
   }
 
   /** Throws, with the broker's last words, if it has ended instead. */

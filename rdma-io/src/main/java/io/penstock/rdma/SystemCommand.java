@@ -9,8 +9,8 @@ import java.io.OutputStream;
 import java.util.List;
 
 /** Runs a short system command. */
-final class Command {
-  private Command() {}
+final class SystemCommand {
+  private SystemCommand() {}
 
   /**
    * Returns what the command prints.

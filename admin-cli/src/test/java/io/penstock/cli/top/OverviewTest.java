@@ -13,7 +13,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
 import org.junit.jupiter.api.Test;
 
-class FrameTest {
+class OverviewTest {
   private static final Node NODE = new Node(1, "host", 9092);
   private static final TopicPartition FIRST = new TopicPartition("t", 0);
   private static final TopicPartition SECOND = new TopicPartition("t", 1);
@@ -23,10 +23,10 @@ class FrameTest {
     Sample before = sample(0, Map.of(FIRST, 100L), Map.of("g", Map.of(FIRST, 10L)));
     Sample now = sample(2, Map.of(FIRST, 300L, SECOND, 5000L), Map.of("g", Map.of(FIRST, 50L)));
 
-    Frame frame = Frame.between(before, now);
+    Overview frame = Overview.between(before, now);
 
-    assertThat(frame.topics()).containsExactly(new Frame.Topic("t", 2, 0, 0, 100L));
-    assertThat(frame.groups()).containsExactly(new Frame.Group(250L, 20L, "g"));
+    assertThat(frame.topics()).containsExactly(new Overview.Topic("t", 2, 0, 0, 100L));
+    assertThat(frame.groups()).containsExactly(new Overview.Group(250L, 20L, "g"));
   }
 
   @Test
@@ -36,7 +36,7 @@ class FrameTest {
       groups.put("at-" + offset, Map.of(FIRST, offset));
     }
     Sample sample = sample(0, Map.of(FIRST, 100L), groups);
-    Frame frame = Frame.between(sample, sample);
+    Overview frame = Overview.between(sample, sample);
 
     assertThat(frame.render(20))
         .hasLineCount(20)

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * StatusLayout}. It starts below a level that would name only one place to look, so a reader of a
  * few partitions reads their entries and nothing else.
  */
-final class StatusTables {
+final class StatusReader {
   /** A feed, as the tables see it. */
   interface Reader {
     /** Looks at its entry, which may be unchanged or torn. */
@@ -48,7 +48,7 @@ final class StatusTables {
   private boolean askedForSummary;
   private @Nullable ReadBuffer landing;
 
-  StatusTables(Session session, Requests requests) {
+  StatusReader(Session session, Requests requests) {
     this.session = session;
     this.requests = requests;
   }

@@ -13,7 +13,7 @@ import org.apache.kafka.common.security.auth.SslEngineFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Makes TLS engines with Kafka's own factory, so every {@code ssl.*} setting means the same. */
-final class Tls implements AutoCloseable {
+final class ClientTls implements AutoCloseable {
   /** The documented default of {@code ssl.engine.factory.class}. */
   private static final String DEFAULT_FACTORY =
       "org.apache.kafka.common.security.ssl.DefaultSslEngineFactory";
@@ -21,7 +21,7 @@ final class Tls implements AutoCloseable {
   private final SslEngineFactory factory;
   private final String endpointIdentification;
 
-  Tls(ClientSettings settings) {
+  ClientTls(ClientSettings settings) {
     Map<String, Object> configs = new HashMap<>(settings.originals());
     configs.putAll(settings.values());
     factory = newFactory(settings.getClass(SslConfigs.SSL_ENGINE_FACTORY_CLASS_CONFIG));

@@ -18,7 +18,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
 
 /** The options of every command that talks to a cluster. A command mixes this in. */
-public final class Connection {
+public final class ConnectOptions {
   private static final String DEFAULT_SERVER = "127.0.0.1:9092";
   private static final int DEFAULT_TIMEOUT_SECONDS = 20;
   private static final int MAX_TIMEOUT_SECONDS = 86_400;

@@ -8,13 +8,13 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /** Has Maven fetch the peers on first use, since they are no part of the distribution. */
-public final class Peers {
+public final class PeerJars {
   public static final String KAFKA_VERSION = "4.4.0";
   public static final String AERON_VERSION = "1.49.3";
 
   private final Path cache;
 
-  public Peers(Path cache) {
+  public PeerJars(Path cache) {
     this.cache = cache;
   }
 
@@ -57,7 +57,7 @@ public final class Peers {
         <groupId>io.penstock</groupId><artifactId>peer</artifactId><version>1</version>
         <dependencies>%s</dependencies></project>
         """
-        .formatted(artifacts.stream().map(Peers::dependency).collect(Collectors.joining()));
+        .formatted(artifacts.stream().map(PeerJars::dependency).collect(Collectors.joining()));
   }
 
   private static String dependency(String coordinates) {

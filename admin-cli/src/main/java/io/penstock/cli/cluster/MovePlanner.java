@@ -1,6 +1,6 @@
 package io.penstock.cli.cluster;
 
-import io.penstock.cli.connect.Lookups;
+import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.cli.console.CommandException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -13,9 +13,10 @@ import java.util.TreeMap;
 import org.apache.kafka.common.TopicPartition;
 
 /** Plans where replicas go. It only computes, and moves as few replicas as it can. */
-final class Placement {
+final class MovePlanner {
   private final Map<TopicPartition, List<Integer>> original;
-  private final Map<TopicPartition, List<Integer>> planned = new TreeMap<>(Lookups.PARTITION_ORDER);
+  private final Map<TopicPartition, List<Integer>> planned =
+      new TreeMap<>(ClusterQueries.PARTITION_ORDER);
   private final Map<Integer, String> racks;
   private final Map<Integer, Integer> replicaCounts = new HashMap<>();
 
@@ -29,7 +30,7 @@ final class Placement {
    * @param replicas each partition's brokers, the preferred leader first
    * @param racks the brokers that may receive replicas, with their rack or ""
    */
-  Placement(Map<TopicPartition, List<Integer>> replicas, Map<Integer, String> racks) {
+  MovePlanner(Map<TopicPartition, List<Integer>> replicas, Map<Integer, String> racks) {
     this.original = replicas;
     this.racks = new TreeMap<>(racks);
     replicas.forEach((partition, brokers) -> planned.put(partition, new ArrayList<>(brokers)));

@@ -29,8 +29,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A consumer's life in its group: subscribing, the steps of a rebalance, and auto-commit. */
-public final class Group {
-  private static final Logger LOG = LoggerFactory.getLogger(Group.class);
+public final class GroupParticipant {
+  private static final Logger LOG = LoggerFactory.getLogger(GroupParticipant.class);
 
   /** An interrupt asks for haste, but a last commit that is dropped means records done twice. */
   private static final Duration INTERRUPTED_CLOSE_TIMEOUT = Duration.ofSeconds(3);
@@ -56,7 +56,7 @@ public final class Group {
   private boolean leaving;
   private long autoCommitAtNs;
 
-  Group(
+  GroupParticipant(
       ConsumerConfig config,
       Assignment assignment,
       Committer committer,

@@ -19,14 +19,14 @@ import org.apache.kafka.common.protocol.Errors;
  *
  * @param outOfTouchId this broker's id if it has no lease, or else -1
  */
-record ClusterView(ClusterImage image, String listenerName, int outOfTouchId) {
-  static ClusterView of(MetadataView metadata, Request<?> request) {
+record AdvertisedCluster(ClusterImage image, String listenerName, int outOfTouchId) {
+  static AdvertisedCluster of(MetadataView metadata, Request<?> request) {
     return of(metadata, request.connection());
   }
 
-  static ClusterView of(MetadataView metadata, Connection connection) {
+  static AdvertisedCluster of(MetadataView metadata, Connection connection) {
     int outOfTouchId = metadata.holdsLease(System.nanoTime()) ? -1 : metadata.brokerId();
-    return new ClusterView(metadata.image(), connection.listenerName(), outOfTouchId);
+    return new AdvertisedCluster(metadata.image(), connection.listenerName(), outOfTouchId);
   }
 
   /** The brokers that have this listener, fenced ones included. */

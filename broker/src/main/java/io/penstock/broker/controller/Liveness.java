@@ -14,7 +14,7 @@ import org.apache.kafka.common.errors.StaleBrokerEpochException;
 import org.jspecify.annotations.Nullable;
 
 /** What one metadata leader has heard from each broker. None of it is replicated. */
-final class Sessions {
+final class Liveness {
   private static final class Session {
     final long epoch;
 
@@ -42,7 +42,7 @@ final class Sessions {
   private long awakeNs;
   private boolean news = true;
 
-  Sessions(ControllerConfig config, ClusterImage image, long nowNs) {
+  Liveness(ControllerConfig config, ClusterImage image, long nowNs) {
     this.config = config;
     this.brokersChangedVersion = image.version();
     this.awakeNs = nowNs;
