@@ -58,6 +58,9 @@ import org.apache.kafka.common.message.SaslAuthenticateRequestData;
 import org.apache.kafka.common.message.SaslAuthenticateResponseData;
 import org.apache.kafka.common.message.SaslHandshakeRequestData;
 import org.apache.kafka.common.message.SaslHandshakeResponseData;
+import java.util.concurrent.Callable;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.SyncGroupRequestData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
@@ -178,6 +181,40 @@ class SecuredBrokerTest {
   }
 
   @Test
+  void aFetchSessionFollowsTheAclsEvenWhileItsPartitionIsQuiet() throws Exception {
+    root.createTopics(List.of(new NewTopic("quiet", 1, (short) 1))).all().get();
+    var read =
+        new AclBinding(
+            new ResourcePattern(ResourceType.TOPIC, "quiet", PatternType.LITERAL),
+            allowBob(AclOperation.READ).entry());
+    send(sasl("SCRAM-SHA-512", "root", "root-secret"), "quiet", "read already");
+    var topic = new FetchRequestData.FetchTopic().setTopic("quiet");
+    topic.partitions().add(new FetchRequestData.FetchPartition().setFetchOffset(1));
+    try (var bob = new WireClient(broker.bootstrapServers("SASL_PLAINTEXT"))) {
+      logInAsBob(bob);
+      var opening = new FetchRequestData().setSessionEpoch(0).setTopics(List.of(topic));
+      int id = bob.call(opening, 12, FetchResponseData.class).sessionId();
+      var next = new FetchRequestData().setSessionId(id).setSessionEpoch(0);
+      Callable<List<Errors>> fetch =
+          () ->
+              bob
+                  .call(next.setSessionEpoch(next.sessionEpoch() + 1), 12, FetchResponseData.class)
+                  .responses()
+                  .stream()
+                  .map(told -> Errors.forCode(told.partitions().getFirst().errorCode()))
+                  .toList();
+      assertThat(fetch.call()).containsExactly(Errors.TOPIC_AUTHORIZATION_FAILED);
+
+      root.createAcls(List.of(read)).all().get();
+      assertThat(fetch.call()).containsExactly(Errors.NONE);
+      assertThat(fetch.call()).isEmpty();
+
+      root.deleteAcls(List.of(read.toFilter())).all().get();
+      assertThat(fetch.call()).containsExactly(Errors.TOPIC_AUTHORIZATION_FAILED);
+    }
+  }
+
+  @Test
   void everyGroupApiNeedsAnAclOnTheGroup() throws Exception {
     var partition = new TopicPartition("grouped", 0);
     root.createTopics(List.of(new NewTopic(partition.topic(), 1, (short) 1))).all().get();
@@ -201,12 +238,7 @@ class SecuredBrokerTest {
             new DeleteGroupsRequestData().setGroupsNames(List.of("g")), 2);
 
     try (var bob = new WireClient(broker.bootstrapServers("SASL_PLAINTEXT"))) {
-      bob.call(
-          new SaslHandshakeRequestData().setMechanism("PLAIN"), 1, SaslHandshakeResponseData.class);
-      bob.call(
-          new SaslAuthenticateRequestData().setAuthBytes("\0bob\0bob-secret".getBytes(UTF_8)),
-          2,
-          SaslAuthenticateResponseData.class);
+      logInAsBob(bob);
       for (var request : versionOfRequest.entrySet()) {
         bob.send(request.getKey(), request.getValue());
 
@@ -332,6 +364,15 @@ class SecuredBrokerTest {
     try (Admin admin = Admin.create(client)) {
       assertThatThrownBy(() -> admin.describeCluster().nodes().get()).hasCauseInstanceOf(error);
     }
+  }
+
+  private static void logInAsBob(WireClient client) throws IOException {
+    client.call(
+        new SaslHandshakeRequestData().setMechanism("PLAIN"), 1, SaslHandshakeResponseData.class);
+    client.call(
+        new SaslAuthenticateRequestData().setAuthBytes("\0bob\0bob-secret".getBytes(UTF_8)),
+        2,
+        SaslAuthenticateResponseData.class);
   }
 
   private static AclBinding allowBob(AclOperation operation) {
