@@ -3,6 +3,7 @@ package io.penstock.broker.metadata;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -127,6 +128,31 @@ public final class ClusterImage {
   public @Nullable PartitionInfo partition(Uuid topicId, int index) {
     TopicInfo topic = topic(topicId);
     return topic == null ? null : topic.partition(index);
+  }
+
+  /**
+   * The topics here that another image lacks, or has in another state. It looks nothing up, and
+   * costs nothing if no topic has changed.
+   */
+  @SuppressWarnings("ReferenceEquality") // Sharing is the question.
+  public List<TopicInfo> topicsNotSharedWith(ClusterImage other) {
+    List<TopicInfo> changed = new ArrayList<>();
+    if (topicsByName == other.topicsByName) {
+      return changed;
+    }
+    Iterator<TopicInfo> others = other.topicsByName.values().iterator();
+    TopicInfo peer = others.hasNext() ? others.next() : null;
+    for (TopicInfo topic : topicsByName.values()) {
+      while (peer != null && peer != topic && peer.name().compareTo(topic.name()) < 0) {
+        peer = others.hasNext() ? others.next() : null;
+      }
+      if (peer == topic) {
+        peer = others.hasNext() ? others.next() : null;
+      } else {
+        changed.add(topic);
+      }
+    }
+    return changed;
   }
 
   public long nextProducerId() {

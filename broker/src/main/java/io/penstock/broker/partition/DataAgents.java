@@ -49,6 +49,14 @@ final class DataAgents implements AutoCloseable {
     }
   }
 
+  /** Completes once every agent has run the tasks that it has now. */
+  CompletableFuture<Void> caughtUp() {
+    return CompletableFuture.allOf(
+        all().stream()
+            .map(agent -> CompletableFuture.runAsync(() -> {}, agent))
+            .toArray(CompletableFuture<?>[]::new));
+  }
+
   /** Has every term look at the lease again. */
   void onLeaseChanged() {
     shards.forEach(shard -> shard.shared().onAgent(() -> shard.timer().forEachTerm(Term::refresh)));

@@ -1,6 +1,8 @@
 package io.penstock.broker.partition;
 
 import io.penstock.broker.config.Setting;
+import io.penstock.broker.config.Values;
+import java.util.Optional;
 
 /** How a broker writes and looks after its logs. */
 public final class PartitionSettings {
@@ -11,6 +13,12 @@ public final class PartitionSettings {
           0,
           60_000_000,
           "How long the threads that append and replicate keep polling after their last work. More lowers latency and costs CPU.");
+
+  public static final Setting<Optional<Integer>> RECOVERY_THREADS =
+      Setting.optional(
+          "num.recovery.threads.per.data.dir",
+          text -> Values.parseInt(text, 1, 1024),
+          "The threads that create, recover and delete logs. By default one for each core, and at least 2.");
 
   public static final Setting<Long> REPLICA_LAG_MS =
       Setting.ofLong(

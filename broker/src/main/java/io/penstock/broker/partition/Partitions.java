@@ -2,6 +2,7 @@ package io.penstock.broker.partition;
 
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.MetadataListener;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.TopicDefaults;
@@ -11,6 +12,8 @@ import io.penstock.storage.folder.DataFolder;
 import io.penstock.storage.folder.StoredPartition;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -23,6 +26,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -35,8 +39,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The replicas on this broker, kept in step with the metadata. Logs are opened and deleted on the
- * metadata listeners' thread, so a topic can be used as soon as its creation has been answered.
+ * The replicas on this broker, kept in step with the metadata. Roles change on the metadata
+ * listeners' thread. Logs are opened and deleted on workers, so that thread never waits for them.
  */
 public final class Partitions implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Partitions.class);
@@ -44,17 +48,20 @@ public final class Partitions implements AutoCloseable {
   private static final int CLOSERS = 16;
 
   private final Map<ReplicaKey, Replica> replicas = new ConcurrentHashMap<>();
+  private final Set<Replica> troubled = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean reviewDue = new AtomicBoolean();
   private final DataFolder folder;
   private final MetadataService metadata;
-  private final Consumer<FollowedLog> follower;
   private final long producerIdExpirationMs;
   private final ScheduledExecutorService flushers = Upkeep.newThreads("penstock-flush-", FLUSHERS);
   private final DataAgents agents;
   private final Upkeep upkeep;
   private final RollbackGuard guard;
+  private final ReplicaMarks marks;
+  private final LogWorkers workers;
+  private final Replica.Context context;
 
   // Guarded by this.
-  private final ReplicaMarks marks;
   private final Disposal disposal;
   private ClusterImage applied = ClusterImage.EMPTY;
   private boolean closed;
@@ -66,10 +73,15 @@ public final class Partitions implements AutoCloseable {
       Consumer<FollowedLog> follower) {
     this.folder = folder;
     this.metadata = metadata;
-    this.follower = follower;
     marks = new ReplicaMarks(folder.path());
     guard = new RollbackGuard(folder.path());
-    disposal = new Disposal(folder, metadata, guard);
+    int cores = Runtime.getRuntime().availableProcessors();
+    workers =
+        new LogWorkers(
+            settings.get(PartitionSettings.RECOVERY_THREADS).orElse(Math.max(2, cores)),
+            this::recordDiskWork);
+    context = new Replica.Context(folder, workers, marks, follower, troubled, this::reviewSoon);
+    disposal = new Disposal(folder, metadata, guard, workers, marks);
     producerIdExpirationMs = settings.get(PartitionSettings.PRODUCER_ID_EXPIRATION_MS);
     long maxLagNs = TimeUnit.MILLISECONDS.toNanos(settings.get(PartitionSettings.REPLICA_LAG_MS));
     Duration spin = Duration.of(settings.get(PartitionSettings.AGENT_SPIN_US), ChronoUnit.MICROS);
@@ -107,7 +119,7 @@ public final class Partitions implements AutoCloseable {
     agents.addListener(listener);
   }
 
-  /** This broker's replica, whatever its role, or null if it has none or could not open it. */
+  /** This broker's replica, whatever its role, or null if it has none that is open. */
   public @Nullable Partition find(Uuid topicId, int index) {
     Replica replica = replicas.get(new ReplicaKey(topicId, index));
     return replica == null ? null : replica.partition();
@@ -135,7 +147,10 @@ public final class Partitions implements AutoCloseable {
       throw new UnknownTopicOrPartitionException("There is no partition " + name);
     }
     throw new NotLeaderOrFollowerException(
-        "Broker " + metadata.brokerId() + " holds no replica of " + name);
+        "Broker "
+            + metadata.brokerId()
+            + (replica == null ? " holds no replica of " : " is still opening ")
+            + name);
   }
 
   /** As {@link #get(Uuid, int)}, by name. */
@@ -183,8 +198,14 @@ public final class Partitions implements AutoCloseable {
   public void close() {
     upkeep.stop();
     synchronized (this) {
+      if (closed) {
+        return;
+      }
       closed = true;
     }
+    replicas.values().forEach(Replica::retire);
+    agents.caughtUp().join();
+    workers.close();
     // Each log ends with an fsync, and a disk serves many of those at once.
     try (ExecutorService closers = Executors.newFixedThreadPool(CLOSERS)) {
       replicas.values().stream()
@@ -198,15 +219,26 @@ public final class Partitions implements AutoCloseable {
   }
 
   /** A live view. */
-  Map<ReplicaKey, Replica> replicas() {
-    return Collections.unmodifiableMap(replicas);
+  Collection<Replica> replicas() {
+    return Collections.unmodifiableCollection(replicas.values());
+  }
+
+  /** A live view of the replicas that are offline, held back or out of room. */
+  Set<Replica> troubled() {
+    return Collections.unmodifiableSet(troubled);
+  }
+
+  DataFolder folder() {
+    return folder;
   }
 
   private void begin(Settings settings) {
     takeStock(metadata.image());
-    metadata.addListener((_, image) -> apply(image));
+    metadata.addListener(new ImageListener());
     metadata.addLeaseListener(agents::onLeaseChanged);
-    upkeep.start(settings, this::attend, guard::isPaused);
+    workers.await();
+    agents.caughtUp().join();
+    upkeep.start(settings, this::review, guard::isPaused);
   }
 
   /** Compares the logs on the disk with those that the metadata gives this broker. */
@@ -248,64 +280,80 @@ public final class Partitions implements AutoCloseable {
     apply(image);
   }
 
-  @SuppressWarnings("ReferenceEquality") // Images share whatever is unchanged.
   private synchronized void apply(ClusterImage image) {
     if (closed || image.version() < applied.version()) {
       return;
     }
     guard.see(image);
-    for (TopicInfo topic : applied.topics()) {
-      if (image.topic(topic.id()) != topic) {
-        for (PartitionInfo info : topic.partitions()) {
-          if (!isAssigned(image.partition(topic.id(), info.index()))) {
-            remove(topic, info.index(), image);
-          }
-        }
-      }
+    List<Replica> retired = new ArrayList<>();
+    applied.topicsNotSharedWith(image).forEach(topic -> retireUnassigned(topic, image, retired));
+    List<TopicInfo> changed = image.topicsNotSharedWith(applied);
+    changed.forEach(this::assignChanged);
+    if (!retired.isEmpty() || !changed.isEmpty()) {
+      // The broker's next heartbeat says that it acts on this image, and no log goes while it is
+      // led.
+      agents.caughtUp().join();
     }
-    for (TopicInfo topic : image.topics()) {
-      TopicInfo before = applied.topic(topic.id());
-      if (before == topic) {
-        continue;
-      }
-      TopicRules rules = rulesOf(topic);
-      boolean reconfigured = before == null || !before.configs().equals(topic.configs());
-      for (PartitionInfo info : topic.partitions()) {
-        if (isAssigned(info)
-            && (reconfigured || info != applied.partition(topic.id(), info.index()))) {
-          update(topic, info, rules);
-        }
-      }
-    }
+    retired.forEach(replica -> disposal.dispose(replica, applied, image));
     applied = image;
-    marks.save();
     disposal.confirm(image);
   }
 
-  /**
-   * Gives each replica that is offline, under repair or out of room another look at the metadata.
-   */
-  private synchronized void attend() {
-    if (closed || applied.version() == 0) {
-      return;
+  @SuppressWarnings("ReferenceEquality") // Images share whatever is unchanged.
+  private void retireUnassigned(TopicInfo before, ClusterImage image, List<Replica> retired) {
+    TopicInfo topic = image.topic(before.id());
+    for (PartitionInfo old : before.partitions()) {
+      PartitionInfo info = topic == null ? null : topic.partition(old.index());
+      if (info != old && !isAssigned(info)) {
+        Replica replica = replicas.remove(new ReplicaKey(before.id(), old.index()));
+        if (replica != null) {
+          replica.retire();
+          retired.add(replica);
+        }
+      }
     }
-    replicas.forEach(
-        (key, replica) -> {
-          TopicInfo topic = applied.topic(key.topicId());
-          if (topic != null && replica.needsAttention()) {
-            update(topic, topic.partitions().get(key.index()), rulesOf(topic));
-          }
-        });
-    marks.save();
-    guard.see(applied);
-    disposal.confirm(applied);
   }
 
-  private void update(TopicInfo topic, PartitionInfo info, TopicRules rules) {
-    Replica replica = replicaOf(topic, info.index());
-    replica.update(info, rules);
-    if (replica.partition() != null) {
-      marks.add(new ReplicaKey(topic.id(), info.index()));
+  @SuppressWarnings("ReferenceEquality") // Images share whatever is unchanged.
+  private void assignChanged(TopicInfo topic) {
+    TopicInfo before = applied.topic(topic.id());
+    TopicInfo alike = before != null && before.configs().equals(topic.configs()) ? before : null;
+    TopicRules rules = rulesOf(topic);
+    for (PartitionInfo info : topic.partitions()) {
+      if ((alike == null || info != alike.partition(info.index())) && isAssigned(info)) {
+        replicaOf(topic, info.index()).assign(info, rules);
+      }
+    }
+  }
+
+  private void reviewSoon() {
+    if (reviewDue.compareAndSet(false, true)) {
+      flushers.execute(this::review);
+    }
+  }
+
+  /** Gives each replica that is offline, under repair or out of room another look at its role. */
+  private void review() {
+    reviewDue.set(false);
+    // A copy, since a review takes a replica out of the set and may put it back.
+    List.copyOf(folder.room().shortage().isPresent() ? replicas.values() : troubled)
+        .forEach(Replica::review);
+    synchronized (this) {
+      if (closed || applied.version() == 0) {
+        return;
+      }
+      guard.see(applied);
+    }
+    recordDiskWork();
+  }
+
+  /** Marks the folders that were made, and confirms those that were deleted. */
+  private void recordDiskWork() {
+    marks.save();
+    synchronized (this) {
+      if (!closed) {
+        disposal.confirm(applied);
+      }
     }
   }
 
@@ -316,19 +364,8 @@ public final class Partitions implements AutoCloseable {
             new Replica(
                 new TopicPartition(topic.name(), index),
                 topic.id(),
-                folder,
-                agents.sharedBy(topic.id(), index),
-                follower,
-                () -> flushers.execute(this::attend)));
-  }
-
-  private void remove(TopicInfo topic, int index, ClusterImage image) {
-    ReplicaKey key = new ReplicaKey(topic.id(), index);
-    Replica replica = replicas.remove(key);
-    marks.remove(key);
-    if (replica != null) {
-      disposal.dispose(replica, topic.name(), key, applied, image);
-    }
+                context,
+                agents.sharedBy(topic.id(), index)));
   }
 
   private List<ReplicaKey> assignedIn(ClusterImage image) {
@@ -351,5 +388,22 @@ public final class Partitions implements AutoCloseable {
         defaults.resolve(topic),
         TopicDefaults.minInSync(topic, defaults.minInSync()),
         producerIdExpirationMs);
+  }
+
+  private final class ImageListener implements MetadataListener {
+    @Override
+    public void onImage(ClusterImage previous, ClusterImage current) {
+      apply(current);
+    }
+
+    @Override
+    public CompletableFuture<Void> whenReady(Uuid topicId) {
+      // Off the agent, which would otherwise run whatever depends on the answer. Agents that have
+      // stopped leave nothing to wait for.
+      return workers
+          .whenDone(topicId)
+          .thenCompose(_ -> agents.caughtUp())
+          .handleAsync((_, _) -> null);
+    }
   }
 }

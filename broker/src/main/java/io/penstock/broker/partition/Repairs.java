@@ -3,17 +3,23 @@ package io.penstock.broker.partition;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.thread.Runner;
 import io.penstock.storage.Donor;
 import io.penstock.storage.Excerpt;
 import io.penstock.storage.LogDamagedException;
 import io.penstock.storage.log.Log;
 import io.penstock.storage.recovery.ClosedLog;
 import io.penstock.storage.segment.Segment;
+import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,13 +41,15 @@ public final class Repairs implements AutoCloseable {
   private record Retry(long atNs, long backoffNs) {}
 
   private final ScheduledThreadPoolExecutor threads = Upkeep.newThreads("penstock-repair-", 2);
-  private final Map<ReplicaKey, Replica> replicas;
+  private final Partitions partitions;
   private final MetadataService metadata;
   private final Donors donors;
   private Map<Site, Retry> retries = Map.of();
+  private Set<Replica> damaged = Set.of();
+  private long damageFinds;
 
   private Repairs(Partitions partitions, MetadataService metadata, Donors donors) {
-    replicas = partitions.replicas();
+    this.partitions = partitions;
     this.metadata = metadata;
     this.donors = donors;
   }
@@ -50,8 +58,13 @@ public final class Repairs implements AutoCloseable {
   public static Repairs start(
       Settings settings, Partitions partitions, MetadataService metadata, Donors donors) {
     Repairs repairs = new Repairs(partitions, metadata, donors);
-    Upkeep.every(repairs.threads, 0, INTERVAL_MS, repairs::mendAll);
-    Scrub.start(settings, repairs.replicas.values(), repairs.threads);
+    Runner.every(
+        repairs.threads,
+        "repairs",
+        Duration.ZERO,
+        Duration.ofMillis(INTERVAL_MS),
+        repairs::mendAll);
+    Scrub.start(settings, partitions.replicas(), repairs.threads);
     return repairs;
   }
 
@@ -62,20 +75,31 @@ public final class Repairs implements AutoCloseable {
 
   private void mendAll() {
     Map<Site, Retry> unmended = new HashMap<>();
-    replicas.forEach(
-        (key, replica) -> {
-          for (LogDamagedException damage : replica.damage()) {
-            Site site = new Site(key, damage.offset());
-            Retry retry = retries.get(site);
-            long beganNs = System.nanoTime();
-            if (retry != null && beganNs - retry.atNs() < 0) {
-              unmended.put(site, retry);
-            } else if (!threads.isShutdown() && !attempt(key, replica, damage, retry == null)) {
-              unmended.put(site, after(retry == null ? 0 : retry.backoffNs(), beganNs));
-            }
-          }
-        });
+    damaged = findDamaged();
+    for (Replica replica : damaged) {
+      for (LogDamagedException damage : replica.damage()) {
+        Site site = new Site(replica.key(), damage.offset());
+        Retry retry = retries.get(site);
+        long beganNs = System.nanoTime();
+        if (retry != null && beganNs - retry.atNs() < 0) {
+          unmended.put(site, retry);
+        } else if (!threads.isShutdown()
+            && !attempt(replica.key(), replica, damage, retry == null)) {
+          unmended.put(site, after(retry == null ? 0 : retry.backoffNs(), beganNs));
+        }
+      }
+    }
     retries = unmended;
+  }
+
+  /** Asks every replica only if some reader has come across new damage. */
+  private Set<Replica> findDamaged() {
+    long finds = partitions.folder().damageFinds();
+    Collection<Replica> suspects = finds == damageFinds ? damaged : partitions.replicas();
+    damageFinds = finds;
+    return Stream.concat(suspects.stream(), partitions.troubled().stream())
+        .filter(replica -> !replica.damage().isEmpty())
+        .collect(Collectors.toSet());
   }
 
   private static Retry after(long lastBackoffNs, long beganNs) {

@@ -1,8 +1,7 @@
 package io.penstock.broker.partition;
 
-import io.penstock.broker.metadata.LogEnd;
-import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.thread.Runner;
 import io.penstock.storage.Excerpt;
 import io.penstock.storage.LogConfig;
 import io.penstock.storage.LogDamagedException;
@@ -10,8 +9,11 @@ import io.penstock.storage.folder.DataFolder;
 import io.penstock.storage.log.Log;
 import io.penstock.storage.recovery.ClosedLog;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.KafkaStorageException;
@@ -20,28 +22,47 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The life of one replica on this broker: it opens the log, passes the writer's role between the
- * agent and a follower, gives way when it is damaged or full, and closes. It blocks, so it never
- * runs on the agent.
+ * The life of one replica on this broker: it has a worker open the log, passes the writer's role
+ * between the agent and a follower, gives way when it is damaged or full, and closes. It waits for
+ * the agent, so it never runs there.
  */
 final class Replica {
   private static final Logger LOG = LoggerFactory.getLogger(Replica.class);
 
+  /**
+   * What all replicas of a broker use.
+   *
+   * @param follower is given each log that must be copied from another broker
+   * @param troubled the replicas that need a {@link #review} though the metadata stays the same
+   * @param reviewSoon has those reviewed on another thread
+   */
+  record Context(
+      DataFolder folder,
+      LogWorkers workers,
+      ReplicaMarks marks,
+      Consumer<FollowedLog> follower,
+      Set<Replica> troubled,
+      Runnable reviewSoon) {}
+
+  private record Assignment(PartitionInfo info, TopicRules rules) {}
+
   private final TopicPartition name;
-  private final Uuid topicId;
+  private final ReplicaKey key;
+  private final Context context;
   private final DataFolder folder;
   private final Shared shared;
-  private final Consumer<FollowedLog> follower;
-  private final Runnable onFailure;
+  private final ReplicaReports reports;
   private final EpochCatchUp catchUp;
   private volatile @Nullable Partition partition;
   private volatile @Nullable KafkaStorageException openFailure;
 
-  private boolean closed;
+  /** A worker has the log's files. The role waits for it, and the monitor stays free. */
+  private volatile boolean opening;
+
+  private @Nullable Assignment assignment;
+  private volatile boolean closed;
   private boolean leading;
   private @Nullable FollowedLog followed;
-  private int reportedEpoch = -1;
-  private int reportedNoLogEpoch = -1;
 
   // What a leader may believe that this replica holds. A repair cuts the log below that, and a late
   // report could then put the replica back in the in-sync set.
@@ -61,29 +82,24 @@ final class Replica {
   /** This broker once made the log's folder, and it is gone. */
   private boolean lost;
 
-  private boolean lossRecorded;
-  private boolean lossLogged;
-
   /** The log's files are older than this opening of it, so clients may have them mapped. */
   private boolean inherited;
 
-  Replica(
-      TopicPartition name,
-      Uuid topicId,
-      DataFolder folder,
-      Shared shared,
-      Consumer<FollowedLog> follower,
-      Runnable onFailure) {
+  Replica(TopicPartition name, Uuid topicId, Context context, Shared shared) {
     this.name = name;
-    this.topicId = topicId;
-    this.folder = folder;
+    this.context = context;
     this.shared = shared;
-    this.follower = follower;
-    this.onFailure = onFailure;
-    catchUp = new EpochCatchUp(shared.metadata(), onFailure);
+    key = new ReplicaKey(topicId, name.partition());
+    folder = context.folder();
+    reports = new ReplicaReports(name, topicId, shared);
+    catchUp = new EpochCatchUp(shared.metadata(), this::reviewSoon);
   }
 
-  /** Null if the log could not be opened. A repair replaces it. */
+  ReplicaKey key() {
+    return key;
+  }
+
+  /** Null until the log is open. A repair replaces it. */
   @Nullable Partition partition() {
     return partition;
   }
@@ -94,19 +110,12 @@ final class Replica {
     return current == null ? openFailure : current.failure();
   }
 
-  /** Whether {@link #update} may have work to do even though the metadata has not changed. */
-  synchronized boolean needsAttention() {
-    return repairing
-        || catchUp.isHolding()
-        || missing
-        || failure() != null
-        || lackedRoom
-        || lacksRoom();
-  }
-
   /** What awaits a repair, whether the log is open or could not be opened. */
   List<LogDamagedException> damage() {
     Partition current = partition;
+    if (closed) {
+      return List.of();
+    }
     if (failure() instanceof LogDamagedException damage) {
       return List.of(damage);
     }
@@ -117,7 +126,7 @@ final class Replica {
   Excerpt excerpt(long offset) {
     Partition current = partition;
     if (current == null || !current.isOnline()) {
-      return closedLog().excerpt(offset);
+      return opening ? Excerpt.NONE : closedLog().excerpt(offset);
     }
     current.log().check(offset);
     return current.log().excerpt(offset);
@@ -125,26 +134,23 @@ final class Replica {
 
   /** The files of a log that damage has taken offline, or null if that is no longer so. */
   synchronized @Nullable ClosedLog closeForRepair() {
-    if (closed || !(failure() instanceof LogDamagedException damage)) {
+    if (closed || opening || !(failure() instanceof LogDamagedException damage)) {
       return null;
     }
-    closeLog();
-    openFailure = damage;
-    partition = null;
-    inherited = true;
+    close(detach(damage));
     return closedLog();
   }
 
   /** Has the log opened again, now that its files were repaired. */
   synchronized void reopen() {
     openFailure = new KafkaStorageException(name + " was repaired, and is being opened");
-    onFailure.run();
+    reviewSoon();
   }
 
   /** Lets the log be cut at its damage and copied again, while that leader epoch lasts. */
   synchronized void allowCut(int leaderEpoch) {
     coveredEpoch = leaderEpoch;
-    onFailure.run();
+    reviewSoon();
   }
 
   /** Says that the log will be an empty stand-in, which must not pass for a copy in sync. */
@@ -162,36 +168,68 @@ final class Replica {
     inherited = true;
   }
 
-  /** Takes the role that the metadata gives this broker. */
-  synchronized void update(PartitionInfo info, TopicRules rules) {
+  /**
+   * Takes the role that the metadata gives this broker: at once if the log is open, or else when it
+   * is. A term that begins is only queued for the agent.
+   */
+  synchronized void assign(PartitionInfo info, TopicRules rules) {
+    assignment = new Assignment(info, rules);
+    config = rules.log();
+    review();
+  }
+
+  /** Takes another look at the last assignment. */
+  synchronized void review() {
     if (closed) {
+      context.troubled().remove(this);
       return;
     }
-    config = rules.log();
-    int self = shared.metadata().brokerId();
-    boolean candidate = info.candidates().contains(self);
+    if (assignment == null || opening) {
+      return;
+    }
+    PartitionInfo info = assignment.info();
     if (lost) {
-      if (isMissed(info)) {
-        stayOffline(info);
+      if (reports.isMissed(info)) {
+        // The folder is not made again, so the loss still shows after another restart.
+        openFailure = reports.lost(info, folder.path());
+        context.troubled().add(this);
         return;
       }
       lost = false;
       openFailure = null;
     }
     if (partition == null && !(openFailure instanceof LogDamagedException)) {
-      open(rules);
-    }
-    if (failure() instanceof LogDamagedException damage
+      openOnWorker(() -> folder.openLog(name.topic(), name.partition(), key.topicId(), config));
+    } else if (failure() instanceof LogDamagedException damage
         && info.leaderEpoch() == coveredEpoch
-        && !candidate) {
-      cut(damage, rules);
+        && !info.candidates().contains(shared.metadata().brokerId())) {
+      cut(damage);
+    } else {
+      settle(assignment);
     }
+  }
+
+  private void settle(Assignment assigned) {
+    // Removed first, so that a failure on another thread is never overwritten.
+    context.troubled().remove(this);
+    try {
+      takeRole(assigned.info(), assigned.rules());
+    } finally {
+      if (repairing || catchUp.isHolding() || missing || lackedRoom || failure() != null) {
+        context.troubled().add(this);
+      }
+    }
+  }
+
+  private void takeRole(PartitionInfo info, TopicRules rules) {
+    int self = shared.metadata().brokerId();
+    boolean candidate = info.candidates().contains(self);
     Partition current = partition;
     if (current == null || !current.isOnline()) {
       stopWriting();
-      leaveInSyncSet(info);
+      reports.leaveInSyncSet(info);
       if (!candidate && !info.hasLeader()) {
-        reportNoLog(info); // Or a recovery would wait for it.
+        reports.reportNoLog(info); // Or a recovery would wait for it.
       }
       return;
     }
@@ -207,25 +245,25 @@ final class Replica {
     missing &= candidate && info.candidates().size() > 1;
     if ((repairing && candidate) || missing) {
       stopWriting();
-      leaveInSyncSet(info);
+      reports.leaveInSyncSet(info);
     } else if (info.leader() == self) {
       stopFollowing();
       leading = true;
-      onAgent(() -> current.lead(info));
+      shared.onAgent(() -> current.lead(info));
     } else if (!info.hasLeader()) {
       stopWriting();
-      reportLogEnd(current, info);
+      reports.reportLogEnd(current, info);
     } else if (followed == null || followed.leaderEpoch() != info.leaderEpoch()) {
       stopWriting();
       followed = new FollowedLog(current, folder.room(), info.leader(), info.leaderEpoch());
-      follower.accept(followed);
+      context.follower().accept(followed);
     }
   }
 
   /** Runs a change as the log's writer, whoever that is now, and waits for it. */
   synchronized void asWriter(Consumer<Log> change) {
     Partition current = partition;
-    if (current == null || !current.isOnline()) {
+    if (closed || current == null || !current.isOnline()) {
       return;
     }
     if (leading) {
@@ -250,92 +288,80 @@ final class Replica {
     }
   }
 
-  synchronized void close() {
-    closed = true;
-    closeLog();
-  }
-
-  synchronized void delete() {
-    closed = true;
-    stopWriting();
-    if (partition != null) {
-      partition.retire(); // Closing would first flush what is about to be deleted.
-    }
-    folder.deleteLog(name.topic(), name.partition(), topicId);
-  }
-
   /**
-   * Whether the metadata still counts on the lost log. The controller takes the lead from a replica
-   * that says it has none, and gives it back only on an operator's word.
+   * Gives up the role for good, without waiting for the disk or the agent. Once the agent has
+   * caught up and no worker is opening the log, it may be closed or deleted.
    */
-  private boolean isMissed(PartitionInfo info) {
-    int self = shared.metadata().brokerId();
-    lossRecorded |= info.eligibility().lastKnown().contains(self) && !info.hasLeader();
-    return info.candidates().contains(self) && !(lossRecorded && info.leader() == self);
-  }
-
-  /** The folder is not made again, so the loss still shows after another restart. */
-  private void stayOffline(PartitionInfo info) {
-    String loss = "The folder of " + name + " is missing from " + folder.path();
-    if (info.candidates().size() > 1) {
-      openFailure = new KafkaStorageException(loss + ", and will be copied from another broker");
-      leaveInSyncSet(info);
-    } else if (!lossLogged) {
-      lossLogged = true;
-      openFailure =
-          new KafkaStorageException(
-              loss
-                  + ", and was the only copy in sync; restore the folder and restart broker "
-                  + shared.metadata().brokerId()
-                  + ", or "
-                  + howToAcceptLoss());
-      LOG.error("{} is offline: {}", name, openFailure.getMessage());
+  synchronized void retire() {
+    closed = true;
+    stopFollowing();
+    Partition current = partition;
+    if (current != null) {
+      current.retire();
+      shared.onAgent(current::resign);
     }
-    reportNoLog(info);
+    leading = false;
   }
 
-  private String howToAcceptLoss() {
-    return "go on with the best log that is left: penstock topics accept-loss %s --partition %d"
-        .formatted(name.topic(), name.partition());
+  /** Flushes and closes the log, after {@link #retire}. */
+  void close() {
+    close(partition);
   }
 
-  private void open(TopicRules rules) {
-    try {
-      adopt(folder.openLog(name.topic(), name.partition(), topicId, rules.log()), rules);
-    } catch (RuntimeException e) {
-      onOpenFailure(e);
-    }
+  private void reviewSoon() {
+    context.troubled().add(this);
+    context.reviewSoon().run();
   }
 
-  private void cut(LogDamagedException damage, TopicRules rules) {
+  private void cut(LogDamagedException damage) {
     coveredEpoch = -1;
     LOG.warn("Cutting {} at offset {}, to copy the rest from its leader", name, damage.offset());
-    closeLog();
-    partition = null;
+    Partition damaged = detach(damage);
     repairing = true;
-    inherited = true;
-    try {
-      Log log =
-          folder.openLogDiscardingDamage(name.topic(), name.partition(), topicId, rules.log());
-      // Recovery reads only the unflushed tail, so it may not have come across the damage.
-      adopt(log, rules).inBackground(own -> own.truncateTo(damage.offset()));
-    } catch (RuntimeException e) {
-      onOpenFailure(e);
+    openOnWorker(
+        () -> {
+          close(damaged);
+          Log log =
+              folder.openLogDiscardingDamage(name.topic(), name.partition(), key.topicId(), config);
+          try {
+            // Recovery reads only the unflushed tail, so it may not have come across the damage.
+            log.truncateTo(damage.offset());
+          } catch (RuntimeException e) {
+            close(log);
+            throw e;
+          }
+          return log;
+        });
+  }
+
+  private void openOnWorker(Supplier<Log> opener) {
+    opening = true;
+    context.workers().submit(key, () -> open(opener));
+  }
+
+  private void open(Supplier<Log> opener) {
+    if (!closed) {
+      Runner.attempt(() -> adopt(opener.get()), this::onOpenFailure);
+    }
+    if (partition != null) {
+      context.marks().add(key);
     }
   }
 
-  private Partition adopt(Log log, TopicRules rules) {
+  private synchronized void adopt(Log log) {
+    Assignment assigned = Objects.requireNonNull(assignment);
+    log.reconfigure(config);
     if (inherited) {
       // A reader may have lost its access while the log was closed, and its mapping lives on.
       log.rollBeforeNextAppend();
     }
-    Partition opened = new Partition(name, topicId, log, rules, shared, onFailure);
-    partition = opened;
+    partition = new Partition(name, key.topicId(), log, assigned.rules(), shared, this::reviewSoon);
     openFailure = null;
-    return opened;
+    opening = false;
+    review();
   }
 
-  private void onOpenFailure(RuntimeException e) {
+  private synchronized void onOpenFailure(Throwable e) {
     if (openFailure == null) {
       LOG.error("{} is offline: {}", name, e.getMessage());
     }
@@ -343,15 +369,32 @@ final class Replica {
         e instanceof KafkaStorageException storage
             ? storage
             : new KafkaStorageException("Cannot open " + name + ": " + e.getMessage(), e);
+    opening = false;
+    if (!closed) {
+      settle(Objects.requireNonNull(assignment));
+    }
   }
 
-  private void closeLog() {
+  /** Takes a damaged log out of service, and returns what is left to close. */
+  private @Nullable Partition detach(LogDamagedException damage) {
     stopWriting();
+    Partition damaged = partition;
+    openFailure = damage;
+    partition = null;
+    inherited = true;
+    return damaged;
+  }
+
+  private void close(@Nullable Partition ending) {
+    if (ending != null) {
+      ending.retire();
+      close(ending.log());
+    }
+  }
+
+  private void close(Log log) {
     try {
-      if (partition != null) {
-        partition.retire();
-        partition.log().close();
-      }
+      log.close();
     } catch (RuntimeException e) {
       LOG.warn("{} did not close cleanly: {}", name, e.getMessage());
     }
@@ -376,75 +419,19 @@ final class Replica {
     }
   }
 
-  /** With no other member of the set running, a full replica stays, and serves reads. */
   private void giveWayIfFull(PartitionInfo info) {
-    boolean full = lacksRoom();
+    boolean full = folder.room().shortage().isPresent();
     if (full && !lackedRoom) {
       stopFollowing(); // An idle feed would go on reporting, and so bring it back into the set.
     }
     lackedRoom = full;
-    MetadataService metadata = shared.metadata();
-    int self = metadata.brokerId();
-    if (full
-        && info.hasLeader()
-        && info.isr().contains(self)
-        && info.isr().stream().anyMatch(id -> id != self && metadata.image().isActive(id))) {
-      // Asked again, for as long as the metadata says otherwise.
-      var _ = metadata.stepAside(topicId, name.partition());
+    if (full) {
+      reports.stepAside(info);
     }
-  }
-
-  private boolean lacksRoom() {
-    return folder.room().shortage().isPresent();
   }
 
   private ClosedLog closedLog() {
-    return folder.closedLog(name.topic(), name.partition(), topicId, config);
-  }
-
-  private void leaveInSyncSet(PartitionInfo info) {
-    if (info.candidates().size() > 1 && info.candidates().contains(shared.metadata().brokerId())) {
-      // Asked again, for as long as the metadata says otherwise.
-      var _ = shared.metadata().leaveIsr(topicId, name.partition());
-    }
-  }
-
-  private void reportNoLog(PartitionInfo info) {
-    if (reportedNoLogEpoch != info.leaderEpoch()) {
-      reportedNoLogEpoch = info.leaderEpoch();
-      reportedEpoch = -1;
-      shared.metadata().reportLogEnd(LogEnd.lost(topicId, info.index(), info.leaderEpoch()));
-    }
-  }
-
-  private void reportLogEnd(Partition current, PartitionInfo info) {
-    if (reportedEpoch != info.leaderEpoch()) {
-      reportedEpoch = info.leaderEpoch();
-      if (info.candidates().isEmpty()) {
-        LOG.warn(
-            "{} is offline, since its only copy in sync was lost. To {}", name, howToAcceptLoss());
-      }
-      Log log = current.log();
-      long end = log.endOffset();
-      int lastEpoch =
-          end > log.startOffset() ? log.epochAt(end - 1) : end > 0 ? log.latestEpoch() : -1;
-      LogEnd report = new LogEnd(topicId, info.index(), reportedEpoch, lastEpoch, end);
-      // The report can make this the only copy in sync, so a power cut must not be able to undo it.
-      shared
-          .flushers()
-          .execute(
-              () -> {
-                if (current.inBackground(Log::flush)) {
-                  sendIfCurrent(report);
-                }
-              });
-    }
-  }
-
-  private synchronized void sendIfCurrent(LogEnd report) {
-    if (report.leaderEpoch() == reportedEpoch) {
-      shared.metadata().reportLogEnd(report);
-    }
+    return folder.closedLog(name.topic(), name.partition(), key.topicId(), config);
   }
 
   private void onAgent(Runnable task) {

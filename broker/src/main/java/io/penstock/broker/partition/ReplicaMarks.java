@@ -14,8 +14,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * An empty file, {@code replicas/TOPIC_ID.PARTITION}, for each partition whose folder this broker
- * has made. It tells a folder that was lost from one that a crash kept from being made. One thread
- * at a time may use it.
+ * has made. It tells a folder that was lost from one that a crash kept from being made. Any thread
+ * that may wait for the disk can use it.
  */
 final class ReplicaMarks {
   private static final Logger LOG = LoggerFactory.getLogger(ReplicaMarks.class);
@@ -32,7 +32,7 @@ final class ReplicaMarks {
   }
 
   /** Reads the marks of these replicas, and deletes any other. */
-  void load(List<ReplicaKey> assigned) {
+  synchronized void load(List<ReplicaKey> assigned) {
     if (!Files.exists(folder)) {
       return;
     }
@@ -50,18 +50,18 @@ final class ReplicaMarks {
     }
   }
 
-  boolean contains(ReplicaKey key) {
+  synchronized boolean contains(ReplicaKey key) {
     return saved.contains(fileOf(key));
   }
 
   /** Notes that the replica's folder exists, for the next {@link #save}. */
-  void add(ReplicaKey key) {
+  synchronized void add(ReplicaKey key) {
     if (!contains(key)) {
       unsaved.add(fileOf(key));
     }
   }
 
-  void remove(ReplicaKey key) {
+  synchronized void remove(ReplicaKey key) {
     Path file = fileOf(key);
     unsaved.remove(file);
     if (saved.remove(file)) {
@@ -70,7 +70,7 @@ final class ReplicaMarks {
   }
 
   /** Does not fail, because a broker must be able to start on a full disk. */
-  void save() {
+  synchronized void save() {
     if (unsaved.isEmpty()) {
       return;
     }

@@ -27,7 +27,8 @@ final class RollbackGuard {
   private long seen;
   private long saved;
   private boolean warned;
-  private volatile boolean pauseUnsaved;
+  private boolean pauseUnsaved;
+  private volatile boolean paused;
 
   RollbackGuard(Path dataFolder) {
     this.dataFolder = dataFolder;
@@ -41,14 +42,15 @@ final class RollbackGuard {
       seen = Long.MAX_VALUE; // Then nothing shows that the metadata is the newest.
     }
     saved = seen;
-    if (isPaused()) {
+    paused = Files.exists(pauseFile);
+    if (paused) {
       explainPause();
     }
   }
 
-  /** For any thread. */
+  /** As of the last {@link #see}. For any thread. */
   boolean isPaused() {
-    return pauseUnsaved || Files.exists(pauseFile);
+    return paused;
   }
 
   /** Does not fail, because a broker must be able to start on a full disk. One thread at a time. */
@@ -57,6 +59,7 @@ final class RollbackGuard {
       pauseUnsaved = true;
       explainPause();
     }
+    paused = pauseUnsaved || Files.exists(pauseFile);
     seen = image.revision();
     try {
       if (pauseUnsaved) {

@@ -1,6 +1,7 @@
 package io.penstock.broker.partition;
 
 import io.penstock.broker.config.Settings;
+import io.penstock.broker.thread.Runner;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Iterator;
@@ -68,13 +69,13 @@ final class Scrub implements Runnable {
     if (partition == null || !partition.isOnline()) {
       return 0;
     }
-    try {
-      return partition.log().scrub(System.currentTimeMillis(), intervalMs);
-    } catch (RuntimeException | Error e) { // Either would silently end the scrub.
-      if (partition.isOnline()) {
-        LOG.warn("The scrub of {} will be tried again: {}", partition, e.toString());
-      }
-      return 0;
-    }
+    return Runner.attemptGet(
+        () -> partition.log().scrub(System.currentTimeMillis(), intervalMs),
+        e -> {
+          if (partition.isOnline()) {
+            LOG.warn("The scrub of {} will be tried again: {}", partition, e.toString());
+          }
+          return 0L;
+        });
   }
 }

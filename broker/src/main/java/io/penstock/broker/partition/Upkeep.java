@@ -1,21 +1,22 @@
 package io.penstock.broker.partition;
 
 import io.penstock.broker.config.Settings;
+import io.penstock.broker.thread.Runner;
 import io.penstock.storage.disk.Room;
 import io.penstock.storage.log.Log;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.Optional;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The periodic work on every log: checkpoints, retention, compaction and the watch on disk space.
+ * The periodic work on every log: checkpoints, retention, compaction and the watch on disk space. A
+ * log with nothing due costs a look at its fields, and wakes no agent.
  */
 final class Upkeep implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
@@ -23,7 +24,7 @@ final class Upkeep implements AutoCloseable {
   /** One for each schedule, so that a long compaction holds up nothing else. */
   private static final int THREADS = 5;
 
-  private static final long ATTENTION_INTERVAL_MS = 1000;
+  private static final long REVIEW_INTERVAL_MS = 1000;
   private static final long ROOM_INTERVAL_MS = 100;
 
   private final ScheduledThreadPoolExecutor threads = newThreads("penstock-upkeep-", THREADS);
@@ -48,22 +49,22 @@ final class Upkeep implements AutoCloseable {
     return threads;
   }
 
-  /** Starts the schedules. {@code attend} retries whatever is offline or under repair. */
-  void start(Settings settings, Runnable attend, BooleanSupplier cleanupPaused) {
+  /** Starts the schedules. {@code review} retries whatever is offline or under repair. */
+  void start(Settings settings, Runnable review, BooleanSupplier cleanupPaused) {
     long checkpointMs = settings.get(PartitionSettings.CHECKPOINT_INTERVAL_MS);
     long retentionMs = settings.get(PartitionSettings.RETENTION_INTERVAL_MS);
     long compactionMs = settings.get(PartitionSettings.COMPACTION_INTERVAL_MS);
-    forEach(checkpointMs, checkpointMs, (_, partition) -> partition.inBackground(Log::checkpoint));
+    forEach("checkpoints", checkpointMs, (_, partition) -> checkpoint(partition));
     forEach(
-        retentionMs,
+        "retention",
         retentionMs,
         (replica, partition) -> maintain(replica, partition, false, cleanupPaused));
     forEach(
-        compactionMs,
+        "compaction",
         compactionMs,
         (replica, partition) -> maintain(replica, partition, true, cleanupPaused));
-    every(threads, ATTENTION_INTERVAL_MS, ATTENTION_INTERVAL_MS, attend);
-    every(threads, 0, ROOM_INTERVAL_MS, this::reviewRoom);
+    every("the review of replicas", REVIEW_INTERVAL_MS, REVIEW_INTERVAL_MS, review);
+    every("the watch on disk space", 0, ROOM_INTERVAL_MS, this::reviewRoom);
   }
 
   /** Starts nothing more. Work in progress ends when its log is closed. */
@@ -76,10 +77,10 @@ final class Upkeep implements AutoCloseable {
     threads.close();
   }
 
-  private void forEach(long delayMs, long intervalMs, BiConsumer<Replica, Partition> work) {
+  private void forEach(String name, long intervalMs, BiConsumer<Replica, Partition> work) {
     every(
-        threads,
-        delayMs,
+        name,
+        intervalMs,
         intervalMs,
         () -> {
           for (Replica replica : replicas) {
@@ -91,23 +92,22 @@ final class Upkeep implements AutoCloseable {
         });
   }
 
-  static void every(
-      ScheduledExecutorService threads, long delayMs, long intervalMs, Runnable work) {
-    Runnable guarded =
-        () -> {
-          try {
-            work.run();
-          } catch (RuntimeException | Error e) { // Either would silently cancel the schedule.
-            LOG.error("Upkeep failed, and will be tried again", e);
-          }
-        };
-    var _ = threads.scheduleWithFixedDelay(guarded, delayMs, intervalMs, TimeUnit.MILLISECONDS);
+  private void every(String name, long delayMs, long intervalMs, Runnable work) {
+    Runner.every(threads, name, Duration.ofMillis(delayMs), Duration.ofMillis(intervalMs), work);
+  }
+
+  private static void checkpoint(Partition partition) {
+    if (partition.log().needsCheckpoint()) {
+      partition.inBackground(Log::checkpoint);
+    }
   }
 
   private static void maintain(
       Replica replica, Partition partition, boolean compacted, BooleanSupplier paused) {
-    if (partition.rules().log().compact() == compacted && !paused.getAsBoolean()) {
-      long nowMs = System.currentTimeMillis();
+    long nowMs = System.currentTimeMillis();
+    if (partition.rules().log().compact() == compacted
+        && !paused.getAsBoolean()
+        && partition.log().needsMaintenance(nowMs)) {
       // Two steps, so that a roll refused by a full disk does not keep retention from freeing it.
       partition.inBackground(_ -> replica.asWriter(log -> log.rollIfDue(nowMs)));
       partition.inBackground(log -> log.maintain(nowMs));

@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
@@ -54,11 +55,16 @@ import org.slf4j.LoggerFactory;
 public final class RaftMetadataService implements MetadataService, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(RaftMetadataService.class);
   private static final long CALL_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(30);
+
+  /** A slow disk must not fail a creation that was decided. Clients wait 30 s by default. */
+  private static final long READY_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(15);
+
   private static final int PRODUCER_ID_BLOCK = 1000;
 
   private final Quorum quorum;
   private final BrokerSession session;
   private final TopicDefaults topicDefaults;
+  private final List<MetadataListener> listeners = new CopyOnWriteArrayList<>();
   private final AtomicBoolean closed = new AtomicBoolean();
 
   private RaftMetadataService(Quorum quorum, BrokerSession session, TopicDefaults topicDefaults) {
@@ -201,6 +207,7 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
 
   @Override
   public void addListener(MetadataListener listener) {
+    listeners.add(listener);
     quorum.images.addListener(listener);
   }
 
@@ -221,8 +228,9 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
           new InvalidConfigurationException("Null value not supported for topic configs"));
     }
     return query(
-        new Command.CreateTopic(Uuid.randomUuid(), spec, validateOnly),
-        records -> ClusterImage.fromRecords(0, records).topics().iterator().next());
+            new Command.CreateTopic(Uuid.randomUuid(), spec, validateOnly),
+            records -> ClusterImage.fromRecords(0, records).topics().iterator().next())
+        .thenCompose(topic -> whenReady(topic).thenApply(_ -> topic));
   }
 
   @Override
@@ -233,7 +241,8 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
   @Override
   public CompletableFuture<Void> addPartitions(
       String topic, int count, List<List<Integer>> assignments, boolean validateOnly) {
-    return submit(new Command.AddPartitions(topic, count, assignments, validateOnly));
+    return submit(new Command.AddPartitions(topic, count, assignments, validateOnly))
+        .thenCompose(_ -> whenReady(image().topic(topic)));
   }
 
   @Override
@@ -356,6 +365,17 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
   @Override
   public CompletableFuture<Void> removeVoter(int id) {
     return call(new Call.SetVote(id, false)).thenAccept(_ -> {});
+  }
+
+  private CompletableFuture<Void> whenReady(@Nullable TopicInfo topic) {
+    if (topic == null) {
+      return CompletableFuture.completedFuture(null);
+    }
+    return CompletableFuture.allOf(
+            listeners.stream()
+                .map(listener -> listener.whenReady(topic.id()))
+                .toArray(CompletableFuture<?>[]::new))
+        .completeOnTimeout(null, READY_TIMEOUT_NS, TimeUnit.NANOSECONDS);
   }
 
   private CompletableFuture<Void> submit(Command command) {

@@ -140,5 +140,6 @@ public final class ScriptedMetadata {
     ClusterImage previous = image;
     image = previous.apply(List.of(records));
     listener.onImage(previous, image);
+    listener.whenReady(TOPIC_ID).join();
   }
 }

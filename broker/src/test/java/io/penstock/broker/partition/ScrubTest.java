@@ -39,7 +39,7 @@ class ScrubTest {
         partition.produce(batch, ANY_EPOCH, Acks.ALL, 60_000).join();
       }
 
-      Scrub.start(settings, partitions.replicas().values(), threads);
+      Scrub.start(settings, partitions.replicas(), threads);
       await().until(() -> threads.resting);
 
       assertThat(threads.pauses).allMatch(pause -> pause.toSeconds() < 2);

@@ -209,6 +209,16 @@ public final class ProducerStates {
     return !expired.isEmpty();
   }
 
+  /** Whether {@link #expire} would forget a producer. */
+  public boolean anyIdleSince(long idleSinceMs) {
+    for (Producer producer : producers.values()) {
+      if (producer.lastAppendMs <= idleSinceMs) {
+        return true;
+      }
+    }
+    return displaced != null && displaced.lastAppendMs <= idleSinceMs;
+  }
+
   public boolean anyWroteFrom(long offset) {
     for (Producer producer : producers.values()) {
       if (producer.last(OFFSET) >= offset) {

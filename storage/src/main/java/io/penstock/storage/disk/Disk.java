@@ -11,6 +11,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.apache.kafka.common.errors.KafkaStorageException;
 import org.slf4j.Logger;
@@ -20,6 +22,11 @@ import org.slf4j.LoggerFactory;
 public class Disk {
   private static final Logger LOG = LoggerFactory.getLogger(Disk.class);
 
+  /** Each file that waits for the reclaimer holds a descriptor. */
+  private static final int MAX_RECLAIMS = 64;
+
+  private final AtomicInteger reclaims = new AtomicInteger();
+  private final AtomicLong damageFinds = new AtomicLong();
   private final Executor reclaimer;
   private final boolean writable;
   private final Room room;
@@ -48,11 +55,31 @@ public class Disk {
   }
 
   public void reclaim(Runnable task) {
+    Runnable counted =
+        () -> {
+          reclaims.decrementAndGet();
+          task.run();
+        };
+    reclaims.incrementAndGet();
     try {
-      reclaimer.execute(task);
+      reclaimer.execute(counted);
     } catch (RejectedExecutionException folderClosed) {
-      task.run();
+      counted.run();
     }
+  }
+
+  /** Whether whoever deletes a file should free it too. */
+  public boolean isReclaimerBehind() {
+    return reclaims.get() >= MAX_RECLAIMS;
+  }
+
+  public void noteDamage() {
+    damageFinds.incrementAndGet();
+  }
+
+  /** How often damage has been found in a file that had shown none. */
+  public long damageFinds() {
+    return damageFinds.get();
   }
 
   /** Makes the creation, renaming and removal of a folder's files durable. */

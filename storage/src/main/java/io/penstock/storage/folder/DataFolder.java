@@ -25,11 +25,13 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.KafkaStorageException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A broker's locked data folder, and the logs in it. Safe on any thread; calls wait for the disk.
+ * A broker's locked data folder, and the logs in it. Calls wait for the disk. Any number of threads
+ * may open and delete logs, but only one at a time the same log, and none once it is being closed.
  */
 public final class DataFolder implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(DataFolder.class);
@@ -200,10 +202,9 @@ public final class DataFolder implements AutoCloseable {
   }
 
   /** Deletes a partition, open or not, whose writer has stopped. Does nothing if it is absent. */
-  public synchronized void deleteLog(String topic, int partition, Uuid topicId) {
+  public void deleteLog(String topic, int partition, Uuid topicId) {
     Path folder = StoredPartition.of(path, topic, partition, topicId).path();
-    SegmentedLog log = logs.remove(folder);
-    unrecovered.remove(folder);
+    SegmentedLog log = forget(folder);
     try {
       if (log != null) {
         log.abandon();
@@ -219,16 +220,20 @@ public final class DataFolder implements AutoCloseable {
     }
   }
 
+  /** Grows whenever a reader of any log comes across new damage. */
+  public long damageFinds() {
+    return disk.damageFinds();
+  }
+
   public Room room() {
     return disk.room();
   }
 
   /** Moves a partition that is not open to {@link #setAside}, and returns where it now is. */
-  public synchronized Path setLogAside(String topic, int partition, Uuid topicId) {
+  public Path setLogAside(String topic, int partition, Uuid topicId) {
     Path folder = StoredPartition.of(path, topic, partition, topicId).path();
     Path kept = setAside().add(folder);
-    logs.remove(folder);
-    unrecovered.remove(folder);
+    forget(folder);
     return kept;
   }
 
@@ -291,19 +296,32 @@ public final class DataFolder implements AutoCloseable {
         cause);
   }
 
-  private synchronized Log openLog(Path folder, LogConfig config, boolean discardDamage) {
-    SegmentedLog previous = logs.get(folder);
-    if (closed || (previous != null && !previous.isClosed())) {
-      throw new IllegalStateException(folder + " is open already, or its data folder is closed");
+  private Log openLog(Path folder, LogConfig config, boolean discardDamage) {
+    boolean mayBeTorn;
+    synchronized (this) {
+      SegmentedLog previous = logs.get(folder);
+      if (closed || (previous != null && !previous.isClosed())) {
+        throw new IllegalStateException(folder + " is open already, or its data folder is closed");
+      }
+      mayBeTorn = machineRestarted && unrecovered.contains(folder);
     }
-    SegmentedLog log =
-        LogRecovery.open(
-            folder, disk, config, machineRestarted && unrecovered.contains(folder), discardDamage);
-    logs.put(folder, log);
+    SegmentedLog log = LogRecovery.open(folder, disk, config, mayBeTorn, discardDamage);
+    synchronized (this) {
+      logs.put(folder, log);
+      noteRecovered(folder);
+    }
+    return log;
+  }
+
+  private synchronized @Nullable SegmentedLog forget(Path folder) {
+    noteRecovered(folder);
+    return logs.remove(folder);
+  }
+
+  private void noteRecovered(Path folder) {
     if (unrecovered.remove(folder) && unrecovered.isEmpty()) {
       noteBoot();
     }
-    return log;
   }
 
   /** Does not fail, because a broker must be able to start on a full disk. */

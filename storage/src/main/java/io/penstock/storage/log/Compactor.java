@@ -17,25 +17,27 @@ final class Compactor implements CompactionPass.Target {
   private final LogFlusher flusher;
 
   /** The first tombstone that the last pass kept. After a restart it is unknown, hence zero. */
-  private long firstTombstoneOffset;
+  private volatile long firstTombstoneOffset;
 
   Compactor(LogState state, LogFlusher flusher) {
     this.state = state;
     this.flusher = flusher;
   }
 
+  /** Any thread. */
+  boolean isDue(long nowMs) {
+    LogConfig config = state.config;
+    return isDue(cleanable(config, nowMs), state.cleanings, config, nowMs);
+  }
+
   void compactIfDue(long nowMs, int maxKeys) {
     LogConfig config = state.config;
     List<Segment> segments = cleanable(config, nowMs);
-    if (segments.isEmpty()) {
-      return;
-    }
     CleaningHistory history = state.cleanings;
-    long expiredOffset = history.offsetPassedBy(nowMs - config.deleteRetentionMs());
-    if (firstTombstoneOffset >= expiredOffset
-        && !isDirtyEnough(segments, history.cleanOffset(), config, nowMs)) {
+    if (!isDue(segments, history, config, nowMs)) {
       return;
     }
+    long expiredOffset = history.offsetPassedBy(nowMs - config.deleteRetentionMs());
     // One pass at a time in a data folder, so that memory does not grow with the thread count.
     synchronized (state.disk) {
       CompactionPass pass =
@@ -105,6 +107,13 @@ final class Compactor implements CompactionPass.Target {
       group.forEach(Segment::delete);
       return true;
     }
+  }
+
+  private boolean isDue(
+      List<Segment> segments, CleaningHistory history, LogConfig config, long nowMs) {
+    return !segments.isEmpty()
+        && (firstTombstoneOffset < history.offsetPassedBy(nowMs - config.deleteRetentionMs())
+            || isDirtyEnough(segments, history.cleanOffset(), config, nowMs));
   }
 
   /** The leading sealed segments that are committed and old enough. */

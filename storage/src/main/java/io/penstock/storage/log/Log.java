@@ -50,7 +50,10 @@ public interface Log extends AutoCloseable {
    */
   int appendAsFollower(ByteBuffer buffer, int position, int length, long nowMs);
 
-  /** Writer: records that a leader epoch begins at the log end. */
+  /**
+   * Writer: records that a leader epoch begins at the log end. Until it has a record, a restart may
+   * forget it, which spares an idle log a checkpoint for each election.
+   */
   void beginEpoch(int leaderEpoch);
 
   /** Writer: raises the watermark, to the log end at most. Returns whether it moved. */
@@ -93,11 +96,17 @@ public interface Log extends AutoCloseable {
   /** Background: flushes, and saves what bounds the next recovery. Cheap if nothing changed. */
   void checkpoint();
 
+  /** Whether {@link #checkpoint} has anything to save. */
+  boolean needsCheckpoint();
+
   /**
    * Background: expires producers, applies retention and compacts, below the watermark. Returns
    * whether the log start or the generation changed.
    */
   boolean maintain(long nowMs);
+
+  /** Whether {@link #rollIfDue} or {@link #maintain} has anything to do. */
+  boolean needsMaintenance(long nowMs);
 
   /**
    * Background, one thread at a time: takes a step of about a megabyte in the search for damage. A

@@ -102,20 +102,14 @@ final class LogAppender {
     return at - from;
   }
 
-  boolean rollIfDue(long nowMs) {
+  /** Any thread. */
+  boolean isRollDue(long nowMs) {
     Segment active = state.active();
-    if (active.endPosition() == 0) {
-      return false;
-    }
     LogConfig config = state.config;
-    boolean due =
-        isTooOld(active, nowMs)
+    return active.endPosition() > 0
+        && (isTooOld(active, nowMs)
             || (config.compact() && nowMs - active.firstAppendMs() > config.maxCompactionLagMs())
-            || Retention.expiredCount(state, nowMs) == state.segments.size();
-    if (due) {
-      roll(0);
-    }
-    return due;
+            || Retention.expiredCount(state, nowMs) == state.segments.size());
   }
 
   /** Any thread. */

@@ -59,7 +59,6 @@ public final class SegmentedLog implements Log {
   public void beginEpoch(int leaderEpoch) {
     synchronized (state) {
       state.epochs.assign(leaderEpoch, state.endOffset);
-      state.changed = true;
     }
   }
 
@@ -102,7 +101,11 @@ public final class SegmentedLog implements Log {
 
   @Override
   public boolean rollIfDue(long nowMs) {
-    return appender.rollIfDue(nowMs);
+    boolean due = appender.isRollDue(nowMs);
+    if (due) {
+      appender.roll(0);
+    }
+    return due;
   }
 
   @Override
@@ -128,6 +131,26 @@ public final class SegmentedLog implements Log {
   @Override
   public void checkpoint() {
     flusher.checkpoint();
+  }
+
+  @Override
+  public boolean needsCheckpoint() {
+    synchronized (state) {
+      return state.changed;
+    }
+  }
+
+  @Override
+  public boolean needsMaintenance(long nowMs) {
+    LogConfig config = state.config;
+    synchronized (state) {
+      if (state.producers.anyIdleSince(nowMs - config.producerIdExpirationMs())) {
+        return true;
+      }
+    }
+    return appender.isRollDue(nowMs)
+        || (state.segments.size() > 1 && Retention.expiredCount(state, nowMs) > 0)
+        || (config.compact() && compactor.isDue(nowMs));
   }
 
   @Override

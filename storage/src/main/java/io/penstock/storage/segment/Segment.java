@@ -239,10 +239,13 @@ public final class Segment {
       return;
     }
     deleted = true;
-    file.unlink();
+    if (retains == 0) {
+      file.delete();
+    } else {
+      file.unlink();
+    }
     Disk.discard(name.index());
     Disk.discard(name.producers());
-    shedIfIdle();
   }
 
   public synchronized void close() {

@@ -72,6 +72,7 @@ public final class SegmentFile {
   public synchronized void noteDamage(LogDamagedException found) {
     if (damage == null) {
       damage = found;
+      disk.noteDamage();
     }
   }
 
@@ -127,6 +128,17 @@ public final class SegmentFile {
         used--;
       }
       write(zeros, 0, used, start);
+    }
+  }
+
+  /** Deletes a file that has no readers. The reclaimer frees its blocks, unless it is behind. */
+  void delete() {
+    if (disk.isReclaimerBehind()) {
+      close();
+      Disk.discard(path);
+    } else {
+      unlink();
+      reclaim();
     }
   }
 
@@ -212,10 +224,8 @@ public final class SegmentFile {
     }
   }
 
-  /** Deletes a segment file that no open log owns, without waiting for its blocks to be freed. */
+  /** Deletes a segment file that no open log owns. */
   public static void delete(Disk disk, Path path) {
-    SegmentFile file = new SegmentFile(disk, path);
-    file.unlink();
-    file.reclaim();
+    new SegmentFile(disk, path).delete();
   }
 }
