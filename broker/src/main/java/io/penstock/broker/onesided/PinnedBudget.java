@@ -43,6 +43,12 @@ final class PinnedBudget {
     return Integer.highestOneBit((int) Math.min(wantedBytes, sixteenth));
   }
 
+  /** What a principal could still take. */
+  long spareBytes(KafkaPrincipal principal) {
+    long ownBytes = leasedByPrincipal.getOrDefault(principal, 0L);
+    return Math.min(budgetBytes - leasedBytes, perPrincipalBytes - ownBytes);
+  }
+
   /** Takes bytes from the budget, or throws a {@link Refusal} that names the limit. */
   void take(KafkaPrincipal principal, long bytes) {
     if (bytes > budgetBytes - leasedBytes) {

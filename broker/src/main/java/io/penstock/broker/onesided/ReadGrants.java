@@ -16,6 +16,7 @@ import io.penstock.protocol.control.ControlRequest.Locate;
 import io.penstock.protocol.control.ControlRequest.OpenFeed;
 import io.penstock.protocol.control.Opaque;
 import io.penstock.protocol.status.StatusLayout;
+import io.penstock.rdma.Domain;
 import io.penstock.rdma.Region;
 import io.penstock.storage.LogPosition;
 import io.penstock.storage.log.Log;
@@ -133,10 +134,10 @@ final class ReadGrants {
       // Asked before the window is cut, which then reaches at least as far.
       boolean sealed = segment.isSealed();
       Part part =
-          floor > 0 && !session.tenant().pins()
-              ? copy(session, log, segment, position)
-              : lease(
-                  feed, new WindowCache.Source(log, startOffset, segment, (int) floor), position);
+          session.tenant().pins()
+              ? register(
+                  feed, new WindowCache.Source(log, startOffset, segment, (int) floor), position)
+              : map(feed, log, segment, floor, position);
       return new ControlReply.Window(
           part.lease(),
           generation,
@@ -166,8 +167,13 @@ final class ReadGrants {
     }
   }
 
-  private Part lease(Feed feed, WindowCache.Source source, long position) {
-    Window window = windows.lease(feed.session.tenant(), source, position);
+  private Part register(Feed feed, WindowCache.Source source, long position) {
+    Tenant tenant = feed.session.tenant();
+    int windowBytes = windows.windowBytes(tenant, feed.own.partitionCount());
+    if (windowBytes == 0) {
+      return copy(feed.session, source.segment(), position);
+    }
+    Window window = windows.lease(tenant, source, position, windowBytes);
     if (window == null) {
       return Part.NOTHING;
     }
@@ -177,11 +183,32 @@ final class ReadGrants {
         lease, window.start(), (int) region.length(), feed.session.grant(lease, region));
   }
 
-  /** A descriptor reaches its whole file, so on shm the rest of such a segment goes by copy. */
-  private static Part copy(Session session, Log log, Segment segment, long position) {
-    if (!segment.isSealed()) {
-      log.rollBeforeNextAppend(); // New records can then be mapped again.
+  /** On shm a window is a whole segment. Its descriptor is passed on, and neither side keeps it. */
+  private static Part map(Feed feed, Log log, Segment segment, long floor, long position) {
+    boolean sealed = segment.isSealed();
+    if (floor > 0) { // A descriptor reaches its whole file, so the rest of this one goes by copy.
+      if (!sealed) {
+        log.rollBeforeNextAppend(); // New records can then be mapped again.
+      }
+      return copy(feed.session, segment, position);
     }
+    int lengthBytes = sealed ? segment.endPosition() : segment.capacityBytes();
+    if (segment.endPosition() == 0 || position >= lengthBytes) {
+      return Part.NOTHING;
+    }
+    Domain domain = feed.session.tenant().domain();
+    try (Region region = domain.exposeFile(segment.path(), 0, lengthBytes)) {
+      if (!segment.retain()) {
+        throw replaced();
+      }
+      int lease = feed.session.hold(new WindowLease(new Mapped(segment), feed));
+      return new Part(lease, 0, lengthBytes, feed.session.grant(lease, region));
+    } catch (RuntimeException e) {
+      throw segment.isDeleted() ? replaced() : e;
+    }
+  }
+
+  private static Part copy(Session session, Segment segment, long position) {
     int share =
         session.connection().isBackedUp() ? 0 : SESSION_COPY_BYTES / session.leases().size();
     int lengthBytes =
@@ -219,8 +246,31 @@ final class ReadGrants {
     static final Part NOTHING = new Part(0, 0, 0, Opaque.EMPTY);
   }
 
+  /** A retained segment that the client has mapped. */
+  private record Mapped(Segment retained) implements Lease {
+    @Override
+    public Optional<Segment> segment() {
+      return Optional.of(retained);
+    }
+
+    @Override
+    public long pinnedBytes() {
+      return 0;
+    }
+
+    @Override
+    public boolean isRecalled() {
+      return retained.isDeleted();
+    }
+
+    @Override
+    public void close() {
+      retained.release();
+    }
+  }
+
   /** A window may outlive its feed, but not the right to read that the feed stood for. */
-  private record WindowLease(Window window, Feed feed) implements Lease {
+  private record WindowLease(Lease window, Feed feed) implements Lease {
     @Override
     public Optional<Segment> segment() {
       return window.segment();

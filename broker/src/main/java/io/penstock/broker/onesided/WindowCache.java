@@ -15,14 +15,21 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The exposed slices of segments. A tenant's readers share each one. Registering is slow, so a
- * window that nobody leases stays pinned for a while, in whatever part of the budget is spare.
+ * The slices of segments that are registered for rdma. A tenant's readers share each one.
+ * Registering is slow, so a window that nobody leases stays pinned for a while, in whatever part of
+ * the budget is spare.
  */
 final class WindowCache {
   private static final Duration IDLE_TIME = Duration.ofSeconds(30);
 
   /** Registering unwritten bytes allocates them, and on Linux 6.1 also writes them to disk. */
   private static final int MAX_TAIL_WINDOW_BYTES = 1 << 20;
+
+  /** As many as the budget has room for at their full size. */
+  private static final int FEW_PARTITIONS = 16;
+
+  /** A smaller window would not repay its registration. */
+  private static final int MIN_WINDOW_BYTES = 16 << 10;
 
   /**
    * A retained segment of a log.
@@ -38,13 +45,13 @@ final class WindowCache {
   }
 
   private final PinnedBudget budget;
-  private final int windowBytes;
+  private final int maxWindowBytes;
   private final Map<Key, Window> leased = new HashMap<>();
   private final Cache<Key, Window> idle;
 
   WindowCache(PinnedBudget budget, int wantedWindowBytes) {
     this.budget = budget;
-    windowBytes = budget.share(wantedWindowBytes);
+    maxWindowBytes = budget.share(wantedWindowBytes);
     idle =
         Caffeine.newBuilder()
             .executor(Runnable::run) // Regions belong to the session agent.
@@ -62,11 +69,25 @@ final class WindowCache {
   }
 
   /**
+   * The size of the next window for a tenant that reads this many partitions, each through two at a
+   * time. It is 0 if the budget is too small to give them all one.
+   */
+  int windowBytes(Tenant tenant, int partitions) {
+    if (partitions <= FEW_PARTITIONS) {
+      return maxWindowBytes;
+    }
+    long shareBytes = budget.spareBytes(tenant.principal()) / (2L * partitions);
+    return shareBytes < MIN_WINDOW_BYTES
+        ? 0
+        : (int) Math.min(maxWindowBytes, Long.highestOneBit(shareBytes));
+  }
+
+  /**
    * Leases the window that holds a position of a retained segment, or returns null if there is
    * nothing there to grant.
    */
-  @Nullable Window lease(Tenant tenant, Source source, long position) {
-    Key key = keyFor(tenant, source, position);
+  @Nullable Window lease(Tenant tenant, Source source, long position, int windowBytes) {
+    Key key = keyFor(tenant, source, position, windowBytes);
     if (key == null) {
       return null;
     }
@@ -76,7 +97,7 @@ final class WindowCache {
       // Linux 6.1 allocates the holes that it registers, which fails on a full disk.
       Segment segment = source.segment();
       int written = segment.endPosition();
-      if (!tenant.pins() || written - key.start() >= key.lengthBytes()) {
+      if (written - key.start() >= key.lengthBytes()) {
         throw e;
       }
       return position < written
@@ -110,16 +131,14 @@ final class WindowCache {
     dropIdleIf(window -> window.key.tenant().equals(tenant));
   }
 
-  private @Nullable Key keyFor(Tenant tenant, Source source, long position) {
+  private static @Nullable Key keyFor(
+      Tenant tenant, Source source, long position, int windowBytes) {
     Segment segment = source.segment();
     boolean sealed = segment.isSealed();
     int written = segment.endPosition();
     int limit = sealed ? written : segment.capacityBytes();
     if (written == 0 || position < 0 || position >= limit) {
       return null;
-    }
-    if (!tenant.pins()) {
-      return new Key(tenant, segment, 0, limit);
     }
     boolean tail = !sealed && (position / windowBytes + 1) * windowBytes > written;
     int length = tail ? Math.min(windowBytes, MAX_TAIL_WINDOW_BYTES) : windowBytes;
@@ -201,7 +220,7 @@ final class WindowCache {
 
     @Override
     public boolean isRecalled() {
-      return key.segment().isDeleted() || (key.tenant().pins() && mayShowDeletedRecords());
+      return key.segment().isDeleted() || mayShowDeletedRecords();
     }
 
     private boolean mayShowDeletedRecords() {
@@ -216,10 +235,10 @@ final class WindowCache {
       }
       leased.remove(key);
       budget.give(key.tenant().principal(), pinnedBytes());
-      if (key.tenant().pins() && !isRecalled()) {
-        idle.put(key, this);
-      } else {
+      if (isRecalled()) {
         destroy();
+      } else {
+        idle.put(key, this);
       }
     }
 

@@ -103,7 +103,7 @@ abstract sealed class SegmentBytes {
 
     @Override
     void anticipate(Window window, long limit) {
-      boolean started = true;
+      boolean started = !window.isCopy();
       while (ahead != null && started) {
         long next = end + ahead.pendingBytes();
         started = next >= window.start() && next < window.end() && ahead.start(window, next, limit);
@@ -123,7 +123,11 @@ abstract sealed class SegmentBytes {
       int wanted = (int) Math.min(limit - position, Math.max(neededBytes, readBytes.getAsInt()));
       makeRoom(position, wanted);
       int length = (int) Math.min(wanted - kept, window.end() - end);
-      window.region().copyTo(end - window.start(), length, buffer, kept);
+      if (window.isCopy()) {
+        window.grant().grant().copyTo((int) (end - window.start()), length, buffer, kept);
+      } else {
+        window.region().copyTo(end - window.start(), length, buffer, kept);
+      }
       end += length;
     }
 
