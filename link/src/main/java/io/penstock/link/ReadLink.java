@@ -8,8 +8,9 @@ public interface ReadLink extends Link {
    *
    * @param onNews lets the user leave quiet feeds alone. Once {@link Feed#next} has returned false,
    *     and before its first call, the feed needs no call until this has run: it may then have a
-   *     batch, a failure, or another watermark or log start. It runs inside {@link #poll}, may be
-   *     spurious, and only takes note.
+   *     batch, a failure, or another watermark or log start. It also runs when a paused feed's
+   *     {@link Feed#fetchedBytes} grow. It runs inside {@link #poll}, may be spurious, and only
+   *     takes note.
    */
   Feed open(FeedRequest request, Runnable onNews);
 

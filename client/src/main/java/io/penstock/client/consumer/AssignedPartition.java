@@ -25,6 +25,7 @@ public final class AssignedPartition {
   private boolean started;
   private boolean paused;
   private boolean withheld;
+  private boolean stale;
 
   // The end as ListOffsets gave it, which counts until the cursor learns of another.
   private long listedEnd = -1;
@@ -104,6 +105,7 @@ public final class AssignedPartition {
   void onEndListed(long offset) {
     listedEnd = offset;
     watermarkWhenListed = cursor.highWatermark();
+    lag = lag().orElse(-1);
   }
 
   private long end() {
@@ -144,7 +146,15 @@ public final class AssignedPartition {
     }
   }
 
+  /** Returns false if it had been marked since the last {@link #publish}. */
+  boolean markStale() {
+    boolean wasFresh = !stale;
+    stale = true;
+    return wasFresh;
+  }
+
   void publish() {
+    stale = false;
     lag = lag().orElse(-1);
     transport = cursor.transport().orElse(null);
   }

@@ -17,7 +17,7 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers the records of one poll, giving the partitions their turns. */
+/** Gathers the records of one poll, giving the partitions that have any their turns. */
 final class Collector<K, V> implements RecordHandler {
   /** kafka-clients 3.9 has no {@code nextOffsets}, nor the constructor that takes them. */
   private static final boolean HAS_NEXT_OFFSETS =
@@ -33,7 +33,6 @@ final class Collector<K, V> implements RecordHandler {
   private final ConsumerMetrics metrics;
   private final int maxRecords;
   private final PollAllowance allowance;
-  private int turn;
 
   /** Whether the partition whose turn it is has had it, and has only a large batch to finish. */
   private boolean overtime;
@@ -75,15 +74,14 @@ final class Collector<K, V> implements RecordHandler {
   }
 
   private @Nullable ConsumerRecords<K, V> gather() {
-    List<AssignedPartition> partitions = assignment.all();
     Map<TopicPartition, List<ConsumerRecord<K, V>>> gathered = null;
     int count = 0;
     bytes = 0;
     allowance.startPoll();
     boolean keepsTurn = false;
-    for (int i = 0; i < partitions.size() && count < maxRecords && !keepsTurn; i++) {
-      turn = turn < partitions.size() ? turn : 0;
-      AssignedPartition partition = partitions.get(turn);
+    for (int left = engine.readyCount(); left > 0 && count < maxRecords && !keepsTurn; left--) {
+      AssignedPartition partition = assignment.get(engine.firstReady().partition());
+      metrics.onTurn(partition);
       allowance.startTurn(overtime);
       long start = partition.cursor().position();
       boolean failed = !read(partition, gathered != null, count);
@@ -101,7 +99,9 @@ final class Collector<K, V> implements RecordHandler {
       overtime = unfinished && served;
       // A partition that failed keeps its turn, so the next poll meets the failure first.
       keepsTurn = failed || unfinished || (allowance.isFull() && !served);
-      turn += keepsTurn ? 0 : 1;
+      if (!keepsTurn) {
+        engine.passTurn();
+      }
     }
     wasFull = count == maxRecords;
     if (gathered == null) {
@@ -131,9 +131,6 @@ final class Collector<K, V> implements RecordHandler {
         return false;
       }
       throw e;
-    }
-    if (cursor.failure() != null && !cursor.isPaused()) {
-      engine.wakeup();
     }
     return true;
   }

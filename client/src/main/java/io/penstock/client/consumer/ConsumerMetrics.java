@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.penstock.client.metrics.ClientMetrics;
 import io.penstock.link.Links;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -32,6 +33,10 @@ final class ConsumerMetrics implements AutoCloseable {
   private final AtomicLong lastPollNs = new AtomicLong(System.nanoTime());
   private final Map<AssignedPartition, MetricName> lags = new HashMap<>();
   private volatile List<AssignedPartition> partitions = List.of();
+
+  /** The partitions whose published figures may be out of date. */
+  private final List<AssignedPartition> stale = new ArrayList<>();
+
   private long publishedNs;
 
   ConsumerMetrics(ConsumerConfig config, Links links) {
@@ -107,7 +112,14 @@ final class ConsumerMetrics implements AutoCloseable {
     lastPollNs.lazySet(nowNs);
     if (idle || nowNs - publishedNs >= PUBLISH_INTERVAL_NS) {
       publishedNs = nowNs;
-      partitions.forEach(AssignedPartition::publish);
+      stale.forEach(AssignedPartition::publish);
+      stale.clear();
+    }
+  }
+
+  void onTurn(AssignedPartition partition) {
+    if (partition.markStale()) {
+      stale.add(partition);
     }
   }
 

@@ -2,11 +2,13 @@ package io.penstock.client.consumer;
 
 import io.penstock.client.RecordView;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RecordDeserializationException;
 import org.apache.kafka.common.errors.RecordDeserializationException.DeserializationExceptionOrigin;
+import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.Deserializer;
@@ -67,7 +69,10 @@ final class Decoder<K, V> {
     // Frameworks expect Kafka's own class, and this is the public way to get an instance of it.
     Headers headers = new ConsumerRecord<>("", 0, 0, null, null).headers();
     if (view.headerCount() > 0) {
-      view.headers().forEach(header -> headers.add(header.key(), header.value()));
+      List<Header> found = view.headers();
+      for (int i = 0; i < found.size(); i++) {
+        headers.add(found.get(i).key(), found.get(i).value());
+      }
     }
     return headers;
   }

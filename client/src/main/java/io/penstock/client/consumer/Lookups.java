@@ -11,18 +11,22 @@ import io.penstock.link.wire.Call;
 import io.penstock.link.wire.MetadataApi;
 import io.penstock.link.wire.OffsetApis;
 import io.penstock.link.wire.OffsetApis.Found;
+import io.penstock.link.wire.OffsetApis.TimeQuery;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.Node;
 import org.apache.kafka.common.PartitionInfo;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.LeaderNotAvailableException;
@@ -108,7 +112,8 @@ public final class Lookups {
     ClusterView view = view();
     return view.leader(partition) == null
         ? null
-        : list(view, partition, PartitionReader.LATEST).thenApply(Found::offset);
+        : list(view, Map.of(partition, PartitionReader.LATEST))
+            .thenApply(found -> Objects.requireNonNull(found.get(partition)).offset());
   }
 
   /**
@@ -153,18 +158,31 @@ public final class Lookups {
 
   private CompletableFuture<Map<TopicPartition, Found>> list(
       ClusterView view, Map<TopicPartition, Long> targets) {
-    Map<TopicPartition, CompletableFuture<Found>> asked = new HashMap<>();
-    targets.forEach((partition, timeMs) -> asked.put(partition, list(view, partition, timeMs)));
-    return CompletableFuture.allOf(asked.values().toArray(CompletableFuture<?>[]::new))
-        .thenApply(
-            _ -> {
-              Map<TopicPartition, Found> found = new HashMap<>();
-              asked.forEach((partition, answer) -> found.put(partition, answer.resultNow()));
-              return found;
-            });
+    Map<Node, Map<TopicPartition, TimeQuery>> byLeader = new HashMap<>();
+    targets.forEach(
+        (partition, timeMs) -> {
+          Leader leader = leader(view, partition);
+          byLeader
+              .computeIfAbsent(leader.broker(), _ -> new HashMap<>())
+              .put(partition, new TimeQuery(leader.epoch(), timeMs));
+        });
+    Map<TopicPartition, Found> found = new ConcurrentHashMap<>();
+    List<CompletableFuture<Void>> asked = new ArrayList<>();
+    byLeader.forEach(
+        (broker, queries) ->
+            asked.add(
+                runtime
+                    .brokers()
+                    .call(
+                        broker, OffsetApis.listOffsets(queries, runtime.settings().readCommitted()))
+                    .thenAccept(
+                        answers ->
+                            queries.keySet().forEach(name -> found.put(name, answers.of(name))))));
+    return CompletableFuture.allOf(asked.toArray(CompletableFuture<?>[]::new))
+        .thenApply(_ -> found);
   }
 
-  private CompletableFuture<Found> list(ClusterView view, TopicPartition partition, long timeMs) {
+  private static Leader leader(ClusterView view, TopicPartition partition) {
     Leader leader = view.leader(partition);
     if (leader == null) {
       KafkaException refusal = view.refusal(partition.topic());
@@ -172,12 +190,7 @@ public final class Lookups {
           ? refusal
           : new LeaderNotAvailableException(partition + " does not exist, or has no leader");
     }
-    boolean readCommitted = runtime.settings().readCommitted();
-    return runtime
-        .brokers()
-        .call(
-            leader.broker(),
-            OffsetApis.listOffset(partition, leader.epoch(), timeMs, readCommitted));
+    return leader;
   }
 
   private CompletableFuture<ClusterView> describe(Call<MetadataApi.Reply> call) {

@@ -7,6 +7,7 @@ import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.RecordCursor;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.zip.CRC32C;
 import org.apache.kafka.common.errors.CorruptRecordException;
@@ -21,6 +22,7 @@ final class FeedReader implements RecordView {
 
   private final Feed feed;
   private final RecordCursor records;
+  private final HeaderKeys headerKeys;
   private final AbortFilter aborted = new AbortFilter();
   private final CRC32C crc = new CRC32C();
   private final long startOffset;
@@ -33,9 +35,10 @@ final class FeedReader implements RecordView {
   private long headersOffset = -1;
   private List<Header> headers = List.of();
 
-  FeedReader(Feed feed, long startOffset, int maxRunRecords) {
+  FeedReader(Feed feed, long startOffset, int maxRunRecords, HeaderKeys headerKeys) {
     records = new RecordCursor(maxRunRecords);
     this.feed = feed;
+    this.headerKeys = headerKeys;
     this.startOffset = startOffset;
   }
 
@@ -101,7 +104,11 @@ final class FeedReader implements RecordView {
     return bulk;
   }
 
-  /** Whether the feed ran dry. Only then will its link say when there is more. */
+  void onNews() {
+    starved = false;
+  }
+
+  /** Whether the feed ran dry, and its link has not said since that there may be more. */
   boolean isStarved() {
     return starved;
   }
@@ -187,18 +194,31 @@ final class FeedReader implements RecordView {
 
   @Override
   public List<Header> headers() {
-    if (records.headerCount() == 0) {
-      return List.of();
-    }
     // The cursor walks headers only once, so they are kept for a second call.
     if (headersOffset != offset()) {
-      List<Header> copies = new ArrayList<>();
-      while (records.nextHeader()) {
-        copies.add(new PlainHeader(records.copyHeaderKey(), records.copyHeaderValue()));
-      }
-      headers = List.copyOf(copies);
+      headers = copyHeaders();
       headersOffset = offset();
     }
     return headers;
+  }
+
+  private List<Header> copyHeaders() {
+    if (!records.nextHeader()) {
+      return List.of();
+    }
+    Header first = copyHeader(0);
+    if (!records.nextHeader()) {
+      return List.of(first);
+    }
+    List<Header> copies = new ArrayList<>();
+    copies.add(first);
+    do {
+      copies.add(copyHeader(copies.size()));
+    } while (records.nextHeader());
+    return Collections.unmodifiableList(copies);
+  }
+
+  private Header copyHeader(int index) {
+    return new PlainHeader(headerKeys.current(records, index), records.copyHeaderValue());
   }
 }

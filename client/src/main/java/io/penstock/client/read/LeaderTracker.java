@@ -20,9 +20,6 @@ final class LeaderTracker {
   private static final long MIN_BACKOFF_NS = MILLISECONDS.toNanos(10);
   private static final long MAX_BACKOFF_NS = MILLISECONDS.toNanos(500);
 
-  /** To a reader a frozen leader looks like a quiet one, so a quiet reader asks now and then. */
-  private static final long QUIET_CHECK_NS = SECONDS.toNanos(2);
-
   /** A broker that lags may not know a topic yet, so one answer does not prove a deletion. */
   private static final long MISSING_GRACE_NS = SECONDS.toNanos(1);
 
@@ -138,13 +135,6 @@ final class LeaderTracker {
     }
   }
 
-  /** For a cursor with a feed. */
-  void onReading(long nowNs) {
-    if (nowNs - askedNs >= QUIET_CHECK_NS && leader != null && leader.replicated()) {
-      ask(nowNs);
-    }
-  }
-
   void onProgress(long nowNs) {
     backoffNs = MIN_BACKOFF_NS;
     retryAtNs = nowNs;
@@ -164,14 +154,9 @@ final class LeaderTracker {
     return nowNs - retryAtNs >= 0;
   }
 
-  /** How long the cursor may go without service. */
-  long sleepNs(boolean reading, long servicedNs, long nowNs) {
-    if (reading) {
-      return leader != null && leader.replicated()
-          ? askedNs + QUIET_CHECK_NS - nowNs
-          : Long.MAX_VALUE;
-    }
-    return (mayRetry(servicedNs) ? askedNs + MAX_BACKOFF_NS : retryAtNs) - nowNs;
+  /** When a cursor that has just been serviced, and has no feed, needs it again. */
+  long nextServiceNs(long nowNs) {
+    return mayRetry(nowNs) ? askedNs + MAX_BACKOFF_NS : retryAtNs;
   }
 
   private void ask(long nowNs) {

@@ -38,6 +38,7 @@ public final class PartitionCursor implements AutoCloseable {
   private final ReadEngine engine;
   private final TopicPartition partition;
   private final LeaderTracker tracker;
+  private final Agenda.Item item;
 
   private long position = UNRESOLVED;
   private int epoch = NO_EPOCH;
@@ -46,6 +47,7 @@ public final class PartitionCursor implements AutoCloseable {
   private boolean validated;
   private boolean paused;
   private boolean stayedInBatch;
+  private long pausedBytes;
   private @Nullable KafkaException failure;
   private @Nullable CompletableFuture<Long> lookUp;
   private @Nullable Source source;
@@ -58,6 +60,7 @@ public final class PartitionCursor implements AutoCloseable {
     this.engine = engine;
     this.partition = partition;
     this.tracker = new LeaderTracker(partition, engine.metadata(), engine.nowNs());
+    this.item = engine.agenda().add(this);
   }
 
   public TopicPartition partition() {
@@ -94,6 +97,7 @@ public final class PartitionCursor implements AutoCloseable {
   public void retry() {
     failure = null;
     lookUp = null;
+    setDue();
     engine.wakeup();
   }
 
@@ -101,6 +105,10 @@ public final class PartitionCursor implements AutoCloseable {
   public void pause(boolean pause) {
     if (paused && !pause) {
       engine.wakeup();
+    }
+    if (paused != pause) {
+      setDue();
+      item.setReady();
     }
     paused = pause;
     if (reader != null) {
@@ -149,11 +157,9 @@ public final class PartitionCursor implements AutoCloseable {
     return reader != null && !paused && reader.unfinishedBatchBytes() > engine.shareBytes();
   }
 
-  /** What a paused cursor keeps for later. */
-  long pausedBytes() {
-    return paused && reader != null
-        ? reader.unfinishedBatchBytes() + reader.feed().fetchedBytes()
-        : 0;
+  /** Whether a poll could hand over records, or throw. */
+  boolean mayHaveMore() {
+    return !paused && (failure != null || (reader != null && !reader.isStarved()));
   }
 
   /** Whether the last poll neither began nor finished a batch, so the links need no service. */
@@ -212,7 +218,8 @@ public final class PartitionCursor implements AutoCloseable {
       return false;
     }
     tracker.onProgress(engine.nowNs());
-    ReadLink link = requireNonNull(source).link();
+    requireNonNull(source).onProgress(engine.nowNs());
+    ReadLink link = source.link();
     if (link != null && link.transport() != Transport.TCP) {
       engine.onOneSidedBatch(current.isBulk());
     }
@@ -313,7 +320,22 @@ public final class PartitionCursor implements AutoCloseable {
     }
   }
 
-  void service(ClusterView view, long nowNs) {
+  void setDue() {
+    item.setDue();
+  }
+
+  private void onNews() {
+    if (reader != null) {
+      reader.onNews();
+      item.setReady();
+      if (paused) {
+        setDue();
+      }
+    }
+  }
+
+  void service(long nowNs) {
+    ClusterView view = engine.view();
     if (!isActive()) {
       return;
     }
@@ -331,12 +353,34 @@ public final class PartitionCursor implements AutoCloseable {
     }
     if (reader == null) {
       advance(nowNs);
-    } else if (!paused) {
-      tracker.onReading(nowNs);
-    } else if (!reader.hasRecord()) {
-      // A link wakes its user only for a feed that ran dry, so a paused cursor holds one batch.
-      loadBatch(reader);
     }
+    Leader leader = tracker.leader();
+    if (reader != null) {
+      if (leader != null && leader.replicated()) {
+        requireNonNull(source).onReplicatedFeed();
+      }
+      hold(reader);
+    } else if (!paused || !isSettled() || leader == null) {
+      item.setDueAt(tracker.nextServiceNs(nowNs));
+    }
+  }
+
+  /** A link wakes its user only for a feed that ran dry, so a paused cursor holds one batch. */
+  private void hold(FeedReader current) {
+    if (paused && !current.hasRecord() && loadBatch(current) && !current.hasRecord()) {
+      setDue();
+    }
+    boolean keeps = paused && reader != null;
+    long keptBytes = keeps ? current.unfinishedBatchBytes() + current.feed().fetchedBytes() : 0;
+    if (!countPausedBytes(keptBytes) && keptBytes > 0) {
+      dropFeed(); // It reads those bytes again once it is resumed.
+    }
+  }
+
+  private boolean countPausedBytes(long bytes) {
+    long formerBytes = pausedBytes;
+    pausedBytes = bytes;
+    return engine.keepPaused(formerBytes, bytes);
   }
 
   private boolean isActive() {
@@ -370,9 +414,9 @@ public final class PartitionCursor implements AutoCloseable {
     // A leader from before the position's epoch cannot tell where that epoch ends.
     validated |= epoch == NO_EPOCH || epoch > leader.epoch();
     if (position == UNRESOLVED) {
-      lookUp = engine.positions().find(partition, leader, targetMs);
+      lookUp = signalling(engine.positions().find(partition, leader, targetMs));
     } else if (!validated) {
-      lookUp = engine.positions().validate(partition, leader, position, epoch);
+      lookUp = signalling(engine.positions().validate(partition, leader, position, epoch));
     } else if (link != null && !paused) {
       open(link, new FeedRequest(partition, leader.topicId(), position, leader.epoch(), null));
     }
@@ -380,20 +424,20 @@ public final class PartitionCursor implements AutoCloseable {
 
   private void open(ReadLink link, FeedRequest request) {
     try {
-      reader = new FeedReader(link.open(request, () -> {}), position, engine.maxRunRecords());
+      reader =
+          new FeedReader(
+              link.open(request, this::onNews),
+              position,
+              engine.maxRunRecords(),
+              engine.headerKeys());
     } catch (KafkaException e) {
       onFeedFailure(e);
     }
   }
 
-  /** How long the engine may sleep for this cursor's sake. */
-  long sleepNs(long nowNs) {
-    if (!isActive() || (paused && position != UNRESOLVED)) {
-      return Long.MAX_VALUE;
-    } else if (reader != null && !reader.isStarved()) {
-      return 0;
-    }
-    return tracker.sleepNs(reader != null, engine.nowNs(), nowNs);
+  private CompletableFuture<Long> signalling(CompletableFuture<Long> answer) {
+    var _ = answer.whenComplete((_, _) -> item.signal());
+    return answer;
   }
 
   /** Why the cursor cannot read, as a sentence with a space before it; empty if unknown. */
@@ -404,6 +448,8 @@ public final class PartitionCursor implements AutoCloseable {
 
   void dropFeed() {
     stayedInBatch = false;
+    setDue();
+    countPausedBytes(0);
     if (reader != null) {
       if (reader.feed().highWatermark() >= 0) {
         highWatermark = reader.feed().highWatermark();
@@ -427,6 +473,7 @@ public final class PartitionCursor implements AutoCloseable {
   @Override
   public void close() {
     leave();
+    item.close();
     engine.remove(this);
   }
 }

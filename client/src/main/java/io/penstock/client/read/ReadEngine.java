@@ -9,15 +9,17 @@ import io.penstock.link.network.Brokers;
 import io.penstock.protocol.record.RecordCursor;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 
 /**
  * Reads any number of partitions on the caller's thread. The caller loops: {@link #service}, {@link
- * PartitionCursor#poll} on each cursor that is not paused, and {@link #await} if they gave nothing.
- * Only {@link #wakeup} is safe from another thread.
+ * PartitionCursor#poll} on each cursor that is ready, and {@link #await} if they gave nothing. Only
+ * {@link #wakeup} is safe from another thread.
  */
 public final class ReadEngine implements AutoCloseable {
   /**
@@ -44,7 +46,9 @@ public final class ReadEngine implements AutoCloseable {
   private final Links links;
   private final Positions positions;
   private final Parker parker = new Parker();
-  private final List<PartitionCursor> cursors = new ArrayList<>();
+  private final Agenda agenda = new Agenda(parker);
+  private final HeaderKeys headerKeys = new HeaderKeys();
+  private final Set<PartitionCursor> cursors = new LinkedHashSet<>();
   private final Map<Node, Source> sourcesByBroker = new HashMap<>();
 
   /** The same sources, in a form that can be walked without allocating. */
@@ -54,6 +58,8 @@ public final class ReadEngine implements AutoCloseable {
   private final int maxKeptBytes;
 
   private int shareBytes;
+  private long pausedBytes;
+  private ClusterView view;
   private long nowNs = System.nanoTime();
   private long lastProgressNs = nowNs - SPIN_NS;
   private long lastSmallBatchNs = lastProgressNs;
@@ -62,7 +68,8 @@ public final class ReadEngine implements AutoCloseable {
     this.metadata = metadata;
     this.links = links;
     this.maxKeptBytes = settings.fetchMaxBytes();
-    this.positions = new Positions(brokers, settings.readCommitted(), parker);
+    this.positions = new Positions(brokers, settings.readCommitted());
+    view = metadata.view();
     metadata.addListener(parker);
   }
 
@@ -85,16 +92,15 @@ public final class ReadEngine implements AutoCloseable {
     for (int i = 0; i < sources.size(); i++) {
       sources.get(i).connect();
     }
-    ClusterView view = metadata.view();
-    long pausedBytes = 0;
-    for (int i = 0; i < cursors.size(); i++) {
-      PartitionCursor cursor = cursors.get(i);
-      cursor.service(view, nowNs);
-      long keptBytes = cursor.pausedBytes();
-      if (keptBytes > 0 && pausedBytes > maxKeptBytes) {
-        cursor.dropFeed(); // It reads those bytes again once it is resumed.
-      }
-      pausedBytes += keptBytes;
+    ClusterView latest = metadata.view();
+    if (latest != view) {
+      view = latest;
+      cursors.forEach(PartitionCursor::setDue);
+    }
+    try {
+      agenda.serviceDue(nowNs);
+    } finally {
+      positions.flush();
     }
     for (int i = sources.size() - 1; i >= 0; i--) {
       Source source = sources.get(i);
@@ -103,9 +109,24 @@ public final class ReadEngine implements AutoCloseable {
         sourcesByBroker.values().remove(source);
         source.close();
       } else {
-        source.poll();
+        source.poll(nowNs);
       }
     }
+  }
+
+  /** How many cursors may have records or a failure. They stand in a queue, and take turns. */
+  public int readyCount() {
+    return agenda.readyCount();
+  }
+
+  /** The ready cursor whose turn it is. */
+  public PartitionCursor firstReady() {
+    return agenda.firstReady();
+  }
+
+  /** Ends that turn. The cursor gets another after the rest, unless it has run dry. */
+  public void passTurn() {
+    agenda.passTurn();
   }
 
   /**
@@ -124,10 +145,9 @@ public final class ReadEngine implements AutoCloseable {
       parker.park(Math.min(timeoutNs, NAP_NS));
       return;
     }
-    for (int i = 0; i < cursors.size(); i++) {
-      sleepNs = Math.min(sleepNs, cursors.get(i).sleepNs(now));
-    }
+    sleepNs = Math.min(sleepNs, agenda.sleepNs(now));
     for (int i = 0; i < sources.size() && sleepNs > 0; i++) {
+      sleepNs = Math.min(sleepNs, sources.get(i).sleepNs(now));
       if (!sources.get(i).armWakeup(parker)) {
         sleepNs = 0;
         Parker.yieldCore();
@@ -139,6 +159,25 @@ public final class ReadEngine implements AutoCloseable {
   /** Ends the current or next sleep in {@link #await}. */
   public void wakeup() {
     parker.run();
+  }
+
+  HeaderKeys headerKeys() {
+    return headerKeys;
+  }
+
+  Agenda agenda() {
+    return agenda;
+  }
+
+  /** The metadata at the last {@link #service}. */
+  ClusterView view() {
+    return view;
+  }
+
+  /** Counts what a paused cursor keeps. Returns false if the others keep too much already. */
+  boolean keepPaused(long formerBytes, long bytes) {
+    pausedBytes += bytes - formerBytes;
+    return pausedBytes - bytes <= maxKeptBytes;
   }
 
   Metadata metadata() {
@@ -174,7 +213,7 @@ public final class ReadEngine implements AutoCloseable {
     return sourcesByBroker.computeIfAbsent(
         broker,
         _ -> {
-          Source source = new Source(links.readRoute(broker, parker));
+          Source source = new Source(links.readRoute(broker, parker), metadata, nowNs);
           sources.add(source);
           return source;
         });

@@ -1,5 +1,8 @@
 package io.penstock.client.read;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.penstock.client.cluster.Metadata;
 import io.penstock.client.runtime.PublicTypes;
 import io.penstock.link.ReadLink;
 import io.penstock.link.Route;
@@ -11,12 +14,21 @@ import org.jspecify.annotations.Nullable;
 
 /** A broker that leads some of an engine's partitions, and the route to it. */
 final class Source {
+  /** To a reader a frozen leader looks like a quiet one, so a quiet reader asks now and then. */
+  private static final long QUIET_CHECK_NS = SECONDS.toNanos(2);
+
   private final Route<ReadLink> route;
+  private final Metadata metadata;
   private final Set<PartitionCursor> cursors = new HashSet<>();
   private @Nullable ReadLink link;
 
-  Source(Route<ReadLink> route) {
+  private boolean replicated;
+  private long quietSinceNs;
+
+  Source(Route<ReadLink> route, Metadata metadata, long nowNs) {
     this.route = route;
+    this.metadata = metadata;
+    quietSinceNs = nowNs;
   }
 
   @Nullable ReadLink link() {
@@ -54,7 +66,25 @@ final class Source {
     }
   }
 
-  void poll() {
+  /** Says that another broker could take over a partition which is being read here. */
+  void onReplicatedFeed() {
+    replicated = true;
+  }
+
+  void onProgress(long nowNs) {
+    quietSinceNs = nowNs;
+  }
+
+  /** How long it needs no poll, unless its link says so. */
+  long sleepNs(long nowNs) {
+    return replicated ? quietSinceNs + QUIET_CHECK_NS - nowNs : Long.MAX_VALUE;
+  }
+
+  void poll(long nowNs) {
+    if (sleepNs(nowNs) <= 0) {
+      quietSinceNs = nowNs;
+      metadata.refresh();
+    }
     if (link != null) {
       try {
         link.poll();

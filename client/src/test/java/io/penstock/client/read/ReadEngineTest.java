@@ -13,6 +13,7 @@ import io.penstock.client.cluster.Leader;
 import io.penstock.client.script.ScriptedCluster;
 import io.penstock.client.script.ScriptedConnector;
 import io.penstock.client.script.ScriptedFeed;
+import io.penstock.client.script.ScriptedLink;
 import io.penstock.link.Fallback;
 import io.penstock.link.Feed;
 import io.penstock.link.FeedRequest;
@@ -268,10 +269,33 @@ class ReadEngineTest {
     cursor.pause(true);
     engine.service();
     assertThat(cursor.poll(collect, 10)).isZero();
-    assertThat(cursor.sleepNs(System.nanoTime())).isEqualTo(Long.MAX_VALUE);
+    assertThat(cursor.mayHaveMore()).isFalse();
     cursor.pause(false);
-    assertThat(cursor.sleepNs(System.nanoTime())).isZero();
+    assertThat(cursor.mayHaveMore()).isTrue();
     assertThat(cursor.poll(collect, 10)).isEqualTo(2);
+  }
+
+  @Test
+  void onlyTheCursorsWithNewsAreReady() {
+    ScriptedFeed feed = start(0);
+    ScriptedLink link = cluster.shm.opened.getFirst();
+    link.tellsEveryFeed = false;
+    takeTurns();
+    engine.service();
+    assertThat(engine.readyCount()).isZero();
+
+    feed.add(0, 2);
+    link.listeners.getFirst().run();
+    takeTurns();
+
+    assertThat(seen).containsExactly(0L, 1L);
+  }
+
+  private void takeTurns() {
+    while (engine.readyCount() > 0) {
+      engine.firstReady().poll(collect, 1);
+      engine.passTurn();
+    }
   }
 
   @Test

@@ -29,6 +29,11 @@ public final class ScriptedLink implements ReadLink, WriteLink {
   public final List<ByteBuffer> batches = new CopyOnWriteArrayList<>();
 
   public final List<ScriptedFeed> feeds = new CopyOnWriteArrayList<>();
+
+  /** What tells each feed's user of news. */
+  public final List<Runnable> listeners = new CopyOnWriteArrayList<>();
+
+  public volatile boolean tellsEveryFeed = true;
   public volatile boolean closed;
 
   /** The partition of each of those batches. */
@@ -39,7 +44,6 @@ public final class ScriptedLink implements ReadLink, WriteLink {
 
   public final AtomicInteger refusedOffers = new AtomicInteger();
 
-  private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
   private final Transport transport;
   private final boolean storing;
   private final Queue<Answer> answers = new ConcurrentLinkedQueue<>();
@@ -125,7 +129,9 @@ public final class ScriptedLink implements ReadLink, WriteLink {
     if (failure != null) {
       throw failure;
     }
-    listeners.forEach(Runnable::run);
+    if (tellsEveryFeed) {
+      listeners.forEach(Runnable::run);
+    }
   }
 
   @Override

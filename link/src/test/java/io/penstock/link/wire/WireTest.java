@@ -135,8 +135,8 @@ class WireTest {
     assertThat(asked.timestamp()).isEqualTo(1234);
     assertThat(asked.currentLeaderEpoch()).isEqualTo(4);
     var partition = new ListOffsetsResponseData.ListOffsetsPartitionResponse();
-    partition.setTimestamp(1235).setOffset(6).setLeaderEpoch(2);
-    var topic = new ListOffsetsResponseData.ListOffsetsTopicResponse();
+    partition.setPartitionIndex(3).setTimestamp(1235).setOffset(6).setLeaderEpoch(2);
+    var topic = new ListOffsetsResponseData.ListOffsetsTopicResponse().setName("tö");
     var reply =
         new ListOffsetsResponseData().setTopics(List.of(topic.setPartitions(List.of(partition))));
     assertThat(answer(list, reply)).isEqualTo(new OffsetApis.Found(1235, 6, 2));
