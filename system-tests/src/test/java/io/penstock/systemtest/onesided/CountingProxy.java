@@ -13,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /** Stands at a broker's advertised address, and counts every request that reaches the broker. */
@@ -23,6 +24,7 @@ public final class CountingProxy implements AutoCloseable {
   private final int brokerPort;
   private final String source;
   private final Map<String, Integer> counts = new ConcurrentHashMap<>();
+  private final AtomicLong bytes = new AtomicLong();
 
   public CountingProxy(int brokerPort) {
     this(brokerPort, Machine.address());
@@ -49,6 +51,11 @@ public final class CountingProxy implements AutoCloseable {
     counts.clear();
   }
 
+  /** All that has passed, both ways. */
+  public long bytes() {
+    return bytes.get();
+  }
+
   /** By Kafka's name for the API, or by the name of the control request. */
   public Map<String, Integer> counts() {
     return new TreeMap<>(counts);
@@ -73,7 +80,11 @@ public final class CountingProxy implements AutoCloseable {
       client.setTcpNoDelay(true);
       broker.setTcpNoDelay(true);
       start(() -> forwardRequests(client, broker));
-      broker.getInputStream().transferTo(client.getOutputStream());
+      byte[] replies = new byte[64 << 10];
+      for (int length; (length = broker.getInputStream().read(replies)) >= 0; ) {
+        bytes.addAndGet(length);
+        client.getOutputStream().write(replies, 0, length);
+      }
     }
   }
 
@@ -84,6 +95,7 @@ public final class CountingProxy implements AutoCloseable {
         byte[] request = in.readNBytes(in.readInt());
         counts.merge(name(ByteBuffer.wrap(request)), 1, Integer::sum);
         var frame = ByteBuffer.allocate(4 + request.length).putInt(request.length).put(request);
+        bytes.addAndGet(frame.capacity());
         broker.getOutputStream().write(frame.array());
       }
     }
