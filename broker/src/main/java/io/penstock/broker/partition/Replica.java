@@ -258,6 +258,9 @@ final class Replica {
       followed = new FollowedLog(current, folder.room(), info.leader(), info.leaderEpoch());
       context.follower().accept(followed);
     }
+    if (followed != null) {
+      followed.setInSync(info.isr().contains(self));
+    }
   }
 
   /** Runs a change as the log's writer, whoever that is now, and waits for it. */

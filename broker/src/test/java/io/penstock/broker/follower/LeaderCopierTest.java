@@ -14,10 +14,14 @@ import io.penstock.link.ReadLink;
 import io.penstock.link.Transport;
 import io.penstock.link.WriteLink;
 import io.penstock.link.config.ClientSettings;
-import io.penstock.link.network.ConnectionPool;
+import io.penstock.link.network.Brokers;
 import io.penstock.link.network.Network;
+import io.penstock.link.wire.Call;
+import io.penstock.link.wire.OffsetApis;
 import io.penstock.storage.folder.DataFolder;
+import java.lang.reflect.Proxy;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -27,34 +31,80 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class LeaderCopierTest {
+  private final ScriptedMetadata metadata = new ScriptedMetadata();
   private final AtomicInteger closedLinks = new AtomicInteger();
+  private final AtomicInteger looks = new AtomicInteger();
+  private final AtomicInteger reports = new AtomicInteger();
+  private volatile boolean faulty;
+
+  @TempDir Path path;
 
   @Test
-  void startsOverOnANewLinkAfterAnError(@TempDir Path path) {
+  void startsOverOnANewLinkAfterAnError() {
+    faulty = true;
+    follow(() -> await().untilAsserted(() -> assertThat(closedLinks).hasValueGreaterThan(1)));
+  }
+
+  @Test
+  void leavesAQuietPartitionAloneUnlessItIsOutOfSync() {
+    follow(
+        () -> {
+          await().until(() -> reports.get() >= 2);
+          awaitSilence();
+
+          int before = reports.get();
+          metadata.assign(2, 2);
+          await().until(() -> reports.get() >= before + 2);
+
+          metadata.assign(2, 2, 1);
+          awaitSilence();
+        });
+  }
+
+  @Test
+  void letsGoOfTheLinkWithTheLastPartition() {
+    follow(
+        () -> {
+          await().until(() -> reports.get() > 0);
+          metadata.assign(1, 1, 2);
+          await().until(() -> closedLinks.get() == 1);
+        });
+  }
+
+  /** Lasts longer than the thread ever sleeps, and than the pause between repeated reports. */
+  private void awaitSilence() {
+    await().during(Duration.ofMillis(700)).until(() -> looks.getAndSet(0) == 0);
+  }
+
+  private void follow(Runnable scenario) {
     var settings = new ClientSettings(Map.of("bootstrap.servers", "127.0.0.1:1"));
-    var metadata = new ScriptedMetadata();
     try (var network = new Network(settings);
         var folder = DataFolder.open(path, 1)) {
-      var links = new Links(settings, List.of(new Faulty()), network.scheduler());
+      var links = new Links(settings, List.of(new EmptyLeader()), network.scheduler());
       LeaderCopier copier =
           LeaderCopier.start(
               new Node(2, "127.0.0.1", 1),
               new FeedRequest.Follower(1, 1),
-              new Peers(network, links, new ConnectionPool(network)),
+              new Peers(network, links, new EmptyLeader()),
               0);
       try (var _ =
           Partitions.start(Settings.of(Map.of()), folder, metadata.service(), copier::add)) {
         metadata.create(Map.of(), 2, 1);
-
-        await().untilAsserted(() -> assertThat(closedLinks).hasValueGreaterThan(1));
+        scenario.run();
       } finally {
         copier.stop().join();
       }
     }
   }
 
-  /** Fails as a read of a mapping does when its file has been cut short. */
-  private final class Faulty implements Connector, ReadLink {
+  /** A leader whose log is empty. */
+  private final class EmptyLeader implements Connector, ReadLink, Brokers {
+    @Override
+    @SuppressWarnings("unchecked") // An empty follower asks only where the log starts.
+    public <R> CompletableFuture<R> call(Node broker, Call<R> call) {
+      return CompletableFuture.completedFuture((R) new OffsetApis.Found(-1, 0, 0));
+    }
+
     @Override
     public Transport transport() {
       return Transport.SHM;
@@ -62,7 +112,7 @@ class LeaderCopierTest {
 
     @Override
     public CompletableFuture<ReadLink> openReadLink(Node broker) {
-      return CompletableFuture.completedFuture(new Faulty());
+      return CompletableFuture.completedFuture(new EmptyLeader());
     }
 
     @Override
@@ -72,12 +122,27 @@ class LeaderCopierTest {
 
     @Override
     public Feed open(FeedRequest request, Runnable onNews) {
-      throw new UnsupportedOperationException();
+      return (Feed)
+          Proxy.newProxyInstance(
+              getClass().getClassLoader(),
+              new Class<?>[] {Feed.class},
+              (_, method, _) ->
+                  switch (method.getName()) {
+                    case "next" -> {
+                      looks.incrementAndGet();
+                      yield false;
+                    }
+                    case "reportProgress" -> reports.incrementAndGet();
+                    default -> 0L;
+                  });
     }
 
     @Override
     public void poll() {
-      throw new InternalError("as the test asked");
+      if (faulty) {
+        // As a read of a mapping fails when its file has been cut short.
+        throw new InternalError("as the test asked");
+      }
     }
 
     @Override

@@ -106,7 +106,7 @@ public final class ScriptedMetadata {
     commit(new MetadataRecord.RemoveTopic(TOPIC_ID));
   }
 
-  void assign(int leader, Integer... isr) {
+  public void assign(int leader, Integer... isr) {
     PartitionInfo old = image.partition(TOPIC_ID, 0);
     int leaderEpoch = old.leaderEpoch() + (leader == old.leader() ? 0 : 1);
     commit(
