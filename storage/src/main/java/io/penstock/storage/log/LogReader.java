@@ -109,8 +109,8 @@ final class LogReader {
   /** Returns a reader on the first batch that ends at or after an offset of this segment. */
   static BatchReader seek(Segment segment, SegmentIndex index, long offset) throws IOException {
     Mark from = index.floorByOffset(offset);
-    Mark hint = segment.lastReadEnd();
-    if (hint.offset() <= offset && hint.position() > from.position()) {
+    Mark hint = segment.readHint(offset);
+    if (hint.position() > from.position()) {
       from = hint;
     }
     BatchReader batches = new BatchReader(segment, from, index.endPosition());
@@ -130,7 +130,7 @@ final class LogReader {
       Segment segment, long offset, long limitOffset, int maxBytes, boolean atLeastOneBatch)
       throws IOException {
     SegmentIndex index = segment.index();
-    Mark start = segment.lastReadEnd();
+    Mark start = segment.readHint(offset);
     Mark end = new Mark(index.nextOffset(), index.endPosition());
     // A consumer that keeps up takes all from where it left off, which needs no read at all.
     if (start.offset() != offset
@@ -143,7 +143,7 @@ final class LogReader {
       start = new Mark(first.baseOffset(), first.position());
       end = endOfSlice(segment, index, first, limitOffset, (long) first.position() + maxBytes);
     }
-    segment.noteReadEnd(end);
+    segment.noteRead(start, end);
     segment.retain();
     return new LogSlice(segment, start.position(), end.position() - start.position(), end.offset());
   }

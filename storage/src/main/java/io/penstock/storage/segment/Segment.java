@@ -50,6 +50,9 @@ public final class Segment {
   /** Where the latest read ended, which is where a consumer's next read begins. */
   private volatile Mark lastReadEnd = Mark.START;
 
+  /** Where it began, which is where the next reader of the same records begins. */
+  private volatile Mark lastReadStart = Mark.START;
+
   public Segment(
       SegmentName name,
       SegmentFile file,
@@ -192,11 +195,18 @@ public final class Segment {
     return index;
   }
 
-  public Mark lastReadEnd() {
-    return lastReadEnd;
+  /** The nearest batch at or before an offset that a recent read has found. */
+  public Mark readHint(long offset) {
+    Mark end = lastReadEnd;
+    Mark start = lastReadStart;
+    if (end.offset() <= offset) {
+      return end;
+    }
+    return start.offset() <= offset ? start : Mark.START;
   }
 
-  public void noteReadEnd(Mark end) {
+  public void noteRead(Mark start, Mark end) {
+    lastReadStart = start;
     lastReadEnd = end;
   }
 
