@@ -170,7 +170,7 @@ public final class Broker implements AutoCloseable {
             folder.metadataPath(),
             listeners.advertised(),
             folder.wasCleanShutdown(),
-            folder.machineRestarted());
+            !folder.keptPageCache());
     return RaftMetadataService.start(settings, local, security.quorumTls().orElse(null));
   }
 

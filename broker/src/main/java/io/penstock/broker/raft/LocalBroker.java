@@ -10,7 +10,7 @@ import java.util.Map;
  * @param metadataDir a folder of its own inside the data folder
  * @param endpoints the advertised address of each listener, by the listener's name
  * @param cleanShutdown whether the last run flushed every log
- * @param machineRestarted whether the page cache has been lost since
+ * @param machineRestarted false only if the page cache is known to have been kept since
  */
 public record LocalBroker(
     Path metadataDir,

@@ -46,6 +46,7 @@ public final class DataFolder implements AutoCloseable {
   private final boolean formatted;
   private final boolean cleanShutdown;
   private final boolean machineRestarted;
+  private final boolean keptPageCache;
   private final ExecutorService reclaimer =
       Executors.newSingleThreadExecutor(
           Thread.ofPlatform().name("penstock-reclaimer").daemon().factory());
@@ -78,6 +79,7 @@ public final class DataFolder implements AutoCloseable {
     }
     cleanShutdown = RunMarks.wasClean(path);
     machineRestarted = RunMarks.machineRestarted(path);
+    keptPageCache = RunMarks.keptPageCache(path);
     for (Path entry : Disk.list(path)) {
       if (entry.toString().endsWith(DELETED)) {
         deleteFolder(entry);
@@ -170,9 +172,9 @@ public final class DataFolder implements AutoCloseable {
     return cleanShutdown;
   }
 
-  /** Whether the machine has restarted since the logs were last written or recovered. */
-  public boolean machineRestarted() {
-    return machineRestarted;
+  /** Whether the machine is known to have run ever since the logs were written or recovered. */
+  public boolean keptPageCache() {
+    return keptPageCache;
   }
 
   public List<StoredPartition> partitions() {

@@ -21,10 +21,14 @@ final class RunMarks {
 
   /** Whether the page cache is known to have been lost since the last run began. */
   static boolean machineRestarted(Path folder) throws IOException {
-    Path saved = folder.resolve(BOOT_FILE);
-    return Files.exists(saved)
-        && Files.exists(KERNEL_BOOT_ID)
-        && !Arrays.equals(Files.readAllBytes(saved), Files.readAllBytes(KERNEL_BOOT_ID));
+    return knowsBoots(folder) && !keptPageCache(folder);
+  }
+
+  /** Whether it is known to have been kept. Without both boot ids, neither is known. */
+  static boolean keptPageCache(Path folder) throws IOException {
+    return knowsBoots(folder)
+        && Arrays.equals(
+            Files.readAllBytes(folder.resolve(BOOT_FILE)), Files.readAllBytes(KERNEL_BOOT_ID));
   }
 
   static void begin(Path folder) throws IOException {
@@ -35,7 +39,7 @@ final class RunMarks {
   /** Called once no log is left that the last restart of the machine may have torn. */
   static void noteBoot(Path folder) throws IOException {
     Path saved = folder.resolve(BOOT_FILE);
-    if (Files.exists(KERNEL_BOOT_ID) && (!Files.exists(saved) || machineRestarted(folder))) {
+    if (Files.exists(KERNEL_BOOT_ID) && !keptPageCache(folder)) {
       CheckedFile.replace(saved, Files.readAllBytes(KERNEL_BOOT_ID), true);
       Disk.forceFolder(folder);
     }
@@ -44,5 +48,9 @@ final class RunMarks {
   static void endCleanly(Path folder) throws IOException {
     Files.write(folder.resolve(CLEAN_FILE), new byte[0]);
     Disk.forceFolder(folder);
+  }
+
+  private static boolean knowsBoots(Path folder) {
+    return Files.exists(folder.resolve(BOOT_FILE)) && Files.exists(KERNEL_BOOT_ID);
   }
 }

@@ -54,6 +54,24 @@ class DataFolderTest {
   }
 
   @Test
+  void vouchesForThePageCacheOnlyByAMatchingBootId() throws IOException {
+    DataFolder.open(path, 1).close();
+    assertKeptPageCache(true);
+
+    Files.writeString(path.resolve("boot-id"), "an earlier boot");
+    assertKeptPageCache(false);
+
+    Files.delete(path.resolve("boot-id"));
+    assertKeptPageCache(false);
+  }
+
+  private void assertKeptPageCache(boolean expected) {
+    try (DataFolder folder = DataFolder.open(path, 1)) {
+      assertThat(folder.keptPageCache()).isEqualTo(expected);
+    }
+  }
+
+  @Test
   void refusesForeignAndNewerFoldersWithoutTouchingThem() throws IOException {
     Path stranger = Files.writeString(path.resolve("notes.txt"), "mine");
     assertThatThrownBy(() -> DataFolder.open(path, 1))
