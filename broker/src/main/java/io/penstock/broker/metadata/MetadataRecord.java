@@ -4,7 +4,7 @@ import java.util.Map;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AclBinding;
 
-/** One change to the {@link ClusterImage}. {@link RecordFormat} gives the bytes. */
+/** One change to the {@link ClusterImage}. Its components, in order, are its stored bytes. */
 public sealed interface MetadataRecord {
   /** Raises the {@link MetadataLevel}. */
   record Level(int level) implements MetadataRecord {}

@@ -4,11 +4,10 @@ import io.penstock.broker.controller.Command;
 import io.penstock.broker.controller.Heartbeat;
 import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterImage;
-import io.penstock.broker.metadata.FieldReader;
 import io.penstock.broker.metadata.LogEnd;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.PartitionInfo;
-import io.penstock.broker.metadata.RecordFormat;
+import io.penstock.protocol.codec.Codec;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -94,10 +93,8 @@ final class BrokerSession {
     for (int round = 1; ; round++) {
       throwIfFailed(quorum);
       try {
-        FieldReader reply = Failures.join(quorum.link.call(call, sessionNs)).read();
-        return ((MetadataRecord.PutBroker) reply.list(RecordFormat::read).getFirst())
-            .broker()
-            .epoch();
+        var reply = Failures.join(quorum.link.call(call, sessionNs)).read(MetadataFormats.RECORDS);
+        return ((MetadataRecord.PutBroker) reply.getFirst()).broker().epoch();
       } catch (DuplicateBrokerRegistrationException e) {
         // After a wipe, the last run looks alive until its session ends.
         refusedForNs += quorum.config.retryNs();
@@ -173,8 +170,8 @@ final class BrokerSession {
     var _ =
         quorum
             .link
-            .attempt(new Call.Beat(heartbeat, wantsVote), config.sessionTimeoutNs() / 2)
-            .thenApply(outcome -> outcome.read().int64())
+            .attempt(new Call.Beat(wantsVote, heartbeat), config.sessionTimeoutNs() / 2)
+            .thenApply(outcome -> outcome.read(Codec.INT64))
             .whenCompleteAsync(
                 (leaseNs, failure) -> {
                   if (failure != null) {

@@ -4,8 +4,8 @@ import io.penstock.broker.controller.Command;
 import io.penstock.broker.controller.Heartbeat;
 import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterImage;
-import io.penstock.broker.metadata.FieldWriter;
 import io.penstock.broker.metadata.QuorumStatus;
+import io.penstock.protocol.codec.Codec;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -88,7 +88,7 @@ final class CallHandler {
               .completeOnTimeout(null, config.sessionTimeoutNs(), TimeUnit.NANOSECONDS)
               .thenApply(_ -> since(version));
       case Call.Describe _ ->
-          CompletableFuture.completedFuture(Reply.Outcome.of(Reply.writeStatus(status())));
+          CompletableFuture.completedFuture(Reply.Outcome.of(MetadataFormats.STATUS, status()));
       case Call.SetVote(int brokerId, boolean vote) ->
           voterChanges.setVote(brokerId, vote).thenApply(_ -> Reply.Outcome.EMPTY);
       case Call.OpenLog open -> CompletableFuture.completedFuture(openLog(open));
@@ -112,14 +112,16 @@ final class CallHandler {
     long leaseNs = controller.heartbeat(heartbeat);
     sightings.put(heartbeat.brokerId(), new Sighting(heartbeat.imageVersion(), System.nanoTime()));
     voterChanges.onHeartbeat(heartbeat.brokerId(), beat.wantsVote());
-    return Reply.Outcome.of(new FieldWriter().int64(leaseNs));
+    return Reply.Outcome.of(Codec.INT64, leaseNs);
   }
 
   private Reply.Outcome since(long version) {
     List<Change> changes = images.changesSince(version);
     byte[] content =
-        changes == null ? SnapshotFormat.encode(images.latest()) : Change.encode(changes);
-    return Reply.Outcome.of(new FieldWriter().bool(changes == null).bytes(content));
+        changes == null
+            ? MetadataFormats.SNAPSHOT.encode(images.latest())
+            : MetadataFormats.LOG_ENTRY.encode(changes);
+    return Reply.Outcome.of(MetadataFormats.UPDATE, new Reply.Update(changes == null, content));
   }
 
   private QuorumStatus status() {

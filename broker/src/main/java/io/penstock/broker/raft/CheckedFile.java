@@ -1,6 +1,6 @@
 package io.penstock.broker.raft;
 
-import io.penstock.broker.metadata.FieldReader;
+import io.penstock.protocol.codec.Codec;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -9,14 +9,14 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
-import java.util.function.Function;
 import java.util.zip.CRC32C;
 
 /** A file that is replaced whole or not at all: its content, then the content's CRC-32C. */
 final class CheckedFile {
   private CheckedFile() {}
 
-  static void write(Path file, byte[] content) throws IOException {
+  static <T> void write(Path file, Codec<T> codec, T value) throws IOException {
+    byte[] content = codec.encode(value);
     // Ratis must not mistake a half-written snapshot for a real one, so the name shares no part.
     Path temporary = file.resolveSibling("pending.tmp");
     ByteBuffer bytes =
@@ -41,7 +41,7 @@ final class CheckedFile {
     }
   }
 
-  static <T> T read(Path file, Function<FieldReader, T> parser) throws IOException {
+  static <T> T read(Path file, Codec<T> codec) throws IOException {
     byte[] bytes = Files.readAllBytes(file);
     int length = bytes.length - Integer.BYTES;
     byte[] content = Arrays.copyOf(bytes, Math.max(length, 0));
@@ -49,7 +49,7 @@ final class CheckedFile {
       throw new IOException(file + " is damaged; " + LogDamage.WAY_OUT);
     }
     try {
-      return parser.apply(new FieldReader(content));
+      return codec.decode(content);
     } catch (IllegalArgumentException e) {
       throw new IOException(file + ": " + e.getMessage(), e);
     }

@@ -7,9 +7,7 @@ import io.penstock.broker.controller.Decision;
 import io.penstock.broker.controller.Heartbeat;
 import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterImage;
-import io.penstock.broker.metadata.FieldWriter;
 import io.penstock.broker.metadata.MetadataRecord;
-import io.penstock.broker.metadata.RecordFormat;
 import io.penstock.broker.thread.Runner;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -210,12 +208,15 @@ final class ControllerLoop implements AutoCloseable {
           bytes += size;
           stage(decision, changes);
           outcomes.add(
-              new Reply.Outcome(image.version(), decision.error(), encode(decision.reply())));
+              new Reply.Outcome(
+                  image.version(),
+                  decision.error(),
+                  MetadataFormats.RECORDS.encode(decision.reply())));
         }
       }
     }
     if (!changes.isEmpty()) {
-      node.commit(Change.encode(changes)).get();
+      node.commit(MetadataFormats.LOG_ENTRY.encode(changes)).get();
       changes.forEach(ControllerLoop::log);
     }
     for (int i = 0; i < batch.size(); i++) {
@@ -274,11 +275,7 @@ final class ControllerLoop implements AutoCloseable {
   }
 
   private static int sizeOf(List<MetadataRecord> records) {
-    return records.isEmpty() ? 0 : encode(records).length;
-  }
-
-  private static byte[] encode(List<MetadataRecord> records) {
-    return new FieldWriter().list(records, RecordFormat::write).toBytes();
+    return records.isEmpty() ? 0 : MetadataFormats.RECORDS.encode(records).length;
   }
 
   private static void log(Change change) {

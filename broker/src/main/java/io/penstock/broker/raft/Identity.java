@@ -2,8 +2,6 @@ package io.penstock.broker.raft;
 
 import io.penstock.broker.config.HostPort;
 import io.penstock.broker.controller.Command;
-import io.penstock.broker.metadata.FieldReader;
-import io.penstock.broker.metadata.FieldWriter;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -14,25 +12,17 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Who this data folder is and which cluster it belongs to, kept in a {@link CheckedFile}.
- *
- * <pre>
- * int8 version = 1 | int32 node id | uuid folder id | uuid cluster id, zero until it joins one |
- * bool has voted | int64 clean epoch | list of voters: struct(int32 id, uuid folder id, address?)
- * </pre>
- */
+/** Who this data folder is and which cluster it belongs to, kept in a {@link CheckedFile}. */
 final class Identity {
-  private static final int VERSION = 1;
-
   /**
    * The file's content.
    *
+   * @param clusterId zero until the folder joins a cluster
    * @param hasVoted whether this folder has ever been a voter
    * @param cleanEpoch the broker epoch of the last run if it has ended in order
    * @param voters as last heard: where to look for the leader, and the group's first configuration
    */
-  private record State(
+  record State(
       int nodeId,
       Uuid folderId,
       Uuid clusterId,
@@ -57,7 +47,7 @@ final class Identity {
     Path file = dir.resolve("identity");
     State state;
     if (Files.exists(file)) {
-      state = CheckedFile.read(file, Identity::read);
+      state = CheckedFile.read(file, MetadataFormats.IDENTITY);
     } else {
       state =
           new State(
@@ -67,7 +57,7 @@ final class Identity {
               false,
               Command.Register.UNCLEAN,
               List.of());
-      write(file, state);
+      CheckedFile.write(file, MetadataFormats.IDENTITY, state);
     }
     if (state.nodeId() != config.nodeId()) {
       throw new ConfigException(
@@ -135,27 +125,11 @@ final class Identity {
     State next = new State(self.id(), self.folderId(), clusterId, hasVoted, cleanEpoch, voters);
     if (!next.equals(state)) {
       try {
-        write(file, next);
+        CheckedFile.write(file, MetadataFormats.IDENTITY, next);
       } catch (IOException e) {
         throw new UncheckedIOException("Can't write " + file + ": " + e.getMessage(), e);
       }
       state = next;
     }
-  }
-
-  private static State read(FieldReader in) {
-    in.version(VERSION, "The identity");
-    return new State(in.int32(), in.uuid(), in.uuid(), in.bool(), in.int64(), in.list(Voter::read));
-  }
-
-  private static void write(Path file, State state) throws IOException {
-    FieldWriter out =
-        new FieldWriter()
-            .int8(VERSION)
-            .int32(state.nodeId())
-            .uuid(state.folderId())
-            .uuid(state.clusterId());
-    out.bool(state.hasVoted()).int64(state.cleanEpoch()).list(state.voters(), Voter::write);
-    CheckedFile.write(file, out.toBytes());
   }
 }

@@ -1,7 +1,6 @@
 package io.penstock.broker.raft;
 
 import io.penstock.broker.metadata.ClusterImage;
-import io.penstock.broker.metadata.FieldReader;
 import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -51,16 +50,17 @@ final class ImageFetcher {
     ClusterImage base = images.latest();
     var _ =
         link.attempt(new Call.Fetch(base.version()), 3 * config.sessionTimeoutNs())
-            .thenAccept(outcome -> apply(base, outcome.read()))
+            .thenAccept(outcome -> apply(base, outcome))
             .whenComplete((_, failure) -> fetchAfter(failure == null ? 0 : config.retryNs()));
   }
 
-  private void apply(ClusterImage base, FieldReader body) {
+  private void apply(ClusterImage base, Reply.Outcome outcome) {
     try {
-      if (body.bool()) {
-        images.offer(SnapshotFormat.read(new FieldReader(body.bytes())), List.of());
+      Reply.Update update = outcome.read(MetadataFormats.UPDATE);
+      if (update.isSnapshot()) {
+        images.offer(MetadataFormats.SNAPSHOT.decode(update.content()), List.of());
       } else {
-        List<Change> changes = Change.decode(body.bytes());
+        List<Change> changes = MetadataFormats.LOG_ENTRY.decode(update.content());
         images.offer(Change.apply(base, changes), changes);
       }
     } catch (IllegalArgumentException unreadable) {

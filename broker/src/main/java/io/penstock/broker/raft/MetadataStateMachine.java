@@ -76,7 +76,8 @@ final class MetadataStateMachine extends BaseStateMachine {
     }
     try {
       List<Change> changes =
-          Change.decode(entry.getStateMachineLogEntry().getLogData().toByteArray());
+          MetadataFormats.LOG_ENTRY.decode(
+              entry.getStateMachineLogEntry().getLogData().toByteArray());
       image = Change.apply(image, changes);
       images.offer(image, changes);
     } catch (IllegalStateException stale) {
@@ -103,7 +104,7 @@ final class MetadataStateMachine extends BaseStateMachine {
       return -1;
     }
     File file = storage.getSnapshotFile(applied.getTerm(), applied.getIndex());
-    CheckedFile.write(file.toPath(), SnapshotFormat.encode(image));
+    CheckedFile.write(file.toPath(), MetadataFormats.SNAPSHOT, image);
     FileInfo info = new FileInfo(file.toPath(), MD5FileUtil.computeAndSaveMd5ForFile(file));
     storage.updateLatestSnapshot(new SingleFileSnapshotInfo(info, applied));
     return applied.getIndex();
@@ -124,7 +125,7 @@ final class MetadataStateMachine extends BaseStateMachine {
   private void loadSnapshot() throws IOException {
     SingleFileSnapshotInfo snapshot = storage.loadLatestSnapshot();
     if (snapshot != null) {
-      image = CheckedFile.read(snapshot.getFile().getPath(), SnapshotFormat::read);
+      image = CheckedFile.read(snapshot.getFile().getPath(), MetadataFormats.SNAPSHOT);
       setLastAppliedTermIndex(snapshot.getTermIndex());
       images.offer(image, List.of());
     }

@@ -5,7 +5,6 @@ import io.penstock.broker.config.Settings;
 import io.penstock.broker.controller.Command;
 import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterImage;
-import io.penstock.broker.metadata.FieldReader;
 import io.penstock.broker.metadata.IsrChange;
 import io.penstock.broker.metadata.LogEnd;
 import io.penstock.broker.metadata.MetadataLevel;
@@ -15,7 +14,6 @@ import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.ProducerIdBlock;
 import io.penstock.broker.metadata.QuorumStatus;
 import io.penstock.broker.metadata.RecordDeletion;
-import io.penstock.broker.metadata.RecordFormat;
 import io.penstock.broker.metadata.ScramCredential;
 import io.penstock.broker.metadata.TopicDefaults;
 import io.penstock.broker.metadata.TopicInfo;
@@ -354,7 +352,7 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
 
   @Override
   public CompletableFuture<QuorumStatus> describeQuorum() {
-    return call(new Call.Describe()).thenApply(Reply::readStatus);
+    return call(new Call.Describe()).thenApply(outcome -> outcome.read(MetadataFormats.STATUS));
   }
 
   @Override
@@ -385,10 +383,10 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
   private <T> CompletableFuture<T> query(
       Command command, Function<List<MetadataRecord>, T> result) {
     return call(new Call.Submit(command))
-        .thenApply(body -> result.apply(body.list(RecordFormat::read)));
+        .thenApply(outcome -> result.apply(outcome.read(MetadataFormats.RECORDS)));
   }
 
-  private CompletableFuture<FieldReader> call(Call call) {
+  private CompletableFuture<Reply.Outcome> call(Call call) {
     return quorum
         .link
         .call(call, CALL_TIMEOUT_NS)
@@ -401,7 +399,7 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
                             throw new TimeoutException(
                                 "The change was decided, but this broker's metadata has not caught up");
                           }
-                          return outcome.read();
+                          return outcome.orThrow();
                         }));
   }
 

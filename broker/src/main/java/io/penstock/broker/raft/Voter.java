@@ -1,8 +1,6 @@
 package io.penstock.broker.raft;
 
 import io.penstock.broker.config.HostPort;
-import io.penstock.broker.metadata.FieldReader;
-import io.penstock.broker.metadata.FieldWriter;
 import org.apache.kafka.common.Uuid;
 import org.apache.ratis.protocol.RaftPeer;
 import org.apache.ratis.protocol.RaftPeerId;
@@ -27,15 +25,6 @@ record Voter(int id, Uuid folderId, @Nullable HostPort address) {
   static int idOf(RaftPeerId peerId) {
     String name = peerId.toString();
     return Integer.parseInt(name.substring(0, name.indexOf('@')));
-  }
-
-  static Voter read(FieldReader reader) {
-    FieldReader in = reader.struct();
-    return new Voter(in.int32(), in.uuid(), in.optionalAddress());
-  }
-
-  static void write(FieldWriter out, Voter voter) {
-    out.struct(s -> s.int32(voter.id).uuid(voter.folderId).optionalAddress(voter.address));
   }
 
   /** Whether this is the same broker on the same folder, wherever it listens. */

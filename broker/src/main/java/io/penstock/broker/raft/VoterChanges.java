@@ -129,7 +129,7 @@ final class VoterChanges implements AutoCloseable {
             link.send(
                 voter, new Call.OpenLog(broker.folderId(), voters), 3 * config.sessionTimeoutNs()))
         .outcome()
-        .read();
+        .orThrow();
     voters.add(voter);
     node.setVoters(voters);
     LOG.info("Broker {} is now a voter", brokerId);

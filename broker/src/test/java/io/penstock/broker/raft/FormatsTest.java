@@ -1,11 +1,12 @@
 package io.penstock.broker.raft;
 
+import static io.penstock.broker.raft.MetadataFormats.LOG_ENTRY;
+import static io.penstock.broker.raft.MetadataFormats.SNAPSHOT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.broker.controller.Command;
 import io.penstock.broker.metadata.ClusterImage;
-import io.penstock.broker.metadata.FieldReader;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.PartitionInfo;
 import java.util.Arrays;
@@ -26,7 +27,7 @@ class FormatsTest {
   @Property(seed = "1", tries = 100)
   void everyRecordSurvivesALogEntry(@ForAll long seed) {
     List<Change> changes = List.of(new Change(seed, new Samples(seed).records()));
-    assertThat(Change.decode(Change.encode(changes))).isEqualTo(changes);
+    assertThat(LOG_ENTRY.decode(LOG_ENTRY.encode(changes))).isEqualTo(changes);
   }
 
   @Property(seed = "2", tries = 100)
@@ -80,7 +81,7 @@ class FormatsTest {
                 new MetadataRecord.PutAcl(samples.acl()),
                     new MetadataRecord.PutCredential(samples.credential())));
 
-    ClusterImage read = SnapshotFormat.read(new FieldReader(SnapshotFormat.encode(image)));
+    ClusterImage read = SNAPSHOT.decode(SNAPSHOT.encode(image));
 
     assertThat(read.version()).isEqualTo(41);
     assertThat(read.toRecords()).hasSize(6).isEqualTo(image.toRecords());
@@ -90,11 +91,11 @@ class FormatsTest {
   void readsStoredBytesWithFieldsAddedLaterButRefusesNewTypesAndVersions() {
     String change = " 00000001 00000017 0000000000000005 00000001 ";
     String record = " 00000006 00000009 ffff";
-    assertThat(Change.decode(hex("01" + change + "02" + record)))
+    assertThat(LOG_ENTRY.decode(hex("01" + change + "02" + record)))
         .containsExactly(new Change(5, List.of(new MetadataRecord.RemoveBroker(9))));
-    assertThatThrownBy(() -> Change.decode(hex("01" + change + "63" + record)))
+    assertThatThrownBy(() -> LOG_ENTRY.decode(hex("01" + change + "63" + record)))
         .hasMessageContaining("newer Penstock");
-    assertThatThrownBy(() -> Change.decode(hex("02" + change + "02" + record)))
+    assertThatThrownBy(() -> LOG_ENTRY.decode(hex("02" + change + "02" + record)))
         .hasMessageContaining("version 2");
   }
 

@@ -122,7 +122,7 @@ final class Samples {
         new ArrayList<>(
             List.of(
                 new Call.Hello(),
-                new Call.Beat(heartbeat, flag()),
+                new Call.Beat(flag(), heartbeat),
                 new Call.Fetch(random.nextLong()),
                 new Call.Describe(),
                 new Call.Invite(number(), uuid(), List.of(new Voter(number(), uuid(), address()))),
