@@ -56,7 +56,7 @@ final class BrokerSession {
   /** Registers, waiting for a metadata leader as long as it takes, and starts the heartbeats. */
   static BrokerSession register(Quorum quorum, BrokerInfo request) {
     long epoch = awaitEpoch(quorum, request);
-    Failures.join(CompletableFuture.anyOf(quorum.images.reach(epoch), quorum.failure));
+    CallFailures.join(CompletableFuture.anyOf(quorum.images.reach(epoch), quorum.failure));
     throwIfFailed(quorum);
     BrokerSession session = new BrokerSession(quorum, request.withEpoch(epoch));
     quorum.onNewLeader(session::beat);
@@ -87,13 +87,14 @@ final class BrokerSession {
   }
 
   private static long awaitEpoch(Quorum quorum, BrokerInfo request) {
-    Call call = new Call.Submit(new Command.Register(request));
+    PeerCall call = new PeerCall.Submit(new Command.Register(request));
     long sessionNs = quorum.config.sessionTimeoutNs();
     long refusedForNs = 0;
     for (int round = 1; ; round++) {
       throwIfFailed(quorum);
       try {
-        var reply = Failures.join(quorum.link.call(call, sessionNs)).read(MetadataFormats.RECORDS);
+        var reply =
+            CallFailures.join(quorum.link.call(call, sessionNs)).read(MetadataFormats.RECORDS);
         return ((MetadataRecord.PutBroker) reply.getFirst()).broker().epoch();
       } catch (DuplicateBrokerRegistrationException e) {
         // After a wipe, the last run looks alive until its session ends.
@@ -101,7 +102,7 @@ final class BrokerSession {
         if (refusedForNs > 2 * sessionNs) {
           throw e;
         }
-        Failures.pause(quorum.config.retryNs());
+        CallFailures.pause(quorum.config.retryNs());
       } catch (TimeoutException e) {
         quorum.discovery.refuseIfForeign();
         if (round % 4 == 1) {
@@ -170,7 +171,7 @@ final class BrokerSession {
     var _ =
         quorum
             .link
-            .attempt(new Call.Beat(wantsVote, heartbeat), config.sessionTimeoutNs() / 2)
+            .attempt(new PeerCall.Beat(wantsVote, heartbeat), config.sessionTimeoutNs() / 2)
             .thenApply(outcome -> outcome.read(Codec.INT64))
             .whenCompleteAsync(
                 (leaseNs, failure) -> {

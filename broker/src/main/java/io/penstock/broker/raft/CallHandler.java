@@ -19,7 +19,7 @@ import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.InconsistentClusterIdException;
 import org.apache.kafka.common.errors.InvalidRequestException;
 
-/** Answers {@link Call}s, from other brokers and from this one. */
+/** Answers {@link PeerCall}s, from other brokers and from this one. */
 final class CallHandler {
   private record Sighting(long imageVersion, long atNs) {}
 
@@ -50,56 +50,58 @@ final class CallHandler {
   }
 
   /** Never fails: an error goes into the reply. */
-  CompletableFuture<Reply> handle(byte[] request) {
+  CompletableFuture<PeerReply> handle(byte[] request) {
     try {
-      return handle(Call.decode(identity.clusterId(), request));
+      return handle(PeerCall.decode(identity.clusterId(), request));
     } catch (IllegalArgumentException e) {
       return CompletableFuture.completedFuture(
-          reply(Reply.Outcome.failure(new InvalidRequestException(e.getMessage(), e))));
+          reply(PeerReply.Outcome.failure(new InvalidRequestException(e.getMessage(), e))));
     } catch (ApiException e) {
       if (e instanceof InconsistentClusterIdException) {
         discovery.onCalledByCluster();
       }
-      return CompletableFuture.completedFuture(reply(Reply.Outcome.failure(e)));
+      return CompletableFuture.completedFuture(reply(PeerReply.Outcome.failure(e)));
     }
   }
 
   /** Never fails: an error goes into the reply. */
-  CompletableFuture<Reply> handle(Call call) {
+  CompletableFuture<PeerReply> handle(PeerCall call) {
     return CompletableFuture.completedFuture(call)
         .thenCompose(this::dispatch)
-        .exceptionally(Reply.Outcome::failure)
+        .exceptionally(PeerReply.Outcome::failure)
         .thenApply(this::reply);
   }
 
-  private CompletableFuture<Reply.Outcome> dispatch(Call call) {
+  private CompletableFuture<PeerReply.Outcome> dispatch(PeerCall call) {
     boolean forAnyBroker =
-        call instanceof Call.Hello || call instanceof Call.OpenLog || call instanceof Call.Invite;
+        call instanceof PeerCall.Hello
+            || call instanceof PeerCall.OpenLog
+            || call instanceof PeerCall.Invite;
     if (!forAnyBroker && node.leaderTerm() < 0) {
-      throw Failures.notLeader();
+      throw CallFailures.notLeader();
     }
     return switch (call) {
-      case Call.Hello _ -> CompletableFuture.completedFuture(Reply.Outcome.EMPTY);
-      case Call.Submit(Command command) -> submit(command);
-      case Call.Beat beat -> CompletableFuture.completedFuture(heartbeat(beat));
-      case Call.Fetch(long version) ->
+      case PeerCall.Hello _ -> CompletableFuture.completedFuture(PeerReply.Outcome.EMPTY);
+      case PeerCall.Submit(Command command) -> submit(command);
+      case PeerCall.Beat beat -> CompletableFuture.completedFuture(heartbeat(beat));
+      case PeerCall.Fetch(long version) ->
           images
               .reach(version + 1)
               .completeOnTimeout(null, config.sessionTimeoutNs(), TimeUnit.NANOSECONDS)
               .thenApply(_ -> since(version));
-      case Call.Describe _ ->
-          CompletableFuture.completedFuture(Reply.Outcome.of(MetadataFormats.STATUS, status()));
-      case Call.SetVote(int brokerId, boolean vote) ->
-          voterChanges.setVote(brokerId, vote).thenApply(_ -> Reply.Outcome.EMPTY);
-      case Call.OpenLog open -> CompletableFuture.completedFuture(openLog(open));
-      case Call.Invite invite -> {
+      case PeerCall.Describe _ ->
+          CompletableFuture.completedFuture(PeerReply.Outcome.of(MetadataFormats.STATUS, status()));
+      case PeerCall.SetVote(int brokerId, boolean vote) ->
+          voterChanges.setVote(brokerId, vote).thenApply(_ -> PeerReply.Outcome.EMPTY);
+      case PeerCall.OpenLog open -> CompletableFuture.completedFuture(openLog(open));
+      case PeerCall.Invite invite -> {
         discovery.onInvite(invite);
-        yield CompletableFuture.completedFuture(Reply.Outcome.EMPTY);
+        yield CompletableFuture.completedFuture(PeerReply.Outcome.EMPTY);
       }
     };
   }
 
-  private CompletableFuture<Reply.Outcome> submit(Command command) {
+  private CompletableFuture<PeerReply.Outcome> submit(Command command) {
     if (command instanceof Command.Unregister(int id)
         && node.voters().stream().anyMatch(voter -> voter.id() == id)) {
       throw new InvalidRequestException("Broker " + id + " is a voter; remove its vote first");
@@ -107,21 +109,22 @@ final class CallHandler {
     return controller.submit(command);
   }
 
-  private Reply.Outcome heartbeat(Call.Beat beat) {
+  private PeerReply.Outcome heartbeat(PeerCall.Beat beat) {
     Heartbeat heartbeat = beat.heartbeat();
     long leaseNs = controller.heartbeat(heartbeat);
     sightings.put(heartbeat.brokerId(), new Sighting(heartbeat.imageVersion(), System.nanoTime()));
     voterChanges.onHeartbeat(heartbeat.brokerId(), beat.wantsVote());
-    return Reply.Outcome.of(Codec.INT64, leaseNs);
+    return PeerReply.Outcome.of(Codec.INT64, leaseNs);
   }
 
-  private Reply.Outcome since(long version) {
+  private PeerReply.Outcome since(long version) {
     List<Change> changes = images.changesSince(version);
     byte[] content =
         changes == null
             ? MetadataFormats.SNAPSHOT.encode(images.latest())
             : MetadataFormats.LOG_ENTRY.encode(changes);
-    return Reply.Outcome.of(MetadataFormats.UPDATE, new Reply.Update(changes == null, content));
+    return PeerReply.Outcome.of(
+        MetadataFormats.UPDATE, new PeerReply.Update(changes == null, content));
   }
 
   private QuorumStatus status() {
@@ -149,25 +152,25 @@ final class CallHandler {
     return new QuorumStatus(voters.leaderId(), voters.term(), voters.commitIndex(), members);
   }
 
-  private Reply.Outcome openLog(Call.OpenLog call) {
+  private PeerReply.Outcome openLog(PeerCall.OpenLog call) {
     if (!call.folderId().equals(identity.self().folderId())) {
       throw new InvalidRequestException("Another data folder is now at " + config.address());
     }
     try {
       identity.setVoters(call.voters());
       node.openLog();
-      return Reply.Outcome.EMPTY;
+      return PeerReply.Outcome.EMPTY;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  private Reply reply(Reply.Outcome outcome) {
+  private PeerReply reply(PeerReply.Outcome outcome) {
     // The cluster id first: once it is set, so are the voters that it was founded with.
     Uuid clusterId = identity.clusterId();
     Voter leader = node.leader();
     List<Voter> voters = leader == null ? identity.voters() : node.voters();
-    return new Reply(
+    return new PeerReply(
         identity.self(), clusterId, leader == null ? -1 : leader.id(), voters, outcome);
   }
 }

@@ -42,7 +42,7 @@ final class ControllerLoop implements AutoCloseable {
   private static final int MAX_DECISION_BYTES = RatisProperties.MAX_ENTRY_BYTES - (256 << 10);
   private static final int FULL_BATCH_BYTES = 128 << 10;
 
-  private record Pending(Command command, CompletableFuture<Reply.Outcome> outcome) {}
+  private record Pending(Command command, CompletableFuture<PeerReply.Outcome> outcome) {}
 
   private final QuorumConfig config;
   private final RatisNode node;
@@ -84,7 +84,7 @@ final class ControllerLoop implements AutoCloseable {
     wakeUps.release();
   }
 
-  CompletableFuture<Reply.Outcome> submit(Command command) {
+  CompletableFuture<PeerReply.Outcome> submit(Command command) {
     Pending pending = new Pending(command, new CompletableFuture<>());
     if (!queue.offer(pending)) {
       throw new ThrottlingQuotaExceededException(
@@ -105,7 +105,7 @@ final class ControllerLoop implements AutoCloseable {
     long currentTerm = node.leaderTerm();
     synchronized (this) {
       if (controller == null || term != currentTerm) {
-        throw Failures.notLeader();
+        throw CallFailures.notLeader();
       }
       boolean granted = controller.heartbeat(heartbeat, System.nanoTime());
       if (controller.hasNews()) {
@@ -141,7 +141,7 @@ final class ControllerLoop implements AutoCloseable {
       running = false;
       resign();
     } catch (IOException | ExecutionException e) {
-      LOG.info("Could not commit a metadata change: {}", Failures.unwrap(e).toString());
+      LOG.info("Could not commit a metadata change: {}", CallFailures.unwrap(e).toString());
       resign();
       waitNs = config.retryNs();
     }
@@ -184,7 +184,7 @@ final class ControllerLoop implements AutoCloseable {
   private boolean step(Controller current)
       throws IOException, ExecutionException, InterruptedException {
     List<Change> changes = new ArrayList<>();
-    List<Reply.Outcome> outcomes = new ArrayList<>();
+    List<PeerReply.Outcome> outcomes = new ArrayList<>();
     int bytes = tick(current, changes);
     while (bytes < FULL_BATCH_BYTES && batch.size() < MAX_BATCH_COMMANDS) {
       Pending pending = queue.poll();
@@ -197,7 +197,7 @@ final class ControllerLoop implements AutoCloseable {
         int size = sizeOf(decision.records());
         if (size > MAX_DECISION_BYTES) {
           outcomes.add(
-              Reply.Outcome.failure(
+              PeerReply.Outcome.failure(
                   new PolicyViolationException(
                       "The change takes "
                           + size
@@ -208,7 +208,7 @@ final class ControllerLoop implements AutoCloseable {
           bytes += size;
           stage(decision, changes);
           outcomes.add(
-              new Reply.Outcome(
+              new PeerReply.Outcome(
                   image.version(),
                   decision.error(),
                   MetadataFormats.RECORDS.encode(decision.reply())));
@@ -265,12 +265,12 @@ final class ControllerLoop implements AutoCloseable {
     synchronized (this) {
       controller = null;
     }
-    batch.forEach(pending -> pending.outcome().completeExceptionally(Failures.notLeader()));
+    batch.forEach(pending -> pending.outcome().completeExceptionally(CallFailures.notLeader()));
   }
 
   private void refuseQueued() {
     for (Pending pending = queue.poll(); pending != null; pending = queue.poll()) {
-      pending.outcome().completeExceptionally(Failures.notLeader());
+      pending.outcome().completeExceptionally(CallFailures.notLeader());
     }
   }
 

@@ -30,7 +30,7 @@ final class Discovery {
   private final QuorumConfig config;
   private final Identity identity;
   private final LeaderLink link;
-  private volatile Call.@Nullable Invite invitation;
+  private volatile PeerCall.@Nullable Invite invitation;
   private volatile boolean calledByCluster;
 
   Discovery(QuorumConfig config, Identity identity, LeaderLink link) {
@@ -60,7 +60,7 @@ final class Discovery {
             config.seeds());
         reportNs += REPORT_INTERVAL_NS;
       }
-      Failures.pause(config.retryNs());
+      CallFailures.pause(config.retryNs());
     }
   }
 
@@ -74,13 +74,13 @@ final class Discovery {
         var _ =
             link.send(
                 new Voter(broker.id(), broker.folderId(), broker.quorumAddress()),
-                new Call.Invite(broker.id(), identity.clusterId(), voters),
+                new PeerCall.Invite(broker.id(), identity.clusterId(), voters),
                 config.sessionTimeoutNs());
       }
     }
   }
 
-  void onInvite(Call.Invite invite) {
+  void onInvite(PeerCall.Invite invite) {
     if (invite.brokerId() == config.nodeId()) {
       invitation = invite;
     }
@@ -96,8 +96,8 @@ final class Discovery {
     refuseIfForeign(greetVoters());
   }
 
-  private void refuseIfForeign(List<Reply> replies) {
-    List<Reply> others =
+  private void refuseIfForeign(List<PeerReply> replies) {
+    List<PeerReply> others =
         replies.stream()
             .filter(reply -> hasCluster(reply) && !reply.clusterId().equals(identity.clusterId()))
             .toList();
@@ -114,7 +114,7 @@ final class Discovery {
   }
 
   /** A lone voter elects itself, so it must first see that its settings name no other cluster. */
-  private boolean mayLeadAlone(List<Reply> replies) {
+  private boolean mayLeadAlone(List<PeerReply> replies) {
     refuseIfForeign(replies);
     long agreeing =
         replies.stream()
@@ -123,15 +123,15 @@ final class Discovery {
     return config.standsAlone() || agreeing > config.seeds().size() / 2;
   }
 
-  private boolean joinOrFound(List<Reply> replies, long waitedNs) {
+  private boolean joinOrFound(List<PeerReply> replies, long waitedNs) {
     if (config.standsAlone()) {
       identity.join(Uuid.randomUuid(), List.of(identity.self()));
       return true;
     }
-    List<Reply> members = replies.stream().filter(Discovery::hasCluster).toList();
-    Call.Invite invite = invitation;
+    List<PeerReply> members = replies.stream().filter(Discovery::hasCluster).toList();
+    PeerCall.Invite invite = invitation;
     if (!members.isEmpty()) {
-      Reply member = members.getFirst();
+      PeerReply member = members.getFirst();
       boolean undisputed =
           members.stream().allMatch(reply -> reply.clusterId().equals(member.clusterId()));
       // One lone broker's word is not enough: its folder may be the one that is out of place.
@@ -152,7 +152,7 @@ final class Discovery {
         && Collections.min(config.seeds().keySet()) == config.nodeId()
         && mayFound(waitedNs)) {
       // One founder, so one cluster id. The others see it here and join.
-      identity.join(Uuid.randomUuid(), replies.stream().map(Reply::sender).toList());
+      identity.join(Uuid.randomUuid(), replies.stream().map(PeerReply::sender).toList());
     }
     return identity.hasCluster();
   }
@@ -176,8 +176,8 @@ final class Discovery {
   }
 
   /** The answers of the configured voters that are running, this broker included. */
-  private List<Reply> greetVoters() {
-    Map<Integer, CompletableFuture<Reply>> greetings = new TreeMap<>();
+  private List<PeerReply> greetVoters() {
+    Map<Integer, CompletableFuture<PeerReply>> greetings = new TreeMap<>();
     config
         .seeds()
         .forEach(
@@ -186,12 +186,12 @@ final class Discovery {
                     id,
                     link.send(
                         new Voter(id, Uuid.ZERO_UUID, address),
-                        new Call.Hello(),
+                        new PeerCall.Hello(),
                         config.sessionTimeoutNs())));
-    List<Reply> replies = new ArrayList<>();
+    List<PeerReply> replies = new ArrayList<>();
     greetings.forEach(
         (id, greeting) ->
-            Failures.join(greeting.thenApply(Optional::of).exceptionally(_ -> Optional.empty()))
+            CallFailures.join(greeting.thenApply(Optional::of).exceptionally(_ -> Optional.empty()))
                 .ifPresent(
                     reply -> {
                       if (reply.sender().id() != id) {
@@ -209,7 +209,7 @@ final class Discovery {
     return replies;
   }
 
-  private static boolean hasCluster(Reply reply) {
+  private static boolean hasCluster(PeerReply reply) {
     return !reply.clusterId().equals(Uuid.ZERO_UUID);
   }
 }

@@ -12,7 +12,7 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
-/** Who this data folder is and which cluster it belongs to, kept in a {@link CheckedFile}. */
+/** Who this data folder is and which cluster it belongs to, kept in a {@link MetadataFile}. */
 final class Identity {
   /**
    * The file's content.
@@ -47,7 +47,7 @@ final class Identity {
     Path file = dir.resolve("identity");
     State state;
     if (Files.exists(file)) {
-      state = CheckedFile.read(file, MetadataFormats.IDENTITY);
+      state = MetadataFile.read(file, MetadataFormats.IDENTITY);
     } else {
       state =
           new State(
@@ -57,7 +57,7 @@ final class Identity {
               false,
               Command.Register.UNCLEAN,
               List.of());
-      CheckedFile.write(file, MetadataFormats.IDENTITY, state);
+      MetadataFile.write(file, MetadataFormats.IDENTITY, state);
     }
     if (state.nodeId() != config.nodeId()) {
       throw new ConfigException(
@@ -125,7 +125,7 @@ final class Identity {
     State next = new State(self.id(), self.folderId(), clusterId, hasVoted, cleanEpoch, voters);
     if (!next.equals(state)) {
       try {
-        CheckedFile.write(file, MetadataFormats.IDENTITY, next);
+        MetadataFile.write(file, MetadataFormats.IDENTITY, next);
       } catch (IOException e) {
         throw new UncheckedIOException("Can't write " + file + ": " + e.getMessage(), e);
       }

@@ -49,14 +49,14 @@ final class ImageFetcher {
     }
     ClusterImage base = images.latest();
     var _ =
-        link.attempt(new Call.Fetch(base.version()), 3 * config.sessionTimeoutNs())
+        link.attempt(new PeerCall.Fetch(base.version()), 3 * config.sessionTimeoutNs())
             .thenAccept(outcome -> apply(base, outcome))
             .whenComplete((_, failure) -> fetchAfter(failure == null ? 0 : config.retryNs()));
   }
 
-  private void apply(ClusterImage base, Reply.Outcome outcome) {
+  private void apply(ClusterImage base, PeerReply.Outcome outcome) {
     try {
-      Reply.Update update = outcome.read(MetadataFormats.UPDATE);
+      PeerReply.Update update = outcome.read(MetadataFormats.UPDATE);
       if (update.isSnapshot()) {
         images.offer(MetadataFormats.SNAPSHOT.decode(update.content()), List.of());
       } else {

@@ -106,7 +106,7 @@ final class Images implements AutoCloseable {
     if (deliveredVersion >= version) {
       reached.complete(null);
     } else if (thread.isShutdown()) {
-      reached.completeExceptionally(Failures.stopping());
+      reached.completeExceptionally(CallFailures.stopping());
     }
     return reached;
   }
@@ -141,6 +141,6 @@ final class Images implements AutoCloseable {
       thread.shutdown();
     }
     thread.close();
-    waiters.forEach(waiter -> waiter.reached().completeExceptionally(Failures.stopping()));
+    waiters.forEach(waiter -> waiter.reached().completeExceptionally(CallFailures.stopping()));
   }
 }

@@ -24,14 +24,14 @@ import org.slf4j.LoggerFactory;
 final class LeaderLink implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LeaderLink.class);
 
-  private record Attempt(Voter target, CompletableFuture<Reply> reply) {}
+  private record Attempt(Voter target, CompletableFuture<PeerReply> reply) {}
 
   private final QuorumConfig config;
   private final Identity identity;
   private final RatisNode node;
   private final @Nullable PeerPort port;
   private final Lifelines lifelines;
-  private final Function<Call, CompletableFuture<Reply>> local;
+  private final Function<PeerCall, CompletableFuture<PeerReply>> local;
   private final ScheduledExecutorService scheduler;
   private final Set<Attempt> inFlight = ConcurrentHashMap.newKeySet();
   private final AtomicInteger nextGuess = new AtomicInteger();
@@ -46,7 +46,7 @@ final class LeaderLink implements AutoCloseable {
       RatisNode node,
       @Nullable PeerPort port,
       Lifelines lifelines,
-      Function<Call, CompletableFuture<Reply>> local,
+      Function<PeerCall, CompletableFuture<PeerReply>> local,
       ScheduledExecutorService scheduler) {
     this.config = config;
     this.identity = identity;
@@ -67,22 +67,22 @@ final class LeaderLink implements AutoCloseable {
     leaderId = nodeId;
     for (Attempt attempt : inFlight) {
       if (attempt.target().id() != nodeId) {
-        attempt.reply().completeExceptionally(Failures.notLeader());
+        attempt.reply().completeExceptionally(CallFailures.notLeader());
       }
     }
   }
 
   /** Sends a call to one broker. */
-  CompletableFuture<Reply> send(Voter target, Call call, long timeoutNs) {
+  CompletableFuture<PeerReply> send(Voter target, PeerCall call, long timeoutNs) {
     HostPort address = target.address();
     if (port == null || address == null || address.equals(config.address())) {
       return local.apply(call).orTimeout(timeoutNs, TimeUnit.NANOSECONDS);
     }
-    return port.call(address, Call.encode(identity.clusterId(), call), timeoutNs);
+    return port.call(address, PeerCall.encode(identity.clusterId(), call), timeoutNs);
   }
 
   /** Tries the likeliest leader once. Fails unless that broker does lead. */
-  CompletableFuture<Reply.Outcome> attempt(Call call, long timeoutNs) {
+  CompletableFuture<PeerReply.Outcome> attempt(PeerCall call, long timeoutNs) {
     Voter target = target();
     Attempt attempt = new Attempt(target, new CompletableFuture<>());
     inFlight.add(attempt);
@@ -100,8 +100,8 @@ final class LeaderLink implements AutoCloseable {
   }
 
   /** Tries until a leader answers, or fails with {@link TimeoutException}. */
-  CompletableFuture<Reply.Outcome> call(Call call, long timeoutNs) {
-    CompletableFuture<Reply.Outcome> result = new CompletableFuture<>();
+  CompletableFuture<PeerReply.Outcome> call(PeerCall call, long timeoutNs) {
+    CompletableFuture<PeerReply.Outcome> result = new CompletableFuture<>();
     retry(call, System.nanoTime() + timeoutNs, config.retryNs() / 8, result);
     return result;
   }
@@ -109,13 +109,13 @@ final class LeaderLink implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
-    inFlight.forEach(attempt -> attempt.reply().completeExceptionally(Failures.stopping()));
+    inFlight.forEach(attempt -> attempt.reply().completeExceptionally(CallFailures.stopping()));
   }
 
   private void retry(
-      Call call, long deadlineNs, long backoffNs, CompletableFuture<Reply.Outcome> result) {
+      PeerCall call, long deadlineNs, long backoffNs, CompletableFuture<PeerReply.Outcome> result) {
     if (closed) {
-      result.completeExceptionally(Failures.stopping());
+      result.completeExceptionally(CallFailures.stopping());
       return;
     }
     var _ =
@@ -128,7 +128,7 @@ final class LeaderLink implements AutoCloseable {
                     result.completeExceptionally(
                         new TimeoutException(
                             "No metadata leader answered; check that a majority of the voters is running",
-                            Failures.unwrap(failure)));
+                            CallFailures.unwrap(failure)));
                   } else {
                     // Not on the scheduler, which drops its tasks at shutdown: this future must
                     // complete.
@@ -145,10 +145,10 @@ final class LeaderLink implements AutoCloseable {
                 });
   }
 
-  private Reply.Outcome accept(Reply reply) {
+  private PeerReply.Outcome accept(PeerReply reply) {
     if (!reply.clusterId().equals(identity.clusterId())) {
       guess = null;
-      throw Failures.notLeader();
+      throw CallFailures.notLeader();
     }
     if (reply.outcome().error() instanceof NotControllerException refusal) {
       guess =

@@ -58,11 +58,12 @@ final class MetadataFormats {
   static final Codec<Identity.State> IDENTITY =
       SCHEMA.of(Identity.State.class).versioned(1, "The identity");
 
-  static final Codec<Call> CALL = SCHEMA.of(Call.class);
-  static final Codec<Call.Head> CALL_HEAD =
-      SCHEMA.of(Call.Head.class).versioned(1, "A call between brokers");
-  static final Codec<Reply> REPLY = SCHEMA.of(Reply.class).versioned(1, "A reply between brokers");
-  static final Codec<Reply.Update> UPDATE = SCHEMA.of(Reply.Update.class);
+  static final Codec<PeerCall> CALL = SCHEMA.of(PeerCall.class);
+  static final Codec<PeerCall.Head> CALL_HEAD =
+      SCHEMA.of(PeerCall.Head.class).versioned(1, "A call between brokers");
+  static final Codec<PeerReply> REPLY =
+      SCHEMA.of(PeerReply.class).versioned(1, "A reply between brokers");
+  static final Codec<PeerReply.Update> UPDATE = SCHEMA.of(PeerReply.Update.class);
   static final Codec<QuorumStatus> STATUS = SCHEMA.of(QuorumStatus.class);
 
   private MetadataFormats() {}
@@ -169,22 +170,22 @@ final class MetadataFormats {
         .struct(Voter.class)
         .component(QuorumStatus.Member.class, "address", optional(ADDRESS))
         .struct(QuorumStatus.Member.class)
-        .component(Reply.Outcome.class, "error", KafkaCodecs.ERROR)
+        .component(PeerReply.Outcome.class, "error", KafkaCodecs.ERROR)
         .sealed(
-            Call.class,
+            PeerCall.class,
             NUMBER,
             /* structs= */ true,
             number ->
                 new UnsupportedVersionException(
                     "Call type " + number + " is from a newer Penstock"),
-            entry(Call.HELLO, Call.Hello.class),
-            entry(2, Call.Submit.class),
-            entry(3, Call.Beat.class),
-            entry(4, Call.Fetch.class),
-            entry(5, Call.Describe.class),
-            entry(6, Call.SetVote.class),
-            entry(7, Call.OpenLog.class),
-            entry(Call.INVITE, Call.Invite.class));
+            entry(PeerCall.HELLO, PeerCall.Hello.class),
+            entry(2, PeerCall.Submit.class),
+            entry(3, PeerCall.Beat.class),
+            entry(4, PeerCall.Fetch.class),
+            entry(5, PeerCall.Describe.class),
+            entry(6, PeerCall.SetVote.class),
+            entry(7, PeerCall.OpenLog.class),
+            entry(PeerCall.INVITE, PeerCall.Invite.class));
   }
 
   /** A metadata record that must be of one kind. */

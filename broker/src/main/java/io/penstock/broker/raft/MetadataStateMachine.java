@@ -104,7 +104,7 @@ final class MetadataStateMachine extends BaseStateMachine {
       return -1;
     }
     File file = storage.getSnapshotFile(applied.getTerm(), applied.getIndex());
-    CheckedFile.write(file.toPath(), MetadataFormats.SNAPSHOT, image);
+    MetadataFile.write(file.toPath(), MetadataFormats.SNAPSHOT, image);
     FileInfo info = new FileInfo(file.toPath(), MD5FileUtil.computeAndSaveMd5ForFile(file));
     storage.updateLatestSnapshot(new SingleFileSnapshotInfo(info, applied));
     return applied.getIndex();
@@ -125,7 +125,7 @@ final class MetadataStateMachine extends BaseStateMachine {
   private void loadSnapshot() throws IOException {
     SingleFileSnapshotInfo snapshot = storage.loadLatestSnapshot();
     if (snapshot != null) {
-      image = CheckedFile.read(snapshot.getFile().getPath(), MetadataFormats.SNAPSHOT);
+      image = MetadataFile.read(snapshot.getFile().getPath(), MetadataFormats.SNAPSHOT);
       setLastAppliedTermIndex(snapshot.getTermIndex());
       images.offer(image, List.of());
     }

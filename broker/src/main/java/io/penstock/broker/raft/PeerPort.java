@@ -36,8 +36,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Carries {@link Call}s as one more gRPC method on Ratis's port, so that a broker has one metadata
- * port and one TLS set-up. Ratis's own client would hide the failures that we need to see.
+ * Carries {@link PeerCall}s as one more gRPC method on Ratis's port, so that a broker has one
+ * metadata port and one TLS set-up. Ratis's own client would hide the failures that we need to see.
  */
 final class PeerPort implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(PeerPort.class);
@@ -66,7 +66,7 @@ final class PeerPort implements AutoCloseable {
   void serve(
       Parameters parameters,
       BooleanSupplier logOpen,
-      Function<byte[], CompletableFuture<Reply>> handler) {
+      Function<byte[], CompletableFuture<PeerReply>> handler) {
     ServerCalls.UnaryMethod<byte[], byte[]> method =
         (request, observer) -> {
           // With a handler set, answering a caller that has given up is not an error.
@@ -95,10 +95,10 @@ final class PeerPort implements AutoCloseable {
     }
   }
 
-  CompletableFuture<Reply> call(HostPort address, byte[] request, long timeoutNs) {
+  CompletableFuture<PeerReply> call(HostPort address, byte[] request, long timeoutNs) {
     ManagedChannel channel = channel(address);
     if (channel == null) {
-      return CompletableFuture.failedFuture(Failures.stopping());
+      return CompletableFuture.failedFuture(CallFailures.stopping());
     }
     CompletableFuture<byte[]> reply = new CompletableFuture<>();
     CallOptions options = CallOptions.DEFAULT.withDeadlineAfter(timeoutNs, TimeUnit.NANOSECONDS);

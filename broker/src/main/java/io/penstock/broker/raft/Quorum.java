@@ -168,11 +168,11 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
     return node.isLogOpen();
   }
 
-  private CompletableFuture<Reply> handleRemote(byte[] request) {
+  private CompletableFuture<PeerReply> handleRemote(byte[] request) {
     return handler.handle(request);
   }
 
-  private CompletableFuture<Reply> handleLocal(Call call) {
+  private CompletableFuture<PeerReply> handleLocal(PeerCall call) {
     return handler.handle(call);
   }
 }

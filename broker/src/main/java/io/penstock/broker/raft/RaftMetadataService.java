@@ -352,17 +352,17 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
 
   @Override
   public CompletableFuture<QuorumStatus> describeQuorum() {
-    return call(new Call.Describe()).thenApply(outcome -> outcome.read(MetadataFormats.STATUS));
+    return call(new PeerCall.Describe()).thenApply(outcome -> outcome.read(MetadataFormats.STATUS));
   }
 
   @Override
   public CompletableFuture<Void> addVoter(int id) {
-    return call(new Call.SetVote(id, true)).thenAccept(_ -> {});
+    return call(new PeerCall.SetVote(id, true)).thenAccept(_ -> {});
   }
 
   @Override
   public CompletableFuture<Void> removeVoter(int id) {
-    return call(new Call.SetVote(id, false)).thenAccept(_ -> {});
+    return call(new PeerCall.SetVote(id, false)).thenAccept(_ -> {});
   }
 
   private CompletableFuture<Void> whenReady(@Nullable TopicInfo topic) {
@@ -377,16 +377,16 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
   }
 
   private CompletableFuture<Void> submit(Command command) {
-    return call(new Call.Submit(command)).thenAccept(_ -> {});
+    return call(new PeerCall.Submit(command)).thenAccept(_ -> {});
   }
 
   private <T> CompletableFuture<T> query(
       Command command, Function<List<MetadataRecord>, T> result) {
-    return call(new Call.Submit(command))
+    return call(new PeerCall.Submit(command))
         .thenApply(outcome -> result.apply(outcome.read(MetadataFormats.RECORDS)));
   }
 
-  private CompletableFuture<Reply.Outcome> call(Call call) {
+  private CompletableFuture<PeerReply.Outcome> call(PeerCall call) {
     return quorum
         .link
         .call(call, CALL_TIMEOUT_NS)
@@ -415,7 +415,7 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
         leftNs = deadlineNs - System.nanoTime()) {
       ClusterImage image = image();
       boolean met = condition.test(image);
-      Failures.join(reach(image.version() + (met ? 0 : 1), leftNs));
+      CallFailures.join(reach(image.version() + (met ? 0 : 1), leftNs));
       if (met) {
         return true;
       }

@@ -220,7 +220,7 @@ final class RatisNode implements AutoCloseable {
   QuorumStatus status() {
     RaftServer.Division open = open();
     if (open == null || !open.getInfo().isLeader()) {
-      throw Failures.notLeader();
+      throw CallFailures.notLeader();
     }
     // Ratis gives these two in the same order.
     List<ServerRpcProto> followers =
@@ -256,7 +256,7 @@ final class RatisNode implements AutoCloseable {
             .sorted()
             .toArray();
     if (silences.length == 0) {
-      throw Failures.notLeader();
+      throw CallFailures.notLeader();
     }
     return TimeUnit.MILLISECONDS.toNanos(silences[silences.length / 2]);
   }

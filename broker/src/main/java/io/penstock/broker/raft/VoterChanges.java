@@ -69,7 +69,7 @@ final class VoterChanges implements AutoCloseable {
                       LOG.info(
                           "Broker {} has no vote yet: {}",
                           brokerId,
-                          Failures.unwrap(failure).getMessage());
+                          CallFailures.unwrap(failure).getMessage());
                     }
                   });
     }
@@ -91,7 +91,7 @@ final class VoterChanges implements AutoCloseable {
 
   private void change(int brokerId, boolean vote) {
     if (node.leaderTerm() < 0) {
-      throw Failures.notLeader();
+      throw CallFailures.notLeader();
     }
     try {
       if (vote) {
@@ -101,7 +101,7 @@ final class VoterChanges implements AutoCloseable {
       }
     } catch (IOException e) {
       throw node.leaderTerm() < 0
-          ? Failures.notLeader()
+          ? CallFailures.notLeader()
           : new TimeoutException("The voters did not change: " + e.getMessage(), e);
     }
   }
@@ -125,9 +125,11 @@ final class VoterChanges implements AutoCloseable {
     }
     List<Voter> voters = new ArrayList<>(node.voters());
     Voter voter = new Voter(brokerId, broker.folderId(), address);
-    Failures.join(
+    CallFailures.join(
             link.send(
-                voter, new Call.OpenLog(broker.folderId(), voters), 3 * config.sessionTimeoutNs()))
+                voter,
+                new PeerCall.OpenLog(broker.folderId(), voters),
+                3 * config.sessionTimeoutNs()))
         .outcome()
         .orThrow();
     voters.add(voter);
@@ -154,7 +156,7 @@ final class VoterChanges implements AutoCloseable {
     if (brokerId == config.nodeId()) {
       // The caller tries again, and finds the successor.
       node.passLead();
-      throw Failures.notLeader();
+      throw CallFailures.notLeader();
     }
     node.setVoters(remaining);
     LOG.info("Broker {} is no longer a voter", brokerId);

@@ -32,23 +32,23 @@ class FormatsTest {
 
   @Property(seed = "2", tries = 100)
   void everyCallSurvivesTheWire(@ForAll long seed) {
-    for (Call call : new Samples(seed).calls()) {
-      assertThat(Call.decode(CLUSTER, Call.encode(CLUSTER, call))).isEqualTo(call);
+    for (PeerCall call : new Samples(seed).calls()) {
+      assertThat(PeerCall.decode(CLUSTER, PeerCall.encode(CLUSTER, call))).isEqualTo(call);
     }
   }
 
   @Property(seed = "3", tries = 100)
   void damagedCallsAreReadOrRefusedCleanly(@ForAll long seed) {
     Random random = new Random(seed);
-    for (Call call : new Samples(seed).calls()) {
-      byte[] bytes = Call.encode(CLUSTER, call);
+    for (PeerCall call : new Samples(seed).calls()) {
+      byte[] bytes = PeerCall.encode(CLUSTER, call);
       byte[] cut = Arrays.copyOf(bytes, random.nextInt(bytes.length));
-      assertThatThrownBy(() -> Call.decode(CLUSTER, cut))
+      assertThatThrownBy(() -> PeerCall.decode(CLUSTER, cut))
           .isInstanceOf(IllegalArgumentException.class);
 
       bytes[random.nextInt(bytes.length)] = (byte) random.nextInt();
       try {
-        assertThat(Call.decode(CLUSTER, bytes)).isNotNull();
+        assertThat(PeerCall.decode(CLUSTER, bytes)).isNotNull();
       } catch (RuntimeException e) {
         assertThat(e).isInstanceOfAny(IllegalArgumentException.class, ApiException.class);
       }
@@ -63,7 +63,7 @@ class FormatsTest {
     assertThat(samples.commands().stream().map(Object::getClass).distinct().count())
         .isEqualTo(Command.class.getPermittedSubclasses().length);
     assertThat(samples.calls().stream().map(Object::getClass).distinct().count())
-        .isEqualTo(Call.class.getPermittedSubclasses().length);
+        .isEqualTo(PeerCall.class.getPermittedSubclasses().length);
   }
 
   @Test
@@ -115,7 +115,9 @@ class FormatsTest {
 
   @Test
   void refusesACallFromAnotherCluster() {
-    assertThatThrownBy(() -> Call.decode(CLUSTER, Call.encode(new Uuid(3, 4), new Call.Describe())))
+    assertThatThrownBy(
+            () ->
+                PeerCall.decode(CLUSTER, PeerCall.encode(new Uuid(3, 4), new PeerCall.Describe())))
         .isInstanceOf(InconsistentClusterIdException.class);
   }
 

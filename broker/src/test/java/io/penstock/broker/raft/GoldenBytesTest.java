@@ -53,11 +53,11 @@ class GoldenBytesTest {
       case "reply" -> check(MetadataFormats.REPLY, golden);
       case "status" -> check(MetadataFormats.STATUS, golden);
       case "older call" ->
-          assertThat(describe(Call.decode(CLUSTER, bytes))).isEqualTo(golden.meaning());
+          assertThat(describe(PeerCall.decode(CLUSTER, bytes))).isEqualTo(golden.meaning());
       default -> {
-        Call call = Call.decode(CLUSTER, bytes);
+        PeerCall call = PeerCall.decode(CLUSTER, bytes);
         assertThat(describe(call)).isEqualTo(golden.meaning());
-        assertThat(Call.encode(CLUSTER, call)).isEqualTo(bytes);
+        assertThat(PeerCall.encode(CLUSTER, call)).isEqualTo(bytes);
       }
     }
   }
@@ -65,7 +65,7 @@ class GoldenBytesTest {
   @Test
   void everyTypeIsPinned() throws IOException {
     String meanings = goldens().stream().map(Golden::meaning).collect(joining("\n"));
-    Stream.of(MetadataRecord.class, Command.class, Call.class)
+    Stream.of(MetadataRecord.class, Command.class, PeerCall.class)
         .flatMap(family -> Arrays.stream(family.getPermittedSubclasses()))
         .forEach(type -> assertThat(meanings).contains(name(type) + "("));
   }

@@ -65,7 +65,7 @@ class LeaseTest {
       var broker = new BrokerInfo(1, 1, id, id, Map.of(), null, address, BrokerInfo.State.ACTIVE);
       lifelines.keep(List.of(broker), port);
       // This later connection has had its answer, and the lifeline's needed none.
-      get(port.call(address, Call.encode(id, new Call.Hello()), SESSION_NS));
+      get(port.call(address, PeerCall.encode(id, new PeerCall.Hello()), SESSION_NS));
 
       relay.reject();
       eventually(() -> assertThat(get(PeerPort.isRefused(address, SESSION_NS))).isTrue());

@@ -153,9 +153,9 @@ class MetadataPortTest {
         .hasMessageContainingAll(advice);
   }
 
-  private Reply greet(QuorumTls tls) {
+  private PeerReply greet(QuorumTls tls) {
     try (PeerPort port = new PeerPort(tls)) {
-      byte[] hello = Call.encode(Uuid.ZERO_UUID, new Call.Hello());
+      byte[] hello = PeerCall.encode(Uuid.ZERO_UUID, new PeerCall.Hello());
       return TestCluster.get(port.call(address, hello, TimeUnit.SECONDS.toNanos(30)));
     }
   }

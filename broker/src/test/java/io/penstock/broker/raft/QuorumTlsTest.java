@@ -35,12 +35,12 @@ class QuorumTlsTest {
     }
   }
 
-  private static Reply greet(HostPort address, QuorumTls tls) {
+  private static PeerReply greet(HostPort address, QuorumTls tls) {
     try (PeerPort port = new PeerPort(tls)) {
       return TestCluster.get(
           port.call(
               address,
-              Call.encode(Uuid.ZERO_UUID, new Call.Hello()),
+              PeerCall.encode(Uuid.ZERO_UUID, new PeerCall.Hello()),
               TimeUnit.SECONDS.toNanos(30)));
     }
   }

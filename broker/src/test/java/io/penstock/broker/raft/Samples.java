@@ -108,7 +108,7 @@ final class Samples {
         new Command.DeleteCredential(credential().key()));
   }
 
-  List<Call> calls() {
+  List<PeerCall> calls() {
     LogEnd end = new LogEnd(uuid(), number(), number(), number(), random.nextLong());
     Heartbeat heartbeat =
         new Heartbeat(
@@ -118,18 +118,19 @@ final class Samples {
             pick(BrokerInfo.State.values()),
             List.of(end),
             number());
-    List<Call> calls =
+    List<PeerCall> calls =
         new ArrayList<>(
             List.of(
-                new Call.Hello(),
-                new Call.Beat(flag(), heartbeat),
-                new Call.Fetch(random.nextLong()),
-                new Call.Describe(),
-                new Call.Invite(number(), uuid(), List.of(new Voter(number(), uuid(), address()))),
-                new Call.SetVote(number(), flag()),
-                new Call.OpenLog(
+                new PeerCall.Hello(),
+                new PeerCall.Beat(flag(), heartbeat),
+                new PeerCall.Fetch(random.nextLong()),
+                new PeerCall.Describe(),
+                new PeerCall.Invite(
+                    number(), uuid(), List.of(new Voter(number(), uuid(), address()))),
+                new PeerCall.SetVote(number(), flag()),
+                new PeerCall.OpenLog(
                     uuid(), List.of(new Voter(number(), uuid(), flag() ? null : address())))));
-    commands().forEach(command -> calls.add(new Call.Submit(command)));
+    commands().forEach(command -> calls.add(new PeerCall.Submit(command)));
     return calls;
   }
 

@@ -36,7 +36,7 @@ final class TestCluster implements AutoCloseable {
   }
 
   static <T> T get(CompletableFuture<T> future) {
-    return Failures.join(future);
+    return CallFailures.join(future);
   }
 
   static void eventually(org.awaitility.core.ThrowingRunnable assertion) {

@@ -7,12 +7,13 @@ import org.apache.kafka.common.errors.ApiException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The answer to a {@link Call}. Every one says who is answering and what it knows of the quorum.
+ * The answer to a {@link PeerCall}. Every one says who is answering and what it knows of the
+ * quorum.
  *
  * @param clusterId zero if the sender's folder has yet to join a cluster
  * @param leaderId -1 if the sender knows of none
  */
-record Reply(Voter sender, Uuid clusterId, int leaderId, List<Voter> voters, Outcome outcome) {
+record PeerReply(Voter sender, Uuid clusterId, int leaderId, List<Voter> voters, Outcome outcome) {
   /**
    * The result of the call itself.
    *
@@ -27,7 +28,7 @@ record Reply(Voter sender, Uuid clusterId, int leaderId, List<Voter> voters, Out
     }
 
     static Outcome failure(Throwable failure) {
-      return new Outcome(0, Failures.toApi(failure), new byte[0]);
+      return new Outcome(0, CallFailures.toApi(failure), new byte[0]);
     }
 
     Outcome orThrow() {

@@ -12,8 +12,8 @@ import java.util.Arrays;
 import java.util.zip.CRC32C;
 
 /** A file that is replaced whole or not at all: its content, then the content's CRC-32C. */
-final class CheckedFile {
-  private CheckedFile() {}
+final class MetadataFile {
+  private MetadataFile() {}
 
   static <T> void write(Path file, Codec<T> codec, T value) throws IOException {
     byte[] content = codec.encode(value);

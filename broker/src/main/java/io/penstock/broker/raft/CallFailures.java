@@ -12,8 +12,8 @@ import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** The failures of calls between brokers. */
-final class Failures {
-  private Failures() {}
+final class CallFailures {
+  private CallFailures() {}
 
   static NotControllerException notLeader() {
     return new NotControllerException("This broker does not lead the metadata quorum");

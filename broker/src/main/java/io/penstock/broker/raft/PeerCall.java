@@ -11,7 +11,7 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.InconsistentClusterIdException;
 
 /** A request from one broker to another's metadata port. It travels behind a {@link Head}. */
-sealed interface Call {
+sealed interface PeerCall {
   /** The numbers of the two calls that a broker of any cluster answers. */
   int HELLO = 1;
 
@@ -20,31 +20,31 @@ sealed interface Call {
   /** The cluster id is zero if the caller has none. */
   record Head(Uuid clusterId) {}
 
-  /** Asks any broker, of any cluster, for nothing but the head of a {@link Reply}. */
-  record Hello() implements Call {}
+  /** Asks any broker, of any cluster, for nothing but the head of a {@link PeerReply}. */
+  record Hello() implements PeerCall {}
 
   /** The body of the reply is a list of records. */
-  record Submit(Command command) implements Call {}
+  record Submit(Command command) implements PeerCall {}
 
   /** The body of the reply is the lease, in nanoseconds from when this was sent. */
-  record Beat(boolean wantsVote, Heartbeat heartbeat) implements Call {}
+  record Beat(boolean wantsVote, Heartbeat heartbeat) implements PeerCall {}
 
-  /** Waits for a newer image. The body of the reply is a {@link Reply.Update}. */
-  record Fetch(long version) implements Call {}
+  /** Waits for a newer image. The body of the reply is a {@link PeerReply.Update}. */
+  record Fetch(long version) implements PeerCall {}
 
   /** The body of the reply is the quorum's status. */
-  record Describe() implements Call {}
+  record Describe() implements PeerCall {}
 
   /** Gives a broker a vote, or takes it away. */
-  record SetVote(int brokerId, boolean vote) implements Call {}
+  record SetVote(int brokerId, boolean vote) implements PeerCall {}
 
   /** The leader tells a broker to open a Raft log, because it is about to get a vote. */
-  record OpenLog(Uuid folderId, List<Voter> voters) implements Call {}
+  record OpenLog(Uuid folderId, List<Voter> voters) implements PeerCall {}
 
   /** The leader tells a broker of its cluster, in case its folder was wiped. */
-  record Invite(int brokerId, Uuid clusterId, List<Voter> voters) implements Call {}
+  record Invite(int brokerId, Uuid clusterId, List<Voter> voters) implements PeerCall {}
 
-  static byte[] encode(Uuid clusterId, Call call) {
+  static byte[] encode(Uuid clusterId, PeerCall call) {
     return new FieldWriter()
         .write(MetadataFormats.CALL_HEAD, new Head(clusterId))
         .write(MetadataFormats.CALL, call)
@@ -52,7 +52,7 @@ sealed interface Call {
   }
 
   /** Reads a call to a broker of the given cluster, refusing one that was meant for another. */
-  static Call decode(Uuid clusterId, byte[] bytes) {
+  static PeerCall decode(Uuid clusterId, byte[] bytes) {
     FieldReader in = new FieldReader(ByteBuffer.wrap(bytes));
     Uuid callersCluster = in.read(MetadataFormats.CALL_HEAD).clusterId();
     int type = in.peek(Codec.INT8);
