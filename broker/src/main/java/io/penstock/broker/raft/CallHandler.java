@@ -90,7 +90,7 @@ final class CallHandler {
               .completeOnTimeout(null, config.sessionTimeoutNs(), TimeUnit.NANOSECONDS)
               .thenApply(_ -> since(version));
       case PeerCall.Describe _ ->
-          CompletableFuture.completedFuture(PeerReply.Outcome.of(MetadataFormats.STATUS, status()));
+          CompletableFuture.completedFuture(PeerReply.Outcome.of(CallFormats.STATUS, status()));
       case PeerCall.SetVote(int brokerId, boolean vote) ->
           voterChanges.setVote(brokerId, vote).thenApply(_ -> PeerReply.Outcome.EMPTY);
       case PeerCall.OpenLog open -> CompletableFuture.completedFuture(openLog(open));
@@ -123,8 +123,7 @@ final class CallHandler {
         changes == null
             ? MetadataFormats.SNAPSHOT.encode(images.latest())
             : MetadataFormats.LOG_ENTRY.encode(changes);
-    return PeerReply.Outcome.of(
-        MetadataFormats.UPDATE, new PeerReply.Update(changes == null, content));
+    return PeerReply.Outcome.of(CallFormats.UPDATE, new PeerReply.Update(changes == null, content));
   }
 
   private QuorumStatus status() {

@@ -56,7 +56,7 @@ final class ImageFetcher {
 
   private void apply(ClusterImage base, PeerReply.Outcome outcome) {
     try {
-      PeerReply.Update update = outcome.read(MetadataFormats.UPDATE);
+      PeerReply.Update update = outcome.read(CallFormats.UPDATE);
       if (update.isSnapshot()) {
         images.offer(MetadataFormats.SNAPSHOT.decode(update.content()), List.of());
       } else {

@@ -37,9 +37,14 @@ final class KafkaCodecs {
 
   private KafkaCodecs() {}
 
-  static Schema declareIn(Schema schema) {
-    return schema
+  static void declareForRecords(Schema schema) {
+    schema
         .type(ScramMechanism.class, INT8.as(ScramMechanism::fromType, ScramMechanism::type))
+        .type(AclBinding.class, new Codec<>(KafkaCodecs::writeAcl, KafkaCodecs::readAcl));
+  }
+
+  static void declareForCommands(Schema schema) {
+    schema
         .type(ElectionType.class, INT8.as(ElectionType::valueOf, type -> type.value))
         .type(
             TopicPartition.class,
@@ -47,7 +52,6 @@ final class KafkaCodecs {
                 (out, name) -> out.write(TEXT, name.topic()).write(INT32, name.partition()),
                 in -> new TopicPartition(in.read(TEXT), in.read(INT32))))
         .type(AlterConfigOp.class, new Codec<>(KafkaCodecs::writeChange, KafkaCodecs::readChange))
-        .type(AclBinding.class, new Codec<>(KafkaCodecs::writeAcl, KafkaCodecs::readAcl))
         .type(
             AclBindingFilter.class, new Codec<>(KafkaCodecs::writeFilter, KafkaCodecs::readFilter));
   }

@@ -46,20 +46,20 @@ sealed interface PeerCall {
 
   static byte[] encode(Uuid clusterId, PeerCall call) {
     return new FieldWriter()
-        .write(MetadataFormats.CALL_HEAD, new Head(clusterId))
-        .write(MetadataFormats.CALL, call)
+        .write(CallFormats.CALL_HEAD, new Head(clusterId))
+        .write(CallFormats.CALL, call)
         .toBytes();
   }
 
   /** Reads a call to a broker of the given cluster, refusing one that was meant for another. */
   static PeerCall decode(Uuid clusterId, byte[] bytes) {
     FieldReader in = new FieldReader(ByteBuffer.wrap(bytes));
-    Uuid callersCluster = in.read(MetadataFormats.CALL_HEAD).clusterId();
+    Uuid callersCluster = in.read(CallFormats.CALL_HEAD).clusterId();
     int type = in.peek(Codec.INT8);
     if (type != HELLO && type != INVITE && !callersCluster.equals(clusterId)) {
       throw new InconsistentClusterIdException(
           "A broker of cluster " + callersCluster + " called one of cluster " + clusterId);
     }
-    return in.read(MetadataFormats.CALL);
+    return in.read(CallFormats.CALL);
   }
 }

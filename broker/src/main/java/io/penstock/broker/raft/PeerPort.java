@@ -76,7 +76,7 @@ final class PeerPort implements AutoCloseable {
                   .apply(request)
                   .thenAccept(
                       reply -> {
-                        observer.onNext(MetadataFormats.REPLY.encode(reply));
+                        observer.onNext(CallFormats.REPLY.encode(reply));
                         observer.onCompleted();
                       });
         };
@@ -130,7 +130,7 @@ final class PeerPort implements AutoCloseable {
           @Override
           public void onCompleted() {}
         });
-    return reply.thenApply(MetadataFormats.REPLY::decode);
+    return reply.thenApply(CallFormats.REPLY::decode);
   }
 
   /** Completes with whether the address refuses a connection. See {@link Lifelines}. */

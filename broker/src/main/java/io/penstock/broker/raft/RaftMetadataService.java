@@ -352,7 +352,7 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
 
   @Override
   public CompletableFuture<QuorumStatus> describeQuorum() {
-    return call(new PeerCall.Describe()).thenApply(outcome -> outcome.read(MetadataFormats.STATUS));
+    return call(new PeerCall.Describe()).thenApply(outcome -> outcome.read(CallFormats.STATUS));
   }
 
   @Override

@@ -50,8 +50,8 @@ class GoldenBytesTest {
       case "entry" -> check(MetadataFormats.LOG_ENTRY, golden);
       case "snapshot" -> check(MetadataFormats.SNAPSHOT, golden);
       case "identity" -> check(MetadataFormats.IDENTITY, golden);
-      case "reply" -> check(MetadataFormats.REPLY, golden);
-      case "status" -> check(MetadataFormats.STATUS, golden);
+      case "reply" -> check(CallFormats.REPLY, golden);
+      case "status" -> check(CallFormats.STATUS, golden);
       case "older call" ->
           assertThat(describe(PeerCall.decode(CLUSTER, bytes))).isEqualTo(golden.meaning());
       default -> {
