@@ -6,6 +6,8 @@ import io.penstock.systemtest.harness.Child;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
 import java.io.IOException;
+import java.lang.module.ModuleDescriptor;
+import java.lang.module.ModuleFinder;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,8 +31,19 @@ class InstalledClientTest {
   void hasSourcesAndJavadoc() throws IOException {
     assertThat(entries("sources")).contains("io/penstock/client/PenstockProducer.java");
     assertThat(entries("javadoc"))
-        .contains("io/penstock/client/PenstockConsumer.html")
-        .noneMatch(name -> name.contains("/onesided/"));
+        .contains("io.penstock.client/io/penstock/client/PenstockConsumer.html")
+        .noneMatch(name -> name.contains("/runtime/"));
+  }
+
+  @Test
+  void exportsOnlyTheDocumentedPackages() throws IOException {
+    Path jar = Machine.checkout().resolve("client/target/client-" + version() + ".jar");
+    ModuleDescriptor module =
+        ModuleFinder.of(jar).find("io.penstock.client").orElseThrow().descriptor();
+
+    assertThat(module.exports())
+        .extracting(ModuleDescriptor.Exports::source)
+        .containsExactlyInAnyOrder("io.penstock.client", "io.penstock.client.link");
   }
 
   @Test
