@@ -126,6 +126,9 @@ final class Topics {
     }
     // Kafka's metric names confuse '.' and '_', so such a pair could not be mirrored to it.
     String folded = name.replace('.', '_');
+    if (!folded.contains("_")) {
+      return;
+    }
     for (TopicInfo other : image.topics()) {
       if (other.name().length() == name.length() && other.name().replace('.', '_').equals(folded)) {
         throw new InvalidTopicException(

@@ -13,6 +13,11 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AclBinding;
 import org.jspecify.annotations.Nullable;
+import org.pcollections.HashTreePMap;
+import org.pcollections.OrderedPMap;
+import org.pcollections.PMap;
+import org.pcollections.PSortedMap;
+import org.pcollections.TreePMap;
 
 /**
  * The cluster's metadata at one version. Immutable.
@@ -26,10 +31,10 @@ public final class ClusterImage {
           0,
           MetadataLevel.FIRST,
           0,
-          Map.of(),
+          OrderedPMap.empty(),
           new TreeMap<>(),
-          new TreeMap<>(),
-          Map.of(),
+          TreePMap.empty(),
+          HashTreePMap.empty(),
           0,
           Set.of(),
           Map.of());
@@ -37,10 +42,10 @@ public final class ClusterImage {
   private final long version;
   private final int level;
   private final long revision;
-  final Map<Discard, Long> discards;
+  final PMap<Discard, Long> discards;
   final SortedMap<Integer, BrokerInfo> brokers;
-  final SortedMap<String, TopicInfo> topicsByName;
-  final Map<Uuid, String> topicNames;
+  final PSortedMap<String, TopicInfo> topicsByName;
+  final PMap<Uuid, String> topicNames;
   private final long nextProducerId;
   final Set<AclBinding> acls;
   final Map<ScramCredential.Key, ScramCredential> credentials;
@@ -49,10 +54,10 @@ public final class ClusterImage {
       long version,
       int level,
       long revision,
-      Map<Discard, Long> discards,
+      PMap<Discard, Long> discards,
       SortedMap<Integer, BrokerInfo> brokers,
-      SortedMap<String, TopicInfo> topicsByName,
-      Map<Uuid, String> topicNames,
+      PSortedMap<String, TopicInfo> topicsByName,
+      PMap<Uuid, String> topicNames,
       long nextProducerId,
       Set<AclBinding> acls,
       Map<ScramCredential.Key, ScramCredential> credentials) {
@@ -88,7 +93,7 @@ public final class ClusterImage {
 
   /** The discards that are yet to be confirmed, each with the version that brought it. */
   public Map<Discard, Long> discards() {
-    return Collections.unmodifiableMap(discards);
+    return discards;
   }
 
   /** Every registered broker, fenced ones too, in order of id. */

@@ -13,18 +13,24 @@ import java.util.TreeMap;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AclBinding;
 import org.jspecify.annotations.Nullable;
+import org.pcollections.PMap;
+import org.pcollections.PSortedMap;
 
-/** Applies records to an image, checking epochs and copying only the parts that they touch. */
+/**
+ * Applies records to an image, checking epochs and copying only the parts that they touch. What
+ * grows with the number of topics is in persistent maps, or creating thousands would take quadratic
+ * time.
+ */
 final class ImageBuilder {
   private final ClusterImage base;
   private final Map<Uuid, List<PartitionInfo>> changedPartitions = new HashMap<>();
   private int level;
   private long revision;
-  private @Nullable Map<Discard, Long> discards;
+  private PMap<Discard, Long> discards;
   private long nextProducerId;
   private @Nullable SortedMap<Integer, BrokerInfo> brokers;
-  private @Nullable SortedMap<String, TopicInfo> topics;
-  private @Nullable Map<Uuid, String> topicNames;
+  private PSortedMap<String, TopicInfo> topics;
+  private PMap<Uuid, String> topicNames;
   private @Nullable Set<AclBinding> acls;
   private @Nullable Map<ScramCredential.Key, ScramCredential> credentials;
 
@@ -32,6 +38,9 @@ final class ImageBuilder {
     this.base = base;
     this.level = base.level();
     this.revision = base.revision();
+    this.discards = base.discards;
+    this.topics = base.topicsByName;
+    this.topicNames = base.topicNames;
     this.nextProducerId = base.nextProducerId();
   }
 
@@ -49,7 +58,8 @@ final class ImageBuilder {
         brokers().remove(id);
         removeDiscards(id, Long.MAX_VALUE);
       }
-      case MetadataRecord.PutDiscard(Discard discard, long at) -> discards().put(discard, at);
+      case MetadataRecord.PutDiscard(Discard discard, long at) ->
+          discards = discards.plus(discard, at);
       case MetadataRecord.RemoveDiscards(int id, long upTo) -> removeDiscards(id, upTo);
       case MetadataRecord.Revision(long next) -> revision = next;
       case MetadataRecord.PutTopic put -> putTopic(put);
@@ -57,8 +67,8 @@ final class ImageBuilder {
         for (PartitionInfo partition : changedPartitions.getOrDefault(id, topic(id).partitions())) {
           noteReplicas(id, partition, List.of());
         }
-        topics().remove(topic(id).name());
-        topicNames().remove(id);
+        topics = topics.minus(topic(id).name());
+        topicNames = topicNames.minus(id);
         changedPartitions.remove(id);
       }
       case MetadataRecord.PutPartition put -> putPartition(put);
@@ -78,31 +88,33 @@ final class ImageBuilder {
     changedPartitions.forEach(
         (id, partitions) -> {
           TopicInfo topic = topic(id);
-          topics().put(topic.name(), new TopicInfo(topic.name(), id, topic.configs(), partitions));
+          topics =
+              topics.plus(
+                  topic.name(), new TopicInfo(topic.name(), id, topic.configs(), partitions));
         });
     return new ClusterImage(
         version,
         level,
         revision,
-        Objects.requireNonNullElse(discards, base.discards),
+        discards,
         Objects.requireNonNullElse(brokers, base.brokers),
-        Objects.requireNonNullElse(topics, base.topicsByName),
-        Objects.requireNonNullElse(topicNames, base.topicNames),
+        topics,
+        topicNames,
         nextProducerId,
         Objects.requireNonNullElse(acls, base.acls),
         Objects.requireNonNullElse(credentials, base.credentials));
   }
 
   private void putTopic(MetadataRecord.PutTopic put) {
-    TopicInfo old = topics().get(put.name());
-    check(
-        old == null ? topicNames().put(put.id(), put.name()) == null : old.id().equals(put.id()),
-        put);
+    TopicInfo old = topics.get(put.name());
+    check(old == null ? !topicNames.containsKey(put.id()) : old.id().equals(put.id()), put);
+    topicNames = topicNames.plus(put.id(), put.name());
     if (old != null && !old.configs().equals(put.configs())) {
       revise();
     }
     List<PartitionInfo> partitions = old == null ? List.of() : old.partitions();
-    topics().put(put.name(), new TopicInfo(put.name(), put.id(), put.configs(), partitions));
+    topics =
+        topics.plus(put.name(), new TopicInfo(put.name(), put.id(), put.configs(), partitions));
   }
 
   private void putPartition(MetadataRecord.PutPartition put) {
@@ -136,28 +148,25 @@ final class ImageBuilder {
   private void noteReplicas(Uuid topicId, PartitionInfo old, List<Integer> replicas) {
     if (level >= MetadataLevel.SECOND) {
       for (int id : old.replicas()) {
-        discards().put(new Discard(id, topicId, old.index()), base.version() + 1);
+        discards = discards.plus(new Discard(id, topicId, old.index()), base.version() + 1);
       }
-      replicas.forEach(id -> discards().remove(new Discard(id, topicId, old.index())));
+      for (int id : replicas) {
+        discards = discards.minus(new Discard(id, topicId, old.index()));
+      }
     }
   }
 
   private void removeDiscards(int brokerId, long upToVersion) {
-    discards()
-        .entrySet()
-        .removeIf(e -> e.getKey().brokerId() == brokerId && e.getValue() <= upToVersion);
-  }
-
-  private Map<Discard, Long> discards() {
-    if (discards == null) {
-      discards = new LinkedHashMap<>(base.discards);
+    for (Map.Entry<Discard, Long> entry : discards.entrySet()) {
+      if (entry.getKey().brokerId() == brokerId && entry.getValue() <= upToVersion) {
+        discards = discards.minus(entry.getKey());
+      }
     }
-    return discards;
   }
 
   private TopicInfo topic(Uuid id) {
-    String name = Objects.requireNonNullElse(topicNames, base.topicNames).get(id);
-    TopicInfo topic = name == null ? null : topics().get(name);
+    String name = topicNames.get(id);
+    TopicInfo topic = name == null ? null : topics.get(name);
     if (topic == null) {
       throw new IllegalStateException("No topic has id " + id + " at version " + base.version());
     }
@@ -175,20 +184,6 @@ final class ImageBuilder {
       brokers = new TreeMap<>(base.brokers);
     }
     return brokers;
-  }
-
-  private SortedMap<String, TopicInfo> topics() {
-    if (topics == null) {
-      topics = new TreeMap<>(base.topicsByName);
-    }
-    return topics;
-  }
-
-  private Map<Uuid, String> topicNames() {
-    if (topicNames == null) {
-      topicNames = new HashMap<>(base.topicNames);
-    }
-    return topicNames;
   }
 
   private Set<AclBinding> acls() {

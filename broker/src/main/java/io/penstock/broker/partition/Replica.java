@@ -51,7 +51,7 @@ final class Replica {
   private final Context context;
   private final DataFolder folder;
   private final Shared shared;
-  private final ReplicaReports reports;
+  private final ReplicaReporter reporter;
   private final EpochCatchUp catchUp;
   private volatile @Nullable Partition partition;
   private volatile @Nullable KafkaStorageException openFailure;
@@ -91,7 +91,7 @@ final class Replica {
     this.shared = shared;
     key = new ReplicaKey(topicId, name.partition());
     folder = context.folder();
-    reports = new ReplicaReports(name, topicId, shared);
+    reporter = new ReplicaReporter(name, topicId, shared);
     catchUp = new EpochCatchUp(shared.metadata(), this::reviewSoon);
   }
 
@@ -189,9 +189,9 @@ final class Replica {
     }
     PartitionInfo info = assignment.info();
     if (lost) {
-      if (reports.isMissed(info)) {
+      if (reporter.isMissed(info)) {
         // The folder is not made again, so the loss still shows after another restart.
-        openFailure = reports.lost(info, folder.path());
+        openFailure = reporter.lost(info, folder.path());
         context.troubled().add(this);
         return;
       }
@@ -227,9 +227,9 @@ final class Replica {
     Partition current = partition;
     if (current == null || !current.isOnline()) {
       stopWriting();
-      reports.leaveInSyncSet(info);
+      reporter.leaveInSyncSet(info);
       if (!candidate && !info.hasLeader()) {
-        reports.reportNoLog(info); // Or a recovery would wait for it.
+        reporter.reportNoLog(info); // Or a recovery would wait for it.
       }
       return;
     }
@@ -245,14 +245,14 @@ final class Replica {
     missing &= candidate && info.candidates().size() > 1;
     if ((repairing && candidate) || missing) {
       stopWriting();
-      reports.leaveInSyncSet(info);
+      reporter.leaveInSyncSet(info);
     } else if (info.leader() == self) {
       stopFollowing();
       leading = true;
       shared.onAgent(() -> current.lead(info));
     } else if (!info.hasLeader()) {
       stopWriting();
-      reports.reportLogEnd(current, info);
+      reporter.reportLogEnd(current, info);
     } else if (followed == null || followed.leaderEpoch() != info.leaderEpoch()) {
       stopWriting();
       followed = new FollowedLog(current, folder.room(), info.leader(), info.leaderEpoch());
@@ -429,7 +429,7 @@ final class Replica {
     }
     lackedRoom = full;
     if (full) {
-      reports.stepAside(info);
+      reporter.stepAside(info);
     }
   }
 

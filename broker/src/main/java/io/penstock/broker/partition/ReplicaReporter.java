@@ -1,8 +1,8 @@
 package io.penstock.broker.partition;
 
 import io.penstock.broker.metadata.LogEnd;
-import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.ReplicaReports;
 import io.penstock.storage.log.Log;
 import java.nio.file.Path;
 import org.apache.kafka.common.TopicPartition;
@@ -12,8 +12,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** What a replica tells the controller when it can't serve, or its partition has no leader. */
-final class ReplicaReports {
-  private static final Logger LOG = LoggerFactory.getLogger(ReplicaReports.class);
+final class ReplicaReporter {
+  private static final Logger LOG = LoggerFactory.getLogger(ReplicaReporter.class);
 
   private final TopicPartition name;
   private final Uuid topicId;
@@ -25,7 +25,7 @@ final class ReplicaReports {
   private boolean lossRecorded;
   private boolean lossLogged;
 
-  ReplicaReports(TopicPartition name, Uuid topicId, Shared shared) {
+  ReplicaReporter(TopicPartition name, Uuid topicId, Shared shared) {
     this.name = name;
     this.topicId = topicId;
     this.shared = shared;
@@ -64,7 +64,7 @@ final class ReplicaReports {
 
   /** With no other member of the set running, a full replica stays, and serves reads. */
   void stepAside(PartitionInfo info) {
-    MetadataService metadata = shared.metadata();
+    ReplicaReports metadata = shared.metadata();
     int self = metadata.brokerId();
     if (info.hasLeader()
         && info.isr().contains(self)
