@@ -35,6 +35,17 @@ public interface HostEndpoint extends AutoCloseable {
    */
   byte[] grant(Region region);
 
+  /**
+   * Opens a doorbell that {@code poller} hears. It ends with the endpoint at the latest, and the
+   * poller must outlive it.
+   *
+   * <p>A queue pair has one stream of completions. So on RDMA the poller of the oldest open
+   * doorbell hears them all, in place of the listener too, and runs {@code onRing} for each.
+   *
+   * @param onRing must not block or close anything
+   */
+  Doorbell openDoorbell(Poller poller, Runnable onRing);
+
   /** The number that {@code rdma resource show qp} lists; empty on shared memory. */
   OptionalInt queuePairNumber();
 

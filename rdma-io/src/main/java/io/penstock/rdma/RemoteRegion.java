@@ -56,6 +56,9 @@ public interface RemoteRegion extends AutoCloseable {
   /** Adds to the word, and returns what it was. */
   long fetchAndAdd(long position, long delta);
 
+  /** Rings the {@link Doorbell} that the region was granted with, without waiting for the host. */
+  void ringDoorbell();
+
   /**
    * Lets go of the region. Nothing is sent: call {@link Endpoint#flush()} first if writes matter.
    */

@@ -24,6 +24,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -281,6 +282,50 @@ public abstract class ProviderContract {
       link.client().ringDoorbell();
       eventually(() -> assertThat(link.heard().doorbells).hasValue(expected));
     }
+  }
+
+  @Test
+  void aRegionsDoorbellIsHeardOnItsOwnPollerWhileTheHostThreadIsStuck() {
+    Poller first = Poller.open();
+    Poller second = Poller.open();
+    opened.addAll(List.of(first, second)); // They must outlive the host.
+    Link link = connect();
+    var heardFirst = new AtomicInteger();
+    var heardSecond = new AtomicInteger();
+    Doorbell older = side.call(() -> link.host().openDoorbell(first, heardFirst::incrementAndGet));
+    Doorbell newer =
+        side.call(() -> link.host().openDoorbell(second, heardSecond::incrementAndGet));
+    SharedMemory memory = allocate(8, Access.READ_WRITE);
+    RemoteRegion one = link.client().attach(side.call(() -> older.grant(domain.expose(memory))));
+    RemoteRegion two = link.client().attach(side.call(() -> newer.grant(domain.expose(memory))));
+    CompletableFuture<Void> stuck = new CompletableFuture<>();
+    CompletableFuture<Void> released = new CompletableFuture<>();
+    CompletableFuture<Void> host = side.submit(() -> stuck.complete(null) ? released.join() : null);
+    stuck.join();
+
+    try {
+      for (int rung = 1; rung <= 40; rung++) {
+        one.ringDoorbell();
+        awaitHeard(first, heardFirst, rung);
+      }
+    } finally {
+      released.complete(null);
+    }
+    host.join();
+    side.run(older::close);
+    heardSecond.set(0);
+    two.ringDoorbell();
+
+    awaitHeard(second, heardSecond, 1);
+    assertThat(link.heard().doorbells).hasValue(0);
+  }
+
+  private static void awaitHeard(Poller poller, AtomicInteger heard, int expected) {
+    eventually(
+        () -> {
+          poller.poll(1_000_000);
+          assertThat(heard).hasValue(expected);
+        });
   }
 
   @Test

@@ -8,10 +8,13 @@ import io.penstock.rdma.linux.EventLoop.Registration;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Queue;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntConsumer;
 
 /** The {@link Poller}. */
@@ -31,11 +34,12 @@ public final class Epoll implements Poller, EventLoop {
   private final Descriptor wakeUp;
   private final MemorySegment events = Arena.ofAuto().allocate((long) EVENT_BYTES * MAX_EVENTS, 8);
   // Keyed by ids that are never reused: a descriptor's number may be, within one batch of events.
-  private final Map<Long, IntConsumer> handlers = new HashMap<>();
+  private final Map<Long, IntConsumer> handlers = new ConcurrentHashMap<>();
+  private final Queue<Runnable> posted = new ConcurrentLinkedQueue<>();
   private final NavigableSet<Timer> timers =
       new TreeSet<>(Comparator.comparingLong(Timer::dueNs).thenComparingLong(Timer::id));
   private final long startNs = System.nanoTime();
-  private long nextId;
+  private final AtomicLong nextId = new AtomicLong();
   private boolean closed;
 
   private Epoll(Descriptor epoll, Descriptor wakeUp) {
@@ -51,7 +55,7 @@ public final class Epoll implements Poller, EventLoop {
     try {
       wakeUp = Descriptor.eventCounter();
       Epoll poller = new Epoll(epoll, wakeUp);
-      poller.watch(wakeUp.number(), READABLE | EDGE_TRIGGERED, _ -> {});
+      poller.watch(wakeUp.number(), READABLE | EDGE_TRIGGERED, _ -> poller.takePosted());
       return poller;
     } catch (RuntimeException e) {
       if (wakeUp != null) {
@@ -64,7 +68,8 @@ public final class Epoll implements Poller, EventLoop {
 
   @Override
   public Registration watch(int descriptor, int interest, IntConsumer handler) {
-    long id = nextId++;
+    long id = nextId.getAndIncrement();
+    handlers.put(id, handler); // First, or a thread that is polling could lose an edge.
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment event = arena.allocate(EVENT_BYTES, Long.BYTES);
       event.set(JAVA_INT, 0, interest);
@@ -72,8 +77,10 @@ public final class Epoll implements Poller, EventLoop {
       Errno.check(
           Libc.EPOLL_CTL.call(epoll.number(), EPOLL_CTL_ADD, descriptor, event.address()),
           "watch a descriptor");
+    } catch (RuntimeException e) {
+      handlers.remove(id);
+      throw e;
     }
-    handlers.put(id, handler);
     return () -> {
       // Closing would not end the watch while a peer holds a copy of the descriptor.
       if (handlers.remove(id) != null) {
@@ -83,8 +90,20 @@ public final class Epoll implements Poller, EventLoop {
   }
 
   @Override
+  public void post(Runnable task) {
+    posted.add(task);
+    wake();
+  }
+
+  private void takePosted() {
+    for (Runnable task; (task = posted.poll()) != null; ) {
+      schedule(0, task);
+    }
+  }
+
+  @Override
   public Registration schedule(long delayNs, Runnable task) {
-    Timer timer = new Timer(nowNs() + delayNs, nextId++, task);
+    Timer timer = new Timer(nowNs() + delayNs, nextId.getAndIncrement(), task);
     timers.add(timer);
     return () -> timers.remove(timer);
   }

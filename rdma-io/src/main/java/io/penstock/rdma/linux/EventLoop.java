@@ -20,8 +20,14 @@ public interface EventLoop {
     void cancel();
   }
 
-  /** Calls {@code handler} with the events that are ready. Cancel before closing the descriptor. */
+  /**
+   * Calls {@code handler} with the events that are ready. Cancel before closing the descriptor.
+   * Other threads may watch and cancel too, but their cancelling can come too late for one call.
+   */
   Registration watch(int descriptor, int events, IntConsumer handler);
+
+  /** Runs {@code task} on the loop's thread, soon. Any thread. */
+  void post(Runnable task);
 
   /** Runs {@code task} once. */
   Registration schedule(long delayNs, Runnable task);

@@ -85,6 +85,9 @@ public final class ShmEndpoint implements Endpoint {
       Mapping mapping = Mapping.of(file, granted.position(), granted.length(), granted.access());
       ShmRemoteRegion region = new ShmRemoteRegion(this, mapping, granted.access());
       regions.add(region);
+      if (granted.hasDoorbell()) {
+        region.setDoorbell(take(granted.id() + 1));
+      }
       return region;
     }
   }

@@ -1,6 +1,8 @@
 package io.penstock.rdma.shm;
 
+import io.penstock.rdma.Doorbell;
 import io.penstock.rdma.HostEndpoint;
+import io.penstock.rdma.Poller;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
@@ -11,13 +13,16 @@ import io.penstock.rdma.linux.UnixSocket;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
 import java.util.OptionalInt;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends descriptors to one peer, and hears its doorbell.
+ * Sends descriptors to one peer, and hears its doorbells.
  *
- * <p>The peer shares the doorbell's flags and count, so it could make a read of it block. The host
+ * <p>The peer shares a doorbell's flags and count, so it could make a read of it block. The host
  * therefore never reads it: an edge-triggered watch fires on every write.
  */
 final class ShmHostEndpoint implements HostEndpoint {
@@ -30,6 +35,7 @@ final class ShmHostEndpoint implements HostEndpoint {
   private final Listener listener;
   private final ShmAnswer invitation;
   private final Deque<Parcel> unsent = new ArrayDeque<>();
+  private final Set<OwnDoorbell> doorbells = new HashSet<>();
   private @Nullable UnixSocket socket;
   private @Nullable Descriptor doorbell;
   private Registration socketWatch = Registration.NONE;
@@ -106,18 +112,48 @@ final class ShmHostEndpoint implements HostEndpoint {
 
   @Override
   public byte[] grant(Region region) {
+    return send(region).encode();
+  }
+
+  @Override
+  public Doorbell openDoorbell(Poller poller, Runnable onRing) {
+    checkOpen();
+    Descriptor counter = Descriptor.eventCounter();
+    try {
+      int events = EventLoop.READABLE | EventLoop.EDGE_TRIGGERED;
+      var opened =
+          new OwnDoorbell(
+              counter, ((EventLoop) poller).watch(counter.number(), events, _ -> onRing.run()));
+      doorbells.add(opened);
+      return opened;
+    } catch (TransportException e) {
+      counter.close();
+      throw e;
+    }
+  }
+
+  private void checkOpen() {
     if (closed) {
       throw new TransportException(Reason.FAILED, "the endpoint is closed");
     }
+  }
+
+  private ShmGrant send(Region region) {
+    checkOpen();
     ShmDomain.ShmRegion own = domain.own(region);
     if (unsent.size() >= ShmGrant.MAX_UNATTACHED) {
       throw new TransportException(
           Reason.LIMIT, "the peer has " + unsent.size() + " grants that it has not attached");
     }
-    Descriptor copy = own.descriptor().duplicate();
+    return own.grant(send(own.descriptor()));
+  }
+
+  /** Sends a copy of a descriptor, and returns its id. */
+  private long send(Descriptor descriptor) {
+    Descriptor copy = descriptor.duplicate();
     unsent.addLast(new Parcel(++lastGrantId, copy));
     sendUnsent();
-    return own.grant(lastGrantId).encode();
+    return lastGrantId;
   }
 
   @Override
@@ -155,6 +191,7 @@ final class ShmHostEndpoint implements HostEndpoint {
     lateFailure.cancel();
     socketWatch.cancel();
     doorbellWatch.cancel();
+    List.copyOf(doorbells).forEach(Doorbell::close);
     unsent.forEach(parcel -> parcel.descriptor().close());
     unsent.clear();
     if (socket != null) {
@@ -164,5 +201,29 @@ final class ShmHostEndpoint implements HostEndpoint {
       doorbell.close();
     }
     domain.forget(this);
+  }
+
+  private final class OwnDoorbell implements Doorbell {
+    private final Descriptor counter;
+    private final Registration watch;
+
+    OwnDoorbell(Descriptor counter, Registration watch) {
+      this.counter = counter;
+      this.watch = watch;
+    }
+
+    @Override
+    public byte[] grant(Region region) {
+      ShmGrant grant = send(region).withDoorbell();
+      send(counter);
+      return grant.encode();
+    }
+
+    @Override
+    public void close() {
+      doorbells.remove(this);
+      watch.cancel();
+      counter.close();
+    }
   }
 }

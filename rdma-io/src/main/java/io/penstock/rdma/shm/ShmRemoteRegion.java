@@ -5,12 +5,14 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import io.penstock.rdma.Access;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.rdma.RemoteRegion;
+import io.penstock.rdma.linux.Descriptor;
 import io.penstock.rdma.linux.Mapping;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** A mapped grant. Its arena makes a late access throw, where the bare mapping would crash. */
 final class ShmRemoteRegion implements RemoteRegion {
@@ -24,6 +26,8 @@ final class ShmRemoteRegion implements RemoteRegion {
   private final ByteBuffer bytes;
   // Apart from bytes, because its user may move its limit.
   private final ByteBuffer view;
+
+  private @Nullable Descriptor doorbell;
 
   ShmRemoteRegion(ShmEndpoint endpoint, Mapping mapping, Access access) {
     this.endpoint = endpoint;
@@ -99,6 +103,20 @@ final class ShmRemoteRegion implements RemoteRegion {
     return (long) WORD.getAndAdd(segment, position, delta);
   }
 
+  /** Takes over the descriptor. */
+  void setDoorbell(Descriptor descriptor) {
+    doorbell = descriptor;
+  }
+
+  @Override
+  public void ringDoorbell() {
+    check(0, 0);
+    if (doorbell == null) {
+      throw new IllegalStateException("the region was granted without a doorbell");
+    }
+    doorbell.signal();
+  }
+
   private void check(long position, int length) {
     endpoint.checkUsable();
     if (!arena.scope().isAlive()) {
@@ -119,6 +137,9 @@ final class ShmRemoteRegion implements RemoteRegion {
     if (arena.scope().isAlive()) {
       arena.close();
       mapping.close();
+      if (doorbell != null) {
+        doorbell.close();
+      }
       endpoint.forget(this);
     }
   }

@@ -4,67 +4,42 @@ import io.penstock.rdma.Domain;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.linux.EventLoop;
 import io.penstock.rdma.linux.EventLoop.Registration;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** A host's use of one device context, from opening to closing. It routes the device's events. */
+/** A host's use of one device context, from opening to closing. It hears the device's events. */
 final class HostDevice {
-  private static final int EVENTS_PER_TURN = 64;
 
   private final Inventory inventory;
   private final EventLoop loop;
   private final Consumer<String> onLoss;
-  private final Inventory.Entry channel;
   private final Set<VerbsDomain> domains = new LinkedHashSet<>();
-  // By completion queue; an endpoint stays here until it has drained.
-  private final Map<Long, VerbsHostEndpoint> endpoints = new LinkedHashMap<>();
-  private final List<Registration> watches = new ArrayList<>();
+  // An endpoint stays here until it has drained.
+  private final Set<VerbsHostEndpoint> endpoints = new LinkedHashSet<>();
+  private Registration asyncEvents = Registration.NONE;
   private boolean closing;
 
   private HostDevice(Inventory inventory, EventLoop loop, Consumer<String> onLoss) {
     this.inventory = inventory;
     this.loop = loop;
     this.onLoss = onLoss;
-    this.channel = inventory.createChannel();
   }
 
   /** Takes over {@code inventory}, and closes it on failure. */
   static HostDevice open(Inventory inventory, EventLoop loop, Consumer<String> onLoss) {
-    HostDevice device = null;
     try {
-      device = new HostDevice(inventory, loop, onLoss);
-      DeviceContext context = inventory.context();
-      device.watch(context.channelDescriptor(device.channel.handle()), device::onCompletions);
-      device.watch(context.asyncDescriptor(), device::onAsyncEvent);
+      var device = new HostDevice(inventory, loop, onLoss);
+      device.asyncEvents =
+          loop.watch(
+              inventory.context().asyncDescriptor(),
+              EventLoop.READABLE,
+              _ -> device.onAsyncEvent());
       return device;
     } catch (TransportException e) {
-      if (device != null) {
-        device.close();
-      }
       inventory.close();
       throw e;
-    }
-  }
-
-  private void watch(int descriptor, Runnable handler) {
-    watches.add(loop.watch(descriptor, EventLoop.READABLE, _ -> handler.run()));
-  }
-
-  private void onCompletions() {
-    for (int i = 0; i < EVENTS_PER_TURN && !closing; i++) {
-      long completionQueue = inventory.context().takeEvent(channel.handle());
-      if (completionQueue == 0) {
-        return;
-      }
-      VerbsHostEndpoint endpoint = endpoints.get(completionQueue);
-      if (endpoint != null) {
-        endpoint.onCompletions();
-      }
     }
   }
 
@@ -95,10 +70,6 @@ final class HostDevice {
     return loop;
   }
 
-  Inventory.Entry channel() {
-    return channel;
-  }
-
   /** The most that peers can be allowed on this device. */
   int remoteWriteFlags() {
     return Ibv.ACCESS_LOCAL_WRITE
@@ -121,12 +92,12 @@ final class HostDevice {
     domains.remove(domain);
   }
 
-  void route(long completionQueue, VerbsHostEndpoint endpoint) {
-    endpoints.put(completionQueue, endpoint);
+  void add(VerbsHostEndpoint endpoint) {
+    endpoints.add(endpoint);
   }
 
-  void unroute(long completionQueue, VerbsHostEndpoint endpoint) {
-    endpoints.remove(completionQueue, endpoint);
+  void forget(VerbsHostEndpoint endpoint) {
+    endpoints.remove(endpoint);
   }
 
   /** Closes everything, telling each endpoint's listener why. */
@@ -142,9 +113,9 @@ final class HostDevice {
   /** Closes everything. No drain is waited for: the device may be gone. */
   void close() {
     closing = true;
-    watches.forEach(Registration::cancel);
+    asyncEvents.cancel();
     List.copyOf(domains).forEach(Domain::close);
-    List.copyOf(endpoints.values()).forEach(VerbsHostEndpoint::release);
+    List.copyOf(endpoints).forEach(VerbsHostEndpoint::release);
     inventory.close();
   }
 }

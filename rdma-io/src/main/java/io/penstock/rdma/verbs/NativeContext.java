@@ -22,6 +22,10 @@ final class NativeContext implements DeviceContext {
   // More than any release has needed: struct ibv_port_attr grows now and then.
   private static final int PORT_ATTR_BYTES = 256;
 
+  /** For each thread, since doorbells are heard on several. */
+  private static final ThreadLocal<MemorySegment> EVENT =
+      ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(Ibv.AsyncEvent.BYTES, Long.BYTES));
+
   private final NativeVerbs library;
   private final String name;
   private final long context;
@@ -30,7 +34,9 @@ final class NativeContext implements DeviceContext {
   private final NativeFunction reqNotifyCq;
   private final NativeFunction postSend;
   private final NativeFunction postRecv;
-  private final MemorySegment results = Arena.ofAuto().allocate(Ibv.AsyncEvent.BYTES, Long.BYTES);
+
+  /** Where a refused post names its request. Nothing reads it, so threads may share it. */
+  private final MemorySegment refused = Arena.ofAuto().allocate(JAVA_LONG);
 
   NativeContext(NativeVerbs library, String name, long context) {
     this.library = library;
@@ -188,12 +194,12 @@ final class NativeContext implements DeviceContext {
 
   @Override
   public int postSend(long queuePair, MemorySegment requests) {
-    return (int) postSend.callWithoutErrno(queuePair, requests.address(), results.address());
+    return (int) postSend.callWithoutErrno(queuePair, requests.address(), refused.address());
   }
 
   @Override
   public int postReceive(long queuePair, MemorySegment request) {
-    return (int) postRecv.callWithoutErrno(queuePair, request.address(), results.address());
+    return (int) postRecv.callWithoutErrno(queuePair, request.address(), refused.address());
   }
 
   @Override
@@ -222,6 +228,7 @@ final class NativeContext implements DeviceContext {
   // every event that was taken and not acknowledged.
   @Override
   public long takeEvent(long channel) {
+    MemorySegment results = EVENT.get();
     long out = results.address();
     if ((int) library.getCqEvent.callWithoutErrno(channel, out, out + Long.BYTES) != 0) {
       return 0;
@@ -238,6 +245,7 @@ final class NativeContext implements DeviceContext {
 
   @Override
   public int takeAsyncEvent() {
+    MemorySegment results = EVENT.get();
     if ((int) library.getAsyncEvent.call(context, results.address()) != 0) {
       return NativeFunction.errno() == Errno.EIO ? Ibv.EVENT_DEVICE_FATAL : -1;
     }

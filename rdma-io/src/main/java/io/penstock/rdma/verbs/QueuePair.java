@@ -118,10 +118,6 @@ final class QueuePair {
     return tags;
   }
 
-  long completionQueue() {
-    return completionQueue.handle();
-  }
-
   /** Binds it to its port. Receives may be posted from here on. */
   void initialise(int remoteAccessFlags) {
     attributes.set(JAVA_INT, Ibv.QpAttr.QP_ACCESS_FLAGS, remoteAccessFlags);

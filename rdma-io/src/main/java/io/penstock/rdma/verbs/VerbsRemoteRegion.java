@@ -156,6 +156,11 @@ final class VerbsRemoteRegion implements RemoteRegion {
   }
 
   @Override
+  public void ringDoorbell() {
+    endpoint.ringDoorbell();
+  }
+
+  @Override
   public void close() {
     closed = true;
   }

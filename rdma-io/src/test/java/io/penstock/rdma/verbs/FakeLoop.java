@@ -1,5 +1,6 @@
 package io.penstock.rdma.verbs;
 
+import io.penstock.rdma.Poller;
 import io.penstock.rdma.linux.EventLoop;
 import io.penstock.rdma.linux.EventLoop.Registration;
 import java.util.Comparator;
@@ -11,7 +12,7 @@ import java.util.TreeSet;
 import java.util.function.IntConsumer;
 
 /** An event loop with a clock that the test moves. Every watch fires on every turn. */
-final class FakeLoop implements EventLoop {
+final class FakeLoop implements EventLoop, Poller {
   private record Timer(long dueNs, long id, Runnable task) {}
 
   private final Set<IntConsumer> watches = new LinkedHashSet<>();
@@ -32,6 +33,23 @@ final class FakeLoop implements EventLoop {
     timers.add(timer);
     return () -> timers.remove(timer);
   }
+
+  @Override
+  public void post(Runnable task) {
+    schedule(0, task);
+  }
+
+  @Override
+  public int poll(long timeoutNs) {
+    turn(timeoutNs);
+    return 0;
+  }
+
+  @Override
+  public void wake() {}
+
+  @Override
+  public void close() {}
 
   void turn(long elapsedNs) {
     nowNs += elapsedNs;

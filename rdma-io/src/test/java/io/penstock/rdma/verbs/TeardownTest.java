@@ -41,12 +41,12 @@ class TeardownTest {
     verbs.faults = (call, kind) -> call == FakeVerbs.Call.DESTROY && kind == failing;
   }
 
-  private void assertOnlyTheHostsChannelIsLeft() {
-    assertThat(verbs.liveKinds()).containsExactly(DeviceContext.Kind.CHANNEL);
+  private void assertNothingIsLeft() {
+    assertThat(verbs.liveKinds()).isEmpty();
   }
 
   @ParameterizedTest
-  @EnumSource(names = "CHANNEL", mode = EnumSource.Mode.EXCLUDE)
+  @EnumSource
   void aFailedDestroyIsQuarantinedWithItsParentsUntilARetrySucceeds(DeviceContext.Kind kind) {
     linkWithoutClient();
     failDestroying(kind);
@@ -59,7 +59,7 @@ class TeardownTest {
     rig.audit();
     verbs.faults = FakeVerbs.Faults.NONE;
     rig.passSeconds(1);
-    assertOnlyTheHostsChannelIsLeft();
+    assertNothingIsLeft();
     assertThat(rig.resets).isEmpty();
   }
 
@@ -103,7 +103,7 @@ class TeardownTest {
     rig.passSeconds(1);
 
     assertThatThrownBy(during.client()::flush).isInstanceOf(TransportException.class);
-    assertOnlyTheHostsChannelIsLeft();
+    assertNothingIsLeft();
   }
 
   @Test
@@ -130,7 +130,40 @@ class TeardownTest {
     verbs.withholdsCompletions = false;
     rig.loop.turn(0);
 
-    assertOnlyTheHostsChannelIsLeft();
+    assertNothingIsLeft();
+  }
+
+  @Test
+  void anEndpointThatAnotherPollerHearsStillDrainsOnTheHosts() {
+    FakeRig.Link link = rig.connect(domain);
+    var other = new FakeLoop();
+    link.host().openDoorbell(other, () -> {});
+    link.client().close();
+    verbs.withholdsCompletions = true;
+    domain.close();
+    assertThat(other.isIdle()).isTrue();
+
+    verbs.withholdsCompletions = false;
+    rig.loop.turn(0);
+
+    assertNothingIsLeft();
+  }
+
+  @Test
+  void aFailureThatAnotherPollerHearsIsReportedOnTheHosts() {
+    FakeRig.Link link = rig.connect(domain);
+    var other = new FakeLoop();
+    link.host().openDoorbell(other, () -> {});
+    link.remote().ringDoorbell();
+    link.client().flush();
+    verbs.faults = (call, _) -> call == FakeVerbs.Call.POST;
+
+    other.turn(0);
+    assertThat(link.heard().failures).isEmpty();
+    rig.loop.turn(0);
+
+    assertThat(link.heard().failures).hasSize(1);
+    assertThat(other.isIdle()).isTrue();
   }
 
   @Test
@@ -142,7 +175,7 @@ class TeardownTest {
     domain.close();
     rig.loop.turn(QueuePair.DRAIN_TIMEOUT_NS);
 
-    assertOnlyTheHostsChannelIsLeft();
+    assertNothingIsLeft();
   }
 
   @Test
