@@ -10,10 +10,16 @@ record TestBroker(Broker broker) implements AutoCloseable {
   static TestBroker start(Path folder) throws Exception {
     Map<String, String> settings =
         Map.of(
-            "listeners", "PLAINTEXT://127.0.0.1:0",
-            "log.dirs", folder.toString(),
-            "group.initial.rebalance.delay.ms", "0",
-            "offsets.topic.num.partitions", "1");
+            "listeners",
+            "PLAINTEXT://127.0.0.1:0",
+            "log.dirs",
+            folder.toString(),
+            "agent.threads",
+            "3",
+            "group.initial.rebalance.delay.ms",
+            "0",
+            "offsets.topic.num.partitions",
+            "1");
     return new TestBroker(Broker.start(settings));
   }
 

@@ -92,7 +92,7 @@ public final class KafkaApis implements AutoCloseable {
         ApiKeys.INIT_PRODUCER_ID,
         InitProducerIdRequestData.class,
         new InitProducerIdHandler(metadata, authorizer));
-    apis.register(ApiKeys.PRODUCE, ProduceRequestData.class, new ProduceHandler(access, workers));
+    apis.register(ApiKeys.PRODUCE, ProduceRequestData.class, new ProduceHandler(access));
     apis.register(
         ApiKeys.FETCH, FetchRequestData.class, new FetchHandler(access, workers, settings));
     apis.register(

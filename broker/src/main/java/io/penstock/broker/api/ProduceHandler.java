@@ -8,7 +8,8 @@ import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.Request;
 import io.penstock.broker.partition.Acks;
 import io.penstock.broker.partition.Partition;
-import io.penstock.broker.partition.Receipt;
+import io.penstock.broker.partition.Pipeline;
+import io.penstock.broker.partition.Produce;
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.Compression;
 import io.penstock.protocol.record.RecordFault;
@@ -16,15 +17,15 @@ import io.penstock.protocol.record.RecordRules;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.InvalidRecordException;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.errors.InvalidRequiredAcksException;
-import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.UnsupportedCompressionTypeException;
 import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.ProduceRequestData.PartitionProduceData;
@@ -37,7 +38,10 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.requests.ApiError;
 
-/** Appends batches, straight from the buffer that the socket filled. */
+/**
+ * Feeds batches to a connection's {@link Pipeline}, straight from the buffer that the socket
+ * filled.
+ */
 final class ProduceHandler implements ApiHandler<ProduceRequestData> {
   private static final short FIRST_VERSION_WITH_STORAGE_ERROR = 4;
   private static final short FIRST_VERSION_WITH_ZSTD = 7;
@@ -45,11 +49,10 @@ final class ProduceHandler implements ApiHandler<ProduceRequestData> {
   private static final short FIRST_VERSION_WITH_IDS = 13;
 
   private final PartitionAccess access;
-  private final Workers workers;
+  private final Map<Long, Pipeline> pipelines = new ConcurrentHashMap<>();
 
-  ProduceHandler(PartitionAccess access, Workers workers) {
+  ProduceHandler(PartitionAccess access) {
     this.access = access;
-    this.workers = workers;
   }
 
   @Override
@@ -59,6 +62,7 @@ final class ProduceHandler implements ApiHandler<ProduceRequestData> {
       throw new InvalidRequiredAcksException("acks must be 0, 1 or all");
     }
     var response = new ProduceResponseData();
+    Pipeline pipeline = pipelineOf(request.connection());
     var listedFaults = new AtomicLong();
     List<CompletableFuture<?>> work = new ArrayList<>();
     for (TopicProduceData topic : request.body().topicData()) {
@@ -68,11 +72,11 @@ final class ProduceHandler implements ApiHandler<ProduceRequestData> {
         var result = new PartitionProduceResponse().setIndex(data.index());
         results.partitionResponses().add(result);
         work.add(
-            append(request, topic, data)
+            append(pipeline, request, topic, data)
                 .handle(
-                    (receipt, failure) ->
+                    (stored, failure) ->
                         failure == null
-                            ? accept(receipt, result)
+                            ? accept(stored, result)
                             : refuse(
                                 request,
                                 topic,
@@ -84,36 +88,41 @@ final class ProduceHandler implements ApiHandler<ProduceRequestData> {
     return Outcomes.after(work, response);
   }
 
-  // The futures are nested so that a worker does not wait for replication; thenCompose joins them.
-  @SuppressWarnings("FutureReturnValueIgnored")
-  private CompletableFuture<Receipt> append(
-      Request<ProduceRequestData> request, TopicProduceData topicData, PartitionProduceData data) {
-    Connection connection = request.connection();
+  private Pipeline pipelineOf(Connection connection) {
+    Pipeline pipeline = pipelines.get(connection.id());
+    if (pipeline == null) {
+      pipeline =
+          new Pipeline(connection, access.metadata(), access.partitions(), access.authorizer());
+      pipelines.put(connection.id(), pipeline);
+      connection.onClose(() -> pipelines.remove(connection.id()));
+    }
+    return pipeline;
+  }
+
+  private static CompletableFuture<Produce> append(
+      Pipeline pipeline,
+      Request<ProduceRequestData> request,
+      TopicProduceData topic,
+      PartitionProduceData data) {
     try {
-      boolean byId = request.version() >= FIRST_VERSION_WITH_IDS;
-      TopicInfo topic =
-          access.topic(connection, AclOperation.WRITE, byId, topicData.topicId(), topicData.name());
-      if (topic.isInternal()) {
-        throw new InvalidTopicException("Only the broker writes to " + topic.name());
-      }
-      Partition partition = access.partition(topic, data.index());
+      Uuid id = topic.topicId();
+      Partition partition =
+          request.version() >= FIRST_VERSION_WITH_IDS
+              ? pipeline.admit(
+                  id.getMostSignificantBits(), id.getLeastSignificantBits(), data.index())
+              : pipeline.admit(topic.name(), data.index());
       if (!(data.records() instanceof MemoryRecords records)) {
         throw new InvalidRecordException("A produce needs a record batch for each partition");
       }
       ByteBuffer batch = records.buffer();
-      Compression compression = compressionOf(batch);
-      if (compression == Compression.ZSTD && request.version() < FIRST_VERSION_WITH_ZSTD) {
+      if (request.version() < FIRST_VERSION_WITH_ZSTD && compressionOf(batch) == Compression.ZSTD) {
         throw new UnsupportedCompressionTypeException("zstd needs Produce version 7 or later");
       }
       Acks acks = Acks.of(request.body().acks());
-      int timeoutMs = request.body().timeoutMs();
-      // A plain batch must not overtake a compressed one that is still being checked.
-      if (compression == Compression.NONE && !workers.isBusyWith(connection)) {
-        return partition.produce(batch, Partition.ANY_EPOCH, acks, timeoutMs);
-      }
-      return workers
-          .submit(connection, () -> partition.produce(batch, Partition.ANY_EPOCH, acks, timeoutMs))
-          .thenCompose(appended -> appended);
+      var produce =
+          new Produce.Awaited(batch, Partition.ANY_EPOCH, acks, request.body().timeoutMs());
+      pipeline.submit(partition, produce);
+      return produce.answer();
     } catch (RuntimeException e) {
       // Throwing would free the request's buffer while earlier batches in it are being appended.
       return failedFuture(e);
@@ -132,11 +141,11 @@ final class ProduceHandler implements ApiHandler<ProduceRequestData> {
     }
   }
 
-  private static PartitionProduceResponse accept(Receipt receipt, PartitionProduceResponse result) {
+  private static PartitionProduceResponse accept(Produce stored, PartitionProduceResponse result) {
     return result
-        .setBaseOffset(receipt.baseOffset())
-        .setLogAppendTimeMs(receipt.appendTimeMs())
-        .setLogStartOffset(receipt.logStartOffset());
+        .setBaseOffset(stored.baseOffset())
+        .setLogAppendTimeMs(stored.appendTimeMs())
+        .setLogStartOffset(stored.logStartOffset());
   }
 
   /** Names the records at fault, up to a limit for the whole reply, which is held in memory. */

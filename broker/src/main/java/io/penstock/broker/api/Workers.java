@@ -11,7 +11,7 @@ import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 
 /**
- * Threads for work that is too slow for an event loop, such as decompression.
+ * Threads for work that is too slow for an event loop, such as a look-up by time.
  *
  * <p>Each connection's tasks run one at a time and in order. So the queue holds at most one task
  * for each connection, and one client's slow work takes turns with everyone else's.
@@ -22,13 +22,6 @@ final class Workers implements AutoCloseable {
           Math.max(2, Runtime.getRuntime().availableProcessors() / 2),
           Thread.ofPlatform().name("penstock-worker-", 0).daemon().factory());
   private final Map<Long, CompletableFuture<?>> lastTasks = new ConcurrentHashMap<>();
-
-  /**
-   * Whether a task of this connection has yet to finish. Call it on the connection's event loop.
-   */
-  boolean isBusyWith(Connection connection) {
-    return lastTasks.containsKey(connection.id());
-  }
 
   /** Runs a task after the connection's earlier ones. Call it on the connection's event loop. */
   <T> CompletableFuture<T> submit(Connection connection, Supplier<T> task) {

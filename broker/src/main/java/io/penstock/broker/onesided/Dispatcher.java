@@ -23,6 +23,7 @@ import io.penstock.protocol.control.ControlRequest.GrantWindow;
 import io.penstock.protocol.control.ControlRequest.Heartbeat;
 import io.penstock.protocol.control.ControlRequest.ListHolders;
 import io.penstock.protocol.control.ControlRequest.Locate;
+import io.penstock.protocol.control.ControlRequest.OpenAgentRing;
 import io.penstock.protocol.control.ControlRequest.OpenFeed;
 import io.penstock.protocol.control.ControlRequest.OpenRing;
 import io.penstock.protocol.control.ControlRequest.OpenSlots;
@@ -111,6 +112,7 @@ final class Dispatcher {
       case Locate locate -> inSession(connection, session -> reads.locate(session, locate));
       case GrantWindow grant -> inSession(connection, session -> reads.grantWindow(session, grant));
       case OpenRing open -> inSession(connection, session -> rings.open(session, open));
+      case OpenAgentRing open -> inSession(connection, session -> rings.open(session, open));
       case OpenSlots open -> {
         heardFrom(connection);
         yield completedFuture(open)

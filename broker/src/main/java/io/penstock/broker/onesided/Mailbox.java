@@ -1,10 +1,13 @@
 package io.penstock.broker.onesided;
 
 import io.penstock.protocol.control.ControlReply.Granted;
+import io.penstock.protocol.control.Opaque;
 import io.penstock.rdma.Access;
+import io.penstock.rdma.Doorbell;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.SharedMemory;
 import java.nio.ByteBuffer;
+import java.util.List;
 
 /** Memory that one client may write: a ring, or offset slots. Nothing in it is to be trusted. */
 final class Mailbox {
@@ -33,6 +36,17 @@ final class Mailbox {
 
   Granted grant(Session session, int lease, int layoutVersion) {
     return new Granted(lease, layoutVersion, (int) region.length(), session.grant(lease, region));
+  }
+
+  /** The same, with a doorbell that the client rings through the memory. */
+  Granted grant(Session session, int lease, int layoutVersion, Doorbell doorbell) {
+    try {
+      return new Granted(
+          lease, layoutVersion, (int) region.length(), new Opaque(doorbell.grant(region)));
+    } catch (RuntimeException e) {
+      session.release(List.of(lease));
+      throw e;
+    }
   }
 
   void close() {

@@ -40,7 +40,7 @@ public final class OneSidedSettings {
           1024,
           0,
           Integer.MAX_VALUE,
-          "How many rings one principal may hold.");
+          "How many rings one principal may hold. A producer has one for each agent that it writes to, and they count as one.");
 
   public static final Setting<Optional<Long>> PINNED_BUDGET_BYTES =
       Setting.optional(

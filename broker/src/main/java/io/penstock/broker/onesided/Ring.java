@@ -1,193 +1,381 @@
 package io.penstock.broker.onesided;
 
-import io.penstock.broker.onesided.Assemblies.Assembly;
+import io.netty.buffer.ByteBuf;
+import io.penstock.broker.network.Connection;
 import io.penstock.broker.onesided.RingReader.GarbageException;
 import io.penstock.broker.partition.Acks;
+import io.penstock.broker.partition.DataAgent;
+import io.penstock.broker.partition.Duty;
 import io.penstock.broker.partition.Partition;
-import io.penstock.broker.partition.Receipt;
+import io.penstock.broker.partition.Pipeline;
+import io.penstock.broker.partition.Produce;
 import io.penstock.protocol.Words;
+import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.RecordRules;
 import io.penstock.protocol.ring.Ack;
 import io.penstock.protocol.ring.Frame;
 import io.penstock.protocol.ring.RingLayout;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Appends the batches of one ring, and answers them in order. Data agent only. */
-final class Ring implements RingReader.Handler {
-  /** A batch that awaits its answer. */
-  private static final class Pending {
-    final Receipt receipt = new Receipt();
-    Acks acks = Acks.ALL;
+/**
+ * Feeds the frames of one ring to its {@link Pipeline}, and writes the answers back in order. An
+ * idle ring has its sleeping flag set and is not polled, even while it is owed answers. Its agent
+ * only, unless a method says otherwise.
+ */
+final class Ring extends Duty {
+  private static final Logger LOG = LoggerFactory.getLogger(Ring.class);
+  private static final int STEPS_PER_CYCLE = 16;
 
-    /** Null if the batch was refused. */
-    @Nullable Partition partition;
+  /** A ring's writer keeps its own deadlines. */
+  private static final long NO_TIMEOUT_MS = Long.MAX_VALUE;
 
-    short errorCode;
+  /**
+   * What the rings of one agent share.
+   *
+   * @param scratch as large as any ring, for the batch that is being appended
+   */
+  record Home(DataAgent agent, int agents, ByteBuffer scratch, BatchBuffers buffers) {}
 
-    /** Set if single records got it refused. */
-    @Nullable RecordRules brokenRules;
-  }
-
+  private final DataAgent agent;
+  private final ByteBuffer scratch;
+  private final Connection connection;
+  private final Pipeline pipeline;
   private final ByteBuffer memory;
   private final RingReader reader;
-  private final Routes routes;
-  private final Assembly assembly;
+  private final BatchBuffers.Account buffers;
+  private final Frame frame = new Frame();
   private final Progress progress = new Progress();
-  private final Pending[] pending = new Pending[RingLayout.MAX_IN_FLIGHT];
+  private final Slot[] slots = new Slot[RingLayout.MAX_IN_FLIGHT];
   private long received;
   private long answered;
 
-  /** Why the batch that is being skipped was refused. */
-  private short skipErrorCode;
+  /** How much is still to be read of a batch that is skipped, or needs a buffer of its own. */
+  private int missingBytes;
 
-  Ring(ByteBuffer memory, Routes routes, Assembly assembly) {
+  private boolean lacksBuffer;
+  private boolean closed;
+
+  /** Keeps all who would wake the ring to one task in the agent's queue. */
+  private final AtomicBoolean waking = new AtomicBoolean();
+
+  /** Reports on their way to other agents. */
+  private final AtomicInteger reportsAway = new AtomicInteger();
+
+  private volatile long sleptAtTailWord;
+
+  Ring(Home home, Connection connection, Pipeline pipeline, ByteBuffer memory) {
+    this.connection = connection;
+    this.pipeline = pipeline;
     this.memory = memory;
-    this.routes = routes;
-    this.assembly = assembly;
-    reader = new RingReader(memory, assembly);
-    Arrays.setAll(pending, _ -> new Pending());
-    setSleeping(true);
+    agent = home.agent();
+    scratch = home.scratch();
+    reader = new RingReader(memory);
+    buffers = home.buffers().open(reader.capacityBytes(), this::wake, connection::close);
+    sleptAtTailWord = reader.tailWord();
+    Arrays.setAll(slots, _ -> new Slot());
+    Words.put(memory, RingLayout.AGENT, Words.pack(agent.index(), home.agents()));
+    Words.put(memory, RingLayout.SLEEPING, 1);
   }
 
+  /** Any thread. */
   Progress progress() {
     return progress;
   }
 
-  /** Appends what has arrived and answers what can be answered; returns how much that was. */
-  int drain(ByteBuffer scratch, long nowNs) {
-    int work = reader.read(this, scratch, nowNs) + answer();
-    if (work > 0) {
+  /** Any agent. On rdma one of them hears for all the rings of a session. */
+  void onDoorbell() {
+    if (agent.inAgentThread()) {
+      resume();
+    } else if (reader.hasMovedFrom(sleptAtTailWord)) {
+      wake();
+    }
+  }
+
+  /** After this the ring's memory is never touched again. */
+  void close() {
+    if (!closed) {
+      closed = true;
+      buffers.rest();
+      if (missingBytes > 0) {
+        slot(received - 1).onConsumed();
+      }
+    }
+  }
+
+  @Override
+  protected int doWork(long nowNs) {
+    try {
+      return closed ? 0 : read(nowNs);
+    } catch (RuntimeException | OutOfMemoryError e) {
+      cutOff(e);
+      return 1;
+    }
+  }
+
+  @Override
+  protected boolean trySleep() {
+    if (closed) {
+      return true;
+    }
+    sleptAtTailWord = reader.tailWord();
+    Words.put(memory, RingLayout.SLEEPING, 1);
+    // The writer publishes its tail and then reads the flag. Were our read of the tail to pass our
+    // write of the flag, each could miss the other.
+    VarHandle.fullFence();
+    boolean idle =
+        lacksBuffer
+            || hasTooManyReportsAway()
+            || (reader.availableBytes() == 0 && !reader.hasMovedFrom(reader.tailWord()));
+    if (!idle) {
+      Words.put(memory, RingLayout.SLEEPING, 0);
+    }
+    return idle;
+  }
+
+  /** Any thread. */
+  private void wake() {
+    if (!waking.getAndSet(true)) {
+      agent.post(
+          () -> {
+            waking.set(false);
+            resume();
+          });
+    }
+  }
+
+  private void resume() {
+    if (!closed) {
+      lacksBuffer = false;
+      Words.put(memory, RingLayout.SLEEPING, 0);
+      agent.poll(this);
+    }
+  }
+
+  private int read(long nowNs) {
+    reader.readTail(nowNs);
+    long enough = reader.head() + reader.capacityBytes() / 4;
+    int steps = 0;
+    for (; steps < STEPS_PER_CYCLE && reader.head() < enough && canRead(); steps++) {
+      if (missingBytes > 0) {
+        continueBatch(slot(received - 1));
+      } else {
+        readFrame();
+      }
+    }
+    if (steps > 0) {
       progress.advanceTo(reader.head() + answered);
     }
-    return work;
+    return steps;
   }
 
-  boolean isDrained() {
-    return reader.isDrained();
+  private boolean canRead() {
+    return reader.availableBytes() > 0 && !lacksBuffer && !closed && !hasTooManyReportsAway();
   }
 
-  /** Whether there is work to come that no doorbell will announce. */
-  boolean isWaiting() {
-    return owesAnswers() || reader.lacksMemory();
-  }
-
-  void close() {
-    assembly.release();
-  }
-
-  private boolean owesAnswers() {
-    return answered < received;
-  }
-
-  void setSleeping(boolean sleeping) {
-    Words.put(memory, RingLayout.SLEEPING, sleeping ? 1 : 0);
-  }
-
-  @Override
-  public boolean wants(Frame frame) {
-    try {
-      if (frame.payloadBytes() > routes.of(frame).maxBatchBytes()) {
-        throw new RecordTooLargeException("The batch is above max.message.bytes");
-      } else if (!assembly.fits(frame.payloadBytes())) {
-        throw new RecordTooLargeException("The batch is above queued.max.request.bytes");
-      }
-      return true;
-    } catch (ApiException e) {
-      skipErrorCode = Refusal.errorCode(e);
-      return false;
-    }
-  }
-
-  @Override
-  public void onFrame(Frame frame, @Nullable ByteBuffer payload) {
-    if (!frame.isBatch()) {
-      onReport(frame);
+  private void readFrame() {
+    reader.peek(0, frame.bytes(), 0, Frame.HEADER_BYTES);
+    if (!frame.isValid()) {
+      throw new GarbageException("a frame with a damaged header");
+    } else if (!frame.isBatch()) {
+      reader.consume(Frame.HEADER_BYTES);
+      report();
       return;
-    }
-    if (received - answered == pending.length) {
+    } else if (received - answered == slots.length) {
       throw new GarbageException("more batches than may be in flight");
     }
-    Pending batch = pending[(int) (received++ % pending.length)];
-    batch.partition = null;
-    batch.brokenRules = null;
-    batch.errorCode = payload == null ? skipErrorCode : append(frame, payload, batch);
-    answer();
-  }
-
-  private short append(Frame frame, ByteBuffer payload, Pending batch) {
-    try {
-      Partition partition = routes.of(frame);
-      batch.acks = Acks.of(frame.acks());
-      partition.append(
-          payload, 0, frame.payloadBytes(), frame.leaderEpoch(), batch.acks, batch.receipt);
-      batch.partition = partition;
-      return 0;
-    } catch (CorruptRecordException e) {
-      throw new GarbageException("a damaged batch: " + e.getMessage());
-    } catch (ApiException e) {
-      if (e.getCause() instanceof RecordRules.Breach breach) {
-        batch.brokenRules = breach.rules();
-      }
-      return Refusal.errorCode(e);
+    int length = frame.payloadBytes();
+    boolean whole = length <= reader.capacityBytes() - Frame.HEADER_BYTES;
+    if (whole) {
+      reader.require(Frame.HEADER_BYTES + length);
+    }
+    Slot slot = slot(received++);
+    Partition partition = admit(slot);
+    if (partition == null || !whole || !appendInPlace(partition, slot, length)) {
+      reader.consume(Frame.HEADER_BYTES);
+      missingBytes = length;
     }
   }
 
-  private void onReport(Frame frame) {
+  /** The frame's partition, or null once the slot has the reason for a refusal. */
+  private @Nullable Partition admit(Slot slot) {
     try {
-      routes
-          .of(frame)
-          .onFollowerProgress(
-              frame.replicaId(), frame.brokerEpoch(), frame.leaderEpoch(), frame.logEndOffset());
+      Partition partition =
+          pipeline.admit(frame.topicIdHigh(), frame.topicIdLow(), frame.partition());
+      if (frame.payloadBytes() > partition.maxBatchBytes()) {
+        throw new RecordTooLargeException("The batch is above max.message.bytes");
+      } else if (!buffers.fits(frame.payloadBytes())) {
+        throw new RecordTooLargeException("The batch is above queued.max.request.bytes");
+      }
+      return partition;
+    } catch (ApiException e) {
+      slot.failure = e;
+      return null;
+    }
+  }
+
+  /** The usual way: one copy out of the ring, and the batch is in the log when this returns. */
+  private boolean appendInPlace(Partition partition, Slot slot, int length) {
+    int header = Math.min(length, Batch.HEADER_BYTES);
+    reader.peek(Frame.HEADER_BYTES, scratch, 0, header);
+    if (!pipeline.canFinishInPlace(partition, scratch, length)) {
+      return false;
+    }
+    reader.peek(Frame.HEADER_BYTES + header, scratch, header, length - header);
+    reader.consume(Frame.HEADER_BYTES + length);
+    pipeline.submitInPlace(partition, slot.of(scratch));
+    return true;
+  }
+
+  private void continueBatch(Slot slot) {
+    int length = Math.min(missingBytes, reader.availableBytes());
+    if (slot.failure == null) {
+      if (slot.buffer == null) {
+        slot.buffer = buffers.claim(frame.payloadBytes());
+      }
+      if (slot.buffer == null) {
+        lacksBuffer = true;
+        return;
+      }
+      reader.peek(0, slot.buffer.nioBuffer(frame.payloadBytes() - missingBytes, length), 0, length);
+      buffers.onReceived(length);
+    }
+    reader.consume(length);
+    missingBytes -= length;
+    if (missingBytes == 0) {
+      finishBatch(slot);
+    }
+  }
+
+  private void finishBatch(Slot slot) {
+    ByteBuf buffer = slot.buffer;
+    if (buffer != null) {
+      buffers.rest();
+      Partition partition = admit(slot); // Again: the writer may have lost its right meanwhile.
+      if (partition != null) {
+        pipeline.submit(partition, slot.of(buffer.nioBuffer(0, frame.payloadBytes())));
+        return;
+      }
+      slot.onConsumed();
+    }
+    slot.onAnswer(slot.failure);
+  }
+
+  private void report() {
+    Partition partition;
+    try {
+      partition = pipeline.admitReport(frame.topicIdHigh(), frame.topicIdLow(), frame.partition());
     } catch (ApiException _) {
-      // The follower learns from its status entry that the partition has gone.
+      return; // The follower learns from its status entry that the partition has gone.
     }
+    int replicaId = frame.replicaId();
+    long brokerEpoch = frame.brokerEpoch();
+    int leaderEpoch = frame.leaderEpoch();
+    long offset = frame.logEndOffset();
+    if (partition.agent().inAgentThread()) {
+      partition.onFollowerProgress(replicaId, brokerEpoch, leaderEpoch, offset);
+      return;
+    }
+    reportsAway.incrementAndGet();
+    Runnable report =
+        () -> {
+          if (reportsAway.getAndDecrement() == RingLayout.MAX_IN_FLIGHT) {
+            wake();
+          }
+          partition.onFollowerProgress(replicaId, brokerEpoch, leaderEpoch, offset);
+        };
+    partition.agent().post(report);
   }
 
-  private int answer() {
-    int count = 0;
-    for (; owesAnswers(); count++) {
-      Pending batch = pending[(int) (answered % pending.length)];
-      if (!isSettled(batch)) {
-        break;
+  private boolean hasTooManyReportsAway() {
+    return reportsAway.get() >= RingLayout.MAX_IN_FLIGHT;
+  }
+
+  /** Publishes the answers that a slot was holding up, its own included. */
+  private void settle(Slot slot) {
+    if (closed) {
+      return;
+    } else if (slot.failure instanceof CorruptRecordException e) {
+      cutOff(new GarbageException("a damaged batch: " + e.getMessage()));
+      return;
+    } else if (slot.failure != null && !(slot.failure instanceof ApiException)) {
+      cutOff(slot.failure);
+      return;
+    }
+    slot.settled = true;
+    for (; answered < received && slot(answered).settled; answered++) {
+      slot(answered).publish(answered);
+    }
+    progress.advanceTo(reader.head() + answered);
+  }
+
+  private void cutOff(Throwable cause) {
+    if (!(cause instanceof GarbageException)) {
+      LOG.error("Unexpected failure on a ring", cause);
+    }
+    close();
+    connection.close(String.valueOf(cause.getMessage()));
+  }
+
+  private Slot slot(long batchNumber) {
+    return slots[(int) (batchNumber % slots.length)];
+  }
+
+  /** A batch from its frame to its answer. In between it belongs to the pipeline. */
+  private final class Slot extends Produce {
+    private @Nullable ByteBuf buffer;
+    private @Nullable RuntimeException failure;
+    private boolean settled;
+
+    Slot of(ByteBuffer batch) {
+      set(
+          batch,
+          0,
+          frame.payloadBytes(),
+          frame.leaderEpoch(),
+          Acks.of(frame.acks()),
+          NO_TIMEOUT_MS);
+      return this;
+    }
+
+    @Override
+    protected void onConsumed() {
+      if (buffer != null) {
+        buffers.release(buffer);
+        buffer = null;
       }
-      publishAnswer(batch);
-      batch.partition = null;
-      answered++;
     }
-    return count;
-  }
 
-  private void publishAnswer(Pending batch) {
-    int position = RingLayout.ackPosition(answered);
-    if (batch.errorCode == 0) {
-      Receipt receipt = batch.receipt;
-      Ack.publish(
-          memory,
-          position,
-          answered,
-          batch.errorCode,
-          receipt.baseOffset(),
-          receipt.appendTimeMs());
-    } else if (batch.brokenRules != null) {
-      Ack.publish(memory, position, answered, batch.errorCode, batch.brokenRules);
-    } else {
-      Ack.publish(memory, position, answered, batch.errorCode, -1, -1);
+    @Override
+    protected void onAnswer(@Nullable RuntimeException cause) {
+      failure = cause;
+      if (agent.inAgentThread()) {
+        settle(this);
+      } else {
+        agent.post(() -> settle(this));
+      }
     }
-  }
 
-  private static boolean isSettled(Pending batch) {
-    try {
-      return batch.partition == null
-          || batch.partition.isAcknowledged(
-              batch.receipt.leaderEpoch(), batch.receipt.endOffset(), batch.acks);
-    } catch (ApiException e) {
-      batch.errorCode = Refusal.errorCode(e);
-      return true;
+    void publish(long number) {
+      int position = RingLayout.ackPosition(number);
+      if (failure == null) {
+        Ack.publish(memory, position, number, (short) 0, baseOffset(), appendTimeMs());
+      } else if (failure.getCause() instanceof RecordRules.Breach breach) {
+        Ack.publish(memory, position, number, Refusal.errorCode(failure), breach.rules());
+      } else {
+        Ack.publish(memory, position, number, Refusal.errorCode(failure), -1, -1);
+      }
+      failure = null;
+      settled = false;
     }
   }
 }

@@ -1,66 +1,84 @@
 package io.penstock.broker.partition;
 
+import io.penstock.broker.thread.Runner;
+import io.penstock.rdma.Poller;
+import io.penstock.rdma.TransportException;
 import java.time.Duration;
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
-import org.agrona.concurrent.Agent;
-import org.agrona.concurrent.AgentRunner;
-import org.agrona.concurrent.AgentTerminationException;
-import org.agrona.concurrent.NoOpIdleStrategy;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import org.agrona.collections.ArrayListUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A thread that appends to its share of the partitions that this broker leads.
  *
- * <p>Each duty cycle reads the clock once, runs queued tasks and polls every {@link Duty}. After
- * the last piece of work it keeps polling for a short while, because waking a parked thread costs
- * several times the whole write path. Then it parks until it is woken, or for one {@link #TICK_NS}.
+ * <p>Each duty cycle reads the clock once, runs queued tasks and polls every {@link Duty} that is
+ * awake. After the last piece of work it keeps polling for a short while, because waking a thread
+ * costs several times the whole write path. Then it sleeps until a task or a doorbell comes, or for
+ * one {@link #TICK_NS}.
  */
 public final class DataAgent implements Executor, AutoCloseable {
-  /** The longest the agent sleeps, and so the resolution of the deadlines that duties keep. */
+  /** The longest the agent sleeps, and so the resolution of the deadlines that are kept on it. */
   public static final long TICK_NS = TimeUnit.MILLISECONDS.toNanos(100);
 
-  private static final Logger LOG = LoggerFactory.getLogger(DataAgent.class);
   private static final int MAX_QUEUED_TASKS = 16_384;
   private static final int TASKS_PER_CYCLE = 64;
 
   /** Idle cycles between yields. Few, since the thread we wait for may need this very core. */
   private static final int SPINS_PER_YIELD = 8;
 
+  /** How often an agent that is awake listens for doorbells, which takes a system call. */
+  private static final long LISTEN_INTERVAL_NS = TimeUnit.MICROSECONDS.toNanos(25);
+
+  /** How long a busy agent goes on polling a duty that has no work, if its spin is no longer. */
+  private static final long IDLE_DUTY_NS = TimeUnit.MILLISECONDS.toNanos(10);
+
   // Agrona's queues would make every application that embeds a broker pass --add-opens.
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
   private final Semaphore room = new Semaphore(MAX_QUEUED_TASKS);
-  private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+  private final List<LongConsumer> timers = new CopyOnWriteArrayList<>();
+  private final AtomicBoolean sleeping = new AtomicBoolean();
   private final int index;
   private final long spinNs;
-  private final Thread thread;
-  private volatile boolean sleeping;
+  private final Runner runner;
+  private final Consumer<Throwable> logFailure;
+
+  /** Null on a platform that has no one-sided transport, and so no doorbells. */
+  private final @Nullable Poller poller = openPoller();
+
   private volatile boolean closing;
 
-  private Duty[] duties = {};
+  private final ArrayList<Duty> duties = new ArrayList<>();
   private long nowNs = System.nanoTime();
   private long lastWorkNs = nowNs;
+  private long listenedNs = nowNs;
+  private long tickedNs = nowNs;
   private int idleCycles;
 
   private DataAgent(int index, Duration spin) {
     this.index = index;
     spinNs = spin.toNanos();
-    var runner = new AgentRunner(NoOpIdleStrategy.INSTANCE, this::onError, null, new Cycle());
-    thread = Thread.ofPlatform().name("penstock-data-" + index).daemon().unstarted(runner);
+    String name = "penstock-data-" + index;
+    logFailure = Runner.logFailureOf(name);
+    runner = new Runner(name, this::cycle, this::closePoller);
   }
 
-  /** Starts an agent that polls for {@code spin} after its last work before it parks. */
+  /** Starts an agent that polls for {@code spin} after its last work before it sleeps. */
   public static DataAgent start(int index, Duration spin) {
     var agent = new DataAgent(index, spin);
-    agent.thread.start();
+    agent.runner.start();
     return agent;
   }
 
@@ -77,29 +95,50 @@ public final class DataAgent implements Executor, AutoCloseable {
     } else if (!room.tryAcquire()) {
       throw new RejectedExecutionException("The data agent's queue is full");
     }
-    tasks.add(task);
-    // The agent drains the queue after it has seen `closing`: either it takes the task, or we do.
-    if (closing && tasks.remove(task)) {
+    Runnable counted =
+        () -> {
+          room.release();
+          task.run();
+        };
+    if (!post(counted)) {
       room.release();
       throw new RejectedExecutionException("The broker is shutting down");
     }
-    wake();
   }
 
-  /** Ends the agent's sleep, if it is asleep. Any thread. */
-  public void wake() {
-    if (sleeping) {
-      LockSupport.unpark(thread);
+  /**
+   * As {@link #execute}, but never waits, so agents can call each other. The caller must itself
+   * bound how many of its tasks are queued.
+   *
+   * @return false if the agent is closed
+   */
+  public boolean post(Runnable task) {
+    tasks.add(task);
+    // The agent drains the queue after it has seen `closing`: either it takes the task, or we do.
+    if (closing && tasks.remove(task)) {
+      return false;
+    }
+    wake();
+    return true;
+  }
+
+  /** Agent: adds a duty to every cycle until it sleeps, unless it is awake already. */
+  public void poll(Duty duty) {
+    if (!duty.polled) {
+      duty.polled = true;
+      duty.lastWorkNs = nowNs;
+      duties.add(duty);
     }
   }
 
-  /** Adds a duty to every later cycle. Any thread. */
-  public void add(Duty duty) {
-    execute(
-        () -> {
-          duties = Arrays.copyOf(duties, duties.length + 1);
-          duties[duties.length - 1] = duty;
-        });
+  /** Gives {@code timer} the time once in each {@link #TICK_NS}, on the agent. Any thread. */
+  public void onTick(LongConsumer timer) {
+    timers.add(timer);
+  }
+
+  /** Where to open a doorbell that this agent hears. */
+  public Poller poller() {
+    return Objects.requireNonNull(poller, "this platform has no doorbells");
   }
 
   /** This agent's place among the broker's, from 0. */
@@ -109,7 +148,7 @@ public final class DataAgent implements Executor, AutoCloseable {
 
   /** Whether the caller is the agent. */
   public boolean inAgentThread() {
-    return Thread.currentThread().equals(thread);
+    return runner.isCurrent();
   }
 
   /** The clock as this duty cycle read it. Agent thread only. */
@@ -120,35 +159,62 @@ public final class DataAgent implements Executor, AutoCloseable {
   /** Runs the tasks already queued, then stops. */
   @Override
   public void close() {
-    // AgentRunner.close would interrupt the thread, and an interrupt closes a log's FileChannel.
     closing = true;
-    LockSupport.unpark(thread);
-    stopped.join();
+    wake();
+    runner.stopped().join();
+  }
+
+  private boolean cycle() {
+    boolean lastCall = closing;
+    nowNs = System.nanoTime();
+    if (poller != null && nowNs - listenedNs >= LISTEN_INTERVAL_NS) {
+      listenedNs = nowNs;
+      poller.poll(0);
+    }
+    int work = runTasks() + runDuties();
+    if (nowNs - tickedNs >= TICK_NS) {
+      tickedNs = nowNs;
+      timers.forEach(timer -> Runner.attempt(() -> timer.accept(nowNs), logFailure));
+    }
+    if (lastCall) {
+      return !tasks.isEmpty();
+    } else if (work > 0) {
+      lastWorkNs = nowNs;
+    } else {
+      idle();
+    }
+    return true;
   }
 
   private int runTasks() {
     int count = 0;
     for (Runnable task; count < TASKS_PER_CYCLE && (task = tasks.poll()) != null; count++) {
-      room.release();
-      try {
-        task.run();
-      } catch (RuntimeException | Error e) {
-        onError(e);
-      }
+      Runner.attempt(task, logFailure);
     }
     return count;
   }
 
   private int runDuties() {
     int work = 0;
-    for (Duty duty : duties) {
-      try {
-        work += duty.doWork(nowNs);
-      } catch (RuntimeException | Error e) {
-        onError(e);
+    for (int i = duties.size() - 1; i >= 0; i--) {
+      Duty duty = duties.get(i);
+      int done = duty.doWork(nowNs);
+      work += done;
+      if (done > 0) {
+        duty.lastWorkNs = nowNs;
+      } else if (nowNs - duty.lastWorkNs > Math.max(IDLE_DUTY_NS, spinNs)) {
+        dropIfAsleep(i);
       }
     }
     return work;
+  }
+
+  private void dropIfAsleep(int dutyIndex) {
+    Duty duty = duties.get(dutyIndex);
+    if (duty.trySleep()) {
+      duty.polled = false;
+      ArrayListUtil.fastUnorderedRemove(duties, dutyIndex);
+    }
   }
 
   @SuppressWarnings("ThreadPriorityCheck") // Nothing relies on the yield; it only lends the core.
@@ -163,55 +229,46 @@ public final class DataAgent implements Executor, AutoCloseable {
   }
 
   private void sleep() {
+    for (int i = duties.size() - 1; i >= 0; i--) {
+      dropIfAsleep(i);
+    }
     // Set before the last look for work: a waker adds its work first and reads the flag second, so
     // one of the two sees the other.
-    sleeping = true;
-    boolean idle = true;
-    for (Duty duty : duties) {
-      idle &= duty.prepareToSleep();
-    }
-    if (idle && tasks.isEmpty() && !closing) {
-      LockSupport.parkNanos(this, TICK_NS);
-    }
-    sleeping = false;
-    for (Duty duty : duties) {
-      duty.awake();
-    }
-  }
-
-  /** An Error too: it would end the runner, and leave a broker that leads but cannot append. */
-  private void onError(Throwable error) {
-    if (!(error instanceof AgentTerminationException)) {
-      LOG.error("Unexpected failure on the data agent", error);
-    }
-  }
-
-  private final class Cycle implements Agent {
-    @Override
-    public int doWork() {
-      boolean lastCall = closing;
-      nowNs = System.nanoTime();
-      int work = runTasks() + runDuties();
-      if (lastCall && tasks.isEmpty()) {
-        throw new AgentTerminationException();
-      }
-      if (work > 0) {
-        lastWorkNs = nowNs;
+    sleeping.set(true);
+    if (duties.isEmpty() && tasks.isEmpty() && !closing) {
+      long untilTickNs = tickedNs + TICK_NS - nowNs;
+      if (poller == null) {
+        LockSupport.parkNanos(this, untilTickNs);
       } else {
-        idle();
+        poller.poll(untilTickNs);
+        listenedNs = System.nanoTime();
       }
-      return work;
     }
+    sleeping.set(false);
+  }
 
-    @Override
-    public void onClose() {
-      closing = true;
-      stopped.complete(null);
+  /** Of several wakers, only the first pays for a system call. */
+  private void wake() {
+    if (sleeping.get() && sleeping.compareAndSet(true, false)) {
+      if (poller == null) {
+        runner.unpark();
+      } else {
+        poller.wake();
+      }
     }
+  }
 
-    @Override
-    public String roleName() {
-      return "penstock-data";
+  private static @Nullable Poller openPoller() {
+    try {
+      return Poller.open();
+    } catch (TransportException _) {
+      return null; // The one-sided service finds the same, and says why.
+    }
+  }
+
+  private void closePoller() {
+    if (poller != null) {
+      poller.close();
     }
   }
 }

@@ -1,20 +1,25 @@
 package io.penstock.broker.partition;
 
 import io.penstock.broker.metadata.MetadataService;
-import io.penstock.protocol.record.BatchValidator;
 import io.penstock.protocol.ring.RingLayout;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import org.apache.kafka.common.Uuid;
 
 /** A broker's data agents. Each partition belongs to one of them for as long as the broker runs. */
 final class DataAgents implements AutoCloseable {
-  private record Shard(Shared shared, TermTimer timer) {}
+  /** How many threads decompress and recode batches. Each starts when it is first needed. */
+  static final int WORKERS = Math.max(2, Runtime.getRuntime().availableProcessors() / 2);
 
-  private final List<Shard> shards = new ArrayList<>();
+  private final List<Shared> shards = new ArrayList<>();
+  private final ExecutorService workers =
+      Executors.newFixedThreadPool(
+          WORKERS, Thread.ofPlatform().name("penstock-codec-", 0).daemon().factory());
 
   DataAgents(
       int count,
@@ -27,25 +32,24 @@ final class DataAgents implements AutoCloseable {
       var listeners = new Listeners();
       listeners.add(timer);
       DataAgent agent = DataAgent.start(index, spin);
-      agent.add(timer);
-      var shared = new Shared(agent, metadata, listeners, new BatchValidator(), flushers, maxLagNs);
-      shards.add(new Shard(shared, timer));
+      agent.onTick(_ -> timer.onTick());
+      shards.add(new Shared(agent, metadata, listeners, timer, workers, flushers, maxLagNs));
     }
   }
 
   List<DataAgent> all() {
-    return shards.stream().map(shard -> shard.shared().agent()).toList();
+    return shards.stream().map(Shared::agent).toList();
   }
 
   /** What a partition has in common with the others on its agent. */
   Shared sharedBy(Uuid topicId, int partition) {
-    return shards.get(RingLayout.agentOf(topicId, partition, shards.size())).shared();
+    return shards.get(RingLayout.agentOf(topicId, partition, shards.size()));
   }
 
   /** Adds a listener, and tells it of the terms in progress before returning. Not on an agent. */
   void addListener(PartitionListener listener) {
-    for (Shard shard : shards) {
-      CompletableFuture.runAsync(() -> addListener(shard, listener), shard.shared().agent()).join();
+    for (Shared shard : shards) {
+      CompletableFuture.runAsync(() -> addListener(shard, listener), shard.agent()).join();
     }
   }
 
@@ -59,16 +63,17 @@ final class DataAgents implements AutoCloseable {
 
   /** Has every term look at the lease again. */
   void onLeaseChanged() {
-    shards.forEach(shard -> shard.shared().onAgent(() -> shard.timer().forEachTerm(Term::refresh)));
+    shards.forEach(shard -> shard.onAgent(() -> shard.timer().forEachTerm(Term::refresh)));
   }
 
   @Override
   public void close() {
+    workers.close();
     all().forEach(DataAgent::close);
   }
 
-  private static void addListener(Shard shard, PartitionListener listener) {
-    shard.shared().listeners().add(listener);
+  private static void addListener(Shared shard, PartitionListener listener) {
+    shard.listeners().add(listener);
     for (Partition partition : shard.timer().led()) {
       PartitionStatus status = partition.board().live();
       listener.onStatus(partition, status);

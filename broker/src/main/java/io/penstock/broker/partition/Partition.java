@@ -10,9 +10,11 @@ import io.penstock.storage.segment.LogSlice;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.ApiException;
@@ -20,7 +22,6 @@ import org.apache.kafka.common.errors.FencedLeaderEpochException;
 import org.apache.kafka.common.errors.KafkaStorageException;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 import org.apache.kafka.common.errors.UnknownLeaderEpochException;
-import org.apache.kafka.common.errors.UnknownServerException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -132,50 +133,15 @@ public final class Partition {
   }
 
   /**
-   * Agent: validates one batch, appends it and publishes the new status. It allocates nothing for
-   * an uncompressed batch in a direct buffer. The batch is changed in place, and the sender must no
-   * longer be able to write to it. Poll {@link #isAcknowledged} next.
+   * Writes a batch of the broker's own, between the buffer's position and limit, in the order of
+   * one thread's calls. Clients' batches go through a {@link Pipeline}. The batch is changed in
+   * place, and the buffer is in use until the future completes.
    */
-  public void append(
-      ByteBuffer batch, int position, int length, int leaderEpoch, Acks acks, Receipt receipt) {
-    Term current = requireTerm(leaderEpoch);
-    long nowMs = System.currentTimeMillis();
-    ByteBuffer recoded;
-    try {
-      shared.agentValidator().validate(batch, position, length, rules.batch(), nowMs);
-      recoded = rules.recode(batch, position);
-    } catch (Error e) { // Snappy has an Error of its own, which is no LinkageError.
-      LOG.error(
-          "Cannot check a batch for {}: {}. A codec needs a TMPDIR that is writable and not noexec",
-          this,
-          e.toString());
-      throw new UnknownServerException("The broker cannot run the batch's codec", e);
-    }
-    current.append(
-        recoded == null ? batch : recoded, recoded == null ? position : 0, acks, nowMs, receipt);
-  }
-
-  /**
-   * Agent: whether the batch with this {@link Receipt#leaderEpoch} and {@link Receipt#endOffset} is
-   * acknowledged. The answer changes only while the agent is awake.
-   *
-   * @throws ApiException if it never will be; the batch may or may not survive
-   */
-  public boolean isAcknowledged(int leaderEpoch, long endOffset, Acks acks) {
-    if (term == null || term.leaderEpoch() != leaderEpoch) {
-      throw notServing();
-    }
-    return term.isAcknowledged(endOffset, acks);
-  }
-
-  /**
-   * Validates the batch between the buffer's position and limit on this thread, and appends it on
-   * the agent, in the order of one thread's calls. The batch is changed in place, and the buffer is
-   * in use until the future completes.
-   */
-  public CompletableFuture<Receipt> produce(
+  public CompletableFuture<Produce> produce(
       ByteBuffer batch, int leaderEpoch, Acks acks, long timeoutMs) {
-    return Produces.submit(this, shared, batch, leaderEpoch, acks, timeoutMs);
+    var produce = new Produce.Awaited(batch, leaderEpoch, acks, timeoutMs);
+    Pipeline.store(this, produce);
+    return produce.answer();
   }
 
   /**
@@ -252,6 +218,10 @@ public final class Partition {
     return rules;
   }
 
+  Executor workers() {
+    return shared.workers();
+  }
+
   StatusBoard board() {
     return board;
   }
@@ -313,6 +283,20 @@ public final class Partition {
     }
   }
 
+  /** Agent: appends a validated batch, publishes it, and sees that it is answered. */
+  void append(Produce produce) {
+    Term current;
+    try {
+      current = requireTerm(produce.leaderEpoch);
+      current.append(produce);
+    } catch (RuntimeException e) {
+      produce.refuse(e);
+      return;
+    }
+    produce.consume();
+    current.await(produce);
+  }
+
   /** Agent: counts a batch that was stored. */
   void onAppended(int records, int sizeBytes) {
     recordsIn.setOpaque(recordsIn.getPlain() + records);
@@ -326,11 +310,11 @@ public final class Partition {
       return false;
     }
     try {
-      work.accept(log);
-      if (status().leaderEpoch() >= 0) {
-        shared.onAgent(() -> withTerm(Term::refresh));
-      }
-      return true;
+      return changeLog(
+          own -> {
+            work.accept(own);
+            return true;
+          });
     } catch (RuntimeException e) {
       // Damage that upkeep comes across has changed nothing, and the log has noted it for repair.
       RuntimeException error = e instanceof LogDamagedException ? e : onLogError(e);
@@ -338,6 +322,21 @@ public final class Partition {
         LOG.warn("Upkeep of {} will be tried again: {}", this, error.getMessage());
       }
       return false;
+    }
+  }
+
+  /**
+   * Runs work that may replace segments. The term hears of that as it goes, and however it ends.
+   */
+  boolean changeLog(Predicate<Log> work) {
+    shared.timer().beginWork(this);
+    try {
+      return work.test(log);
+    } finally {
+      shared.timer().endWork(this);
+      if (status().leaderEpoch() >= 0) {
+        shared.onAgent(() -> withTerm(Term::refresh));
+      }
     }
   }
 

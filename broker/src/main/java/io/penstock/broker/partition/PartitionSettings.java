@@ -1,11 +1,18 @@
 package io.penstock.broker.partition;
 
 import io.penstock.broker.config.Setting;
+import io.penstock.broker.config.Settings;
 import io.penstock.broker.config.Values;
+import io.penstock.protocol.ring.RingLayout;
 import java.util.Optional;
 
 /** How a broker writes and looks after its logs. */
 public final class PartitionSettings {
+  public static final Setting<Optional<Integer>> AGENT_THREADS =
+      Setting.optional(
+          "agent.threads",
+          text -> Values.parseInt(text, 1, RingLayout.MAX_AGENTS),
+          "How many threads append, each to its share of the partitions. Unset: one for every two cores, up to 16.");
   public static final Setting<Integer> AGENT_SPIN_US =
       Setting.ofInt(
           "agent.spin.us",
@@ -76,5 +83,13 @@ public final class PartitionSettings {
           Long.MAX_VALUE,
           "How long a partition remembers an idle idempotent producer.");
 
+  private static final int MAX_DEFAULT_AGENTS = 16;
+
   private PartitionSettings() {}
+
+  /** A busy agent takes a whole core, and sockets, followers and local clients need theirs too. */
+  static int agentCount(Settings settings) {
+    int cores = Runtime.getRuntime().availableProcessors();
+    return settings.get(AGENT_THREADS).orElse(Math.clamp(cores / 2, 1, MAX_DEFAULT_AGENTS));
+  }
 }

@@ -85,7 +85,8 @@ public final class Partitions implements AutoCloseable {
     producerIdExpirationMs = settings.get(PartitionSettings.PRODUCER_ID_EXPIRATION_MS);
     long maxLagNs = TimeUnit.MILLISECONDS.toNanos(settings.get(PartitionSettings.REPLICA_LAG_MS));
     Duration spin = Duration.of(settings.get(PartitionSettings.AGENT_SPIN_US), ChronoUnit.MICROS);
-    agents = new DataAgents(1, spin, metadata, flushers, maxLagNs);
+    agents =
+        new DataAgents(PartitionSettings.agentCount(settings), spin, metadata, flushers, maxLagNs);
     upkeep = new Upkeep(replicas.values(), folder.room());
   }
 

@@ -139,7 +139,7 @@ public final class Repairs implements AutoCloseable {
     }
     try {
       replica.asWriter(log -> sealAt(log, offset));
-      if (!partition.log().repair(offset, others, System.currentTimeMillis())) {
+      if (!partition.changeLog(log -> log.repair(offset, others, System.currentTimeMillis()))) {
         return false;
       }
     } catch (RuntimeException e) {

@@ -1,8 +1,8 @@
 package io.penstock.broker.partition;
 
 import io.penstock.broker.metadata.MetadataService;
-import io.penstock.protocol.record.BatchValidator;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
@@ -10,14 +10,15 @@ import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 /**
  * What the partitions of one agent have in common.
  *
- * @param agentValidator for the agent's use only
+ * @param workers the threads that decompress and recode batches
  * @param flushers the threads that wait for fsync
  */
 record Shared(
     DataAgent agent,
     MetadataService metadata,
     Listeners listeners,
-    BatchValidator agentValidator,
+    TermTimer timer,
+    Executor workers,
     ScheduledExecutorService flushers,
     long maxLagNs) {
   /** Runs a task on the agent, unless that has stopped. */

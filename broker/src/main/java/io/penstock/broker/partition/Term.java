@@ -7,8 +7,11 @@ import io.penstock.broker.replication.Leadership;
 import io.penstock.protocol.record.Batch;
 import io.penstock.storage.log.Log;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import org.apache.kafka.common.errors.NotEnoughReplicasAfterAppendException;
 import org.apache.kafka.common.errors.NotEnoughReplicasException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -16,13 +19,19 @@ import org.slf4j.LoggerFactory;
 final class Term {
   private static final Logger LOG = LoggerFactory.getLogger(Term.class);
 
+  private static final int MAX_AWAITING = 65_536;
+
   private final Partition partition;
   private final Log log;
   private final Shared shared;
   private final Leadership leadership;
   private final PartitionStatus draft = new PartitionStatus();
-  private final PendingProduces awaitingLeader = new PendingProduces(this, Acks.LEADER);
-  private final PendingProduces awaitingAll = new PendingProduces(this, Acks.ALL);
+
+  // Appended batches that await their acknowledgement, oldest first.
+  private final Queue<Produce> awaitingLeader = new ArrayDeque<>();
+  private final Queue<Produce> awaitingAll = new ArrayDeque<>();
+
+  private boolean reminderSet;
   private boolean ended;
 
   Term(Partition partition, Shared shared, PartitionInfo info) {
@@ -47,34 +56,35 @@ final class Term {
     return leadership.leaderEpoch();
   }
 
-  PendingProduces pending(Acks acks) {
-    return acks == Acks.ALL ? awaitingAll : awaitingLeader;
-  }
-
   void onAssignment(PartitionInfo info) {
     leadership.onAssignment(info, partition.rules().minInSync(), shared.agent().nowNs());
     refresh();
   }
 
   /** Appends a validated batch, and publishes what follows from it. */
-  void append(ByteBuffer batch, int position, Acks acks, long nowMs, Receipt receipt) {
+  void append(Produce produce) {
+    ByteBuffer batch = produce.batch;
+    int position = produce.position;
     if (!isServing()) {
       throw partition.notServing();
     }
-    if (acks == Acks.ALL && leadership.isBelowMinimum()) {
+    if (produce.acks == Acks.ALL && leadership.isBelowMinimum()) {
       throw new NotEnoughReplicasException(tooFewReplicas());
+    }
+    if (awaiting(produce.acks).size() >= MAX_AWAITING) {
+      throw new TimeoutException(
+          MAX_AWAITING + " batches are waiting for replicas or the disk already");
     }
     int records = Batch.recordCount(batch, position);
     long previousEnd = log.endOffset();
     try {
-      receipt.baseOffset = log.appendAsLeader(batch, position, leaderEpoch(), nowMs);
-      receipt.endOffset = receipt.baseOffset + records;
-      receipt.leaderEpoch = leaderEpoch();
-      receipt.logStartOffset = log.startOffset();
-      receipt.appendTimeMs =
+      produce.baseOffset = log.appendAsLeader(batch, position, leaderEpoch(), produce.validatedMs);
+      produce.endOffset = produce.baseOffset + records;
+      produce.logStartOffset = log.startOffset();
+      produce.appendTimeMs =
           Batch.hasLogAppendTime(batch, position) ? log.lastAppendTimestamp() : -1;
-      if (receipt.endOffset > previousEnd) {
-        leadership.onAppend(receipt.endOffset, shared.agent().nowNs());
+      if (produce.endOffset > previousEnd) {
+        leadership.onAppend(produce.endOffset, shared.agent().nowNs());
         refresh();
         partition.onAppended(records, Batch.sizeBytes(batch, position));
       }
@@ -83,18 +93,15 @@ final class Term {
     }
   }
 
-  /** Whether the records below an offset are acknowledged. Throws if they never will be. */
-  boolean isAcknowledged(long endOffset, Acks acks) {
-    if (endOffset <= (acks == Acks.ALL ? leadership.watermark() : leadership.storedOffset())) {
-      return true;
+  /** Answers an appended batch now, or when the watermark, the disk or its deadline settles it. */
+  void await(Produce produce) {
+    if (isSettled(produce)) {
+      answer(produce);
+    } else {
+      produce.deadlineNs = shared.agent().nowNs() + produce.timeoutNs;
+      awaiting(produce.acks).add(produce);
+      remindIfWaiting();
     }
-    if (!isServing()) {
-      throw partition.notServing();
-    }
-    if (acks == Acks.ALL && leadership.isBelowMinimum()) {
-      throw new NotEnoughReplicasAfterAppendException(tooFewReplicas());
-    }
-    return false;
   }
 
   boolean onReport(int replicaId, long brokerEpoch, int leaderEpoch, long offset) {
@@ -107,14 +114,21 @@ final class Term {
   }
 
   void onTick() {
-    // Compaction swaps segments long before it ends, and may fail after one. Readers can use no
-    // grant until the status has the log's generation.
+    reminderSet = false;
+    propose();
+    expire(awaitingLeader);
+    expire(awaitingAll);
+    remindIfWaiting();
+  }
+
+  /**
+   * Compaction swaps segments long before it ends, and may fail after one. Readers can use no grant
+   * until the status has the log's generation.
+   */
+  void refreshIfLogChanged() {
     if (draft.generation() != log.generation()) {
       refresh();
     }
-    propose();
-    awaitingLeader.expire(shared.agent().nowNs());
-    awaitingAll.expire(shared.agent().nowNs());
   }
 
   /** Catches up with the log and the lease, tells readers, then answers producers. */
@@ -123,6 +137,7 @@ final class Term {
     log.advanceHighWatermark(leadership.watermark());
     draft.set(isServing(), leadership.hasCaughtUp(), leaderEpoch(), log);
     publish();
+    remindIfWaiting();
   }
 
   /** Leaves the log alone, since it may be what failed. */
@@ -142,8 +157,60 @@ final class Term {
 
   private void publish() {
     partition.board().publish(draft, partition, shared.listeners());
-    awaitingLeader.settle();
-    awaitingAll.settle();
+    answerSettled(awaitingLeader);
+    answerSettled(awaitingAll);
+  }
+
+  private Queue<Produce> awaiting(Acks acks) {
+    return acks == Acks.ALL ? awaitingAll : awaitingLeader;
+  }
+
+  private void answerSettled(Queue<Produce> queue) {
+    while (!queue.isEmpty() && isSettled(queue.element())) {
+      answer(queue.remove());
+    }
+  }
+
+  private boolean isAcknowledged(Produce produce) {
+    return produce.endOffset
+        <= (produce.acks == Acks.ALL ? leadership.watermark() : leadership.storedOffset());
+  }
+
+  /** Whether a batch is acknowledged, or never will be. */
+  private boolean isSettled(Produce produce) {
+    return isAcknowledged(produce)
+        || !isServing()
+        || (produce.acks == Acks.ALL && leadership.isBelowMinimum());
+  }
+
+  private void answer(Produce settled) {
+    if (isAcknowledged(settled)) {
+      settled.onAnswer(null);
+    } else if (isServing() && settled.acks == Acks.ALL && leadership.isBelowMinimum()) {
+      settled.onAnswer(new NotEnoughReplicasAfterAppendException(tooFewReplicas()));
+    } else {
+      settled.onAnswer(partition.notServing());
+    }
+  }
+
+  private void expire(Queue<Produce> queue) {
+    for (int left = queue.size(); left > 0; left--) {
+      Produce produce = queue.remove();
+      if (shared.agent().nowNs() - produce.deadlineNs < 0) {
+        queue.add(produce);
+      } else {
+        produce.onAnswer(
+            new TimeoutException("The batch was appended, but not acknowledged in time"));
+      }
+    }
+  }
+
+  private void remindIfWaiting() {
+    if (!reminderSet
+        && !(awaitingLeader.isEmpty() && awaitingAll.isEmpty() && leadership.isAtRest())) {
+      reminderSet = true;
+      shared.timer().remind(partition);
+    }
   }
 
   private boolean isServing() {
@@ -159,6 +226,7 @@ final class Term {
       }
       // The outcome arrives as a new image, or else the proposal is made again.
       var _ = shared.metadata().alterIsr(change);
+      remindIfWaiting();
     }
   }
 

@@ -1,14 +1,23 @@
 package io.penstock.broker.partition;
 
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 
-/** Knows which partitions this broker leads, and gives their terms the time. Agent only. */
-final class TermTimer implements Duty, PartitionListener {
+/**
+ * Knows which of an agent's partitions this broker leads, and gives the time to the terms that wait
+ * for something. A quiet partition costs nothing. Agent only, unless a method says otherwise.
+ */
+final class TermTimer implements PartitionListener {
   private final Set<Partition> led = new LinkedHashSet<>();
-  private long lastTickNs = System.nanoTime();
+  private List<Partition> due = new ArrayList<>();
+
+  /** An entry for each background thread that is at work on a log. */
+  private final Queue<Partition> inBackground = new ConcurrentLinkedQueue<>();
 
   List<Partition> led() {
     return List.copyOf(led);
@@ -17,6 +26,29 @@ final class TermTimer implements Duty, PartitionListener {
   void forEachTerm(Consumer<Term> action) {
     for (Partition partition : led()) { // A copy, since a failure ends a term.
       partition.withTerm(action);
+    }
+  }
+
+  /** Calls {@link Term#onTick} at the next tick. */
+  void remind(Partition partition) {
+    due.add(partition);
+  }
+
+  /** Any thread: until {@link #endWork}, each tick looks for changes to the partition's log. */
+  void beginWork(Partition partition) {
+    inBackground.add(partition);
+  }
+
+  void endWork(Partition partition) {
+    inBackground.remove(partition);
+  }
+
+  void onTick() {
+    inBackground.forEach(partition -> partition.withTerm(Term::refreshIfLogChanged));
+    if (!due.isEmpty()) {
+      List<Partition> reminded = due;
+      due = new ArrayList<>();
+      reminded.forEach(partition -> partition.withTerm(Term::onTick));
     }
   }
 
@@ -29,21 +61,4 @@ final class TermTimer implements Duty, PartitionListener {
   public void onResigned(Partition partition) {
     led.remove(partition);
   }
-
-  @Override
-  public int doWork(long nowNs) {
-    if (nowNs - lastTickNs >= DataAgent.TICK_NS) {
-      lastTickNs = nowNs;
-      forEachTerm(Term::onTick);
-    }
-    return 0; // A tick is no reason to keep spinning.
-  }
-
-  @Override
-  public boolean prepareToSleep() {
-    return true;
-  }
-
-  @Override
-  public void awake() {}
 }

@@ -2,12 +2,14 @@ package io.penstock.broker.partition;
 
 import io.penstock.broker.metadata.TopicConfig;
 import io.penstock.broker.metadata.TopicSetting;
+import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.BatchRecoder;
 import io.penstock.protocol.record.BatchRules;
 import io.penstock.protocol.record.Compression;
 import io.penstock.storage.LogConfig;
 import java.nio.ByteBuffer;
 import java.util.function.ToIntFunction;
+import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.record.TimestampType;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +53,22 @@ record TopicRules(
     return recoder != null && recoder.mustRecode(buffer, position)
         ? recoder.recode(buffer, position, batch.maxBatchBytes())
         : null;
+  }
+
+  /**
+   * Whether a batch can be validated and stored without running a codec. Only its header is read.
+   */
+  boolean isQuickToCheck(ByteBuffer buffer, int position, int lengthBytes) {
+    if (lengthBytes < Batch.HEADER_BYTES || Batch.magic(buffer, position) != Batch.MAGIC) {
+      return true; // It will be refused at once.
+    }
+    Compression codec;
+    try {
+      codec = Batch.compression(buffer, position);
+    } catch (CorruptRecordException _) {
+      return true;
+    }
+    return codec == Compression.NONE && (recoder == null || !recoder.mustRecode(buffer, position));
   }
 
   private static @Nullable BatchRecoder recoderOf(TopicConfig config) {

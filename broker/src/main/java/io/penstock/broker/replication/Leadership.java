@@ -152,8 +152,9 @@ public final class Leadership {
   }
 
   /**
-   * The change to ask of the controller now, if any. Call it periodically, and after each report:
-   * under load, that is the one moment at which a returning follower is level with the watermark.
+   * The change to ask of the controller now, if any. Call it periodically unless {@link #isAtRest},
+   * and after each report: under load, that is the one moment at which a returning follower is
+   * level with the watermark.
    */
   public @Nullable IsrChange propose(ClusterImage image, long nowNs) {
     if (proposing ? nowNs - proposedNs < PROPOSAL_RETRY_NS : !wantsChange(image, nowNs)) {
@@ -176,6 +177,19 @@ public final class Leadership {
         assignment.leaderEpoch(),
         assignment.partitionEpoch(),
         members);
+  }
+
+  /** Whether neither time nor a new image can give {@link #propose} anything to ask for. */
+  public boolean isAtRest() {
+    for (FollowerProgress follower : followers) {
+      boolean mayLeave = follower.inSync && follower.endOffset != endOffset;
+      boolean mayJoin =
+          !follower.inSync && follower.endOffset >= Math.max(watermark, epochStartOffset);
+      if (mayLeave || mayJoin) {
+        return false;
+      }
+    }
+    return !proposing;
   }
 
   private boolean wantsChange(ClusterImage image, long nowNs) {

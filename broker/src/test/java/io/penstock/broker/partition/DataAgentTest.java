@@ -44,29 +44,32 @@ class DataAgentTest {
   }
 
   @Test
-  void parksOnlyOnceEveryDutyAgrees() {
+  void pollsADutyUntilItAgreesToSleepAndThenNoMore() {
     AtomicInteger refusalsLeft = new AtomicInteger(1000);
+    AtomicInteger polls = new AtomicInteger();
+    Duty duty =
+        new Duty() {
+          @Override
+          protected int doWork(long nowNs) {
+            polls.incrementAndGet();
+            return 0;
+          }
+
+          @Override
+          protected boolean trySleep() {
+            return refusalsLeft.getAndDecrement() <= 0;
+          }
+        };
     try (DataAgent agent = DataAgent.start(0, Duration.ZERO)) {
-      Thread thread = CompletableFuture.supplyAsync(Thread::currentThread, agent).join();
-      agent.add(
-          new Duty() {
-            @Override
-            public int doWork(long nowNs) {
-              return 0;
-            }
-
-            @Override
-            public boolean prepareToSleep() {
-              return refusalsLeft.getAndDecrement() <= 0;
-            }
-
-            @Override
-            public void awake() {}
-          });
+      agent.execute(() -> agent.poll(duty));
 
       // Had it slept for a tick after each refusal, this would take 100 seconds.
-      await()
-          .until(() -> refusalsLeft.get() < 0 && thread.getState() == Thread.State.TIMED_WAITING);
+      await().until(() -> refusalsLeft.get() < 0);
+      int before = polls.get();
+      for (int i = 0; i < 10; i++) {
+        CompletableFuture.runAsync(() -> {}, agent).join();
+      }
+      assertThat(polls).hasValue(before);
     }
   }
 }

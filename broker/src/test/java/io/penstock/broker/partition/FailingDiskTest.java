@@ -8,7 +8,6 @@ import static org.awaitility.Awaitility.await;
 
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.TopicConfig;
-import io.penstock.protocol.record.BatchValidator;
 import io.penstock.storage.LogFailedException;
 import io.penstock.storage.WriteRefusedException;
 import io.penstock.storage.folder.DataFolder;
@@ -52,7 +51,8 @@ class FailingDiskTest {
             DataAgent.start(0, Duration.ZERO),
             new ScriptedMetadata().service(),
             new Listeners(),
-            new BatchValidator(),
+            new TermTimer(),
+            Runnable::run,
             Upkeep.newThreads("flush-", 1),
             Long.MAX_VALUE);
   }
@@ -70,7 +70,7 @@ class FailingDiskTest {
     Semaphore disk = new Semaphore(0);
     before.put("flush", disk::acquireUninterruptibly);
 
-    List<CompletableFuture<Receipt>> results =
+    List<CompletableFuture<Produce>> results =
         Stream.generate(() -> produce(partition)).limit(20).toList();
     await().until(() -> partition.status().logEndOffset() == 20);
     assertThat(results).noneMatch(CompletableFuture::isDone);
@@ -169,7 +169,7 @@ class FailingDiskTest {
     return constructor.newInstance(path, new IOException("as the test asked"));
   }
 
-  private static CompletableFuture<Receipt> produce(Partition partition) {
+  private static CompletableFuture<Produce> produce(Partition partition) {
     return partition.produce(Batches.of("a"), 0, Acks.LEADER, 600_000);
   }
 }

@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.common.InvalidRecordException;
@@ -103,11 +104,9 @@ class PartitionsTest {
     boolean acknowledged =
         CompletableFuture.supplyAsync(
                 () -> {
-                  Receipt receipt = new Receipt();
-                  partition().append(batch, 0, batch.limit(), 0, Acks.ALL, receipt);
+                  var answer = partition().produce(batch, 0, Acks.ALL, PATIENT_MS);
                   events.add("appended");
-                  return partition()
-                      .isAcknowledged(receipt.leaderEpoch(), receipt.endOffset(), Acks.ALL);
+                  return answer.state() == Future.State.SUCCESS;
                 },
                 partition().agent())
             .join();
@@ -128,9 +127,9 @@ class PartitionsTest {
     AtomicInteger followerWakeups = new AtomicInteger();
     partition().watch(HIGH_WATERMARK, consumerWakeups::incrementAndGet);
     partition().watch(LOG_END, followerWakeups::incrementAndGet);
-    CompletableFuture<Receipt> first =
+    CompletableFuture<Produce> first =
         partition().produce(Batches.sequenced(9, 0, "a"), 0, Acks.ALL, PATIENT_MS);
-    CompletableFuture<Receipt> again =
+    CompletableFuture<Produce> again =
         partition().produce(Batches.sequenced(9, 0, "a"), 0, Acks.ALL, PATIENT_MS);
 
     report(2, 0, 1);
@@ -150,7 +149,7 @@ class PartitionsTest {
   @Test
   void refusesAcksAllBelowTheMinimumOfReplicas() {
     metadata.create(Map.of("min.insync.replicas", "2"), 1, 2);
-    CompletableFuture<Receipt> waiting = produce("a");
+    CompletableFuture<Produce> waiting = produce("a");
 
     metadata.assign(1, 1);
 
@@ -176,7 +175,7 @@ class PartitionsTest {
   @Test
   void aLeaderWithoutItsLeaseServesNobodyUntilItHasItAgain() {
     metadata.create(Map.of(), 1, 2);
-    CompletableFuture<Receipt> waiting = produce("a");
+    CompletableFuture<Produce> waiting = produce("a");
     drainAgent();
     List<String> events = listen();
 
@@ -193,7 +192,7 @@ class PartitionsTest {
   @Test
   void passesTheLogBetweenAgentAndFollowerByEpoch() {
     metadata.create(Map.of(), 1, 2);
-    CompletableFuture<Receipt> waiting = produce("a");
+    CompletableFuture<Produce> waiting = produce("a");
     metadata.assign(2, 1, 2);
     assertFails(waiting, NotLeaderOrFollowerException.class);
     FollowedLog log = followed.getFirst();
@@ -256,10 +255,7 @@ class PartitionsTest {
     assertThat(Batch.compression(stored, 0).configName()).isEqualTo(codec);
 
     metadata.configure(Map.of("compression.type", "uncompressed"));
-    CompletableFuture.runAsync(
-            () -> partition().append(stored, 0, stored.limit(), 0, Acks.ALL, new Receipt()),
-            partition().agent())
-        .join();
+    partition().produce(stored, 0, Acks.ALL, PATIENT_MS).join();
 
     assertThat(Batch.compression(readBytes(HIGH_WATERMARK), stored.limit()).configName())
         .isEqualTo("none");
@@ -300,15 +296,21 @@ class PartitionsTest {
     produce("b").join();
 
     // As in the middle of a long compaction, nobody tells the partition that the log has changed.
-    assertThat(partition().log().maintain(Long.MAX_VALUE)).isTrue();
+    boolean succeeded =
+        partition()
+            .inBackground(
+                log -> {
+                  assertThat(log.maintain(Long.MAX_VALUE)).isTrue();
+                  await().until(() -> partition().status().generation() == log.generation());
+                });
 
-    await().until(() -> partition().status().generation() == partition().log().generation());
+    assertThat(succeeded).isTrue();
   }
 
   @Test
   void deleteRecordsIsAnsweredOnceTheMetadataHasIt() {
     metadata.create(Map.of(), 1, 2);
-    CompletableFuture<Receipt> written = produce("a", "b");
+    CompletableFuture<Produce> written = produce("a", "b");
     report(2, 0, 2);
     written.join();
 
@@ -538,7 +540,7 @@ class PartitionsTest {
     return partitions.get(TOPIC_ID, 0);
   }
 
-  private CompletableFuture<Receipt> produce(String... values) {
+  private CompletableFuture<Produce> produce(String... values) {
     return partition().produce(Batches.of(values), ANY_EPOCH, Acks.ALL, PATIENT_MS);
   }
 

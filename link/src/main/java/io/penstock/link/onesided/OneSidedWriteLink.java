@@ -12,35 +12,39 @@ import io.penstock.protocol.ring.Frame;
 import io.penstock.protocol.ring.RingLayout;
 import io.penstock.rdma.TransportException;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Writes batches into a ring in the broker's memory, and reads their acknowledgements from it. */
+/** Writes batches into rings in the broker's memory, and reads their acknowledgements from them. */
 final class OneSidedWriteLink implements WriteLink {
+  private static final int AS_LARGE_AS_ALLOWED = Integer.MAX_VALUE;
+
   private final Session session;
-  private final int lease;
-  private final RingWriter ring;
+  private final Rings rings;
   private final Frame frame = new Frame();
   private final Ack ack = new Ack();
 
-  private long offered;
-  private long answered;
+  /** The ring of each unanswered batch, oldest first. */
+  private final ArrayDeque<RingWriter> unanswered = new ArrayDeque<>();
 
-  /** A batch larger than the ring, of which the bytes from {@link #streamed} on are still to go. */
+  /**
+   * The last batch, if it is larger than its ring and the bytes from {@link #streamed} on are still
+   * to go.
+   */
   private @Nullable ByteBuffer streaming;
 
   private int streamed;
 
   private OneSidedWriteLink(Session session, Granted granted) {
     this.session = session;
-    this.lease = granted.lease();
-    this.ring = new RingWriter(session, granted);
+    rings = new Rings(session, AS_LARGE_AS_ALLOWED, granted);
   }
 
   static OneSidedWriteLink open(Session session) {
-    var asLargeAsAllowed = new OpenRing(Integer.MAX_VALUE);
     return new OneSidedWriteLink(
-        session, session.control().ask(asLargeAsAllowed, Granted.class).join());
+        session, session.control().ask(new OpenRing(AS_LARGE_AS_ALLOWED), Granted.class).join());
   }
 
   @Override
@@ -52,19 +56,22 @@ final class OneSidedWriteLink implements WriteLink {
   public boolean offer(Destination destination, ByteBuffer batch, int sizeBytes) {
     session.enter();
     try {
+      RingWriter ring = rings.of(destination.topicId(), destination.partition().partition());
+      if (ring == null || streaming != null) {
+        return false;
+      }
       boolean fits = sizeBytes <= ring.capacityBytes() - Frame.HEADER_BYTES;
-      if (streaming != null
-          || offered - answered == RingLayout.MAX_IN_FLIGHT
+      if (ring.unansweredBatches() == RingLayout.MAX_IN_FLIGHT
           || !ring.hasRoom(Frame.HEADER_BYTES + (fits ? sizeBytes : 0))) {
         return false;
       }
       frame.setPartition(
           destination.topicId(), destination.partition().partition(), destination.leaderEpoch());
       frame.setBatch(sizeBytes, destination.acks());
-      ring.put(frame.bytes(), 0, Frame.HEADER_BYTES);
-      offered++;
+      ring.put(frame);
+      unanswered.add(ring);
       streamed = 0;
-      stream(batch);
+      stream(ring, batch);
       return true;
     } catch (TransportException e) {
       throw session.broken(e);
@@ -77,7 +84,7 @@ final class OneSidedWriteLink implements WriteLink {
   public void flush() {
     session.enter();
     try {
-      ring.flush();
+      rings.flush();
     } catch (TransportException e) {
       throw session.broken(e);
     } finally {
@@ -89,17 +96,22 @@ final class OneSidedWriteLink implements WriteLink {
   public int poll(AckHandler handler) {
     session.enter();
     try {
-      if (answered == offered) {
+      if (unanswered.isEmpty()) {
         return 0;
       }
-      ring.refresh();
-      if (streaming != null && ring.roomBytes() > 0) {
-        stream(streaming);
-        ring.flush();
+      List<RingWriter> all = rings.all();
+      for (int i = 0; i < all.size(); i++) {
+        if (all.get(i).unansweredBatches() > 0) {
+          all.get(i).refresh();
+        }
+      }
+      if (streaming != null && canStream()) {
+        stream(unanswered.getLast(), streaming);
+        rings.flush();
       }
       int count = 0;
-      for (; answered < offered && ring.readAck(answered, ack); count++) {
-        answered++;
+      for (; !unanswered.isEmpty() && unanswered.getFirst().takeAck(ack); count++) {
+        unanswered.removeFirst();
         RecordRules broken = ack.brokenRules();
         if (broken == null) {
           handler.onAck(ack.errorCode(), ack.baseOffset(), ack.appendTimeMs());
@@ -122,13 +134,20 @@ final class OneSidedWriteLink implements WriteLink {
       return false;
     }
     try {
-      if (streaming != null && ring.roomBytes() > 0) {
+      if (rings.takeAnswers() || (streaming != null && canStream())) {
         return false;
       }
-      if (answered < offered) {
-        session.control().await(List.of(new Seen(lease, ring.head() + answered)));
+      List<Seen> seen = new ArrayList<>();
+      for (RingWriter ring : rings.all()) {
+        if (ring.unansweredBatches() > 0) {
+          // An answer that waits for its turn behind another ring's is no reason to wake.
+          seen.add(ring.seen(ring.equals(unanswered.getFirst()) ? null : ack));
+        }
       }
+      session.control().await(seen);
       return true;
+    } catch (TransportException e) {
+      throw session.broken(e);
     } finally {
       session.leave();
     }
@@ -139,8 +158,12 @@ final class OneSidedWriteLink implements WriteLink {
     session.close();
   }
 
+  private boolean canStream() {
+    return unanswered.getLast().roomBytes() > 0;
+  }
+
   /** Publishes as much of the current frame's batch as there is room for: usually all. */
-  private void stream(ByteBuffer batch) {
+  private void stream(RingWriter ring, ByteBuffer batch) {
     int length = Math.min(frame.payloadBytes() - streamed, ring.roomBytes());
     if (length > 0) {
       ring.put(batch, streamed, length);

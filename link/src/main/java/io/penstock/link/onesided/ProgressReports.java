@@ -11,7 +11,7 @@ import java.util.Objects;
 import java.util.SequencedMap;
 import org.jspecify.annotations.Nullable;
 
-/** A follower's reports to its leader, written into a ring of their own. */
+/** A follower's reports to its leader, written into rings of their own. */
 final class ProgressReports {
   private static final int RING_BYTES = 64 * 1024;
 
@@ -20,13 +20,13 @@ final class ProgressReports {
   /** The latest report of each feed for which the ring had no room, or had not yet arrived. */
   private final SequencedMap<FeedRequest, Long> heldBack = new LinkedHashMap<>();
 
-  private @Nullable RingWriter ring;
+  private @Nullable Rings rings;
 
   ProgressReports(Session session, Requests requests) {
     requests.ask(
         new OpenRing(RING_BYTES),
         Granted.class,
-        granted -> ring = new RingWriter(session, granted),
+        granted -> rings = new Rings(session, RING_BYTES, granted),
         failure -> {
           throw session.fail(failure);
         });
@@ -42,9 +42,9 @@ final class ProgressReports {
     heldBack.remove(feed);
   }
 
-  /** Sends what was held back and rings the doorbell. Returns false if the ring is too full. */
+  /** Sends what was held back and rings the doorbells. Returns false if a ring is too full. */
   boolean flush() {
-    if (ring == null) {
+    if (rings == null) {
       return true;
     }
     while (!heldBack.isEmpty()) {
@@ -54,18 +54,24 @@ final class ProgressReports {
       }
       heldBack.remove(oldest.getKey());
     }
-    ring.flush();
-    return heldBack.isEmpty();
+    rings.flush();
+    return heldBack.isEmpty() || ringOf(heldBack.firstEntry().getKey()) == null;
+  }
+
+  /** Null until the broker has granted it, which wakes the link. */
+  private @Nullable RingWriter ringOf(FeedRequest feed) {
+    return rings == null ? null : rings.of(feed.topicId(), feed.partition().partition());
   }
 
   private boolean write(FeedRequest feed, long logEndOffset) {
+    RingWriter ring = ringOf(feed);
     if (ring == null || !ring.hasRoom(Frame.HEADER_BYTES)) {
       return false;
     }
     Follower follower = Objects.requireNonNull(feed.follower(), "only a follower reports");
     frame.setPartition(feed.topicId(), feed.partition().partition(), feed.leaderEpoch());
     frame.setProgress(follower.replicaId(), follower.brokerEpoch(), logEndOffset);
-    ring.put(frame.bytes(), 0, Frame.HEADER_BYTES);
+    ring.put(frame);
     ring.publish();
     return true;
   }

@@ -2,20 +2,26 @@ package io.penstock.link.onesided;
 
 import io.penstock.protocol.Words;
 import io.penstock.protocol.control.ControlReply.Granted;
+import io.penstock.protocol.control.ControlRequest.Seen;
 import io.penstock.protocol.ring.Ack;
+import io.penstock.protocol.ring.Frame;
 import io.penstock.protocol.ring.RingLayout;
-import io.penstock.rdma.Endpoint;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.rdma.RemoteRegion;
+import io.penstock.rdma.TransportException;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** The client's end of a ring: a stream of bytes out, and the broker's feedback in. */
 final class RingWriter {
-  private final Endpoint endpoint;
+  private final ControlChannel control;
+  private final int lease;
   private final RemoteRegion ring;
   private final ReadBuffer feedback;
   private final int capacityBytes;
+  private final int agent;
+  private final int agents;
 
   /** Where the ring's position 0 would be in the view of the feedback. */
   private int origin;
@@ -23,22 +29,37 @@ final class RingWriter {
   private long head;
   private long tail;
   private boolean unflushed;
+  private long batchesPut;
+  private long batchesAnswered;
 
   RingWriter(Session session, Granted granted) {
-    endpoint = session.endpoint();
+    control = session.control();
+    lease = granted.lease();
     ring = session.attach(granted, RingLayout.VERSION);
-    feedback = endpoint.allocateReadBuffer(RingLayout.FEEDBACK_BYTES);
+    feedback = session.endpoint().allocateReadBuffer(RingLayout.FEEDBACK_BYTES);
     capacityBytes = granted.lengthBytes() - RingLayout.DATA;
     refresh();
+    long word = Words.get(feedback.view(), origin + RingLayout.AGENT);
+    agent = Words.high(word);
+    agents = Words.low(word);
+    if (agent < 0 || agent >= agents || agents > RingLayout.MAX_AGENTS) {
+      throw new TransportException(
+          TransportException.Reason.MALFORMED, "the ring is for agent " + agent + " of " + agents);
+    }
+  }
+
+  /** The broker's agent that reads this ring. */
+  int agent() {
+    return agent;
+  }
+
+  /** How many agents the broker has. */
+  int agents() {
+    return agents;
   }
 
   int capacityBytes() {
     return capacityBytes;
-  }
-
-  /** The bytes that the broker had consumed at the last {@link #refresh}. */
-  long head() {
-    return head;
   }
 
   /** The room as of the last {@link #refresh}. */
@@ -67,6 +88,16 @@ final class RingWriter {
     tail += length;
   }
 
+  /** Writes a frame's header, for which there is room. */
+  void put(Frame frame) {
+    put(frame.bytes(), 0, Frame.HEADER_BYTES);
+    batchesPut += frame.isBatch() ? 1 : 0;
+  }
+
+  int unansweredBatches() {
+    return (int) (batchesPut - batchesAnswered);
+  }
+
   void publish() {
     ring.writeLong(RingLayout.TAIL, RingLayout.counter(tail));
     unflushed = true;
@@ -83,7 +114,7 @@ final class RingWriter {
     VarHandle.fullFence();
     refresh();
     if (Words.get(feedback.view(), origin + RingLayout.SLEEPING) != 0) {
-      endpoint.ringDoorbell();
+      ring.ringDoorbell();
     }
   }
 
@@ -99,8 +130,37 @@ final class RingWriter {
     }
   }
 
-  /** Copies the answer to a batch, if it was there at the last {@link #refresh}. */
-  boolean readAck(long batchNumber, Ack ack) {
+  /**
+   * Takes the answer to the oldest unanswered batch, if it was there at the last {@link #refresh}.
+   */
+  boolean takeAck(Ack ack) {
+    boolean found = readAck(batchesAnswered, ack);
+    batchesAnswered += found ? 1 : 0;
+    return found;
+  }
+
+  /**
+   * How far the broker had come at the last {@link #refresh}.
+   *
+   * @param scratch if not null, answers that are there count as seen even though nobody took them
+   */
+  Seen seen(@Nullable Ack scratch) {
+    long answers = batchesAnswered;
+    while (scratch != null && answers < batchesPut && readAck(answers, scratch)) {
+      answers++;
+    }
+    return new Seen(lease, head + answers);
+  }
+
+  /** Gives back a ring that was never written. */
+  void release() {
+    ring.close();
+    feedback.close();
+    control.release(lease);
+    control.flushReleases();
+  }
+
+  private boolean readAck(long batchNumber, Ack ack) {
     return ack.readFrom(feedback.view(), origin + RingLayout.ackPosition(batchNumber), batchNumber);
   }
 }

@@ -48,7 +48,8 @@ public final class ControlCodec {
               entry(9, ControlRequest.Await.class),
               entry(10, ControlRequest.Describe.class),
               entry(11, ControlRequest.ListHolders.class),
-              entry(12, ControlRequest.GrantSummary.class))
+              entry(12, ControlRequest.GrantSummary.class),
+              entry(13, ControlRequest.OpenAgentRing.class))
           .sealed(
               ControlReply.class,
               NUMBER,

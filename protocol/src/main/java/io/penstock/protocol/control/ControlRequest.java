@@ -42,8 +42,13 @@ public sealed interface ControlRequest {
       int feed, long generation, long segmentBaseOffset, long position, List<Integer> releases)
       implements ControlRequest {}
 
-  /** Leases a ring of at most this capacity; answered by {@link ControlReply.Granted}. */
+  /**
+   * Leases a ring of at most this capacity, on any agent; answered by {@link ControlReply.Granted}.
+   */
   record OpenRing(int capacityBytes) implements ControlRequest {}
+
+  /** The same on a named agent. */
+  record OpenAgentRing(int capacityBytes, int agent) implements ControlRequest {}
 
   /** Leases one offset slot for each partition; answered by {@link ControlReply.Granted}. */
   record OpenSlots(

@@ -4,28 +4,35 @@ import io.penstock.protocol.Words;
 import org.apache.kafka.common.Uuid;
 
 /**
- * A ring: a stream of {@link Frame}s to the broker, and {@link Ack}s back. Version 1:
+ * A ring: a stream of {@link Frame}s to the broker, and {@link Ack}s back. Version 2:
  *
  * <pre>
  *    0  tail: bytes published           written by the client
  *  128  sleeping: not 0 when the broker wants a doorbell    \
- *  256  head: bytes consumed                                 | feedback, written by the broker
+ *  136  the ring's agent | how many the broker has           | feedback, written by the broker
+ *  256  head: bytes consumed                                 |
  *  384  128 acknowledgements, indexed by batch number       /
  * 8192  data: a power of two of bytes, wrapping anywhere
  * </pre>
+ *
+ * <p>Each ring has a doorbell of its own, which its agent hears.
  *
  * <p>Tail and head are <em>counters</em>: the low 32 bits of the count, under their own checksum.
  * The client can write every byte, so the broker never reads back what it wrote here.
  */
 public final class RingLayout {
   /** The layout's version, which a grant of a ring states. */
-  public static final int VERSION = 1;
+  public static final int VERSION = 2;
 
   /** The most batches that may await acknowledgement. */
   public static final int MAX_IN_FLIGHT = 128;
 
+  /** The most data agents that a broker may have. */
+  public static final int MAX_AGENTS = 256;
+
   public static final int TAIL = 0;
   public static final int SLEEPING = 128;
+  public static final int AGENT = 136;
   public static final int HEAD = 256;
   private static final int ACKS = 384;
 

@@ -208,7 +208,9 @@ class TeardownTest {
       } catch (TransportException e) {
         assertThat(countdown).hasValueLessThanOrEqualTo(0);
       }
-      assertThat(verbs.liveKinds()).as("after step %d failed", step).hasSize(2);
+      assertThat(verbs.liveKinds())
+          .as("after step %d failed", step)
+          .containsExactly(DeviceContext.Kind.DOMAIN);
     }
   }
 

@@ -124,6 +124,7 @@ final class EmbeddedCluster implements AutoCloseable {
 
   private Map<String, String> settings(int id) {
     Map<String, String> settings = new HashMap<>(shared);
+    settings.putIfAbsent("agent.threads", String.valueOf(Rig.AGENTS));
     settings.put("node.id", String.valueOf(id));
     settings.put("log.dirs", folder(id).toString());
     settings.put("listeners", protocol + "://" + Machine.address() + ":" + host(id).port());

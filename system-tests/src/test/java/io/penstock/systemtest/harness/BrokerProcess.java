@@ -88,6 +88,9 @@ public final class BrokerProcess {
         release == null
             ? rig.cli("broker")
             : rig.java(release.classPath(), Penstock.class.getName(), "broker");
+    if (release == null && !settings.containsKey("agent.threads")) {
+      launch.arguments("--override", "agent.threads=" + Rig.AGENTS);
+    }
     settings.forEach((key, value) -> launch.arguments("--override", key + "=" + value));
     adjustments.forEach(adjustment -> adjustment.accept(launch));
     runs.add(launch.start());

@@ -36,6 +36,9 @@ import org.junit.jupiter.api.function.Executable;
  * <p>What is started in {@code @BeforeAll} lasts for the whole class.
  */
 public final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAllCallback {
+  /** How many data agents a test's broker has, whatever the machine. */
+  public static final int AGENTS = 3;
+
   private final List<AutoCloseable> classScope = new CopyOnWriteArrayList<>();
   private final List<AutoCloseable> testScope = new CopyOnWriteArrayList<>();
   private volatile List<AutoCloseable> scope = classScope;
@@ -55,6 +58,7 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAl
     Map<String, String> settings = new HashMap<>();
     settings.put("listeners", "PLAINTEXT://" + Machine.address() + ":" + Machine.freePort());
     settings.put("log.dirs", newFolder("data").toString());
+    settings.put("agent.threads", String.valueOf(AGENTS));
     settings.putAll(overrides);
     return own(Broker.start(settings));
   }

@@ -11,13 +11,17 @@ public final class Frames {
 
   /** A valid frame for partition 0 with a batch of one record. */
   public static ByteBuffer ofRecord(Uuid topicId, byte[] value) {
+    return ofRecord(topicId, 0, value);
+  }
+
+  static ByteBuffer ofRecord(Uuid topicId, int partition, byte[] value) {
     ByteBuffer bytes = ByteBuffer.allocate(value.length + 256);
     var builder = new BatchBuilder();
     builder.reset(bytes, Frame.HEADER_BYTES, bytes.capacity() - Frame.HEADER_BYTES);
     builder.append(System.currentTimeMillis(), null, value);
     int sizeBytes = builder.seal();
     var frame = new Frame();
-    frame.setPartition(topicId, 0, -1);
+    frame.setPartition(topicId, partition, -1);
     frame.setBatch(sizeBytes, (short) -1);
     bytes.clear().put(0, frame.bytes(), 0, Frame.HEADER_BYTES);
     return bytes.limit(Frame.HEADER_BYTES + sizeBytes);

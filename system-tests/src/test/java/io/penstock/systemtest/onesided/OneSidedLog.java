@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.penstock.client.PartitionReader;
 import io.penstock.client.PartitionWriter;
 import io.penstock.client.PenstockClient;
+import io.penstock.client.PenstockProducer;
 import io.penstock.client.RecordHandler;
 import io.penstock.client.Transport;
 import io.penstock.client.runtime.ClientRuntime;
@@ -15,8 +16,10 @@ import io.penstock.link.Feed;
 import io.penstock.link.FeedRequest;
 import io.penstock.link.ReadLink;
 import io.penstock.link.onesided.OneSidedConnector;
+import io.penstock.protocol.ring.Ack;
 import io.penstock.protocol.ring.Frame;
 import io.penstock.protocol.ring.RingLayout;
+import io.penstock.rdma.RemoteRegion;
 import io.penstock.systemtest.harness.BrokerProcess;
 import io.penstock.systemtest.harness.Child;
 import io.penstock.systemtest.harness.Machine;
@@ -35,10 +38,12 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
@@ -167,6 +172,71 @@ abstract class OneSidedLog {
     Payloads.write(writer, 1, 2, 100);
     Payloads.read(reader, 1, 2, 100);
     assertThat(proxy.counts()).as("the others' requests").doesNotContainKey("Connect");
+  }
+
+  @Test
+  void oneRingCarriesThePartitionsOfEveryAgentAndAnswersInOrder() throws Exception {
+    admin.createTopics(List.of(new NewTopic("hops", Rig.AGENTS, (short) 1))).all().get();
+    Uuid topicId = topicId(new TopicPartition("hops", 0));
+    int batches = 4 * Rig.AGENTS;
+    ByteBuffer frames = ByteBuffer.allocate(4096);
+    for (int i = 0; i < batches; i++) {
+      frames.put(Frames.ofRecord(topicId, i % Rig.AGENTS, Payloads.of(i / Rig.AGENTS, 100)));
+    }
+
+    var runtime = rig.own(new ClientRuntime(broker.clientSettings()));
+    try (var raw = new RawSession(runtime, new Node(1, broker.host(), broker.port()), transport)) {
+      RemoteRegion ring = raw.openRing(4096);
+      raw.publish(ring, frames.flip(), RingLayout.counter(frames.limit()));
+
+      var ack = new Ack();
+      ByteBuffer feedback = ByteBuffer.allocateDirect(RingLayout.DATA);
+      for (int i = 0; i < batches; i++) {
+        int number = i;
+        Machine.await("answer " + number)
+            .until(
+                () -> {
+                  ring.copyTo(0, RingLayout.DATA, feedback, 0);
+                  return ack.readFrom(feedback, RingLayout.ackPosition(number), number);
+                });
+        assertThat(ack.errorCode()).isZero();
+        assertThat(ack.baseOffset()).isEqualTo(i / Rig.AGENTS);
+      }
+    }
+  }
+
+  @Test
+  void producerHasARingForEachAgentAndKeepsOrderThroughTheWorkers() throws Exception {
+    var recoded = Map.of("compression.type", "zstd");
+    List<NewTopic> topics =
+        List.of(
+            new NewTopic("plain", Rig.AGENTS, (short) 1),
+            new NewTopic("recoded", Rig.AGENTS, (short) 1).configs(recoded));
+    admin.createTopics(topics).all().get();
+    List<TopicPartition> partitions = new ArrayList<>();
+    for (int i = 0; i < 2 * Rig.AGENTS; i++) {
+      partitions.add(new TopicPartition(topics.get(i % 2).name(), i / 2));
+    }
+    Map<String, Object> settings = broker.clientSettings(transport);
+    // Without sequence numbers, which would put right what the broker had reordered.
+    settings.putAll(Map.of("enable.idempotence", false, "batch.size", 2048, "linger.ms", 0));
+    proxy.reset();
+
+    var bytes = new ByteArraySerializer();
+    try (var producer = new PenstockProducer<>(settings, bytes, bytes)) {
+      for (int offset = 0; offset < 300; offset++) {
+        for (TopicPartition to : partitions) {
+          var _ =
+              producer.send(
+                  new ProducerRecord<>(to.topic(), to.partition(), null, Payloads.of(offset, 500)));
+        }
+      }
+    }
+
+    // The first ring is given back if the first batch is for another agent.
+    assertThat(proxy.counts().get("OpenAgentRing")).isBetween(Rig.AGENTS - 1, Rig.AGENTS);
+    PenstockClient client = client(Map.of());
+    partitions.forEach(partition -> Payloads.read(client.openReader(partition, 0), 0, 300, 500));
   }
 
   @Test

@@ -58,7 +58,7 @@ public final class RawSession implements AutoCloseable {
   public void publish(RemoteRegion ring, ByteBuffer bytes, long tailWord) {
     ring.write(RingLayout.DATA, bytes, 0, bytes.limit());
     ring.writeLong(RingLayout.TAIL, tailWord);
-    endpoint.ringDoorbell();
+    ring.ringDoorbell();
   }
 
   @Override

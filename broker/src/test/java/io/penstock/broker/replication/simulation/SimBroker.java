@@ -239,9 +239,12 @@ final class SimBroker {
   }
 
   private void propose() {
+    boolean atRest = leadership != null && leadership.isAtRest();
     IsrChange change = leadership == null ? null : leadership.propose(image, world.time.nowNs());
     if (change == null) {
       return;
+    } else if (atRest) {
+      throw new IllegalStateException("A term at rest gets no ticks, yet had a change to propose");
     }
     toController(() -> world.controller.decide(new Command.AlterIsr(id, epoch, change)));
     if (world.sabotage == Sabotage.SHRINK_WITHOUT_CONTROLLER) {

@@ -1,28 +1,32 @@
 package io.penstock.broker.onesided;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.penstock.broker.onesided.Assemblies.Assembly;
+import io.netty.buffer.ByteBuf;
+import io.penstock.broker.onesided.BatchBuffers.Account;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class AssembliesTest {
-  private final Assemblies assemblies = new Assemblies(100);
+class BatchBuffersTest {
+  private final BatchBuffers buffers = new BatchBuffers(100);
   private final List<String> evicted = new ArrayList<>();
+  private final List<String> woken = new ArrayList<>();
   private long nowNs = System.nanoTime();
 
   @Test
   void aSmallBatchDoesNotOvertakeALargeOne() {
-    Assembly first = open("first");
-    Assembly large = open("large");
-    Assembly small = open("small");
-    assertThat(first.claim(60)).isNotNull();
+    Account first = open("first");
+    Account large = open("large");
+    Account small = open("small");
+    ByteBuf held = requireNonNull(first.claim(60));
     assertThat(large.claim(100)).isNull();
     assertThat(small.claim(10)).isNull();
 
-    first.release();
+    first.release(held);
+    assertThat(woken).containsExactly("large");
 
     assertThat(small.claim(10)).isNull();
     assertThat(large.claim(100)).isNotNull();
@@ -30,21 +34,34 @@ class AssembliesTest {
 
   @Test
   void aRingThatClosesLeavesTheQueue() {
-    Assembly gone = open("gone");
+    Account gone = open("gone");
     assertThat(open("first").claim(60)).isNotNull();
     assertThat(gone.claim(100)).isNull();
 
-    gone.release();
+    gone.rest();
 
     assertThat(open("small").claim(10)).isNotNull();
   }
 
   @Test
+  void aRingWithItsShareWaitsForItselfAndHoldsNobodyUp() {
+    Account greedy = open("greedy");
+    ByteBuf held = requireNonNull(greedy.claim(40));
+
+    assertThat(greedy.claim(20)).isNull();
+    assertThat(open("other").claim(20)).isNotNull();
+    greedy.release(held);
+
+    assertThat(woken).containsExactly("greedy");
+    assertThat(greedy.claim(20)).isNotNull();
+  }
+
+  @Test
   void onlyAStalledWriterIsEvictedAndOnlyWhileAnotherWaits() {
-    Assembly stopped = open("stopped");
-    Assembly dripping = open("dripping");
-    Assembly slow = open("slow");
-    for (Assembly each : List.of(stopped, dripping, slow)) {
+    Account stopped = open("stopped");
+    Account dripping = open("dripping");
+    Account slow = open("slow");
+    for (Account each : List.of(stopped, dripping, slow)) {
       assertThat(each.claim(30)).isNotNull();
     }
     for (int i = 0; i < 100; i++) {
@@ -63,12 +80,12 @@ class AssembliesTest {
     assertThat(evicted).containsExactlyInAnyOrder("stopped", "dripping");
   }
 
-  private Assembly open(String name) {
-    return assemblies.open(_ -> evicted.add(name));
+  private Account open(String name) {
+    return buffers.open(50, () -> woken.add(name), _ -> evicted.add(name));
   }
 
   private void pass(long ms) {
     nowNs += MILLISECONDS.toNanos(ms);
-    assemblies.evictStalled(nowNs);
+    buffers.evictStalled(nowNs);
   }
 }

@@ -1,0 +1,106 @@
+package io.penstock.link.onesided;
+
+import io.penstock.link.network.Failures;
+import io.penstock.protocol.control.ControlReply.Granted;
+import io.penstock.protocol.control.ControlRequest.OpenAgentRing;
+import io.penstock.protocol.ring.RingLayout;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A session's rings: one for each of the broker's agents that it writes to. The first is granted
+ * before any partition is known, and the others as they are needed. Any ring may carry any
+ * partition, at the cost of a hop in the broker, so the first stands in for those that are refused.
+ */
+final class Rings {
+  private final Session session;
+  private final int capacityBytes;
+  private final @Nullable RingWriter[] byAgent;
+  private final List<RingWriter> open = new ArrayList<>();
+  private final Map<Integer, CompletableFuture<Granted>> asked = new HashMap<>();
+  private boolean used;
+
+  /** Takes the answer to an {@code OpenRing}. */
+  Rings(Session session, int capacityBytes, Granted first) {
+    this.session = session;
+    this.capacityBytes = capacityBytes;
+    var ring = new RingWriter(session, first);
+    byAgent = new RingWriter[ring.agents()];
+    byAgent[ring.agent()] = ring;
+    open.add(ring);
+  }
+
+  /** The ring for a partition, which never changes, or null until the broker has answered. */
+  @Nullable RingWriter of(Uuid topicId, int partition) {
+    int agent = RingLayout.agentOf(topicId, partition, byAgent.length);
+    if (byAgent[agent] == null) {
+      if (asked.containsKey(agent)) {
+        takeAnswers();
+      } else {
+        ask(agent);
+      }
+    }
+    used = true;
+    return byAgent[agent];
+  }
+
+  /** A live view. */
+  List<RingWriter> all() {
+    return open;
+  }
+
+  void flush() {
+    for (int i = 0; i < open.size(); i++) {
+      open.get(i).flush();
+    }
+  }
+
+  /** Takes the broker's answers, and says whether {@link #of} has gained by them. */
+  boolean takeAnswers() {
+    if (asked.isEmpty()) {
+      return false;
+    }
+    // Grants first, since a refusal needs a ring to fall back on.
+    boolean granted = asked.entrySet().removeIf(ask -> takeGrant(ask.getKey(), ask.getValue()));
+    boolean refused = asked.entrySet().removeIf(ask -> takeRefusal(ask.getKey(), ask.getValue()));
+    return granted || refused;
+  }
+
+  private void ask(int agent) {
+    if (!used) {
+      // The broker guessed wrong. A writer of one partition should not pin two rings.
+      RingWriter unused = open.removeFirst();
+      byAgent[unused.agent()] = null;
+      unused.release();
+    }
+    var answer = session.control().ask(new OpenAgentRing(capacityBytes, agent), Granted.class);
+    asked.put(agent, answer);
+    var _ = answer.whenComplete((_, _) -> session.control().wake());
+  }
+
+  private boolean takeGrant(int agent, CompletableFuture<Granted> answer) {
+    if (answer.state() != Future.State.SUCCESS) {
+      return false;
+    }
+    var ring = new RingWriter(session, answer.resultNow());
+    byAgent[agent] = ring;
+    open.add(ring);
+    return true;
+  }
+
+  private boolean takeRefusal(int agent, CompletableFuture<Granted> answer) {
+    if (answer.state() != Future.State.FAILED) {
+      return false;
+    } else if (open.isEmpty()) {
+      throw session.fail(Failures.unwrap(answer.exceptionNow()));
+    }
+    byAgent[agent] = open.getFirst();
+    return true;
+  }
+}
