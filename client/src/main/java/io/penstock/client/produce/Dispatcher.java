@@ -136,7 +136,7 @@ public final class Dispatcher {
       RecordFuture future = slot.append(record);
       if (future != null) {
         return onAppended(slot, future, nowNs);
-      } else if (!slot.lane.grow()) {
+      } else if (!slot.lane.open().grow()) {
         servicedNs = nowNs;
         slot.lane.sealAndSend(nowNs);
       }

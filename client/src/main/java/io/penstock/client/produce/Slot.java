@@ -34,6 +34,9 @@ final class Slot {
 
   /** Null if no open batch has room for the record. Safe from any thread. */
   @Nullable RecordFuture append(Outgoing record) {
+    if (!open.isPresent()) {
+      return null;
+    }
     open.lock();
     try {
       return add(record);

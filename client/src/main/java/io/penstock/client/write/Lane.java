@@ -1,7 +1,6 @@
 package io.penstock.client.write;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.penstock.client.cluster.ClusterView;
@@ -30,9 +29,6 @@ import org.jspecify.annotations.Nullable;
  * so batches grow while a broker is behind, and leave at once while it is not.
  */
 public final class Lane {
-  /** A lane with batches out is reviewed well within this time, unless its owner stays away. */
-  private static final long MAX_OVERSTAY_NS = 2 * WriteEngine.REVIEW_NS;
-
   /** After this long a broker may have forgotten the producer. */
   private static final long FORGOTTEN_NS = SECONDS.toNanos(10);
 
@@ -40,7 +36,7 @@ public final class Lane {
   private final WriteSettings settings;
   private final TopicPartition partition;
   private final Sequencer sequencer;
-  private final OpenBatch open = new OpenBatch();
+  private final OpenBatch open;
   private final BatchQueue sealed = new BatchQueue();
 
   /** Among the lanes whose open batch lingers. */
@@ -50,8 +46,6 @@ public final class Lane {
   private final LaneQueue.Place turn = new LaneQueue.Place(this);
 
   private boolean lingered;
-  private long tendedNs;
-  private int lastBatchBytes;
   private int inFlight;
   private boolean flowing;
   private long storedNs;
@@ -71,21 +65,11 @@ public final class Lane {
     this.settings = settings;
     this.partition = partition;
     this.sequencer = sequencer;
+    this.open = new OpenBatch(engine.pool(), settings);
   }
 
   public OpenBatch open() {
     return open;
-  }
-
-  /** Moves the open batch to a larger buffer, if it is below {@code batch.size} and one is free. */
-  public boolean grow() {
-    int capacityBytes = requireNonNull(open.batch()).buffer.capacity();
-    PendingBatch larger =
-        capacityBytes < settings.batchBytes() ? engine.pool().acquire(capacityBytes + 1) : null;
-    if (larger != null) {
-      engine.pool().release(open.moveTo(larger));
-    }
-    return larger != null;
   }
 
   /** Seals the open batch, which is full, and sends it if there is room in flight. */
@@ -103,21 +87,16 @@ public final class Lane {
    * @return false if {@code buffer.memory} is full
    */
   public boolean begin(int minBytes, Outcome outcome, long nowNs) {
-    PendingBatch batch = engine.pool().acquire(Math.max(minBytes, lastBatchBytes));
-    if (batch == null) {
-      lastBatchBytes = 0;
+    if (!open.begin(this, minBytes, outcome, nowNs)) {
       engine.flush(nowNs); // Lingering batches may hold the very memory that is being waited for.
       return false;
     }
-    batch.begin(this, outcome, nowNs);
-    open.begin(batch);
-    tendedNs = nowNs;
     engine.lingering().joinUntil(linger, nowNs + settings.lingerNs());
     return true;
   }
 
   public boolean hasOpenBatch() {
-    return open.batch() != null;
+    return open.isPresent();
   }
 
   public Optional<Transport> transport() {
@@ -162,11 +141,9 @@ public final class Lane {
   }
 
   private void seal(long nowNs) {
-    PendingBatch batch = open.close();
+    PendingBatch batch = open.close(nowNs);
     linger.leave();
     lingered = false;
-    lastBatchBytes = Math.min(batch.sizeBytes, settings.batchBytes());
-    discountAbsence(batch, nowNs);
     sealed.add(batch);
     engine.onSealed(this, batch, nowNs);
   }
@@ -178,18 +155,12 @@ public final class Lane {
     return lingered && sealed.size() < allowedInFlight(nowNs);
   }
 
-  /** Time for which the open batch's owner never called is not the broker's to answer for. */
-  private void discountAbsence(PendingBatch batch, long nowNs) {
-    batch.begunNs += Math.max(0, nowNs - tendedNs - settings.lingerNs() - MAX_OVERSTAY_NS);
-    tendedNs = nowNs;
-  }
-
   /** Notices what no event tells: that batches are overdue. False once there are none to watch. */
   boolean review(ClusterView view, long nowNs) {
     follow(view);
     PendingBatch waiting = open.batch();
     if (waiting != null) {
-      discountAbsence(waiting, nowNs);
+      open.tend(nowNs);
       if (maySeal(nowNs) && isSlow(waiting, nowNs)) {
         seal(nowNs);
       }
@@ -207,11 +178,8 @@ public final class Lane {
   }
 
   private boolean isWithin(PendingBatch batch, long ageNs, long nowNs) {
-    return nowNs - batch.begunNs < Math.min(ageNs + settings.lingerNs(), deliveryTimeoutNs());
-  }
-
-  private long deliveryTimeoutNs() {
-    return MILLISECONDS.toNanos(settings.deliveryTimeoutMs());
+    return nowNs - batch.begunNs
+        < Math.min(ageNs + settings.lingerNs(), settings.deliveryTimeoutNs());
   }
 
   private void onSlow(ClusterView view, long nowNs) {
@@ -223,7 +191,8 @@ public final class Lane {
       failAll(refusal);
     }
     PendingBatch oldest;
-    while ((oldest = sealed.first()) != null && !isWithin(oldest, deliveryTimeoutNs(), nowNs)) {
+    while ((oldest = sealed.first()) != null
+        && !isWithin(oldest, settings.deliveryTimeoutNs(), nowNs)) {
       oldest.fail(
           new TimeoutException(
               "Expiring %d record(s) for %s: delivery.timeout.ms of %d has passed.%s"
@@ -367,9 +336,8 @@ public final class Lane {
       return;
     }
     flowing = false;
-    short code = refusal.code();
     KafkaException error = refusal.ofBatch(partition);
-    if (settings.idempotent() && isSequenceError(code)) {
+    if (settings.idempotent() && refusal.isOfSequence()) {
       // Behind another batch it only shares that one's fate. At the head it follows a batch that
       // failed for good or that the broker has lost; it is not stored, so new numbers are safe.
       if (sealed.first() == batch) {
@@ -379,7 +347,7 @@ public final class Lane {
           backOff(nowNs);
         }
       }
-    } else if (code == ErrorCodes.MESSAGE_TOO_LARGE && batch.recordCount > 1) {
+    } else if (refusal.code() == ErrorCodes.MESSAGE_TOO_LARGE && batch.recordCount > 1) {
       List<PendingBatch> halves = BatchSplitter.split(batch, settings);
       sealed.replace(batch, halves.getFirst(), halves.getLast());
     } else if (error instanceof RetriableException) {
@@ -392,12 +360,6 @@ public final class Lane {
       batch.fail(error, refusal.ofRecords(partition));
     }
     reportSettled();
-  }
-
-  private static boolean isSequenceError(short code) {
-    return code == ErrorCodes.OUT_OF_ORDER_SEQUENCE_NUMBER
-        || code == ErrorCodes.UNKNOWN_PRODUCER_ID
-        || code == ErrorCodes.INVALID_PRODUCER_EPOCH;
   }
 
   private void backOff(long nowNs) {

@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * it is then a plain store, which does not wait for the record's bytes to reach the cache.
  */
 public final class OpenBatch {
+  /** A batch that has lingered is reviewed well within this time, unless its owner stays away. */
+  private static final long MAX_OVERSTAY_NS = 2 * WriteEngine.REVIEW_NS;
+
   private static final int YIELDS_BEFORE_SLEEP = 64;
   private static final long SLEEP_NS = MICROSECONDS.toNanos(50);
   private static final VarHandle LOCKED;
@@ -31,16 +34,28 @@ public final class OpenBatch {
   }
 
   private final BatchBuilder builder = new BatchBuilder();
+  private final BatchPool pool;
+  private final WriteSettings settings;
   private @Nullable PendingBatch batch;
+  private int lastBatchBytes;
+  private long tendedNs;
 
   @SuppressWarnings("UnusedVariable") // Used through LOCKED.
   private boolean locked;
 
-  OpenBatch() {}
+  OpenBatch(BatchPool pool, WriteSettings settings) {
+    this.pool = pool;
+    this.settings = settings;
+  }
 
   /** Takes records, and refuses them if the batch is full or there is none. */
   public BatchBuilder builder() {
     return builder;
+  }
+
+  /** Whether there is a batch. Only a hint to a thread that does not have the engine. */
+  public boolean isPresent() {
+    return batch != null;
   }
 
   /** Not reentrant. The holder must not call the engine, but for {@link Lane#begin}. */
@@ -63,14 +78,32 @@ public final class OpenBatch {
     return batch;
   }
 
-  void begin(PendingBatch empty) {
-    batch = empty;
+  /** Begins a batch with room for as much as the last one took. False if there is no memory. */
+  boolean begin(Lane lane, int minBytes, Outcome outcome, long nowNs) {
+    PendingBatch empty = pool.acquire(Math.max(minBytes, lastBatchBytes));
+    if (empty == null) {
+      lastBatchBytes = 0;
+      return false;
+    }
+    empty.begin(lane, outcome, nowNs);
     builder.reset(empty.buffer, 0, empty.buffer.capacity());
+    batch = empty;
+    tendedNs = nowNs;
+    return true;
   }
 
-  /** Goes on in a larger buffer, and returns the batch that had the smaller. */
-  PendingBatch moveTo(PendingBatch larger) {
+  /**
+   * Goes on in a larger buffer, if this one is below {@code batch.size} and there is memory. The
+   * caller has the engine, and not the lock.
+   */
+  public boolean grow() {
     PendingBatch smaller = requireNonNull(batch);
+    int capacityBytes = smaller.buffer.capacity();
+    PendingBatch larger =
+        capacityBytes < settings.batchBytes() ? pool.acquire(capacityBytes + 1) : null;
+    if (larger == null) {
+      return false;
+    }
     larger.succeed(smaller);
     batch = larger;
     lock();
@@ -79,11 +112,20 @@ public final class OpenBatch {
     } finally {
       unlock();
     }
-    return smaller;
+    pool.release(smaller);
+    return true;
+  }
+
+  /** Time for which the batch's owner never called is not the broker's to answer for. */
+  void tend(long nowNs) {
+    long absentNs = nowNs - tendedNs - settings.lingerNs() - MAX_OVERSTAY_NS;
+    requireNonNull(batch).begunNs += Math.max(0, absentNs);
+    tendedNs = nowNs;
   }
 
   /** Ends the batch, which is still to be compressed and numbered. */
-  PendingBatch close() {
+  PendingBatch close(long nowNs) {
+    tend(nowNs);
     PendingBatch closed = requireNonNull(batch);
     batch = null;
     lock();
@@ -93,6 +135,7 @@ public final class OpenBatch {
     } finally {
       unlock();
     }
+    lastBatchBytes = Math.min(closed.sizeBytes, settings.batchBytes());
     return closed;
   }
 }

@@ -16,6 +16,13 @@ import org.apache.kafka.common.TopicPartition;
  * @param message the broker's words, or empty
  */
 record Refusal(short code, String message, List<RecordFault> faults) {
+  /** Whether the broker cannot place the batch after the producer's earlier ones. */
+  boolean isOfSequence() {
+    return code == ErrorCodes.OUT_OF_ORDER_SEQUENCE_NUMBER
+        || code == ErrorCodes.UNKNOWN_PRODUCER_ID
+        || code == ErrorCodes.INVALID_PRODUCER_EPOCH;
+  }
+
   KafkaException ofBatch(TopicPartition partition) {
     return worded(partition, faults.size() == 1 ? faults.getFirst().message() : message);
   }

@@ -171,7 +171,7 @@ public final class WriteEngine implements AutoCloseable {
     }
     for (int left = watched.size(); left > 0; left--) {
       Lane lane = watched.remove();
-      lane.listed = !lane.isIdle() && lane.review(view, nowNs);
+      lane.listed = lane.review(view, nowNs);
       if (lane.listed) {
         watched.add(lane);
       }

@@ -83,6 +83,10 @@ public record WriteSettings(
     return of(new ProducerConfig(all));
   }
 
+  long deliveryTimeoutNs() {
+    return MILLISECONDS.toNanos(deliveryTimeoutMs);
+  }
+
   /** The size of a batch of one record, which is refused if that could never be sent. */
   public int checkedSize(int keyLength, int valueLength, Header[] headers) {
     long sizeBytes = BatchBuilder.sizeOfSingle(keyLength, valueLength, headers);

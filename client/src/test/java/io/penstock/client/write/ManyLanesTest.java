@@ -77,7 +77,7 @@ class ManyLanesTest {
     while (!lane.open().builder().append(1, null, new byte[valueBytes])) {
       if (!lane.hasOpenBatch()) {
         assertThat(lane.begin(valueBytes + 100, outcome, nowNs)).as("memory").isTrue();
-      } else if (!lane.grow()) {
+      } else if (!lane.open().grow()) {
         lane.sealAndSend(nowNs);
       }
     }

@@ -6,11 +6,12 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.zip.Deflater;
 import java.util.zip.GZIPOutputStream;
+import net.jpountz.lz4.LZ4Compressor;
 import net.jpountz.lz4.LZ4Factory;
-import net.jpountz.lz4.LZ4FrameOutputStream;
-import net.jpountz.xxhash.XXHashFactory;
 import org.apache.kafka.common.KafkaException;
 import org.xerial.snappy.SnappyOutputStream;
 
@@ -21,6 +22,14 @@ public final class Compressor {
 
   /** Kafka's default level for LZ4, which it takes to mean the fast compressor. */
   private static final int LZ4_FAST_LEVEL = 9;
+
+  /**
+   * The magic number, "version 1, independent blocks", "of 64 KiB", and a checksum of those two.
+   */
+  private static final byte[] LZ4_FRAME_START = {0x04, 0x22, 0x4d, 0x18, 0x60, 0x40, (byte) 0x82};
+
+  private static final int LZ4_BLOCK_BYTES = 64 << 10;
+  private static final int LZ4_STORED_PLAIN = 1 << 31;
 
   private final Compression compression;
   private final int level;
@@ -55,12 +64,18 @@ public final class Compressor {
   /** Returns the compressed bytes, from position zero, valid until the next call. */
   ByteBuffer compress(ByteBuffer source, int position, int length) {
     sink.reset();
-    try (OutputStream out = open()) {
-      byte[] chunk = new byte[Math.min(length, CHUNK_BYTES)];
-      for (int done = 0; done < length; done += chunk.length) {
-        int bytes = Math.min(chunk.length, length - done);
-        source.get(position + done, chunk, 0, bytes);
-        out.write(chunk, 0, bytes);
+    try {
+      switch (compression) {
+        case NONE -> copy(source, position, length, sink);
+        case GZIP ->
+            copy(
+                source,
+                position,
+                length,
+                new LevelledGzip(sink, levelOr(Deflater.DEFAULT_COMPRESSION)));
+        case SNAPPY -> copy(source, position, length, new SnappyOutputStream(sink));
+        case LZ4 -> writeLz4(source, position, length);
+        case ZSTD -> copy(source, position, length, openZstd());
       }
     } catch (IOException e) {
       throw new KafkaException("Cannot compress with " + compression.configName(), e);
@@ -68,27 +83,48 @@ public final class Compressor {
     return sink.contents();
   }
 
-  private OutputStream open() throws IOException {
-    return switch (compression) {
-      case NONE -> sink;
-      case GZIP -> new LevelledGzip(sink, levelOr(Deflater.DEFAULT_COMPRESSION));
-      case SNAPPY -> new SnappyOutputStream(sink);
-      case LZ4 -> openLz4(levelOr(LZ4_FAST_LEVEL));
-      case ZSTD ->
-          new ZstdOutputStreamNoFinalizer(
-              sink, RecyclingBufferPool.INSTANCE, levelOr(ZSTD_DEFAULT_LEVEL));
-    };
+  private static void copy(ByteBuffer source, int position, int length, OutputStream out)
+      throws IOException {
+    try (out) {
+      if (source.hasArray()) {
+        out.write(source.array(), source.arrayOffset() + position, length);
+        return;
+      }
+      byte[] chunk = new byte[Math.min(length, CHUNK_BYTES)];
+      for (int done = 0; done < length; done += chunk.length) {
+        int bytes = Math.min(chunk.length, length - done);
+        source.get(position + done, chunk, 0, bytes);
+        out.write(chunk, 0, bytes);
+      }
+    }
   }
 
-  private OutputStream openLz4(int lz4Level) throws IOException {
+  private OutputStream openZstd() throws IOException {
+    return new ZstdOutputStreamNoFinalizer(
+        sink, RecyclingBufferPool.INSTANCE, levelOr(ZSTD_DEFAULT_LEVEL));
+  }
+
+  /** The library's stream would allocate two blocks for each batch, however small the batch is. */
+  private void writeLz4(ByteBuffer source, int position, int length) {
     LZ4Factory factory = LZ4Factory.fastestInstance();
-    return new LZ4FrameOutputStream(
-        sink,
-        LZ4FrameOutputStream.BLOCKSIZE.SIZE_64KB,
-        -1,
-        lz4Level == LZ4_FAST_LEVEL ? factory.fastCompressor() : factory.highCompressor(lz4Level),
-        XXHashFactory.fastestInstance().hash32(),
-        LZ4FrameOutputStream.FLG.Bits.BLOCK_INDEPENDENCE);
+    int lz4Level = levelOr(LZ4_FAST_LEVEL);
+    LZ4Compressor lz4 =
+        lz4Level == LZ4_FAST_LEVEL ? factory.fastCompressor() : factory.highCompressor(lz4Level);
+    sink.writeBytes(LZ4_FRAME_START);
+    for (int done = 0; done < length; done += LZ4_BLOCK_BYTES) {
+      int plainBytes = Math.min(LZ4_BLOCK_BYTES, length - done);
+      int maxBytes = lz4.maxCompressedLength(plainBytes);
+      ByteBuffer block = sink.reserve(Integer.BYTES + maxBytes).order(ByteOrder.LITTLE_ENDIAN);
+      int bytes = lz4.compress(source, position + done, plainBytes, block, Integer.BYTES, maxBytes);
+      if (bytes < plainBytes) {
+        block.putInt(0, bytes);
+      } else {
+        block.putInt(0, plainBytes | LZ4_STORED_PLAIN);
+        block.put(Integer.BYTES, source, position + done, plainBytes);
+      }
+      sink.commit(Integer.BYTES + Math.min(bytes, plainBytes));
+    }
+    sink.writeBytes(new byte[Integer.BYTES]); // A block of no bytes ends the frame.
   }
 
   private int levelOr(int defaultLevel) {
@@ -96,6 +132,18 @@ public final class Compressor {
   }
 
   private static final class Sink extends ByteArrayOutputStream {
+    /** Room after the contents, to be filled and then committed. */
+    ByteBuffer reserve(int bytes) {
+      if (bytes > buf.length - count) {
+        buf = Arrays.copyOf(buf, Math.max(count + bytes, 2 * buf.length));
+      }
+      return ByteBuffer.wrap(buf).slice(count, bytes);
+    }
+
+    void commit(int bytes) {
+      count += bytes;
+    }
+
     ByteBuffer contents() {
       return ByteBuffer.wrap(buf, 0, count);
     }

@@ -20,6 +20,7 @@ import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.SimpleRecord;
+import org.apache.kafka.common.utils.Utils;
 
 /** Penstock and kafka-clients read each other's batches. */
 class KafkaAgreementTest {
@@ -51,6 +52,32 @@ class KafkaAgreementTest {
     if (codec == Compression.NONE) {
       assertThat(batch).isEqualTo(kafkaBatch(codec, records));
     }
+  }
+
+  /** Close timestamps let most records take the builder's short way, also after a move. */
+  @Property(seed = "11", tries = 150)
+  void recordsFromArraysAreEncodedAsKafkaEncodesThem(@ForAll long seed) {
+    Random random = new Random(seed);
+    List<SimpleRecord> records =
+        randomRecords(random).stream()
+            .map(r -> new SimpleRecord(random.nextInt(200), r.key(), r.value(), r.headers()))
+            .toList();
+    ByteBuffer buffer = ByteBuffer.allocate(128);
+    BatchBuilder builder = new BatchBuilder();
+    builder.reset(buffer, 7, buffer.limit() - 7);
+    int position = 7;
+    for (SimpleRecord record : records) {
+      byte[] key = Utils.toNullableArray(record.key());
+      byte[] value = Utils.toNullableArray(record.value());
+      while (!builder.append(record.timestamp(), key, value, record.headers())) {
+        buffer = ByteBuffer.allocate(2 * buffer.capacity());
+        builder.moveTo(buffer);
+        position = 0;
+      }
+    }
+
+    assertThat(buffer.slice(position, builder.seal(9, (short) 2, 40)))
+        .isEqualTo(kafkaBatch(Compression.NONE, records));
   }
 
   @Property(seed = "2", tries = 150)
