@@ -2,7 +2,7 @@ package io.penstock.bench;
 
 import io.penstock.rdma.Device;
 import io.penstock.rdma.Endpoint;
-import io.penstock.rdma.Transport;
+import io.penstock.rdma.Fabric;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.DatagramSocket;
@@ -14,7 +14,7 @@ final class RdmaDevice {
   private RdmaDevice() {}
 
   static Device of(Bench.Options options) {
-    try (Endpoint endpoint = Endpoint.open(Transport.RDMA, localAddress(options))) {
+    try (Endpoint endpoint = Endpoint.open(Fabric.RDMA, localAddress(options))) {
       return endpoint.device().orElseThrow();
     } catch (IOException e) {
       throw new UncheckedIOException(e.getMessage(), e);

@@ -17,7 +17,7 @@ import java.util.OptionalInt;
  */
 public interface Endpoint extends AutoCloseable {
   /** Opens an endpoint whose waits end after 10 seconds. */
-  static Endpoint open(Transport transport, InetAddress localAddress) {
+  static Endpoint open(Fabric transport, InetAddress localAddress) {
     return open(transport, localAddress, Duration.ofSeconds(10));
   }
 
@@ -28,7 +28,7 @@ public interface Endpoint extends AutoCloseable {
    * @param timeout how long any one call may wait before the endpoint fails
    * @throws TransportException if the transport does not work here
    */
-  static Endpoint open(Transport transport, InetAddress localAddress, Duration timeout) {
+  static Endpoint open(Fabric transport, InetAddress localAddress, Duration timeout) {
     Platform.require();
     return switch (transport) {
       case SHM -> new ShmEndpoint(timeout);
@@ -36,7 +36,7 @@ public interface Endpoint extends AutoCloseable {
     };
   }
 
-  Transport transport();
+  Fabric transport();
 
   /** The RDMA device in use; empty on shared memory. */
   Optional<Device> device();

@@ -33,8 +33,7 @@ public interface Host extends AutoCloseable {
    * @param localAddress picks the RDMA device and GID, so not a wildcard; unused on shared memory
    * @throws TransportException if the transport can never work in this process
    */
-  static Host open(
-      Transport transport, InetAddress localAddress, Poller poller, Listener listener) {
+  static Host open(Fabric transport, InetAddress localAddress, Poller poller, Listener listener) {
     Platform.require();
     EventLoop loop = (EventLoop) poller;
     return switch (transport) {
@@ -43,7 +42,7 @@ public interface Host extends AutoCloseable {
     };
   }
 
-  Transport transport();
+  Fabric transport();
 
   /** Why {@link #newDomain} would fail now, or empty if the host works. */
   Optional<String> unavailableReason();

@@ -37,7 +37,7 @@ public final class HostThread implements AutoCloseable, Host.Listener {
     }
   }
 
-  public HostThread(Transport transport, InetAddress address) {
+  public HostThread(Fabric transport, InetAddress address) {
     host = Host.open(transport, address, poller, this);
     polling = CompletableFuture.runAsync(this::poll, Thread.ofPlatform().name("host")::start);
   }

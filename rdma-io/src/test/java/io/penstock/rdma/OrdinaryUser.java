@@ -54,7 +54,7 @@ public final class OrdinaryUser {
     }
 
     private static void pinUntilRefused(InetAddress address) {
-      try (Endpoint endpoint = Endpoint.open(Transport.RDMA, address)) {
+      try (Endpoint endpoint = Endpoint.open(Fabric.RDMA, address)) {
         try {
           IntStream.range(0, 8).forEach(_ -> endpoint.allocateReadBuffer(1 << 20));
         } catch (TransportException e) {
@@ -66,7 +66,7 @@ public final class OrdinaryUser {
     }
 
     private static void read(byte[] answer, byte[] grant) {
-      try (Endpoint endpoint = Endpoint.open(Transport.SHM, InetAddress.getLoopbackAddress())) {
+      try (Endpoint endpoint = Endpoint.open(Fabric.SHM, InetAddress.getLoopbackAddress())) {
         endpoint.connect(answer);
         long word = endpoint.attach(grant).readLong(0);
         System.out.println(System.getProperty("user.name") + " read " + word);

@@ -44,7 +44,7 @@ public abstract class ProviderContract {
   /** Both ends of a connection. */
   protected record Link(Endpoint client, HostEndpoint host, HostThread.Heard heard) {}
 
-  protected abstract Transport transport();
+  protected abstract Fabric transport();
 
   protected abstract InetAddress address();
 

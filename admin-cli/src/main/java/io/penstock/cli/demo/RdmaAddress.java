@@ -1,9 +1,9 @@
 package io.penstock.cli.demo;
 
 import io.penstock.cli.console.CommandException;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Host;
 import io.penstock.rdma.Poller;
-import io.penstock.rdma.Transport;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
@@ -27,7 +27,7 @@ final class RdmaAddress {
             .toList();
     try (Poller poller = Poller.open()) {
       for (InetAddress address : addresses) {
-        try (Host host = Host.open(Transport.RDMA, address, poller, _ -> {})) {
+        try (Host host = Host.open(Fabric.RDMA, address, poller, _ -> {})) {
           if (host.unavailableReason().isEmpty()) {
             String text = address.getHostAddress().replaceFirst("%.*", "");
             return address instanceof Inet4Address ? text : "[" + text + "]";

@@ -5,7 +5,7 @@ import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
 import io.penstock.cli.console.Text;
-import io.penstock.rdma.Transport;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.TransportException;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -56,7 +56,7 @@ public final class DoctorCommand implements Callable<Integer> {
     List<Finding> findings = new ArrayList<>();
     findings.add(checkFolder(dataFolder.toAbsolutePath()));
     try {
-      findings.add(Finding.ok("shm", Probe.run(Transport.SHM, InetAddress.getLoopbackAddress())));
+      findings.add(Finding.ok("shm", Probe.run(Fabric.SHM, InetAddress.getLoopbackAddress())));
     } catch (TransportException e) {
       findings.add(
           Finding.fail(

@@ -3,12 +3,12 @@ package io.penstock.cli.host;
 import io.penstock.rdma.Access;
 import io.penstock.rdma.Domain;
 import io.penstock.rdma.Endpoint;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Host;
 import io.penstock.rdma.HostEndpoint;
 import io.penstock.rdma.Poller;
 import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.SharedMemory;
-import io.penstock.rdma.Transport;
 import io.penstock.rdma.TransportException;
 import java.lang.foreign.ValueLayout;
 import java.net.InetAddress;
@@ -33,7 +33,7 @@ final class Probe {
   private Probe() {}
 
   /** Reads a word and swaps it, and says what worked. */
-  static String run(Transport transport, InetAddress address) {
+  static String run(Fabric transport, InetAddress address) {
     try (Poller poller = Poller.open();
         SharedMemory memory = SharedMemory.allocate("penstock-doctor", 4096, Access.READ_WRITE);
         Host host = Host.open(transport, address, poller, _ -> {});

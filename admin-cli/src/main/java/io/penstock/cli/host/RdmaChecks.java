@@ -1,11 +1,11 @@
 package io.penstock.cli.host;
 
 import io.penstock.rdma.Device;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Host;
 import io.penstock.rdma.LockedMemory;
 import io.penstock.rdma.Poller;
 import io.penstock.rdma.SoftRoce;
-import io.penstock.rdma.Transport;
 import io.penstock.rdma.TransportException;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -106,7 +106,7 @@ final class RdmaChecks {
     String why = "this host has no address";
     try (Poller poller = Poller.open()) {
       for (InetAddress address : required != null ? List.of(required) : NetworkLinks.addresses()) {
-        try (Host host = Host.open(Transport.RDMA, address, poller, _ -> {})) {
+        try (Host host = Host.open(Fabric.RDMA, address, poller, _ -> {})) {
           why = host.unavailableReason().orElse(why);
           if (host.device().isPresent()) {
             found = true;
@@ -149,7 +149,7 @@ final class RdmaChecks {
                 "if the whole network allows it, run 'ip link set %s mtu 4200'"
                     .formatted(SoftRoce.netdevOf(address).orElse("LINK"))));
     try {
-      findings.add(Finding.ok("rdma", "on " + host + " " + Probe.run(Transport.RDMA, address)));
+      findings.add(Finding.ok("rdma", "on " + host + " " + Probe.run(Fabric.RDMA, address)));
     } catch (TransportException e) {
       findings.add(
           Finding.fail(

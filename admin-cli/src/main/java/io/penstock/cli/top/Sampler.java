@@ -1,7 +1,7 @@
 package io.penstock.cli.top;
 
 import io.penstock.cli.connect.ClusterQueries;
-import io.penstock.link.network.Connection;
+import io.penstock.link.network.BrokerConnection;
 import io.penstock.link.network.Dialer;
 import io.penstock.link.onesided.ControlChannel;
 import io.penstock.protocol.control.ControlReply;
@@ -38,7 +38,7 @@ final class Sampler {
   private final Admin admin;
   private final Dialer dialer;
   private int waitMs;
-  private final Map<Node, CompletableFuture<Connection>> connections = new HashMap<>();
+  private final Map<Node, CompletableFuture<BrokerConnection>> connections = new HashMap<>();
 
   Sampler(Admin admin, Dialer dialer, Duration timeout) {
     this.admin = admin;
@@ -78,12 +78,12 @@ final class Sampler {
                 new Sample.Broker(node, report, failure == null ? null : reason(failure)));
   }
 
-  private static boolean isLost(CompletableFuture<Connection> connection) {
+  private static boolean isLost(CompletableFuture<BrokerConnection> connection) {
     return connection.isCompletedExceptionally()
         || (connection.isDone() && connection.resultNow().closed().toCompletableFuture().isDone());
   }
 
-  private static CompletableFuture<ControlReply.Report> report(Connection connection) {
+  private static CompletableFuture<ControlReply.Report> report(BrokerConnection connection) {
     if (!connection.isPenstock()) {
       throw new KafkaException("not Penstock");
     }

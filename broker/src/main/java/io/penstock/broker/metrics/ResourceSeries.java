@@ -3,9 +3,9 @@ package io.penstock.broker.metrics;
 import io.penstock.broker.onesided.OneSidedService;
 import io.penstock.broker.onesided.Setback;
 import io.penstock.protocol.control.ControlReply.Holder;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Ledger;
 import io.penstock.rdma.Ledger.Item;
-import io.penstock.rdma.Transport;
 import java.io.File;
 import java.util.HashMap;
 import java.util.List;
@@ -42,8 +42,8 @@ final class ResourceSeries {
 
   private static void addConnections(Scrape scrape, Sources broker) {
     OneSidedService oneSided = broker.oneSided();
-    long shm = oneSided.sessionCount(Transport.SHM);
-    long rdma = oneSided.sessionCount(Transport.RDMA);
+    long shm = oneSided.sessionCount(Fabric.SHM);
+    long rdma = oneSided.sessionCount(Fabric.RDMA);
     // A session has a connection of its own, and ends a moment after that closes.
     long tcp = Math.max(0, broker.server().connectionCount() - shm - rdma);
     Map.of("shm", shm, "rdma", rdma, "tcp", tcp)

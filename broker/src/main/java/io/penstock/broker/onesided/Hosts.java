@@ -5,9 +5,9 @@ import static io.penstock.broker.onesided.OneSidedSettings.TRANSPORTS;
 
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.network.Connection;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Host;
 import io.penstock.rdma.Poller;
-import io.penstock.rdma.Transport;
 import io.penstock.rdma.TransportException;
 import java.net.InetAddress;
 import java.util.HashMap;
@@ -23,7 +23,7 @@ final class Hosts {
   private static final Logger LOG = LoggerFactory.getLogger(Hosts.class);
 
   /** The address picks the RDMA device. Shared memory has one host, filed under loopback. */
-  private record Key(Transport transport, InetAddress address) {}
+  private record Key(Fabric transport, InetAddress address) {}
 
   private final Settings settings;
   private final Poller poller;
@@ -38,9 +38,9 @@ final class Hosts {
 
   /** A working host, or a {@link Refusal} that says why there is none. */
   Host hostFor(Connection connection, String transportName) {
-    Transport transport = offered(connection, transportName);
+    Fabric transport = offered(connection, transportName);
     InetAddress address =
-        transport == Transport.RDMA
+        transport == Fabric.RDMA
             ? connection.localAddress().getAddress()
             : InetAddress.getLoopbackAddress();
     Host host = hosts.computeIfAbsent(new Key(transport, address), this::open);
@@ -57,13 +57,13 @@ final class Hosts {
     hosts.clear();
   }
 
-  private Transport offered(Connection connection, String name) {
+  private Fabric offered(Connection connection, String name) {
     boolean listed = settings.get(TRANSPORTS).stream().anyMatch(t -> t.toString().equals(name));
     if (!listed || name.equals("tcp")) {
       throw Refusal.notOffered("the broker has " + TRANSPORTS + "=" + settings.text(TRANSPORTS));
     }
     if (name.equals("shm")) {
-      return Transport.SHM;
+      return Fabric.SHM;
     }
     SecurityProtocol protocol = connection.securityProtocol();
     boolean tls = protocol == SecurityProtocol.SSL || protocol == SecurityProtocol.SASL_SSL;
@@ -71,7 +71,7 @@ final class Hosts {
       throw Refusal.notOffered(
           "rdma is not encrypted, so a TLS listener needs " + RDMA_ON_TLS_LISTENERS + "=true");
     }
-    return Transport.RDMA;
+    return Fabric.RDMA;
   }
 
   private Host open(Key key) {

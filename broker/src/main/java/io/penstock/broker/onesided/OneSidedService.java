@@ -14,8 +14,8 @@ import io.penstock.protocol.control.ControlCodec;
 import io.penstock.protocol.control.ControlReply;
 import io.penstock.protocol.control.ControlReply.Refused;
 import io.penstock.protocol.control.ControlRequest;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Poller;
-import io.penstock.rdma.Transport;
 import io.penstock.rdma.TransportException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -41,14 +41,14 @@ public final class OneSidedService implements ControlHandler, AutoCloseable {
       Supplier<List<OpenConnection>> connections) {}
 
   /** Null on a platform that has neither transport. */
-  private final @Nullable Dispatcher dispatcher;
+  private final @Nullable ControlDispatcher dispatcher;
 
   private final String whyUnavailable;
   private final Setbacks setbacks;
   private final LongAdder requests = new LongAdder();
 
   private OneSidedService(
-      @Nullable Dispatcher dispatcher, String whyUnavailable, Setbacks setbacks) {
+      @Nullable ControlDispatcher dispatcher, String whyUnavailable, Setbacks setbacks) {
     this.dispatcher = dispatcher;
     this.whyUnavailable = whyUnavailable;
     this.setbacks = setbacks;
@@ -58,7 +58,8 @@ public final class OneSidedService implements ControlHandler, AutoCloseable {
   public static OneSidedService start(Dependencies broker) {
     var setbacks = new Setbacks();
     try {
-      return new OneSidedService(Dispatcher.start(broker, Poller.open(), setbacks), "", setbacks);
+      return new OneSidedService(
+          ControlDispatcher.start(broker, Poller.open(), setbacks), "", setbacks);
     } catch (TransportException e) {
       LOG.info("Offering tcp alone: {}", e.getMessage());
       return new OneSidedService(null, "on the broker, " + e.getMessage(), setbacks);
@@ -71,7 +72,7 @@ public final class OneSidedService implements ControlHandler, AutoCloseable {
   }
 
   /** How many sessions are open on a transport. */
-  public long sessionCount(Transport transport) {
+  public long sessionCount(Fabric transport) {
     return dispatcher == null ? 0 : dispatcher.sessionCount(transport);
   }
 

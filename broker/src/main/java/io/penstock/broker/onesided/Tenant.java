@@ -1,10 +1,10 @@
 package io.penstock.broker.onesided;
 
 import io.penstock.rdma.Domain;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Host;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.SharedMemory;
-import io.penstock.rdma.Transport;
 import java.net.InetAddress;
 import java.util.function.Supplier;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
@@ -52,7 +52,7 @@ final class Tenant {
 
   /** Whether exposing memory pins it. */
   boolean pins() {
-    return host().transport() == Transport.RDMA;
+    return host().transport() == Fabric.RDMA;
   }
 
   /** Exposes memory within the budget. Undo it with {@link #withdraw}. */

@@ -29,7 +29,7 @@ final class DataAgents implements AutoCloseable {
       long maxLagNs) {
     for (int index = 0; index < count; index++) {
       var timer = new TermTimer();
-      var listeners = new Listeners();
+      var listeners = new PartitionListeners();
       listeners.add(timer);
       DataAgent agent = DataAgent.start(index, spin);
       agent.onTick(_ -> timer.onTick());

@@ -16,7 +16,7 @@ import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 record Shared(
     DataAgent agent,
     MetadataService metadata,
-    Listeners listeners,
+    PartitionListeners listeners,
     TermTimer timer,
     Executor workers,
     ScheduledExecutorService flushers,

@@ -66,7 +66,7 @@ final class StatusBoard {
     }
     for (Watcher watcher : watchers.toArray(Watcher[]::new)) {
       if (watchers.remove(watcher)) {
-        Listeners.guard(watcher.callback);
+        PartitionListeners.guard(watcher.callback);
       }
     }
   }

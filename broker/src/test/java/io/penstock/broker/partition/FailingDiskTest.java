@@ -50,7 +50,7 @@ class FailingDiskTest {
         new Shared(
             DataAgent.start(0, Duration.ZERO),
             new ScriptedMetadata().service(),
-            new Listeners(),
+            new PartitionListeners(),
             new TermTimer(),
             Runnable::run,
             Upkeep.newThreads("flush-", 1),

@@ -11,7 +11,8 @@ public final class ConnectionPool implements Brokers {
   private record Address(String host, int port) {}
 
   private final Dialer dialer;
-  private final Map<Address, CompletableFuture<Connection>> connections = new ConcurrentHashMap<>();
+  private final Map<Address, CompletableFuture<BrokerConnection>> connections =
+      new ConcurrentHashMap<>();
 
   public ConnectionPool(Dialer dialer) {
     this.dialer = dialer;
@@ -19,14 +20,14 @@ public final class ConnectionPool implements Brokers {
 
   @Override
   public <R> CompletableFuture<R> call(Node broker, Call<R> call) {
-    CompletableFuture<Connection> connection =
+    CompletableFuture<BrokerConnection> connection =
         connections.compute(
             new Address(broker.host(), broker.port()),
             (_, old) -> old == null || hasEnded(old) ? dialer.connect(broker) : old);
     return connection.thenCompose(open -> open.call(call));
   }
 
-  private static boolean hasEnded(CompletableFuture<Connection> connection) {
+  private static boolean hasEnded(CompletableFuture<BrokerConnection> connection) {
     return connection.isDone()
         && (connection.isCompletedExceptionally() || connection.join().closed().isDone());
   }

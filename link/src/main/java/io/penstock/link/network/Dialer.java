@@ -10,7 +10,7 @@ public interface Dialer {
    * Connects and authenticates within a bounded time. Fails with a {@code RetriableException} if
    * the broker cannot be reached, and with an {@code AuthenticationException} if it refuses.
    */
-  CompletableFuture<Connection> connect(Node broker);
+  CompletableFuture<BrokerConnection> connect(Node broker);
 
   /** The network thread. Tasks must not block. */
   ScheduledExecutorService scheduler();

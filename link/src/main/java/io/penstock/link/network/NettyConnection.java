@@ -29,7 +29,8 @@ import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** Frames requests and matches replies on one channel. Its state belongs to the network thread. */
-final class NettyConnection extends SimpleChannelInboundHandler<ByteBuf> implements Connection {
+final class NettyConnection extends SimpleChannelInboundHandler<ByteBuf>
+    implements BrokerConnection {
   private static final int CORRELATION_ID_POSITION = 8;
 
   private record Pending(

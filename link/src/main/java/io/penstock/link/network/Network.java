@@ -53,7 +53,7 @@ public final class Network implements Dialer, AutoCloseable {
   }
 
   @Override
-  public CompletableFuture<Connection> connect(Node broker) {
+  public CompletableFuture<BrokerConnection> connect(Node broker) {
     return resolve(broker).thenCompose(addresses -> connectToFirst(broker, addresses));
   }
 
@@ -70,8 +70,9 @@ public final class Network implements Dialer, AutoCloseable {
         task -> Thread.ofPlatform().daemon().name("penstock-resolver").start(task));
   }
 
-  private CompletableFuture<Connection> connectToFirst(Node broker, List<InetAddress> addresses) {
-    CompletableFuture<Connection> attempt = connectTo(broker, addresses.getFirst());
+  private CompletableFuture<BrokerConnection> connectToFirst(
+      Node broker, List<InetAddress> addresses) {
+    CompletableFuture<BrokerConnection> attempt = connectTo(broker, addresses.getFirst());
     if (addresses.size() == 1) {
       return attempt;
     }
@@ -82,8 +83,8 @@ public final class Network implements Dialer, AutoCloseable {
                 : CompletableFuture.failedFuture(failure));
   }
 
-  private CompletableFuture<Connection> connectTo(Node broker, InetAddress address) {
-    CompletableFuture<Connection> result = new CompletableFuture<>();
+  private CompletableFuture<BrokerConnection> connectTo(Node broker, InetAddress address) {
+    CompletableFuture<BrokerConnection> result = new CompletableFuture<>();
     try {
       loop.execute(() -> dial(broker, new InetSocketAddress(address, broker.port()), result));
     } catch (RejectedExecutionException e) {
@@ -92,7 +93,8 @@ public final class Network implements Dialer, AutoCloseable {
     return result;
   }
 
-  private void dial(Node broker, InetSocketAddress address, CompletableFuture<Connection> result) {
+  private void dial(
+      Node broker, InetSocketAddress address, CompletableFuture<BrokerConnection> result) {
     String peer = broker.host() + ":" + broker.port();
     ChannelFuture connecting = bootstrap(broker, peer).connect(address);
     connecting.addListener(
@@ -140,7 +142,7 @@ public final class Network implements Dialer, AutoCloseable {
 
   /** A frozen broker's kernel still accepts connections, so the greeting has a deadline too. */
   private void greet(
-      NettyConnection connection, String peer, CompletableFuture<Connection> result) {
+      NettyConnection connection, String peer, CompletableFuture<BrokerConnection> result) {
     long timeoutMs = settings.connectTimeoutMs();
     Runnable expire =
         () ->

@@ -46,24 +46,24 @@ final class SaslLogin {
     }
   }
 
-  CompletableFuture<Void> logIn(Connection connection) {
+  CompletableFuture<Void> logIn(BrokerConnection connection) {
     return connection
         .call(SessionApis.saslHandshake(mechanism))
         .thenCompose(_ -> scram == null ? plain(connection) : scram(connection, scram.begin()));
   }
 
-  private CompletableFuture<Void> plain(Connection connection) {
+  private CompletableFuture<Void> plain(BrokerConnection connection) {
     String message = "\0" + credentials.username() + "\0" + credentials.password().value();
     return exchange(connection, message).thenAccept(_ -> {});
   }
 
-  private static CompletableFuture<Void> scram(Connection connection, Scram.Exchange scram) {
+  private static CompletableFuture<Void> scram(BrokerConnection connection, Scram.Exchange scram) {
     return exchange(connection, scram.clientFirst())
         .thenCompose(serverFirst -> exchange(connection, scram.clientFinal(serverFirst)))
         .thenAccept(scram::verify);
   }
 
-  private static CompletableFuture<String> exchange(Connection connection, String message) {
+  private static CompletableFuture<String> exchange(BrokerConnection connection, String message) {
     return connection
         .call(SessionApis.saslAuthenticate(message.getBytes(UTF_8)))
         .thenApply(challenge -> UTF_8.decode(challenge.token()).toString());

@@ -2,7 +2,7 @@ package io.penstock.link.onesided;
 
 import io.penstock.link.TransportUnavailableException;
 import io.penstock.link.TransportUnavailableException.Reason;
-import io.penstock.link.network.Connection;
+import io.penstock.link.network.BrokerConnection;
 import io.penstock.link.wire.ErrorCodes;
 import io.penstock.protocol.control.ControlCodec;
 import io.penstock.protocol.control.ControlReply;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class ControlChannel {
   private static final int HEARTBEATS_PER_TIMEOUT = 4;
 
-  private final Connection connection;
+  private final BrokerConnection connection;
   private final Queue<Integer> releases = new ConcurrentLinkedQueue<>();
   private final AtomicReference<@Nullable Runnable> wakeup = new AtomicReference<>();
 
@@ -41,14 +41,14 @@ public final class ControlChannel {
   private volatile boolean overdue;
 
   /** Speaks on a connection to a Penstock broker. */
-  public ControlChannel(Connection connection) {
+  public ControlChannel(BrokerConnection connection) {
     this.connection = connection;
   }
 
   /** Sends a request. A refusal fails the future with the exception that it stands for. */
   public <R extends ControlReply> CompletableFuture<R> ask(ControlRequest request, Class<R> reply) {
     return connection
-        .send(Connection.CONTROL_API_KEY, ControlCodec.VERSION, ControlCodec.encode(request))
+        .send(BrokerConnection.CONTROL_API_KEY, ControlCodec.VERSION, ControlCodec.encode(request))
         .thenApply(body -> expect(body, reply));
   }
 
@@ -121,10 +121,10 @@ public final class ControlChannel {
 
   private CompletableFuture<ByteBuffer> sendAwait(List<Seen> seen) {
     return connection.send(
-        Connection.CONTROL_API_KEY,
+        BrokerConnection.CONTROL_API_KEY,
         ControlCodec.VERSION,
         ControlCodec.encode(new Await(seen)),
-        Connection.NO_TIMEOUT);
+        BrokerConnection.NO_TIMEOUT);
   }
 
   private void beat() {

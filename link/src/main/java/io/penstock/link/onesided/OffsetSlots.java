@@ -27,14 +27,14 @@ import org.apache.kafka.common.TopicPartition;
  * ordered against each other: let the commits of one kind finish before making one of the other.
  */
 public final class OffsetSlots implements Link {
-  private final Session session;
+  private final LinkSession session;
   private final int lease;
   private final RemoteRegion slots;
   private final ReadBuffer feedback;
   private final long[] words;
   private final SlotResult result;
 
-  private OffsetSlots(Session session, Granted granted, int count) {
+  private OffsetSlots(LinkSession session, Granted granted, int count) {
     this.session = session;
     lease = granted.lease();
     slots = session.attach(granted, SlotLayout.VERSION);
@@ -44,7 +44,7 @@ public final class OffsetSlots implements Link {
   }
 
   static OffsetSlots open(
-      Session session, ConsumerGroupMetadata member, List<TopicPartition> partitions) {
+      LinkSession session, ConsumerGroupMetadata member, List<TopicPartition> partitions) {
     if (!session.endpoint().supportsAtomics()) {
       throw new TransportUnavailableException(Reason.UNSUPPORTED, "the device has no atomics");
     }

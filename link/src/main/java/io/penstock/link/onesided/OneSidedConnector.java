@@ -6,13 +6,14 @@ import io.penstock.link.Transport;
 import io.penstock.link.TransportUnavailableException;
 import io.penstock.link.TransportUnavailableException.Reason;
 import io.penstock.link.WriteLink;
-import io.penstock.link.network.Connection;
+import io.penstock.link.network.BrokerConnection;
 import io.penstock.link.network.Dialer;
 import io.penstock.link.network.Failures;
 import io.penstock.protocol.control.ControlReply.Connected;
 import io.penstock.protocol.control.ControlRequest.Connect;
 import io.penstock.protocol.control.Opaque;
 import io.penstock.rdma.Endpoint;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.TransportException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -57,7 +58,7 @@ public final class OneSidedConnector implements Connector {
     return open(coordinator, session -> OffsetSlots.open(session, member, partitions));
   }
 
-  private <T> CompletableFuture<T> open(Node broker, Function<Session, T> use) {
+  private <T> CompletableFuture<T> open(Node broker, Function<LinkSession, T> use) {
     return dialer
         .connect(broker)
         .thenCompose(
@@ -69,7 +70,7 @@ public final class OneSidedConnector implements Connector {
    * The kernel names the thread that made a verbs object as its owner, and none once that thread
    * has ended. So on rdma the thread stays, parked, or audits could not tell whose the session is.
    */
-  private Executor threadFor(Connection connection) {
+  private Executor threadFor(BrokerConnection connection) {
     return task ->
         OWN_THREAD.execute(
             () -> {
@@ -81,8 +82,8 @@ public final class OneSidedConnector implements Connector {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Nothing follows the release of a session.
-  private <T> T setUp(Connection connection, Function<Session, T> use) {
-    var session = new Session(transport, connection, openEndpoint(connection));
+  private <T> T setUp(BrokerConnection connection, Function<LinkSession, T> use) {
+    var session = new LinkSession(transport, connection, openEndpoint(connection));
     session.enter();
     try {
       connection.closed().thenRunAsync(session::disconnected, OWN_THREAD);
@@ -102,14 +103,13 @@ public final class OneSidedConnector implements Connector {
     }
   }
 
-  private Endpoint openEndpoint(Connection connection) {
+  private Endpoint openEndpoint(BrokerConnection connection) {
     try {
       if (!connection.isPenstock()) {
         throw new TransportUnavailableException(Reason.NOT_OFFERED, "the broker is not Penstock");
       }
       return Endpoint.open(
-          io.penstock.rdma.Transport.valueOf(transport.name()),
-          connection.localAddress().getAddress());
+          Fabric.valueOf(transport.name()), connection.localAddress().getAddress());
     } catch (RuntimeException e) {
       connection.close();
       throw e instanceof TransportException cause ? unavailable(Reason.UNSUPPORTED, cause) : e;
@@ -118,6 +118,6 @@ public final class OneSidedConnector implements Connector {
 
   private static TransportUnavailableException unavailable(Reason usual, TransportException cause) {
     Reason reason = cause.reason() == TransportException.Reason.LIMIT ? Reason.EXHAUSTED : usual;
-    return new TransportUnavailableException(reason, Session.message(cause), cause);
+    return new TransportUnavailableException(reason, LinkSession.message(cause), cause);
   }
 }

@@ -22,7 +22,7 @@ final class OneSidedFeed implements Feed, StatusReader.Reader {
   private record Opened(StatusReader.Entry entry, Watches.Watch watch, LogWalk walk) {}
 
   private final OneSidedReadLink link;
-  private final Session session;
+  private final LinkSession session;
   private final FeedRequest request;
   private final Runnable onNews;
   private final StatusEntry status = new StatusEntry();
@@ -36,7 +36,7 @@ final class OneSidedFeed implements Feed, StatusReader.Reader {
   private boolean hasBatch;
   private boolean closed;
 
-  OneSidedFeed(OneSidedReadLink link, Session session, FeedRequest request, Runnable onNews) {
+  OneSidedFeed(OneSidedReadLink link, LinkSession session, FeedRequest request, Runnable onNews) {
     this.link = link;
     this.session = session;
     this.request = request;

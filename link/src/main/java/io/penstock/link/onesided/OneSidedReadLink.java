@@ -24,7 +24,7 @@ final class OneSidedReadLink implements ReadLink {
   /** A feed that opens among more does not read ahead, since each that does locks 3 MiB. */
   private static final int MAX_FEEDS_READING_AHEAD = 16;
 
-  private final Session session;
+  private final LinkSession session;
   private final Requests requests;
   private final StatusReader tables;
   private final Watches watches;
@@ -38,7 +38,7 @@ final class OneSidedReadLink implements ReadLink {
   private int feedsWithBatch;
   private boolean feedsClosed;
 
-  OneSidedReadLink(Session session) {
+  OneSidedReadLink(LinkSession session) {
     this.session = session;
     requests = new Requests(session.control());
     tables = new StatusReader(session, requests);

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class OneSidedWriteLink implements WriteLink {
   private static final int AS_LARGE_AS_ALLOWED = Integer.MAX_VALUE;
 
-  private final Session session;
+  private final LinkSession session;
   private final Rings rings;
   private final Frame frame = new Frame();
   private final Ack ack = new Ack();
@@ -37,12 +37,12 @@ final class OneSidedWriteLink implements WriteLink {
 
   private int streamed;
 
-  private OneSidedWriteLink(Session session, Granted granted) {
+  private OneSidedWriteLink(LinkSession session, Granted granted) {
     this.session = session;
     rings = new Rings(session, AS_LARGE_AS_ALLOWED, granted);
   }
 
-  static OneSidedWriteLink open(Session session) {
+  static OneSidedWriteLink open(LinkSession session) {
     return new OneSidedWriteLink(
         session, session.control().ask(new OpenRing(AS_LARGE_AS_ALLOWED), Granted.class).join());
   }

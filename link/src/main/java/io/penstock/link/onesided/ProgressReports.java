@@ -22,7 +22,7 @@ final class ProgressReports {
 
   private @Nullable Rings rings;
 
-  ProgressReports(Session session, Requests requests) {
+  ProgressReports(LinkSession session, Requests requests) {
     requests.ask(
         new OpenRing(RING_BYTES),
         Granted.class,

@@ -32,7 +32,7 @@ final class RingWriter {
   private long batchesPut;
   private long batchesAnswered;
 
-  RingWriter(Session session, Granted granted) {
+  RingWriter(LinkSession session, Granted granted) {
     control = session.control();
     lease = granted.lease();
     ring = session.attach(granted, RingLayout.VERSION);

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * partition, at the cost of a hop in the broker, so the first stands in for those that are refused.
  */
 final class Rings {
-  private final Session session;
+  private final LinkSession session;
   private final int capacityBytes;
   private final @Nullable RingWriter[] byAgent;
   private final List<RingWriter> open = new ArrayList<>();
@@ -27,7 +27,7 @@ final class Rings {
   private boolean used;
 
   /** Takes the answer to an {@code OpenRing}. */
-  Rings(Session session, int capacityBytes, Granted first) {
+  Rings(LinkSession session, int capacityBytes, Granted first) {
     this.session = session;
     this.capacityBytes = capacityBytes;
     var ring = new RingWriter(session, first);

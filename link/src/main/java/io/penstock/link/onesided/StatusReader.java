@@ -36,7 +36,7 @@ final class StatusReader {
     void visit(ByteBuffer memory, int position);
   }
 
-  private final Session session;
+  private final LinkSession session;
   private final Requests requests;
   private final @Nullable Table[] tables = new Table[StatusLayout.MAX_TABLES];
 
@@ -48,7 +48,7 @@ final class StatusReader {
   private boolean askedForSummary;
   private @Nullable ReadBuffer landing;
 
-  StatusReader(Session session, Requests requests) {
+  StatusReader(LinkSession session, Requests requests) {
     this.session = session;
     this.requests = requests;
   }

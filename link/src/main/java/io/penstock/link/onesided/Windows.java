@@ -40,7 +40,7 @@ final class Windows {
     }
   }
 
-  private final Session session;
+  private final LinkSession session;
   private final Requests requests;
   private final int feed;
   private final Runnable onAnswer;
@@ -57,7 +57,7 @@ final class Windows {
   private boolean askedAhead;
 
   Windows(
-      Session session,
+      LinkSession session,
       Requests requests,
       int feed,
       Runnable onAnswer,

@@ -2,7 +2,7 @@ package io.penstock.link.tcp;
 
 import io.penstock.link.Link;
 import io.penstock.link.Transport;
-import io.penstock.link.network.Connection;
+import io.penstock.link.network.BrokerConnection;
 import io.penstock.link.network.Failures;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
@@ -11,10 +11,10 @@ import org.jspecify.annotations.Nullable;
 
 /** What both directions share: the connection, and waking the user when a reply arrives. */
 abstract class TcpLink implements Link {
-  final Connection connection;
+  final BrokerConnection connection;
   private final AtomicReference<@Nullable Runnable> wakeup = new AtomicReference<>();
 
-  TcpLink(Connection connection) {
+  TcpLink(BrokerConnection connection) {
     this.connection = connection;
     wakeAfter(connection.closed());
   }

@@ -4,7 +4,7 @@ import io.penstock.link.Feed;
 import io.penstock.link.FeedRequest;
 import io.penstock.link.ReadLink;
 import io.penstock.link.config.ClientSettings;
-import io.penstock.link.network.Connection;
+import io.penstock.link.network.BrokerConnection;
 import io.penstock.link.wire.FetchApi;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -27,7 +27,7 @@ final class TcpReadLink extends TcpLink implements ReadLink {
   private int feedsWithNews;
   private long backlogBytes;
 
-  TcpReadLink(Connection connection, ClientSettings settings) {
+  TcpReadLink(BrokerConnection connection, ClientSettings settings) {
     super(connection);
     this.settings = settings;
     session = new SessionMirror(settings.partitionFetchMaxBytes());

@@ -3,7 +3,7 @@ package io.penstock.link.tcp;
 import io.penstock.link.Destination;
 import io.penstock.link.WriteLink;
 import io.penstock.link.config.ClientSettings;
-import io.penstock.link.network.Connection;
+import io.penstock.link.network.BrokerConnection;
 import io.penstock.link.wire.ErrorCodes;
 import io.penstock.link.wire.ProduceApi;
 import io.penstock.link.wire.ProduceApi.Result;
@@ -35,7 +35,7 @@ final class TcpWriteLink extends TcpLink implements WriteLink {
   private short acks;
   private int timeoutMs;
 
-  TcpWriteLink(Connection connection, ClientSettings settings) {
+  TcpWriteLink(BrokerConnection connection, ClientSettings settings) {
     super(connection);
     this.maxRequestBytes = settings.maxRequestBytes();
   }

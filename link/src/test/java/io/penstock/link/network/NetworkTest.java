@@ -25,18 +25,18 @@ import org.junit.jupiter.api.Test;
 
 /** A real connection to a loopback socket that the test answers by hand. */
 class NetworkTest {
-  private static final int CONTROL = Connection.CONTROL_API_KEY;
+  private static final int CONTROL = BrokerConnection.CONTROL_API_KEY;
 
   private final Network network =
       new Network(new ClientSettings(Map.of("bootstrap.servers", "b:1")));
   private ServerSocket server;
   private Socket socket;
-  private Connection connection;
+  private BrokerConnection connection;
 
   @BeforeEach
   void connect() throws Exception {
     server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
-    CompletableFuture<Connection> connecting = network.connect(broker());
+    CompletableFuture<BrokerConnection> connecting = network.connect(broker());
     socket = server.accept();
     var versions = new ApiVersionsResponseData();
     versions.unknownTaggedFields().add(new RawTaggedField(CONTROL, new byte[0]));
@@ -72,8 +72,8 @@ class NetworkTest {
 
   @Test
   void repliesMayComeInAnyOrder() throws Exception {
-    CompletableFuture<ByteBuffer> first = send(Connection.NO_TIMEOUT);
-    CompletableFuture<ByteBuffer> second = send(Connection.NO_TIMEOUT);
+    CompletableFuture<ByteBuffer> first = send(BrokerConnection.NO_TIMEOUT);
+    CompletableFuture<ByteBuffer> second = send(BrokerConnection.NO_TIMEOUT);
     int firstId = readCorrelationId();
     reply(readCorrelationId(), UTF_8.encode("two"));
     assertThat(second.get()).isEqualTo(UTF_8.encode("two"));
@@ -84,7 +84,7 @@ class NetworkTest {
 
   @Test
   void aTimeoutEndsTheConnectionAndEveryRequest() {
-    CompletableFuture<ByteBuffer> patient = send(Connection.NO_TIMEOUT);
+    CompletableFuture<ByteBuffer> patient = send(BrokerConnection.NO_TIMEOUT);
     assertThatThrownBy(send(1)::get).hasCauseInstanceOf(TimeoutException.class);
     assertThatThrownBy(patient::get).hasCauseInstanceOf(TimeoutException.class);
     assertThat(connection.closed()).isDone();
@@ -92,14 +92,14 @@ class NetworkTest {
 
   @Test
   void aReplyToNothingEndsTheConnection() throws IOException {
-    CompletableFuture<ByteBuffer> request = send(Connection.NO_TIMEOUT);
+    CompletableFuture<ByteBuffer> request = send(BrokerConnection.NO_TIMEOUT);
     reply(readCorrelationId() + 1, ByteBuffer.allocate(0));
     assertThatThrownBy(request::get).hasCauseInstanceOf(NetworkException.class);
   }
 
   @Test
   void closingTheClientFailsRequestsBeforeAndAfter() {
-    CompletableFuture<ByteBuffer> before = send(Connection.NO_TIMEOUT);
+    CompletableFuture<ByteBuffer> before = send(BrokerConnection.NO_TIMEOUT);
     network.close();
     assertThatThrownBy(before::get).hasCauseInstanceOf(NetworkException.class);
     assertThatThrownBy(send(1000)::get).hasCauseInstanceOf(NetworkException.class);

@@ -6,7 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.link.Transport;
-import io.penstock.link.network.Connection;
+import io.penstock.link.network.BrokerConnection;
 import io.penstock.protocol.control.ControlCodec;
 import io.penstock.protocol.control.ControlReply.FeedOpened;
 import io.penstock.protocol.control.ControlReply.Granted;
@@ -36,7 +36,7 @@ class StatusReaderTest {
   private final Map<Integer, StatusEntry> published = new HashMap<>();
   private final Map<Integer, Feed> feeds = new HashMap<>();
   private final ByteBuffer landing = ByteBuffer.allocate(StatusLayout.SUMMARY_BYTES);
-  private final Session session = new Session(Transport.RDMA, connection(), endpoint());
+  private final LinkSession session = new LinkSession(Transport.RDMA, connection(), endpoint());
   private final Requests requests = new Requests(session.control());
   private final StatusReader tables = new StatusReader(session, requests);
   private final Random random = new Random(1);
@@ -139,9 +139,9 @@ class StatusReaderTest {
     return memory.computeIfAbsent(number, _ -> ByteBuffer.allocate(StatusLayout.TABLE_BYTES));
   }
 
-  private Connection connection() {
+  private BrokerConnection connection() {
     return stub(
-        Connection.class,
+        BrokerConnection.class,
         (_, _, arguments) -> {
           int number =
               ControlCodec.decodeRequest((ByteBuffer) arguments[2]) instanceof GrantTable request

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.penstock.link.Feed;
 import io.penstock.link.FeedRequest;
 import io.penstock.link.config.ClientSettings;
-import io.penstock.link.network.Connection;
+import io.penstock.link.network.BrokerConnection;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -177,7 +177,7 @@ class TcpReadLinkTest {
     return text.toString();
   }
 
-  private static final class ScriptedBroker implements Connection {
+  private static final class ScriptedBroker implements BrokerConnection {
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
     private FetchRequestData request;
     private short version;

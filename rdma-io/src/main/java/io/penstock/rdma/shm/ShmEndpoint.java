@@ -2,9 +2,9 @@ package io.penstock.rdma.shm;
 
 import io.penstock.rdma.Device;
 import io.penstock.rdma.Endpoint;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.rdma.RemoteRegion;
-import io.penstock.rdma.Transport;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.linux.Descriptor;
@@ -40,8 +40,8 @@ public final class ShmEndpoint implements Endpoint {
   }
 
   @Override
-  public Transport transport() {
-    return Transport.SHM;
+  public Fabric transport() {
+    return Fabric.SHM;
   }
 
   @Override

@@ -2,8 +2,8 @@ package io.penstock.rdma.shm;
 
 import io.penstock.rdma.Device;
 import io.penstock.rdma.Domain;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Host;
-import io.penstock.rdma.Transport;
 import io.penstock.rdma.linux.EventLoop;
 import java.util.HashSet;
 import java.util.List;
@@ -23,8 +23,8 @@ public final class ShmHost implements Host {
   }
 
   @Override
-  public Transport transport() {
-    return Transport.SHM;
+  public Fabric transport() {
+    return Fabric.SHM;
   }
 
   @Override

@@ -3,10 +3,10 @@ package io.penstock.rdma.verbs;
 import io.penstock.rdma.Access;
 import io.penstock.rdma.Device;
 import io.penstock.rdma.Endpoint;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.SharedMemory;
-import io.penstock.rdma.Transport;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 import java.net.InetAddress;
@@ -88,8 +88,8 @@ public final class VerbsEndpoint implements Endpoint {
   }
 
   @Override
-  public Transport transport() {
-    return Transport.RDMA;
+  public Fabric transport() {
+    return Fabric.RDMA;
   }
 
   @Override

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.rdma.Device;
 import io.penstock.rdma.Domain;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Host;
-import io.penstock.rdma.Transport;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.linux.EventLoop;
@@ -113,8 +113,8 @@ public final class VerbsHost implements Host {
   }
 
   @Override
-  public Transport transport() {
-    return Transport.RDMA;
+  public Fabric transport() {
+    return Fabric.RDMA;
   }
 
   @Override

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.rdma.Access;
 import io.penstock.rdma.Endpoint;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.OrdinaryUser;
 import io.penstock.rdma.ProviderContract;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.SharedMemory;
-import io.penstock.rdma.Transport;
 import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.linux.MemoryFile;
 import io.penstock.rdma.linux.UnixSocket;
@@ -31,8 +31,8 @@ import org.junit.jupiter.api.condition.OS;
 @EnabledOnOs(OS.LINUX)
 class ShmProviderTest extends ProviderContract {
   @Override
-  protected Transport transport() {
-    return Transport.SHM;
+  protected Fabric transport() {
+    return Fabric.SHM;
   }
 
   @Override

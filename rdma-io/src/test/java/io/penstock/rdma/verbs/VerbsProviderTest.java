@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.penstock.rdma.Access;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.KernelCounts;
 import io.penstock.rdma.Ledger;
 import io.penstock.rdma.OrdinaryUser;
@@ -16,7 +17,6 @@ import io.penstock.rdma.Region;
 import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.SharedMemory;
 import io.penstock.rdma.SoftRoce;
-import io.penstock.rdma.Transport;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 import java.io.IOException;
@@ -31,8 +31,8 @@ import org.junit.jupiter.api.Test;
 @RdmaTest
 class VerbsProviderTest extends ProviderContract {
   @Override
-  protected Transport transport() {
-    return Transport.RDMA;
+  protected Fabric transport() {
+    return Fabric.RDMA;
   }
 
   @Override

@@ -1,6 +1,6 @@
 package io.penstock.systemtest.onesided;
 
-import io.penstock.link.network.Connection;
+import io.penstock.link.network.BrokerConnection;
 import io.penstock.protocol.control.ControlCodec;
 import io.penstock.systemtest.harness.Machine;
 import java.io.DataInputStream;
@@ -103,7 +103,7 @@ public final class CountingProxy implements AutoCloseable {
 
   private static String name(ByteBuffer request) {
     short key = request.getShort(0);
-    if (key != Connection.CONTROL_API_KEY) {
+    if (key != BrokerConnection.CONTROL_API_KEY) {
       return ApiKeys.forId(key).name;
     }
     request.position(CLIENT_ID + Short.BYTES + Math.max(0, request.getShort(CLIENT_ID)));

@@ -2,7 +2,7 @@ package io.penstock.systemtest.onesided;
 
 import io.penstock.client.Transport;
 import io.penstock.client.runtime.ClientRuntime;
-import io.penstock.link.network.Connection;
+import io.penstock.link.network.BrokerConnection;
 import io.penstock.link.onesided.ControlChannel;
 import io.penstock.protocol.control.ControlReply;
 import io.penstock.protocol.control.ControlReply.Connected;
@@ -11,13 +11,14 @@ import io.penstock.protocol.control.ControlRequest;
 import io.penstock.protocol.control.Opaque;
 import io.penstock.protocol.ring.RingLayout;
 import io.penstock.rdma.Endpoint;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.RemoteRegion;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.Node;
 
 /** A session worked by hand, to do what no real client does. It sends no heartbeats. */
 public final class RawSession implements AutoCloseable {
-  private final Connection connection;
+  private final BrokerConnection connection;
   private final ControlChannel control;
   private final Endpoint endpoint;
 
@@ -25,9 +26,7 @@ public final class RawSession implements AutoCloseable {
     connection = runtime.dialer().connect(broker).join();
     control = new ControlChannel(connection);
     endpoint =
-        Endpoint.open(
-            io.penstock.rdma.Transport.valueOf(transport.name()),
-            connection.localAddress().getAddress());
+        Endpoint.open(Fabric.valueOf(transport.name()), connection.localAddress().getAddress());
     var connect = new ControlRequest.Connect(transport.toString(), new Opaque(endpoint.offer()));
     try {
       endpoint.connect(ask(connect, Connected.class).answer().bytes());
@@ -37,7 +36,7 @@ public final class RawSession implements AutoCloseable {
     }
   }
 
-  public Connection connection() {
+  public BrokerConnection connection() {
     return connection;
   }
 

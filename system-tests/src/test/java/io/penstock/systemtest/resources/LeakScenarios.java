@@ -7,7 +7,7 @@ import io.penstock.broker.Broker;
 import io.penstock.client.PartitionReader;
 import io.penstock.client.PenstockClient;
 import io.penstock.client.Transport;
-import io.penstock.link.network.Connection;
+import io.penstock.link.network.BrokerConnection;
 import io.penstock.link.onesided.ControlChannel;
 import io.penstock.protocol.control.ControlCodec;
 import io.penstock.protocol.control.ControlReply.Connected;
@@ -15,6 +15,7 @@ import io.penstock.protocol.control.ControlRequest.Connect;
 import io.penstock.protocol.control.Opaque;
 import io.penstock.protocol.ring.RingLayout;
 import io.penstock.rdma.Endpoint;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Ledger;
 import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.TransportException;
@@ -180,7 +181,7 @@ interface LeakScenarios {
             session
                 .connection()
                 .send(
-                    Connection.CONTROL_API_KEY,
+                    BrokerConnection.CONTROL_API_KEY,
                     ControlCodec.VERSION,
                     ByteBuffer.wrap(new byte[] {-1, -1, -1}));
       }
@@ -193,8 +194,8 @@ interface LeakScenarios {
   /** Gets the broker's answer and never uses it, then leaves or falls silent. */
   private AutoCloseable setUpHalfway(int turn) {
     Site site = site();
-    Connection connection = site.runtime(Site.ADMIN).dialer().connect(site.node()).join();
-    var transport = io.penstock.rdma.Transport.valueOf(site.transport.name());
+    BrokerConnection connection = site.runtime(Site.ADMIN).dialer().connect(site.node()).join();
+    var transport = Fabric.valueOf(site.transport.name());
     try (Endpoint endpoint = Endpoint.open(transport, connection.localAddress().getAddress())) {
       var connect = new Connect(site.transport.toString(), new Opaque(endpoint.offer()));
       new ControlChannel(connection).ask(connect, Connected.class).join();
@@ -205,7 +206,7 @@ interface LeakScenarios {
     return () -> awaitEnd(connection, connection);
   }
 
-  private static void awaitEnd(Connection connection, AutoCloseable owner) throws Exception {
+  private static void awaitEnd(BrokerConnection connection, AutoCloseable owner) throws Exception {
     try (owner) {
       connection.closed().get(Machine.patience().toMillis(), TimeUnit.MILLISECONDS);
     }

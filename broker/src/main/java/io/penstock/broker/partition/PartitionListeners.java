@@ -5,8 +5,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Passes events to every listener, so that one that throws harms no other. Agent only. */
-final class Listeners implements PartitionListener {
-  private static final Logger LOG = LoggerFactory.getLogger(Listeners.class);
+final class PartitionListeners implements PartitionListener {
+  private static final Logger LOG = LoggerFactory.getLogger(PartitionListeners.class);
 
   private PartitionListener[] listeners = {};
 

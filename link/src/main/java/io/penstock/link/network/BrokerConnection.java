@@ -14,7 +14,7 @@ import java.util.concurrent.ScheduledExecutorService;
  * <p>Bodies exclude the request and response headers. {@link #CONTROL_API_KEY} and SaslHandshake
  * use the old headers; any other API must be sent at one of its flexible versions.
  */
-public interface Connection extends AutoCloseable {
+public interface BrokerConnection extends AutoCloseable {
   /** Penstock's private API, and the tag by which its ApiVersions reply is known. */
   int CONTROL_API_KEY = 32000;
 

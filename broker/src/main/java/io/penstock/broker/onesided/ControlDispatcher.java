@@ -28,9 +28,9 @@ import io.penstock.protocol.control.ControlRequest.OpenFeed;
 import io.penstock.protocol.control.ControlRequest.OpenRing;
 import io.penstock.protocol.control.ControlRequest.OpenSlots;
 import io.penstock.protocol.control.Opaque;
+import io.penstock.rdma.Fabric;
 import io.penstock.rdma.LockedMemory;
 import io.penstock.rdma.Poller;
-import io.penstock.rdma.Transport;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
@@ -40,7 +40,7 @@ import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.ClusterAuthorizationException;
 
 /** Takes each control request to the thread and the class that serve it, and keeps their timers. */
-final class Dispatcher {
+final class ControlDispatcher {
   private static final long MAX_TICK_MS = 250;
 
   /** Commits within this time are folded into one write to the offsets topic. */
@@ -60,7 +60,7 @@ final class Dispatcher {
   private long nextTickNs = System.nanoTime();
   private long nextSweepNs = nextTickNs;
 
-  private Dispatcher(Dependencies broker, Poller poller, Setbacks setbacks) {
+  private ControlDispatcher(Dependencies broker, Poller poller, Setbacks setbacks) {
     agent = new SessionAgent(poller);
     authorizer = broker.authorizer();
     connections = broker.connections();
@@ -85,8 +85,8 @@ final class Dispatcher {
     revocations = new Revocations(agent, sessions, broker.partitions());
   }
 
-  static Dispatcher start(Dependencies broker, Poller poller, Setbacks setbacks) {
-    var dispatcher = new Dispatcher(broker, poller, setbacks);
+  static ControlDispatcher start(Dependencies broker, Poller poller, Setbacks setbacks) {
+    var dispatcher = new ControlDispatcher(broker, poller, setbacks);
     dispatcher.agent.start(dispatcher::runTimers, dispatcher.sessions::close);
     // Only now: it hears of the stored ACLs at once, and waits for the agent.
     broker.metadata().addListener(dispatcher.revocations);
@@ -122,7 +122,7 @@ final class Dispatcher {
   }
 
   /** Any thread. */
-  long sessionCount(Transport transport) {
+  long sessionCount(Fabric transport) {
     return sessions.all().stream().filter(s -> s.tenant().host().transport() == transport).count();
   }
 

@@ -1,7 +1,7 @@
 package io.penstock.rdma;
 
 /** A way to reach a peer's memory. */
-public enum Transport {
+public enum Fabric {
   /** Descriptors passed over a Unix socket and mapped: same host and network namespace. */
   SHM,
   /** Reliable-connected queue pairs, on a NIC or on soft-RoCE. */

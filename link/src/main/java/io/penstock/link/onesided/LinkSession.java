@@ -3,7 +3,7 @@ package io.penstock.link.onesided;
 import io.penstock.link.Transport;
 import io.penstock.link.TransportUnavailableException;
 import io.penstock.link.TransportUnavailableException.Reason;
-import io.penstock.link.network.Connection;
+import io.penstock.link.network.BrokerConnection;
 import io.penstock.protocol.control.ControlReply.Granted;
 import io.penstock.rdma.Endpoint;
 import io.penstock.rdma.RemoteRegion;
@@ -22,9 +22,9 @@ import org.jspecify.annotations.Nullable;
  * is never contended until the session ends; it is what lets another thread release everything
  * while the application is not calling at all.
  */
-final class Session implements AutoCloseable {
+final class LinkSession implements AutoCloseable {
   private final Transport transport;
-  private final Connection connection;
+  private final BrokerConnection connection;
   private final ControlChannel control;
   private final Endpoint endpoint;
   private final ReentrantLock lock = new ReentrantLock();
@@ -33,7 +33,7 @@ final class Session implements AutoCloseable {
   /** Views of mappings that the application may be reading outside the lock. */
   private int lentViews;
 
-  Session(Transport transport, Connection connection, Endpoint endpoint) {
+  LinkSession(Transport transport, BrokerConnection connection, Endpoint endpoint) {
     this.transport = transport;
     this.connection = connection;
     this.control = new ControlChannel(connection);
