@@ -36,7 +36,7 @@ final class Hosts {
     this.budget = budget;
   }
 
-  /** A working host, or a {@link Refusal} that says why there is none. */
+  /** A working host, or a {@link TransportRefusal} that says why there is none. */
   Host hostFor(Connection connection, String transportName) {
     Fabric transport = offered(connection, transportName);
     InetAddress address =
@@ -47,7 +47,7 @@ final class Hosts {
     host.unavailableReason()
         .ifPresent(
             why -> {
-              throw Refusal.notOffered("on the broker, " + why);
+              throw TransportRefusal.notOffered("on the broker, " + why);
             });
     return host;
   }
@@ -60,7 +60,7 @@ final class Hosts {
   private Fabric offered(Connection connection, String name) {
     boolean listed = settings.get(TRANSPORTS).stream().anyMatch(t -> t.toString().equals(name));
     if (!listed || name.equals("tcp")) {
-      throw Refusal.notOffered("the broker has " + TRANSPORTS + "=" + settings.text(TRANSPORTS));
+      throw TransportRefusal.notOffered("the broker has " + TRANSPORTS + "=" + settings.text(TRANSPORTS));
     }
     if (name.equals("shm")) {
       return Fabric.SHM;
@@ -68,7 +68,7 @@ final class Hosts {
     SecurityProtocol protocol = connection.securityProtocol();
     boolean tls = protocol == SecurityProtocol.SSL || protocol == SecurityProtocol.SASL_SSL;
     if (tls && !settings.get(RDMA_ON_TLS_LISTENERS)) {
-      throw Refusal.notOffered(
+      throw TransportRefusal.notOffered(
           "rdma is not encrypted, so a TLS listener needs " + RDMA_ON_TLS_LISTENERS + "=true");
     }
     return Fabric.RDMA;
@@ -96,7 +96,7 @@ final class Hosts {
                   LOG.info("Offering rdma on {} ({}), with a {}", address, device.name(), budget));
       return host;
     } catch (TransportException e) {
-      throw Refusal.notOffered("on the broker, " + e.getMessage());
+      throw TransportRefusal.notOffered("on the broker, " + e.getMessage());
     }
   }
 }

@@ -104,7 +104,7 @@ public final class OneSidedService implements ControlHandler, AutoCloseable {
         dispatcher == null
             ? completedFuture(new Refused(Refused.NOT_OFFERED, whyUnavailable))
             : dispatcher.dispatch(connection, clientId, request);
-    return reply.exceptionally(Refusal::toReply).thenApply(this::encode);
+    return reply.exceptionally(TransportRefusal::toReply).thenApply(this::encode);
   }
 
   private ByteBuffer encode(ControlReply reply) {

@@ -49,13 +49,13 @@ final class PinnedBudget {
     return Math.min(budgetBytes - leasedBytes, perPrincipalBytes - ownBytes);
   }
 
-  /** Takes bytes from the budget, or throws a {@link Refusal} that names the limit. */
+  /** Takes bytes from the budget, or throws a {@link TransportRefusal} that names the limit. */
   void take(KafkaPrincipal principal, long bytes) {
     if (bytes > budgetBytes - leasedBytes) {
-      throw Refusal.exhausted("leases fill the broker's " + this);
+      throw TransportRefusal.exhausted("leases fill the broker's " + this);
     }
     if (bytes > perPrincipalBytes - leasedByPrincipal.getOrDefault(principal, 0L)) {
-      throw Refusal.exhausted(
+      throw TransportRefusal.exhausted(
           "%s has reached %s=%d"
               .formatted(principal, MAX_PINNED_BYTES_PER_PRINCIPAL, perPrincipalBytes));
     }
@@ -68,7 +68,7 @@ final class PinnedBudget {
    */
   void requireRoomForRing(KafkaPrincipal principal, long heldByItsRingsBytes, long ringBytes) {
     if (heldByItsRingsBytes + ringBytes > budgetBytes - leasedBytes - ringBytes) {
-      throw Refusal.exhausted(
+      throw TransportRefusal.exhausted(
           "the rings of %s have their share of the broker's %s".formatted(principal, this));
     }
   }

@@ -370,9 +370,9 @@ final class Ring extends Duty {
       if (failure == null) {
         Ack.publish(memory, position, number, (short) 0, baseOffset(), appendTimeMs());
       } else if (failure.getCause() instanceof RecordRules.Breach breach) {
-        Ack.publish(memory, position, number, Refusal.errorCode(failure), breach.rules());
+        Ack.publish(memory, position, number, TransportRefusal.errorCode(failure), breach.rules());
       } else {
-        Ack.publish(memory, position, number, Refusal.errorCode(failure), -1, -1);
+        Ack.publish(memory, position, number, TransportRefusal.errorCode(failure), -1, -1);
       }
       failure = null;
       settled = false;

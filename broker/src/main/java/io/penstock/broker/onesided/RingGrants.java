@@ -78,7 +78,7 @@ final class RingGrants {
     }
     Tenant tenant = session.tenant();
     if (!further && ringCounts.getOrDefault(tenant.principal(), 0) >= maxRings) {
-      throw Refusal.exhausted(
+      throw TransportRefusal.exhausted(
           "%s has reached %s=%d".formatted(tenant.principal(), MAX_RINGS_PER_PRINCIPAL, maxRings));
     }
     int wanted = Math.clamp(wantedBytes, MIN_RING_BYTES, maxRingBytes);

@@ -70,7 +70,7 @@ final class Session {
   int hold(Lease lease) {
     if (leases.size() >= MAX_LEASES) {
       lease.close();
-      throw Refusal.exhausted("a connection may hold at most " + MAX_LEASES + " leases");
+      throw TransportRefusal.exhausted("a connection may hold at most " + MAX_LEASES + " leases");
     }
     do {
       lastLease = lastLease % Integer.MAX_VALUE + 1;

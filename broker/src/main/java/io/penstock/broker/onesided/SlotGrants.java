@@ -45,7 +45,7 @@ final class SlotGrants {
 
   CompletableFuture<ControlReply> open(Session session, OpenSlots request) {
     if (request.partitions().size() > SlotLayout.MAX_PARTITIONS) {
-      throw Refusal.exhausted("a member may have at most " + SlotLayout.MAX_PARTITIONS + " slots");
+      throw TransportRefusal.exhausted("a member may have at most " + SlotLayout.MAX_PARTITIONS + " slots");
     }
     if (!mayUseGroup(session.connection(), request)) {
       throw GroupAuthorizationException.forGroupId(request.groupId());
@@ -72,7 +72,7 @@ final class SlotGrants {
             (_, failure) -> {
               if (failure != null) {
                 session.release(List.of(lease));
-                return Refusal.toReply(failure);
+                return TransportRefusal.toReply(failure);
               }
               session.lease(lease, SlotLease.class); // The session may have ended meanwhile.
               return memory.grant(session, lease, SlotLayout.VERSION);

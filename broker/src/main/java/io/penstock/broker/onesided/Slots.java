@@ -141,7 +141,7 @@ final class Slots implements MemberCommits.Source {
     if (lastCommitsStored) {
       markStored(requests);
     }
-    publish(Refusal.errorCode(firstFailure == null ? reason : firstFailure));
+    publish(TransportRefusal.errorCode(firstFailure == null ? reason : firstFailure));
   }
 
   private void readRequests() {

@@ -156,7 +156,7 @@ final class WindowCache {
       try {
         budget.take(key.tenant().principal(), key.pinnedBytes());
         return reused;
-      } catch (Refusal e) {
+      } catch (TransportRefusal e) {
         reused.destroy();
         throw e;
       }

@@ -7,20 +7,20 @@ import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Says that the transport cannot serve a request, for which Kafka has no error code. */
-final class Refusal extends RuntimeException {
+final class TransportRefusal extends RuntimeException {
   private final short errorCode;
 
-  private Refusal(short errorCode, String message) {
+  private TransportRefusal(short errorCode, String message) {
     super(message, null, false, false);
     this.errorCode = errorCode;
   }
 
-  static Refusal notOffered(String why) {
-    return new Refusal(Refused.NOT_OFFERED, why);
+  static TransportRefusal notOffered(String why) {
+    return new TransportRefusal(Refused.NOT_OFFERED, why);
   }
 
-  static Refusal exhausted(String why) {
-    return new Refusal(Refused.EXHAUSTED, why);
+  static TransportRefusal exhausted(String why) {
+    return new TransportRefusal(Refused.EXHAUSTED, why);
   }
 
   /** The reply for a failed request. A failure that nobody foresaw is thrown on. */
@@ -30,7 +30,7 @@ final class Refusal extends RuntimeException {
     }
     short errorCode =
         switch (failure) {
-          case Refusal refusal -> refusal.errorCode;
+          case TransportRefusal refusal -> refusal.errorCode;
           case TransportException e ->
               e.reason() == TransportException.Reason.LIMIT
                   ? Refused.EXHAUSTED
