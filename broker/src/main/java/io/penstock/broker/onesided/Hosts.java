@@ -60,7 +60,8 @@ final class Hosts {
   private Fabric offered(Connection connection, String name) {
     boolean listed = settings.get(TRANSPORTS).stream().anyMatch(t -> t.toString().equals(name));
     if (!listed || name.equals("tcp")) {
-      throw TransportRefusal.notOffered("the broker has " + TRANSPORTS + "=" + settings.text(TRANSPORTS));
+      throw TransportRefusal.notOffered(
+          "the broker has " + TRANSPORTS + "=" + settings.text(TRANSPORTS));
     }
     if (name.equals("shm")) {
       return Fabric.SHM;

@@ -4,6 +4,7 @@ import static io.penstock.broker.onesided.OneSidedSettings.MAX_PINNED_BYTES_PER_
 import static io.penstock.broker.onesided.OneSidedSettings.PINNED_BUDGET_BYTES;
 
 import io.penstock.broker.config.Settings;
+import io.penstock.broker.security.SecuritySettings;
 import io.penstock.rdma.LockedMemory;
 import java.util.HashMap;
 import java.util.Map;
@@ -18,6 +19,7 @@ final class PinnedBudget {
   private final long budgetBytes;
   private final String source;
   private final long perPrincipalBytes;
+  private final boolean hasAcls;
   private final Map<KafkaPrincipal, Long> leasedByPrincipal = new HashMap<>();
   private LongConsumer onSpare = _ -> {};
   private long leasedBytes;
@@ -29,6 +31,7 @@ final class PinnedBudget {
     budgetBytes = Math.min(wanted, allowed);
     source = allowed < wanted ? limit.advice() : "raise " + PINNED_BUDGET_BYTES;
     perPrincipalBytes = settings.get(MAX_PINNED_BYTES_PER_PRINCIPAL);
+    hasAcls = settings.get(SecuritySettings.ACLS_ENABLED);
   }
 
   /** Tells {@code listener} how much is spare, now and whenever that changes. */
@@ -46,7 +49,11 @@ final class PinnedBudget {
   /** What a principal could still take. */
   long spareBytes(KafkaPrincipal principal) {
     long ownBytes = leasedByPrincipal.getOrDefault(principal, 0L);
-    return Math.min(budgetBytes - leasedBytes, perPrincipalBytes - ownBytes);
+    long leftByOthersBytes = budgetBytes - leasedBytes + ownBytes;
+    // Any login can pin a page for each session, and any reader its windows. With ACLs, principals
+    // are strangers to each other, so none may take the last of the budget.
+    long shareBytes = hasAcls ? leftByOthersBytes / 4 * 3 : leftByOthersBytes;
+    return Math.max(0, Math.min(shareBytes, perPrincipalBytes) - ownBytes);
   }
 
   /** Takes bytes from the budget, or throws a {@link TransportRefusal} that names the limit. */
@@ -58,6 +65,10 @@ final class PinnedBudget {
       throw TransportRefusal.exhausted(
           "%s has reached %s=%d"
               .formatted(principal, MAX_PINNED_BYTES_PER_PRINCIPAL, perPrincipalBytes));
+    }
+    if (bytes > spareBytes(principal)) {
+      throw TransportRefusal.exhausted(
+          "%s has its share of the broker's %s".formatted(principal, this));
     }
     add(principal, bytes);
   }

@@ -45,7 +45,8 @@ final class SlotGrants {
 
   CompletableFuture<ControlReply> open(Session session, OpenSlots request) {
     if (request.partitions().size() > SlotLayout.MAX_PARTITIONS) {
-      throw TransportRefusal.exhausted("a member may have at most " + SlotLayout.MAX_PARTITIONS + " slots");
+      throw TransportRefusal.exhausted(
+          "a member may have at most " + SlotLayout.MAX_PARTITIONS + " slots");
     }
     if (!mayUseGroup(session.connection(), request)) {
       throw GroupAuthorizationException.forGroupId(request.groupId());

@@ -101,7 +101,8 @@ final class StatusTables implements PartitionListener {
       // The lowest, so that partitions which are opened together lie together.
       int slot = taken.nextClearBit(0);
       if (slot == MAX_TABLES * TABLE_ENTRIES) {
-        throw TransportRefusal.exhausted("a principal may read at most " + slot + " partitions of a broker");
+        throw TransportRefusal.exhausted(
+            "a principal may read at most " + slot + " partitions of a broker");
       } else if (slot == tables.size() * TABLE_ENTRIES) {
         tables.add(new StatusTable(tables.size(), summary));
       }

@@ -45,6 +45,23 @@ class PinnedLimitsTest {
   }
 
   @Test
+  void withAclsNoPrincipalTakesTheLastQuarter() {
+    var guarded =
+        new PinnedBudget(
+            BrokerSettings.of(
+                Map.of(
+                    "rdma.pinned.bytes", "1048576",
+                    "authorizer.class.name",
+                        "org.apache.kafka.metadata.authorizer.StandardAuthorizer")),
+            LockedMemory.current());
+    guarded.take(ANN, 768 << 10);
+
+    assertThatThrownBy(() -> guarded.take(ANN, 4096))
+        .hasMessageContaining("User:ann has its share of the broker's pinned budget");
+    guarded.take(BOB, 192 << 10);
+  }
+
+  @Test
   void theBrokersLimitIsNamed() {
     assertThatThrownBy(() -> budget.take(ANN, 1048577)).hasMessageContaining("pinned budget of");
   }
