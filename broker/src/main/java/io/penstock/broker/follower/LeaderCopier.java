@@ -134,6 +134,7 @@ final class LeaderCopier {
         worked = true;
       }
     }
+    upstream.flush();
     warned &= !worked;
     return worked;
   }

@@ -10,7 +10,6 @@ import io.penstock.link.Transport;
 import io.penstock.link.TransportUnavailableException;
 import io.penstock.link.network.Failures;
 import io.penstock.link.wire.FetchApi;
-import io.penstock.link.wire.OffsetApis;
 import io.penstock.storage.EpochEnd;
 import io.penstock.storage.Excerpt;
 import java.util.concurrent.CompletableFuture;
@@ -29,7 +28,6 @@ import org.slf4j.LoggerFactory;
  */
 final class PartitionCopier {
   private static final Logger LOG = LoggerFactory.getLogger(PartitionCopier.class);
-  private static final long EARLIEST = -2;
 
   /** Short, since the usual failure is a leader that learns of its election just after we do. */
   private static final long FIRST_BACKOFF_NS = TimeUnit.MILLISECONDS.toNanos(5);
@@ -153,19 +151,12 @@ final class PartitionCopier {
   private CompletableFuture<Runnable> ask(Following attempt, Upstream upstream) {
     if (attempt.step() == Following.Step.ASK_EPOCH_END) {
       return upstream
-          .brokers()
-          .endOffsetForEpoch(
-              upstream.leader(),
-              name,
-              upstream.self().replicaId(),
-              log.leaderEpoch(),
-              attempt.epochToCheck())
+          .endOfEpoch(name, log.leaderEpoch(), attempt.epochToCheck())
           .thenApply(
               end -> () -> attempt.onEpochEnd(new EpochEnd(end.leaderEpoch(), end.endOffset())));
     }
     return upstream
-        .brokers()
-        .call(upstream.leader(), OffsetApis.listOffset(name, log.leaderEpoch(), EARLIEST, false))
+        .logStart(name, log.leaderEpoch())
         .thenApply(found -> () -> attempt.onLeaderStart(found.offset()));
   }
 

@@ -17,7 +17,6 @@ import io.penstock.link.config.ClientSettings;
 import io.penstock.link.network.Brokers;
 import io.penstock.link.network.Network;
 import io.penstock.link.wire.Call;
-import io.penstock.link.wire.OffsetApis;
 import io.penstock.storage.folder.DataFolder;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
@@ -27,6 +26,10 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.common.Node;
+import org.apache.kafka.common.message.ListOffsetsResponseData;
+import org.apache.kafka.common.message.ListOffsetsResponseData.ListOffsetsPartitionResponse;
+import org.apache.kafka.common.message.ListOffsetsResponseData.ListOffsetsTopicResponse;
+import org.apache.kafka.common.protocol.MessageUtil;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -100,9 +103,13 @@ class LeaderCopierTest {
   /** A leader whose log is empty. */
   private final class EmptyLeader implements Connector, ReadLink, Brokers {
     @Override
-    @SuppressWarnings("unchecked") // An empty follower asks only where the log starts.
     public <R> CompletableFuture<R> call(Node broker, Call<R> call) {
-      return CompletableFuture.completedFuture((R) new OffsetApis.Found(-1, 0, 0));
+      // An empty follower asks only where the log starts.
+      var topic = new ListOffsetsTopicResponse().setName("orders");
+      topic.partitions().add(new ListOffsetsPartitionResponse().setOffset(0));
+      var reply = new ListOffsetsResponseData().setTopics(List.of(topic));
+      return CompletableFuture.completedFuture(
+          call.parse(MessageUtil.toByteBufferAccessor(reply, (short) call.version()).buffer()));
     }
 
     @Override

@@ -71,17 +71,7 @@ public final class OffsetApis {
   public static Call<Found> listOffset(
       TopicPartition partition, int currentLeaderEpoch, long timestampMs, boolean readCommitted) {
     var query = new TimeQuery(currentLeaderEpoch, timestampMs);
-    return only(partition, listOffsets(Map.of(partition, query), readCommitted));
-  }
-
-  /** {@link #endsOfEpochs} for one partition, whose error is thrown. */
-  public static Call<EpochEnd> endOfEpoch(
-      TopicPartition partition, int replicaId, int currentLeaderEpoch, int epoch) {
-    var query = new EpochQuery(currentLeaderEpoch, epoch);
-    return only(partition, endsOfEpochs(Map.of(partition, query), replicaId));
-  }
-
-  private static <R> Call<R> only(TopicPartition partition, Call<Answers<R>> call) {
+    Call<Answers<Found>> call = listOffsets(Map.of(partition, query), readCommitted);
     return new Call<>(
         call.apiKey(),
         call.version(),

@@ -141,8 +141,8 @@ class WireTest {
         new ListOffsetsResponseData().setTopics(List.of(topic.setPartitions(List.of(partition))));
     assertThat(answer(list, reply)).isEqualTo(new OffsetApis.Found(1235, 6, 2));
 
-    var epoch =
-        (OffsetForLeaderEpochRequestData) request(OffsetApis.endOfEpoch(PARTITION, 1, 4, 2));
+    var queries = Map.of(PARTITION, new OffsetApis.EpochQuery(4, 2));
+    var epoch = (OffsetForLeaderEpochRequestData) request(OffsetApis.endsOfEpochs(queries, 1));
     assertThat(epoch.topics().find("tö").partitions())
         .containsExactly(
             new OffsetForLeaderEpochRequestData.OffsetForLeaderPartition()
