@@ -1,5 +1,7 @@
 package io.penstock.cli.records;
 
+import static java.util.Objects.requireNonNull;
+
 import io.penstock.cli.console.CommandException;
 import io.penstock.client.PartitionReader;
 import io.penstock.client.RecordHandler;
@@ -12,6 +14,7 @@ import io.penstock.client.runtime.ClientRuntime;
 import io.penstock.client.runtime.PublicTypes;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -34,6 +37,7 @@ final class TopicSource implements RecordSource {
   private final Range range;
   private final RecordPrinter printer;
   private final List<Reading> readings = new ArrayList<>();
+  private final Map<PartitionCursor, Reading> byCursor = new HashMap<>();
   private final Set<Transport> transports = EnumSet.noneOf(Transport.class);
   private int unfinished;
   private long checkedNs = System.nanoTime();
@@ -78,8 +82,9 @@ final class TopicSource implements RecordSource {
   public boolean print(long limit) {
     engine.service();
     long before = printer.count();
-    for (int i = 0; i < readings.size() && printer.count() - before < limit; i++) {
-      readings.get(i).poll(limit - (printer.count() - before));
+    for (int left = engine.readyCount(); left > 0 && printer.count() - before < limit; left--) {
+      requireNonNull(byCursor.get(engine.firstReady())).poll(limit - (printer.count() - before));
+      engine.passTurn();
     }
     followNewPartitions();
     if (printer.count() > before) {
@@ -141,6 +146,7 @@ final class TopicSource implements RecordSource {
   private Reading add(int partition) {
     Reading reading = new Reading(engine.assign(new TopicPartition(topic, partition)));
     readings.add(reading);
+    byCursor.put(reading.cursor, reading);
     unfinished++;
     return reading;
   }

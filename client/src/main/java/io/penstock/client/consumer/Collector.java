@@ -34,7 +34,7 @@ final class Collector<K, V> implements RecordHandler {
   private final int maxRecords;
   private final PollAllowance allowance;
 
-  /** Whether the partition whose turn it is has had it, and has only a large batch to finish. */
+  /** Whether the partition whose turn it is has had it, and has only a batch to finish. */
   private boolean overtime;
 
   private boolean wasFull;
@@ -58,6 +58,7 @@ final class Collector<K, V> implements RecordHandler {
     this.metrics = metrics;
     this.maxRecords = maxRecords;
     this.allowance = allowance;
+    engine.preferHeap();
   }
 
   /** What can be read without waiting, or null. */
@@ -80,22 +81,23 @@ final class Collector<K, V> implements RecordHandler {
     allowance.startPoll();
     boolean keepsTurn = false;
     for (int left = engine.readyCount(); left > 0 && count < maxRecords && !keepsTurn; left--) {
-      AssignedPartition partition = assignment.get(engine.firstReady().partition());
+      PartitionCursor cursor = engine.firstReady();
+      AssignedPartition partition = assignment.get(cursor.partition());
       metrics.onTurn(partition);
       allowance.startTurn(overtime);
-      long start = partition.cursor().position();
+      long start = cursor.position();
       boolean failed = !read(partition, gathered != null, count);
       boolean served = !records.isEmpty();
       // Passing markers or empty batches counts too: the application commits by the next offsets.
-      if (served || (start >= 0 && partition.cursor().position() > start)) {
+      if (served || (start >= 0 && cursor.position() > start)) {
         gathered = gathered == null ? new HashMap<>() : gathered;
         gathered.put(name, records);
         count += records.size();
         records = new ArrayList<>(records.size());
       }
-      // Were the turn to pass in the middle of a large batch, every partition could come to hold
-      // one.
-      boolean unfinished = partition.cursor().holdsLargeBatch();
+      // Were the turn to pass in the middle of a batch, its bytes would leave the processor's
+      // cache, and every partition could come to hold a large one.
+      boolean unfinished = count == maxRecords ? cursor.isInBatch() : cursor.holdsLargeBatch();
       overtime = unfinished && served;
       // A partition that failed keeps its turn, so the next poll meets the failure first.
       keepsTurn = failed || unfinished || (allowance.isFull() && !served);

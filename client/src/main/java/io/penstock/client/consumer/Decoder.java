@@ -30,10 +30,7 @@ final class Decoder<K, V> {
     rawValues = ByteArrayDeserializer.class.equals(values.getClass());
   }
 
-  /**
-   * Kafka's byte array deserializer would only copy again, so it is passed over. Those bytes need
-   * no check of their own either: the cursor confirms a run of records before it returns.
-   */
+  /** Kafka's byte array deserializer would only copy again, so it is passed over. */
   @SuppressWarnings("unchecked") // With that deserializer, the type is byte[].
   ConsumerRecord<K, V> decode(TopicPartition partition, RecordView view) {
     Headers headers = headers(view);
@@ -41,11 +38,11 @@ final class Decoder<K, V> {
     int valueLength = view.valueLength();
     K key =
         rawKeys
-            ? (K) copy(view, view.keyPosition(), keyLength)
+            ? (K) view.key()
             : deserialize(keys, DeserializationExceptionOrigin.KEY, partition, view, headers);
     V value =
         rawValues
-            ? (V) copy(view, view.valuePosition(), valueLength)
+            ? (V) view.value()
             : deserialize(values, DeserializationExceptionOrigin.VALUE, partition, view, headers);
     if (view.leaderEpoch() != epoch) {
       epoch = view.leaderEpoch();
@@ -77,17 +74,7 @@ final class Decoder<K, V> {
     return headers;
   }
 
-  private static byte @Nullable [] copy(RecordView view, int position, int length) {
-    if (length < 0) {
-      return null;
-    }
-    ByteBuffer buffer = view.buffer();
-    byte[] bytes = new byte[length];
-    buffer.get(position, bytes);
-    return bytes;
-  }
-
-  /** A deserializer gets a confirmed copy: it may keep the buffer, or act on what it reads. */
+  /** A deserializer gets a copy: it may keep the buffer, or act on what it reads. */
   private static <T> @Nullable T deserialize(
       Deserializer<T> deserializer,
       DeserializationExceptionOrigin origin,

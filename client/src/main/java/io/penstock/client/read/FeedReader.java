@@ -23,6 +23,7 @@ final class FeedReader implements RecordView {
   private final Feed feed;
   private final RecordCursor records;
   private final HeaderKeys headerKeys;
+  private final @Nullable BatchCopies copies;
   private final AbortFilter aborted = new AbortFilter();
   private final CRC32C crc = new CRC32C();
   private final long startOffset;
@@ -32,13 +33,15 @@ final class FeedReader implements RecordView {
   private boolean starved = true;
   private boolean released = true;
   private int batchBytes;
+  private @Nullable ByteBuffer copy;
   private long headersOffset = -1;
   private List<Header> headers = List.of();
 
-  FeedReader(Feed feed, long startOffset, int maxRunRecords, HeaderKeys headerKeys) {
-    records = new RecordCursor(maxRunRecords);
+  FeedReader(Feed feed, long startOffset, ReadEngine engine) {
+    records = new RecordCursor(engine.maxRunRecords());
     this.feed = feed;
-    this.headerKeys = headerKeys;
+    headerKeys = engine.headerKeys();
+    copies = engine.copies();
     this.startOffset = startOffset;
   }
 
@@ -54,6 +57,11 @@ final class FeedReader implements RecordView {
     }
     ByteBuffer buffer = feed.buffer();
     int at = feed.position();
+    if (copies != null && BatchCopies.repays(buffer, feed.sizeBytes())) {
+      copy = copies.copy(buffer, at, feed.sizeBytes(), copy);
+      buffer = copy;
+      at = 0;
+    }
     if (!records.wrapIfIntact(buffer, at, feed.sizeBytes(), crc)) {
       throw new CorruptRecordException("the batch fails its checksum");
     }
@@ -81,12 +89,16 @@ final class FeedReader implements RecordView {
       released = true;
       records.release(keptBytes);
       feed.release(keptBytes);
+      if (copies != null && copy != null) {
+        copies.giveBack(copy);
+        copy = null;
+      }
     }
   }
 
-  /** The decompressed size of the current batch, or 0 once its last record has been reached. */
+  /** What the current batch takes up, or 0 once its last record has been reached. */
   int unfinishedBatchBytes() {
-    return records.hasNext() ? batchBytes : 0;
+    return records.hasNext() ? Math.max(batchBytes, copy == null ? 0 : copy.capacity()) : 0;
   }
 
   /** The decompressed size of the current batch's records that are still to come. */

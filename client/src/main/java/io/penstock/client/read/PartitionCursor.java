@@ -1,5 +1,8 @@
 package io.penstock.client.read;
 
+import static io.penstock.client.read.Bookmark.NO_EPOCH;
+import static io.penstock.client.read.Bookmark.NO_TARGET;
+import static io.penstock.client.read.Bookmark.UNRESOLVED;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.client.PartitionReader;
@@ -14,7 +17,6 @@ import io.penstock.link.TransportUnavailableException;
 import io.penstock.link.network.Failures;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.CorruptRecordException;
@@ -28,10 +30,6 @@ import org.jspecify.annotations.Nullable;
  * from its position. Any other failure is thrown by every {@link #poll} until the next seek.
  */
 public final class PartitionCursor implements AutoCloseable {
-  private static final long UNRESOLVED = -1;
-  private static final long NO_TARGET = Long.MIN_VALUE;
-  private static final int NO_EPOCH = -1;
-
   /** Bounds one poll's work when batches hold nothing for the application. */
   private static final int MAX_BATCHES_PER_POLL = 4096;
 
@@ -39,17 +37,13 @@ public final class PartitionCursor implements AutoCloseable {
   private final TopicPartition partition;
   private final LeaderTracker tracker;
   private final Agenda.Item item;
+  private final Bookmark mark = new Bookmark();
 
-  private long position = UNRESOLVED;
-  private int epoch = NO_EPOCH;
-  private long targetMs = NO_TARGET;
   private long highWatermark = -1;
-  private boolean validated;
   private boolean paused;
   private boolean stayedInBatch;
   private long pausedBytes;
   private @Nullable KafkaException failure;
-  private @Nullable CompletableFuture<Long> lookUp;
   private @Nullable Source source;
   private @Nullable FeedReader reader;
 
@@ -85,10 +79,7 @@ public final class PartitionCursor implements AutoCloseable {
 
   private void restart(long offset, int leaderEpoch, long timestampMs) {
     dropFeed();
-    position = offset;
-    epoch = leaderEpoch;
-    targetMs = timestampMs;
-    validated = false;
+    mark.moveTo(offset, leaderEpoch, timestampMs);
     tracker.onSeek();
     retry();
   }
@@ -96,7 +87,7 @@ public final class PartitionCursor implements AutoCloseable {
   /** Forgets a failure and goes on from the position: access may have been granted meanwhile. */
   public void retry() {
     failure = null;
-    lookUp = null;
+    mark.abandonLookUp();
     setDue();
     engine.wakeup();
   }
@@ -122,17 +113,17 @@ public final class PartitionCursor implements AutoCloseable {
 
   /** The next offset to hand over; -1 before a seek, and until a seek to a time is answered. */
   public long position() {
-    return position;
+    return mark.offset;
   }
 
   /** Whether the position is known, and the leader is not still to confirm its epoch. */
   public boolean isSettled() {
-    return position != UNRESOLVED && (validated || epoch == NO_EPOCH);
+    return mark.isSettled();
   }
 
   /** The leader epoch of the record before the position, or -1 if unknown. */
   public int leaderEpoch() {
-    return epoch;
+    return mark.epoch;
   }
 
   /** The last high watermark seen, or -1. */
@@ -152,7 +143,12 @@ public final class PartitionCursor implements AutoCloseable {
     return Optional.ofNullable(source).map(Source::link).map(Link::transport);
   }
 
-  /** Whether the cursor is in a batch so large that not every partition could hold one. */
+  /** Whether the cursor is in the middle of a batch, and so holds its bytes. */
+  public boolean isInBatch() {
+    return reader != null && !paused && reader.hasRecord();
+  }
+
+  /** Whether that batch is so large that not every partition could hold one. */
   public boolean holdsLargeBatch() {
     return reader != null && !paused && reader.unfinishedBatchBytes() > engine.shareBytes();
   }
@@ -228,7 +224,7 @@ public final class PartitionCursor implements AutoCloseable {
 
   /** Hands over a run of the current batch's records. This is the hot loop. */
   private int deliver(FeedReader current, RecordHandler handler, int limit) {
-    long firstPosition = position;
+    long firstPosition = mark.offset;
     int count = 0;
     boolean inHandler = false;
     lent = current;
@@ -237,7 +233,7 @@ public final class PartitionCursor implements AutoCloseable {
           more;
           more = count < limit && current.nextFoundRecord()) {
         long offset = current.offset();
-        if (offset >= position) {
+        if (offset >= mark.offset) {
           inHandler = true;
           handler.onRecord(current);
           inHandler = false;
@@ -245,7 +241,7 @@ public final class PartitionCursor implements AutoCloseable {
           if (reader != current) {
             return count; // The handler has moved or closed the cursor.
           }
-          position = offset + 1;
+          mark.offset = offset + 1;
         }
       }
     } catch (RuntimeException e) {
@@ -267,15 +263,15 @@ public final class PartitionCursor implements AutoCloseable {
     if (!current.hasRecord()) {
       passBatch(current);
     } else if (count > 0) {
-      epoch = current.leaderEpoch();
+      mark.epoch = current.leaderEpoch();
     }
     return count;
   }
 
   private void onDeliveryFailure(
       FeedReader current, RuntimeException cause, long firstPosition, boolean inHandler) {
-    if (position > firstPosition) {
-      epoch = current.leaderEpoch();
+    if (mark.offset > firstPosition) {
+      mark.epoch = current.leaderEpoch();
     }
     if (inHandler) {
       current.repeatRecord();
@@ -285,9 +281,9 @@ public final class PartitionCursor implements AutoCloseable {
   }
 
   private void passBatch(FeedReader current) {
-    if (current.batchEndOffset() >= position) {
-      position = current.batchEndOffset();
-      epoch = current.leaderEpoch();
+    if (current.batchEndOffset() >= mark.offset) {
+      mark.offset = current.batchEndOffset();
+      mark.epoch = current.leaderEpoch();
     }
   }
 
@@ -299,16 +295,17 @@ public final class PartitionCursor implements AutoCloseable {
     } else if (cause instanceof CorruptRecordException) {
       failure =
           new CorruptRecordException(
-              "%s is damaged at offset %d: %s".formatted(partition, position, cause.getMessage()));
+              "%s is damaged at offset %d: %s"
+                  .formatted(partition, mark.offset, cause.getMessage()));
     } else if (!(cause instanceof OffsetOutOfRangeException)) {
       onFailure(cause);
-    } else if (tracker.mayBeDeposed(epoch, engine.nowNs())) {
+    } else if (tracker.mayBeDeposed(mark.epoch, engine.nowNs())) {
       tracker.onRetriableFailure(cause, engine.nowNs());
     } else {
       failure =
           new org.apache.kafka.clients.consumer.OffsetOutOfRangeException(
-              "Offset %d is outside the log of %s; seek to go on".formatted(position, partition),
-              Map.of(partition, position));
+              "Offset %d is outside the log of %s; seek to go on".formatted(mark.offset, partition),
+              Map.of(partition, mark.offset));
     }
   }
 
@@ -336,7 +333,7 @@ public final class PartitionCursor implements AutoCloseable {
 
   void service(long nowNs) {
     ClusterView view = engine.view();
-    if (!isActive()) {
+    if (failure != null || !mark.isSet()) {
       return;
     }
     try {
@@ -383,61 +380,37 @@ public final class PartitionCursor implements AutoCloseable {
     return engine.keepPaused(formerBytes, bytes);
   }
 
-  private boolean isActive() {
-    return failure == null && (position != UNRESOLVED || targetMs != NO_TARGET);
-  }
-
   private void follow(Leader leader) {
     leave();
-    lookUp = null;
-    validated = false;
+    mark.doubt();
     source = engine.source(leader.broker());
     source.add(this);
   }
 
   /** Takes the next step toward a feed. */
   private void advance(long nowNs) {
-    if (lookUp != null && lookUp.isDone()) {
-      if (lookUp.isCompletedExceptionally()) {
-        onFailure(Failures.unwrap(lookUp.exceptionNow()));
-      } else {
-        position = lookUp.resultNow();
-        validated = true;
-      }
-      lookUp = null;
+    KafkaException refusal = mark.takeAnswer();
+    if (refusal != null) {
+      onFailure(refusal);
     }
     Leader leader = tracker.leader();
-    if (leader == null || lookUp != null || failure != null || !tracker.mayRetry(nowNs)) {
+    if (leader == null || failure != null || !tracker.mayRetry(nowNs)) {
       return;
     }
     ReadLink link = requireNonNull(source).link();
-    // A leader from before the position's epoch cannot tell where that epoch ends.
-    validated |= epoch == NO_EPOCH || epoch > leader.epoch();
-    if (position == UNRESOLVED) {
-      lookUp = signalling(engine.positions().find(partition, leader, targetMs));
-    } else if (!validated) {
-      lookUp = signalling(engine.positions().validate(partition, leader, position, epoch));
-    } else if (link != null && !paused) {
-      open(link, new FeedRequest(partition, leader.topicId(), position, leader.epoch(), null));
+    if (mark.settle(engine.positions(), partition, leader, item::signal)
+        && link != null
+        && !paused) {
+      open(link, new FeedRequest(partition, leader.topicId(), mark.offset, leader.epoch(), null));
     }
   }
 
   private void open(ReadLink link, FeedRequest request) {
     try {
-      reader =
-          new FeedReader(
-              link.open(request, this::onNews),
-              position,
-              engine.maxRunRecords(),
-              engine.headerKeys());
+      reader = new FeedReader(link.open(request, this::onNews), mark.offset, engine);
     } catch (KafkaException e) {
       onFeedFailure(e);
     }
-  }
-
-  private CompletableFuture<Long> signalling(CompletableFuture<Long> answer) {
-    var _ = answer.whenComplete((_, _) -> item.signal());
-    return answer;
   }
 
   /** Why the cursor cannot read, as a sentence with a space before it; empty if unknown. */

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads any number of partitions on the caller's thread. The caller loops: {@link #service}, {@link
@@ -57,6 +58,7 @@ public final class ReadEngine implements AutoCloseable {
   /** What all cursors together may keep between their turns, and again what paused ones may. */
   private final int maxKeptBytes;
 
+  private @Nullable BatchCopies copies;
   private int shareBytes;
   private long pausedBytes;
   private ClusterView view;
@@ -71,6 +73,11 @@ public final class ReadEngine implements AutoCloseable {
     this.positions = new Positions(brokers, settings.readCommitted());
     view = metadata.view();
     metadata.addListener(parker);
+  }
+
+  /** For a user that copies whatever it reads, and finishes each batch before it starts another. */
+  public void preferHeap() {
+    copies = new BatchCopies();
   }
 
   /** Adds a partition that has no open cursor here. The cursor reads nothing until a seek. */
@@ -163,6 +170,10 @@ public final class ReadEngine implements AutoCloseable {
 
   HeaderKeys headerKeys() {
     return headerKeys;
+  }
+
+  @Nullable BatchCopies copies() {
+    return copies;
   }
 
   Agenda agenda() {

@@ -322,6 +322,10 @@ public final class RecordCursor {
   }
 
   private byte[] copy(int position, int length) {
+    if (buffer.hasArray()) { // This way the new array is not zeroed first.
+      int from = buffer.arrayOffset() + position;
+      return Arrays.copyOfRange(buffer.array(), from, from + length);
+    }
     byte[] bytes = new byte[length];
     buffer.get(position, bytes);
     return bytes;
