@@ -74,7 +74,7 @@ class NativeLayoutTest {
         Pattern.compile(
             "E[A-Z]+|POLLIN|(O|F|SEEK|PROT|MAP|MFD|AF|SO\\w+|SCM|MSG|EPOLL|RLIMIT|CAP)_.*");
     for (String type :
-        "Descriptor Epoll Errno EventLoop Libc Limits Mapping MemoryFile UnixSocket"
+        "Descriptor Epoll Errno EventLoop Libc Mapping MemlockLimit MemoryFile UnixSocket"
             .split(" ", -1)) {
       constants(Class.forName("io.penstock.rdma.linux." + type))
           .forEach(
