@@ -3,6 +3,7 @@ package io.penstock.broker;
 import io.penstock.broker.api.KafkaApis;
 import io.penstock.broker.config.NodeSettings;
 import io.penstock.broker.config.Settings;
+import io.penstock.broker.coordinator.FindCoordinatorApi;
 import io.penstock.broker.follower.Followers;
 import io.penstock.broker.group.GroupCoordinator;
 import io.penstock.broker.metadata.ClusterSettings;
@@ -130,8 +131,9 @@ public final class Broker implements AutoCloseable {
     Apis apis = new Apis();
     own(new KafkaApis(settings, metadata, authorizer))
         .register(apis, partitions, folder, BrokerSettings.SCHEMA);
+    var finder = new FindCoordinatorApi(apis, metadata, authorizer);
     GroupCoordinator groups = own(GroupCoordinator.start(settings, metadata, partitions));
-    groups.register(apis, authorizer);
+    groups.register(apis, finder, authorizer);
     var dependencies =
         new OneSidedService.Dependencies(
             settings, metadata, partitions, groups, authorizer, server::connections);

@@ -1,6 +1,8 @@
 package io.penstock.broker.group;
 
 import io.penstock.broker.config.Settings;
+import io.penstock.broker.coordinator.FindCoordinatorApi;
+import io.penstock.broker.coordinator.InternalTopic;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.TopicSpec;
 import io.penstock.broker.network.Apis;
@@ -11,6 +13,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.FindCoordinatorRequest.CoordinatorType;
+import org.apache.kafka.common.resource.ResourceType;
 
 /** Coordinates the groups whose partition of the offsets topic this broker leads. */
 public final class GroupCoordinator implements MemberCommits, CommittedOffsets, AutoCloseable {
@@ -42,9 +47,13 @@ public final class GroupCoordinator implements MemberCommits, CommittedOffsets, 
   }
 
   /** Serves Kafka's group and offset APIs. */
-  public void register(Apis apis, Authorizer authorizer) {
+  public void register(Apis apis, FindCoordinatorApi finder, Authorizer authorizer) {
     GroupRequests requests = new GroupRequests(thread, authorizer);
-    new FindCoordinatorApi(metadata, requests, offsetsTopic).register(apis);
+    finder.add(
+        CoordinatorType.GROUP,
+        new InternalTopic(metadata, offsetsTopic),
+        ResourceType.GROUP,
+        Errors.GROUP_AUTHORIZATION_FAILED);
     new MembershipApis(requests).register(apis);
     new OffsetWriteApis(metadata, requests, authorizer).register(apis);
     new OffsetFetchApi(metadata, requests, authorizer).register(apis);

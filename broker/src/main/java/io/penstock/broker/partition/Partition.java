@@ -144,6 +144,11 @@ public final class Partition {
     return produce.answer();
   }
 
+  /** The same, for a caller that has its own way of hearing the answer. */
+  public void produce(Produce produce) {
+    Pipeline.store(this, produce);
+  }
+
   /**
    * A follower says that it holds everything below {@code offset}. On the agent this takes effect
    * at once, without allocation. A report for another epoch, incarnation or replica is ignored.

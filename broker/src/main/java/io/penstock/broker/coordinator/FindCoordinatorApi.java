@@ -1,0 +1,112 @@
+package io.penstock.broker.coordinator;
+
+import io.penstock.broker.config.HostPort;
+import io.penstock.broker.metadata.BrokerInfo;
+import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.MetadataView;
+import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.network.Apis;
+import io.penstock.broker.network.Request;
+import io.penstock.broker.security.Authorizer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.message.FindCoordinatorRequestData;
+import org.apache.kafka.common.message.FindCoordinatorResponseData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.FindCoordinatorRequest.CoordinatorType;
+import org.apache.kafka.common.resource.ResourceType;
+import org.jspecify.annotations.Nullable;
+
+/** Serves FindCoordinator, and creates a coordinator's topic for the first client that asks. */
+public final class FindCoordinatorApi {
+  private static final int BATCHED_VERSION = 4;
+
+  private record Kind(InternalTopic topic, ResourceType resource, Errors denied) {}
+
+  private final MetadataView metadata;
+  private final Authorizer authorizer;
+  private final Map<Byte, Kind> kinds = new HashMap<>();
+
+  /** Registers the API. Every kind is added before the broker serves. */
+  public FindCoordinatorApi(Apis apis, MetadataView metadata, Authorizer authorizer) {
+    this.metadata = metadata;
+    this.authorizer = authorizer;
+    apis.register(ApiKeys.FIND_COORDINATOR, FindCoordinatorRequestData.class, this::find);
+  }
+
+  /** Finds keys of a type for those who may describe them, and tells the others {@code denied}. */
+  public void add(CoordinatorType type, InternalTopic topic, ResourceType resource, Errors denied) {
+    kinds.put(type.id(), new Kind(topic, resource, denied));
+  }
+
+  private CompletableFuture<FindCoordinatorResponseData> find(
+      Request<FindCoordinatorRequestData> request) {
+    boolean batched = request.version() >= BATCHED_VERSION;
+    List<String> keys = batched ? request.body().coordinatorKeys() : List.of(request.body().key());
+    Kind kind = kinds.get(request.body().keyType());
+    CompletableFuture<?> topicExists =
+        kind != null && keys.stream().anyMatch(key -> allows(request, kind, key))
+            ? kind.topic().createIfAbsent()
+            : CompletableFuture.completedFuture(null);
+    return topicExists
+        .thenApply(_ -> keys.stream().map(key -> locate(request, kind, key)).toList())
+        .thenApply(
+            found ->
+                batched
+                    ? new FindCoordinatorResponseData().setCoordinators(found)
+                    : single(found.getFirst()));
+  }
+
+  private boolean allows(Request<?> request, Kind kind, String key) {
+    return authorizer.authorize(request.connection(), AclOperation.DESCRIBE, kind.resource(), key);
+  }
+
+  private FindCoordinatorResponseData.Coordinator locate(
+      Request<FindCoordinatorRequestData> request, @Nullable Kind kind, String key) {
+    if (kind == null) {
+      return refuse(key, Errors.UNSUPPORTED_VERSION)
+          .setErrorMessage(
+              request.body().keyType() == CoordinatorType.TRANSACTION.id()
+                  ? "Penstock does not support transactions. Remove transactional.id."
+                  : "Penstock has no coordinator of this kind.");
+    }
+    if (!allows(request, kind, key)) {
+      return refuse(key, kind.denied());
+    }
+    ClusterImage image = metadata.image();
+    PartitionInfo partition = kind.topic().partitionOf(key, image);
+    BrokerInfo leader = partition == null ? null : image.broker(partition.leader());
+    HostPort address =
+        leader == null ? null : leader.endpoints().get(request.connection().listenerName());
+    if (leader == null || address == null) {
+      return refuse(key, Errors.COORDINATOR_NOT_AVAILABLE);
+    }
+    return new FindCoordinatorResponseData.Coordinator()
+        .setKey(key)
+        .setNodeId(leader.id())
+        .setHost(address.host())
+        .setPort(address.port());
+  }
+
+  private static FindCoordinatorResponseData.Coordinator refuse(String key, Errors error) {
+    return new FindCoordinatorResponseData.Coordinator()
+        .setKey(key)
+        .setNodeId(-1)
+        .setPort(-1)
+        .setErrorCode(error.code())
+        .setErrorMessage(error.message());
+  }
+
+  private static FindCoordinatorResponseData single(FindCoordinatorResponseData.Coordinator found) {
+    return new FindCoordinatorResponseData()
+        .setErrorCode(found.errorCode())
+        .setErrorMessage(found.errorMessage())
+        .setNodeId(found.nodeId())
+        .setHost(found.host())
+        .setPort(found.port());
+  }
+}

@@ -1,0 +1,55 @@
+package io.penstock.broker.coordinator;
+
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.coordinator.common.runtime.CoordinatorMetrics;
+import org.apache.kafka.coordinator.common.runtime.CoordinatorRuntime;
+import org.apache.kafka.coordinator.common.runtime.CoordinatorShard;
+import org.apache.kafka.coordinator.common.runtime.CoordinatorShardBuilder;
+import org.apache.kafka.coordinator.common.runtime.Deserializer;
+import org.apache.kafka.coordinator.common.runtime.Serializer;
+import org.apache.kafka.server.util.timer.Timer;
+import org.apache.kafka.storage.internals.log.VerificationGuard;
+
+/**
+ * What one kind of coordinator decides and stores. It is made, and called, on its coordinator's
+ * thread.
+ *
+ * @param <S> the state of one partition
+ * @param <U> a stored record
+ */
+public interface Machine<S extends CoordinatorShard<U>, U> {
+  /** A builder of the state for one term of one partition. */
+  CoordinatorShardBuilder<S, U> newShard();
+
+  Serializer<U> serializer();
+
+  Deserializer<U> deserializer();
+
+  /** What the shards' builders are given. */
+  default CoordinatorMetrics metrics() {
+    return new NoMetrics();
+  }
+
+  /** The runtime exists, and has loaded nothing yet. */
+  default void onStart(CoordinatorRuntime<S, U> runtime, Timer timer) {}
+
+  /** A term begins to load. The next {@link #newShard} for the partition belongs to it. */
+  default void onElected(TopicPartition partition, int leaderEpoch) {}
+
+  /** The partition's state is being dropped. */
+  default void onResigned(TopicPartition partition) {}
+
+  /** Completes once a producer may write to the partition as part of its open transaction. */
+  default CompletableFuture<VerificationGuard> verifyTransaction(
+      TopicPartition partition,
+      String transactionalId,
+      long producerId,
+      short producerEpoch,
+      int apiVersion) {
+    throw new IllegalStateException(partition + " takes no transactional writes");
+  }
+
+  /** The runtime has stopped. Runs on the thread that closes the coordinator. */
+  default void onStop() {}
+}

@@ -1,0 +1,148 @@
+package io.penstock.broker.coordinator;
+
+import io.penstock.broker.partition.Acks;
+import io.penstock.broker.partition.Partition;
+import io.penstock.broker.partition.PartitionStatus;
+import io.penstock.broker.partition.Produce;
+import io.penstock.broker.partition.ReadLimit;
+import io.penstock.storage.segment.LogSlice;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.errors.FencedLeaderEpochException;
+import org.apache.kafka.common.errors.KafkaStorageException;
+import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
+import org.apache.kafka.common.record.internal.ControlRecordType;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.Record;
+import org.apache.kafka.common.record.internal.RecordBatch;
+import org.apache.kafka.common.requests.TransactionResult;
+import org.apache.kafka.coordinator.common.runtime.CoordinatorPlayback;
+import org.apache.kafka.coordinator.common.runtime.Deserializer;
+import org.jspecify.annotations.Nullable;
+
+/** A partition of an internal topic during one term. Its epoch fences every read and write. */
+final class TermLog {
+  /** How far a load has come. */
+  enum Progress {
+    /** Nothing can be read yet: the lease has lapsed, or the log's tail is not yet replicated. */
+    WAITING,
+    MORE,
+    DONE
+  }
+
+  private static final int READ_BYTES = 512 << 10;
+
+  final Partition partition;
+  final int leaderEpoch;
+
+  TermLog(Partition partition, int leaderEpoch) {
+    this.partition = partition;
+    this.leaderEpoch = leaderEpoch;
+  }
+
+  /**
+   * Appends a batch and returns the offset after it. That waits for the partition's agent, but not
+   * for replicas or the disk: the watermark tells of those.
+   */
+  long append(ByteBuffer batch, long timeoutMs) {
+    Append append = new Append();
+    append.set(batch, batch.position(), batch.remaining(), leaderEpoch, Acks.ALL, timeoutMs);
+    partition.produce(append);
+    RuntimeException refusal = append.refusal.join();
+    if (refusal instanceof FencedLeaderEpochException) {
+      throw new NotLeaderOrFollowerException(refusal.getMessage());
+    } else if (refusal != null) {
+      throw refusal;
+    }
+    return append.endOffset();
+  }
+
+  private static final class Append extends Produce {
+    final CompletableFuture<@Nullable RuntimeException> refusal = new CompletableFuture<>();
+
+    @Override
+    protected void onConsumed() {
+      if (endOffset() > 0) {
+        refusal.complete(null);
+      }
+    }
+
+    @Override
+    protected void onAnswer(@Nullable RuntimeException failure) {
+      refusal.complete(failure);
+    }
+  }
+
+  /** Replays the whole log into a state machine, a bounded part at a time. */
+  final class Load<U> {
+    private final Deserializer<U> deserializer;
+    private final CoordinatorPlayback<U> state;
+    private long nextOffset;
+
+    Load(Deserializer<U> deserializer, CoordinatorPlayback<U> state) {
+      this.deserializer = deserializer;
+      this.state = state;
+    }
+
+    Progress advance() {
+      try {
+        PartitionStatus status = partition.requireLeader(leaderEpoch);
+        nextOffset = Math.max(nextOffset, status.logStartOffset());
+        // The previous leader may have acknowledged anything up to our log end. Reading only what
+        // is below the watermark waits until all of it is safe.
+        if (nextOffset >= status.highWatermark()) {
+          return nextOffset >= status.logEndOffset() ? finish() : Progress.WAITING;
+        }
+        try (LogSlice slice =
+            partition
+                .read(leaderEpoch, nextOffset, ReadLimit.HIGH_WATERMARK, READ_BYTES, true)
+                .records()) {
+          if (slice.sizeBytes() == 0) { // Compaction has removed the rest.
+            nextOffset = status.highWatermark();
+            return Progress.MORE;
+          }
+          MemoryRecords.readableRecords(slice.toBuffer()).batches().forEach(this::replay);
+          return Progress.MORE;
+        }
+      } catch (NotLeaderOrFollowerException
+          | FencedLeaderEpochException
+          | KafkaStorageException notServing) {
+        return Progress.WAITING;
+      }
+    }
+
+    /** All of it is committed, so one snapshot at the end serves every read. */
+    private Progress finish() {
+      if (nextOffset > 0) {
+        state.updateLastWrittenOffset(nextOffset);
+        state.updateLastCommittedOffset(nextOffset);
+      }
+      return Progress.DONE;
+    }
+
+    private void replay(RecordBatch batch) {
+      batch.ensureValid();
+      for (Record record : batch) {
+        if (record.offset() < nextOffset || !record.hasKey()) {
+          continue;
+        }
+        if (batch.isControlBatch()) {
+          replayMarker(batch, ControlRecordType.parse(record.key()));
+        } else {
+          U decoded = deserializer.deserialize(record.key(), record.value());
+          state.replay(record.offset(), batch.producerId(), batch.producerEpoch(), decoded);
+        }
+      }
+      nextOffset = batch.nextOffset();
+    }
+
+    private void replayMarker(RecordBatch batch, ControlRecordType type) {
+      if (type == ControlRecordType.COMMIT || type == ControlRecordType.ABORT) {
+        state.replayEndTransactionMarker(
+            batch.producerId(),
+            batch.producerEpoch(),
+            TransactionResult.forId(type == ControlRecordType.COMMIT));
+      }
+    }
+  }
+}

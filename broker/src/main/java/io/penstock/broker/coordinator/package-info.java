@@ -1,0 +1,11 @@
+/**
+ * What every coordinator shares: a state machine for each partition of an internal topic that this
+ * broker leads, run by Kafka's {@code CoordinatorRuntime} on Penstock's logs.
+ *
+ * <p>Each {@link io.penstock.broker.coordinator.Coordinator} has one thread, which starts when it
+ * is first needed and owns all of its state. Public methods are for any thread.
+ */
+@NullMarked
+package io.penstock.broker.coordinator;
+
+import org.jspecify.annotations.NullMarked;
