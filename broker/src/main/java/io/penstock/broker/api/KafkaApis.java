@@ -23,6 +23,7 @@ import org.apache.kafka.common.message.DescribeAclsRequestData;
 import org.apache.kafka.common.message.DescribeClusterRequestData;
 import org.apache.kafka.common.message.DescribeConfigsRequestData;
 import org.apache.kafka.common.message.DescribeLogDirsRequestData;
+import org.apache.kafka.common.message.DescribeProducersRequestData;
 import org.apache.kafka.common.message.DescribeQuorumRequestData;
 import org.apache.kafka.common.message.DescribeTopicPartitionsRequestData;
 import org.apache.kafka.common.message.DescribeUserScramCredentialsRequestData;
@@ -103,6 +104,10 @@ public final class KafkaApis implements AutoCloseable {
         ApiKeys.OFFSET_FOR_LEADER_EPOCH,
         OffsetForLeaderEpochRequestData.class,
         new OffsetForLeaderEpochHandler(access));
+    apis.register(
+        ApiKeys.DESCRIBE_PRODUCERS,
+        DescribeProducersRequestData.class,
+        new DescribeProducersHandler(access, workers));
     apis.register(
         ApiKeys.DELETE_RECORDS, DeleteRecordsRequestData.class, new DeleteRecordsHandler(access));
     apis.register(

@@ -113,6 +113,6 @@ final class ListOffsetsHandler implements ApiHandler<ListOffsetsRequestData> {
     return partition.listOffset(
         wanted.currentLeaderEpoch(),
         timestamp,
-        follower ? ReadLimit.LOG_END : ReadLimit.HIGH_WATERMARK);
+        ReadLimit.of(request.body().replicaId(), request.body().isolationLevel()));
   }
 }

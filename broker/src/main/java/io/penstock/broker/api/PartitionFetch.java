@@ -8,6 +8,7 @@ import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.PartitionStatus;
 import io.penstock.broker.partition.ReadLimit;
 import io.penstock.broker.partition.Watch;
+import io.penstock.storage.AbortedRange;
 import io.penstock.storage.EpochEnd;
 import io.penstock.storage.segment.LogSlice;
 import java.util.Comparator;
@@ -20,6 +21,7 @@ import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
 import org.apache.kafka.common.message.FetchResponseData;
+import org.apache.kafka.common.message.FetchResponseData.AbortedTransaction;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
@@ -56,6 +58,7 @@ final class PartitionFetch {
 
   private long toldWatermark = UNKNOWN_OFFSET;
   private long toldStart = UNKNOWN_OFFSET;
+  private long toldStable = UNKNOWN_OFFSET;
 
   /** The watermark beyond which a follower should hear at once. */
   private long knownWatermark;
@@ -175,6 +178,7 @@ final class PartitionFetch {
     // After an error the client is told again of the first read that works.
     toldWatermark = data.errorCode() == 0 ? data.highWatermark() : UNKNOWN_OFFSET;
     toldStart = data.logStartOffset();
+    toldStable = data.lastStableOffset();
     knownWatermark = data.highWatermark();
     return data;
   }
@@ -213,6 +217,7 @@ final class PartitionFetch {
         || data.errorCode() != 0
         || data.divergingEpoch().epoch() >= 0
         || data.highWatermark() != toldWatermark
+        || data.lastStableOffset() != toldStable
         || data.logStartOffset() != toldStart;
   }
 
@@ -246,7 +251,7 @@ final class PartitionFetch {
       int maxBytes,
       boolean atLeastOneBatch) {
     PartitionStatus status = source.requireLeader(wanted.currentLeaderEpoch());
-    setMarks(data, status.highWatermark(), status.logStartOffset());
+    setMarks(data, status);
     if (diverges(source, status, data)) {
       urgent = true;
       return;
@@ -264,7 +269,7 @@ final class PartitionFetch {
       return;
     }
     Fetched fetched = source.read(status.leaderEpoch(), offset, limit, maxBytes, atLeastOneBatch);
-    setMarks(data, fetched.highWatermark(), fetched.logStartOffset());
+    setMarks(data, fetched.status());
     LogSlice slice = fetched.records();
     if (slice.sizeBytes() == 0) {
       slice.close();
@@ -272,6 +277,17 @@ final class PartitionFetch {
     }
     data.setRecords(
         new FileSlice(slice.channel(), slice.position(), slice.sizeBytes(), slice::close));
+    if (limit == ReadLimit.LAST_STABLE) {
+      data.setAbortedTransactions(
+          fetched.aborted().stream()
+              .sorted(Comparator.comparingLong(AbortedRange::firstOffset))
+              .map(
+                  range ->
+                      new AbortedTransaction()
+                          .setProducerId(range.producerId())
+                          .setFirstOffset(range.firstOffset()))
+              .toList());
+    }
     foundBytes = slice.sizeBytes();
     // A read that stopped at a size limit or a segment's end would gain nothing by waiting.
     urgent |= slice.nextOffset() < status.offset(limit);
@@ -311,15 +327,13 @@ final class PartitionFetch {
   }
 
   private static ReadLimit limitOf(Request<FetchRequestData> request) {
-    boolean follower = FetchRequest.replicaId(request.body()) >= 0;
-    return follower ? ReadLimit.LOG_END : ReadLimit.HIGH_WATERMARK;
+    return ReadLimit.of(FetchRequest.replicaId(request.body()), request.body().isolationLevel());
   }
 
-  private static void setMarks(PartitionData data, long highWatermark, long logStartOffset) {
-    // With no transactions, every committed record is stable.
-    data.setHighWatermark(highWatermark)
-        .setLastStableOffset(highWatermark)
-        .setLogStartOffset(logStartOffset);
+  private static void setMarks(PartitionData data, PartitionStatus status) {
+    data.setHighWatermark(status.highWatermark())
+        .setLastStableOffset(status.lastStableOffset())
+        .setLogStartOffset(status.logStartOffset());
   }
 
   private static void fail(PartitionData data, RuntimeException failure, short version) {
@@ -328,7 +342,9 @@ final class PartitionFetch {
       error = Errors.NOT_LEADER_OR_FOLLOWER;
     }
     if (error != Errors.OFFSET_OUT_OF_RANGE) {
-      setMarks(data, UNKNOWN_OFFSET, UNKNOWN_OFFSET);
+      data.setHighWatermark(UNKNOWN_OFFSET)
+          .setLastStableOffset(UNKNOWN_OFFSET)
+          .setLogStartOffset(UNKNOWN_OFFSET);
     }
     data.setErrorCode(error.code());
   }

@@ -46,6 +46,8 @@ final class ProduceHandler implements ApiHandler<ProduceRequestData> {
   private static final short FIRST_VERSION_WITH_STORAGE_ERROR = 4;
   private static final short FIRST_VERSION_WITH_ZSTD = 7;
   private static final short FIRST_VERSION_WITH_HINTS = 10;
+  private static final short FIRST_VERSION_WITH_ABORTABLE = 11;
+  private static final short FIRST_VERSION_THAT_ADDS = 12;
   private static final short FIRST_VERSION_WITH_IDS = 13;
 
   private final PartitionAccess access;
@@ -121,6 +123,8 @@ final class ProduceHandler implements ApiHandler<ProduceRequestData> {
       Acks acks = Acks.of(request.body().acks());
       var produce =
           new Produce.Awaited(batch, Partition.ANY_EPOCH, acks, request.body().timeoutMs());
+      produce.setTransaction(
+          request.body().transactionalId(), request.version() >= FIRST_VERSION_THAT_ADDS);
       pipeline.submit(partition, produce);
       return produce.answer();
     } catch (RuntimeException e) {
@@ -183,13 +187,20 @@ final class ProduceHandler implements ApiHandler<ProduceRequestData> {
           .hint(request.connection(), error.error(), topicId, result.index())
           .ifPresent(hint -> redirect(hint, result, response));
     }
-    boolean tooOld =
-        error.is(Errors.KAFKA_STORAGE_ERROR)
-            && request.version() < FIRST_VERSION_WITH_STORAGE_ERROR;
+
     return result
         .setBaseOffset(-1)
-        .setErrorCode((tooOld ? Errors.NOT_LEADER_OR_FOLLOWER : error.error()).code())
+        .setErrorCode(knownTo(request.version(), error.error()).code())
         .setErrorMessage(error.message());
+  }
+
+  private static Errors knownTo(short version, Errors error) {
+    if (error == Errors.KAFKA_STORAGE_ERROR && version < FIRST_VERSION_WITH_STORAGE_ERROR) {
+      return Errors.NOT_LEADER_OR_FOLLOWER;
+    }
+    return error == Errors.TRANSACTION_ABORTABLE && version < FIRST_VERSION_WITH_ABORTABLE
+        ? Errors.INVALID_TXN_STATE
+        : error;
   }
 
   private static void redirect(

@@ -17,6 +17,7 @@ import io.penstock.protocol.ring.Frame;
 import io.penstock.protocol.ring.RingLayout;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -61,6 +62,11 @@ final class Ring extends Duty {
 
   /** How much is still to be read of a batch that is skipped, or needs a buffer of its own. */
   private int missingBytes;
+
+  /** The transactional id that the writer has last named, and the one that it is naming. */
+  private @Nullable String transactionalId;
+
+  private @Nullable ByteBuffer idParts;
 
   private boolean lacksBuffer;
   private boolean closed;
@@ -186,6 +192,9 @@ final class Ring extends Duty {
     reader.peek(0, frame.bytes(), 0, Frame.HEADER_BYTES);
     if (!frame.isValid()) {
       throw new GarbageException("a frame with a damaged header");
+    } else if (frame.isIdPart()) {
+      readIdPart();
+      return;
     } else if (!frame.isBatch()) {
       reader.consume(Frame.HEADER_BYTES);
       report();
@@ -203,6 +212,24 @@ final class Ring extends Duty {
     if (partition == null || !whole || !appendInPlace(partition, slot, length)) {
       reader.consume(Frame.HEADER_BYTES);
       missingBytes = length;
+    }
+  }
+
+  private void readIdPart() {
+    if (frame.idPosition() == 0) {
+      transactionalId = null;
+      idParts = ByteBuffer.allocate(frame.idBytes());
+    }
+    if (idParts == null
+        || idParts.position() != frame.idPosition()
+        || idParts.limit() != frame.idBytes()) {
+      throw new GarbageException("a part of a transactional id that is out of turn");
+    }
+    reader.peek(Frame.HEADER_BYTES, idParts, idParts.position(), frame.payloadBytes());
+    reader.consume(Frame.HEADER_BYTES + frame.payloadBytes());
+    if (!idParts.position(idParts.position() + frame.payloadBytes()).hasRemaining()) {
+      transactionalId = new String(idParts.array(), StandardCharsets.UTF_8);
+      idParts = null;
     }
   }
 
@@ -344,6 +371,7 @@ final class Ring extends Duty {
           frame.leaderEpoch(),
           Acks.of(frame.acks()),
           NO_TIMEOUT_MS);
+      setTransaction(transactionalId, frame.addsPartition());
       return this;
     }
 

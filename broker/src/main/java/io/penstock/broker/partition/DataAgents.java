@@ -9,7 +9,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.protocol.Errors;
 
 /** A broker's data agents. Each partition belongs to one of them for as long as the broker runs. */
 final class DataAgents implements AutoCloseable {
@@ -20,6 +22,10 @@ final class DataAgents implements AutoCloseable {
   private final ExecutorService workers =
       Executors.newFixedThreadPool(
           WORKERS, Thread.ofPlatform().name("penstock-codec-", 0).daemon().factory());
+
+  private volatile TransactionVerifier verifier =
+      (_, _, _, _, _) ->
+          CompletableFuture.failedFuture(Errors.COORDINATOR_NOT_AVAILABLE.exception());
 
   DataAgents(
       int count,
@@ -33,7 +39,8 @@ final class DataAgents implements AutoCloseable {
       listeners.add(timer);
       DataAgent agent = DataAgent.start(index, spin);
       agent.onTick(_ -> timer.onTick());
-      shards.add(new Shared(agent, metadata, listeners, timer, workers, flushers, maxLagNs));
+      shards.add(
+          new Shared(agent, metadata, listeners, timer, workers, flushers, this::verify, maxLagNs));
     }
   }
 
@@ -61,6 +68,10 @@ final class DataAgents implements AutoCloseable {
             .toArray(CompletableFuture<?>[]::new));
   }
 
+  void verifyTransactionsWith(TransactionVerifier next) {
+    verifier = next;
+  }
+
   /** Has every term look at the lease again. */
   void onLeaseChanged() {
     shards.forEach(shard -> shard.onAgent(() -> shard.timer().forEachTerm(Term::refresh)));
@@ -70,6 +81,11 @@ final class DataAgents implements AutoCloseable {
   public void close() {
     workers.close();
     all().forEach(DataAgent::close);
+  }
+
+  private CompletableFuture<?> verify(
+      String transactionalId, long producerId, short epoch, TopicPartition partition, boolean add) {
+    return verifier.verify(transactionalId, producerId, epoch, partition, add);
   }
 
   private static void addListener(Shared shard, PartitionListener listener) {

@@ -25,7 +25,7 @@ final class OffsetLookup {
     // A record found by time is the right answer whatever lies above the watermark.
     Optional<TimedOffset> found =
         timestamp >= 0 ? log.findByTime(timestamp, end) : Optional.empty();
-    if (found.isEmpty() && limit == ReadLimit.HIGH_WATERMARK && !status.caughtUp()) {
+    if (found.isEmpty() && limit != ReadLimit.LOG_END && !status.caughtUp()) {
       throw new OffsetNotAvailableException(
           "The new leader's high watermark has not caught up yet");
     }

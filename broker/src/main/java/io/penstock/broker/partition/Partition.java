@@ -1,13 +1,20 @@
 package io.penstock.broker.partition;
 
+import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.protocol.record.Batch;
+import io.penstock.protocol.record.Marker;
+import io.penstock.storage.AbortListing;
+import io.penstock.storage.AbortedRange;
 import io.penstock.storage.EpochEnd;
 import io.penstock.storage.LogDamagedException;
 import io.penstock.storage.LogFailedException;
+import io.penstock.storage.Origin;
 import io.penstock.storage.TimedOffset;
 import io.penstock.storage.log.Log;
 import io.penstock.storage.segment.LogSlice;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -22,6 +29,7 @@ import org.apache.kafka.common.errors.FencedLeaderEpochException;
 import org.apache.kafka.common.errors.KafkaStorageException;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 import org.apache.kafka.common.errors.UnknownLeaderEpochException;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -149,6 +157,50 @@ public final class Partition {
     Pipeline.store(this, produce);
   }
 
+  /** As {@link #produce}, for a coordinator's batch in a producer's transaction. */
+  public CompletableFuture<Produce> produce(
+      ByteBuffer batch, Verification verification, int leaderEpoch, Acks acks, long timeoutMs) {
+    var produce = new Produce.Awaited(batch, leaderEpoch, acks, timeoutMs);
+    produce.origin = Origin.COORDINATOR;
+    produce.verification = verification;
+    Pipeline.store(this, produce);
+    return produce.answer();
+  }
+
+  /**
+   * As {@link #produce}, for the marker that ends a transaction here. A repeat does no harm.
+   *
+   * @param epochBumped whether it has the epoch of the producer's next transaction, as in KIP-890
+   */
+  public CompletableFuture<Produce> appendMarker(
+      Marker marker, boolean epochBumped, int leaderEpoch, Acks acks, long timeoutMs) {
+    long nowMs = System.currentTimeMillis();
+    var produce = new Produce.Awaited(marker.encode(nowMs), leaderEpoch, acks, timeoutMs);
+    produce.origin = epochBumped ? Origin.BUMPING_COORDINATOR : Origin.COORDINATOR;
+    produce.validatedMs = nowMs;
+    Pipeline.handToAgent(this, produce);
+    return produce.answer();
+  }
+
+  /**
+   * Has a {@link TransactionVerifier} vouch for a transaction, unless that is open here already.
+   */
+  public CompletableFuture<Verification> verifyTransaction(
+      String transactionalId, long producerId, short producerEpoch, boolean add) {
+    long endOffset = log.endOffset();
+    if (log.isInTransaction(producerId, producerEpoch)) {
+      return CompletableFuture.completedFuture(new Verification(endOffset, false));
+    }
+    try {
+      return shared
+          .verifier()
+          .verify(transactionalId, producerId, producerEpoch, topicPartition, add)
+          .thenApply(_ -> new Verification(endOffset, add));
+    } catch (RuntimeException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
   /**
    * A follower says that it holds everything below {@code offset}. On the agent this takes effect
    * at once, without allocation. A report for another epoch, incarnation or replica is ignored.
@@ -169,12 +221,23 @@ public final class Partition {
   public Fetched read(
       int leaderEpoch, long offset, ReadLimit limit, int maxBytes, boolean atLeastOneBatch) {
     PartitionStatus status = requireLeader(leaderEpoch);
+    long generation = log.generation();
     LogSlice records = null;
     try {
       records = log.read(offset, status.offset(limit), maxBytes, atLeastOneBatch);
+      List<AbortedRange> aborted = List.of();
+      if (limit == ReadLimit.LAST_STABLE && records.sizeBytes() > 0) {
+        AbortListing listing = log.aborts(offset, records.nextOffset());
+        aborted = listing.ranges();
+        if (listing.generation() != generation) {
+          // Compaction may have come between the two, so the listing is not of these records.
+          records.close();
+          records = LogSlice.EMPTY;
+        }
+      }
       // If the term ended meanwhile, the log may have been cut and taken another course.
       requireLeader(status.leaderEpoch());
-      return new Fetched(records, status.highWatermark(), status.logStartOffset());
+      return new Fetched(records, aborted, status);
     } catch (RuntimeException e) {
       if (records != null) {
         records.close();
@@ -288,8 +351,28 @@ public final class Partition {
     }
   }
 
-  /** Agent: appends a validated batch, publishes it, and sees that it is answered. */
+  /** Agent: appends a validated batch as soon as its transaction, if it has one, allows. */
   void append(Produce produce) {
+    if (!Batch.isTransactional(produce.batch, produce.position)) {
+      appendNow(produce);
+    } else if (shared.metadata().image().level() < MetadataLevel.SECOND) {
+      produce.refuse(
+          new UnsupportedVersionException(
+              "Transactions wait until every broker has been upgraded"));
+    } else if (produce.origin == Origin.CLIENT && term != null) {
+      term.gate().pass(produce);
+    } else {
+      appendNow(produce);
+    }
+  }
+
+  /** Agent: whether {@link #append} is done with a batch when it returns. Reads only the header. */
+  boolean appendsAtOnce(ByteBuffer header) {
+    return !Batch.isTransactional(header, 0) || term == null || term.gate().isOpenTo(header, 0);
+  }
+
+  /** Agent: appends a batch, publishes it, and sees that it is answered. */
+  void appendNow(Produce produce) {
     Term current;
     try {
       current = requireTerm(produce.leaderEpoch);

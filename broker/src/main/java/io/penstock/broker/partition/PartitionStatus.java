@@ -1,5 +1,6 @@
 package io.penstock.broker.partition;
 
+import io.penstock.storage.LatestAbort;
 import io.penstock.storage.log.Log;
 
 /** What a leader publishes of a partition. The marks mean nothing unless it is {@link #serving}. */
@@ -15,6 +16,8 @@ public final class PartitionStatus {
   private long logEndOffset;
   private long logEndSegment;
   private int logEndPosition;
+  private long lastStableOffset;
+  private LatestAbort latestAbort = LatestAbort.NONE;
 
   PartitionStatus() {}
 
@@ -68,9 +71,22 @@ public final class PartitionStatus {
     return logEndPosition;
   }
 
+  public long lastStableOffset() {
+    return lastStableOffset;
+  }
+
+  /** No older than any abort that the last stable offset has passed. */
+  public LatestAbort latestAbort() {
+    return latestAbort;
+  }
+
   /** The offset below which a reader may read. */
   public long offset(ReadLimit limit) {
-    return limit == ReadLimit.LOG_END ? logEndOffset : highWatermark;
+    return switch (limit) {
+      case LAST_STABLE -> lastStableOffset;
+      case HIGH_WATERMARK -> highWatermark;
+      case LOG_END -> logEndOffset;
+    };
   }
 
   void set(boolean isServing, boolean isCaughtUp, int epoch, Log log) {
@@ -85,6 +101,8 @@ public final class PartitionStatus {
     logEndOffset = log.endOffset();
     logEndSegment = log.endSegmentBaseOffset();
     logEndPosition = log.endBytePosition();
+    lastStableOffset = log.lastStableOffset();
+    latestAbort = log.latestAbort();
   }
 
   void stopServing() {
@@ -103,10 +121,13 @@ public final class PartitionStatus {
     logEndOffset = other.logEndOffset;
     logEndSegment = other.logEndSegment;
     logEndPosition = other.logEndPosition;
+    lastStableOffset = other.lastStableOffset;
+    latestAbort = other.latestAbort;
   }
 
   boolean looksTheSameToConsumers(PartitionStatus other) {
     return highWatermark == other.highWatermark
+        && lastStableOffset == other.lastStableOffset
         && serving == other.serving
         && leaderEpoch == other.leaderEpoch
         && generation == other.generation

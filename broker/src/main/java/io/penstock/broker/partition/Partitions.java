@@ -120,6 +120,11 @@ public final class Partitions implements AutoCloseable {
     agents.addListener(listener);
   }
 
+  /** Until this is called, no client can open a transaction in any partition. */
+  public void verifyTransactionsWith(TransactionVerifier verifier) {
+    agents.verifyTransactionsWith(verifier);
+  }
+
   /** This broker's replica, whatever its role, or null if it has none that is open. */
   public @Nullable Partition find(Uuid topicId, int index) {
     Replica replica = replicas.get(new ReplicaKey(topicId, index));

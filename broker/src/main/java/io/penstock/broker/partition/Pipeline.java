@@ -8,6 +8,7 @@ import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.Connection;
 import io.penstock.broker.security.Authorizer;
 import io.penstock.protocol.Words;
+import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.BatchValidator;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
@@ -21,6 +22,7 @@ import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 import org.apache.kafka.common.errors.UnknownServerException;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.resource.ResourceType;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,7 +38,8 @@ import org.slf4j.LoggerFactory;
  *
  * <p>One thread calls it: the socket's event loop, or the ring's agent. That thread also validates,
  * unless a batch must be decompressed or recoded. Such a batch goes by way of a worker, and so do
- * the writer's later ones until it is appended, which keeps their order.
+ * the writer's later ones until it is appended, which keeps their order. A batch that opens a
+ * transaction waits on the agent, in a {@link TransactionGate}.
  */
 public final class Pipeline {
   private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
@@ -52,6 +55,7 @@ public final class Pipeline {
   // one look-up and no garbage.
   private final Long2ObjectHashMap<Partition> writable = new Long2ObjectHashMap<>();
   private final Long2ObjectHashMap<Partition> followed = new Long2ObjectHashMap<>();
+  private @Nullable String admittedTransactionalId;
   private long admittedVersion = -1;
 
   /** The batches that went to a worker, and have been neither appended nor refused. */
@@ -93,6 +97,9 @@ public final class Pipeline {
 
   /** Takes an admitted batch through the rest of the pipeline, after those submitted before it. */
   public void submit(Partition partition, Produce produce) {
+    if (!admitTransaction(produce)) {
+      return;
+    }
     if (needsNoWorker(partition, produce.batch, produce.position, produce.lengthBytes)) {
       store(partition, produce);
       return;
@@ -120,12 +127,16 @@ public final class Pipeline {
    * @param header holds at least the batch's header, from index 0
    */
   public boolean canFinishInPlace(Partition partition, ByteBuffer header, int lengthBytes) {
-    return partition.agent().inAgentThread() && needsNoWorker(partition, header, 0, lengthBytes);
+    return partition.agent().inAgentThread()
+        && needsNoWorker(partition, header, 0, lengthBytes)
+        && (lengthBytes < Batch.HEADER_BYTES || partition.appendsAtOnce(header));
   }
 
   /** As {@link #submit}, and is done with the batch's bytes when it returns. Allocates nothing. */
   public void submitInPlace(Partition partition, Produce produce) {
-    store(partition, produce);
+    if (admitTransaction(produce)) {
+      store(partition, produce);
+    }
   }
 
   /** Validates on this thread, and appends on the partition's agent. */
@@ -136,6 +147,10 @@ public final class Pipeline {
       produce.refuse(e);
       return;
     }
+    handToAgent(partition, produce);
+  }
+
+  static void handToAgent(Partition partition, Produce produce) {
     DataAgent agent = partition.agent();
     if (agent.inAgentThread()) {
       partition.append(produce);
@@ -170,6 +185,25 @@ public final class Pipeline {
     }
   }
 
+  /** Refuses a transactional batch whose writer may not use its transactional id. */
+  private boolean admitTransaction(Produce produce) {
+    if (produce.lengthBytes < Batch.HEADER_BYTES
+        || Batch.magic(produce.batch, produce.position) != Batch.MAGIC
+        || !Batch.isTransactional(produce.batch, produce.position)) {
+      return true;
+    }
+    String id = produce.transactionalId;
+    if (id != null
+        && (id.equals(admittedTransactionalId)
+            || authorizer.authorize(
+                connection, AclOperation.WRITE, ResourceType.TRANSACTIONAL_ID, id))) {
+      admittedTransactionalId = id;
+      return true;
+    }
+    produce.refuse(Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED.exception());
+    return false;
+  }
+
   private boolean needsNoWorker(Partition partition, ByteBuffer batch, int position, int length) {
     return detours.get() == 0 && partition.rules().isQuickToCheck(batch, position, length);
   }
@@ -180,6 +214,7 @@ public final class Pipeline {
       admittedVersion = image.version();
       writable.clear();
       followed.clear();
+      admittedTransactionalId = null;
     }
     Long2ObjectHashMap<Partition> known = operation == AclOperation.WRITE ? writable : followed;
     long key = Words.mix(topicIdHigh ^ topicIdLow, index);

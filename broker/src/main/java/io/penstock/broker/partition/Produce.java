@@ -1,5 +1,6 @@
 package io.penstock.broker.partition;
 
+import io.penstock.storage.Origin;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -18,6 +19,15 @@ public abstract class Produce {
   int leaderEpoch;
   Acks acks = Acks.ALL;
   long timeoutNs;
+
+  Origin origin = Origin.CLIENT;
+
+  // What a client says of a transactional batch.
+  @Nullable String transactionalId;
+  boolean addsPartition;
+
+  /** What a coordinator has for a transactional batch of its own. */
+  @Nullable Verification verification;
 
   /** The broker's clock when the batch was validated. */
   long validatedMs;
@@ -47,6 +57,16 @@ public abstract class Produce {
     this.leaderEpoch = leaderEpoch;
     this.acks = acks;
     timeoutNs = TimeUnit.MILLISECONDS.toNanos(Math.clamp(timeoutMs, 0, Integer.MAX_VALUE));
+  }
+
+  /**
+   * Names the transaction that the batch belongs to, if it is transactional.
+   *
+   * @param addsPartition whether the broker is to add the partition to it, as in KIP-890
+   */
+  public final void setTransaction(@Nullable String transactionalId, boolean addsPartition) {
+    this.transactionalId = transactionalId;
+    this.addsPartition = addsPartition;
   }
 
   /** The batch's bytes are no longer needed. Called once, before the answer, on any thread. */

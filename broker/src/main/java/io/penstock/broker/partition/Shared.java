@@ -20,6 +20,7 @@ record Shared(
     TermTimer timer,
     Executor workers,
     ScheduledExecutorService flushers,
+    TransactionVerifier verifier,
     long maxLagNs) {
   /** Runs a task on the agent, unless that has stopped. */
   void onAgent(Runnable task) {

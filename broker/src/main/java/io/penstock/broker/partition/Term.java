@@ -9,9 +9,11 @@ import io.penstock.storage.log.Log;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.NotEnoughReplicasAfterAppendException;
 import org.apache.kafka.common.errors.NotEnoughReplicasException;
 import org.apache.kafka.common.errors.TimeoutException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,6 +33,7 @@ final class Term {
   private final Queue<Produce> awaitingLeader = new ArrayDeque<>();
   private final Queue<Produce> awaitingAll = new ArrayDeque<>();
 
+  private @Nullable TransactionGate gate;
   private boolean reminderSet;
   private boolean ended;
 
@@ -56,6 +59,13 @@ final class Term {
     return leadership.leaderEpoch();
   }
 
+  TransactionGate gate() {
+    if (gate == null) {
+      gate = new TransactionGate(partition, shared);
+    }
+    return gate;
+  }
+
   void onAssignment(PartitionInfo info) {
     leadership.onAssignment(info, partition.rules().minInSync(), shared.agent().nowNs());
     refresh();
@@ -75,10 +85,14 @@ final class Term {
       throw new TimeoutException(
           MAX_AWAITING + " batches are waiting for replicas or the disk already");
     }
+    if (produce.verification != null && !continuesOrMayOpen(produce, produce.verification)) {
+      throw new InvalidTxnStateException("The transaction has ended since it was verified");
+    }
     int records = Batch.recordCount(batch, position);
     long previousEnd = log.endOffset();
     try {
-      produce.baseOffset = log.appendAsLeader(batch, position, leaderEpoch(), produce.validatedMs);
+      produce.baseOffset =
+          log.appendAsLeader(batch, position, produce.origin, leaderEpoch(), produce.validatedMs);
       produce.endOffset = produce.baseOffset + records;
       produce.logStartOffset = log.startOffset();
       produce.appendTimeMs =
@@ -145,6 +159,9 @@ final class Term {
     ended = true;
     draft.stopServing();
     publish();
+    if (gate != null) {
+      gate.close();
+    }
   }
 
   /** Only committed records are ever deleted, so the watermark may rise with the start. */
@@ -153,6 +170,12 @@ final class Term {
         Math.min(deletion.beforeOffset(), log.endOffsetFor(deletion.leaderEpoch()).endOffset());
     log.advanceHighWatermark(start);
     log.advanceStartOffset(start);
+  }
+
+  private boolean continuesOrMayOpen(Produce produce, Verification verification) {
+    long producerId = Batch.producerId(produce.batch, produce.position);
+    return verification.holds(log, producerId)
+        || log.isInTransaction(producerId, Batch.producerEpoch(produce.batch, produce.position));
   }
 
   private void publish() {

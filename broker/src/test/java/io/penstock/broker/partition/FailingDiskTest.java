@@ -54,6 +54,7 @@ class FailingDiskTest {
             new TermTimer(),
             Runnable::run,
             Upkeep.newThreads("flush-", 1),
+            (_, _, _, _, _) -> CompletableFuture.completedFuture(null),
             Long.MAX_VALUE);
   }
 

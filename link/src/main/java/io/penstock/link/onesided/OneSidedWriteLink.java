@@ -60,6 +60,10 @@ final class OneSidedWriteLink implements WriteLink {
       if (ring == null || streaming != null) {
         return false;
       }
+      Destination.Transactional transactional = destination.transactional();
+      if (transactional != null && !ring.name(transactional.id(), frame)) {
+        return false;
+      }
       boolean fits = sizeBytes <= ring.capacityBytes() - Frame.HEADER_BYTES;
       if (ring.unansweredBatches() == RingLayout.MAX_IN_FLIGHT
           || !ring.hasRoom(Frame.HEADER_BYTES + (fits ? sizeBytes : 0))) {
@@ -67,7 +71,8 @@ final class OneSidedWriteLink implements WriteLink {
       }
       frame.setPartition(
           destination.topicId(), destination.partition().partition(), destination.leaderEpoch());
-      frame.setBatch(sizeBytes, destination.acks());
+      frame.setBatch(
+          sizeBytes, destination.acks(), transactional != null && transactional.addsPartition());
       ring.put(frame);
       unanswered.add(ring);
       streamed = 0;
@@ -142,6 +147,9 @@ final class OneSidedWriteLink implements WriteLink {
         if (ring.unansweredBatches() > 0) {
           // An answer that waits for its turn behind another ring's is no reason to wake.
           seen.add(ring.seen(ring.equals(unanswered.getFirst()) ? null : ack));
+        } else if (ring.isNaming()) {
+          ring.flush();
+          return false; // An id longer than the ring: no answer will say that there is room.
         }
       }
       session.control().await(seen);

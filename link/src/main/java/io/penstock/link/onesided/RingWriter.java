@@ -11,6 +11,7 @@ import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.TransportException;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
 
 /** The client's end of a ring: a stream of bytes out, and the broker's feedback in. */
@@ -31,6 +32,10 @@ final class RingWriter {
   private boolean unflushed;
   private long batchesPut;
   private long batchesAnswered;
+
+  // The transactional id that is named in the ring, but for its remaining bytes.
+  private @Nullable String transactionalId;
+  private @Nullable ByteBuffer unnamed;
 
   RingWriter(LinkSession session, Granted granted) {
     control = session.control();
@@ -92,6 +97,33 @@ final class RingWriter {
   void put(Frame frame) {
     put(frame.bytes(), 0, Frame.HEADER_BYTES);
     batchesPut += frame.isBatch() ? 1 : 0;
+  }
+
+  /** Has the batches that follow belong to a transactional id. Returns false until it has room. */
+  boolean name(String id, Frame frame) {
+    if (!id.equals(transactionalId)) {
+      transactionalId = id;
+      unnamed = ByteBuffer.wrap(id.getBytes(StandardCharsets.UTF_8));
+    }
+    while (unnamed != null) {
+      ByteBuffer rest = unnamed;
+      int length = Math.min(rest.remaining(), Frame.MAX_ID_PART_BYTES);
+      if (!hasRoom(Frame.HEADER_BYTES + length)) {
+        return false;
+      }
+      frame.setIdPart(length, rest.position(), rest.limit());
+      put(frame);
+      if (length > 0) {
+        put(rest, rest.position(), length);
+      }
+      publish();
+      unnamed = rest.position(rest.position() + length).hasRemaining() ? rest : null;
+    }
+    return true;
+  }
+
+  boolean isNaming() {
+    return unnamed != null;
   }
 
   int unansweredBatches() {

@@ -14,10 +14,12 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.NetworkException;
+import org.jspecify.annotations.Nullable;
 
 /** Gathers the batches of one round into Produce requests, and keeps five of them in flight. */
 final class TcpWriteLink extends TcpLink implements WriteLink {
@@ -32,6 +34,7 @@ final class TcpWriteLink extends TcpLink implements WriteLink {
   private final Map<TopicPartition, ProduceApi.Batch> staged = new LinkedHashMap<>();
   private final Deque<Request> inFlight = new ArrayDeque<>();
   private long stagedBytes;
+  private Destination.@Nullable Transactional transactional;
   private short acks;
   private int timeoutMs;
 
@@ -48,12 +51,14 @@ final class TcpWriteLink extends TcpLink implements WriteLink {
     TopicPartition partition = destination.partition();
     if (staged.containsKey(partition)
         || stagedBytes + sizeBytes > maxRequestBytes
-        || destination.acks() != acks) {
+        || destination.acks() != acks
+        || !Objects.equals(destination.transactional(), transactional)) {
       flush();
     }
     if (inFlight.size() >= MAX_REQUESTS_IN_FLIGHT) {
       return false;
     }
+    transactional = destination.transactional();
     acks = destination.acks();
     timeoutMs = destination.timeoutMs();
     staged.put(partition, new ProduceApi.Batch(partition, batch, sizeBytes));
@@ -67,7 +72,14 @@ final class TcpWriteLink extends TcpLink implements WriteLink {
       return;
     }
     List<TopicPartition> partitions = List.copyOf(staged.keySet());
-    var call = ProduceApi.call(out, acks, timeoutMs, staged.values());
+    var call =
+        ProduceApi.call(
+            out,
+            transactional == null ? null : transactional.id(),
+            transactional != null && transactional.addsPartition(),
+            acks,
+            timeoutMs,
+            staged.values());
     CompletableFuture<Map<TopicPartition, Result>> reply =
         acks != 0
             ? connection.call(call)

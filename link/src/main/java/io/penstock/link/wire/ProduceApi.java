@@ -9,8 +9,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
-/** Produce v9. */
+/** Produce v9, or v12 where the broker is to add partitions to a transaction. */
 public final class ProduceApi {
   private static final int KEY = 0;
 
@@ -29,10 +30,15 @@ public final class ProduceApi {
 
   /** Writes a request, which has at most one batch per partition, into {@code out}. */
   public static Call<Map<TopicPartition, Result>> call(
-      WireWriter out, short acks, int timeoutMs, Collection<Batch> batches) {
+      WireWriter out,
+      @Nullable String transactionalId,
+      boolean addsPartitions,
+      short acks,
+      int timeoutMs,
+      Collection<Batch> batches) {
     Map<String, List<Batch>> byTopic =
         batches.stream().collect(Collectors.groupingBy(batch -> batch.partition().topic()));
-    out.string(null).int16(acks).int32(timeoutMs).count(byTopic.size());
+    out.string(transactionalId).int16(acks).int32(timeoutMs).count(byTopic.size());
     byTopic.forEach(
         (topic, ofTopic) -> {
           out.string(topic).count(ofTopic.size());
@@ -41,7 +47,7 @@ public final class ProduceApi {
           }
           out.end();
         });
-    return new Call<>(KEY, 9, out.end().finish(), ProduceApi::readReply);
+    return new Call<>(KEY, addsPartitions ? 12 : 9, out.end().finish(), ProduceApi::readReply);
   }
 
   private static Map<TopicPartition, Result> readReply(WireReader in) {

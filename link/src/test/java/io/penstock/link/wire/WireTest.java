@@ -53,7 +53,7 @@ class WireTest {
 
   private static Call<Map<TopicPartition, ProduceApi.Result>> produce() {
     var batch = new ProduceApi.Batch(PARTITION, ByteBuffer.allocate(400), 300);
-    return ProduceApi.call(new WireWriter(), (short) -1, 99, List.of(batch));
+    return ProduceApi.call(new WireWriter(), null, false, (short) -1, 99, List.of(batch));
   }
 
   @Test

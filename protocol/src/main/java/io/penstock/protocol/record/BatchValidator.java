@@ -10,6 +10,8 @@ import org.apache.kafka.common.errors.RecordTooLargeException;
 
 /** Checks a produced batch as Kafka's broker does. Allocates only for compressed batches. */
 public final class BatchValidator {
+  private static final int PRODUCERS_ATTRIBUTES = Batch.CODEC_MASK | Batch.TRANSACTIONAL;
+
   private final CRC32C crc = new CRC32C();
   private final RecordCursor cursor = new RecordCursor(256);
 
@@ -29,7 +31,7 @@ public final class BatchValidator {
     int attributes = Batch.attributes(buffer, position);
     if (Batch.hasLogAppendTime(buffer, position)) {
       // The type is the topic's to say, and while it is set the records' own times are hidden.
-      buffer.putShort(position + Batch.ATTRIBUTES, (short) (attributes & Batch.CODEC_MASK));
+      buffer.putShort(position + Batch.ATTRIBUTES, (short) (attributes & PRODUCERS_ATTRIBUTES));
     }
     boolean compressed = Batch.compression(buffer, position) != Compression.NONE;
     long maxTimestamp;
@@ -42,7 +44,7 @@ public final class BatchValidator {
       // The CRC was right, so sending the batch again cannot help: the error must not be retriable.
       throw new InvalidRecordException(e.getMessage(), e);
     }
-    int settled = attributes & Batch.CODEC_MASK;
+    int settled = attributes & PRODUCERS_ATTRIBUTES;
     if (rules.logAppendTime()) {
       settled |= Batch.LOG_APPEND_TIME;
       maxTimestamp = nowMs;
@@ -94,8 +96,8 @@ public final class BatchValidator {
     if (Batch.isControl(buffer, position)) {
       throw new InvalidRecordException("Clients may not write control records");
     }
-    if (Batch.isTransactional(buffer, position)) {
-      throw new InvalidRecordException("Transactions are not supported: unset transactional.id");
+    if (Batch.isTransactional(buffer, position) && Batch.producerId(buffer, position) < 0) {
+      throw new InvalidRecordException("A transactional batch needs a producer id");
     }
     if (Batch.producerId(buffer, position) >= 0
         && (Batch.baseSequence(buffer, position) < 0

@@ -14,18 +14,27 @@ import org.apache.kafka.common.Uuid;
  * 24  topic id, low word
  * 32  partition | leader epoch
  * 40  batch: acks                progress: replica id
- * 48  batch: 0                   progress: the replica's broker epoch
+ * 48  batch: 1 to add its partition to its transaction, or 0
+ *                                progress: the replica's broker epoch
  * 56  batch: 0                   progress: the replica's log end offset
- * 64  payload: one record batch, or nothing
+ * 64  payload: one record batch, a part of a transactional id, or nothing
  * </pre>
  *
  * <p>A frame that fits the ring is published whole. A longer one is streamed through it.
+ *
+ * <p>A ring's transactional batches belong to the id that it last named. An id is UTF-8, and may be
+ * longer than a ring, so it comes in parts: word 40 says where in the id a part begins, and word 48
+ * how long the id is.
  */
 public final class Frame {
   public static final int HEADER_BYTES = 64;
 
+  /** The most of a transactional id that one frame holds, which fits any ring. */
+  public static final int MAX_ID_PART_BYTES = 1024;
+
   private static final int BATCH = 1;
   private static final int PROGRESS = 2;
+  private static final int ID_PART = 3;
 
   private final ByteBuffer header = ByteBuffer.allocateDirect(HEADER_BYTES);
 
@@ -43,7 +52,17 @@ public final class Frame {
 
   /** Makes this the header of a batch, which the broker answers with an {@link Ack}. */
   public void setBatch(int lengthBytes, short acks) {
-    seal(Words.pack(BATCH, lengthBytes), acks, 0, 0);
+    setBatch(lengthBytes, acks, false);
+  }
+
+  /** The same, saying whether the broker adds the partition to the batch's transaction. */
+  public void setBatch(int lengthBytes, short acks, boolean addsPartition) {
+    seal(Words.pack(BATCH, lengthBytes), acks, addsPartition ? 1 : 0, 0);
+  }
+
+  /** Makes this the header of a part of a transactional id, which gets no answer. */
+  public void setIdPart(int partBytes, int position, int idBytes) {
+    seal(Words.pack(ID_PART, partBytes), position, idBytes, 0);
   }
 
   /** Makes this a follower's report of how far it has copied, which gets no answer. */
@@ -54,10 +73,24 @@ public final class Frame {
   /** Whether the bytes are a header at all. */
   public boolean isValid() {
     return Words.get(header, 0) == checksum()
-        && (isBatch() ? payloadBytes() > 0 : Words.get(header, 8) == Words.pack(PROGRESS, 0));
+        && switch (Words.high(Words.get(header, 8))) {
+          case BATCH -> payloadBytes() > 0;
+          case PROGRESS -> payloadBytes() == 0;
+          case ID_PART ->
+              payloadBytes() >= 0
+                  && payloadBytes() <= MAX_ID_PART_BYTES
+                  && idPosition() >= 0
+                  && idBytes() >= idPosition()
+                  && idBytes() <= Short.MAX_VALUE
+                  && payloadBytes() <= idBytes() - idPosition();
+          default -> false;
+        };
   }
 
-  /** Whether a valid frame is a batch, and not a progress report. */
+  public boolean isIdPart() {
+    return Words.high(Words.get(header, 8)) == ID_PART;
+  }
+
   public boolean isBatch() {
     return Words.high(Words.get(header, 8)) == BATCH;
   }
@@ -84,6 +117,18 @@ public final class Frame {
 
   public short acks() {
     return (short) Words.get(header, 40);
+  }
+
+  public boolean addsPartition() {
+    return Words.get(header, 48) != 0;
+  }
+
+  public int idPosition() {
+    return (int) Words.get(header, 40);
+  }
+
+  public int idBytes() {
+    return (int) Words.get(header, 48);
   }
 
   public int replicaId() {

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * What a log knew at its recovery point, below which every record is on disk.
  *
  * <pre>
- * checked file, version 1
+ * checked file, in the version of its producer states
  *   recovery point, start offset, high watermark, gaps-below offset, first serial: int64
  *   epoch history, cleaning history, producer states
  * </pre>
@@ -31,8 +31,6 @@ public record Checkpoint(
   /** An empty file that says that offsets may skip after the recovery point too. */
   public static final String GAPS_FILE = "gaps";
 
-  private static final int VERSION = 1;
-
   public static Checkpoint emptyAt(long offset, long firstSerial) {
     return new Checkpoint(
         offset,
@@ -47,7 +45,7 @@ public record Checkpoint(
 
   /** Returns null if the file is missing or damaged. */
   public static @Nullable Checkpoint read(Path folder) throws IOException {
-    ByteBuffer in = CheckedFile.read(folder.resolve(FILE), VERSION);
+    ByteBuffer in = CheckedFile.read(folder.resolve(FILE), ProducerStates.NEWEST_VERSION);
     return in == null
         ? null
         : new Checkpoint(
@@ -64,7 +62,7 @@ public record Checkpoint(
   public ByteBuffer encode() {
     ByteBuffer out =
         CheckedFile.allocate(
-            VERSION,
+            producers.version(),
             5 * Long.BYTES
                 + epochs.encodedBytes()
                 + cleanings.encodedBytes()

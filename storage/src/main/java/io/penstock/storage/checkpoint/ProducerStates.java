@@ -1,20 +1,32 @@
 package io.penstock.storage.checkpoint;
 
+import static io.penstock.storage.checkpoint.Producer.DELTA;
+import static io.penstock.storage.checkpoint.Producer.OFFSET;
+import static io.penstock.storage.checkpoint.Producer.SEQUENCE;
+import static io.penstock.storage.checkpoint.Producer.TIMESTAMP;
+import static io.penstock.storage.checkpoint.Producer.WORDS;
+
 import io.penstock.protocol.record.Batch;
+import io.penstock.protocol.record.Marker;
+import io.penstock.storage.ProducerState;
+import io.penstock.storage.checkpoint.UnstableTransactions.Transaction;
 import io.penstock.storage.disk.CheckedFile;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.OutOfOrderSequenceException;
 import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.errors.TransactionCoordinatorFencedException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Each idempotent producer's epoch and last five batches. Guarded by the log's state.
+ * Each producer's epoch, last five batches and open transaction. Guarded by the log's state.
  *
  * <p>At most {@link #MAX_PRODUCERS} are known: those that wrote last. That follows from the log
  * alone, so every replica and every recovery knows at least the producers that the leader knew. A
@@ -26,13 +38,16 @@ import org.jspecify.annotations.Nullable;
  *   id int64, epoch int16, last append ms int64, batch count int8, then for each, oldest first:
  *     base sequence, last offset delta, base offset, max timestamp: int64
  * id -2 stands for all who lost their place, with their highest id as its base sequence
+ * version 2 goes on: count int32, then for each producer that has had a marker:
+ *   id int64, coordinator epoch int32, the last marker's offset and timestamp: int64
+ * and then the {@link UnstableTransactions}
  * </pre>
  */
 public final class ProducerStates {
   public static final long NOT_DUPLICATE = -1;
 
-  /** The version of a checked file that holds only this. */
-  public static final int SNAPSHOT_VERSION = 1;
+  /** The newest version of a checked file that ends with this. */
+  public static final int NEWEST_VERSION = 2;
 
   public static final int MAX_PRODUCERS = 50_000;
 
@@ -43,13 +58,7 @@ public final class ProducerStates {
   private static final Duration CLOCK_SKEW = Duration.ofMinutes(5);
 
   private static final long DISPLACED_ID = -2;
-
-  private static final int BATCHES = 5;
-  private static final int SEQUENCE = 0;
-  private static final int DELTA = 1;
-  private static final int OFFSET = 2;
-  private static final int TIMESTAMP = 3;
-  private static final int WORDS = 4;
+  private static final int MARKER_BYTES = Integer.BYTES + 3 * Long.BYTES;
 
   private final Long2ObjectHashMap<Producer> producers = new Long2ObjectHashMap<>();
 
@@ -58,6 +67,8 @@ public final class ProducerStates {
 
   /** Bounds on the ids, timestamps and append times of the producers that lost their place. */
   private @Nullable Producer displaced;
+
+  private final UnstableTransactions transactions = new UnstableTransactions();
 
   private long duplicateTimestamp;
 
@@ -76,14 +87,26 @@ public final class ProducerStates {
         states.displaced = producer;
       } else {
         known.add(producer);
+        states.producers.put(producer.id, producer);
       }
     }
-    known.sort(Comparator.comparingLong(producer -> producer.last(OFFSET)));
-    for (Producer producer : known) {
-      states.producers.put(producer.id, producer);
-      producer.moveBefore(states.order);
+    if (in.hasRemaining()) {
+      for (int left = in.getInt(); left > 0; left--) {
+        Producer producer = Objects.requireNonNull(states.producers.get(in.getLong()));
+        producer.coordinatorEpoch = in.getInt();
+        producer.markerOffset = in.getLong();
+        producer.markerTimestamp = in.getLong();
+      }
+      states.transactions.decode(in);
     }
+    known.sort(Comparator.comparingLong(Producer::lastOffset));
+    known.forEach(producer -> producer.moveBefore(states.order));
     return states;
+  }
+
+  /** A log that has seen no transaction stays readable by a broker that knows of none. */
+  int version() {
+    return transactions.isEmpty() && marked().isEmpty() ? 1 : NEWEST_VERSION;
   }
 
   int encodedBytes() {
@@ -91,7 +114,9 @@ public final class ProducerStates {
     for (Producer producer : entries()) {
       bytes += Short.BYTES + Byte.BYTES + (2 + producer.words) * Long.BYTES;
     }
-    return bytes;
+    return version() == 1
+        ? bytes
+        : bytes + Integer.BYTES + marked().size() * MARKER_BYTES + transactions.encodedBytes();
   }
 
   void encode(ByteBuffer out) {
@@ -106,11 +131,22 @@ public final class ProducerStates {
         out.putLong(producer.batches[i]);
       }
     }
+    if (version() > 1) {
+      List<Producer> marked = marked();
+      out.putInt(marked.size());
+      for (Producer producer : marked) {
+        out.putLong(producer.id)
+            .putInt(producer.coordinatorEpoch)
+            .putLong(producer.markerOffset)
+            .putLong(producer.markerTimestamp);
+      }
+      transactions.encode(out);
+    }
   }
 
   /** The contents of a snapshot file. */
   public ByteBuffer snapshot() {
-    ByteBuffer file = CheckedFile.allocate(SNAPSHOT_VERSION, encodedBytes());
+    ByteBuffer file = CheckedFile.allocate(version(), encodedBytes());
     encode(file);
     return file;
   }
@@ -125,15 +161,7 @@ public final class ProducerStates {
     }
     short epoch = Batch.producerEpoch(buffer, at);
     int sequence = Batch.baseSequence(buffer, at);
-    if (epoch < producer.epoch) {
-      throw new InvalidProducerEpochException(
-          "Producer "
-              + producer.id
-              + " sent epoch "
-              + epoch
-              + ", but has moved on to "
-              + producer.epoch);
-    }
+    checkEpoch(producer, epoch);
     int expected = 0;
     if (epoch == producer.epoch) {
       long[] batches = producer.batches;
@@ -144,8 +172,9 @@ public final class ProducerStates {
           return batches[i + OFFSET];
         }
       }
-      expected = Batch.addToSequence((int) producer.last(SEQUENCE), (int) producer.last(DELTA) + 1);
+      expected = Batch.addToSequence(producer.lastSequence(), 1);
     }
+    checkTransaction(buffer, at);
     if (sequence != expected) {
       throw new OutOfOrderSequenceException(
           "Producer "
@@ -157,6 +186,60 @@ public final class ProducerStates {
               + " was due");
     }
     return NOT_DUPLICATE;
+  }
+
+  /** Throws unless a coordinator's marker, or its batch in a producer's name, may follow. */
+  public void checkCoordinators(ByteBuffer buffer, int at, boolean epochBumped) {
+    Producer producer = producers.get(Batch.producerId(buffer, at));
+    if (producer == null) {
+      return;
+    }
+    short epoch = Batch.producerEpoch(buffer, at);
+    checkEpoch(producer, epoch);
+    Marker marker = Marker.read(buffer, at);
+    if (marker == null) {
+      checkTransaction(buffer, at);
+    } else if (marker.coordinatorEpoch() < producer.coordinatorEpoch) {
+      throw new TransactionCoordinatorFencedException(
+          "Producer %d has had a marker of coordinator epoch %d, and this one is of %d"
+              .formatted(producer.id, producer.coordinatorEpoch, marker.coordinatorEpoch()));
+    } else if (epochBumped && epoch < Short.MAX_VALUE && isInTransaction(producer.id, epoch)) {
+      throw new InvalidProducerEpochException(
+          "The marker is late: producer %d has begun its next transaction, in epoch %d"
+              .formatted(producer.id, epoch));
+    }
+  }
+
+  public UnstableTransactions transactions() {
+    return transactions;
+  }
+
+  public boolean isInTransaction(long producerId, short epoch) {
+    Transaction open = transactions.openOf(producerId);
+    return open != null && open.epoch == epoch;
+  }
+
+  /** The offset of a producer's latest marker, or -1. */
+  public long lastMarkerOffset(long producerId) {
+    Producer producer = producers.get(producerId);
+    return producer == null ? -1 : producer.markerOffset;
+  }
+
+  /** Every known producer, the idlest first. */
+  public List<ProducerState> describe() {
+    List<ProducerState> all = new ArrayList<>(producers.size());
+    for (Producer producer = order.next; producer.id != order.id; producer = producer.next) {
+      Transaction open = transactions.openOf(producer.id);
+      all.add(
+          new ProducerState(
+              producer.id,
+              producer.epoch,
+              producer.lastSequence(),
+              producer.lastTimestamp(),
+              producer.coordinatorEpoch,
+              open == null ? -1 : open.firstOffset));
+    }
+    return all;
   }
 
   /** The max timestamp of the original that {@link #check} last found. */
@@ -171,34 +254,36 @@ public final class ProducerStates {
     }
     Producer producer = producers.get(id);
     if (producer == null) {
-      if (producers.size() >= MAX_PRODUCERS) {
-        displace(order.next);
+      Producer idlest = producers.size() >= MAX_PRODUCERS ? idlest() : null;
+      if (idlest != null) {
+        displace(idlest);
       }
       producer = new Producer(id);
       producers.put(id, producer);
     }
     producer.moveBefore(order);
-    long[] batches = producer.batches;
-    short epoch = Batch.producerEpoch(buffer, at);
-    if (epoch != producer.epoch) {
-      producer.epoch = epoch;
-      producer.words = 0;
-    } else if (producer.words == batches.length) {
-      producer.words -= WORDS;
-      System.arraycopy(batches, WORDS, batches, 0, producer.words);
+    producer.enter(Batch.producerEpoch(buffer, at));
+    long offset = Batch.baseOffset(buffer, at);
+    Marker marker = Marker.read(buffer, at);
+    if (marker != null) {
+      producer.markerOffset = offset;
+      producer.markerTimestamp = Batch.maxTimestamp(buffer, at);
+      producer.coordinatorEpoch = marker.coordinatorEpoch();
+      transactions.end(marker, offset);
+    } else if (!Batch.isControl(buffer, at)) {
+      producer.addBatch(buffer, at);
+      // A batch that compaction has emptied may outlive its marker.
+      if (Batch.isTransactional(buffer, at) && Batch.recordCount(buffer, at) > 0) {
+        transactions.begin(id, producer.epoch, offset);
+      }
     }
-    batches[producer.words + SEQUENCE] = Batch.baseSequence(buffer, at);
-    batches[producer.words + DELTA] = Batch.lastOffsetDelta(buffer, at);
-    batches[producer.words + OFFSET] = Batch.baseOffset(buffer, at);
-    batches[producer.words + TIMESTAMP] = Batch.maxTimestamp(buffer, at);
-    producer.words += WORDS;
     producer.lastAppendMs = nowMs;
   }
 
   /** Forgets producers that last wrote at or before a time, and returns whether there were any. */
   public boolean expire(long idleSinceMs) {
     List<Producer> expired =
-        entries().stream().filter(producer -> producer.lastAppendMs <= idleSinceMs).toList();
+        entries().stream().filter(producer -> isIdle(producer, idleSinceMs)).toList();
     for (Producer producer : expired) {
       if (producer.id == DISPLACED_ID) {
         displaced = null;
@@ -212,7 +297,7 @@ public final class ProducerStates {
   /** Whether {@link #expire} would forget a producer. */
   public boolean anyIdleSince(long idleSinceMs) {
     for (Producer producer : producers.values()) {
-      if (producer.lastAppendMs <= idleSinceMs) {
+      if (isIdle(producer, idleSinceMs)) {
         return true;
       }
     }
@@ -221,17 +306,61 @@ public final class ProducerStates {
 
   public boolean anyWroteFrom(long offset) {
     for (Producer producer : producers.values()) {
-      if (producer.last(OFFSET) >= offset) {
+      if (producer.lastOffset() >= offset) {
         return true;
       }
     }
     return false;
   }
 
-  /** Whether a batch is one of its producer's last five, by which a replica must know it. */
+  /**
+   * Whether a replica needs a batch to know its producer: one of the last five, or the last marker.
+   */
   public boolean remembers(ByteBuffer buffer, int at) {
     Producer producer = producers.get(Batch.producerId(buffer, at));
-    return producer != null && Batch.baseOffset(buffer, at) >= producer.batches[OFFSET];
+    if (producer == null) {
+      return false;
+    }
+    long offset = Batch.baseOffset(buffer, at);
+    return Batch.isControl(buffer, at)
+        ? offset == producer.markerOffset
+        : producer.words > 0 && offset >= producer.batches[OFFSET];
+  }
+
+  private static void checkEpoch(Producer producer, short epoch) {
+    if (epoch < producer.epoch) {
+      throw new InvalidProducerEpochException(
+          "Producer %d sent epoch %d, but has moved on to %d"
+              .formatted(producer.id, epoch, producer.epoch));
+    }
+  }
+
+  /** The next marker would decide for an open transaction and for this batch alike. */
+  private void checkTransaction(ByteBuffer buffer, int at) {
+    Transaction open = transactions.openOf(Batch.producerId(buffer, at));
+    if (open != null
+        && (!Batch.isTransactional(buffer, at) || open.epoch != Batch.producerEpoch(buffer, at))) {
+      throw new InvalidTxnStateException(
+          "The batch is no part of the transaction that producer %d has had open since offset %d"
+              .formatted(open.producerId, open.firstOffset));
+    }
+  }
+
+  private boolean isIdle(Producer producer, long idleSinceMs) {
+    return producer.lastAppendMs <= idleSinceMs && transactions.openOf(producer.id) == null;
+  }
+
+  /** The producer that would lose its place. One with an open transaction never does. */
+  private @Nullable Producer idlest() {
+    Producer producer = order.next;
+    while (producer.id != order.id && transactions.openOf(producer.id) != null) {
+      producer = producer.next;
+    }
+    return producer.id == order.id ? null : producer;
+  }
+
+  private List<Producer> marked() {
+    return producers.values().stream().filter(producer -> producer.markerOffset >= 0).toList();
   }
 
   /** Neither refusal is retriable, or the producer's next batch could overtake this one. */
@@ -246,8 +375,11 @@ public final class ProducerStates {
                   + " %d may have been stored already; a new producer can send it")
               .formatted(MAX_PRODUCERS, id));
     }
-    if (producers.size() >= MAX_PRODUCERS
-        && nowMs - order.next.lastAppendMs < IDLE_TIME.toMillis()) {
+    if (producers.size() < MAX_PRODUCERS) {
+      return;
+    }
+    Producer idlest = idlest();
+    if (idlest == null || nowMs - idlest.lastAppendMs < IDLE_TIME.toMillis()) {
       throw new PolicyViolationException(
           ("%d producers have written to the partition within %d minutes, and it takes no more;"
                   + " reuse producers, or set enable.idempotence=false in short-lived ones")
@@ -280,38 +412,5 @@ public final class ProducerStates {
       entries.add(displaced);
     }
     return entries;
-  }
-
-  private static final class Producer {
-    final long id;
-    final long[] batches = new long[BATCHES * WORDS];
-    int words;
-    short epoch;
-    long lastAppendMs;
-    Producer previous = this;
-    Producer next = this;
-
-    Producer(long id) {
-      this.id = id;
-    }
-
-    void moveBefore(Producer other) {
-      if (next.id != other.id) {
-        unlink();
-        previous = other.previous;
-        next = other;
-        previous.next = this;
-        other.previous = this;
-      }
-    }
-
-    void unlink() {
-      previous.next = next;
-      next.previous = previous;
-    }
-
-    long last(int field) {
-      return batches[words - WORDS + field];
-    }
   }
 }

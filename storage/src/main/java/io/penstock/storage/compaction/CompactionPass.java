@@ -2,7 +2,10 @@ package io.penstock.storage.compaction;
 
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.BatchFilter;
+import io.penstock.protocol.record.Marker;
 import io.penstock.protocol.record.RecordCursor;
+import io.penstock.storage.AbortedRange;
+import io.penstock.storage.LogConfig;
 import io.penstock.storage.segment.BatchReader;
 import io.penstock.storage.segment.Mark;
 import io.penstock.storage.segment.Segment;
@@ -10,12 +13,19 @@ import io.penstock.storage.segment.SegmentDraft;
 import io.penstock.storage.segment.SegmentSummary;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.HashSet;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One pass of compaction: notes the latest offset of as many new keys as fit in memory, then
  * rewrites the segments up to there without the records that those supersede.
+ *
+ * <p>Aborted records supersede nothing, and are removed. A marker stays while any record of its
+ * transaction does, and for {@code delete.retention.ms} more, for the readers that have passed
+ * those records.
  */
 public final class CompactionPass {
   /** The log that is being compacted. */
@@ -25,6 +35,9 @@ public final class CompactionPass {
 
     /** Whether a batch is among its producer's last, by which a resent one is recognised. */
     boolean remembers(ByteBuffer batch);
+
+    /** The aborted transactions that have records in a retained segment. */
+    List<AbortedRange> aborted(Segment segment) throws IOException;
 
     /**
      * Makes the log durable and has recovery expect gaps below an offset. Returns false if one of
@@ -43,13 +56,22 @@ public final class CompactionPass {
   private final int segmentBytes;
   private final List<Segment> segments;
   private final long expiredOffset;
+  private final long nowMs;
+  private final long deleteRetentionMs;
+
+  /** The producers of which records were kept since their last marker. */
+  private final Set<Long> awaitingMarker = new HashSet<>();
+
   private final BatchFilter filter = new BatchFilter();
   private long firstTombstoneOffset = Long.MAX_VALUE;
 
   /** Tombstones below {@code expiredOffset} are removed. */
-  public CompactionPass(Target log, int segmentBytes, List<Segment> segments, long expiredOffset) {
+  public CompactionPass(
+      Target log, LogConfig config, List<Segment> segments, long expiredOffset, long nowMs) {
     this.log = log;
-    this.segmentBytes = segmentBytes;
+    segmentBytes = config.segmentBytes();
+    deleteRetentionMs = config.deleteRetentionMs();
+    this.nowMs = nowMs;
     this.segments = segments;
     this.expiredOffset = expiredOffset;
   }
@@ -95,9 +117,14 @@ public final class CompactionPass {
         BatchReader batches =
             new BatchReader(
                 segment, segment.index().floorByOffset(cleanOffset), segment.endPosition());
+        var aborted = new AbortedBatches(log.aborted(segment));
         while (batches.next()) {
           log.requireOpen();
-          records.wrap(batches.batch(), 0);
+          ByteBuffer batch = batches.batch();
+          if (Batch.isControl(batch, 0) || aborted.contains(batch)) {
+            continue;
+          }
+          records.wrap(batch, 0);
           while (records.next()) {
             if (records.offset() >= cleanOffset
                 && records.keyLength() >= 0
@@ -146,27 +173,59 @@ public final class CompactionPass {
     }
   }
 
-  /** Returns whether anything was left out. */
+  /** Returns whether anything was left out or changed. */
   private boolean copyCurrent(
       Segment segment, long groupEndOffset, OffsetMap latest, SegmentDraft draft)
       throws IOException {
     SegmentSummary summary = segment.summary();
+    var aborted = new AbortedBatches(log.aborted(segment));
     boolean changed = false;
     for (BatchReader batches = new BatchReader(segment, Mark.START, summary.endPosition());
         batches.next(); ) {
       log.requireOpen();
       ByteBuffer batch = batches.batch();
-      int before = Batch.recordCount(batch, 0);
-      ByteBuffer kept = filter.filter(batch, record -> isCurrent(record, latest));
-      int after = Batch.recordCount(kept, 0);
+      long horizonMs = Marker.deleteHorizonMs(batch, 0);
+      int records = Batch.recordCount(batch, 0);
       // The last batch stays even when empty, so that each segment ends where the next begins.
-      boolean stays = after > 0 || batches.nextOffset() == groupEndOffset || log.remembers(kept);
-      if (stays) {
+      boolean last = batches.nextOffset() == groupEndOffset;
+      ByteBuffer kept =
+          Batch.isControl(batch, 0)
+              ? cleanMarker(batch, last)
+              : cleanRecords(batch, last, aborted.contains(batch), latest);
+      if (kept != null) {
         draft.add(kept, batches.position() == 0 ? summary.firstAppendMs() : summary.lastAppendMs());
       }
-      changed |= !stays || after != before;
+      changed |=
+          kept == null
+              || Batch.recordCount(kept, 0) != records
+              || Marker.deleteHorizonMs(kept, 0) != horizonMs;
     }
     return changed;
+  }
+
+  private @Nullable ByteBuffer cleanRecords(
+      ByteBuffer batch, boolean last, boolean aborted, OffsetMap latest) {
+    ByteBuffer kept = filter.filter(batch, record -> !aborted && isCurrent(record, latest));
+    if (Batch.recordCount(kept, 0) == 0) {
+      return last || log.remembers(kept) ? kept : null;
+    }
+    if (Batch.isTransactional(kept, 0)) {
+      awaitingMarker.add(Batch.producerId(kept, 0));
+    }
+    return kept;
+  }
+
+  private @Nullable ByteBuffer cleanMarker(ByteBuffer batch, boolean last) {
+    Marker marker = Marker.read(batch, 0);
+    if (marker == null || awaitingMarker.remove(marker.producerId())) {
+      return batch;
+    }
+    long horizonMs = Marker.deleteHorizonMs(batch, 0);
+    if (horizonMs == Batch.NO_TIMESTAMP) {
+      return marker.withDeleteHorizon(
+          batch, nowMs + Math.min(deleteRetentionMs, Long.MAX_VALUE - nowMs));
+    }
+    return nowMs < horizonMs || last || log.remembers(batch) ? batch : null;
   }
 
   private boolean isCurrent(RecordCursor record, OffsetMap latest) {

@@ -51,7 +51,7 @@ public final class CheckedFile {
   }
 
   /** Returns the body, or null if the file is missing or damaged. */
-  public static @Nullable ByteBuffer read(Path path, int version) throws IOException {
+  public static @Nullable ByteBuffer read(Path path, int newestVersion) throws IOException {
     if (!Files.exists(path)) {
       return null;
     }
@@ -60,11 +60,16 @@ public final class CheckedFile {
       return null;
     }
     int found = contents.getInt();
-    if (found != version) {
+    if (found < 1 || found > newestVersion) {
       throw new DataFolderException(
           path + " has version " + found + ", which needs a newer Penstock");
     }
     return contents;
+  }
+
+  /** The version of a body that {@link #read} returned. */
+  public static int versionOf(ByteBuffer body) {
+    return body.getInt(Integer.BYTES);
   }
 
   private static int crc(byte[] contents) {

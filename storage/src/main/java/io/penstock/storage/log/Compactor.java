@@ -1,5 +1,6 @@
 package io.penstock.storage.log;
 
+import io.penstock.storage.AbortedRange;
 import io.penstock.storage.LogConfig;
 import io.penstock.storage.WriteRefusedException;
 import io.penstock.storage.checkpoint.CleaningHistory;
@@ -15,13 +16,15 @@ import java.util.OptionalLong;
 final class Compactor implements CompactionPass.Target {
   private final LogState state;
   private final LogFlusher flusher;
+  private final AbortLookup aborts;
 
   /** The first tombstone that the last pass kept. After a restart it is unknown, hence zero. */
   private volatile long firstTombstoneOffset;
 
-  Compactor(LogState state, LogFlusher flusher) {
+  Compactor(LogState state, LogFlusher flusher, AbortLookup aborts) {
     this.state = state;
     this.flusher = flusher;
+    this.aborts = aborts;
   }
 
   /** Any thread. */
@@ -40,8 +43,7 @@ final class Compactor implements CompactionPass.Target {
     long expiredOffset = history.offsetPassedBy(nowMs - config.deleteRetentionMs());
     // One pass at a time in a data folder, so that memory does not grow with the thread count.
     synchronized (state.disk) {
-      CompactionPass pass =
-          new CompactionPass(this, config.segmentBytes(), segments, expiredOffset);
+      CompactionPass pass = new CompactionPass(this, config, segments, expiredOffset, nowMs);
       try {
         OptionalLong cleanOffset = pass.run(history.cleanOffset(), maxKeys);
         if (cleanOffset.isPresent()) {
@@ -70,6 +72,11 @@ final class Compactor implements CompactionPass.Target {
     synchronized (state) {
       return state.producers.remembers(batch, 0);
     }
+  }
+
+  @Override
+  public List<AbortedRange> aborted(Segment segment) throws IOException {
+    return aborts.within(segment, segment.baseOffset(), segment.nextOffset());
   }
 
   @Override
@@ -116,13 +123,13 @@ final class Compactor implements CompactionPass.Target {
             || isDirtyEnough(segments, history.cleanOffset(), config, nowMs));
   }
 
-  /** The leading sealed segments that are committed and old enough. */
+  /** The leading sealed segments that are stable and old enough. */
   private List<Segment> cleanable(LogConfig config, long nowMs) {
     List<Segment> segments = state.segments;
     return segments.subList(0, segments.size() - 1).stream()
         .takeWhile(
             segment ->
-                segment.nextOffset() <= state.highWatermark
+                segment.nextOffset() <= state.lastStableOffset()
                     && (config.minCompactionLagMs() == 0
                         || nowMs - segment.summary().newestMs() >= config.minCompactionLagMs()))
         .toList();

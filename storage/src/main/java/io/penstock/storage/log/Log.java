@@ -1,12 +1,16 @@
 package io.penstock.storage.log;
 
+import io.penstock.storage.AbortListing;
 import io.penstock.storage.Donor;
 import io.penstock.storage.EpochEnd;
 import io.penstock.storage.Excerpt;
+import io.penstock.storage.LatestAbort;
 import io.penstock.storage.LogConfig;
 import io.penstock.storage.LogDamagedException;
 import io.penstock.storage.LogFailedException;
 import io.penstock.storage.LogPosition;
+import io.penstock.storage.Origin;
+import io.penstock.storage.ProducerState;
 import io.penstock.storage.TimedOffset;
 import io.penstock.storage.WriteRefusedException;
 import io.penstock.storage.segment.LogSlice;
@@ -35,7 +39,20 @@ public interface Log extends AutoCloseable {
    *     producers to take another, or to tell that the batch is no duplicate
    * @throws org.apache.kafka.common.errors.RecordBatchTooLargeException above {@code segment.bytes}
    */
-  public long appendAsLeader(ByteBuffer buffer, int position, int leaderEpoch, long nowMs);
+  default long appendAsLeader(ByteBuffer buffer, int position, int leaderEpoch, long nowMs) {
+    return appendAsLeader(buffer, position, Origin.CLIENT, leaderEpoch, nowMs);
+  }
+
+  /**
+   * Writer: the same for a batch of any origin. The caller sees to it that a transaction is opened
+   * only if its coordinator will end it.
+   *
+   * @throws org.apache.kafka.common.errors.InvalidTxnStateException if the producer has a
+   *     transaction open of which the batch is no part
+   * @throws org.apache.kafka.common.errors.TransactionCoordinatorFencedException on a marker of an
+   *     old coordinator epoch
+   */
+  long appendAsLeader(ByteBuffer buffer, int position, Origin origin, int leaderEpoch, long nowMs);
 
   /** Writer: the max timestamp of the batch just appended, or of its original if a duplicate. */
   long lastAppendTimestamp();
@@ -140,6 +157,28 @@ public interface Log extends AutoCloseable {
   public long endOffset();
 
   long highWatermark();
+
+  /** Every transaction that begins below this offset has a marker below the watermark. */
+  long lastStableOffset();
+
+  /** Whether a producer has a transaction open in this epoch. */
+  boolean isInTransaction(long producerId, short epoch);
+
+  /** The offset of a producer's latest marker, or -1. */
+  long lastMarkerOffset(long producerId);
+
+  List<ProducerState> producers();
+
+  LatestAbort latestAbort();
+
+  /**
+   * The aborted transactions among the records from an offset on.
+   *
+   * @param toOffset in the same segment and stable; or {@code Long.MAX_VALUE} for as much as one
+   *     listing holds
+   * @throws org.apache.kafka.common.errors.OffsetOutOfRangeException outside the log
+   */
+  AbortListing aborts(long fromOffset, long toOffset);
 
   /** Every record below this offset is on disk. */
   long flushedOffset();

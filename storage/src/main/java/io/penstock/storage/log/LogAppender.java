@@ -2,6 +2,7 @@ package io.penstock.storage.log;
 
 import io.penstock.protocol.record.Batch;
 import io.penstock.storage.LogConfig;
+import io.penstock.storage.Origin;
 import io.penstock.storage.WriteRefusedException;
 import io.penstock.storage.checkpoint.Checkpoint;
 import io.penstock.storage.checkpoint.ProducerStates;
@@ -36,7 +37,7 @@ final class LogAppender {
     this.watermark = watermark;
   }
 
-  long appendAsLeader(ByteBuffer buffer, int at, int leaderEpoch, long nowMs) {
+  long appendAsLeader(ByteBuffer buffer, int at, Origin origin, int leaderEpoch, long nowMs) {
     state.requireWritable();
     int sizeBytes = Batch.sizeBytes(buffer, at);
     if (sizeBytes > state.config.segmentBytes()) {
@@ -46,7 +47,11 @@ final class LogAppender {
               + " bytes, but segment.bytes is "
               + state.config.segmentBytes());
     }
-    if (Batch.producerId(buffer, at) >= 0) {
+    if (origin != Origin.CLIENT) {
+      synchronized (state) {
+        state.producers.checkCoordinators(buffer, at, origin == Origin.BUMPING_COORDINATOR);
+      }
+    } else if (Batch.producerId(buffer, at) >= 0) {
       synchronized (state) {
         long original = state.producers.check(buffer, at, nowMs);
         if (original != ProducerStates.NOT_DUPLICATE) {

@@ -14,7 +14,6 @@ import io.penstock.storage.segment.SegmentSummary;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Optional;
-import org.apache.kafka.common.errors.OffsetOutOfRangeException;
 import org.jspecify.annotations.Nullable;
 
 /** Finds batches by offset and by time, on any thread. */
@@ -31,7 +30,7 @@ final class LogReader {
       if (offset == state.endOffset) {
         return state.end();
       }
-      segment = retainHolder(offset);
+      segment = state.retainHolder(offset);
     }
     try {
       BatchReader batch = seek(segment, segment.index(), offset);
@@ -49,7 +48,7 @@ final class LogReader {
       if (offset == state.endOffset) {
         return LogSlice.EMPTY;
       }
-      segment = retainHolder(offset);
+      segment = state.retainHolder(offset);
     }
     try {
       return offset >= limitOffset
@@ -224,23 +223,7 @@ final class LogReader {
   private @Nullable Segment retainNext(long offset, long limitOffset) {
     synchronized (state) {
       long first = Math.max(offset, state.startOffset);
-      return first >= Math.min(limitOffset, state.endOffset) ? null : retainHolder(first);
+      return first >= Math.min(limitOffset, state.endOffset) ? null : state.retainHolder(first);
     }
-  }
-
-  private Segment retainHolder(long offset) {
-    state.requireOpen();
-    Segment segment =
-        offset < state.startOffset || offset > state.endOffset ? null : state.retainFloor(offset);
-    if (segment == null) {
-      throw new OffsetOutOfRangeException(
-          "Offset "
-              + offset
-              + " is outside the log, which runs from "
-              + state.startOffset
-              + " to "
-              + state.endOffset);
-    }
-    return segment;
   }
 }

@@ -104,7 +104,7 @@ public final class LogRecovery {
     state.gapsBelowOffset = survey.gapsBelowOffset;
     if (state.endOffset < checkpoint.recoveryPoint()) {
       state.epochs.removeFrom(state.endOffset);
-      state.producers = LogReplay.producersAt(segments, state.endOffset);
+      state.producers = LogReplay.producersAt(segments, state.endOffset, state.gapsBelowOffset);
     } else {
       LogReplay.replay(
           segments, checkpoint.recoveryPoint(), state.endOffset, state.producers, state.epochs);

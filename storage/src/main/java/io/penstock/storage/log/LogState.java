@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.common.errors.KafkaStorageException;
+import org.apache.kafka.common.errors.OffsetOutOfRangeException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,8 +43,11 @@ final class LogState {
   volatile long generation;
   volatile CleaningHistory cleanings;
   volatile boolean closed;
+
+  /** Volatile for the sake of what its transactions let any thread read. */
+  volatile ProducerStates producers;
+
   EpochHistory epochs;
-  ProducerStates producers;
   long firstSerial;
 
   /** Whether the checkpoint file is behind. */
@@ -80,6 +84,19 @@ final class LogState {
 
   Segment active() {
     return segments.getLast();
+  }
+
+  long lastStableOffset() {
+    // The watermark first: a transaction is known here before the watermark passes its first
+    // record.
+    long committed = highWatermark;
+    return Math.min(committed, Math.max(startOffset, producers.transactions().firstOffset()));
+  }
+
+  /** The caller holds the monitor. */
+  void setHighWatermark(long offset) {
+    highWatermark = offset;
+    producers.transactions().settle(offset);
   }
 
   synchronized SegmentName newName(long baseOffset) {
@@ -142,6 +159,22 @@ final class LogState {
   synchronized @Nullable Segment retainFloor(long offset) {
     int index = Segment.floorIndex(segments, offset);
     return index >= 0 && segments.get(index).retain() ? segments.get(index) : null;
+  }
+
+  /** Retains the segment of an offset that must be in the log. */
+  synchronized Segment retainHolder(long offset) {
+    requireOpen();
+    Segment segment = offset < startOffset || offset > endOffset ? null : retainFloor(offset);
+    if (segment == null) {
+      throw new OffsetOutOfRangeException(
+          "Offset "
+              + offset
+              + " is outside the log, which runs from "
+              + startOffset
+              + " to "
+              + endOffset);
+    }
+    return segment;
   }
 
   long sizeBytes() {

@@ -93,7 +93,8 @@ final class LogTruncator {
     flusher.checkpoint();
     List<Segment> old = state.segments;
     Checkpoint checkpoint = checkpointAt(draft.nextOffset());
-    ByteBuffer snapshot = LogReplay.producersAt(old, cut.baseOffset()).snapshot();
+    ByteBuffer snapshot =
+        LogReplay.producersAt(old, cut.baseOffset(), state.gapsBelowOffset).snapshot();
     ByteBuffer encoded;
     synchronized (state) {
       encoded = checkpoint.encode();
@@ -127,7 +128,7 @@ final class LogTruncator {
       epochs = state.epochs.copy();
     }
     if (producers == null) {
-      producers = LogReplay.producersAt(state.segments, endOffset);
+      producers = LogReplay.producersAt(state.segments, endOffset, state.gapsBelowOffset);
     }
     epochs.removeFrom(endOffset);
     return new Checkpoint(

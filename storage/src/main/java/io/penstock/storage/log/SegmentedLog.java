@@ -1,11 +1,15 @@
 package io.penstock.storage.log;
 
+import io.penstock.storage.AbortListing;
 import io.penstock.storage.Donor;
 import io.penstock.storage.EpochEnd;
 import io.penstock.storage.Excerpt;
+import io.penstock.storage.LatestAbort;
 import io.penstock.storage.LogConfig;
 import io.penstock.storage.LogDamagedException;
 import io.penstock.storage.LogPosition;
+import io.penstock.storage.Origin;
+import io.penstock.storage.ProducerState;
 import io.penstock.storage.TimedOffset;
 import io.penstock.storage.compaction.OffsetMap;
 import io.penstock.storage.segment.LogSlice;
@@ -21,6 +25,7 @@ public final class SegmentedLog implements Log {
   private final WatermarkPosition watermark = new WatermarkPosition();
   private final LogAppender appender;
   private final LogReader reader;
+  private final AbortLookup aborts;
   private final LogFlusher flusher;
   private final LogTruncator truncator;
   private final Compactor compactor;
@@ -32,17 +37,19 @@ public final class SegmentedLog implements Log {
     this.state = state;
     appender = new LogAppender(state, watermark);
     reader = new LogReader(state);
+    aborts = new AbortLookup(state);
     flusher = new LogFlusher(state);
     truncator = new LogTruncator(state, flusher);
-    compactor = new Compactor(state, flusher);
+    compactor = new Compactor(state, flusher, aborts);
     scrub = new LogScrub(state);
     repair = new LogRepair(state, flusher);
     locateWatermark(state.highWatermark);
   }
 
   @Override
-  public long appendAsLeader(ByteBuffer buffer, int position, int leaderEpoch, long nowMs) {
-    return appender.appendAsLeader(buffer, position, leaderEpoch, nowMs);
+  public long appendAsLeader(
+      ByteBuffer buffer, int position, Origin origin, int leaderEpoch, long nowMs) {
+    return appender.appendAsLeader(buffer, position, origin, leaderEpoch, nowMs);
   }
 
   @Override
@@ -72,11 +79,11 @@ public final class SegmentedLog implements Log {
       state.changed = true;
       if (target == state.endOffset) {
         watermark.moveToEnd(state.active());
-        state.highWatermark = target;
+        state.setHighWatermark(target);
         return true;
       }
       if (watermark.moveToBatch(target)) {
-        state.highWatermark = target;
+        state.setHighWatermark(target);
         return true;
       }
     }
@@ -219,6 +226,42 @@ public final class SegmentedLog implements Log {
   @Override
   public long highWatermark() {
     return state.highWatermark;
+  }
+
+  @Override
+  public long lastStableOffset() {
+    return state.lastStableOffset();
+  }
+
+  @Override
+  public boolean isInTransaction(long producerId, short epoch) {
+    synchronized (state) {
+      return state.producers.isInTransaction(producerId, epoch);
+    }
+  }
+
+  @Override
+  public long lastMarkerOffset(long producerId) {
+    synchronized (state) {
+      return state.producers.lastMarkerOffset(producerId);
+    }
+  }
+
+  @Override
+  public List<ProducerState> producers() {
+    synchronized (state) {
+      return state.producers.describe();
+    }
+  }
+
+  @Override
+  public LatestAbort latestAbort() {
+    return state.producers.transactions().latestAbort();
+  }
+
+  @Override
+  public AbortListing aborts(long fromOffset, long toOffset) {
+    return aborts.list(fromOffset, toOffset);
   }
 
   @Override
@@ -374,7 +417,7 @@ public final class SegmentedLog implements Log {
     LogPosition found = reader.locate(offset);
     synchronized (state) {
       watermark.moveTo(found.segmentBaseOffset(), found.position());
-      state.highWatermark = offset;
+      state.setHighWatermark(offset);
     }
   }
 }

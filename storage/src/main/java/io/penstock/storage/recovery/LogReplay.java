@@ -36,6 +36,7 @@ public final class LogReplay {
                 segment, segment.index().floorByOffset(fromOffset), segment.endPosition());
         while (batches.nextOffset() < toOffset && batches.next()) {
           if (batches.nextOffset() > fromOffset && batches.nextOffset() <= toOffset) {
+            batches.loadIfMarker();
             producers.add(batches.buffer(), batches.at(), appendMs);
             epochs.assign(Batch.leaderEpoch(batches.buffer(), batches.at()), batches.baseOffset());
           }
@@ -46,15 +47,23 @@ public final class LogReplay {
     }
   }
 
-  /** The producer state as it was at {@code offset}, from the nearest snapshot below it. */
-  public static ProducerStates producersAt(List<Segment> segments, long offset) throws IOException {
+  /**
+   * The producer state as it was at {@code offset}, from the nearest snapshot below it.
+   *
+   * @param compactedOffset below this, a marker that a snapshot waits for may have been removed
+   */
+  public static ProducerStates producersAt(
+      List<Segment> segments, long offset, long compactedOffset) throws IOException {
     ProducerStates producers = null;
     long fromOffset = 0;
     for (int i = Segment.floorIndex(segments, offset); i >= 0 && producers == null; i--) {
       fromOffset = segments.get(i).baseOffset();
       ByteBuffer snapshot =
-          CheckedFile.read(segments.get(i).name().producers(), ProducerStates.SNAPSHOT_VERSION);
+          CheckedFile.read(segments.get(i).name().producers(), ProducerStates.NEWEST_VERSION);
       producers = snapshot == null ? null : ProducerStates.decode(snapshot);
+      if (producers != null && fromOffset < compactedOffset && producers.transactions().anyOpen()) {
+        producers = null;
+      }
     }
     if (producers == null) {
       producers = new ProducerStates();

@@ -136,6 +136,16 @@ public final class BatchReader {
     return block.slice(at(), sizeBytes);
   }
 
+  /**
+   * Has {@link #buffer} hold all of a control batch, checked: its header doesn't say what it does.
+   */
+  public void loadIfMarker() throws IOException {
+    if (Batch.isControl(block, at())) {
+      requireIntact();
+      load(sizeBytes);
+    }
+  }
+
   /** Whoever comes across damage marks the segment for repair. */
   public LogDamagedException damaged(String reason) {
     var damage = new LogDamagedException(file.path(), position, expectedOffset, reason);

@@ -186,6 +186,7 @@ public final class Segment {
     if (index == null) {
       index = new SegmentIndex(baseOffset());
       for (BatchReader batches = new BatchReader(this, Mark.START, endPosition); batches.next(); ) {
+        batches.loadIfMarker();
         index.add(batches.buffer(), batches.at(), 0);
       }
     }
@@ -226,7 +227,7 @@ public final class Segment {
   /** A snapshot of the index if the file is behind it. */
   public synchronized @Nullable SegmentIndex unsavedIndex() {
     return liveIndex != null && savedPosition < endPosition && endPosition > 0
-        ? liveIndex.snapshot()
+        ? liveIndex.exactSnapshot()
         : null;
   }
 

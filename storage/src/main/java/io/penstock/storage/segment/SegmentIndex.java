@@ -13,15 +13,16 @@ import org.jspecify.annotations.Nullable;
  * file is written only after the bytes it describes are on disk, so recovery need not read those.
  *
  * <pre>
- * checked file, version 1
+ * checked file, version 1, or 2 if the segment has transactional batches
  *   end position int32, next offset, max timestamp, first append ms, last append ms: int64
+ *   in version 2, the {@link SegmentTransactions}
  *   for one batch in each 32 KiB: base offset, position, max timestamp before it: int64
  * </pre>
  */
 public final class SegmentIndex {
   static final int INTERVAL_BYTES = 32 << 10;
 
-  private static final int VERSION = 1;
+  private static final int WITH_TRANSACTIONS = 2;
   private static final int SUMMARY_BYTES = Integer.BYTES + 4 * Long.BYTES;
   private static final int OFFSET = 0;
   private static final int POSITION = 1;
@@ -35,12 +36,18 @@ public final class SegmentIndex {
   private long maxTimestamp = Batch.NO_TIMESTAMP;
   private long firstAppendMs;
   private long lastAppendMs;
+  private @Nullable SegmentTransactions transactions;
 
   public SegmentIndex(long baseOffset) {
     nextOffset = baseOffset;
   }
 
-  private SegmentIndex(SegmentSummary summary, long[] entries, int words) {
+  private SegmentIndex(
+      SegmentSummary summary,
+      long[] entries,
+      int words,
+      @Nullable SegmentTransactions transactions) {
+    this.transactions = transactions;
     this.entries = entries;
     this.words = words;
     endPosition = summary.endPosition();
@@ -52,30 +59,39 @@ public final class SegmentIndex {
 
   /** Returns null if the file is missing or damaged. */
   public static @Nullable SegmentIndex read(Path path) throws IOException {
-    ByteBuffer body = CheckedFile.read(path, VERSION);
+    ByteBuffer body = CheckedFile.read(path, WITH_TRANSACTIONS);
     if (body == null) {
       return null;
     }
     SegmentSummary summary =
         new SegmentSummary(
             body.getInt(), body.getLong(), body.getLong(), body.getLong(), body.getLong());
+    SegmentTransactions transactions =
+        CheckedFile.versionOf(body) == WITH_TRANSACTIONS ? SegmentTransactions.decode(body) : null;
     long[] entries = new long[body.remaining() / Long.BYTES];
     body.asLongBuffer().get(entries);
-    return new SegmentIndex(summary, entries, entries.length);
+    return new SegmentIndex(summary, entries, entries.length, transactions);
   }
 
   public void write(Path path) throws IOException {
-    ByteBuffer file = CheckedFile.allocate(VERSION, SUMMARY_BYTES + words * Long.BYTES);
+    int bytes = SUMMARY_BYTES + words * Long.BYTES;
+    ByteBuffer file =
+        transactions == null
+            ? CheckedFile.allocate(1, bytes)
+            : CheckedFile.allocate(WITH_TRANSACTIONS, bytes + transactions.encodedBytes());
     file.putInt(endPosition)
         .putLong(nextOffset)
         .putLong(maxTimestamp)
         .putLong(firstAppendMs)
         .putLong(lastAppendMs);
+    if (transactions != null) {
+      transactions.encode(file);
+    }
     file.asLongBuffer().put(entries, 0, words);
     CheckedFile.write(path, file, false);
   }
 
-  /** Notes the batch that follows those noted so far. */
+  /** Notes the batch that follows those noted so far, by its header or, if a marker, all of it. */
   public void add(ByteBuffer buffer, int at, long nowMs) {
     long lastIndexed = words == 0 ? 0 : entries[words - WORDS + POSITION];
     if (endPosition - lastIndexed >= INTERVAL_BYTES) {
@@ -94,11 +110,28 @@ public final class SegmentIndex {
     endPosition += Batch.sizeBytes(buffer, at);
     nextOffset = Batch.nextOffset(buffer, at);
     maxTimestamp = Math.max(maxTimestamp, Batch.maxTimestamp(buffer, at));
+    if (Batch.isTransactional(buffer, at)) {
+      if (transactions == null) {
+        transactions = new SegmentTransactions();
+      }
+      transactions.add(buffer, at);
+    }
+  }
+
+  /** Null without transactional batches. A snapshot's may know of batches beyond its end. */
+  public @Nullable SegmentTransactions transactions() {
+    return transactions;
   }
 
   /** A view of the index as it is now. Entries never change, so the array can be shared. */
   SegmentIndex snapshot() {
-    return new SegmentIndex(summary(), entries, words);
+    return new SegmentIndex(summary(), entries, words, transactions);
+  }
+
+  /** A snapshot that knows of nothing beyond its end, as a file must not. */
+  SegmentIndex exactSnapshot() {
+    return new SegmentIndex(
+        summary(), entries, words, transactions == null ? null : transactions.copy());
   }
 
   SegmentSummary summary() {

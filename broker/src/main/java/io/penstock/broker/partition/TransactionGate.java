@@ -1,0 +1,163 @@
+package io.penstock.broker.partition;
+
+import io.penstock.protocol.record.Batch;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.SequencedMap;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.apache.kafka.common.errors.NotEnoughReplicasException;
+import org.apache.kafka.common.errors.OutOfOrderSequenceException;
+import org.apache.kafka.common.errors.ProducerFencedException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.UnknownServerException;
+import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds the batch that would open a transaction in a partition, and its producer's later ones,
+ * until the coordinator has vouched for it. Senders bound what they have in flight. Agent only.
+ */
+final class TransactionGate {
+  private static final int MAX_REFUSALS = 1024;
+
+  private record Refusal(short epoch, int sequence) {}
+
+  private final Partition partition;
+  private final Shared shared;
+
+  /** By producer. The first of each queue is being verified. */
+  private final Long2ObjectHashMap<Queue<Produce>> held = new Long2ObjectHashMap<>();
+
+  /** The log takes any sequence from a producer it doesn't know, so a retry could be overtaken. */
+  private final SequencedMap<Long, Refusal> refusals = new LinkedHashMap<>();
+
+  TransactionGate(Partition partition, Shared shared) {
+    this.partition = partition;
+    this.shared = shared;
+  }
+
+  /** Whether {@link #pass} would be done with a batch when it returns. Reads only the header. */
+  boolean isOpenTo(ByteBuffer batch, int position) {
+    return !held.containsKey(Batch.producerId(batch, position))
+        && continuesTransaction(batch, position);
+  }
+
+  /** Appends a client's transactional batch, now or later, or refuses it. */
+  void pass(Produce produce) {
+    if (isOpenTo(produce.batch, produce.position)) {
+      partition.appendNow(produce);
+      return;
+    }
+    long producerId = Batch.producerId(produce.batch, produce.position);
+    Queue<Produce> queue = held.get(producerId);
+    if (queue == null) {
+      queue = new ArrayDeque<>();
+      held.put(producerId, queue);
+    }
+    queue.add(produce);
+    if (queue.size() == 1) {
+      verifyFirst(producerId, queue);
+    }
+  }
+
+  /** Refuses all that is held. The coordinator's answers then find their queues empty. */
+  void close() {
+    List<Queue<Produce>> queues = List.copyOf(held.values());
+    held.clear();
+    queues.forEach(queue -> refuseAll(queue, partition.notServing()));
+  }
+
+  private void verifyFirst(long producerId, Queue<Produce> queue) {
+    Produce first = queue.element();
+    short epoch = Batch.producerEpoch(first.batch, first.position);
+    var _ =
+        partition
+            .verifyTransaction(
+                Objects.requireNonNull(first.transactionalId),
+                producerId,
+                epoch,
+                first.addsPartition)
+            .whenComplete(
+                (verification, failure) ->
+                    shared.agent().post(() -> onAnswer(producerId, queue, verification, failure)));
+  }
+
+  private void onAnswer(
+      long producerId,
+      Queue<Produce> queue,
+      Verification verification,
+      @Nullable Throwable failure) {
+    if (queue.isEmpty()) {
+      return;
+    }
+    Produce first = queue.element();
+    var batch =
+        new Refusal(
+            Batch.producerEpoch(first.batch, first.position),
+            Batch.baseSequence(first.batch, first.position));
+    Refusal earlier = refusals.get(producerId);
+    boolean overtakes =
+        earlier != null
+            && earlier.epoch == batch.epoch
+            && earlier.sequence < batch.sequence
+            && partition.log().lastMarkerOffset(producerId) < 0;
+    if (failure != null || overtakes) {
+      refusals.put(producerId, overtakes ? Objects.requireNonNull(earlier) : batch);
+      if (refusals.size() > MAX_REFUSALS) {
+        refusals.pollFirstEntry();
+      }
+      held.remove(producerId);
+      refuseAll(
+          queue,
+          failure != null
+              ? forProducer(failure)
+              : new OutOfOrderSequenceException(
+                  "An earlier batch of the producer was refused, and is due first"));
+      return;
+    }
+    if (verification.holds(partition.log(), producerId)) {
+      refusals.remove(producerId);
+      partition.appendNow(queue.remove());
+    }
+    while (!queue.isEmpty()
+        && continuesTransaction(queue.element().batch, queue.element().position)) {
+      partition.appendNow(queue.remove());
+    }
+    if (queue.isEmpty()) {
+      held.remove(producerId);
+    } else {
+      verifyFirst(producerId, queue);
+    }
+  }
+
+  private boolean continuesTransaction(ByteBuffer batch, int position) {
+    return partition
+        .log()
+        .isInTransaction(Batch.producerId(batch, position), Batch.producerEpoch(batch, position));
+  }
+
+  private static void refuseAll(Queue<Produce> queue, RuntimeException failure) {
+    while (!queue.isEmpty()) {
+      queue.remove().refuse(failure);
+    }
+  }
+
+  /** As in Kafka, what may pass becomes an error on which every producer retries a batch. */
+  private static ApiException forProducer(Throwable failure) {
+    Throwable cause = Errors.maybeUnwrapException(failure);
+    return switch (cause) {
+      case ProducerFencedException e -> new InvalidProducerEpochException(e.getMessage());
+      case RetriableException e ->
+          new NotEnoughReplicasException(
+              "The transaction could not be verified yet: " + e.getMessage());
+      case ApiException e -> e;
+      default -> new UnknownServerException("The transaction could not be verified", cause);
+    };
+  }
+}
