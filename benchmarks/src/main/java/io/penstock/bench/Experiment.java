@@ -8,6 +8,8 @@ import static io.penstock.bench.Subject.KAFKA;
 import static io.penstock.bench.Subject.STOCK;
 import static io.penstock.bench.Subject.ZERO_COPY;
 import static io.penstock.bench.load.Job.Workload.BACKLOG;
+import static io.penstock.bench.load.Job.Workload.COMMIT;
+import static io.penstock.bench.load.Job.Workload.TRANSACTIONS;
 import static io.penstock.bench.load.Shape.everyday;
 
 import io.penstock.bench.load.Job.Workload;
@@ -25,6 +27,10 @@ public enum Experiment {
   THREADS("The everyday load on 64 partitions, from 4 threads", BACKLOG, everyday(64).sentBy(4)),
   EVERYDAY_1("The everyday load on one partition", BACKLOG, everyday(1)),
   QUIET("Send to receipt at 100 records/s, between two threads", Workload.QUIET, everyday(1)),
+  TRANSACTIONS_1("Transactions of ten records on one partition", TRANSACTIONS, everyday(1)),
+  TRANSACTIONS_64("Transactions of ten records on 64 partitions", TRANSACTIONS, everyday(64)),
+  COMMIT_1("Commit to receipt of ten records on one partition", COMMIT, everyday(1)),
+  COMMIT_64("Commit to receipt of ten records on 64 partitions", COMMIT, everyday(64)),
   SMALL("A backlog of 100-byte records", BACKLOG, Shape.SMALL),
   LARGE("A backlog of 1 KiB records", BACKLOG, Shape.LARGE),
   PING("Send to receipt, one record at a time", Workload.PING, Shape.SMALL),

@@ -9,7 +9,9 @@ interface Driver extends AutoCloseable {
   /** What the clients are tuned for. */
   enum Tuning {
     THROUGHPUT,
-    LATENCY
+    LATENCY,
+    /** As for throughput, with a {@code transactional.id} and {@code read_committed}. */
+    TRANSACTIONS
   }
 
   /** Sends values, with the key and header that the shape gives them. */
@@ -22,6 +24,14 @@ interface Driver extends AutoCloseable {
 
     /** Waits until every record is acknowledged. */
     void sync();
+
+    default void beginTransaction() {
+      throw new UnsupportedOperationException("This system has no transactions");
+    }
+
+    default void commitTransaction() {
+      throw new UnsupportedOperationException("This system has no transactions");
+    }
 
     @Override
     void close();

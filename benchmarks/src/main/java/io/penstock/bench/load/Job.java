@@ -43,6 +43,10 @@ public record Job(
     PACED,
     /** Sends 100 records a second to another thread. */
     QUIET,
+    /** Commits transactions of ten records, one after another. */
+    TRANSACTIONS,
+    /** Commits ten records, waits to receive them under {@code read_committed}, and repeats. */
+    COMMIT,
     /** Produces and consumes at once. */
     DUPLEX,
     /** Reads a backlog over rdma, and counts work requests. */

@@ -1,5 +1,6 @@
 package io.penstock.bench.load;
 
+import java.util.UUID;
 import io.penstock.bench.load.Driver.Tuning;
 import io.penstock.client.PenstockConsumer;
 import io.penstock.client.PenstockProducer;
@@ -22,15 +23,19 @@ final class KafkaClients {
   static Map<String, Object> settings(Job job, Tuning tuning) {
     Map<String, Object> settings = new HashMap<>();
     if (!job.shape().isEveryday()) {
-      settings.put("batch.size", tuning == Tuning.THROUGHPUT ? 262_144 : 16_384);
+      settings.put("batch.size", tuning == Tuning.LATENCY ? 16_384 : 262_144);
       settings.put("max.partition.fetch.bytes", 4 << 20);
       settings.put("send.buffer.bytes", -1);
       settings.put("receive.buffer.bytes", -1);
     }
     settings.put("acks", "all");
-    settings.put("linger.ms", tuning == Tuning.THROUGHPUT ? 5 : 0);
+    settings.put("linger.ms", tuning == Tuning.LATENCY ? 0 : 5);
     settings.put("compression.type", job.shape().compression());
     settings.put("auto.offset.reset", "earliest");
+    if (tuning == Tuning.TRANSACTIONS) {
+      settings.put("transactional.id", "penstock-bench-" + UUID.randomUUID());
+      settings.put("isolation.level", "read_committed");
+    }
     settings.putAll(job.settings());
     return settings;
   }

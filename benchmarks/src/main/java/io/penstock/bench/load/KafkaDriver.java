@@ -21,6 +21,9 @@ final class KafkaDriver extends BrokerDriver {
   @Override
   public Sender sender(String topic, Tuning tuning) {
     Producer<byte[], byte[]> producer = KafkaClients.producer(job, tuning);
+    if (tuning == Tuning.TRANSACTIONS) {
+      producer.initTransactions();
+    }
     var failure = new AtomicReference<@Nullable Exception>();
     Callback onAnswer =
         (_, exception) -> {
@@ -49,6 +52,16 @@ final class KafkaDriver extends BrokerDriver {
         if (failure.get() != null) {
           throw new IllegalStateException("A record was refused", failure.get());
         }
+      }
+
+      @Override
+      public void beginTransaction() {
+        producer.beginTransaction();
+      }
+
+      @Override
+      public void commitTransaction() {
+        producer.commitTransaction();
       }
 
       @Override

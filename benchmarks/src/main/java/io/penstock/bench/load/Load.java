@@ -1,5 +1,7 @@
 package io.penstock.bench.load;
 
+import java.util.function.LongFunction;
+import io.penstock.bench.report.Metric;
 import com.google.gson.Gson;
 import io.penstock.bench.report.Samples;
 import java.io.InputStreamReader;
@@ -83,6 +85,8 @@ public final class Load {
       case PING -> repeatLatency(Latency::ping);
       case PACED -> repeatLatency(Latency::paced);
       case QUIET -> repeatLatency((latency, ns) -> latency.quiet(2 * ns));
+      case TRANSACTIONS -> repeatTransactions();
+      case COMMIT -> repeatCommits();
       case IDLE -> {
         String topic = driver.createTopic();
         BrokerCost.idle(job, driver, topic, Duration.ofNanos(scaled(IDLE_RUN.toNanos())), samples);
@@ -120,21 +124,47 @@ public final class Load {
   }
 
   private void repeatLatency(BiFunction<Latency, Long, Histogram> run) {
-    var all = new Histogram(3);
-    long runNs = scaled(LATENCY_RUN.toNanos());
     onFreshTopic(
         topic -> {
           try (var latency = new Latency(driver, topic, job.shape())) {
             latency.ping(scaled(LATENCY_WARM_UP.toNanos()));
-            var _ = run.apply(latency, runNs);
+            time(runNs -> run.apply(latency, runNs));
+          }
+        });
+  }
+
+  private void repeatCommits() {
+    onFreshTopic(
+        topic -> {
+          try (var load = new TransactionLoad(driver, topic, job.shape())) {
+            load.ping(scaled(LATENCY_WARM_UP.toNanos()));
+            time(load::ping);
+          }
+        });
+  }
+
+  private void time(LongFunction<Histogram> run) {
+    var all = new Histogram(3);
+    long runNs = scaled(LATENCY_RUN.toNanos());
+    var _ = run.apply(runNs);
+    for (int i = 0; i < job.runs(); i++) {
+      Histogram histogram = run.apply(runNs);
+      Latency.addRun(histogram, samples);
+      all.add(histogram);
+    }
+    samples.latency().addAll(Latency.curve(all));
+  }
+
+  private void repeatTransactions() {
+    onFreshTopic(
+        topic -> {
+          try (var load = new TransactionLoad(driver, topic, job.shape())) {
+            load.rate(scaled(LATENCY_WARM_UP.toNanos()));
             for (int i = 0; i < job.runs(); i++) {
-              Histogram histogram = run.apply(latency, runNs);
-              Latency.addRun(histogram, samples);
-              all.add(histogram);
+              samples.add(Metric.TRANSACTIONS, load.rate(scaled(LATENCY_RUN.toNanos())));
             }
           }
         });
-    samples.latency().addAll(Latency.curve(all));
   }
 
   private long scaled(long amount) {

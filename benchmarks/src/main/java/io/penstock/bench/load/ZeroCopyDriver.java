@@ -29,6 +29,9 @@ final class ZeroCopyDriver extends BrokerDriver {
   public Sender sender(String topic, Tuning tuning) {
     var client = new PenstockClient(KafkaClients.settings(job, tuning));
     PartitionWriter writer = client.openWriter(new TopicPartition(topic, 0));
+    if (tuning == Tuning.TRANSACTIONS) {
+      writer.initTransactions();
+    }
     writer.setListener((_, _) -> batchesWritten++);
     boolean everyday = job.shape().isEveryday();
     return new Sender() {
@@ -54,6 +57,16 @@ final class ZeroCopyDriver extends BrokerDriver {
       @Override
       public void sync() {
         writer.sync();
+      }
+
+      @Override
+      public void beginTransaction() {
+        writer.beginTransaction();
+      }
+
+      @Override
+      public void commitTransaction() {
+        writer.commitTransaction();
       }
 
       @Override

@@ -7,6 +7,7 @@ public enum Metric {
   PRODUCE_GARBAGE("allocated to produce", "B/record", false),
   CONSUME_GARBAGE("allocated to consume", "B/record", false),
   THROUGH("end to end", "M records/s", true),
+  TRANSACTIONS("commit", "transactions/s", true),
   READ_BANDWIDTH("read", "MB/s", true),
   WRITE_REQUESTS("work requests to write", "per batch", false),
   READ_REQUESTS("work requests to read", "per batch", false),

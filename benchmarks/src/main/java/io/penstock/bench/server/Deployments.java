@@ -105,6 +105,8 @@ public final class Deployments {
       settings.put("socket.receive.buffer.bytes", "-1");
       settings.put("replica.socket.receive.buffer.bytes", "-1");
       settings.put("replica.fetch.max.bytes", "4194304");
+      settings.put("transaction.state.log.replication.factor", Integer.toString(brokers));
+      settings.put("transaction.state.log.min.isr", Integer.toString(brokers / 2 + 1));
       settings.put("log.segment.delete.delay.ms", "0");
       String file = plan.save(id, settings);
       ProcessBuilder format =
