@@ -1,7 +1,10 @@
 package io.penstock.client;
 
 import java.nio.ByteBuffer;
+import java.util.Map;
 import java.util.Optional;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>When a batch fails for good, the call that learns of it throws Kafka's exception for the
  * cause, and so does every later call: the writer never goes on past a hole.
+ *
+ * <p>With a {@code transactional.id} it appends only within transactions, which have the states and
+ * exceptions of {@code KafkaProducer}'s. A failure then lasts until {@link #abortTransaction}.
  */
 public interface PartitionWriter extends AutoCloseable {
   /** Hears of each stored batch, in order, inside a call to the writer, which it must not call. */
@@ -67,6 +73,25 @@ public interface PartitionWriter extends AutoCloseable {
   /** Flushes, and waits until every record is acknowledged or {@code delivery.timeout.ms} ends. */
   void sync();
 
+  /**
+   * Fences earlier writers of the same {@code transactional.id}, and ends their transaction. Like
+   * the other transactional calls it waits up to {@code max.block.ms}, and after a {@code
+   * TimeoutException} it may be called again.
+   */
+  void initTransactions();
+
+  void beginTransaction();
+
+  /** Makes a group's offsets part of the transaction, so that they are committed only with it. */
+  void sendOffsetsToTransaction(
+      Map<TopicPartition, OffsetAndMetadata> offsets, ConsumerGroupMetadata group);
+
+  /** Sends the transaction's records, waits until all are acknowledged, and commits them. */
+  void commitTransaction();
+
+  /** Drops the records that have not left, and hides the others from {@code read_committed}. */
+  void abortTransaction();
+
   /** How many records the broker has acknowledged. */
   long acknowledgedCount();
 
@@ -78,7 +103,10 @@ public interface PartitionWriter extends AutoCloseable {
   /** The transport in use; empty while the writer is not connected. */
   Optional<Transport> transport();
 
-  /** Does a {@link #sync} unless the writer has failed, then releases everything. */
+  /**
+   * Does a {@link #sync} unless the writer has failed, then releases everything. A transaction that
+   * is still open is aborted instead.
+   */
   @Override
   void close();
 }

@@ -1,5 +1,6 @@
 package io.penstock.client;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.penstock.client.cluster.ClusterView;
@@ -72,9 +73,22 @@ public final class PenstockClient implements AutoCloseable {
     return reader;
   }
 
-  /** Opens a writer. Waits up to {@code default.api.timeout.ms} for the cluster. */
+  /**
+   * Opens a writer, which is transactional if the settings have a {@code transactional.id}. Waits
+   * up to {@code default.api.timeout.ms} for the cluster.
+   */
   public PartitionWriter openWriter(TopicPartition partition) {
-    WriteSettings writeSettings = WriteSettings.forPartitionWriter(settings);
+    return openWriter(partition, WriteSettings.forPartitionWriter(settings));
+  }
+
+  /** Opens a transactional writer. Writers that are open together need an id each. */
+  public PartitionWriter openWriter(TopicPartition partition, String transactionalId) {
+    Map<String, Object> own = new HashMap<>(settings);
+    own.put("transactional.id", requireNonNull(transactionalId));
+    return openWriter(partition, WriteSettings.forPartitionWriter(own));
+  }
+
+  private PartitionWriter openWriter(TopicPartition partition, WriteSettings writeSettings) {
     PartitionWriter writer =
         withTopic(
             partition.topic(),

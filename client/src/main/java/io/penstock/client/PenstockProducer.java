@@ -10,6 +10,7 @@ import io.penstock.client.produce.Dispatcher;
 import io.penstock.client.produce.Outgoing;
 import io.penstock.client.produce.Plugins;
 import io.penstock.client.produce.ProducerMetrics;
+import io.penstock.client.produce.ProducerTransactions;
 import io.penstock.client.runtime.ClientRuntime;
 import io.penstock.client.runtime.PublicTypes;
 import io.penstock.client.write.WriteEngine;
@@ -41,7 +42,6 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.TimeoutException;
-import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.apache.kafka.common.metrics.KafkaMetric;
 import org.apache.kafka.common.serialization.Serializer;
 import org.jspecify.annotations.Nullable;
@@ -49,18 +49,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * Kafka's {@link Producer} on Penstock's transports. It has the constructors and settings of {@code
  * KafkaProducer}, plus {@code penstock.transport}, and is safe for any number of threads. On {@code
- * tcp} it also works against Apache Kafka. It has no transactions.
+ * tcp} it also works against Apache Kafka.
  */
 public final class PenstockProducer<K, V> implements Producer<K, V> {
   private record KnownTopic(ClusterView view, String name, int partitionCount) {}
 
   private final WriteSettings settings;
-  private final boolean transactional;
   private final Plugins<K, V> plugins;
   private final ClientRuntime runtime;
   private final Metadata metadata;
   private final Dispatcher dispatcher;
   private final ProducerMetrics metrics;
+  private final ProducerTransactions transactions;
   private final AtomicBoolean released = new AtomicBoolean();
 
   /** Spares most sends a look-up. Threads may race for it: any value that they see is whole. */
@@ -87,7 +87,6 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
       @Nullable Serializer<K> keySerializer,
       @Nullable Serializer<V> valueSerializer) {
     ProducerConfig config = parse(configs, keySerializer, valueSerializer);
-    transactional = config.getString("transactional.id") != null;
     Deque<Runnable> undo = new ArrayDeque<>();
     try {
       settings = WriteSettings.of(config);
@@ -105,6 +104,7 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
       metadata = runtime.metadata();
       dispatcher = newDispatcher(runtime, settings, config);
       metrics = new ProducerMetrics(config, dispatcher, runtime.links());
+      transactions = new ProducerTransactions(dispatcher, metrics);
     } catch (RuntimeException e) {
       undo.forEach(Runnable::run);
       throw new KafkaException("Failed to construct kafka producer: " + e.getMessage(), e);
@@ -143,6 +143,7 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
     } catch (ApiException e) {
       // As in Kafka, what a broker could have said goes to the future, and the rest is thrown.
       metrics.onRefused();
+      transactions.onSendFailed(e);
       plugins.onRefused(record, e, callback);
       return CompletableFuture.failedFuture(e);
     } catch (Exception e) {
@@ -155,11 +156,7 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
   }
 
   private Future<RecordMetadata> append(ProducerRecord<K, V> record, @Nullable Callback callback) {
-    checkOpen();
-    if (transactional) {
-      throw new IllegalStateException(
-          "PenstockProducer has no transactions, so it cannot send with a transactional.id");
-    }
+    dispatcher.checkOpen();
     long maxWaitNs = MILLISECONDS.toNanos(settings.maxBlockMs());
     int lastNeeded = record.partition() == null ? 0 : record.partition();
     ClusterView view = metadata.view();
@@ -267,49 +264,35 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
 
   @Override
   public void initTransactions() {
-    throw noTransactions();
+    transactions.init();
   }
 
   @Override
   public void beginTransaction() {
-    throw noTransactions();
+    transactions.begin();
   }
 
   @Override
   public void sendOffsetsToTransaction(
       Map<TopicPartition, OffsetAndMetadata> offsets, ConsumerGroupMetadata group) {
-    throw noTransactions();
+    transactions.sendOffsets(offsets, group);
   }
 
   /** Part of {@link Producer} in kafka-clients 3.9 only. */
-  @SuppressWarnings("DoNotCallSuggester") // Callers reach it through the interface.
+  @SuppressWarnings("removal") // Nothing else makes a group's metadata from its name.
   public void sendOffsetsToTransaction(
       Map<TopicPartition, OffsetAndMetadata> offsets, String group) {
-    throw noTransactions();
+    transactions.sendOffsets(offsets, new ConsumerGroupMetadata(group));
   }
 
   @Override
   public void commitTransaction() {
-    throw noTransactions();
+    transactions.commit();
   }
 
   @Override
   public void abortTransaction() {
-    throw noTransactions();
-  }
-
-  private RuntimeException noTransactions() {
-    return transactional
-        ? new UnsupportedVersionException(
-            "PenstockProducer does not support transactions; remove transactional.id")
-        : new IllegalStateException(
-            "Cannot use transactional methods: PenstockProducer does not support transactions");
-  }
-
-  private void checkOpen() {
-    if (dispatcher.isClosed()) {
-      throw new IllegalStateException("Cannot perform operation after producer has been closed");
-    }
+    transactions.abort();
   }
 
   @Override

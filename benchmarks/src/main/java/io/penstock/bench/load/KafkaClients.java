@@ -1,11 +1,11 @@
 package io.penstock.bench.load;
 
-import java.util.UUID;
 import io.penstock.bench.load.Driver.Tuning;
 import io.penstock.client.PenstockConsumer;
 import io.penstock.client.PenstockProducer;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.UUID;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;

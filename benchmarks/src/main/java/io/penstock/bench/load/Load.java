@@ -1,8 +1,7 @@
 package io.penstock.bench.load;
 
-import java.util.function.LongFunction;
-import io.penstock.bench.report.Metric;
 import com.google.gson.Gson;
+import io.penstock.bench.report.Metric;
 import io.penstock.bench.report.Samples;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
@@ -12,6 +11,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.LongFunction;
 import org.HdrHistogram.Histogram;
 
 /** The load process: a {@link Job} on standard input, its {@link Samples} on standard output. */

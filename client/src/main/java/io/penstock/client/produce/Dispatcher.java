@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.penstock.client.cluster.Metadata;
+import io.penstock.client.transaction.Transactor;
 import io.penstock.client.write.CompressionQueue;
 import io.penstock.client.write.WriteEngine;
 import io.penstock.client.write.WriteSettings;
@@ -15,6 +16,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.kafka.clients.producer.BufferExhaustedException;
 import org.apache.kafka.clients.producer.ProducerConfig;
@@ -52,6 +54,7 @@ public final class Dispatcher {
   private final AtomicInteger sleepers = new AtomicInteger();
   private final WriteEngine engine;
   private final WriteSettings settings;
+  private final @Nullable Transactor transactor;
   private final ActiveTopics topics;
   private final Thread thread;
 
@@ -70,6 +73,7 @@ public final class Dispatcher {
       Function<Runnable, WriteEngine> engines, Metadata metadata, ProducerConfig config) {
     this.engine = engines.apply(parker);
     this.settings = engine.settings();
+    this.transactor = engine.transactor();
     this.topics = new ActiveTopics(engine, metadata, config);
     String name = "penstock-producer | " + config.getString("client.id");
     this.thread = Thread.ofPlatform().daemon().name(name).unstarted(this::run);
@@ -85,7 +89,7 @@ public final class Dispatcher {
   }
 
   /** Applies a function to the engine under the lock. */
-  public <R> R read(Function<WriteEngine, R> reader) {
+  public <R extends @Nullable Object> R read(Function<WriteEngine, R> reader) {
     lock.lock();
     try {
       return reader.apply(engine);
@@ -94,9 +98,39 @@ public final class Dispatcher {
     }
   }
 
+  void run(Consumer<WriteEngine> action) {
+    lock.lock();
+    try {
+      action.accept(engine);
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** As {@link #read}, and then sends what the function has made due. */
+  <R> R start(Function<WriteEngine, R> action) {
+    return read(
+        _ -> {
+          R result = action.apply(engine);
+          service(System.nanoTime());
+          return result;
+        });
+  }
+
+  /** The batches that are unanswered, or whose callbacks have yet to run. Under the lock. */
+  List<Receipt> unfinished() {
+    return receipts.unfinished();
+  }
+
+  void wake() {
+    parker.run();
+  }
+
   /** Adds a record to a batch, waiting up to {@code maxWaitNs} for memory. */
   public Future<RecordMetadata> append(Outgoing record, long maxWaitNs) {
-    TopicLanes topic = topics.find(record.topic());
+    // A record that races a commit may still join an open batch. The commit then waits for it.
+    boolean refused = transactor != null && !transactor.isOpen();
+    TopicLanes topic = refused ? null : topics.find(record.topic());
     Slot slot = topic == null ? null : topic.find(record);
     RecordFuture future = slot == null ? null : slot.append(record);
     if (slot == null || future == null) {
@@ -128,6 +162,9 @@ public final class Dispatcher {
       throw new KafkaException("Producer closed while send in progress");
     }
     int sizeBytes = settings.checkedSize(record.keyBytes(), record.valueBytes(), record.headers());
+    if (transactor != null) {
+      transactor.checkOpen();
+    }
     TopicLanes topic = topics.get(record.topic());
     long nowNs = System.nanoTime();
     Slot slot = topic.slotFor(record);
@@ -257,35 +294,35 @@ public final class Dispatcher {
     }
   }
 
-  /** Waits for a batch's answer and callbacks. Returns false at the timeout. */
-  boolean await(Receipt receipt, long timeoutNs) throws InterruptedException {
+  /** Waits for an answer, and first polls for it. Returns false at the timeout. */
+  boolean await(Awaited awaited, long timeoutNs) throws InterruptedException {
     long startNs = System.nanoTime();
     long waitedNs = 0;
-    while (waitedNs < Math.min(timeoutNs, Parker.SPIN_NS) && pollFor(receipt)) {
+    while (waitedNs < Math.min(timeoutNs, Parker.SPIN_NS) && pollFor(awaited)) {
       Parker.yieldCore();
       waitedNs = System.nanoTime() - startNs;
     }
-    if (receipt.isDone()) {
+    if (awaited.isDone()) {
       return true;
     }
     sleepers.incrementAndGet();
     parker.run();
     try {
-      return receipt.sleepUntilDone(timeoutNs - waitedNs);
+      return awaited.sleepUntilDone(timeoutNs - waitedNs);
     } finally {
       sleepers.decrementAndGet();
     }
   }
 
   /** Returns whether it is worth polling again. */
-  private boolean pollFor(Receipt receipt) {
+  private boolean pollFor(Awaited awaited) {
     lock.lock();
     try {
-      if (receipt.isReported() || !engine.hasOneSidedLink()) {
+      if (awaited.isReported() || !engine.hasOneSidedLink()) {
         return false;
       }
       service(System.nanoTime());
-      return !receipt.isReported();
+      return !awaited.isReported();
     } finally {
       lock.unlock();
     }
@@ -297,13 +334,10 @@ public final class Dispatcher {
       throw new KafkaException("flush() inside a callback is not permitted: it would deadlock");
     }
     List<Receipt> awaited =
-        read(
+        start(
             _ -> {
-              List<Receipt> begun = receipts.unfinished();
-              long nowNs = System.nanoTime();
-              engine.flush(nowNs);
-              service(nowNs);
-              return begun;
+              engine.flush(System.nanoTime());
+              return unfinished();
             });
     try {
       for (Receipt receipt : awaited) {
@@ -322,7 +356,7 @@ public final class Dispatcher {
     progress.signalAll();
   }
 
-  private boolean isInCallback() {
+  boolean isInCallback() {
     return thread.equals(Thread.currentThread());
   }
 
@@ -352,7 +386,7 @@ public final class Dispatcher {
         engine.flush(nowNs);
       }
       int answers = aborting ? 0 : service(nowNs);
-      ended = aborting || (closing && engine.isIdle());
+      ended = aborting || (closing && engine.windDown(nowNs));
       if (ended) {
         engine.close();
       }
@@ -406,6 +440,12 @@ public final class Dispatcher {
 
   public boolean isClosed() {
     return closing;
+  }
+
+  public void checkOpen() {
+    if (closing) {
+      throw new IllegalStateException("Cannot perform operation after producer has been closed");
+    }
   }
 
   /**

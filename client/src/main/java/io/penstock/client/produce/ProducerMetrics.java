@@ -68,6 +68,13 @@ public final class ProducerMetrics implements AutoCloseable {
     metrics.add(GROUP, name, description, value);
   }
 
+  /** A total of the nanoseconds spent in one of the producer's methods, for it to add to. */
+  LongAdder timer(String name, String method) {
+    var spentNs = new LongAdder();
+    add(name + "-time-ns-total", "The nanoseconds spent in " + method, (_, _) -> spentNs.sum());
+    return spentNs;
+  }
+
   /** Counts a record that never reached a batch. */
   public void onRefused() {
     refused.increment();

@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
  * while records join, and the dispatcher's until every one is reported; after that it does not
  * change.
  */
-final class Receipt implements Outcome {
+final class Receipt implements Outcome, Awaited {
   private static final Logger LOG = LoggerFactory.getLogger(Receipt.class);
 
   private static final @Nullable Callback[] NO_CALLBACKS = {};
@@ -111,7 +111,8 @@ final class Receipt implements Outcome {
     }
   }
 
-  boolean isReported() {
+  @Override
+  public boolean isReported() {
     return reportedCount == recordCount;
   }
 
@@ -150,7 +151,8 @@ final class Receipt implements Outcome {
     }
   }
 
-  boolean isDone() {
+  @Override
+  public boolean isDone() {
     return done;
   }
 
@@ -158,7 +160,8 @@ final class Receipt implements Outcome {
     return isDone() || dispatcher.await(this, timeoutNs);
   }
 
-  boolean sleepUntilDone(long timeoutNs) throws InterruptedException {
+  @Override
+  public boolean sleepUntilDone(long timeoutNs) throws InterruptedException {
     CountDownLatch latch = latch();
     return done || latch.await(timeoutNs, NANOSECONDS);
   }

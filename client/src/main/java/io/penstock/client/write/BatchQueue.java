@@ -3,6 +3,8 @@ package io.penstock.client.write;
 import static java.util.Objects.requireNonNull;
 
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,6 +67,14 @@ final class BatchQueue {
       }
     }
     return null;
+  }
+
+  void fail(Predicate<PendingBatch> chosen, KafkaException cause) {
+    for (PendingBatch batch = first; batch != null; batch = batch.next) {
+      if (chosen.test(batch)) {
+        batch.fail(cause);
+      }
+    }
   }
 
   void forEach(Consumer<PendingBatch> action) {

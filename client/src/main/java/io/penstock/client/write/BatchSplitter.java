@@ -54,11 +54,14 @@ final class BatchSplitter {
     }
     int uncompressedBytes = builder.sizeBytes();
     int sequence = Batch.baseSequence(whole.buffer, 0);
-    int sizeBytes =
-        builder.seal(
-            Batch.producerId(whole.buffer, 0),
-            Batch.producerEpoch(whole.buffer, 0),
-            sequence == Batch.NO_SEQUENCE ? sequence : Batch.addToSequence(sequence, from));
+    int sizeBytes = builder.seal();
+    if (Batch.isTransactional(whole.buffer, 0)) {
+      Batch.markTransactional(scratch, 0);
+    }
+    builder.seal(
+        Batch.producerId(whole.buffer, 0),
+        Batch.producerEpoch(whole.buffer, 0),
+        sequence == Batch.NO_SEQUENCE ? sequence : Batch.addToSequence(sequence, from));
     // The capacity bounds the uncompressed size too, should this half be split again.
     PendingBatch part =
         new PendingBatch(Math.max(uncompressedBytes, sizeBytes), chargedBytes, null);

@@ -11,6 +11,7 @@ import io.penstock.link.Transport;
 import io.penstock.link.wire.ErrorCodes;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InvalidMetadataException;
@@ -279,14 +280,15 @@ public final class Lane {
       seal(nowNs);
     }
     if (!sequencer.isInOrder() && inFlight == 0 && sealed.size() > 0) {
-      renumber(nowNs);
+      restoreOrder(nowNs);
     }
     PendingBatch batch = nextToSend(nowNs);
     if (batch == null || !sequencer.isInOrder()) {
       return true; // An answer, a producer id or the end of a compression job will bring it back.
     }
     sequencer.stamp(batch);
-    if (!to.offer(requireNonNull(destination), batch)) {
+    destination = sequencer.address(requireNonNull(destination));
+    if (!to.offer(destination, batch)) {
       to.withSealed().joinFirst(turn);
       return false;
     }
@@ -298,9 +300,9 @@ public final class Lane {
     return true;
   }
 
-  private void renumber(long nowNs) {
+  private void restoreOrder(long nowNs) {
     try {
-      sequencer.renumber(sealed, nowNs);
+      sequencer.restoreOrder(sealed, nowNs);
     } catch (KafkaException refusal) {
       failAll(refusal);
     }
@@ -340,8 +342,9 @@ public final class Lane {
     if (settings.idempotent() && refusal.isOfSequence()) {
       // Behind another batch it only shares that one's fate. At the head it follows a batch that
       // failed for good or that the broker has lost; it is not stored, so new numbers are safe.
-      if (sealed.first() == batch) {
-        sequencer.breakSequence();
+      if (sealed.first() == batch && !sequencer.breakSequence()) {
+        batch.fail(error);
+      } else if (sealed.first() == batch) {
         retryOrFail(batch, error);
         if (batch.attempts > 2) {
           backOff(nowNs);
@@ -406,24 +409,32 @@ public final class Lane {
 
   /** Fails everything that the lane holds. It can be used again afterward. */
   void failAll(KafkaException cause) {
-    failUnsettled(cause);
+    fail(_ -> true, cause);
+  }
+
+  /** Fails the open batch, and those of the sealed ones that are chosen. */
+  void fail(Predicate<PendingBatch> chosen, KafkaException cause) {
+    settle(chosen, cause);
     reportSettled();
   }
 
-  private void failUnsettled(KafkaException cause) {
+  private void settle(Predicate<PendingBatch> chosen, KafkaException cause) {
     PendingBatch unsealed = open.batch();
     if (unsealed != null) {
       seal(unsealed.begunNs);
     }
-    sealed.forEach(batch -> batch.fail(cause));
+    sealed.fail(chosen, cause);
   }
 
   private void reportSettled() {
     PendingBatch batch;
     while ((batch = sealed.first()) != null && batch.settled) {
       sealed.removeFirst();
-      if (stopAtFailure && batch.failure != null) {
-        failUnsettled(batch.failure);
+      if (batch.failure != null) {
+        sequencer.onFailed(batch);
+        if (stopAtFailure) {
+          settle(_ -> true, batch.failure);
+        }
       }
       engine.counts().onReported(batch);
       batch.report();

@@ -1,77 +1,32 @@
 package io.penstock.client.write;
 
-import io.penstock.link.wire.SessionApis;
-import io.penstock.protocol.record.Batch;
-import java.util.zip.CRC32C;
+import io.penstock.link.Destination;
 
-/**
- * Numbers one partition's records for idempotence. A broker keeps producer state per partition, so
- * each partition moves to a new epoch by itself, and the others are not disturbed.
- */
-final class Sequencer {
-  private final ProducerIdSource ids;
-  private final boolean idempotent;
-  private final CRC32C crc = new CRC32C();
-  private long producerId = Batch.NO_PRODUCER_ID;
-  private short epoch;
-  private int nextSequence;
-  private boolean inOrder;
-
-  Sequencer(ProducerIdSource ids, boolean idempotent) {
-    this.ids = ids;
-    this.idempotent = idempotent;
-    this.inOrder = !idempotent;
-  }
-
+/** Gives one partition's batches their producer id, epoch and sequence. */
+sealed interface Sequencer permits IdempotentSequencer, TransactionalSequencer {
   /** Whether batches can be given numbers, and those that have some can be sent with them. */
-  boolean isInOrder() {
-    return inOrder;
-  }
+  boolean isInOrder();
+
+  /** Sees to it that {@link #isInOrder} comes true. Nothing of the queue is in flight. */
+  void restoreOrder(BatchQueue queue, long nowNs);
 
   /** Gives a batch the next numbers and its CRC, just before it is first sent. */
-  void stamp(PendingBatch batch) {
-    if (batch.stamped) {
-      return;
-    } else if (idempotent) {
-      Batch.stamp(batch.buffer, 0, producerId, epoch, take(batch.recordCount), crc);
-    } else {
-      Batch.stamp(
-          batch.buffer, 0, Batch.NO_PRODUCER_ID, Batch.NO_PRODUCER_EPOCH, Batch.NO_SEQUENCE, crc);
-    }
-    batch.stamped = true;
+  void stamp(PendingBatch batch);
+
+  /** Adds what the broker must know of the producer, beside what a batch says. */
+  default Destination address(Destination destination) {
+    return destination;
   }
 
-  /** The broker has no record of the batch before the oldest queued one, so numbering restarts. */
-  void breakSequence() {
-    inOrder = false;
-  }
+  /**
+   * The broker has no record of the batch before the oldest queued one. Returns whether numbering
+   * restarts, so that the batch may be sent again.
+   */
+  boolean breakSequence();
 
-  /** Has the queue numbered from zero in a new epoch, once there is a producer id. */
-  void renumber(BatchQueue queue, long nowNs) {
-    if (producerId != Batch.NO_PRODUCER_ID && epoch < Short.MAX_VALUE - 1) {
-      epoch++;
-    } else {
-      ids.retire(producerId);
-      SessionApis.ProducerId fresh = ids.get(nowNs);
-      if (fresh == null) {
-        return;
-      }
-      producerId = fresh.id();
-      epoch = fresh.epoch();
-    }
-    nextSequence = 0;
-    inOrder = true;
-    queue.forEach(batch -> batch.stamped = false);
-  }
+  /** A batch has failed for good, and is about to be reported. */
+  default void onFailed(PendingBatch batch) {}
 
-  /** A later lane would count from zero under the same id, and look like a duplicate of this. */
-  void retire() {
-    ids.retire(producerId);
-  }
-
-  private int take(int recordCount) {
-    int first = nextSequence;
-    nextSequence = Batch.addToSequence(first, recordCount);
-    return first;
-  }
+  /** The lane is being forgotten. */
+  default void retire() {}
 }

@@ -7,14 +7,20 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.penstock.client.PartitionWriter;
 import io.penstock.client.Transport;
 import io.penstock.client.runtime.PublicTypes;
+import io.penstock.client.transaction.Operation;
+import io.penstock.client.transaction.Transactor;
 import io.penstock.link.Parker;
 import io.penstock.protocol.record.BatchBuilder;
 import java.nio.ByteBuffer;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntFunction;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.BufferExhaustedException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -37,6 +43,7 @@ public final class SinglePartitionWriter implements PartitionWriter {
   private final Parker parker = new Parker();
   private final WriteEngine engine;
   private final WriteSettings settings;
+  private final @Nullable Transactor transactor;
   private final Lane lane;
   private final BatchBuilder builder;
   private final Consumer<PartitionWriter> onClose;
@@ -60,6 +67,7 @@ public final class SinglePartitionWriter implements PartitionWriter {
     this.partition = partition;
     this.engine = engines.apply(parker);
     this.settings = engine.settings();
+    this.transactor = engine.transactor();
     this.lane = engine.lane(partition);
     this.builder = lane.open().builder();
     this.onClose = onClose;
@@ -104,7 +112,8 @@ public final class SinglePartitionWriter implements PartitionWriter {
   }
 
   // Each of these tries the open batch, and else a new one that is sure to have room. A failed or
-  // closed writer has no open batch, so it needs no check of its own on the fast path.
+  // closed writer has no open batch, nor has one between transactions, so the fast path checks
+  // nothing.
 
   private boolean append(byte[] value, int offset, int length, long waitMs) {
     Objects.checkFromIndexSize(offset, length, value.length);
@@ -173,12 +182,23 @@ public final class SinglePartitionWriter implements PartitionWriter {
   private boolean begin(int sizeBytes, long waitMs) {
     checkUsable();
     appendsUntilClockRead = 0;
+    seal();
+    checkAppendable();
+    return lane.begin(sizeBytes, outcome, System.nanoTime()) || beginOnceFree(sizeBytes, waitMs);
+  }
+
+  private void seal() {
     if (lane.hasOpenBatch()) {
       lane.sealAndSend(System.nanoTime());
       compress();
-      checkUsable();
     }
-    return lane.begin(sizeBytes, outcome, System.nanoTime()) || beginOnceFree(sizeBytes, waitMs);
+  }
+
+  private void checkAppendable() {
+    checkUsable();
+    if (transactor != null) {
+      transactor.checkOpen();
+    }
   }
 
   private boolean beginOnceFree(int sizeBytes, long waitMs) {
@@ -188,6 +208,7 @@ public final class SinglePartitionWriter implements PartitionWriter {
       long nowNs = System.nanoTime();
       progressNs = service(nowNs) ? nowNs : progressNs;
       long leftNs = MILLISECONDS.toNanos(waitMs) - (nowNs - startNs);
+      checkAppendable();
       if (lane.begin(sizeBytes, outcome, nowNs)) {
         return true;
       } else if (leftNs <= 0) {
@@ -231,6 +252,71 @@ public final class SinglePartitionWriter implements PartitionWriter {
     }
   }
 
+  @Override
+  public void initTransactions() {
+    await(transactor().init());
+  }
+
+  @Override
+  public void beginTransaction() {
+    transactor().begin();
+  }
+
+  @Override
+  public void sendOffsetsToTransaction(
+      Map<TopicPartition, OffsetAndMetadata> offsets, ConsumerGroupMetadata group) {
+    Transactor.checkMember(group);
+    Transactor usable = transactor();
+    if (!offsets.isEmpty()) {
+      await(usable.sendOffsets(offsets, group));
+    }
+  }
+
+  @Override
+  public void commitTransaction() {
+    Operation commit = transactor().commit();
+    seal();
+    await(commit);
+  }
+
+  @Override
+  public void abortTransaction() {
+    await(transactor().abort());
+    failure = null;
+    failureThrown = false;
+    appended = acknowledged;
+  }
+
+  private Transactor transactor() {
+    checkOpen();
+    return Transactor.require(transactor);
+  }
+
+  private void await(Operation operation) {
+    if (!serviceUntil(operation::isDone)) {
+      throw transactor().timedOut(operation, settings.maxBlockMs());
+    }
+    operation.collect();
+  }
+
+  /** Goes on past a failed batch. Returns false once {@code max.block.ms} has passed. */
+  private boolean serviceUntil(BooleanSupplier done) {
+    appendsUntilClockRead = 0;
+    long startNs = System.nanoTime();
+    long progressNs = startNs;
+    for (long nowNs = startNs; ; nowNs = System.nanoTime()) {
+      progressNs = engine.service(nowNs) > 0 ? nowNs : progressNs;
+      compress();
+      long leftNs = MILLISECONDS.toNanos(settings.maxBlockMs()) - (nowNs - startNs);
+      if (done.getAsBoolean()) {
+        return true;
+      } else if (leftNs <= 0) {
+        return false;
+      }
+      idle(nowNs - progressNs, leftNs);
+    }
+  }
+
   /** Returns whether any answer came. */
   private boolean service(long nowNs) {
     checkUsable();
@@ -257,10 +343,15 @@ public final class SinglePartitionWriter implements PartitionWriter {
     }
   }
 
-  private void checkUsable() {
+  private void checkOpen() {
     if (closed) {
       throw new IllegalStateException("The writer is closed");
-    } else if (failure != null) {
+    }
+  }
+
+  private void checkUsable() {
+    checkOpen();
+    if (failure != null) {
       failureThrown = true;
       throw failure;
     }
@@ -292,7 +383,11 @@ public final class SinglePartitionWriter implements PartitionWriter {
       return;
     }
     try {
-      if (!failureThrown) {
+      if (transactor != null) {
+        if (!serviceUntil(() -> transactor.windDown(System.nanoTime()))) {
+          LOG.warn("The transaction on {} is left for its coordinator to end", partition);
+        }
+      } else if (!failureThrown) {
         sync();
       }
     } finally {

@@ -5,6 +5,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.client.cluster.ClusterView;
 import io.penstock.client.cluster.Metadata;
+import io.penstock.client.transaction.CoordinatorLine;
+import io.penstock.client.transaction.Outbox;
+import io.penstock.client.transaction.Transactor;
 import io.penstock.link.Links;
 import io.penstock.link.Transport;
 import io.penstock.link.WriteLink;
@@ -27,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Its work follows what changed. A lane waits in a queue for the end of its linger, for its
  * back-off or for room on a link, and is not looked at meanwhile.
  */
-public final class WriteEngine implements AutoCloseable {
+public final class WriteEngine implements Outbox, AutoCloseable {
   /** How often the lanes that have batches to deliver are checked for overdue ones. */
   static final long REVIEW_NS = MILLISECONDS.toNanos(50);
 
@@ -36,6 +39,7 @@ public final class WriteEngine implements AutoCloseable {
   private final Links links;
   private final Runnable wakeup;
   private final ProducerIdSource ids;
+  private final @Nullable Transactor transactor;
   private final BatchPool pool;
   private final WriteCounts counts = new WriteCounts();
   private final Map<TopicPartition, Lane> lanes = new HashMap<>();
@@ -65,6 +69,14 @@ public final class WriteEngine implements AutoCloseable {
           wakeup.run();
         };
     this.ids = new ProducerIdSource(metadata, brokers, settings.retryBackoffNs(), onProducerId);
+    this.transactor =
+        settings.transactionalId() == null
+            ? null
+            : new Transactor(
+                settings.transactionalId(),
+                settings.transactionTimeoutMs(),
+                new CoordinatorLine(metadata, brokers, settings.retryBackoffNs(), wakeup),
+                this);
     this.compression = new CompressionQueue(settings);
     this.pool = new BatchPool(settings.batchBytes(), settings.bufferBytes());
     metadata.addListener(wakeup);
@@ -72,6 +84,11 @@ public final class WriteEngine implements AutoCloseable {
 
   public WriteSettings settings() {
     return settings;
+  }
+
+  /** Null without a {@code transactional.id}. */
+  public @Nullable Transactor transactor() {
+    return transactor;
   }
 
   public WriteCounts counts() {
@@ -89,8 +106,11 @@ public final class WriteEngine implements AutoCloseable {
         _ -> {
           metadata.watch(partition.topic());
           pool.shareAmong(lanes.size() + 1);
-          Lane lane =
-              new Lane(this, settings, partition, new Sequencer(ids, settings.idempotent()));
+          Sequencer sequencer =
+              transactor == null
+                  ? new IdempotentSequencer(ids, settings.idempotent())
+                  : new TransactionalSequencer(transactor, partition);
+          Lane lane = new Lane(this, settings, partition, sequencer);
           lane.follow(metadata.view());
           return lane;
         });
@@ -111,6 +131,9 @@ public final class WriteEngine implements AutoCloseable {
     int answers = 0;
     for (int i = 0; i < sinks.size(); i++) {
       answers += sinks.get(i).poll(nowNs);
+    }
+    if (transactor != null) {
+      transactor.advance(nowNs);
     }
     if (isReviewDue(nowNs)) {
       review(nowNs);
@@ -210,9 +233,24 @@ public final class WriteEngine implements AutoCloseable {
     send(nowNs);
   }
 
-  /** Whether every batch that was begun has been answered. */
+  @Override
   public boolean isIdle() {
     return pool.isUnused();
+  }
+
+  /** Drains an engine that is about to be closed. Returns false until that would lose nothing. */
+  public boolean windDown(long nowNs) {
+    return isIdle() && (transactor == null || transactor.windDown(nowNs));
+  }
+
+  @Override
+  public void failUnsent(KafkaException cause) {
+    lanes.values().forEach(lane -> lane.fail(batch -> !batch.stamped, cause));
+  }
+
+  @Override
+  public void failAll(KafkaException cause) {
+    lanes.values().forEach(lane -> lane.failAll(cause));
   }
 
   /** Whether batches wait for a broker to answer earlier ones. */
@@ -227,6 +265,9 @@ public final class WriteEngine implements AutoCloseable {
     }
     long untilReviewNs = watched.isEmpty() ? Long.MAX_VALUE : reviewAtNs - nowNs;
     long untilDueNs = Math.min(lingering.untilDueNs(nowNs), backingOff.untilDueNs(nowNs));
+    if (transactor != null) {
+      untilDueNs = Math.min(untilDueNs, transactor.sleepNs(nowNs));
+    }
     return Math.max(0, Math.min(untilReviewNs, untilDueNs));
   }
 
@@ -307,15 +348,18 @@ public final class WriteEngine implements AutoCloseable {
   }
 
   /** Has the next {@link #service} review the lanes. Safe from any thread. */
-  void reviewSoon() {
+  @Override
+  public void reviewSoon() {
     reviewWanted = true;
   }
 
   /** Fails whatever is still unanswered, and closes the links. */
   @Override
   public void close() {
-    KafkaException cause = new KafkaException("The producer was closed before the broker answered");
-    lanes.values().forEach(lane -> lane.failAll(cause));
+    failAll(new KafkaException("The producer was closed before the broker answered"));
+    if (transactor != null) {
+      transactor.close();
+    }
     watched.clear();
     sinks.forEach(Sink::close);
     sinks.clear();

@@ -11,6 +11,7 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How an engine batches and retries.
@@ -33,7 +34,9 @@ public record WriteSettings(
     int requestTimeoutMs,
     long deliveryTimeoutMs,
     Compression compression,
-    int compressionLevel) {
+    int compressionLevel,
+    @Nullable String transactionalId,
+    int transactionTimeoutMs) {
 
   /** Longer waits are cut to this, so that sums of times cannot overflow. */
   private static final long MAX_WAIT_MS = Integer.MAX_VALUE;
@@ -70,7 +73,9 @@ public record WriteSettings(
         Compression.forName(codec),
         config.originals().containsKey(levelKey) && config.values().containsKey(levelKey)
             ? config.getInt(levelKey)
-            : Compression.DEFAULT_LEVEL);
+            : Compression.DEFAULT_LEVEL,
+        config.getString("transactional.id"),
+        config.getInt("transaction.timeout.ms"));
   }
 
   /** The settings of a {@code PartitionWriter}: Kafka's, but with larger batches by default. */

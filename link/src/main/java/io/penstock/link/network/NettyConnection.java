@@ -55,8 +55,7 @@ final class NettyConnection extends SimpleChannelInboundHandler<ByteBuf>
 
   /** Asks for the broker's versions, which tell whether it is Penstock. */
   CompletableFuture<Void> handshake() {
-    String version = NettyConnection.class.getPackage().getImplementationVersion();
-    return call(SessionApis.apiVersions(version == null ? "unknown" : version, CONTROL_API_KEY))
+    return call(SessionApis.apiVersions(SessionApis.softwareVersion(), CONTROL_API_KEY))
         .thenAccept(tagged -> penstock = tagged);
   }
 

@@ -6,6 +6,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.BrokerNotAvailableException;
 import org.apache.kafka.common.errors.ClusterAuthorizationException;
+import org.apache.kafka.common.errors.ConcurrentTransactionsException;
 import org.apache.kafka.common.errors.CoordinatorLoadInProgressException;
 import org.apache.kafka.common.errors.CoordinatorNotAvailableException;
 import org.apache.kafka.common.errors.CorruptRecordException;
@@ -13,18 +14,22 @@ import org.apache.kafka.common.errors.DuplicateSequenceException;
 import org.apache.kafka.common.errors.FencedInstanceIdException;
 import org.apache.kafka.common.errors.FencedLeaderEpochException;
 import org.apache.kafka.common.errors.GroupAuthorizationException;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.IllegalGenerationException;
 import org.apache.kafka.common.errors.IllegalSaslStateException;
 import org.apache.kafka.common.errors.InconsistentTopicIdException;
 import org.apache.kafka.common.errors.InvalidCommitOffsetSizeException;
 import org.apache.kafka.common.errors.InvalidGroupIdException;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
+import org.apache.kafka.common.errors.InvalidPidMappingException;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
 import org.apache.kafka.common.errors.InvalidReplicationFactorException;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.InvalidRequiredAcksException;
 import org.apache.kafka.common.errors.InvalidTimestampException;
 import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.InvalidTxnStateException;
+import org.apache.kafka.common.errors.InvalidTxnTimeoutException;
 import org.apache.kafka.common.errors.KafkaStorageException;
 import org.apache.kafka.common.errors.LeaderNotAvailableException;
 import org.apache.kafka.common.errors.NetworkException;
@@ -45,9 +50,12 @@ import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.ReplicaNotAvailableException;
 import org.apache.kafka.common.errors.SaslAuthenticationException;
 import org.apache.kafka.common.errors.StaleBrokerEpochException;
+import org.apache.kafka.common.errors.StaleMemberEpochException;
 import org.apache.kafka.common.errors.ThrottlingQuotaExceededException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.errors.TransactionAbortableException;
+import org.apache.kafka.common.errors.TransactionalIdAuthorizationException;
 import org.apache.kafka.common.errors.UnknownLeaderEpochException;
 import org.apache.kafka.common.errors.UnknownMemberIdException;
 import org.apache.kafka.common.errors.UnknownProducerIdException;
@@ -116,9 +124,15 @@ public final class ErrorCodes {
       case 45 -> new OutOfOrderSequenceException(message);
       case 46 -> new DuplicateSequenceException(message);
       case 47 -> new InvalidProducerEpochException(message);
+      case 48 -> new InvalidTxnStateException(message);
+      case 49 -> new InvalidPidMappingException(message);
+      case 50 -> new InvalidTxnTimeoutException(message);
+      case 51 -> new ConcurrentTransactionsException(message);
+      case 53 -> new TransactionalIdAuthorizationException(message);
       case 56 -> new KafkaStorageException(message);
       case 58 -> new SaslAuthenticationException(message);
       case 59 -> new UnknownProducerIdException(message);
+      case 69 -> new GroupIdNotFoundException(message);
       case 74 -> new FencedLeaderEpochException(message);
       case 75 -> new UnknownLeaderEpochException(message);
       case 76 -> new UnsupportedCompressionTypeException(message);
@@ -130,6 +144,8 @@ public final class ErrorCodes {
       case 90 -> new ProducerFencedException(message);
       case 100 -> new UnknownTopicIdException(message);
       case 103 -> new InconsistentTopicIdException(message);
+      case 113 -> new StaleMemberEpochException(message);
+      case 120 -> new TransactionAbortableException(message);
       default -> new UnknownServerException(message + " (error code " + code + ")");
     };
   }
@@ -148,6 +164,11 @@ public final class ErrorCodes {
         : toException(code, partition + ": " + explain(code));
   }
 
+  /** The exception for a request about one transactional id. */
+  static ApiException forTransaction(short code, String transactionalId) {
+    return toException(code, "Transactional id " + transactionalId + ": " + explain(code));
+  }
+
   private static String explain(short code) {
     return switch (code) {
       case 1 -> "the offset is outside the log";
@@ -162,6 +183,16 @@ public final class ErrorCodes {
       case 44 ->
           "the partition has too many producers to admit this one, or to tell that its batch is no"
               + " duplicate; reuse producers, or set enable.idempotence=false in short-lived ones";
+      case 47, 90 ->
+          "the producer is fenced: another has taken its transactional.id, or its transaction"
+              + " outlasted transaction.timeout.ms";
+      case 48, 120 -> "the coordinator has no such transaction open";
+      case 49 -> "the transactional.id has expired, or belongs to another producer id";
+      case 50 ->
+          "transaction.timeout.ms must be positive, and within the broker's"
+              + " transaction.max.timeout.ms";
+      case 51 -> "the last transaction is still ending";
+      case 53 -> "the principal may not write with this transactional.id";
       case 56 -> "the broker's disk is full or has failed";
       case 87 ->
           "a record is not valid for this topic, such as one without a key if it is compacted";

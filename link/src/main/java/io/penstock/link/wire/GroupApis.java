@@ -28,14 +28,7 @@ public final class GroupApis {
       ConsumerGroupMetadata member, Map<TopicPartition, OffsetAndMetadata> offsets) {
     WireWriter out = new WireWriter().string(member.groupId()).int32(member.generationId());
     out.string(member.memberId()).string(member.groupInstanceId().orElse(null));
-    writeTopics(
-        out,
-        offsets.keySet(),
-        partition -> {
-          OffsetAndMetadata offset = requireNonNull(offsets.get(partition));
-          out.int32(partition.partition()).int64(offset.offset());
-          out.int32(offset.leaderEpoch().orElse(-1)).string(offset.metadata()).end();
-        });
+    writeOffsets(out, offsets);
     return new Call<>(
         OFFSET_COMMIT,
         8,
@@ -78,7 +71,18 @@ public final class GroupApis {
             offset, epoch < 0 ? Optional.empty() : Optional.of(epoch), metadata);
   }
 
-  private static void writeTopics(
+  static void writeOffsets(WireWriter out, Map<TopicPartition, OffsetAndMetadata> offsets) {
+    writeTopics(
+        out,
+        offsets.keySet(),
+        partition -> {
+          OffsetAndMetadata offset = requireNonNull(offsets.get(partition));
+          out.int32(partition.partition()).int64(offset.offset());
+          out.int32(offset.leaderEpoch().orElse(-1)).string(offset.metadata()).end();
+        });
+  }
+
+  static void writeTopics(
       WireWriter out, Collection<TopicPartition> partitions, Consumer<TopicPartition> writer) {
     Map<String, List<TopicPartition>> topics =
         partitions.stream().collect(Collectors.groupingBy(TopicPartition::topic));
@@ -91,7 +95,7 @@ public final class GroupApis {
         });
   }
 
-  private static void readTopics(WireReader in, Consumer<TopicPartition> reader) {
+  static void readTopics(WireReader in, Consumer<TopicPartition> reader) {
     in.int32(); // throttle time
     in.forEach(
         () -> {

@@ -1,8 +1,13 @@
 package io.penstock.link.wire;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 import org.apache.kafka.common.Node;
 
 /** The requests that start a connection or a producer. */
@@ -10,8 +15,9 @@ public final class SessionApis {
   public static final int SASL_HANDSHAKE = 17;
   public static final int API_VERSIONS = 18;
   private static final int FIND_COORDINATOR = 10;
-  private static final int INIT_PRODUCER_ID = 22;
+  static final int INIT_PRODUCER_ID = 22;
   private static final int SASL_AUTHENTICATE = 36;
+  private static final int FINALIZED_FEATURES_TAG = 2;
 
   /** A producer's identity. */
   public record ProducerId(long id, short epoch) {}
@@ -23,6 +29,34 @@ public final class SessionApis {
 
   /** ApiVersions v3. Yields whether the reply carries a tagged field. */
   public static Call<Boolean> apiVersions(String softwareVersion, int tag) {
+    return apiVersions(softwareVersion, in -> in.endAndFind(tag));
+  }
+
+  /** ApiVersions v3. Yields the level that the cluster has finalized for a feature, or 0. */
+  public static Call<Integer> featureLevel(String feature) {
+    return apiVersions(
+        softwareVersion(),
+        in -> {
+          Map<String, Integer> levels = new HashMap<>();
+          WireReader features = in.endAndRead(FINALIZED_FEATURES_TAG);
+          if (features != null) {
+            features.forEach(
+                () -> {
+                  levels.put(features.string(), (int) features.int16());
+                  features.int16(); // the lowest level
+                  features.end();
+                });
+          }
+          return levels.getOrDefault(feature, 0);
+        });
+  }
+
+  /** How this client names its version to a broker. */
+  public static String softwareVersion() {
+    return requireNonNullElse(SessionApis.class.getPackage().getImplementationVersion(), "unknown");
+  }
+
+  private static <R> Call<R> apiVersions(String softwareVersion, Function<WireReader, R> ofTags) {
     WireWriter out = new WireWriter().string("penstock-java").string(softwareVersion).end();
     return new Call<>(
         API_VERSIONS,
@@ -37,7 +71,7 @@ public final class SessionApis {
                 in.end();
               });
           in.int32(); // throttle time
-          return in.endAndFind(tag);
+          return ofTags.apply(in);
         });
   }
 
@@ -87,13 +121,22 @@ public final class SessionApis {
 
   /** FindCoordinator v3, for a group. */
   public static Call<Node> findCoordinator(String group) {
+    return findCoordinator(0, "group", group);
+  }
+
+  /** FindCoordinator v3, for a transactional id. */
+  public static Call<Node> findTransactionCoordinator(String transactionalId) {
+    return findCoordinator(1, "transactional id", transactionalId);
+  }
+
+  private static Call<Node> findCoordinator(int keyType, String kind, String key) {
     return new Call<>(
         FIND_COORDINATOR,
         3,
-        new WireWriter().string(group).int8(0).end().finish(),
+        new WireWriter().string(key).int8(keyType).end().finish(),
         in -> {
           in.int32(); // throttle time
-          check(in.int16(), "No coordinator for group " + group + ": " + in.string());
+          check(in.int16(), "No coordinator for " + kind + " " + key + ": " + in.string());
           return new Node(in.int32(), in.string(), in.int32());
         });
   }

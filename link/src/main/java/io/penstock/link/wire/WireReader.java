@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the types of Kafka's flexible versions. A message that is short, or whose counts exceed its
@@ -77,10 +78,16 @@ public final class WireReader {
 
   /** Skips the tagged fields that end a structure, and says whether one had this tag. */
   public boolean endAndFind(int tag) {
-    boolean found = false;
+    return endAndRead(tag) != null;
+  }
+
+  /** Skips the tagged fields that end a structure, and yields the one with this tag, if any. */
+  @Nullable WireReader endAndRead(int tag) {
+    WireReader found = null;
     for (int left = unsignedVarint(); left > 0; left--) {
-      found |= unsignedVarint() == tag;
-      take(unsignedVarint());
+      boolean wanted = unsignedVarint() == tag;
+      ByteBuffer field = take(unsignedVarint());
+      found = wanted ? new WireReader(field) : found;
     }
     return found;
   }

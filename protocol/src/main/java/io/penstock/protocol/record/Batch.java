@@ -186,6 +186,11 @@ public final class Batch {
     renewCrc(buffer, position, crc);
   }
 
+  /** Marks a sealed batch as part of a transaction. {@link #stamp} must follow, for the CRC. */
+  public static void markTransactional(ByteBuffer buffer, int position) {
+    buffer.putShort(position + ATTRIBUTES, (short) (attributes(buffer, position) | TRANSACTIONAL));
+  }
+
   static int attributes(ByteBuffer buffer, int position) {
     return buffer.getShort(position + ATTRIBUTES);
   }

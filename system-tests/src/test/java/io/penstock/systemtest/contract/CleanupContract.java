@@ -144,7 +144,7 @@ interface CleanupContract {
         .containsExactly("kept", "filler");
   }
 
-  private static TopicPartition compacted(Fixture fixture, String tombstoneRetentionMs) {
+  static TopicPartition compacted(Fixture fixture, String tombstoneRetentionMs) {
     return fixture.partition(
         "cleanup.policy",
         "compact",
@@ -172,7 +172,7 @@ interface CleanupContract {
   }
 
   /** The active segment is never compacted. This batch fits only in an empty one. */
-  private static void closeSegment(RawClient raw, TopicPartition partition) {
+  static void closeSegment(RawClient raw, TopicPartition partition) {
     assertThat(
             raw.produce(
                     partition, keyed("filler=" + "x".repeat(Integer.parseInt(SEGMENT_BYTES) - 120)))

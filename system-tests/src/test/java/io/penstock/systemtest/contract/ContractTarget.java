@@ -48,6 +48,10 @@ final class ContractTarget implements BeforeAllCallback, AfterAllCallback, Param
         clients);
   }
 
+  Admin admin() {
+    return admin;
+  }
+
   @Override
   public void beforeAll(ExtensionContext context) {
     bootstrapServers = startBroker.apply(rig);

@@ -2,6 +2,7 @@ package io.penstock.systemtest.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.client.PenstockClient;
 import io.penstock.systemtest.harness.Machine;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -18,6 +19,7 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConsumerGroupDescription;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -27,6 +29,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.serialization.Deserializer;
@@ -164,6 +167,13 @@ public final class Fixture implements AutoCloseable {
     return get(admin.listOffsets(Map.of(partition, which)).partitionResult(partition)).offset();
   }
 
+  /** The offset at which a {@code read_committed} consumer would stop. */
+  long stableOffset(TopicPartition partition) {
+    var committed = new ListOffsetsOptions(IsolationLevel.READ_COMMITTED);
+    var result = admin.listOffsets(Map.of(partition, OffsetSpec.latest()), committed);
+    return get(result.partitionResult(partition)).offset();
+  }
+
   /** The group's offsets, as Kafka's tools see them. */
   Map<TopicPartition, OffsetAndMetadata> committed() {
     return get(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata());
@@ -235,6 +245,15 @@ public final class Fixture implements AutoCloseable {
         kind,
         Map.of("group.id", group, "enable.auto.commit", false, "heartbeat.interval.ms", 100),
         settings);
+  }
+
+  /** The zero-copy API, on the transport of this target's clients. */
+  PenstockClient client(Object... settings) {
+    Map<String, Object> all = commonSettings(clients);
+    putPairs(all, settings);
+    var client = new PenstockClient(all);
+    closers.add(client::close);
+    return client;
   }
 
   RawClient raw() {

@@ -34,6 +34,10 @@ public final class ApacheKafka {
     settings.put("controller.quorum.voters", "1@" + controller);
     settings.put("offsets.topic.replication.factor", "1");
     settings.put("offsets.topic.num.partitions", "2");
+    settings.put("transaction.state.log.replication.factor", "1");
+    settings.put("transaction.state.log.min.isr", "1");
+    settings.put("transaction.state.log.num.partitions", "2");
+    settings.put("transaction.abort.timed.out.transaction.cleanup.interval.ms", "200");
     settings.put("group.initial.rebalance.delay.ms", "0");
     settings.put("log.initial.task.delay.ms", "0");
     settings.put("log.cleaner.dedupe.buffer.size", "4194304");

@@ -1,0 +1,180 @@
+package io.penstock.client.transaction;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.penstock.client.cluster.Metadata;
+import io.penstock.link.network.Brokers;
+import io.penstock.link.network.Failures;
+import io.penstock.link.wire.Call;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.errors.ConcurrentTransactionsException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries one request at a time to a coordinator, and repeats it until it is answered or refused
+ * for good. While an answer is overdue it keeps asking who the coordinator is, so it leaves a
+ * frozen one as soon as the cluster has replaced it.
+ */
+public final class CoordinatorLine {
+  private static final long OVERDUE_NS = MILLISECONDS.toNanos(300);
+  private static final long FIRST_BACKOFF_NS = MILLISECONDS.toNanos(1);
+
+  /** The coordinator of one transactional id or group. */
+  static final class Address {
+    final String key;
+    private final Call<Node> lookup;
+    private @Nullable Node node;
+
+    Address(String key, Call<Node> lookup) {
+      this.key = key;
+      this.lookup = lookup;
+    }
+  }
+
+  private record Request<R>(
+      Address to, Call<R> call, Consumer<R> onReply, Consumer<KafkaException> onRefusal) {
+    /** Yields what to do with the reply, which must not run on the network thread. */
+    CompletableFuture<Runnable> send(Brokers brokers, Node node) {
+      return brokers.call(node, call).thenApply(reply -> () -> onReply.accept(reply));
+    }
+  }
+
+  private final Metadata metadata;
+  private final Brokers brokers;
+  private final long maxBackoffNs;
+  private final Runnable wakeup;
+
+  private @Nullable Request<?> request;
+  private @Nullable CompletableFuture<Runnable> attempt;
+  private @Nullable CompletableFuture<Node> lookup;
+  private @Nullable Node lookedUpAt;
+  private @Nullable KafkaException lastFailure;
+  private long backoffNs;
+
+  /** When a back-off ends, or what was last sent becomes overdue. */
+  private long dueNs;
+
+  /** {@code wakeup} runs, on any thread, when an answer has arrived. */
+  public CoordinatorLine(Metadata metadata, Brokers brokers, long maxBackoffNs, Runnable wakeup) {
+    this.metadata = metadata;
+    this.brokers = brokers;
+    this.maxBackoffNs = Math.max(maxBackoffNs, FIRST_BACKOFF_NS);
+    this.wakeup = wakeup;
+  }
+
+  /** Takes a request while it has none. One of the two handlers runs in {@link #advance}. */
+  <R> void start(
+      Address to, Call<R> call, Consumer<R> onReply, Consumer<KafkaException> onRefusal) {
+    request = new Request<>(to, call, onReply, onRefusal);
+    lastFailure = null;
+    backoffNs = 0;
+  }
+
+  boolean isBusy() {
+    return request != null;
+  }
+
+  /** Whether a coordinator has the request and may still answer. */
+  boolean awaitsAnswer() {
+    return attempt != null;
+  }
+
+  /** Forgets the request, and runs neither handler. */
+  void abandon() {
+    request = null;
+    attempt = null;
+    lookup = null;
+  }
+
+  /** Takes what has arrived, and sends what is due. Returns whether the request has ended. */
+  boolean advance(long nowNs) {
+    Request<?> current = requireNonNull(request);
+    Address to = current.to();
+    if (attempt != null && attempt.isDone()) {
+      CompletableFuture<Runnable> answered = attempt;
+      attempt = null;
+      lookup = null;
+      if (answered.isCompletedExceptionally()) {
+        return onFailure(current, answered, nowNs);
+      }
+      abandon();
+      answered.resultNow().run();
+      return true;
+    } else if (lookup != null && lookup.isDone()) {
+      CompletableFuture<Node> answered = lookup;
+      lookup = null;
+      if (answered.isCompletedExceptionally()) {
+        return attempt == null && onFailure(current, answered, nowNs);
+      } else if (attempt == null || !answered.resultNow().equals(to.node)) {
+        to.node = answered.resultNow();
+        send(current, to.node, nowNs);
+      }
+    } else if (isPending() ? nowNs - dueNs >= 0 : backoffNs == 0 || nowNs - dueNs >= 0) {
+      if (to.node != null && !isPending()) {
+        send(current, to.node, nowNs);
+      } else {
+        lookUp(to, nowNs);
+      }
+    }
+    return false;
+  }
+
+  private boolean isPending() {
+    return attempt != null || lookup != null;
+  }
+
+  private void send(Request<?> current, Node node, long nowNs) {
+    attempt = waking(current.send(brokers, node));
+    dueNs = nowNs + OVERDUE_NS;
+  }
+
+  private void lookUp(Address to, long nowNs) {
+    if (isPending()) {
+      metadata.refresh(); // It moves on to another broker if the one that it asks is silent too.
+    }
+    Node broker = metadata.responsiveBroker();
+    if (lookup == null || !broker.equals(lookedUpAt)) {
+      lookedUpAt = broker;
+      lookup = waking(brokers.call(broker, to.lookup));
+    }
+    dueNs = nowNs + OVERDUE_NS;
+  }
+
+  private <R> CompletableFuture<R> waking(CompletableFuture<R> future) {
+    var _ = future.whenComplete((_, _) -> wakeup.run());
+    return future;
+  }
+
+  private boolean onFailure(Request<?> current, CompletableFuture<?> failed, long nowNs) {
+    KafkaException failure = Failures.unwrap(failed.exceptionNow());
+    if (!(failure instanceof RetriableException)) {
+      abandon();
+      current.onRefusal().accept(failure);
+      return true;
+    } else if (!(failure instanceof ConcurrentTransactionsException)) {
+      current.to().node = null;
+      metadata.refresh();
+    }
+    lastFailure = failure;
+    backoffNs = Math.clamp(2 * backoffNs, FIRST_BACKOFF_NS, maxBackoffNs);
+    dueNs = nowNs + backoffNs;
+    return false;
+  }
+
+  /** How long until {@link #advance} is due, if nothing arrives. */
+  long sleepNs(long nowNs) {
+    return request == null ? Long.MAX_VALUE : Math.max(0, dueNs - nowNs);
+  }
+
+  /** A sentence, with a space before it, on why the request is still under way; or empty. */
+  String diagnosis() {
+    return request == null || lastFailure == null
+        ? metadata.diagnosis()
+        : " " + lastFailure.getMessage() + ".";
+  }
+}
