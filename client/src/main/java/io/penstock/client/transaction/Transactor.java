@@ -60,7 +60,7 @@ public final class Transactor {
   private volatile State state = State.UNINITIALIZED;
   private TransactionCalls calls;
   private Destination.Transactional label;
-  private @Nullable Setback setback;
+  private @Nullable TransactionFault fault;
 
   /** The init, commit or abort whose outcome the application has yet to see. */
   private @Nullable Operation pending;
@@ -117,7 +117,7 @@ public final class Transactor {
 
   public Operation abort() {
     if (state == State.ABORTABLE && !isPending()) {
-      setback = null;
+      fault = null;
       state = State.OPEN;
     }
     return transition("abortTransaction", State.ABORTING, State.OPEN);
@@ -173,8 +173,8 @@ public final class Transactor {
       throw new IllegalStateException(
           "Cannot call %s: the previous call to %s timed out and must be retried"
               .formatted(method, pending.method()));
-    } else if (setback != null) {
-      throw setback.reminder();
+    } else if (fault != null) {
+      throw fault.reminder();
     } else if (state != required) {
       String reason =
           switch (state) {
@@ -229,7 +229,7 @@ public final class Transactor {
   /** A record was refused before it reached a batch, so the transaction must not commit. */
   public void onSendFailed(KafkaException cause) {
     if (state == State.OPEN) {
-      suffer(Setback.ofRecord(cause));
+      suffer(TransactionFault.ofRecord(cause));
     }
   }
 
@@ -240,17 +240,17 @@ public final class Transactor {
    */
   public void onBatchFailed(KafkaException cause, boolean numbered) {
     epochSpoiled |= numbered;
-    suffer(Setback.ofRecord(cause));
+    suffer(TransactionFault.ofRecord(cause));
   }
 
-  /** The first setback stands, since later ones mostly follow from it, unless one is fatal. */
-  private void suffer(Setback next) {
+  /** The first fault stands, since later ones mostly follow from it, unless one is fatal. */
+  private void suffer(TransactionFault next) {
     boolean abortable = state == State.OPEN || state == State.COMMITTING;
     if (state == State.FATAL || !(next.fatal() || abortable)) {
       return;
     }
     state = next.fatal() ? State.FATAL : State.ABORTABLE;
-    setback = next;
+    fault = next;
     discard = next.cause();
     outbox.reviewSoon();
     if (pending != null) {
@@ -302,7 +302,7 @@ public final class Transactor {
             partitions.forEach(wanted::remove);
             outbox.reviewSoon();
           },
-          cause -> onRefused(Setback.ofAddition(cause)));
+          cause -> onRefused(TransactionFault.ofAddition(cause)));
     } else if (!offsets.isEmpty()) {
       addOffsets(offsets.element());
     } else if (isDueToEnd()) {
@@ -333,7 +333,7 @@ public final class Transactor {
   }
 
   private void onInitRefused(KafkaException cause) {
-    Setback refusal = Setback.ofRequest(cause);
+    TransactionFault refusal = TransactionFault.ofRequest(cause);
     if (refusal.fatal() && !refusal.isOfAccess()) {
       suffer(refusal);
     } else {
@@ -367,20 +367,21 @@ public final class Transactor {
   }
 
   private void onOffsetsRefused(KafkaException cause) {
-    Setback refusal = Setback.ofRequest(cause);
+    TransactionFault refusal = TransactionFault.ofRequest(cause);
     onRefused(refusal);
     offsets.remove().operation().complete(refusal.cause());
   }
 
-  private void onRefused(Setback refusal) {
+  private void onRefused(TransactionFault refusal) {
     epochSpoiled = true;
     suffer(refusal);
   }
 
   private void onEndRefused(KafkaException cause) {
-    Setback refusal = Setback.ofRequest(cause);
+    TransactionFault refusal = TransactionFault.ofRequest(cause);
     if (state == State.ABORTING && !refusal.fatal()) {
-      refusal = new Setback(new KafkaException("Failed to abort transaction", cause), true);
+      refusal =
+          new TransactionFault(new KafkaException("Failed to abort transaction", cause), true);
     }
     onRefused(refusal);
   }
@@ -426,7 +427,7 @@ public final class Transactor {
 
   /** Fails whatever is still under way. */
   public void close() {
-    suffer(new Setback(new KafkaException("The producer closed forcefully"), true));
+    suffer(new TransactionFault(new KafkaException("The producer closed forcefully"), true));
     if (discard != null) {
       giveUp(discard);
     }

@@ -26,44 +26,45 @@ import org.apache.kafka.common.errors.UnsupportedVersionException;
  *
  * @param fatal whether the producer can only be closed. Otherwise an abort lets it go on.
  */
-record Setback(KafkaException cause, boolean fatal) {
+record TransactionFault(KafkaException cause, boolean fatal) {
   /** A record was not stored. */
-  static Setback ofRecord(KafkaException cause) {
+  static TransactionFault ofRecord(KafkaException cause) {
     if (cause instanceof RetriableException || cause instanceof InvalidTxnStateException) {
       // A commit that throws TimeoutException may be repeated, so a record's must not look like it.
       var abortable = new TransactionAbortableException("A record failed: " + cause.getMessage());
       abortable.initCause(cause);
-      return new Setback(abortable, false);
+      return new TransactionFault(abortable, false);
     }
-    return new Setback(cause, cause instanceof ProducerFencedException || endsProducer(cause));
+    return new TransactionFault(
+        cause, cause instanceof ProducerFencedException || endsProducer(cause));
   }
 
   /** A coordinator refused to add partitions. */
-  static Setback ofAddition(KafkaException cause) {
+  static TransactionFault ofAddition(KafkaException cause) {
     return cause instanceof TopicAuthorizationException
-        ? new Setback(cause, false)
+        ? new TransactionFault(cause, false)
         : ofRequest(cause);
   }
 
   /** A coordinator refused any other request. */
-  static Setback ofRequest(KafkaException cause) {
+  static TransactionFault ofRequest(KafkaException cause) {
     if (cause instanceof InvalidProducerEpochException
         || cause instanceof ProducerFencedException) {
-      return new Setback(new ProducerFencedException(cause.getMessage()), true);
+      return new TransactionFault(new ProducerFencedException(cause.getMessage()), true);
     } else if (isOfMembership(cause)) {
       String message = "The offsets are not part of the transaction: the group has moved on. ";
-      return new Setback(new CommitFailedException(message + cause.getMessage()), false);
+      return new TransactionFault(new CommitFailedException(message + cause.getMessage()), false);
     } else if (cause instanceof TransactionAbortableException
         || cause instanceof UnknownProducerIdException
         || cause instanceof GroupAuthorizationException
         || cause instanceof FencedInstanceIdException) {
-      return new Setback(cause, false);
+      return new TransactionFault(cause, false);
     } else if (endsProducer(cause)
         || cause instanceof InvalidTxnStateException
         || cause instanceof AuthenticationException) {
-      return new Setback(cause, true);
+      return new TransactionFault(cause, true);
     }
-    return new Setback(
+    return new TransactionFault(
         new KafkaException("The coordinator refused: " + cause.getMessage(), cause), true);
   }
 
