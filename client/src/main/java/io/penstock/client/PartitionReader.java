@@ -8,6 +8,10 @@ import org.apache.kafka.common.TopicPartition;
  * Reads one partition in order, with no allocation per record, and follows its leader by itself.
  * One thread at a time may use it; only {@link #wakeup} is safe from others.
  *
+ * <p>With {@code isolation.level=read_committed} it hands over no record of an aborted transaction,
+ * and stops at the first open one. {@link #LATEST} and {@link #highWatermark} then stand for that
+ * point, the last stable offset.
+ *
  * <p>Polls throw Kafka's exceptions: the consumer's {@code OffsetOutOfRangeException} and {@code
  * LogTruncationException}, {@code UnknownTopicOrPartitionException} once the topic is deleted, and
  * {@code CorruptRecordException}. A seek clears the error.

@@ -1,7 +1,6 @@
 package io.penstock.link;
 
 import java.nio.ByteBuffer;
-import java.util.List;
 
 /**
  * The batches of one partition, in order, on the thread that uses its link. The feed checks that a
@@ -14,8 +13,6 @@ import java.util.List;
  * TransportUnavailableException} fails the whole link.
  */
 public interface Feed extends AutoCloseable {
-  /** A transaction whose records a {@code read_committed} reader skips. */
-  record AbortedTransaction(long producerId, long firstOffset) {}
 
   /**
    * Moves to the next batch, if there is one yet. Either way the previous batch becomes invalid.
@@ -40,7 +37,10 @@ public interface Feed extends AutoCloseable {
   /** Whether offsets may be missing just before the current batch, as after compaction. */
   boolean mayFollowGap();
 
-  /** The last high watermark seen, or -1 until the broker has answered. */
+  /**
+   * The last high watermark seen, or under {@code read_committed} the last stable offset; -1 until
+   * the broker has answered.
+   */
   long highWatermark();
 
   /** The last log start offset seen, or -1 until the broker has answered. */
@@ -52,13 +52,8 @@ public interface Feed extends AutoCloseable {
   /** Tells the leader that a follower has appended everything below this offset. */
   void reportProgress(long logEndOffset);
 
-  /**
-   * Takes the aborted transactions learned of since the last call, ordered by first offset. Only
-   * Apache Kafka has any.
-   */
-  default List<AbortedTransaction> takeAbortedTransactions() {
-    return List.of();
-  }
+  /** Under {@code read_committed}, whether the current batch belongs to an aborted transaction. */
+  boolean isAborted();
 
   /**
    * Says that the user is done with the current batch, and may not call {@link #next} for a while.

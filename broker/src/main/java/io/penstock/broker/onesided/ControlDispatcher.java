@@ -21,6 +21,7 @@ import io.penstock.protocol.control.ControlRequest.GrantSummary;
 import io.penstock.protocol.control.ControlRequest.GrantTable;
 import io.penstock.protocol.control.ControlRequest.GrantWindow;
 import io.penstock.protocol.control.ControlRequest.Heartbeat;
+import io.penstock.protocol.control.ControlRequest.ListAborts;
 import io.penstock.protocol.control.ControlRequest.ListHolders;
 import io.penstock.protocol.control.ControlRequest.Locate;
 import io.penstock.protocol.control.ControlRequest.OpenAgentRing;
@@ -111,6 +112,7 @@ final class ControlDispatcher {
       case GrantSummary _ -> inSession(connection, reads::grantSummary);
       case Locate locate -> inSession(connection, session -> reads.locate(session, locate));
       case GrantWindow grant -> inSession(connection, session -> reads.grantWindow(session, grant));
+      case ListAborts list -> inSession(connection, session -> reads.listAborts(session, list));
       case OpenRing open -> inSession(connection, session -> rings.open(session, open));
       case OpenAgentRing open -> inSession(connection, session -> rings.open(session, open));
       case OpenSlots open -> {

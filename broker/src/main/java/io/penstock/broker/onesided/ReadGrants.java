@@ -12,12 +12,14 @@ import io.penstock.protocol.control.ControlReply.FeedOpened;
 import io.penstock.protocol.control.ControlReply.Granted;
 import io.penstock.protocol.control.ControlRequest.GrantTable;
 import io.penstock.protocol.control.ControlRequest.GrantWindow;
+import io.penstock.protocol.control.ControlRequest.ListAborts;
 import io.penstock.protocol.control.ControlRequest.Locate;
 import io.penstock.protocol.control.ControlRequest.OpenFeed;
 import io.penstock.protocol.control.Opaque;
 import io.penstock.protocol.status.StatusLayout;
 import io.penstock.rdma.Domain;
 import io.penstock.rdma.Region;
+import io.penstock.storage.AbortListing;
 import io.penstock.storage.LogPosition;
 import io.penstock.storage.log.Log;
 import io.penstock.storage.segment.Segment;
@@ -109,6 +111,18 @@ final class ReadGrants {
     return window != null
         ? window
         : new ControlReply.Window(0, log.generation(), -1, -1, 0, 0, -1, -1, 0, Opaque.EMPTY);
+  }
+
+  ControlReply.Aborts listAborts(Session session, ListAborts request) {
+    Log log = session.lease(request.feed(), Feed.class).log();
+    AbortListing listing = log.aborts(request.offset(), Long.MAX_VALUE);
+    return new ControlReply.Aborts(
+        listing.generation(),
+        listing.throughOffset(),
+        listing.abortCount(),
+        listing.ranges().stream()
+            .map(range -> new ControlReply.Abort(range.producerId(), range.firstOffset()))
+            .toList());
   }
 
   static NotLeaderOrFollowerException replaced() {

@@ -8,6 +8,7 @@ import io.penstock.protocol.status.StatusLayout;
 import io.penstock.rdma.Access;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.SharedMemory;
+import io.penstock.storage.LatestAbort;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -110,6 +111,9 @@ final class StatusTable {
           status.highWatermarkPosition());
       value.set(
           Mark.LOG_END, status.logEndOffset(), status.logEndSegment(), status.logEndPosition());
+      LatestAbort abort = status.latestAbort();
+      value.setTransactions(
+          status.lastStableOffset(), abort.count(), abort.producerId(), abort.firstOffset());
       value.publishTo(table.bytes(), position());
       StatusLayout.stamp(summary.bytes(), number, table.bytes(), index);
       progress.advanceTo(value.sequence());

@@ -4,17 +4,13 @@ import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.Marker;
-import io.penstock.storage.AbortListing;
-import io.penstock.storage.AbortedRange;
 import io.penstock.storage.EpochEnd;
 import io.penstock.storage.LogDamagedException;
 import io.penstock.storage.LogFailedException;
 import io.penstock.storage.Origin;
 import io.penstock.storage.TimedOffset;
 import io.penstock.storage.log.Log;
-import io.penstock.storage.segment.LogSlice;
 import java.nio.ByteBuffer;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -221,26 +217,15 @@ public final class Partition {
   public Fetched read(
       int leaderEpoch, long offset, ReadLimit limit, int maxBytes, boolean atLeastOneBatch) {
     PartitionStatus status = requireLeader(leaderEpoch);
-    long generation = log.generation();
-    LogSlice records = null;
+    Fetched fetched = null;
     try {
-      records = log.read(offset, status.offset(limit), maxBytes, atLeastOneBatch);
-      List<AbortedRange> aborted = List.of();
-      if (limit == ReadLimit.LAST_STABLE && records.sizeBytes() > 0) {
-        AbortListing listing = log.aborts(offset, records.nextOffset());
-        aborted = listing.ranges();
-        if (listing.generation() != generation) {
-          // Compaction may have come between the two, so the listing is not of these records.
-          records.close();
-          records = LogSlice.EMPTY;
-        }
-      }
+      fetched = Fetched.read(log, status, offset, limit, maxBytes, atLeastOneBatch);
       // If the term ended meanwhile, the log may have been cut and taken another course.
       requireLeader(status.leaderEpoch());
-      return new Fetched(records, aborted, status);
+      return fetched;
     } catch (RuntimeException e) {
-      if (records != null) {
-        records.close();
+      if (fetched != null) {
+        fetched.records().close();
       }
       requireLeader(status.leaderEpoch());
       throw e;

@@ -24,7 +24,7 @@ final class FeedReader implements RecordView {
   private final RecordCursor records;
   private final HeaderKeys headerKeys;
   private final @Nullable BatchCopies copies;
-  private final AbortFilter aborted = new AbortFilter();
+
   private final CRC32C crc = new CRC32C();
   private final long startOffset;
   private long batchEndOffset = -1;
@@ -49,7 +49,9 @@ final class FeedReader implements RecordView {
     return feed;
   }
 
-  /** Moves to the next batch, if there is one yet. A hidden batch appears to be empty. */
+  /**
+   * Moves to the next batch, if there is one yet. A marker or an aborted batch appears to be empty.
+   */
   boolean nextBatch() {
     starved = !feed.next();
     if (starved) {
@@ -77,7 +79,7 @@ final class FeedReader implements RecordView {
     batchEndOffset = Batch.nextOffset(buffer, at);
     batchEpoch = Batch.leaderEpoch(buffer, at);
     bulk = feed.sizeBytes() >= BULK_BYTES && Batch.recordCount(buffer, at) >= BULK_RECORDS;
-    if (aborted.hides(feed, records)) {
+    if (Batch.isControl(buffer, at) || feed.isAborted()) {
       records.clear();
     }
     return true;

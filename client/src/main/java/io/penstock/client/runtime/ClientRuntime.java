@@ -47,7 +47,7 @@ public final class ClientRuntime implements AutoCloseable {
   private Connector connector(Transport transport) {
     return transport == Transport.TCP
         ? new TcpConnector(network, settings)
-        : new OneSidedConnector(transport, network);
+        : new OneSidedConnector(transport, network, settings.readCommitted());
   }
 
   public ClientSettings settings() {

@@ -15,7 +15,6 @@ import io.penstock.client.script.ScriptedConnector;
 import io.penstock.client.script.ScriptedFeed;
 import io.penstock.client.script.ScriptedLink;
 import io.penstock.link.Fallback;
-import io.penstock.link.Feed;
 import io.penstock.link.FeedRequest;
 import io.penstock.link.Transport;
 import io.penstock.link.TransportUnavailableException;
@@ -301,7 +300,7 @@ class ReadEngineTest {
   @Test
   void skipsAbortedTransactionsAndMarkers() {
     ScriptedFeed feed = start(0);
-    feed.aborted = List.of(new Feed.AbortedTransaction(9, 0));
+    feed.aborts.add(9, 0);
     feed.add(transactional(0, null, "0"));
     feed.add(1, 1);
     feed.add(transactional(2, new byte[] {0, 0, 0, 0}, "abort"));

@@ -2,13 +2,13 @@ package io.penstock.client.script;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.penstock.link.AbortFilter;
 import io.penstock.link.Feed;
 import io.penstock.link.FeedRequest;
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.BatchBuilder;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
-import java.util.List;
 import java.util.Queue;
 import org.apache.kafka.common.KafkaException;
 
@@ -18,10 +18,11 @@ public final class ScriptedFeed implements Feed {
   public boolean compacted;
   public long highWatermark = -1;
   public KafkaException failure;
-  public List<AbortedTransaction> aborted = List.of();
+  public final AbortFilter aborts = new AbortFilter();
 
   private final Queue<ByteBuffer> batches = new ArrayDeque<>();
   private ByteBuffer current;
+  private boolean aborted;
 
   ScriptedFeed(FeedRequest request) {
     this.request = request;
@@ -64,6 +65,7 @@ public final class ScriptedFeed implements Feed {
     if (current == null && failure != null) {
       throw failure;
     }
+    aborted = current != null && aborts.isAborted(current, 0);
     return current != null;
   }
 
@@ -106,10 +108,8 @@ public final class ScriptedFeed implements Feed {
   public void reportProgress(long logEndOffset) {}
 
   @Override
-  public List<AbortedTransaction> takeAbortedTransactions() {
-    List<AbortedTransaction> taken = aborted;
-    aborted = List.of();
-    return taken;
+  public boolean isAborted() {
+    return aborted;
   }
 
   @Override

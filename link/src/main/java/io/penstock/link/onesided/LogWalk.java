@@ -7,12 +7,14 @@ import io.penstock.protocol.status.StatusEntry;
 import io.penstock.protocol.status.StatusEntry.Mark;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.errors.CorruptRecordException;
+import org.jspecify.annotations.Nullable;
 
 /** Steps through a log batch by batch, across windows and segments, up to a mark. */
 final class LogWalk {
   private final Windows windows;
   private final SegmentBytes bytes;
   private final Mark mark;
+  private final @Nullable CommittedView committed;
 
   private boolean located;
   private long nextOffset;
@@ -28,7 +30,13 @@ final class LogWalk {
   private long gapsBelowOffset;
   private boolean mayFollowGap;
 
-  LogWalk(Windows windows, SegmentBytes bytes, Mark mark, long offset) {
+  LogWalk(
+      Windows windows,
+      SegmentBytes bytes,
+      Mark mark,
+      @Nullable CommittedView committed,
+      long offset) {
+    this.committed = committed;
     this.windows = windows;
     this.bytes = bytes;
     this.mark = mark;
@@ -58,7 +66,7 @@ final class LogWalk {
     if (size < Batch.HEADER_BYTES || size > limit - position) {
       throw damaged();
     }
-    if (!fetch(size)) {
+    if (!fetch(size) || (committed != null && !committed.admits(status, bytes.buffer, index()))) {
       return false;
     }
     sizeBytes = size;
@@ -94,6 +102,10 @@ final class LogWalk {
 
   boolean mayFollowGap() {
     return mayFollowGap;
+  }
+
+  boolean isAborted() {
+    return committed != null && committed.isAborted();
   }
 
   void close() {

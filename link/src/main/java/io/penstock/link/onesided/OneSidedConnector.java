@@ -31,8 +31,17 @@ public final class OneSidedConnector implements Connector {
 
   private final Transport transport;
   private final Dialer dialer;
+  private final boolean readsCommitted;
 
   public OneSidedConnector(Transport transport, Dialer dialer) {
+    this(transport, dialer, false);
+  }
+
+  /**
+   * With {@code readsCommitted}, feeds stop at the last stable offset and know what was aborted.
+   */
+  public OneSidedConnector(Transport transport, Dialer dialer, boolean readsCommitted) {
+    this.readsCommitted = readsCommitted;
     this.transport = transport;
     this.dialer = dialer;
   }
@@ -44,7 +53,7 @@ public final class OneSidedConnector implements Connector {
 
   @Override
   public CompletableFuture<ReadLink> openReadLink(Node broker) {
-    return open(broker, OneSidedReadLink::new);
+    return open(broker, session -> new OneSidedReadLink(session, readsCommitted));
   }
 
   @Override

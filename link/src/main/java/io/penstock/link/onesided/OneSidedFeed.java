@@ -51,11 +51,15 @@ final class OneSidedFeed implements Feed, StatusReader.Reader {
     Mark mark = request.follower() == null ? Mark.HIGH_WATERMARK : Mark.LOG_END;
     StatusReader.Entry entry = link.tables().join(lease, this);
     var windows = new Windows(session, link.requests(), lease.lease(), onNews, this::onFailure);
+    CommittedView committed =
+        link.readsCommitted()
+            ? new CommittedView(link.requests(), lease.lease(), onNews, this::onFailure)
+            : null;
     opened =
         new Opened(
             entry,
             link.watches().add(lease.lease(), entry::suspect),
-            new LogWalk(windows, link.newBytes(), mark, request.offset()));
+            new LogWalk(windows, link.newBytes(), mark, committed, request.offset()));
   }
 
   void onFailure(KafkaException cause) {
@@ -112,6 +116,11 @@ final class OneSidedFeed implements Feed, StatusReader.Reader {
   }
 
   @Override
+  public boolean isAborted() {
+    return walk().isAborted();
+  }
+
+  @Override
   public void confirm() {
     if (opened != null) {
       confirmLeader(opened);
@@ -127,7 +136,10 @@ final class OneSidedFeed implements Feed, StatusReader.Reader {
 
   @Override
   public long highWatermark() {
-    return status.sequence() == 0 ? -1 : status.offset(Mark.HIGH_WATERMARK);
+    if (status.sequence() == 0) {
+      return -1;
+    }
+    return link.readsCommitted() ? status.lastStableOffset() : status.offset(Mark.HIGH_WATERMARK);
   }
 
   @Override

@@ -25,6 +25,7 @@ final class OneSidedReadLink implements ReadLink {
   private static final int MAX_FEEDS_READING_AHEAD = 16;
 
   private final LinkSession session;
+  private final boolean readsCommitted;
   private final Requests requests;
   private final StatusReader tables;
   private final Watches watches;
@@ -38,7 +39,8 @@ final class OneSidedReadLink implements ReadLink {
   private int feedsWithBatch;
   private boolean feedsClosed;
 
-  OneSidedReadLink(LinkSession session) {
+  OneSidedReadLink(LinkSession session, boolean readsCommitted) {
+    this.readsCommitted = readsCommitted;
     this.session = session;
     requests = new Requests(session.control());
     tables = new StatusReader(session, requests);
@@ -118,6 +120,10 @@ final class OneSidedReadLink implements ReadLink {
   @Override
   public void close() {
     session.close();
+  }
+
+  boolean readsCommitted() {
+    return readsCommitted;
   }
 
   Requests requests() {

@@ -1,14 +1,12 @@
 package io.penstock.link.tcp;
 
+import io.penstock.link.AbortFilter;
 import io.penstock.link.Feed;
 import io.penstock.link.FeedRequest;
 import io.penstock.link.wire.ErrorCodes;
 import io.penstock.link.wire.FetchApi;
 import io.penstock.protocol.record.Batch;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.List;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
@@ -21,11 +19,12 @@ final class TcpFeed implements Feed {
   private final FetchApi.Key key;
   private final boolean readCommitted;
   private final Runnable onNews;
-  private final List<AbortedTransaction> aborted = new ArrayList<>();
+  private final AbortFilter aborts = new AbortFilter();
 
   private ByteBuffer current = NOTHING;
   private int position;
   private int sizeBytes;
+  private boolean aborted;
   private FetchApi.@Nullable Result queued;
   private @Nullable KafkaException failure;
   private boolean starved = true;
@@ -155,6 +154,7 @@ final class TcpFeed implements Feed {
     starved = position == current.limit();
     if (!starved) {
       sizeBytes = Batch.sizeBytes(current, position);
+      aborted = aborts.isAborted(current, position);
     }
     account();
     if (starved && failure != null) {
@@ -190,10 +190,8 @@ final class TcpFeed implements Feed {
     current = NOTHING;
     if (queued != null) {
       current = queued.records();
-      queued.aborted().stream()
-          .sorted(Comparator.comparingLong(FetchApi.Aborted::firstOffset))
-          .forEach(
-              each -> aborted.add(new AbortedTransaction(each.producerId(), each.firstOffset())));
+      aborts.clear();
+      queued.aborted().forEach(each -> aborts.add(each.producerId(), each.firstOffset()));
       queued = null;
     }
   }
@@ -241,13 +239,8 @@ final class TcpFeed implements Feed {
   }
 
   @Override
-  public List<AbortedTransaction> takeAbortedTransactions() {
-    if (aborted.isEmpty()) {
-      return List.of();
-    }
-    List<AbortedTransaction> taken = List.copyOf(aborted);
-    aborted.clear();
-    return taken;
+  public boolean isAborted() {
+    return aborted;
   }
 
   @Override

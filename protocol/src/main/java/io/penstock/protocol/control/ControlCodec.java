@@ -49,7 +49,8 @@ public final class ControlCodec {
               entry(10, ControlRequest.Describe.class),
               entry(11, ControlRequest.ListHolders.class),
               entry(12, ControlRequest.GrantSummary.class),
-              entry(13, ControlRequest.OpenAgentRing.class))
+              entry(13, ControlRequest.OpenAgentRing.class),
+              entry(14, ControlRequest.ListAborts.class))
           .sealed(
               ControlReply.class,
               NUMBER,
@@ -63,7 +64,8 @@ public final class ControlCodec {
               entry(6, ControlReply.Window.class),
               entry(7, ControlReply.Report.class),
               entry(8, ControlReply.Holders.class),
-              entry(9, ControlReply.Moved.class));
+              entry(9, ControlReply.Moved.class),
+              entry(10, ControlReply.Aborts.class));
   private static final Codec<ControlRequest> REQUEST = SCHEMA.of(ControlRequest.class);
   private static final Codec<ControlReply> REPLY = SCHEMA.of(ControlReply.class);
 

@@ -63,6 +63,20 @@ public sealed interface ControlReply {
       Opaque grant)
       implements ControlReply {}
 
+  /**
+   * Aborted transactions whose markers lie at or after the offset that was asked for.
+   *
+   * @param generation the log's, or -1 if it changed meanwhile and the reader must ask again
+   * @param throughOffset every aborted record below this offset is in one of them
+   * @param abortCount if they are all that there are, the count for a status entry's to go on from;
+   *     otherwise -1
+   */
+  record Aborts(long generation, long throughOffset, long abortCount, List<Abort> aborts)
+      implements ControlReply {}
+
+  /** A producer's records from an offset to its next marker. */
+  record Abort(long producerId, long firstOffset) {}
+
   /** The broker's connections, and what it holds for them. */
   record Report(List<Client> clients, List<Count> counts) implements ControlReply {}
 

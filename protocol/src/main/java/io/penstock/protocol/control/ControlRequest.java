@@ -42,6 +42,9 @@ public sealed interface ControlRequest {
       int feed, long generation, long segmentBaseOffset, long position, List<Integer> releases)
       implements ControlRequest {}
 
+  /** Asks what was aborted from a stable offset on; answered by {@link ControlReply.Aborts}. */
+  record ListAborts(int feed, long offset) implements ControlRequest {}
+
   /**
    * Leases a ring of at most this capacity, on any agent; answered by {@link ControlReply.Granted}.
    */

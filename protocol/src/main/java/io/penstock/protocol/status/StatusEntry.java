@@ -9,15 +9,16 @@ import java.nio.ByteBuffer;
  * <p>It is part of {@link StatusLayout}. In little-endian words:
  *
  * <pre>
- *   0  checksum of words 8 to 88, written last
+ *   0  checksum of words 8 to 112, written last
  *   8  sequence: grows with every change
  *  16  state (high half: 1 while this broker serves the partition) | leader epoch (low half)
  *  24  generation: grows when granted bytes stop being the log's
  *  32  log start offset
  *  40  high watermark: offset    48  its segment's base offset    56  its position
  *  64  log end: offset           72  its segment's base offset    80  its position
- *  88  last stable offset; the high watermark, as there are no transactions
- *  96  reserved, to 128
+ *  88  last stable offset
+ *  96  aborts so far            104  the latest one's producer   112  its first offset
+ * 120  reserved
  * </pre>
  */
 public final class StatusEntry {
@@ -31,7 +32,8 @@ public final class StatusEntry {
   private static final int HIGH_WATERMARK = 4;
   private static final int LOG_END = 7;
   private static final int LAST_STABLE = 10;
-  private static final int WORDS = 11;
+  private static final int ABORTS = 11;
+  private static final int WORDS = 14;
 
   /** A point of the log that an entry describes by offset, segment and position. */
   public enum Mark {
@@ -80,7 +82,7 @@ public final class StatusEntry {
   /** Publishes this copy at {@code position}, under the next sequence number. */
   public void publishTo(ByteBuffer table, int position) {
     words[SEQUENCE]++;
-    words[LAST_STABLE] = words[HIGH_WATERMARK];
+
     long computed = Words.SEED;
     for (int i = 0; i < WORDS; i++) {
       Words.put(table, position + Long.BYTES * (i + 1), words[i]);
@@ -101,6 +103,15 @@ public final class StatusEntry {
     words[mark.word] = offset;
     words[mark.word + 1] = segmentBaseOffset;
     words[mark.word + 2] = position;
+  }
+
+  /** Sets the last stable offset, and an abort that is no older than any which that has passed. */
+  public void setTransactions(
+      long lastStableOffset, long abortCount, long abortedProducerId, long abortedOffset) {
+    words[LAST_STABLE] = lastStableOffset;
+    words[ABORTS] = abortCount;
+    words[ABORTS + 1] = abortedProducerId;
+    words[ABORTS + 2] = abortedOffset;
   }
 
   /** How often the entry has been published; 0 before the first time. */
@@ -126,6 +137,26 @@ public final class StatusEntry {
   /** The first offset that may be read. */
   public long logStartOffset() {
     return words[LOG_START];
+  }
+
+  /** As far as a {@code read_committed} consumer may read. */
+  public long lastStableOffset() {
+    return words[LAST_STABLE];
+  }
+
+  /** How many transactions the log has seen aborted. Counts compare within a generation. */
+  public long abortCount() {
+    return words[ABORTS];
+  }
+
+  /** The producer of the transaction that was aborted last. */
+  public long abortedProducerId() {
+    return words[ABORTS + 1];
+  }
+
+  /** Where that transaction begins. */
+  public long abortedOffset() {
+    return words[ABORTS + 2];
   }
 
   /** The offset at a mark. */

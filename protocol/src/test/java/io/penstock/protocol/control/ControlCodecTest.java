@@ -44,7 +44,8 @@ class ControlCodecTest {
               new ControlRequest.Await(List.of(new Seen(1, 2))),
               "0009 00000001 00000001 0000000000000002"),
           entry(new ControlRequest.Describe(true), "000a 0001"),
-          entry(new ControlRequest.GrantSummary(), "000c"));
+          entry(new ControlRequest.GrantSummary(), "000c"),
+          entry(new ControlRequest.ListAborts(1, 2), "000e 00000001 0000000000000002"));
 
   private static final Map<ControlReply, String> REPLIES =
       Map.of(
@@ -52,6 +53,11 @@ class ControlCodecTest {
           "0008 00000001 00000001 61 00000001 62 00000001 63 00000001 64 0000000000000001 0001",
           new ControlReply.Refused((short) 6, "x"),
           "0001 0006 00000001 78",
+          new ControlReply.Aborts(1, 2, 3, List.of(new ControlReply.Abort(4, 5))),
+          """
+          000a 0000000000000001 0000000000000002 0000000000000003
+          00000001 0000000000000004 0000000000000005
+          """,
           new ControlReply.Done(),
           "0002",
           new ControlReply.Moved(List.of(7)),
@@ -102,7 +108,7 @@ class ControlCodecTest {
 
   @Property(seed = "1")
   void randomBytesAreReadOrRefused(
-      @ForAll @ShortRange(min = 0, max = 13) short type, @ForAll byte[] body) {
+      @ForAll @ShortRange(min = 0, max = 14) short type, @ForAll byte[] body) {
     ByteBuffer message = ByteBuffer.allocate(2 + body.length).putShort(type).put(body).flip();
     assertThat(catchThrowable(() -> ControlCodec.decodeRequest(message)))
         .satisfiesAnyOf(
