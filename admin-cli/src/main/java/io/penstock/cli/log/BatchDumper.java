@@ -6,6 +6,7 @@ import io.penstock.cli.console.Table;
 import io.penstock.cli.records.Content;
 import io.penstock.cli.records.RecordJson;
 import io.penstock.protocol.record.Batch;
+import io.penstock.protocol.record.Marker;
 import io.penstock.protocol.record.RecordCursor;
 import io.penstock.storage.folder.StoredPartition;
 import java.nio.ByteBuffer;
@@ -37,6 +38,7 @@ final class BatchDumper {
       String compression,
       long producerId,
       int sequence,
+      String transaction,
       String file,
       int position) {}
 
@@ -64,13 +66,14 @@ final class BatchDumper {
             Batch.compression(batch, 0).name().toLowerCase(Locale.ROOT),
             Batch.producerId(batch, 0),
             Batch.baseSequence(batch, 0),
+            transactionOf(batch),
             String.valueOf(file.getFileName()),
             position);
     report.print(summary, () -> Table.pairs(summary) + "\n");
   }
 
   void printRecords(Path file, int position, ByteBuffer batch) {
-    if (Batch.lastOffset(batch, 0) < fromOffset) {
+    if (Batch.lastOffset(batch, 0) < fromOffset || Batch.isControl(batch, 0)) {
       return;
     }
     StringBuilder lines = new StringBuilder();
@@ -81,6 +84,14 @@ final class BatchDumper {
       }
     }
     console.print(lines.toString());
+  }
+
+  private static String transactionOf(ByteBuffer batch) {
+    Marker marker = Marker.read(batch, 0);
+    if (marker != null) {
+      return marker.commit() ? "commit" : "abort";
+    }
+    return Batch.isTransactional(batch, 0) ? "records" : "none";
   }
 
   private Content content() {
