@@ -8,7 +8,7 @@ public final class MetadataLevel {
   /** The first release. Its metadata names no level, and its brokers state none. */
   public static final int FIRST = 1;
 
-  /** Adds the level itself, records of discarded replicas, and eligible leaders. */
+  /** Adds the level itself, records of discarded replicas, eligible leaders, and transactions. */
   public static final int SECOND = 2;
 
   /** The highest level that this Penstock reads. */
