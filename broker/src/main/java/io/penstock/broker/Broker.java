@@ -132,8 +132,8 @@ public final class Broker implements AutoCloseable {
     own(new KafkaApis(settings, metadata, authorizer))
         .register(apis, partitions, folder, BrokerSettings.SCHEMA);
     var finder = new FindCoordinatorApi(apis, metadata, authorizer);
-    GroupCoordinator groups = own(GroupCoordinator.start(settings, metadata, partitions));
-    groups.register(apis, finder, authorizer);
+    GroupCoordinator groups = own(new GroupCoordinator(settings, metadata, partitions, authorizer));
+    groups.register(apis, finder);
     var dependencies =
         new OneSidedService.Dependencies(
             settings, metadata, partitions, groups, authorizer, server::connections);

@@ -1,6 +1,5 @@
 package io.penstock.broker.coordinator;
 
-import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorMetrics;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorRuntime;
@@ -9,7 +8,6 @@ import org.apache.kafka.coordinator.common.runtime.CoordinatorShardBuilder;
 import org.apache.kafka.coordinator.common.runtime.Deserializer;
 import org.apache.kafka.coordinator.common.runtime.Serializer;
 import org.apache.kafka.server.util.timer.Timer;
-import org.apache.kafka.storage.internals.log.VerificationGuard;
 
 /**
  * What one kind of coordinator decides and stores. It is made, and called, on its coordinator's
@@ -37,18 +35,14 @@ public interface Machine<S extends CoordinatorShard<U>, U> {
   /** A term begins to load. The next {@link #newShard} for the partition belongs to it. */
   default void onElected(TopicPartition partition, int leaderEpoch) {}
 
-  /** The partition's state is being dropped. */
+  /** The term is over. Operations that were scheduled before now still run. */
   default void onResigned(TopicPartition partition) {}
 
-  /** Completes once a producer may write to the partition as part of its open transaction. */
-  default CompletableFuture<VerificationGuard> verifyTransaction(
-      TopicPartition partition,
-      String transactionalId,
-      long producerId,
-      short producerEpoch,
-      int apiVersion) {
-    throw new IllegalStateException(partition + " takes no transactional writes");
-  }
+  /** The partition's latest shard is loaded. What this schedules runs before any call. */
+  default void onLoaded(TopicPartition partition) {}
+
+  /** The partition's latest shard has been dropped, loaded or not. */
+  default void onUnloaded(TopicPartition partition) {}
 
   /** The runtime has stopped. Runs on the thread that closes the coordinator. */
   default void onStop() {}

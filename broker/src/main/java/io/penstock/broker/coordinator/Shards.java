@@ -1,13 +1,16 @@
 package io.penstock.broker.coordinator;
 
 import io.penstock.broker.partition.Partition;
+import io.penstock.broker.partition.Verification;
 import io.penstock.broker.thread.Runner;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
@@ -107,7 +110,9 @@ final class Shards<S extends CoordinatorShard<U>, U> {
   void onResigned(Partition partition) {
     TopicPartition id = partition.topicPartition();
     if (elected.remove(id) != null) {
-      loads.remove(id);
+      if (loads.remove(id) != null) {
+        machine.onUnloaded(id);
+      }
       machine.onResigned(id);
       runtime.scheduleUnloadOperation(id, OptionalInt.empty());
     }
@@ -231,12 +236,23 @@ final class Shards<S extends CoordinatorShard<U>, U> {
   }
 
   private final class Writer implements PartitionWriter {
+    private static final int EPOCH_BUMP_VERSION = 2;
+
+    // Of TxnOffsetCommit, the only request that a coordinator writes in a client's transaction.
+    private static final int ABORTABLE_VERSION = 4;
+    private static final int ADDS_PARTITION_VERSION = 5;
+
+    /** Weak, because the runtime drops the guard of a request that it refuses. */
+    private final Map<VerificationGuard, Verification> verifications =
+        Collections.synchronizedMap(new WeakHashMap<>());
+
     /** Making one parses every topic setting that Kafka has. */
     private @Nullable LogConfig config;
 
     @Override
     public void registerListener(TopicPartition id, Listener listener) {
       serving.put(id, new Serving(termOf(id), listener));
+      machine.onLoaded(id);
       loop.addLast(onLoaded, logFailure);
     }
 
@@ -244,6 +260,7 @@ final class Shards<S extends CoordinatorShard<U>, U> {
     public void deregisterListener(TopicPartition id, Listener listener) {
       serving.remove(id);
       loadedFrom.remove(id);
+      machine.onUnloaded(id);
     }
 
     @Override
@@ -258,13 +275,51 @@ final class Shards<S extends CoordinatorShard<U>, U> {
     @Override
     public long append(
         TopicPartition id, VerificationGuard guard, MemoryRecords batch, short transactionVersion) {
-      return termOf(id).append(batch.buffer(), writeTimeoutMs);
+      TermLog term = termOf(id);
+      Verification verification = verifications.remove(guard);
+      boolean isMarker = batch.firstBatch().isControlBatch();
+      return term.append(
+          batch.buffer(),
+          writeTimeoutMs,
+          produce -> {
+            if (isMarker) {
+              term.partition.appendMarker(produce, transactionVersion >= EPOCH_BUMP_VERSION);
+            } else if (verification != null) {
+              term.partition.produce(produce, verification);
+            } else {
+              term.partition.produce(produce);
+            }
+          });
     }
 
     @Override
     public CompletableFuture<VerificationGuard> maybeStartTransactionVerification(
         TopicPartition id, String transactionalId, long producerId, short epoch, int apiVersion) {
-      return machine.verifyTransaction(id, transactionalId, producerId, epoch, apiVersion);
+      return termOf(id)
+          .partition
+          .verifyTransaction(
+              transactionalId, producerId, epoch, apiVersion >= ADDS_PARTITION_VERSION)
+          .handle(
+              (verification, failure) -> {
+                if (failure != null) {
+                  throw asProducerKnowsIt(Errors.forException(failure), apiVersion).exception();
+                }
+                VerificationGuard guard = new VerificationGuard();
+                verifications.put(guard, verification);
+                return guard;
+              });
+    }
+
+    private static Errors asProducerKnowsIt(Errors error, int apiVersion) {
+      return switch (error) {
+        case PRODUCER_FENCED -> Errors.INVALID_PRODUCER_EPOCH;
+        case TRANSACTION_ABORTABLE ->
+            apiVersion < ABORTABLE_VERSION ? Errors.INVALID_TXN_STATE : error;
+        // It is the transaction's coordinator that is away, so there is nobody new to look for.
+        case NOT_COORDINATOR, COORDINATOR_NOT_AVAILABLE, CONCURRENT_TRANSACTIONS ->
+            Errors.COORDINATOR_LOAD_IN_PROGRESS;
+        default -> error;
+      };
     }
 
     @Override

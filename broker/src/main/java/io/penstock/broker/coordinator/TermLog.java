@@ -8,6 +8,7 @@ import io.penstock.broker.partition.ReadLimit;
 import io.penstock.storage.segment.LogSlice;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.apache.kafka.common.errors.FencedLeaderEpochException;
 import org.apache.kafka.common.errors.KafkaStorageException;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
@@ -43,11 +44,13 @@ final class TermLog {
   /**
    * Appends a batch and returns the offset after it. That waits for the partition's agent, but not
    * for replicas or the disk: the watermark tells of those.
+   *
+   * @param write gives it to the partition, in the way that suits its kind
    */
-  long append(ByteBuffer batch, long timeoutMs) {
+  long append(ByteBuffer batch, long timeoutMs, Consumer<Produce> write) {
     Append append = new Append();
     append.set(batch, batch.position(), batch.remaining(), leaderEpoch, Acks.ALL, timeoutMs);
-    partition.produce(append);
+    write.accept(append);
     RuntimeException refusal = append.refusal.join();
     if (refusal instanceof FencedLeaderEpochException) {
       throw new NotLeaderOrFollowerException(refusal.getMessage());
@@ -129,11 +132,19 @@ final class TermLog {
         if (batch.isControlBatch()) {
           replayMarker(batch, ControlRecordType.parse(record.key()));
         } else {
-          U decoded = deserializer.deserialize(record.key(), record.value());
-          state.replay(record.offset(), batch.producerId(), batch.producerEpoch(), decoded);
+          replayRecord(batch, record);
         }
       }
       nextOffset = batch.nextOffset();
+    }
+
+    private void replayRecord(RecordBatch batch, Record record) {
+      try {
+        U decoded = deserializer.deserialize(record.key(), record.value());
+        state.replay(record.offset(), batch.producerId(), batch.producerEpoch(), decoded);
+      } catch (Deserializer.UnknownRecordTypeException laterKind) {
+        // It changes nothing that this release knows of. An unknown version of a known kind might.
+      }
     }
 
     private void replayMarker(RecordBatch batch, ControlRecordType type) {

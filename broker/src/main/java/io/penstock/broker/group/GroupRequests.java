@@ -1,22 +1,54 @@
 package io.penstock.broker.group;
 
+import io.penstock.broker.config.Settings;
+import io.penstock.broker.coordinator.Coordinator;
+import io.penstock.broker.coordinator.InternalTopic;
+import io.penstock.broker.metadata.MetadataLevel;
+import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.network.Request;
+import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.security.Authorizer;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.resource.ResourceType;
+import org.apache.kafka.coordinator.common.runtime.CoordinatorRecord;
+import org.apache.kafka.coordinator.group.GroupCoordinatorShard;
+import org.jspecify.annotations.Nullable;
 
-/** Takes a client's request to the coordinator thread, if the client may act on the group. */
-final class GroupRequests {
-  private final CoordinatorThread thread;
+/** Takes calls to the coordinator's thread, and a client's only if it may act on the group. */
+final class GroupRequests implements AutoCloseable {
+  private final MetadataView metadata;
   private final Authorizer authorizer;
+  private final Coordinator<GroupCoordinatorShard, CoordinatorRecord> coordinator;
 
-  GroupRequests(CoordinatorThread thread, Authorizer authorizer) {
-    this.thread = thread;
+  /** Made by the coordinator's thread, and used only there. */
+  private @Nullable GroupMachine machine;
+
+  GroupRequests(
+      Settings settings,
+      InternalTopic topic,
+      MetadataView metadata,
+      Partitions partitions,
+      Authorizer authorizer) {
+    this.metadata = metadata;
     this.authorizer = authorizer;
+    coordinator =
+        new Coordinator<>(
+            "penstock-groups",
+            topic,
+            metadata,
+            settings.get(GroupSettings.COMMIT_TIMEOUT_MS),
+            () -> machine = new GroupMachine(settings, metadata, authorizer));
+    coordinator.follow(partitions);
+    metadata.addListener((_, _) -> tell(GroupMachine::followImage));
   }
 
   /** The results in order, once all have arrived. */
@@ -25,36 +57,70 @@ final class GroupRequests {
         .thenApply(_ -> parts.stream().map(CompletableFuture::join).toList());
   }
 
+  /** What to tell a client of a failure, which may be the log's. */
+  static Errors errorOf(Throwable failure) {
+    Errors error = Errors.forException(failure);
+    return switch (error) {
+      case NOT_LEADER_OR_FOLLOWER, KAFKA_STORAGE_ERROR -> Errors.NOT_COORDINATOR;
+      case NOT_ENOUGH_REPLICAS, REQUEST_TIMED_OUT -> Errors.COORDINATOR_NOT_AVAILABLE;
+      default -> error;
+    };
+  }
+
   boolean allows(Request<?> request, AclOperation operation, String groupId) {
     return authorizer.authorize(request.connection(), operation, ResourceType.GROUP, groupId);
   }
 
-  void submit(
-      Request<?> request,
-      AclOperation operation,
-      String groupId,
-      CompletableFuture<?> reply,
-      ShardRunner.Event event) {
-    if (allows(request, operation, groupId)) {
-      thread.submit(groupId, reply, event);
-    } else {
-      reply.completeExceptionally(Errors.GROUP_AUTHORIZATION_FAILED.exception());
+  /** Refuses what an older broker of the cluster could not load, were it to take over. */
+  void requireSecondLevel(String feature) {
+    if (metadata.image().level() < MetadataLevel.SECOND) {
+      throw new UnsupportedVersionException(
+          feature + " can be used once every broker of the cluster has been upgraded");
     }
   }
 
-  /** For an event that has its answer at once. */
   <T> CompletableFuture<T> call(
       Request<?> request,
       AclOperation operation,
       String groupId,
-      BiFunction<GroupShard, Step, T> call) {
-    CompletableFuture<T> reply = new CompletableFuture<>();
-    submit(
-        request,
-        operation,
-        groupId,
-        reply,
-        (shard, step) -> step.reply(reply, call.apply(shard, step)));
-    return reply;
+      Function<GroupMachine, CompletableFuture<T>> call) {
+    return allows(request, operation, groupId)
+        ? call(groupId, call)
+        : CompletableFuture.failedFuture(Errors.GROUP_AUTHORIZATION_FAILED.exception());
+  }
+
+  <T> CompletableFuture<T> call(String groupId, Function<GroupMachine, CompletableFuture<T>> call) {
+    return coordinator.call(groupId, (_, _) -> call.apply(current()));
+  }
+
+  <T> CompletableFuture<T> call(int partition, Function<GroupMachine, CompletableFuture<T>> call) {
+    return coordinator.call(partition, (_, _) -> call.apply(current()));
+  }
+
+  <T> List<CompletableFuture<T>> callEach(
+      BiFunction<GroupMachine, TopicPartition, CompletableFuture<T>> call) {
+    return coordinator.callEach((_, partition) -> call.apply(current(), partition));
+  }
+
+  /** Runs the broker's own work, if the coordinator has started. */
+  void tell(Consumer<GroupMachine> work) {
+    coordinator.executeIfStarted(
+        () -> {
+          if (machine != null) {
+            work.accept(machine);
+          }
+        });
+  }
+
+  @Override
+  public void close() {
+    coordinator.close();
+  }
+
+  /** Whoever made the call may have seen a newer image than the listener has. */
+  private GroupMachine current() {
+    GroupMachine started = Objects.requireNonNull(machine);
+    started.followImage();
+    return started;
   }
 }

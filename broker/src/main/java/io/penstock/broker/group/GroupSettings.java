@@ -2,7 +2,12 @@ package io.penstock.broker.group;
 
 import io.penstock.broker.config.Setting;
 import io.penstock.broker.config.Settings;
-import java.util.concurrent.TimeUnit;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigException;
 
 /** The settings of the group coordinator and of the offsets topic. */
@@ -15,7 +20,7 @@ public final class GroupSettings {
           6_000,
           1,
           MAX,
-          "The shortest session timeout that a member may ask for.");
+          "The shortest session timeout that a classic member may ask for.");
 
   public static final Setting<Integer> MAX_SESSION_TIMEOUT_MS =
       Setting.ofInt(
@@ -23,7 +28,7 @@ public final class GroupSettings {
           1_800_000,
           1,
           MAX,
-          "The longest session timeout that a member may ask for.");
+          "The longest session timeout that a classic member may ask for.");
 
   public static final Setting<Integer> INITIAL_REBALANCE_DELAY_MS =
       Setting.ofInt(
@@ -31,10 +36,11 @@ public final class GroupSettings {
           0,
           0,
           MAX,
-          "How long an empty group waits for more members before it assigns partitions.");
+          "How long an empty classic group waits for more members before it assigns partitions.");
 
   public static final Setting<Integer> MAX_MEMBERS =
-      Setting.ofInt("group.max.size", 10_000, 1, MAX, "The most members that one group may have.");
+      Setting.ofInt(
+          "group.max.size", 10_000, 1, MAX, "The most members that one classic group may have.");
 
   public static final Setting<Integer> MAX_GROUPS =
       Setting.ofInt(
@@ -92,21 +98,149 @@ public final class GroupSettings {
           1 << 30,
           "The segment size of the offsets topic. Smaller segments are compacted sooner, and so load faster.");
 
+  /** Those of consumer and streams groups, which only Kafka's coordinator reads. */
+  public static final List<Setting<?>> NEWER_PROTOCOLS =
+      Stream.of(
+              timing("consumer"),
+              Stream.<Setting<?>>of(
+                  Setting.ofList(
+                      "group.consumer.assignors",
+                      "uniform,range",
+                      GroupSettings::assignor,
+                      "The assignors that members of a consumer group may ask for. The first is the default."),
+                  Setting.of(
+                      "group.consumer.migration.policy",
+                      "bidirectional",
+                      oneOf("bidirectional", "upgrade", "downgrade", "disabled"),
+                      "Whether a group with members may change protocol: `bidirectional`, `upgrade`, `downgrade` or `disabled`.")),
+              timing("streams"),
+              Stream.<Setting<?>>of(
+                  Setting.ofInt(
+                      "group.streams.initial.rebalance.delay.ms",
+                      0,
+                      0,
+                      MAX,
+                      "How long an empty streams group waits for more members before it assigns tasks."),
+                  Setting.ofInt(
+                      "group.streams.num.standby.replicas",
+                      0,
+                      0,
+                      MAX,
+                      "The standby replicas of each stateful task."),
+                  Setting.ofInt(
+                      "group.streams.max.standby.replicas",
+                      2,
+                      0,
+                      MAX,
+                      "The most standby replicas that one group may be given."),
+                  Setting.ofList(
+                      "group.streams.rack.aware.assignment.tags",
+                      "",
+                      tag -> tag,
+                      "The client tags across whose values standby replicas are spread.")))
+          .<Setting<?>>flatMap(settings -> settings)
+          .toList();
+
   private GroupSettings() {}
 
-  static GroupLimits limits(Settings settings) {
+  /** Refuses settings that contradict each other now, rather than when the first group comes. */
+  static void check(Settings settings) {
     if (settings.get(MIN_SESSION_TIMEOUT_MS) > settings.get(MAX_SESSION_TIMEOUT_MS)) {
       throw new ConfigException(
           MIN_SESSION_TIMEOUT_MS + " must not be above " + MAX_SESSION_TIMEOUT_MS);
     }
-    return new GroupLimits(
-        settings.get(MIN_SESSION_TIMEOUT_MS),
-        settings.get(MAX_SESSION_TIMEOUT_MS),
-        settings.get(INITIAL_REBALANCE_DELAY_MS),
-        settings.get(MAX_MEMBERS),
-        settings.get(MAX_GROUPS),
-        settings.get(MAX_METADATA_BYTES),
-        TimeUnit.MINUTES.toMillis(settings.get(RETENTION_MINUTES)),
-        settings.get(RETENTION_CHECK_INTERVAL_MS));
+    if (NEWER_PROTOCOLS.stream().anyMatch(settings::isSet)) {
+      try {
+        var _ = GroupConfigs.forBroker(settings);
+      } catch (IllegalArgumentException e) {
+        throw new ConfigException(e.getMessage());
+      }
+    }
+  }
+
+  /** What Kafka's coordinator takes, by the names that it shares with Penstock. */
+  static Map<String, String> forKafka(Settings settings) {
+    return Stream.concat(
+            NEWER_PROTOCOLS.stream(),
+            Stream.of(
+                MIN_SESSION_TIMEOUT_MS,
+                MAX_SESSION_TIMEOUT_MS,
+                INITIAL_REBALANCE_DELAY_MS,
+                MAX_MEMBERS,
+                MAX_METADATA_BYTES,
+                RETENTION_MINUTES,
+                RETENTION_CHECK_INTERVAL_MS))
+        .collect(Collectors.toMap(Setting::name, settings::text));
+  }
+
+  private static Stream<Setting<?>> timing(String kind) {
+    return Stream.of(
+            bounded(
+                kind,
+                "session.timeout.ms",
+                45_000,
+                45_000,
+                60_000,
+                "How long a member of a %s group may be silent before it is removed."),
+            bounded(
+                kind,
+                "heartbeat.interval.ms",
+                5000,
+                5000,
+                15_000,
+                "How often a member of a %s group sends a heartbeat, which is when it hears of a change."),
+            bounded(
+                kind,
+                "assignment.interval.ms",
+                1000,
+                0,
+                15_000,
+                "The least time between two assignments of a %s group."),
+            Stream.of(
+                Setting.ofInt(
+                    "group.%s.max.size".formatted(kind),
+                    10_000,
+                    1,
+                    MAX,
+                    "The most members that one %s group may have.".formatted(kind))))
+        .flatMap(settings -> settings);
+  }
+
+  /** A default that each group may override, and the bounds of both. */
+  private static Stream<Setting<Integer>> bounded(
+      String kind, String name, int usual, int least, int most, String doc) {
+    String prefix = "group." + kind + ".";
+    int floor = Math.min(least, 1);
+    return Stream.of(
+        Setting.ofInt(prefix + name, usual, floor, MAX, doc.replace("%s", kind)),
+        Setting.ofInt(
+            prefix + "min." + name,
+            least,
+            floor,
+            MAX,
+            "The least that `%s` may be, here or for one group.".formatted(prefix + name)),
+        Setting.ofInt(
+            prefix + "max." + name,
+            most,
+            floor,
+            MAX,
+            "The most that `%s` may be, here or for one group.".formatted(prefix + name)));
+  }
+
+  /** Kafka's own may also be named by their classes. */
+  private static String assignor(String text) {
+    String builtIn = "org.apache.kafka.coordinator.group.assignor.";
+    return List.of(builtIn + "UniformAssignor", builtIn + "RangeAssignor").contains(text)
+        ? text
+        : oneOf("uniform", "range").apply(text);
+  }
+
+  private static Function<String, String> oneOf(String... choices) {
+    return text -> {
+      if (Stream.of(choices).noneMatch(text.toLowerCase(Locale.ROOT)::equals)) {
+        throw new IllegalArgumentException("expected one of " + String.join(", ", choices));
+      }
+      return text;
+    };
   }
 }

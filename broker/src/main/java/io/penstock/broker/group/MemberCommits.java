@@ -2,6 +2,7 @@ package io.penstock.broker.group;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.TopicIdPartition;
 import org.apache.kafka.common.errors.ApiException;
 
 /**
@@ -13,7 +14,7 @@ import org.apache.kafka.common.errors.ApiException;
  * would give. The caller checks authorization.
  */
 public interface MemberCommits {
-  /** Checks that the member is current, and registers its source until its generation ends. */
+  /** Checks that the member is current, and registers its source for as long as it stays so. */
   CompletableFuture<Void> attach(MemberIdentity member, Source source);
 
   /**
@@ -21,18 +22,20 @@ public interface MemberCommits {
    * each member, and fold what arrives meanwhile into the next. The offsets of a topic that has
    * been deleted are passed over.
    */
-  CompletableFuture<Void> commit(MemberIdentity member, List<PartitionOffset> offsets);
+  CompletableFuture<Void> commit(
+      MemberIdentity member, Source source, List<PartitionOffset> offsets);
 
   /** Ends the source as the end of its generation would, last commits included. Safe to repeat. */
   void detach(MemberIdentity member, Source source);
 
-  /**
-   * Where a member leaves its commits. Both methods run on the coordinator thread, at most once.
-   */
+  /** Where a member leaves its commits. Its methods run on the coordinator thread. */
   interface Source {
+    /** What it may commit. It ends when the member loses any of them. */
+    List<TopicIdPartition> partitions();
+
     /**
-     * The last chance to commit, just before the generation moves on, the member is removed or the
-     * source is detached. Whatever the member leaves after this call must be ignored.
+     * The last chance to commit, as the member loses its right to, or the source is detached.
+     * Whatever the member leaves after this call must be ignored.
      *
      * @return the latest value of each partition that is not yet known to be stored. That includes
      *     those of a {@link #commit} in flight, which may now be refused.

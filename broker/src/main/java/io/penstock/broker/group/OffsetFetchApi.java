@@ -1,7 +1,6 @@
 package io.penstock.broker.group;
 
-import io.penstock.broker.group.GroupRecord.StoredOffset;
-import io.penstock.broker.metadata.MetadataView;
+import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.Apis;
 import io.penstock.broker.network.Request;
@@ -9,10 +8,9 @@ import io.penstock.broker.security.Authorizer;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.message.OffsetFetchRequestData;
@@ -25,22 +23,17 @@ import org.apache.kafka.common.message.OffsetFetchResponseData.OffsetFetchRespon
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.OffsetFetchResponse;
-import org.jspecify.annotations.Nullable;
+import org.apache.kafka.coordinator.common.runtime.CoordinatorResult;
 
 /** Serves OffsetFetch. Older versions, which ask for one group, are turned into a batch of one. */
 final class OffsetFetchApi {
   private static final int BATCHED_VERSION = 8;
   private static final int TOPIC_ID_VERSION = 10;
 
-  /** A topic of the request: its name, or why the client gets no offsets for it. */
-  private record Asked(OffsetFetchRequestTopics topic, String name, Errors error) {}
-
-  private final MetadataView metadata;
   private final GroupRequests requests;
   private final Authorizer authorizer;
 
-  OffsetFetchApi(MetadataView metadata, GroupRequests requests, Authorizer authorizer) {
-    this.metadata = metadata;
+  OffsetFetchApi(GroupRequests requests, Authorizer authorizer) {
     this.requests = requests;
     this.authorizer = authorizer;
   }
@@ -57,18 +50,19 @@ final class OffsetFetchApi {
     for (OffsetFetchRequestGroup group : groupsOf(request)) {
       if (seen.add(group.groupId())) {
         groups.add(
-            (group.topics() == null
-                    ? fetchAll(request, group.groupId())
-                    : fetchSome(request, group))
-                .thenApply(
-                    topics ->
-                        new OffsetFetchResponseGroup()
-                            .setGroupId(group.groupId())
-                            .setTopics(topics))
+            requests
+                .call(
+                    request,
+                    AclOperation.DESCRIBE,
+                    group.groupId(),
+                    machine ->
+                        group.topics() == null
+                            ? fetchAll(machine, request, group)
+                            : fetchSome(machine, request, group))
                 .exceptionally(
                     failure ->
                         OffsetFetchResponse.groupError(
-                            group, Errors.forException(failure), request.version())));
+                            group, GroupRequests.errorOf(failure), request.version())));
       }
     }
     return GroupRequests.all(groups)
@@ -94,101 +88,109 @@ final class OffsetFetchApi {
     return List.of(new OffsetFetchRequestGroup().setGroupId(body.groupId()).setTopics(topics));
   }
 
-  private CompletableFuture<List<OffsetFetchResponseTopics>> fetchAll(
-      Request<?> request, String groupId) {
-    return requests
-        .call(
-            request,
-            AclOperation.DESCRIBE,
-            groupId,
-            (shard, _) -> shard.offsets.fetch(groupId, null))
+  private CompletableFuture<OffsetFetchResponseGroup> fetchAll(
+      GroupMachine machine,
+      Request<OffsetFetchRequestData> request,
+      OffsetFetchRequestGroup group) {
+    ClusterImage image = machine.image();
+    return read(machine, request, group)
         .thenApply(
-            offsets -> {
-              Map<String, OffsetFetchResponseTopics> topics = new TreeMap<>();
-              offsets.forEach(
-                  (partition, offset) ->
-                      topics
-                          .computeIfAbsent(
-                              partition.topic(),
-                              name ->
-                                  new OffsetFetchResponseTopics()
-                                      .setName(name)
-                                      .setTopicId(offset.topicId()))
-                          .partitions()
-                          .add(answer(partition.partition(), offset)));
-              return topics.values().stream()
-                  .filter(topic -> mayDescribe(request, topic.name()))
-                  .toList();
-            });
-  }
-
-  private CompletableFuture<List<OffsetFetchResponseTopics>> fetchSome(
-      Request<?> request, OffsetFetchRequestGroup group) {
-    List<Asked> topics = group.topics().stream().map(topic -> resolve(request, topic)).toList();
-    List<TopicPartition> wanted =
-        topics.stream()
-            .filter(asked -> asked.error() == Errors.NONE)
-            .flatMap(
-                asked ->
-                    asked.topic().partitionIndexes().stream()
-                        .map(index -> new TopicPartition(asked.name(), index)))
-            .toList();
-    return requests
-        .call(
-            request,
-            AclOperation.DESCRIBE,
-            group.groupId(),
-            (shard, _) -> shard.offsets.fetch(group.groupId(), wanted))
-        .thenApply(
-            offsets -> {
-              Set<TopicPartition> answered = new HashSet<>();
-              List<OffsetFetchResponseTopics> answers = new ArrayList<>();
-              for (Asked asked : topics) {
-                answers.add(
-                    new OffsetFetchResponseTopics()
-                        .setName(asked.name())
-                        .setTopicId(asked.topic().topicId()));
-                for (int index : asked.topic().partitionIndexes()) {
-                  TopicPartition partition = new TopicPartition(asked.name(), index);
-                  StoredOffset offset = offsets.get(partition);
-                  if (offset == null || answered.add(partition)) {
-                    answers
-                        .getLast()
-                        .partitions()
-                        .add(answer(index, offset).setErrorCode(asked.error().code()));
-                  }
+            answer -> {
+              List<OffsetFetchResponseTopics> visible = new ArrayList<>();
+              for (OffsetFetchResponseTopics topic : answer.topics()) {
+                TopicInfo known = image.topic(topic.name());
+                if (known != null && mayDescribe(request, known.name())) {
+                  visible.add(topic.setTopicId(known.id()));
                 }
               }
-              return answers;
+              return answer.setTopics(visible);
             });
   }
 
-  private Asked resolve(Request<?> request, OffsetFetchRequestTopics topic) {
-    String name = topic.name();
-    if (request.version() >= TOPIC_ID_VERSION) {
-      TopicInfo known = metadata.image().topic(topic.topicId());
-      if (known == null) {
-        return new Asked(topic, name, Errors.UNKNOWN_TOPIC_ID);
+  private CompletableFuture<OffsetFetchResponseGroup> fetchSome(
+      GroupMachine machine,
+      Request<OffsetFetchRequestData> request,
+      OffsetFetchRequestGroup group) {
+    boolean byId = request.version() >= TOPIC_ID_VERSION;
+    List<OffsetFetchRequestTopics> wanted = new ArrayList<>();
+    List<OffsetFetchResponseTopics> offsetless = new ArrayList<>();
+    Set<TopicPartition> seen = new HashSet<>();
+    for (OffsetFetchRequestTopics asked : group.topics()) {
+      TopicInfo topic =
+          byId ? machine.image().topic(asked.topicId()) : machine.image().topic(asked.name());
+      if (byId && topic == null) {
+        offsetless.add(noOffsets(asked, Errors.UNKNOWN_TOPIC_ID));
+      } else if (!mayDescribe(request, topic == null ? asked.name() : topic.name())) {
+        offsetless.add(noOffsets(asked, Errors.TOPIC_AUTHORIZATION_FAILED));
+      } else if (topic == null) {
+        offsetless.add(noOffsets(asked, Errors.NONE));
+      } else {
+        wanted.add(
+            new OffsetFetchRequestTopics()
+                .setName(topic.name())
+                .setTopicId(topic.id())
+                .setPartitionIndexes(
+                    asked.partitionIndexes().stream()
+                        .filter(index -> seen.add(new TopicPartition(topic.name(), index)))
+                        .toList()));
       }
-      name = known.name();
     }
-    return new Asked(
-        topic, name, mayDescribe(request, name) ? Errors.NONE : Errors.TOPIC_AUTHORIZATION_FAILED);
+    var valid =
+        new OffsetFetchRequestGroup()
+            .setGroupId(group.groupId())
+            .setMemberId(group.memberId())
+            .setMemberEpoch(group.memberEpoch())
+            .setTopics(wanted);
+    return read(machine, request, valid)
+        .thenApply(
+            answer ->
+                answer.setTopics(
+                    Stream.concat(answer.topics().stream(), offsetless.stream()).toList()));
+  }
+
+  /**
+   * Reads after every earlier write is replicated. Kafka does so only for {@code require_stable},
+   * but here those may be the last commits of the asker's predecessor.
+   */
+  private static CompletableFuture<OffsetFetchResponseGroup> read(
+      GroupMachine machine,
+      Request<OffsetFetchRequestData> request,
+      OffsetFetchRequestGroup group) {
+    TopicPartition id = machine.partitionOf(group.groupId());
+    var runtime = machine.runtime();
+    if (request.body().requireStable()) {
+      // To Kafka, reading beyond the watermark is also what asks for stable offsets.
+      return runtime.scheduleWriteOperation(
+          "fetch-stable-offsets",
+          id,
+          shard -> new CoordinatorResult<>(List.of(), shard.fetchOffsets(group, Long.MAX_VALUE)));
+    }
+    return runtime
+        .scheduleWriteOperation("await-writes", id, _ -> new CoordinatorResult<>(List.of()))
+        .thenCompose(
+            _ ->
+                runtime.scheduleReadOperation(
+                    "fetch-offsets",
+                    id,
+                    (shard, watermark) -> shard.fetchOffsets(group, watermark)));
   }
 
   private boolean mayDescribe(Request<?> request, String topic) {
     return authorizer.authorizeTopic(request.connection(), AclOperation.DESCRIBE, topic);
   }
 
-  private static OffsetFetchResponsePartitions answer(
-      int partition, @Nullable StoredOffset offset) {
-    OffsetFetchResponsePartitions answer =
-        new OffsetFetchResponsePartitions().setPartitionIndex(partition);
-    return offset == null
-        ? answer.setCommittedOffset(-1)
-        : answer
-            .setCommittedOffset(offset.offset())
-            .setCommittedLeaderEpoch(offset.leaderEpoch())
-            .setMetadata(offset.metadata());
+  private static OffsetFetchResponseTopics noOffsets(OffsetFetchRequestTopics asked, Errors error) {
+    return new OffsetFetchResponseTopics()
+        .setName(asked.name())
+        .setTopicId(asked.topicId())
+        .setPartitions(
+            asked.partitionIndexes().stream()
+                .map(
+                    index ->
+                        new OffsetFetchResponsePartitions()
+                            .setPartitionIndex(index)
+                            .setCommittedOffset(-1)
+                            .setErrorCode(error.code()))
+                .toList());
   }
 }

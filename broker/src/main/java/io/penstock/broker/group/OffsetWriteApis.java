@@ -1,191 +1,201 @@
 package io.penstock.broker.group;
 
-import io.penstock.broker.metadata.ClusterImage;
-import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.Apis;
 import io.penstock.broker.network.Request;
 import io.penstock.broker.security.Authorizer;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import org.apache.kafka.common.TopicIdPartition;
-import org.apache.kafka.common.TopicPartition;
+import java.util.function.Consumer;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.message.OffsetCommitRequestData;
-import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestPartition;
-import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestTopic;
 import org.apache.kafka.common.message.OffsetCommitResponseData;
-import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResponsePartition;
-import org.apache.kafka.common.message.OffsetCommitResponseData.OffsetCommitResponseTopic;
 import org.apache.kafka.common.message.OffsetDeleteRequestData;
-import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteRequestPartition;
-import org.apache.kafka.common.message.OffsetDeleteRequestData.OffsetDeleteRequestTopic;
 import org.apache.kafka.common.message.OffsetDeleteResponseData;
-import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResponsePartition;
-import org.apache.kafka.common.message.OffsetDeleteResponseData.OffsetDeleteResponseTopic;
+import org.apache.kafka.common.message.TxnOffsetCommitRequestData;
+import org.apache.kafka.common.message.TxnOffsetCommitResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.OffsetCommitRequest;
+import org.apache.kafka.common.requests.OffsetCommitResponse;
+import org.apache.kafka.common.requests.OffsetDeleteResponse;
+import org.apache.kafka.common.requests.TxnOffsetCommitResponse;
+import org.apache.kafka.common.resource.ResourceType;
+import org.apache.kafka.common.utils.internals.BufferSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Serves OffsetCommit and OffsetDelete. */
+/**
+ * Serves OffsetCommit, TxnOffsetCommit and OffsetDelete. Topics are looked up on the coordinator's
+ * thread, so no offset is stored behind the back of a topic's deletion.
+ */
 final class OffsetWriteApis {
-  /** Before this version, a commit to a group that does not exist has an illegal generation. */
-  private static final int NOT_FOUND_VERSION = 9;
-
   private static final int TOPIC_ID_VERSION = 10;
 
-  private final MetadataView metadata;
+  /** Keeps the time of expiry from overflowing. */
+  private static final long MAX_RETENTION_MS = Long.MAX_VALUE / 2;
+
   private final GroupRequests requests;
   private final Authorizer authorizer;
 
-  OffsetWriteApis(MetadataView metadata, GroupRequests requests, Authorizer authorizer) {
-    this.metadata = metadata;
+  OffsetWriteApis(GroupRequests requests, Authorizer authorizer) {
     this.requests = requests;
     this.authorizer = authorizer;
   }
 
   void register(Apis apis) {
     apis.register(ApiKeys.OFFSET_COMMIT, OffsetCommitRequestData.class, this::commit)
+        .register(
+            ApiKeys.TXN_OFFSET_COMMIT, TxnOffsetCommitRequestData.class, this::commitInTransaction)
         .register(ApiKeys.OFFSET_DELETE, OffsetDeleteRequestData.class, this::delete);
   }
 
   private CompletableFuture<OffsetCommitResponseData> commit(
       Request<OffsetCommitRequestData> request) {
+    return requests.call(
+        request, AclOperation.READ, request.body().groupId(), machine -> commit(machine, request));
+  }
+
+  private CompletableFuture<OffsetCommitResponseData> commit(
+      GroupMachine machine, Request<OffsetCommitRequestData> request) {
     OffsetCommitRequestData body = request.body();
-    if (!requests.allows(request, AclOperation.READ, body.groupId())) {
-      return CompletableFuture.failedFuture(Errors.GROUP_AUTHORIZATION_FAILED.exception());
-    }
-    ClusterImage image = metadata.image();
     boolean byId = request.version() >= TOPIC_ID_VERSION;
-    OffsetCommitResponseData response = new OffsetCommitResponseData();
-    List<Offsets.Commit> commits = new ArrayList<>();
-    List<OffsetCommitResponsePartition> results = new ArrayList<>();
-    for (OffsetCommitRequestTopic asked : body.topics()) {
-      TopicInfo topic = byId ? image.topic(asked.topicId()) : image.topic(asked.name());
-      OffsetCommitResponseTopic answered =
-          new OffsetCommitResponseTopic().setName(asked.name()).setTopicId(asked.topicId());
-      response.topics().add(answered);
-      for (OffsetCommitRequestPartition partition : asked.partitions()) {
-        Errors error =
-            byId && topic == null
-                ? Errors.UNKNOWN_TOPIC_ID
-                : check(
-                    request,
-                    topic == null ? asked.name() : topic.name(),
-                    topic,
-                    partition.partitionIndex());
-        answered
-            .partitions()
-            .add(
-                new OffsetCommitResponsePartition()
-                    .setPartitionIndex(partition.partitionIndex())
-                    .setErrorCode(error.code()));
-        if (topic != null && error == Errors.NONE) {
-          commits.add(toCommit(topic, partition));
-          results.add(answered.partitions().getLast());
-        }
-      }
+    var response = OffsetCommitResponse.newBuilder(byId);
+    for (var asked : body.topics()) {
+      Target target = resolve(machine, request, byId ? asked.topicId() : null, asked.name());
+      asked.setName(target.name()).setTopicId(target.id());
+      asked
+          .partitions()
+          .removeIf(
+              partition ->
+                  target.refuses(
+                      partition.partitionIndex(),
+                      error ->
+                          response.addPartition(
+                              target.id(), target.name(), partition.partitionIndex(), error)));
     }
-    if (commits.isEmpty()) {
-      return CompletableFuture.completedFuture(response);
+    body.topics().removeIf(topic -> topic.partitions().isEmpty());
+    if (body.topics().isEmpty()) {
+      return CompletableFuture.completedFuture(response.build().data());
     }
-    return store(request, commits)
-        .thenApply(
-            errors -> {
-              for (int i = 0; i < errors.size(); i++) {
-                results.get(i).setErrorCode(errors.get(i).code());
-              }
-              return response;
-            });
+    if (body.retentionTimeMs() != OffsetCommitRequest.DEFAULT_RETENTION_TIME) {
+      body.setRetentionTimeMs(Math.clamp(body.retentionTimeMs(), 0, MAX_RETENTION_MS));
+    }
+    int epoch = body.generationIdOrMemberEpoch();
+    if (epoch < 0) {
+      machine.requireRoomFor(body.groupId());
+    }
+    machine.supersedeSources(body.groupId(), body.memberId(), epoch);
+    return machine
+        .service()
+        .commitOffsets(new Caller(request), body, BufferSupplier.NO_CACHING)
+        .thenApply(stored -> response.merge(stored).build().data());
   }
 
-  private CompletableFuture<List<Errors>> store(
-      Request<OffsetCommitRequestData> request, List<Offsets.Commit> commits) {
-    OffsetCommitRequestData body = request.body();
-    MemberIdentity member =
-        new MemberIdentity(
-            body.groupId(),
-            body.memberId(),
-            body.groupInstanceId(),
-            body.generationIdOrMemberEpoch());
-    return requests
-        .call(
-            request,
-            AclOperation.READ,
-            body.groupId(),
-            (shard, step) -> shard.offsets.commit(step, member, body.retentionTimeMs(), commits))
-        .exceptionally(
-            failure -> {
-              Errors error = Errors.forException(failure);
-              boolean tooNew =
-                  error == Errors.GROUP_ID_NOT_FOUND && request.version() < NOT_FOUND_VERSION;
-              return Collections.nCopies(
-                  commits.size(), tooNew ? Errors.ILLEGAL_GENERATION : error);
-            });
+  private CompletableFuture<TxnOffsetCommitResponseData> commitInTransaction(
+      Request<TxnOffsetCommitRequestData> request) {
+    TxnOffsetCommitRequestData body = request.body();
+    if (!authorizer.authorize(
+        request.connection(),
+        AclOperation.WRITE,
+        ResourceType.TRANSACTIONAL_ID,
+        body.transactionalId())) {
+      throw Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED.exception();
+    }
+    requests.requireSecondLevel("Transactions");
+    return requests.call(
+        request,
+        AclOperation.READ,
+        body.groupId(),
+        machine -> commitInTransaction(machine, request));
   }
 
-  private static Offsets.Commit toCommit(TopicInfo topic, OffsetCommitRequestPartition from) {
-    TopicIdPartition partition =
-        new TopicIdPartition(topic.id(), from.partitionIndex(), topic.name());
-    return new Offsets.Commit(
-        new PartitionOffset(partition, from.committedOffset(), from.committedLeaderEpoch()),
-        Objects.requireNonNullElse(from.committedMetadata(), ""));
+  private CompletableFuture<TxnOffsetCommitResponseData> commitInTransaction(
+      GroupMachine machine, Request<TxnOffsetCommitRequestData> request) {
+    TxnOffsetCommitRequestData body = request.body();
+    boolean byId = TxnOffsetCommitResponse.useTopicIds(request.version());
+    var response = TxnOffsetCommitResponse.newBuilder(byId);
+    for (var asked : body.topics()) {
+      Target target = resolve(machine, request, byId ? asked.topicId() : null, asked.name());
+      asked.setName(target.name()).setTopicId(target.id());
+      asked
+          .partitions()
+          .removeIf(
+              partition ->
+                  target.refuses(
+                      partition.partitionIndex(),
+                      error ->
+                          response.addPartition(
+                              target.id(), target.name(), partition.partitionIndex(), error)));
+    }
+    body.topics().removeIf(topic -> topic.partitions().isEmpty());
+    if (body.topics().isEmpty()) {
+      return CompletableFuture.completedFuture(response.build().data());
+    }
+    machine.requireRoomFor(body.groupId());
+    return machine
+        .service()
+        .commitTransactionalOffsets(new Caller(request), body, BufferSupplier.NO_CACHING)
+        .thenApply(stored -> response.merge(stored).build().data());
   }
 
   private CompletableFuture<OffsetDeleteResponseData> delete(
       Request<OffsetDeleteRequestData> request) {
     String groupId = request.body().groupId();
-    if (groupId.isEmpty()) {
-      return CompletableFuture.completedFuture(
-          new OffsetDeleteResponseData().setErrorCode(Errors.INVALID_GROUP_ID.code()));
-    }
-    ClusterImage image = metadata.image();
-    OffsetDeleteResponseData response = new OffsetDeleteResponseData();
-    Map<TopicPartition, OffsetDeleteResponsePartition> results = new HashMap<>();
-    for (OffsetDeleteRequestTopic asked : request.body().topics()) {
-      OffsetDeleteResponseTopic answered = new OffsetDeleteResponseTopic().setName(asked.name());
-      response.topics().add(answered);
-      for (OffsetDeleteRequestPartition partition : asked.partitions()) {
-        int index = partition.partitionIndex();
-        Errors error = check(request, asked.name(), image.topic(asked.name()), index);
-        OffsetDeleteResponsePartition result =
-            new OffsetDeleteResponsePartition().setPartitionIndex(index).setErrorCode(error.code());
-        if (error != Errors.NONE
-            || results.putIfAbsent(new TopicPartition(asked.name(), index), result) == null) {
-          answered.partitions().add(result);
-        }
-      }
-    }
-    return requests
-        .call(
-            request,
-            AclOperation.DELETE,
-            groupId,
-            (shard, step) -> shard.offsets.delete(step, groupId, results.keySet()))
-        .thenApply(
-            refused -> {
-              results.forEach(
-                  (partition, result) ->
-                      result.setErrorCode(refused.getOrDefault(partition, Errors.NONE).code()));
-              return response;
-            })
+    return (groupId.isEmpty()
+            ? CompletableFuture.<OffsetDeleteResponseData>failedFuture(
+                Errors.INVALID_GROUP_ID.exception())
+            : requests.call(
+                request, AclOperation.DELETE, groupId, machine -> delete(machine, request)))
         .exceptionally(
             failure ->
                 new OffsetDeleteResponseData().setErrorCode(Errors.forException(failure).code()));
   }
 
-  /** Authorization comes first, so that the answer does not reveal which topics exist. */
-  private Errors check(Request<?> request, String name, @Nullable TopicInfo topic, int partition) {
-    if (!authorizer.authorizeTopic(request.connection(), AclOperation.READ, name)) {
-      return Errors.TOPIC_AUTHORIZATION_FAILED;
+  private CompletableFuture<OffsetDeleteResponseData> delete(
+      GroupMachine machine, Request<OffsetDeleteRequestData> request) {
+    var response = new OffsetDeleteResponse.Builder();
+    for (var asked : request.body().topics()) {
+      Target target = resolve(machine, request, null, asked.name());
+      asked
+          .partitions()
+          .removeIf(
+              partition ->
+                  target.refuses(
+                      partition.partitionIndex(),
+                      error ->
+                          response.addPartition(target.name(), partition.partitionIndex(), error)));
     }
-    return topic == null || topic.partition(partition) == null
-        ? Errors.UNKNOWN_TOPIC_OR_PARTITION
-        : Errors.NONE;
+    return machine
+        .service()
+        .deleteOffsets(new Caller(request), request.body(), BufferSupplier.NO_CACHING)
+        .thenApply(deleted -> response.merge(deleted).build().data());
+  }
+
+  /** A topic that a request names, or why the client may have none of its partitions. */
+  private record Target(Uuid id, String name, int partitionCount, Errors error) {
+    boolean refuses(int index, Consumer<Errors> why) {
+      boolean refused = index < 0 || index >= partitionCount;
+      if (refused) {
+        why.accept(error);
+      }
+      return refused;
+    }
+  }
+
+  /** Authorization comes first, so that the answer does not reveal which topics exist. */
+  private Target resolve(GroupMachine machine, Request<?> request, @Nullable Uuid id, String name) {
+    TopicInfo topic = id == null ? machine.image().topic(name) : machine.image().topic(id);
+    if (id != null && topic == null) {
+      return new Target(id, name, 0, Errors.UNKNOWN_TOPIC_ID);
+    }
+    Uuid knownId = topic == null ? Uuid.ZERO_UUID : topic.id();
+    String knownName = topic == null ? name : topic.name();
+    return authorizer.authorizeTopic(request.connection(), AclOperation.READ, knownName)
+        ? new Target(
+            knownId,
+            knownName,
+            topic == null ? 0 : topic.partitions().size(),
+            Errors.UNKNOWN_TOPIC_OR_PARTITION)
+        : new Target(knownId, knownName, 0, Errors.TOPIC_AUTHORIZATION_FAILED);
   }
 }

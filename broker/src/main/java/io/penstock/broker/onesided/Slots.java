@@ -87,7 +87,7 @@ final class Slots implements MemberCommits.Source {
     }
     committing = true;
     long[] swept = requests.clone();
-    commits.commit(member, offsets).whenComplete((_, failure) -> onCommitted(swept, failure));
+    commits.commit(member, this, offsets).whenComplete((_, failure) -> onCommitted(swept, failure));
     return true;
   }
 
@@ -100,6 +100,11 @@ final class Slots implements MemberCommits.Source {
       memory = null;
     }
     commits.detach(member, this);
+  }
+
+  @Override
+  public List<TopicIdPartition> partitions() {
+    return partitions;
   }
 
   @Override

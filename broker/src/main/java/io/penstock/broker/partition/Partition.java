@@ -157,10 +157,15 @@ public final class Partition {
   public CompletableFuture<Produce> produce(
       ByteBuffer batch, Verification verification, int leaderEpoch, Acks acks, long timeoutMs) {
     var produce = new Produce.Awaited(batch, leaderEpoch, acks, timeoutMs);
+    produce(produce, verification);
+    return produce.answer();
+  }
+
+  /** The same, for a caller that has its own way of hearing the answer. */
+  public void produce(Produce produce, Verification verification) {
     produce.origin = Origin.COORDINATOR;
     produce.verification = verification;
     Pipeline.store(this, produce);
-    return produce.answer();
   }
 
   /**
@@ -170,12 +175,17 @@ public final class Partition {
    */
   public CompletableFuture<Produce> appendMarker(
       Marker marker, boolean epochBumped, int leaderEpoch, Acks acks, long timeoutMs) {
-    long nowMs = System.currentTimeMillis();
-    var produce = new Produce.Awaited(marker.encode(nowMs), leaderEpoch, acks, timeoutMs);
-    produce.origin = epochBumped ? Origin.BUMPING_COORDINATOR : Origin.COORDINATOR;
-    produce.validatedMs = nowMs;
-    Pipeline.handToAgent(this, produce);
+    ByteBuffer batch = marker.encode(System.currentTimeMillis());
+    var produce = new Produce.Awaited(batch, leaderEpoch, acks, timeoutMs);
+    appendMarker(produce, epochBumped);
     return produce.answer();
+  }
+
+  /** The same, for a marker that is encoded already. */
+  public void appendMarker(Produce marker, boolean epochBumped) {
+    marker.origin = epochBumped ? Origin.BUMPING_COORDINATOR : Origin.COORDINATOR;
+    marker.validatedMs = System.currentTimeMillis();
+    Pipeline.handToAgent(this, marker);
   }
 
   /**

@@ -1,7 +1,6 @@
 package io.penstock.systemtest.contract;
 
 import static io.penstock.systemtest.contract.Fixture.BRIEFLY;
-import static io.penstock.systemtest.contract.Fixture.poll;
 import static io.penstock.systemtest.contract.Fixture.pollUntil;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -9,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.KafkaShareConsumer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.KafkaException;
@@ -27,16 +25,6 @@ interface UnsupportedFeaturesContract {
     assertThatThrownBy(producer::initTransactions)
         .isInstanceOf(KafkaException.class)
         .hasStackTraceContaining("Penstock does not support transactions");
-  }
-
-  @ContractTest
-  default void newerGroupProtocolIsRefused(Fixture fixture) {
-    Consumer<String, String> consumer =
-        fixture.consumer("group.id", fixture.group(), "group.protocol", "consumer");
-    consumer.subscribe(List.of(fixture.partition().topic()));
-    assertThatThrownBy(() -> poll(consumer, 1))
-        .isInstanceOf(UnsupportedVersionException.class)
-        .hasMessageContaining("group.protocol=classic");
   }
 
   @ContractTest
@@ -64,6 +52,6 @@ interface UnsupportedFeaturesContract {
                 .apiKeys())
         .extracting(api -> ApiKeys.forId(api.apiKey()).name)
         .contains("JoinGroup")
-        .noneMatch(name -> name.matches(".*(Txn|Transaction|Share|ConsumerGroup|StreamsGroup).*"));
+        .noneMatch(name -> name.contains("Share"));
   }
 }

@@ -4,6 +4,7 @@ import io.penstock.broker.network.Apis;
 import io.penstock.broker.network.Request;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.message.HeartbeatRequestData;
 import org.apache.kafka.common.message.HeartbeatResponseData;
@@ -11,21 +12,21 @@ import org.apache.kafka.common.message.JoinGroupRequestData;
 import org.apache.kafka.common.message.JoinGroupResponseData;
 import org.apache.kafka.common.message.LeaveGroupRequestData;
 import org.apache.kafka.common.message.LeaveGroupResponseData;
-import org.apache.kafka.common.message.LeaveGroupResponseData.MemberResponse;
 import org.apache.kafka.common.message.SyncGroupRequestData;
 import org.apache.kafka.common.message.SyncGroupResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.JoinGroupResponse;
 import org.apache.kafka.common.requests.SyncGroupRequest;
+import org.apache.kafka.common.utils.internals.BufferSupplier;
 
-/** Serves JoinGroup, SyncGroup, Heartbeat and LeaveGroup. */
-final class MembershipApis {
+/** Serves the classic protocol: JoinGroup, SyncGroup, Heartbeat and LeaveGroup. */
+final class ClassicApis {
   private static final int BATCHED_LEAVE_VERSION = 3;
 
   private final GroupRequests requests;
 
-  MembershipApis(GroupRequests requests) {
+  ClassicApis(GroupRequests requests) {
     this.requests = requests;
   }
 
@@ -38,17 +39,19 @@ final class MembershipApis {
 
   private CompletableFuture<JoinGroupResponseData> join(Request<JoinGroupRequestData> request) {
     JoinGroupRequestData body = request.body();
-    ClientOrigin origin =
-        new ClientOrigin(
-            request.clientId(),
-            "/" + request.connection().remoteAddress().getAddress().getHostAddress());
-    CompletableFuture<JoinGroupResponseData> reply = new CompletableFuture<>();
-    submit(
-        request,
-        body.groupId(),
-        reply,
-        (shard, step) -> shard.joins.join(step, body, request.version(), origin, reply));
-    return reply
+    if (request.version() == 0) {
+      body.setRebalanceTimeoutMs(body.sessionTimeoutMs());
+    }
+    return call(
+            request,
+            body.groupId(),
+            machine -> {
+              machine.requireRoomFor(body.groupId());
+              var reply =
+                  machine.service().joinGroup(new Caller(request), body, BufferSupplier.NO_CACHING);
+              machine.reviewSources(body.groupId(), null);
+              return reply;
+            })
         .exceptionally(
             failure ->
                 new JoinGroupResponseData()
@@ -63,64 +66,62 @@ final class MembershipApis {
       return CompletableFuture.completedFuture(
           new SyncGroupResponseData().setErrorCode(Errors.INCONSISTENT_GROUP_PROTOCOL.code()));
     }
-    CompletableFuture<SyncGroupResponseData> reply = new CompletableFuture<>();
-    submit(request, body.groupId(), reply, (shard, step) -> shard.members.sync(step, body, reply));
-    // Clients don't expect a loading coordinator here, and the rebalance is lost in any case.
-    return reply.exceptionally(
-        failure ->
-            new SyncGroupResponseData()
-                .setErrorCode(whileLoading(failure, Errors.REBALANCE_IN_PROGRESS).code()));
+    return call(
+            request,
+            body.groupId(),
+            machine ->
+                machine.service().syncGroup(new Caller(request), body, BufferSupplier.NO_CACHING))
+        // Clients don't expect a loading coordinator here, and the rebalance is lost in any case.
+        .exceptionally(
+            failure ->
+                new SyncGroupResponseData()
+                    .setErrorCode(whileLoading(failure, Errors.REBALANCE_IN_PROGRESS).code()));
   }
 
   private CompletableFuture<HeartbeatResponseData> heartbeat(
       Request<HeartbeatRequestData> request) {
     HeartbeatRequestData body = request.body();
-    MemberIdentity member =
-        new MemberIdentity(
-            body.groupId(), body.memberId(), body.groupInstanceId(), body.generationId());
-    CompletableFuture<Errors> reply = new CompletableFuture<>();
-    // It reveals nothing that is stored, so it does not wait for the log.
-    submit(
-        request,
-        body.groupId(),
-        reply,
-        (shard, step) -> reply.complete(shard.members.heartbeat(step, member)));
-    return reply
-        .exceptionally(failure -> whileLoading(failure, Errors.NONE))
-        .thenApply(error -> new HeartbeatResponseData().setErrorCode(error.code()));
+    return call(
+            request,
+            body.groupId(),
+            machine -> machine.service().heartbeat(new Caller(request), body))
+        .exceptionally(
+            failure ->
+                new HeartbeatResponseData()
+                    .setErrorCode(whileLoading(failure, Errors.NONE).code()));
   }
 
   private CompletableFuture<LeaveGroupResponseData> leave(Request<LeaveGroupRequestData> request) {
     LeaveGroupRequestData body = request.body();
     boolean batched = request.version() >= BATCHED_LEAVE_VERSION;
-    List<LeaveGroupRequestData.MemberIdentity> leavers =
-        batched
-            ? body.members()
-            : List.of(new LeaveGroupRequestData.MemberIdentity().setMemberId(body.memberId()));
-    CompletableFuture<List<MemberResponse>> reply = new CompletableFuture<>();
-    submit(
-        request,
-        body.groupId(),
-        reply,
-        (shard, step) -> step.reply(reply, shard.members.leave(step, body.groupId(), leavers)));
-    return reply
+    if (!batched) {
+      body.setMembers(
+          List.of(new LeaveGroupRequestData.MemberIdentity().setMemberId(body.memberId())));
+    }
+    return call(
+            request,
+            body.groupId(),
+            machine -> {
+              var reply = machine.service().leaveGroup(new Caller(request), body);
+              machine.reviewSources(body.groupId(), null);
+              return reply;
+            })
         .thenApply(
-            results ->
-                batched
-                    ? new LeaveGroupResponseData().setMembers(results)
-                    : new LeaveGroupResponseData().setErrorCode(results.getFirst().errorCode()))
+            response ->
+                batched || response.members().isEmpty()
+                    ? response
+                    : new LeaveGroupResponseData()
+                        .setErrorCode(response.members().getFirst().errorCode()))
         .exceptionally(
             failure ->
                 new LeaveGroupResponseData().setErrorCode(Errors.forException(failure).code()));
   }
 
-  private void submit(
-      Request<?> request, String groupId, CompletableFuture<?> reply, ShardRunner.Event event) {
-    if (groupId.isEmpty()) {
-      reply.completeExceptionally(Errors.INVALID_GROUP_ID.exception());
-    } else {
-      requests.submit(request, AclOperation.READ, groupId, reply, event);
-    }
+  private <T> CompletableFuture<T> call(
+      Request<?> request, String groupId, Function<GroupMachine, CompletableFuture<T>> call) {
+    return groupId.isEmpty()
+        ? CompletableFuture.failedFuture(Errors.INVALID_GROUP_ID.exception())
+        : requests.call(request, AclOperation.READ, groupId, call);
   }
 
   private static Errors whileLoading(Throwable failure, Errors instead) {

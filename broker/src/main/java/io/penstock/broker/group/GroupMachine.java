@@ -1,0 +1,296 @@
+package io.penstock.broker.group;
+
+import static java.util.Objects.requireNonNull;
+
+import com.yammer.metrics.core.MetricsRegistry;
+import io.penstock.broker.config.Settings;
+import io.penstock.broker.coordinator.Machine;
+import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.MetadataView;
+import io.penstock.broker.security.Authorizer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.PolicyViolationException;
+import org.apache.kafka.common.internals.Plugin;
+import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequestGroup;
+import org.apache.kafka.common.metrics.Metrics;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.coordinator.common.runtime.CoordinatorMetrics;
+import org.apache.kafka.coordinator.common.runtime.CoordinatorRecord;
+import org.apache.kafka.coordinator.common.runtime.CoordinatorResult;
+import org.apache.kafka.coordinator.common.runtime.CoordinatorRuntime;
+import org.apache.kafka.coordinator.common.runtime.CoordinatorShardBuilder;
+import org.apache.kafka.coordinator.common.runtime.CoordinatorTimer;
+import org.apache.kafka.coordinator.common.runtime.Deserializer;
+import org.apache.kafka.coordinator.common.runtime.Serializer;
+import org.apache.kafka.coordinator.group.GroupConfigManager;
+import org.apache.kafka.coordinator.group.GroupCoordinatorConfig;
+import org.apache.kafka.coordinator.group.GroupCoordinatorService;
+import org.apache.kafka.coordinator.group.GroupCoordinatorShard;
+import org.apache.kafka.coordinator.group.GroupCoordinatorShard.DeletedTopic;
+import org.apache.kafka.coordinator.group.GroupMetadataManager;
+import org.apache.kafka.coordinator.group.metrics.GroupCoordinatorMetrics;
+import org.apache.kafka.coordinator.group.modern.share.ShareGroupConfig;
+import org.apache.kafka.server.util.timer.Timer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Kafka's group coordinator, kept in step with the metadata and with the offset slots. On the
+ * coordinator's thread, where operations run in the order in which they are scheduled.
+ */
+final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRecord> {
+  private record Shard(GroupMetadataManager groups, CommitSources sources) {}
+
+  private final MetadataView metadata;
+  private final Authorizer authorizer;
+  private final int maxGroups;
+  private final GroupCoordinatorConfig config;
+  private final GroupConfigManager groupConfigs;
+
+  /** Registries of its own keep it out of JMX, and apart from other brokers in the process. */
+  private final GroupCoordinatorMetrics metrics =
+      new GroupCoordinatorMetrics(new MetricsRegistry(), new Metrics());
+
+  private final GroupRecords records = new GroupRecords(this::onOffsetRead);
+  private final Map<TopicPartition, Shard> shards = new HashMap<>();
+
+  /** Topics that loads have found offsets of, and that may have been deleted while nobody led. */
+  private final Map<Uuid, String> loadedTopics = new HashMap<>();
+
+  private final Map<TopicPartition, GroupMetadataManager> loading = new HashMap<>();
+  private @Nullable CoordinatorRuntime<GroupCoordinatorShard, CoordinatorRecord> runtime;
+  private @Nullable GroupCoordinatorService service;
+  private TopicsView topics;
+
+  GroupMachine(Settings settings, MetadataView metadata, Authorizer authorizer) {
+    this.metadata = metadata;
+    this.authorizer = authorizer;
+    maxGroups = settings.get(GroupSettings.MAX_GROUPS);
+    config = GroupConfigs.forBroker(settings);
+    groupConfigs = new GroupConfigManager(config, ShareGroupConfig.fromProps(Map.of()));
+    topics = new TopicsView(metadata.image());
+  }
+
+  GroupCoordinatorService service() {
+    return requireNonNull(service);
+  }
+
+  CoordinatorRuntime<GroupCoordinatorShard, CoordinatorRecord> runtime() {
+    return requireNonNull(runtime);
+  }
+
+  /** The metadata that an operation scheduled now will see. */
+  ClusterImage image() {
+    return topics.cluster();
+  }
+
+  /** Passes on what has changed in the metadata, and deletes the offsets of deleted topics. */
+  void followImage() {
+    ClusterImage next = metadata.image();
+    if (next.version() == topics.version()) {
+      return;
+    }
+    TopicsView.Changes changes = topics.changesTo(next);
+    List<DeletedTopic> deleted =
+        changes.deletedTopicIds().stream()
+            .map(id -> new DeletedTopic(id, requireNonNull(image().topic(id)).name()))
+            .toList();
+    topics = new TopicsView(next);
+    if (!changes.isEmpty()) {
+      runtime().onMetadataUpdate(changes, topics);
+    }
+    shards.keySet().forEach(id -> deleteOffsets(id, deleted));
+  }
+
+  /** Refuses a group that would be one too many for this broker. */
+  void requireRoomFor(String groupId) {
+    Shard home = shards.get(partitionOf(groupId));
+    if (home != null
+        && home.groups().maybeGroup(groupId, Long.MAX_VALUE) == null
+        && shards.values().stream().mapToInt(shard -> shard.groups().groupIds().size()).sum()
+            >= maxGroups) {
+      throw new PolicyViolationException(
+          "This broker coordinates as many groups as group.max.count allows. Delete unused groups, or raise it.");
+    }
+  }
+
+  /** Schedules an operation on a group's offset slots. */
+  CompletableFuture<Void> withSources(
+      String groupId,
+      Function<CommitSources, CoordinatorResult<Void, CoordinatorRecord>> operation) {
+    TopicPartition id = partitionOf(groupId);
+    return runtime()
+        .scheduleWriteOperation(
+            "offset-slots", id, _ -> operation.apply(requireNonNull(shards.get(id)).sources()));
+  }
+
+  /** Ends a source whose last commits could not be stored, if it is still attached. */
+  void abandon(MemberIdentity member, MemberCommits.Source source, ApiException reason) {
+    shards.values().forEach(shard -> shard.sources().abandon(member, source, reason));
+  }
+
+  /** To follow any operation that may take a member's, or with null anyone's, right to commit. */
+  void reviewSources(String groupId, @Nullable String memberId) {
+    // Each source hears of a failure to store its last commits.
+    var _ = withSources(groupId, sources -> sources.review(groupId, memberId));
+  }
+
+  /** To precede a member's commit by request. */
+  void supersedeSources(String groupId, String memberId, int epoch) {
+    var _ = withSources(groupId, sources -> sources.supersede(groupId, memberId, epoch));
+  }
+
+  /** The offsets of one shard's groups, as of its watermark. */
+  CompletableFuture<Map<String, Map<TopicPartition, Long>>> offsets(TopicPartition id) {
+    return runtime()
+        .scheduleReadOperation(
+            "offsets",
+            id,
+            (shard, watermark) -> {
+              Map<String, Map<TopicPartition, Long>> all = new HashMap<>();
+              for (String groupId : requireNonNull(shards.get(id)).groups().groupIds(watermark)) {
+                var everything = new OffsetFetchRequestGroup().setGroupId(groupId).setTopics(null);
+                for (var topic : shard.fetchOffsets(everything, watermark).topics()) {
+                  for (var partition : topic.partitions()) {
+                    all.computeIfAbsent(groupId, _ -> new HashMap<>())
+                        .put(
+                            new TopicPartition(topic.name(), partition.partitionIndex()),
+                            partition.committedOffset());
+                  }
+                }
+              }
+              return all;
+            });
+  }
+
+  TopicPartition partitionOf(String groupId) {
+    return new TopicPartition(OffsetsTopic.NAME, service().partitionFor(groupId));
+  }
+
+  @Override
+  public void onStart(
+      CoordinatorRuntime<GroupCoordinatorShard, CoordinatorRecord> started, Timer timer) {
+    runtime = started;
+    service = KafkaInternals.newService(config, started, metrics, groupConfigs, timer);
+    service.startup(() -> requireNonNull(image().topic(OffsetsTopic.NAME)).partitions().size());
+    started.onMetadataUpdate(topics.emptyDelta(), topics);
+  }
+
+  @Override
+  public CoordinatorShardBuilder<GroupCoordinatorShard, CoordinatorRecord> newShard() {
+    return new ShardBuilder()
+        .withAuthorizerPlugin(
+            Optional.of(Plugin.wrapInstance(new Caller.Permissions(authorizer), null, Map::of)));
+  }
+
+  @Override
+  public Serializer<CoordinatorRecord> serializer() {
+    return records;
+  }
+
+  @Override
+  public Deserializer<CoordinatorRecord> deserializer() {
+    return records;
+  }
+
+  @Override
+  public CoordinatorMetrics metrics() {
+    return metrics;
+  }
+
+  @Override
+  public void onLoaded(TopicPartition id) {
+    GroupMetadataManager groups = requireNonNull(loading.get(id));
+    shards.put(id, new Shard(groups, new CommitSources(groups)));
+    followImage();
+    List<DeletedTopic> deleted = new ArrayList<>();
+    loadedTopics.forEach(
+        (topicId, name) -> {
+          if (!topicId.equals(Uuid.ZERO_UUID) && image().topic(topicId) == null) {
+            deleted.add(new DeletedTopic(topicId, name));
+          }
+        });
+    deleteOffsets(id, deleted);
+    endLoad(id);
+  }
+
+  @Override
+  public void onUnloaded(TopicPartition id) {
+    endLoad(id);
+    Shard shard = shards.remove(id);
+    if (shard != null) {
+      shard.sources().abandonAll(Errors.NOT_COORDINATOR.exception());
+    }
+  }
+
+  @Override
+  public void onStop() {
+    metrics.close();
+  }
+
+  private void onOffsetRead(Uuid topicId, String name) {
+    loadedTopics.put(topicId, name);
+  }
+
+  private void endLoad(TopicPartition id) {
+    loading.remove(id);
+    if (loading.isEmpty()) {
+      loadedTopics.clear();
+    }
+  }
+
+  /** If this fails, fetches still hide the offsets, and the next load tries again. */
+  private void deleteOffsets(TopicPartition id, List<DeletedTopic> deleted) {
+    if (!deleted.isEmpty()) {
+      var _ =
+          runtime()
+              .scheduleWriteOperation(
+                  "topics-deleted", id, shard -> shard.onTopicsDeleted(deleted));
+    }
+  }
+
+  private final class ShardBuilder extends GroupCoordinatorShard.Builder {
+    private @Nullable TopicPartition id;
+
+    ShardBuilder() {
+      super(config, groupConfigs);
+    }
+
+    @Override
+    public CoordinatorShardBuilder<GroupCoordinatorShard, CoordinatorRecord> withTopicPartition(
+        TopicPartition partition) {
+      id = partition;
+      return super.withTopicPartition(partition);
+    }
+
+    @Override
+    public CoordinatorShardBuilder<GroupCoordinatorShard, CoordinatorRecord> withTimer(
+        CoordinatorTimer<CoordinatorRecord> timer) {
+      return super.withTimer(new WatchedTimer(timer, this::onTimeout));
+    }
+
+    @Override
+    public GroupCoordinatorShard build() {
+      GroupCoordinatorShard shard = super.build();
+      loading.put(requireNonNull(id), KafkaInternals.groupsOf(shard));
+      return shard;
+    }
+
+    /** A timer that can remove a member has the group's id in its key. */
+    private void onTimeout(String key) {
+      for (String groupId : requireNonNull(shards.get(id)).sources().groupIds()) {
+        if (key.contains(groupId)) {
+          reviewSources(groupId, null);
+        }
+      }
+    }
+  }
+}
