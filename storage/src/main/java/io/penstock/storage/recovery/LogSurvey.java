@@ -44,6 +44,7 @@ public final class LogSurvey {
   /** Set if records are lost that cannot have been a write cut short. */
   public @Nullable LogDamagedException damage;
 
+  private final boolean hasCheckpoint;
   private final Path folder;
   private final Disk disk;
   private final @Nullable BatchVisitor visitor;
@@ -59,6 +60,7 @@ public final class LogSurvey {
     if (lost) {
       LOG.warn("The checkpoint in {} is damaged: rebuilding it from the records", folder);
     }
+    hasCheckpoint = saved != null;
     checkpoint = saved == null ? Checkpoint.emptyAt(0, 0) : saved;
     gapsAnywhere = lost || Files.exists(folder.resolve(Checkpoint.GAPS_FILE));
     gapsBelowOffset = checkpoint.gapsBelowOffset();
@@ -161,12 +163,17 @@ public final class LogSurvey {
     SegmentIndex saved = visitor == null ? SegmentIndex.read(name.index()) : null;
     if (saved != null && saved.endPosition() <= capacityBytes) {
       int savedPosition = saved.endPosition();
+      long savedOffset = saved.nextOffset();
       boolean writtenSince =
           Files.getLastModifiedTime(name.log()).compareTo(Files.getLastModifiedTime(name.index()))
               > 0;
       extend(saved, file, capacityBytes);
       // A file that changed, yet gained no batch, was changed by something else: read it all.
       if (!writtenSince || saved.endPosition() > savedPosition) {
+        if ((gapsAnywhere || !hasCheckpoint) && savedOffset > checkpoint.recoveryPoint()) {
+          // Neither this scan nor the checkpoint has seen the gaps that the index file may cover.
+          gapsBelowOffset = Math.max(gapsBelowOffset, savedOffset);
+        }
         return new Found(name, capacityBytes, saved, savedPosition, false);
       }
     }

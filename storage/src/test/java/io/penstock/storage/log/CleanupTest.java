@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.protocol.record.Compression;
+import io.penstock.storage.checkpoint.Checkpoint;
 import io.penstock.storage.segment.LogSlice;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -39,6 +42,21 @@ class CleanupTest extends LogFixture {
     assertThat(log.maintain(nowMs)).isFalse();
     maintain();
     assertThat(log.startOffset()).isEqualTo(6);
+  }
+
+  @Test
+  void gapsAreStillExpectedOnceTheCheckpointIsLost() throws IOException {
+    configure(SMALL.withCompaction(0, 0));
+    fill(6);
+    log.roll(nowMs);
+    maintain();
+    log.checkpoint();
+    crash();
+    Files.delete(folder.resolve(Checkpoint.FILE));
+    open();
+
+    assertThat(log.locate(0).offset()).isPositive();
+    assertThat(log.gapsBelowOffset()).isGreaterThanOrEqualTo(5);
   }
 
   @Test

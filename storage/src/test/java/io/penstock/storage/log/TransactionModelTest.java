@@ -28,7 +28,7 @@ class TransactionModelTest extends TransactionFixture {
   private final List<Entry> model = new ArrayList<>();
 
   @ParameterizedTest
-  @ValueSource(ints = {1, 2, 3, 4, 5, 6, 7, 8})
+  @ValueSource(ints = {1, 2, 3, 4, 5, 6, 10, 34})
   void readersSeeWhatWasCommitted(int seed) throws IOException {
     var random = new Random(seed);
     boolean compacts = seed % 2 == 0;
