@@ -100,11 +100,22 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- Only for the records of the transactions topic. -->
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-transaction-coordinator</artifactId>
+      <version>${kafka.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>com.google.re2j</groupId>
       <artifactId>re2j</artifactId>
       <version>1.8</version>
-      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>com.dynatrace.hash4j</groupId>

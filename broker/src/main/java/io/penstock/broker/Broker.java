@@ -22,6 +22,7 @@ import io.penstock.broker.raft.LocalBroker;
 import io.penstock.broker.raft.RaftMetadataService;
 import io.penstock.broker.security.Authorizer;
 import io.penstock.broker.security.Security;
+import io.penstock.broker.transaction.TransactionCoordinator;
 import io.penstock.storage.folder.DataFolder;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -134,6 +135,18 @@ public final class Broker implements AutoCloseable {
     var finder = new FindCoordinatorApi(apis, metadata, authorizer);
     GroupCoordinator groups = own(new GroupCoordinator(settings, metadata, partitions, authorizer));
     groups.register(apis, finder);
+    TransactionCoordinator transactions =
+        own(
+            new TransactionCoordinator(
+                new TransactionCoordinator.Dependencies(
+                    settings,
+                    metadata,
+                    partitions,
+                    groups,
+                    authorizer,
+                    server.listeners().interBrokerName(),
+                    peerSecurity)));
+    transactions.register(apis, finder);
     var dependencies =
         new OneSidedService.Dependencies(
             settings, metadata, partitions, groups, authorizer, server::connections);

@@ -59,21 +59,31 @@ final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequestData> {
 
   /** The level never falls, so it is its own epoch. */
   private static void describeLevel(ApiVersionsResponseData response, short level) {
+    response.setFinalizedFeaturesEpoch(level);
+    describeFeature(
+        response, MetadataLevel.FEATURE, MetadataLevel.FIRST, MetadataLevel.NEWEST, level);
+    if (level >= MetadataLevel.SECOND) {
+      // It tells a producer that it may use KIP-890. The older requests are served as well.
+      describeFeature(response, "transaction.version", 2, 2, 2);
+    }
+  }
+
+  private static void describeFeature(
+      ApiVersionsResponseData response, String name, int oldest, int newest, int current) {
     response
         .supportedFeatures()
         .add(
             new SupportedFeatureKey()
-                .setName(MetadataLevel.FEATURE)
-                .setMinVersion((short) MetadataLevel.FIRST)
-                .setMaxVersion((short) MetadataLevel.NEWEST));
+                .setName(name)
+                .setMinVersion((short) oldest)
+                .setMaxVersion((short) newest));
     response
-        .setFinalizedFeaturesEpoch(level)
         .finalizedFeatures()
         .add(
             new FinalizedFeatureKey()
-                .setName(MetadataLevel.FEATURE)
-                .setMinVersionLevel(level)
-                .setMaxVersionLevel(level));
+                .setName(name)
+                .setMinVersionLevel((short) current)
+                .setMaxVersionLevel((short) current));
   }
 
   /** Whether the client says that it expected another broker at this address. */

@@ -55,9 +55,9 @@ final class CreatePartitionsHandler implements ApiHandler<CreatePartitionsReques
     if (!authorizer.authorizeTopic(request.connection(), AclOperation.ALTER, topic.name())) {
       throw Errors.TOPIC_AUTHORIZATION_FAILED.exception();
     }
-    if (topic.name().equals(TopicInfo.OFFSETS_TOPIC)) {
+    if (TopicInfo.isInternal(topic.name())) {
       throw new InvalidRequestException(
-          "More partitions in " + topic.name() + " would part groups from their offsets");
+          "More partitions in " + topic.name() + " would part its keys from their state");
     }
     List<List<Integer>> assignments =
         topic.assignments() == null

@@ -70,7 +70,7 @@ final class CreateTopicsHandler implements ApiHandler<CreateTopicsRequestData> {
         && !authorizer.authorizeTopic(connection, AclOperation.CREATE, topic.name())) {
       throw Errors.TOPIC_AUTHORIZATION_FAILED.exception();
     }
-    if (topic.name().equals(TopicInfo.OFFSETS_TOPIC)) {
+    if (TopicInfo.isInternal(topic.name())) {
       throw new InvalidRequestException("The broker creates " + topic.name() + " itself");
     }
     if (TopicInfo.RESERVED_NAMES.contains(topic.name())) {

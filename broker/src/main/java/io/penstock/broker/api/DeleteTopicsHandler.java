@@ -90,7 +90,10 @@ final class DeleteTopicsHandler implements ApiHandler<DeleteTopicsRequestData> {
     result.setName(topic.name()).setTopicId(topic.id());
     if (topic.isInternal()) {
       throw new InvalidRequestException(
-          topic.name() + " holds every group's offsets; delete groups instead");
+          topic.name()
+              + (topic.name().equals(TopicInfo.OFFSETS_TOPIC)
+                  ? " holds every group's offsets; delete groups instead"
+                  : " holds the state of every transaction"));
     }
     return metadata.deleteTopic(topic.id());
   }

@@ -30,7 +30,6 @@ import org.apache.kafka.common.message.DescribeUserScramCredentialsRequestData;
 import org.apache.kafka.common.message.ElectLeadersRequestData;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
-import org.apache.kafka.common.message.InitProducerIdRequestData;
 import org.apache.kafka.common.message.ListConfigResourcesRequestData;
 import org.apache.kafka.common.message.ListOffsetsRequestData;
 import org.apache.kafka.common.message.ListPartitionReassignmentsRequestData;
@@ -89,10 +88,6 @@ public final class KafkaApis implements AutoCloseable {
 
   private void registerRecords(Apis apis, Partitions partitions, DataFolder folder) {
     var access = new PartitionAccess(metadata, partitions, authorizer);
-    apis.register(
-        ApiKeys.INIT_PRODUCER_ID,
-        InitProducerIdRequestData.class,
-        new InitProducerIdHandler(metadata, authorizer));
     apis.register(ApiKeys.PRODUCE, ProduceRequestData.class, new ProduceHandler(access));
     apis.register(
         ApiKeys.FETCH, FetchRequestData.class, new FetchHandler(access, workers, settings));

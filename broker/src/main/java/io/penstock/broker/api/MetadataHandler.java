@@ -91,7 +91,7 @@ final class MetadataHandler implements ApiHandler<MetadataRequestData> {
     return autoCreate
         && request.body().allowAutoTopicCreation()
         && isUsable(request, name)
-        && !name.equals(TopicInfo.OFFSETS_TOPIC);
+        && !TopicInfo.isInternal(name);
   }
 
   /** A reserved name is merely unknown to a client that only looks. */

@@ -88,7 +88,7 @@ final class Topics {
     int existing = topic.partitions().size();
     if (topic.isInternal()) {
       throw new InvalidTopicException(
-          "Adding partitions to " + topic.name() + " would cut groups off from their offsets");
+          "Adding partitions to " + topic.name() + " would part its keys from their state");
     }
     if (command.count() <= existing) {
       throw new InvalidPartitionsException(
@@ -143,7 +143,7 @@ final class Topics {
     int replicationFactor = spec.replicationFactor();
     if (replicationFactor == TopicSpec.DEFAULT) {
       replicationFactor =
-          spec.name().equals(TopicInfo.OFFSETS_TOPIC)
+          TopicInfo.isInternal(spec.name())
               ? Math.min(config.replication().ofOffsets(image, voters), image.brokers().size())
               : config.replication().ofTopic(image, voters);
     }

@@ -69,10 +69,7 @@ public final class FindCoordinatorApi {
       Request<FindCoordinatorRequestData> request, @Nullable Kind kind, String key) {
     if (kind == null) {
       return refuse(key, Errors.UNSUPPORTED_VERSION)
-          .setErrorMessage(
-              request.body().keyType() == CoordinatorType.TRANSACTION.id()
-                  ? "Penstock does not support transactions. Remove transactional.id."
-                  : "Penstock has no coordinator of this kind.");
+          .setErrorMessage("Penstock has no coordinator of this kind.");
     }
     if (!allows(request, kind, key)) {
       return refuse(key, kind.denied());

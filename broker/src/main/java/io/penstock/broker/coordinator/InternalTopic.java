@@ -1,6 +1,7 @@
 package io.penstock.broker.coordinator;
 
 import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.TopicAdmin;
 import io.penstock.broker.metadata.TopicInfo;
@@ -17,11 +18,19 @@ public final class InternalTopic {
 
   private final TopicAdmin metadata;
   private final TopicSpec spec;
+  private final int level;
+  private boolean warnedOfLevel;
   private CompletableFuture<?> creation = CompletableFuture.completedFuture(null);
 
   public InternalTopic(TopicAdmin metadata, TopicSpec spec) {
+    this(metadata, spec, MetadataLevel.FIRST);
+  }
+
+  /** A topic that is created only once the cluster has reached a {@link MetadataLevel}. */
+  public InternalTopic(TopicAdmin metadata, TopicSpec spec, int level) {
     this.metadata = metadata;
     this.spec = spec;
+    this.level = level;
   }
 
   public String name() {
@@ -44,7 +53,12 @@ public final class InternalTopic {
    * share that attempt; if it fails they find no topic, and retry.
    */
   public synchronized CompletableFuture<?> createIfAbsent() {
-    if (creation.isDone() && metadata.image().topic(name()) == null) {
+    if (metadata.image().level() < level) {
+      if (!warnedOfLevel) {
+        warnedOfLevel = true;
+        LOG.warn("A client needs {}, which waits until every broker runs this release", name());
+      }
+    } else if (creation.isDone() && metadata.image().topic(name()) == null) {
       creation =
           metadata
               .createTopic(spec, false)

@@ -23,7 +23,6 @@ import org.apache.kafka.common.requests.TransactionResult;
 import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorRecord;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorResult;
-import org.jspecify.annotations.Nullable;
 
 /** Coordinates the groups whose partition of the offsets topic this broker leads. */
 public final class GroupCoordinator implements MemberCommits, CommittedOffsets, AutoCloseable {
@@ -55,10 +54,18 @@ public final class GroupCoordinator implements MemberCommits, CommittedOffsets, 
     new GroupAdminApis(requests, authorizer).register(apis);
   }
 
-  /** Where a group's offsets are stored, or null until some group has needed the topic. */
-  public @Nullable TopicPartition offsetsPartitionOf(String groupId) {
-    PartitionInfo partition = topic.partitionOf(groupId, metadata.image());
-    return partition == null ? null : new TopicPartition(topic.name(), partition.index());
+  /** Where a group's offsets are stored. It creates the offsets topic if no group has yet. */
+  public CompletableFuture<TopicPartition> offsetsPartitionOf(String groupId) {
+    return topic
+        .createIfAbsent()
+        .thenApply(
+            _ -> {
+              PartitionInfo partition = topic.partitionOf(groupId, metadata.image());
+              if (partition == null) {
+                throw Errors.COORDINATOR_LOAD_IN_PROGRESS.exception();
+              }
+              return new TopicPartition(topic.name(), partition.index());
+            });
   }
 
   /**

@@ -17,11 +17,14 @@ public record TopicInfo(
   /** The topic that holds groups and their offsets. */
   public static final String OFFSETS_TOPIC = "__consumer_offsets";
 
+  /** The topic that holds the state of each transactional id. */
+  public static final String TRANSACTIONS_TOPIC = "__transaction_state";
+
   /**
    * Kafka's other internal topics. No client may create them, since tools take them for Kafka's.
    */
   public static final Set<String> RESERVED_NAMES =
-      Set.of("__cluster_metadata", "__transaction_state", "__share_group_state");
+      Set.of("__cluster_metadata", "__share_group_state");
 
   public TopicInfo {
     configs = Map.copyOf(configs);
@@ -34,6 +37,11 @@ public record TopicInfo(
   }
 
   public boolean isInternal() {
-    return name.equals(OFFSETS_TOPIC);
+    return isInternal(name);
+  }
+
+  /** Whether a topic of this name belongs to a coordinator, which alone creates and writes it. */
+  public static boolean isInternal(String name) {
+    return name.equals(OFFSETS_TOPIC) || name.equals(TRANSACTIONS_TOPIC);
   }
 }

@@ -169,7 +169,8 @@ class AdminApisTest {
 
   @Test
   void whatIsNotServedFailsAtOnce() {
-    assertFails(admin.listTransactions().all(), UnsupportedVersionException.class);
+    assertFails(
+        admin.describeDelegationToken().delegationTokens(), UnsupportedVersionException.class);
     assertFails(admin.describeAcls(AclBindingFilter.ANY).values(), SecurityDisabledException.class);
   }
 

@@ -22,6 +22,11 @@ public final class WireReader {
     this.buffer = buffer;
   }
 
+  /** All that is left, for a caller with a parser of its own. */
+  public ByteBuffer rest() {
+    return buffer.slice();
+  }
+
   public boolean bool() {
     return buffer.get() != 0;
   }

@@ -9,8 +9,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.KafkaShareConsumer;
-import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
@@ -19,14 +17,6 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 
 /** What Apache Kafka has and Penstock lacks is refused with a reason, not left to time out. */
 interface UnsupportedFeaturesContract {
-  @ContractTest
-  default void transactionsAreRefused(Fixture fixture) {
-    Producer<String, String> producer = fixture.producer("transactional.id", fixture.newName());
-    assertThatThrownBy(producer::initTransactions)
-        .isInstanceOf(KafkaException.class)
-        .hasStackTraceContaining("Penstock does not support transactions");
-  }
-
   @ContractTest
   default void shareGroupsAreRefused(Fixture fixture) {
     Map<String, Object> settings =

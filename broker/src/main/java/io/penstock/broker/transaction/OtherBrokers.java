@@ -1,0 +1,192 @@
+package io.penstock.broker.transaction;
+
+import io.penstock.broker.config.HostPort;
+import io.penstock.broker.metadata.BrokerInfo;
+import io.penstock.broker.metadata.MetadataView;
+import io.penstock.link.config.ClientSettings;
+import io.penstock.link.network.Brokers;
+import io.penstock.link.network.ConnectionPool;
+import io.penstock.link.network.Network;
+import io.penstock.link.wire.Call;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.ByteBufferAccessor;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.protocol.MessageUtil;
+import org.jspecify.annotations.Nullable;
+
+/** Requests to other brokers. A broker that makes none opens no connection and no thread. */
+final class OtherBrokers implements AutoCloseable {
+  /** Longer than a peer waits for replicas, so that only a silent one is given up on. */
+  private static final int REQUEST_TIMEOUT_MS = 7000;
+
+  /** A connection serves one request at a time, and one that waits should not hold up the rest. */
+  private static final int CONNECTIONS = 4;
+
+  private static final int MAX_ITEMS_PER_REQUEST = 2000;
+
+  /** A request for several items, and how to find each one's error in the reply. */
+  @FunctionalInterface
+  interface Api<T> {
+    Call<Function<T, Errors>> call(List<T> items);
+  }
+
+  private final MetadataView metadata;
+  private final String listenerName;
+  private final Map<String, ?> security;
+  private @Nullable Network network;
+  private boolean closed;
+
+  /** Reaches each on its listener of that name, with Kafka's client settings for TLS and SASL. */
+  OtherBrokers(MetadataView metadata, String listenerName, Map<String, ?> security) {
+    this.metadata = metadata;
+    this.listenerName = listenerName;
+    this.security = security;
+  }
+
+  /** A request of one of Kafka's generated classes, whose reply is read into {@code response}. */
+  static <R> Call<R> call(ApiMessage request, ApiMessage response, Function<ApiMessage, R> result) {
+    short version = request.highestSupportedVersion();
+    ByteBuffer body = MessageUtil.toByteBufferAccessor(request, version).buffer();
+    return new Call<>(
+        request.apiKey(),
+        version,
+        body,
+        in -> {
+          response.read(new ByteBufferAccessor(in.rest()), version);
+          return result.apply(response);
+        });
+  }
+
+  @Override
+  public void close() {
+    Network opened;
+    synchronized (this) {
+      closed = true;
+      opened = network;
+    }
+    if (opened != null) {
+      opened.close();
+    }
+  }
+
+  private synchronized Network network(Node anyPeer) {
+    if (closed) {
+      throw new RejectedExecutionException("The broker is shutting down");
+    } else if (network == null) {
+      Map<String, Object> values = new HashMap<>(security);
+      values.put("bootstrap.servers", anyPeer.host() + ":" + anyPeer.port());
+      values.put("client.id", "broker-" + metadata.brokerId() + "-transactions");
+      values.put("request.timeout.ms", REQUEST_TIMEOUT_MS);
+      values.put("socket.connection.setup.timeout.ms", REQUEST_TIMEOUT_MS);
+      network = new Network(new ClientSettings(values));
+    }
+    return network;
+  }
+
+  /**
+   * One API's way to the other brokers. Nothing lingers: items share a request only if they were
+   * queued together. Each API has its own connections, since a request of one may wait for another.
+   */
+  final class Outbox<T> {
+    private record Item<T>(T value, CompletableFuture<Errors> answer) {}
+
+    private final Api<T> api;
+    private final Map<Integer, Peer> peers = new HashMap<>();
+
+    Outbox(Api<T> api) {
+      this.api = api;
+    }
+
+    /** Yields the item's error, or why there is no answer. Callers bound what they have queued. */
+    CompletableFuture<Errors> send(int brokerId, T value) {
+      BrokerInfo broker = metadata.image().broker(brokerId);
+      HostPort address = broker == null ? null : broker.endpoints().get(listenerName);
+      if (address == null) {
+        return CompletableFuture.completedFuture(Errors.NETWORK_EXCEPTION);
+      }
+      var item = new Item<>(value, new CompletableFuture<>());
+      try {
+        enqueue(new Node(brokerId, address.host(), address.port()), item);
+      } catch (RejectedExecutionException _) {
+        item.answer().complete(Errors.NETWORK_EXCEPTION);
+      }
+      return item.answer();
+    }
+
+    private synchronized void enqueue(Node node, Item<T> item) {
+      Peer peer = peers.get(node.id());
+      if (peer == null || !peer.node.equals(node)) {
+        peer = new Peer(node, network(node));
+        peers.put(node.id(), peer);
+      }
+      peer.queue.add(item);
+      if (peer.queue.size() == 1) {
+        peer.network.scheduler().execute(peer::flush);
+      }
+    }
+
+    private final class Peer {
+      final Node node;
+      final Network network;
+      final Queue<Item<T>> queue = new ArrayDeque<>();
+
+      /** A stack, so that a light load opens one connection. Event loop only. */
+      private final Deque<Brokers> idle = new ArrayDeque<>();
+
+      Peer(Node node, Network network) {
+        this.node = node;
+        this.network = network;
+        IntStream.range(0, CONNECTIONS).forEach(_ -> idle.push(new ConnectionPool(network)));
+      }
+
+      void flush() {
+        while (!idle.isEmpty()) {
+          List<Item<T>> items = take();
+          if (items.isEmpty()) {
+            return;
+          }
+          Brokers connection = idle.pop();
+          var _ =
+              CompletableFuture.completedFuture(items.stream().map(Item::value).toList())
+                  .thenCompose(values -> connection.call(node, api.call(values)))
+                  .exceptionally(failure -> _ -> errorOf(failure))
+                  .thenAcceptAsync(
+                      errors -> {
+                        idle.push(connection);
+                        items.forEach(item -> item.answer().complete(errors.apply(item.value())));
+                        flush();
+                      },
+                      network.scheduler());
+        }
+      }
+
+      private List<Item<T>> take() {
+        List<Item<T>> items = new ArrayList<>();
+        synchronized (Outbox.this) {
+          while (items.size() < MAX_ITEMS_PER_REQUEST && !queue.isEmpty()) {
+            items.add(queue.remove());
+          }
+        }
+        return items;
+      }
+
+      private static Errors errorOf(Throwable failure) {
+        Errors error = Errors.forException(failure);
+        return error == Errors.UNKNOWN_SERVER_ERROR ? Errors.NETWORK_EXCEPTION : error;
+      }
+    }
+  }
+}
