@@ -193,18 +193,8 @@ public final class Partition {
    */
   public CompletableFuture<Verification> verifyTransaction(
       String transactionalId, long producerId, short producerEpoch, boolean add) {
-    long endOffset = log.endOffset();
-    if (log.isInTransaction(producerId, producerEpoch)) {
-      return CompletableFuture.completedFuture(new Verification(endOffset, false));
-    }
-    try {
-      return shared
-          .verifier()
-          .verify(transactionalId, producerId, producerEpoch, topicPartition, add)
-          .thenApply(_ -> new Verification(endOffset, add));
-    } catch (RuntimeException e) {
-      return CompletableFuture.failedFuture(e);
-    }
+    return Verification.ask(
+        shared.verifier(), this, transactionalId, producerId, producerEpoch, add);
   }
 
   /**

@@ -1,6 +1,7 @@
 package io.penstock.broker.partition;
 
 import io.penstock.storage.log.Log;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * A coordinator's word that a partition is in a transaction.
@@ -9,6 +10,26 @@ import io.penstock.storage.log.Log;
  * @param added whether the coordinator added the partition, as in KIP-890
  */
 public record Verification(long askedAtOffset, boolean added) {
+  static CompletableFuture<Verification> ask(
+      TransactionVerifier verifier,
+      Partition partition,
+      String transactionalId,
+      long producerId,
+      short epoch,
+      boolean add) {
+    long endOffset = partition.log().endOffset();
+    if (partition.log().isInTransaction(producerId, epoch)) {
+      return CompletableFuture.completedFuture(new Verification(endOffset, false));
+    }
+    try {
+      return verifier
+          .verify(transactionalId, producerId, epoch, partition.topicPartition(), add)
+          .thenApply(_ -> new Verification(endOffset, add));
+    } catch (RuntimeException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
   /**
    * Whether no marker can have ended that transaction since. Under KIP-890 its marker would raise
    * the epoch, and so the log itself refuses the batch.
