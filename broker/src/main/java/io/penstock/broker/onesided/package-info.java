@@ -3,8 +3,9 @@
  * windows, rings and offset slots that they lease.
  *
  * <p>The session agent owns every endpoint, region and lease, and does all mapping and registering.
- * The data agent only writes status entries and drains rings. Heartbeats and waits stay on the
- * network threads, so that a slow registration delays neither.
+ * Each data agent hears its own rings' doorbells, feeds their batches to the pipeline, and writes
+ * its partitions' status entries and stamps. Heartbeats and waits stay on the network threads. So a
+ * slow registration delays none of these.
  */
 @NullMarked
 package io.penstock.broker.onesided;
