@@ -9,8 +9,11 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
@@ -33,15 +36,7 @@ class HeldDiskTest {
   @Test
   void writesAndTheControllerGoOnWhileLogsWaitForTheDisk() throws Exception {
     var text = new StringSerializer();
-    try (Broker broker =
-            Broker.start(
-                Map.of(
-                    "log.dirs",
-                    path.toString(),
-                    "listeners",
-                    "PLAINTEXT://127.0.0.1:0",
-                    "num.recovery.threads.per.data.dir",
-                    "1"));
+    try (Broker broker = start(Map.of("num.recovery.threads.per.data.dir", "1"));
         Admin admin = Admin.create(client(broker));
         var producer = new KafkaProducer<>(client(broker), text, text)) {
       var created =
@@ -72,9 +67,44 @@ class HeldDiskTest {
     }
   }
 
+  @Test
+  void logsAreRecoveredSideBySide() throws Exception {
+    Uuid topicId;
+    try (Broker broker = start(Map.of());
+        Admin admin = Admin.create(client(broker))) {
+      topicId = admin.createTopics(List.of(topic("pair", 2))).topicId("pair").get();
+    }
+    Path first = pipeAsCheckpoint("pair-0", topicId);
+    Path second = pipeAsCheckpoint("pair-1", topicId);
+
+    try (var threads = Executors.newThreadPerTaskExecutor(Thread.ofPlatform().factory())) {
+      var bothHeld = new CyclicBarrier(2);
+      Future<Integer> one = threads.submit(() -> hold(first, bothHeld));
+      Future<Integer> other = threads.submit(() -> hold(second, bothHeld));
+      start(Map.of()).close();
+
+      assertThat(List.of(one.get(), other.get())).as("arrivals").containsExactlyInAnyOrder(0, 1);
+    }
+  }
+
+  private static int hold(Path pipe, CyclicBarrier until) throws Exception {
+    try (OutputStream _ = Files.newOutputStream(pipe)) {
+      Files.delete(pipe);
+      return until.await(30, SECONDS);
+    }
+  }
+
+  private Broker start(Map<String, String> overrides) {
+    Map<String, String> settings = new HashMap<>(overrides);
+    settings.put("log.dirs", path.toString());
+    settings.put("listeners", "PLAINTEXT://127.0.0.1:0");
+    return Broker.start(settings);
+  }
+
   private Path pipeAsCheckpoint(String partition, Uuid topicId) throws Exception {
     Path pipe =
-        Files.createDirectory(path.resolve(partition + "." + topicId)).resolve("checkpoint");
+        Files.createDirectories(path.resolve(partition + "." + topicId)).resolve("checkpoint");
+    Files.deleteIfExists(pipe);
     assertThat(new ProcessBuilder("mkfifo", pipe.toString()).start().waitFor()).isZero();
     return pipe;
   }
