@@ -1,9 +1,13 @@
 package io.penstock.link;
 
+import io.penstock.link.wire.SessionApis.ProducerId;
+import io.penstock.link.wire.TransactionCalls;
 import io.penstock.protocol.record.RecordFault;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Carries batches to one broker. Every accepted batch is answered once, in the order offered. */
 public interface WriteLink extends Link {
@@ -36,6 +40,18 @@ public interface WriteLink extends Link {
    * @return false for back pressure; the next offer may be of another batch
    */
   boolean offer(Destination destination, ByteBuffer batch, int sizeBytes);
+
+  /**
+   * Ends the transaction of the batches that went before, at a broker that is also its coordinator.
+   * The future completes within {@link #poll} or {@link #close}.
+   *
+   * @return who the producer is next; or null if it takes a request, as it does on {@code tcp} and
+   *     while anything is unanswered
+   */
+  default @Nullable CompletableFuture<ProducerId> endTransaction(
+      TransactionCalls transaction, boolean commit) {
+    return null;
+  }
 
   /** Ends a round of offers: sends what was held back for coalescing, or rings the doorbell. */
   void flush();

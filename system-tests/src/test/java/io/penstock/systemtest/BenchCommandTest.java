@@ -23,6 +23,8 @@ class BenchCommandTest {
                 "bench",
                 "everyday-1",
                 "ping-64",
+                "transactions-1",
+                "commit-1",
                 "--bootstrap-server",
                 servers,
                 "--runs",
@@ -35,7 +37,9 @@ class BenchCommandTest {
     assertThat(bench.stdout())
         .contains("stock clients on tcp", "Kafka's interfaces on shm", "zero-copy API on shm")
         .doesNotContain("Apache Kafka");
-    assertThat(folder.resolve("penstock-bench.json")).content().contains("\"median\"");
+    assertThat(folder.resolve("penstock-bench.json"))
+        .content()
+        .contains("\"median\"", "transactions/s");
     assertThat(folder.resolve("penstock-bench.html")).content().contains("<svg");
     assertThat(rig.admin(servers).listTopics().names().get()).isEmpty();
   }

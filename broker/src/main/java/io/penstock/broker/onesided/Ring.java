@@ -9,6 +9,7 @@ import io.penstock.broker.partition.Duty;
 import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.Pipeline;
 import io.penstock.broker.partition.Produce;
+import io.penstock.broker.partition.TransactionEnder.Successor;
 import io.penstock.protocol.Words;
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.RecordRules;
@@ -24,6 +25,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -195,12 +197,15 @@ final class Ring extends Duty {
     } else if (frame.isIdPart()) {
       readIdPart();
       return;
-    } else if (!frame.isBatch()) {
+    } else if (!frame.isBatch() && !frame.isEnd()) {
       reader.consume(Frame.HEADER_BYTES);
       report();
       return;
     } else if (received - answered == slots.length) {
       throw new GarbageException("more batches than may be in flight");
+    } else if (frame.isEnd()) {
+      endTransaction();
+      return;
     }
     int length = frame.payloadBytes();
     boolean whole = length <= reader.capacityBytes() - Frame.HEADER_BYTES;
@@ -213,6 +218,18 @@ final class Ring extends Duty {
       reader.consume(Frame.HEADER_BYTES);
       missingBytes = length;
     }
+  }
+
+  private void endTransaction() {
+    if (transactionalId == null) {
+      throw new GarbageException("the end of a transaction that has no id");
+    }
+    reader.consume(Frame.HEADER_BYTES);
+    var _ =
+        pipeline
+            .endTransaction(
+                transactionalId, frame.producerId(), frame.producerEpoch(), frame.commits())
+            .whenComplete(slot(received++)::onEnded);
   }
 
   private void readIdPart() {
@@ -357,10 +374,13 @@ final class Ring extends Duty {
     return slots[(int) (batchNumber % slots.length)];
   }
 
-  /** A batch from its frame to its answer. In between it belongs to the pipeline. */
+  /**
+   * A batch or a transaction's end, from its frame to its answer. In between it is the pipeline's.
+   */
   private final class Slot extends Produce {
     private @Nullable ByteBuf buffer;
     private @Nullable RuntimeException failure;
+    private @Nullable Successor successor;
     private boolean settled;
 
     Slot of(ByteBuffer batch) {
@@ -393,9 +413,18 @@ final class Ring extends Duty {
       }
     }
 
+    void onEnded(@Nullable Successor next, @Nullable Throwable cause) {
+      successor = next;
+      onAnswer(cause == null ? null : Errors.forException(cause).exception());
+    }
+
     void publish(long number) {
       int position = RingLayout.ackPosition(number);
-      if (failure == null) {
+      if (successor != null) {
+        Ack.publish(
+            memory, position, number, (short) 0, successor.producerId(), successor.producerEpoch());
+        successor = null;
+      } else if (failure == null) {
         Ack.publish(memory, position, number, (short) 0, baseOffset(), appendTimeMs());
       } else if (failure.getCause() instanceof RecordRules.Breach breach) {
         Ack.publish(memory, position, number, TransportRefusal.errorCode(failure), breach.rules());

@@ -34,6 +34,7 @@ import org.apache.kafka.common.errors.KafkaStorageException;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 import org.apache.kafka.common.errors.UnknownTopicIdException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -63,6 +64,8 @@ public final class Partitions implements AutoCloseable {
 
   // Guarded by this.
   private final Disposal disposal;
+  private volatile TransactionEnder ender =
+      (_, _, _, _) -> CompletableFuture.failedFuture(Errors.NOT_COORDINATOR.exception());
   private ClusterImage applied = ClusterImage.EMPTY;
   private boolean closed;
 
@@ -123,6 +126,14 @@ public final class Partitions implements AutoCloseable {
   /** Until this is called, no client can open a transaction in any partition. */
   public void verifyTransactionsWith(TransactionVerifier verifier) {
     agents.verifyTransactionsWith(verifier);
+  }
+
+  public void endTransactionsWith(TransactionEnder next) {
+    ender = next;
+  }
+
+  TransactionEnder ender() {
+    return ender;
   }
 
   /** This broker's replica, whatever its role, or null if it has none that is open. */

@@ -139,6 +139,15 @@ public final class Pipeline {
     }
   }
 
+  /** Has this broker's coordinator end a transaction, if the writer may use its id. */
+  public CompletableFuture<TransactionEnder.Successor> endTransaction(
+      String id, long producerId, short producerEpoch, boolean commit) {
+    var _ = currentImage();
+    return mayUse(id)
+        ? partitions.ender().end(id, producerId, producerEpoch, commit)
+        : CompletableFuture.failedFuture(Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED.exception());
+  }
+
   /** Validates on this thread, and appends on the partition's agent. */
   static void store(Partition partition, Produce produce) {
     try {
@@ -192,15 +201,20 @@ public final class Pipeline {
         || !Batch.isTransactional(produce.batch, produce.position)) {
       return true;
     }
-    String id = produce.transactionalId;
-    if (id != null
-        && (id.equals(admittedTransactionalId)
-            || authorizer.authorize(
-                connection, AclOperation.WRITE, ResourceType.TRANSACTIONAL_ID, id))) {
-      admittedTransactionalId = id;
+    if (produce.transactionalId != null && mayUse(produce.transactionalId)) {
       return true;
     }
     produce.refuse(Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED.exception());
+    return false;
+  }
+
+  private boolean mayUse(String id) {
+    if (id.equals(admittedTransactionalId)
+        || authorizer.authorize(
+            connection, AclOperation.WRITE, ResourceType.TRANSACTIONAL_ID, id)) {
+      admittedTransactionalId = id;
+      return true;
+    }
     return false;
   }
 
@@ -209,13 +223,7 @@ public final class Pipeline {
   }
 
   private Partition find(AclOperation operation, long topicIdHigh, long topicIdLow, int index) {
-    ClusterImage image = metadata.image();
-    if (image.version() != admittedVersion) {
-      admittedVersion = image.version();
-      writable.clear();
-      followed.clear();
-      admittedTransactionalId = null;
-    }
+    ClusterImage image = currentImage();
     Long2ObjectHashMap<Partition> known = operation == AclOperation.WRITE ? writable : followed;
     long key = Words.mix(topicIdHigh ^ topicIdLow, index);
     Partition partition = known.get(key);
@@ -230,6 +238,18 @@ public final class Pipeline {
       known.put(key, partition);
     }
     return partition;
+  }
+
+  /** Forgets what was admitted under an earlier one. */
+  private ClusterImage currentImage() {
+    ClusterImage image = metadata.image();
+    if (image.version() != admittedVersion) {
+      admittedVersion = image.version();
+      writable.clear();
+      followed.clear();
+      admittedTransactionalId = null;
+    }
+    return image;
   }
 
   private void authorize(AclOperation operation, @Nullable TopicInfo topic) {

@@ -8,6 +8,7 @@ import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.network.Apis;
 import io.penstock.broker.partition.Partitions;
+import io.penstock.broker.partition.TransactionEnder.Successor;
 import io.penstock.broker.security.Authorizer;
 import java.util.List;
 import java.util.Map;
@@ -65,6 +66,7 @@ public final class TransactionCoordinator implements AutoCloseable {
             settings.get(TransactionSettings.MAX_TIMEOUT_MS));
     operatorApis = new OperatorApis(shards, broker.authorizer());
     broker.partitions().verifyTransactionsWith(new Verifier(metadata, topic, shards, brokers));
+    broker.partitions().endTransactionsWith(this::end);
     shards.coordinator.follow(broker.partitions());
   }
 
@@ -90,6 +92,20 @@ public final class TransactionCoordinator implements AutoCloseable {
                     .flatMap(shard -> shard.join().values().stream())
                     .map(Transaction::startMs)
                     .toList());
+  }
+
+  private CompletableFuture<Successor> end(
+      String id, long producerId, short epoch, boolean commit) {
+    return shards
+        .transactions
+        .end(id, new ProducerEpoch(producerId, epoch), commit, true)
+        .thenApply(
+            answer -> {
+              if (answer.error() != Errors.NONE) {
+                throw answer.error().exception();
+              }
+              return new Successor(answer.producer().id(), answer.producer().epoch());
+            });
   }
 
   /** An ending that is left unfinished is in the log, for the next coordinator. */

@@ -9,6 +9,7 @@ import io.penstock.link.network.Failures;
 import io.penstock.link.wire.Call;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.errors.ConcurrentTransactionsException;
@@ -36,11 +37,31 @@ public final class CoordinatorLine {
     }
   }
 
-  private record Request<R>(
-      Address to, Call<R> call, Consumer<R> onReply, Consumer<KafkaException> onRefusal) {
-    /** Yields what to do with the reply, which must not run on the network thread. */
-    CompletableFuture<Runnable> send(Brokers brokers, Node node) {
-      return brokers.call(node, call).thenApply(reply -> () -> onReply.accept(reply));
+  private static final class Request<R> {
+    final Address to;
+    final Consumer<KafkaException> onRefusal;
+    private final Function<Node, CompletableFuture<R>> sender;
+    private final Consumer<R> onReply;
+    private @Nullable CompletableFuture<R> reply;
+
+    Request(
+        Address to,
+        Function<Node, CompletableFuture<R>> sender,
+        Consumer<R> onReply,
+        Consumer<KafkaException> onRefusal) {
+      this.to = to;
+      this.sender = sender;
+      this.onReply = onReply;
+      this.onRefusal = onRefusal;
+    }
+
+    CompletableFuture<R> send(Node node) {
+      reply = sender.apply(node);
+      return reply;
+    }
+
+    void deliver() {
+      onReply.accept(requireNonNull(reply).resultNow());
     }
   }
 
@@ -50,7 +71,7 @@ public final class CoordinatorLine {
   private final Runnable wakeup;
 
   private @Nullable Request<?> request;
-  private @Nullable CompletableFuture<Runnable> attempt;
+  private @Nullable CompletableFuture<?> attempt;
   private @Nullable CompletableFuture<Node> lookup;
   private @Nullable Node lookedUpAt;
   private @Nullable KafkaException lastFailure;
@@ -70,7 +91,16 @@ public final class CoordinatorLine {
   /** Takes a request while it has none. One of the two handlers runs in {@link #advance}. */
   <R> void start(
       Address to, Call<R> call, Consumer<R> onReply, Consumer<KafkaException> onRefusal) {
-    request = new Request<>(to, call, onReply, onRefusal);
+    start(to, node -> call(node, call), onReply, onRefusal);
+  }
+
+  /** The same for a request that has its own way of making each attempt. */
+  <R> void start(
+      Address to,
+      Function<Node, CompletableFuture<R>> sender,
+      Consumer<R> onReply,
+      Consumer<KafkaException> onRefusal) {
+    request = new Request<>(to, sender, onReply, onRefusal);
     lastFailure = null;
     backoffNs = 0;
   }
@@ -94,16 +124,16 @@ public final class CoordinatorLine {
   /** Takes what has arrived, and sends what is due. Returns whether the request has ended. */
   boolean advance(long nowNs) {
     Request<?> current = requireNonNull(request);
-    Address to = current.to();
+    Address to = current.to;
     if (attempt != null && attempt.isDone()) {
-      CompletableFuture<Runnable> answered = attempt;
+      CompletableFuture<?> answered = attempt;
       attempt = null;
       lookup = null;
       if (answered.isCompletedExceptionally()) {
         return onFailure(current, answered, nowNs);
       }
       abandon();
-      answered.resultNow().run();
+      current.deliver();
       return true;
     } else if (lookup != null && lookup.isDone()) {
       CompletableFuture<Node> answered = lookup;
@@ -129,7 +159,7 @@ public final class CoordinatorLine {
   }
 
   private void send(Request<?> current, Node node, long nowNs) {
-    attempt = waking(current.send(brokers, node));
+    attempt = current.send(node);
     dueNs = nowNs + OVERDUE_NS;
   }
 
@@ -140,12 +170,14 @@ public final class CoordinatorLine {
     Node broker = metadata.responsiveBroker();
     if (lookup == null || !broker.equals(lookedUpAt)) {
       lookedUpAt = broker;
-      lookup = waking(brokers.call(broker, to.lookup));
+      lookup = call(broker, to.lookup);
     }
     dueNs = nowNs + OVERDUE_NS;
   }
 
-  private <R> CompletableFuture<R> waking(CompletableFuture<R> future) {
+  /** One attempt over the network, whose answer runs the wake-up. */
+  <R> CompletableFuture<R> call(Node broker, Call<R> call) {
+    CompletableFuture<R> future = brokers.call(broker, call);
     var _ = future.whenComplete((_, _) -> wakeup.run());
     return future;
   }
@@ -154,10 +186,10 @@ public final class CoordinatorLine {
     KafkaException failure = Failures.unwrap(failed.exceptionNow());
     if (!(failure instanceof RetriableException)) {
       abandon();
-      current.onRefusal().accept(failure);
+      current.onRefusal.accept(failure);
       return true;
     } else if (!(failure instanceof ConcurrentTransactionsException)) {
-      current.to().node = null;
+      current.to.node = null;
       metadata.refresh();
     }
     lastFailure = failure;
@@ -168,7 +200,10 @@ public final class CoordinatorLine {
 
   /** How long until {@link #advance} is due, if nothing arrives. */
   long sleepNs(long nowNs) {
-    return request == null ? Long.MAX_VALUE : Math.max(0, dueNs - nowNs);
+    if (request == null) {
+      return Long.MAX_VALUE;
+    }
+    return attempt != null && attempt.isDone() ? 0 : Math.max(0, dueNs - nowNs);
   }
 
   /** A sentence, with a space before it, on why the request is still under way; or empty. */

@@ -16,10 +16,12 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TransactionAbortedException;
@@ -307,13 +309,18 @@ public final class Transactor {
       addOffsets(offsets.element());
     } else if (isDueToEnd()) {
       if (started) {
-        line.start(
-            coordinator, calls.end(state == State.COMMITTING), this::onEnded, this::onEndRefused);
+        line.start(coordinator, this::sendEnd, this::onEnded, this::onEndRefused);
       } else {
         onEnded(calls.producer());
       }
     }
     return line.isBusy();
+  }
+
+  private CompletableFuture<ProducerId> sendEnd(Node node) {
+    boolean commit = state == State.COMMITTING;
+    CompletableFuture<ProducerId> answer = outbox.endByRing(node.id(), calls, commit);
+    return answer != null ? answer : line.call(node, calls.end(commit));
   }
 
   private boolean isDueToEnd() {

@@ -10,6 +10,8 @@ import io.penstock.link.Route;
 import io.penstock.link.Transport;
 import io.penstock.link.WriteLink;
 import io.penstock.link.wire.ErrorCodes;
+import io.penstock.link.wire.SessionApis.ProducerId;
+import io.penstock.link.wire.TransactionCalls;
 import io.penstock.protocol.record.RecordFault;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -17,6 +19,7 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
@@ -226,6 +229,16 @@ final class Sink implements WriteLink.AckHandler {
     inFlight.add(batch);
     unflushed = true;
     return true;
+  }
+
+  /** As {@link WriteLink#endTransaction}. */
+  @Nullable CompletableFuture<ProducerId> end(TransactionCalls transaction, boolean commit) {
+    try {
+      return link == null ? null : link.endTransaction(transaction, commit);
+    } catch (KafkaException e) {
+      fail(e);
+      return null;
+    }
   }
 
   private void flush() {

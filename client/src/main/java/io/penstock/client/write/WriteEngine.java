@@ -12,12 +12,15 @@ import io.penstock.link.Links;
 import io.penstock.link.Transport;
 import io.penstock.link.WriteLink;
 import io.penstock.link.network.Brokers;
+import io.penstock.link.wire.SessionApis.ProducerId;
+import io.penstock.link.wire.TransactionCalls;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
@@ -241,6 +244,17 @@ public final class WriteEngine implements Outbox, AutoCloseable {
   /** Drains an engine that is about to be closed. Returns false until that would lose nothing. */
   public boolean windDown(long nowNs) {
     return isIdle() && (transactor == null || transactor.windDown(nowNs));
+  }
+
+  @Override
+  public @Nullable CompletableFuture<ProducerId> endByRing(
+      int coordinatorId, TransactionCalls transaction, boolean commit) {
+    for (Sink sink : sinks) {
+      if (sink.broker().id() == coordinatorId) {
+        return sink.end(transaction, commit);
+      }
+    }
+    return null;
   }
 
   @Override

@@ -3,6 +3,9 @@ package io.penstock.link.onesided;
 import io.penstock.link.Destination;
 import io.penstock.link.Transport;
 import io.penstock.link.WriteLink;
+import io.penstock.link.wire.ErrorCodes;
+import io.penstock.link.wire.SessionApis.ProducerId;
+import io.penstock.link.wire.TransactionCalls;
 import io.penstock.protocol.control.ControlReply.Granted;
 import io.penstock.protocol.control.ControlRequest.OpenRing;
 import io.penstock.protocol.control.ControlRequest.Seen;
@@ -15,11 +18,15 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.errors.NetworkException;
 import org.jspecify.annotations.Nullable;
 
 /** Writes batches into rings in the broker's memory, and reads their acknowledgements from them. */
 final class OneSidedWriteLink implements WriteLink {
   private static final int AS_LARGE_AS_ALLOWED = Integer.MAX_VALUE;
+
+  private record End(TransactionCalls transaction, CompletableFuture<ProducerId> answer) {}
 
   private final LinkSession session;
   private final Rings rings;
@@ -36,6 +43,10 @@ final class OneSidedWriteLink implements WriteLink {
   private @Nullable ByteBuffer streaming;
 
   private int streamed;
+  private @Nullable RingWriter lastWritten;
+
+  /** The end of a transaction, while it is the oldest of the unanswered. */
+  private @Nullable End end;
 
   private OneSidedWriteLink(LinkSession session, Granted granted) {
     this.session = session;
@@ -75,9 +86,36 @@ final class OneSidedWriteLink implements WriteLink {
           sizeBytes, destination.acks(), transactional != null && transactional.addsPartition());
       ring.put(frame);
       unanswered.add(ring);
+      lastWritten = ring;
       streamed = 0;
       stream(ring, batch);
       return true;
+    } catch (TransportException e) {
+      throw session.broken(e);
+    } finally {
+      session.leave();
+    }
+  }
+
+  @Override
+  public @Nullable CompletableFuture<ProducerId> endTransaction(
+      TransactionCalls transaction, boolean commit) {
+    RingWriter ring = lastWritten;
+    if (ring == null || !unanswered.isEmpty() || !transaction.epochEach()) {
+      return null;
+    }
+    session.enter();
+    try {
+      if (!ring.hasNamed(transaction.transactionalId()) || !ring.hasRoom(Frame.HEADER_BYTES)) {
+        return null;
+      }
+      frame.setEnd(transaction.producer().id(), transaction.producer().epoch(), commit);
+      ring.put(frame);
+      ring.publish();
+      ring.flush();
+      unanswered.add(ring);
+      end = new End(transaction, new CompletableFuture<>());
+      return end.answer();
     } catch (TransportException e) {
       throw session.broken(e);
     } finally {
@@ -118,7 +156,9 @@ final class OneSidedWriteLink implements WriteLink {
       for (; !unanswered.isEmpty() && unanswered.getFirst().takeAck(ack); count++) {
         unanswered.removeFirst();
         RecordRules broken = ack.brokenRules();
-        if (broken == null) {
+        if (end != null) {
+          onEnded(end);
+        } else if (broken == null) {
           handler.onAck(ack.errorCode(), ack.baseOffset(), ack.appendTimeMs());
         } else {
           handler.onRefusal(ack.errorCode(), "", batch -> broken.faultsOf(batch, 0));
@@ -164,6 +204,18 @@ final class OneSidedWriteLink implements WriteLink {
   @Override
   public void close() {
     session.close();
+    if (end != null) {
+      end.answer().completeExceptionally(new NetworkException("The link to the coordinator ended"));
+    }
+  }
+
+  private void onEnded(End answered) {
+    end = null;
+    if (ack.errorCode() == ErrorCodes.NONE) {
+      answered.answer().complete(new ProducerId(ack.baseOffset(), (short) ack.appendTimeMs()));
+    } else {
+      answered.answer().completeExceptionally(answered.transaction().refusal(ack.errorCode()));
+    }
   }
 
   private boolean canStream() {

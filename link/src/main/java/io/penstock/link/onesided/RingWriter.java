@@ -96,7 +96,7 @@ final class RingWriter {
   /** Writes a frame's header, for which there is room. */
   void put(Frame frame) {
     put(frame.bytes(), 0, Frame.HEADER_BYTES);
-    batchesPut += frame.isBatch() ? 1 : 0;
+    batchesPut += frame.isBatch() || frame.isEnd() ? 1 : 0;
   }
 
   /** Has the batches that follow belong to a transactional id. Returns false until it has room. */
@@ -120,6 +120,10 @@ final class RingWriter {
       unnamed = rest.position(rest.position() + length).hasRemaining() ? rest : null;
     }
     return true;
+  }
+
+  boolean hasNamed(String id) {
+    return id.equals(transactionalId) && unnamed == null;
   }
 
   boolean isNaming() {

@@ -117,6 +117,11 @@ public record TransactionCalls(String transactionalId, ProducerId producer, bool
         });
   }
 
+  /** The exception for a coordinator's error code. */
+  public KafkaException refusal(short error) {
+    return ErrorCodes.forTransaction(error, transactionalId);
+  }
+
   private WireWriter identify(WireWriter out) {
     return out.int64(producer.id()).int16(producer.epoch());
   }
@@ -128,7 +133,7 @@ public record TransactionCalls(String transactionalId, ProducerId producer, bool
 
   private void check(short error) {
     if (error != ErrorCodes.NONE) {
-      throw ErrorCodes.forTransaction(error, transactionalId);
+      throw refusal(error);
     }
   }
 

@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * the code's 16 bits is 1, or 3 if keys are required, and the other words are the earliest and the
  * latest timestamp. A writer that reads only the code loses nothing else.
  *
+ * <p>The end of a transaction is numbered among the batches. Its answer has the producer's next id
+ * and epoch in the last two words.
+ *
  * <p>As the checksum covers the number, an entry left from the previous lap is as invalid as a torn
  * one, and no count of acknowledgements has to be published.
  */

@@ -24,7 +24,8 @@ import org.apache.kafka.common.Uuid;
  *
  * <p>A ring's transactional batches belong to the id that it last named. An id is UTF-8, and may be
  * longer than a ring, so it comes in parts: word 40 says where in the id a part begins, and word 48
- * how long the id is.
+ * how long the id is. A frame that ends that id's transaction has the producer's id in word 40, its
+ * epoch in word 48, and in word 56 a 1 to commit or a 0 to abort.
  */
 public final class Frame {
   public static final int HEADER_BYTES = 64;
@@ -35,6 +36,7 @@ public final class Frame {
   private static final int BATCH = 1;
   private static final int PROGRESS = 2;
   private static final int ID_PART = 3;
+  private static final int END = 4;
 
   private final ByteBuffer header = ByteBuffer.allocateDirect(HEADER_BYTES);
 
@@ -65,6 +67,11 @@ public final class Frame {
     seal(Words.pack(ID_PART, partBytes), position, idBytes, 0);
   }
 
+  /** Makes this the end of a transaction, which the broker answers with an {@link Ack}. */
+  public void setEnd(long producerId, short producerEpoch, boolean commit) {
+    seal(Words.pack(END, 0), producerId, producerEpoch, commit ? 1 : 0);
+  }
+
   /** Makes this a follower's report of how far it has copied, which gets no answer. */
   public void setProgress(int replicaId, long brokerEpoch, long logEndOffset) {
     seal(Words.pack(PROGRESS, 0), replicaId, brokerEpoch, logEndOffset);
@@ -75,7 +82,7 @@ public final class Frame {
     return Words.get(header, 0) == checksum()
         && switch (Words.high(Words.get(header, 8))) {
           case BATCH -> payloadBytes() > 0;
-          case PROGRESS -> payloadBytes() == 0;
+          case PROGRESS, END -> payloadBytes() == 0;
           case ID_PART ->
               payloadBytes() >= 0
                   && payloadBytes() <= MAX_ID_PART_BYTES
@@ -89,6 +96,10 @@ public final class Frame {
 
   public boolean isIdPart() {
     return Words.high(Words.get(header, 8)) == ID_PART;
+  }
+
+  public boolean isEnd() {
+    return Words.high(Words.get(header, 8)) == END;
   }
 
   public boolean isBatch() {
@@ -129,6 +140,18 @@ public final class Frame {
 
   public int idBytes() {
     return (int) Words.get(header, 48);
+  }
+
+  public long producerId() {
+    return Words.get(header, 40);
+  }
+
+  public short producerEpoch() {
+    return (short) Words.get(header, 48);
+  }
+
+  public boolean commits() {
+    return Words.get(header, 56) != 0;
   }
 
   public int replicaId() {

@@ -48,6 +48,7 @@ class ClientManualTest {
 
     String classPath = System.getProperty("java.class.path");
     assertThat(rig.java(classPath, program.toString(), broker.bootstrapServers()).run().stdout())
-        .contains("stored at offset 0", "0 hello", "events-0@1", "embedded at 127.0.0.1:");
+        .contains(
+            "stored at offset 0", "0 hello", "events-0@1", "committed 2", "embedded at 127.0.0.1:");
   }
 }

@@ -5,7 +5,8 @@ import io.penstock.rdma.RdmaTest;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 @RdmaTest
-class PenstockClientsOnRdmaTest implements ClientContract {
+class PenstockClientsOnRdmaTest
+    implements TransactionContract, WriterTransactionContract, ClientContract {
   @RegisterExtension
   static final ContractTarget target = ContractTarget.penstock(PenstockClients.on(Transport.RDMA));
 }

@@ -3,7 +3,8 @@ package io.penstock.systemtest.contract;
 import io.penstock.client.Transport;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-class PenstockClientsOnShmTest implements ClientContract {
+class PenstockClientsOnShmTest
+    implements TransactionContract, WriterTransactionContract, ClientContract {
   @RegisterExtension
   static final ContractTarget target = ContractTarget.penstock(PenstockClients.on(Transport.SHM));
 }

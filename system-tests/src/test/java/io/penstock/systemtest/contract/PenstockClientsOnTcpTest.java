@@ -3,7 +3,8 @@ package io.penstock.systemtest.contract;
 import io.penstock.client.Transport;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-class PenstockClientsOnTcpTest implements ClientContract {
+class PenstockClientsOnTcpTest
+    implements TransactionContract, WriterTransactionContract, ClientContract {
   @RegisterExtension
   static final ContractTarget target = ContractTarget.penstock(PenstockClients.on(Transport.TCP));
 }

@@ -3,6 +3,10 @@ package io.penstock.systemtest.contract;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class StockClientsOnPenstockTest
-    implements ClientContract, BrokerContract, UnsupportedFeaturesContract {
+    implements TransactionContract,
+        TransactionWireContract,
+        ClientContract,
+        BrokerContract,
+        UnsupportedFeaturesContract {
   @RegisterExtension static final ContractTarget target = ContractTarget.penstock(Clients.STOCK);
 }

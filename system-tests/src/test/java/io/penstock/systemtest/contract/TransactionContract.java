@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
@@ -100,7 +101,11 @@ interface TransactionContract {
     producer.beginTransaction();
     Future<RecordMetadata> unsent = producer.send(record(partition, "unsent"));
     producer.abortTransaction();
-    assertThat(failureOf(unsent)).isInstanceOf(TransactionAbortedException.class);
+    assertThat(unsent).isDone();
+    // Kafka's sender, if it happens to be awake, takes the abort for a flush.
+    if (fixture.offset(partition, OffsetSpec.latest()) == 0) {
+      assertThat(failureOf(unsent)).isInstanceOf(TransactionAbortedException.class);
+    }
 
     for (boolean commit : List.of(true, false)) {
       producer.beginTransaction();
