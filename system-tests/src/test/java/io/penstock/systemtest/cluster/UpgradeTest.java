@@ -2,6 +2,7 @@ package io.penstock.systemtest.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.client.Transport;
@@ -13,12 +14,14 @@ import io.penstock.systemtest.harness.Rig;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.ScramCredentialInfo;
 import org.apache.kafka.clients.admin.ScramMechanism;
@@ -120,6 +123,54 @@ class UpgradeTest {
     workload.finish();
     cluster.each(BrokerProcess::kill);
     workload.check(cluster.brokers().stream().map(BrokerProcess::dataFolder).toList());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"read_uncommitted", "read_committed"})
+  void aReleasedReaderIsHandedNoMarker(String isolation) throws Exception {
+    String address = rig.embeddedBroker(Map.of()).bootstrapServers();
+    rig.createTopic(address, new NewTopic(PLAIN.topic(), 1, (short) 1));
+    try (var producer =
+        ClientKind.STOCK.producer(
+            new HashMap<>(Map.of("bootstrap.servers", address, "transactional.id", "t")))) {
+      producer.initTransactions();
+      for (int number = 0; number < 3; number++) {
+        producer.beginTransaction();
+        producer.send(record(PLAIN, number)).get();
+        if (number == 1) {
+          producer.abortTransaction();
+        } else {
+          producer.commitTransaction();
+        }
+      }
+    }
+    Map<String, Object> settings =
+        new HashMap<>(Map.of("bootstrap.servers", address, "isolation.level", isolation));
+
+    List<Long> offsets = new ArrayList<>();
+    try (var consumer = release.consumer(settings)) {
+      consumer.assign(List.of(PLAIN));
+      consumer.seek(PLAIN, 0);
+      Machine.await("the last marker")
+          .pollInSameThread()
+          .until(
+              () -> {
+                consumer
+                    .poll(Duration.ofMillis(20))
+                    .forEach(record -> offsets.add(record.offset()));
+                return consumer.position(PLAIN) == 6;
+              });
+    }
+    assertThat(offsets)
+        .isEqualTo(isolation.equals("read_committed") ? List.of(0L, 4L) : List.of(0L, 2L, 4L));
+
+    // Its one-sided feed knows no stable offset, so it must not get one.
+    settings.put("penstock.transport", "shm");
+    try (var consumer = release.consumer(settings)) {
+      consumer.assign(List.of(PLAIN));
+      consumer.seek(PLAIN, 0);
+      assertThatThrownBy(() -> consumer.poll(Machine.patience())).hasMessageContaining("version");
+    }
   }
 
   private static void awaitTheNewestLevel(Admin admin) {
