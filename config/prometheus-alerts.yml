@@ -68,6 +68,12 @@ groups:
         annotations:
           summary: "Produce takes over a second on {{ $labels.instance }}. Check its disk and its followers."
 
+      - alert: PenstockTransactionStuck
+        expr: penstock_oldest_transaction_age_seconds > 1200
+        labels: {severity: warning}
+        annotations:
+          summary: "A transaction on {{ $labels.instance }} has held its readers back for 20 minutes. Run penstock transactions list --open."
+
       - alert: PenstockClientsFallingBack
         expr: increase(penstock_fallbacks_total{reason!="not_offered"}[5m]) > 0
         for: 15m

@@ -3,6 +3,7 @@ package io.penstock.cli;
 import io.penstock.cli.admin.AclsCommand;
 import io.penstock.cli.admin.GroupsCommand;
 import io.penstock.cli.admin.TopicsCommand;
+import io.penstock.cli.admin.TransactionsCommand;
 import io.penstock.cli.admin.UsersCommand;
 import io.penstock.cli.broker.BrokerCommand;
 import io.penstock.cli.cluster.ClusterCommand;
@@ -51,6 +52,7 @@ public final class Penstock {
           ProduceCommand.class,
           ConsumeCommand.class,
           GroupsCommand.class,
+          TransactionsCommand.class,
           TopCommand.class,
           AclsCommand.class,
           UsersCommand.class,

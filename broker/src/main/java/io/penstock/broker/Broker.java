@@ -167,6 +167,7 @@ public final class Broker implements AutoCloseable {
             partitions,
             followers,
             groups,
+            transactions,
             oneSided,
             peerSecurity);
     metrics.ifPresent(port -> own(port.watch(sources)));

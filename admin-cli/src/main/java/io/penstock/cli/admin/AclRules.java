@@ -30,10 +30,16 @@ final class AclRules {
   @Option(names = "--group", paramLabel = "NAME", description = "A group, or * for all.")
   List<String> groups = new ArrayList<>();
 
+  @Option(
+      names = "--transactional-id",
+      paramLabel = "NAME",
+      description = "A transactional id, or * for all.")
+  List<String> transactionalIds = new ArrayList<>();
+
   @Option(names = "--cluster", description = "The cluster itself.")
   boolean cluster;
 
-  @Option(names = "--prefix", description = "Match every topic or group that starts with NAME.")
+  @Option(names = "--prefix", description = "Match every name that starts with NAME.")
   boolean prefix;
 
   @Option(
@@ -43,7 +49,9 @@ final class AclRules {
       description = "One of ${COMPLETION-CANDIDATES}.")
   List<Operation> operations = new ArrayList<>();
 
-  @Option(names = "--producer", description = "Write and describe the topics.")
+  @Option(
+      names = "--producer",
+      description = "Write and describe the topics and transactional ids.")
   boolean producer;
 
   @Option(names = "--consumer", description = "Read and describe the topics, and read the groups.")
@@ -80,7 +88,9 @@ final class AclRules {
     operations.forEach(operation -> named.add(AclOperation.valueOf(operation.name())));
     Set<AclOperation> onTopics = EnumSet.copyOf(named);
     Set<AclOperation> onGroups = EnumSet.copyOf(named);
+    Set<AclOperation> onIds = EnumSet.copyOf(named);
     if (producer) {
+      onIds.addAll(Set.of(AclOperation.WRITE, AclOperation.DESCRIBE));
       onTopics.addAll(Set.of(AclOperation.WRITE, AclOperation.DESCRIBE));
     }
     if (consumer) {
@@ -91,12 +101,15 @@ final class AclRules {
     List<AclBinding> bindings = new ArrayList<>();
     topics.forEach(name -> bindings.addAll(bind(ResourceType.TOPIC, name, pattern, onTopics)));
     groups.forEach(name -> bindings.addAll(bind(ResourceType.GROUP, name, pattern, onGroups)));
+    transactionalIds.forEach(
+        name -> bindings.addAll(bind(ResourceType.TRANSACTIONAL_ID, name, pattern, onIds)));
     if (cluster) {
       bindings.addAll(
           bind(ResourceType.CLUSTER, Resource.CLUSTER_NAME, PatternType.LITERAL, named));
     }
     if (bindings.isEmpty()) {
-      throw new CommandException("the rules cover nothing; pass --topic, --group or --cluster");
+      throw new CommandException(
+          "the rules cover nothing; pass --topic, --group, --transactional-id or --cluster");
     }
     return bindings;
   }

@@ -129,6 +129,7 @@ public final class MetricsServer implements AutoCloseable {
     if (now != null) {
       PartitionSeries.addTo(scrape, now.broker());
       ResourceSeries.addTo(scrape, now.broker());
+      TransactionSeries.addTo(scrape, now.broker());
       now.groupLag().addTo(scrape);
     }
     return scrape.text() + requestTimes.text();

@@ -6,6 +6,7 @@ import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.network.KafkaServer;
 import io.penstock.broker.onesided.OneSidedService;
 import io.penstock.broker.partition.Partitions;
+import io.penstock.broker.transaction.TransactionCoordinator;
 import io.penstock.storage.disk.Room;
 import java.nio.file.Path;
 import java.util.Map;
@@ -23,5 +24,6 @@ public record Sources(
     Partitions partitions,
     Followers followers,
     CommittedOffsets offsets,
+    TransactionCoordinator transactions,
     OneSidedService oneSided,
     Map<String, ?> peerSecurity) {}
