@@ -113,16 +113,15 @@ public final class PenstockConsumer<K, V> implements Consumer<K, V> {
     run(() -> core.subscribe(pattern, checked(listener)));
   }
 
-  /** Throws, as Kafka's consumer does on the classic group protocol. */
+  /** The coordinator matches it, and so it needs {@code group.protocol=consumer}. */
   @Override
   public void subscribe(SubscriptionPattern pattern) {
-    throw new UnsupportedOperationException(
-        "The classic group protocol has no broker-side patterns; use a java.util.regex.Pattern");
+    run(() -> core.subscribe(pattern, null));
   }
 
   @Override
   public void subscribe(SubscriptionPattern pattern, ConsumerRebalanceListener listener) {
-    subscribe(pattern);
+    run(() -> core.subscribe(pattern, checked(listener)));
   }
 
   private static ConsumerRebalanceListener checked(@Nullable ConsumerRebalanceListener listener) {

@@ -16,9 +16,11 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.RetriableCommitFailedException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.IllegalGenerationException;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.StaleMemberEpochException;
 import org.apache.kafka.common.errors.UnknownMemberIdException;
 import org.jspecify.annotations.Nullable;
 
@@ -265,10 +267,13 @@ final class CommitQueue {
   private static KafkaException asConsumerFailure(KafkaException cause) {
     return switch (cause) {
       case RetriableException _ -> new RetriableCommitFailedException(cause);
-      case UnknownMemberIdException _ ->
+      case UnknownMemberIdException _, GroupIdNotFoundException _ ->
           new CommitFailedException(
               "The commit was refused because this consumer is not a member of its group. It may"
                   + " have gone longer than max.poll.interval.ms without a poll.");
+      case StaleMemberEpochException _ ->
+          new CommitFailedException(
+              "The commit was refused because its partitions are no longer this consumer's");
       // The coordinator still knows the member, so the member is part of the newer generation.
       case IllegalGenerationException _, RebalanceInProgressException _ ->
           new RebalanceInProgressException(

@@ -41,6 +41,7 @@ public final class Committer {
   private final long backoffNs;
   private ConsumerGroupMetadata member;
   private Supplier<@Nullable KafkaException> refusal = () -> null;
+  private Runnable beforeCommit = () -> {};
 
   /** The next call takes it up, so that calls too short for a round trip get there in the end. */
   private @Nullable Inquiry unfinished;
@@ -90,6 +91,11 @@ public final class Committer {
     refusal = reason;
   }
 
+  /** Gives the member a chance to {@link #become} its latest self before each commit. */
+  void beforeEachCommit(Runnable update) {
+    beforeCommit = update;
+  }
+
   boolean hasUnanswered() {
     return queue.unansweredCount() > 0;
   }
@@ -108,6 +114,7 @@ public final class Committer {
   /** As {@link #commitAsync}, but leaves earlier commits' callbacks for later. */
   void submit(
       Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable OffsetCommitCallback callback) {
+    beforeCommit.run();
     Commit commit = new Commit(member, offsets, callback);
     if (queue.unansweredCount() < MAX_UNANSWERED) {
       add(commit);
@@ -123,6 +130,7 @@ public final class Committer {
   /** Takes the map for its own. The callbacks of earlier commits run before this returns. */
   public void commitSync(Map<TopicPartition, OffsetAndMetadata> offsets, Duration timeout) {
     Deadline deadline = Deadline.after(timeout);
+    beforeCommit.run();
     Commit commit = new Commit(member, offsets, null);
     commit.awaited = true;
     add(commit);

@@ -24,6 +24,7 @@ import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.SubscriptionPattern;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Metric;
 import org.apache.kafka.common.MetricName;
@@ -150,6 +151,12 @@ public final class ConsumerCore<K, V> {
     if (pattern == null || pattern.pattern().isEmpty()) {
       throw new IllegalArgumentException("Topic pattern to subscribe to cannot be null or empty");
     }
+    checkExclusive(!isSubscribed() && !assignment.all().isEmpty());
+    member.subscribe(pattern, listener);
+  }
+
+  public void subscribe(SubscriptionPattern pattern, @Nullable ConsumerRebalanceListener listener) {
+    GroupParticipant member = group();
     checkExclusive(!isSubscribed() && !assignment.all().isEmpty());
     member.subscribe(pattern, listener);
   }

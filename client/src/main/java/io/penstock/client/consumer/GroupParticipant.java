@@ -7,6 +7,7 @@ import io.penstock.client.cluster.ClusterView;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,10 +20,10 @@ import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.RetriableCommitFailedException;
+import org.apache.kafka.clients.consumer.SubscriptionPattern;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
-import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -35,12 +36,21 @@ public final class GroupParticipant {
   /** An interrupt asks for haste, but a last commit that is dropped means records done twice. */
   private static final Duration INTERRUPTED_CLOSE_TIMEOUT = Duration.ofSeconds(3);
 
+  /** The ways to subscribe, which exclude each other. */
+  private enum Subscription {
+    NONE,
+    TOPICS,
+    PATTERN,
+    COORDINATOR_PATTERN
+  }
+
   private final ConsumerConfig config;
   private final Assignment assignment;
   private final Committer committer;
   private final Lookups lookups;
   private final ConsumerMetrics metrics;
   private final Waiter waiter;
+  private final boolean serverAssigned;
   private final boolean autoCommit;
   private final long autoCommitIntervalNs;
   private final long backoffNs;
@@ -52,7 +62,7 @@ public final class GroupParticipant {
   private @Nullable ConsumerRebalanceListener listener;
   private @Nullable Deadline closing;
   private ClusterView seen;
-  private boolean subscribed;
+  private Subscription subscription = Subscription.NONE;
   private boolean leaving;
   private long autoCommitAtNs;
 
@@ -69,6 +79,7 @@ public final class GroupParticipant {
     this.lookups = lookups;
     this.metrics = metrics;
     this.waiter = waiter;
+    serverAssigned = Membership.isServerAssigned(config);
     autoCommit = config.getBoolean("enable.auto.commit");
     autoCommitIntervalNs = MILLISECONDS.toNanos(config.getInt("auto.commit.interval.ms"));
     seen = lookups.view();
@@ -94,7 +105,7 @@ public final class GroupParticipant {
   }
 
   boolean isSubscribed() {
-    return subscribed;
+    return subscription != Subscription.NONE;
   }
 
   Set<String> subscription() {
@@ -102,7 +113,7 @@ public final class GroupParticipant {
   }
 
   void subscribe(Collection<String> topics, @Nullable ConsumerRebalanceListener newListener) {
-    checkExclusive(subscribed && membership().hasPattern());
+    checkExclusive(Subscription.TOPICS);
     membership().subscribe(topics);
     Set<String> names = Set.copyOf(topics);
     lookups.createIfAllowed(names);
@@ -111,14 +122,29 @@ public final class GroupParticipant {
         .all()
         .forEach(partition -> partition.withhold(!names.contains(partition.name().topic())));
     listener = newListener;
-    subscribed = true;
+    subscription = Subscription.TOPICS;
   }
 
   void subscribe(Pattern pattern, @Nullable ConsumerRebalanceListener newListener) {
-    checkExclusive(subscribed && !membership().hasPattern());
+    checkExclusive(Subscription.PATTERN);
     membership().subscribe(new TopicPattern(pattern, config, lookups));
     listener = newListener;
-    subscribed = true;
+    subscription = Subscription.PATTERN;
+  }
+
+  void subscribe(SubscriptionPattern pattern, @Nullable ConsumerRebalanceListener newListener) {
+    if (!serverAssigned) {
+      throw new UnsupportedOperationException(
+          "The classic group protocol has no broker-side patterns; set group.protocol=consumer, or use a java.util.regex.Pattern");
+    }
+    checkExclusive(Subscription.COORDINATOR_PATTERN);
+    membership().subscribe(pattern);
+    listener = newListener;
+    subscription = Subscription.COORDINATOR_PATTERN;
+  }
+
+  private void checkExclusive(Subscription wanted) {
+    checkExclusive(isSubscribed() && subscription != wanted);
   }
 
   static void checkExclusive(boolean conflict) {
@@ -129,39 +155,37 @@ public final class GroupParticipant {
   }
 
   private Membership membership() {
-    if (!config.getString("group.protocol").equalsIgnoreCase("classic")) {
-      throw new UnsupportedVersionException(
-          "PenstockConsumer speaks only the classic group protocol; set group.protocol=classic");
-    } else if (membership == null) {
+    if (membership == null) {
       membership = new Membership(config, new Rebalance());
       metrics.adopt(membership.metrics());
       committer.refuseWhile(membership::commitRefusal);
+      committer.beforeEachCommit(this::followEpoch);
     }
     return membership;
   }
 
   void unsubscribe() {
-    if (subscribed) {
+    if (isSubscribed()) {
       leaving = true;
       try {
         membership().unsubscribe();
       } finally {
         leaving = false;
       }
-      subscribed = false;
+      subscription = Subscription.NONE;
       committer.becomeOutsider();
     }
   }
 
   void enforceRebalance(@Nullable String reason) {
-    if (subscribed) {
+    if (isSubscribed()) {
       membership().enforceRebalance(reason);
     }
   }
 
   /** Does what is due, and returns how long nothing more will be. */
   long service(long nowNs) {
-    long sleepNs = subscribed ? serviceMembership(nowNs) : Long.MAX_VALUE;
+    long sleepNs = isSubscribed() ? serviceMembership(nowNs) : Long.MAX_VALUE;
     if (autoCommit) {
       autoCommitIfDue(nowNs);
       sleepNs = Math.min(sleepNs, Math.max(autoCommitAtNs - nowNs, MILLISECONDS.toNanos(1)));
@@ -177,6 +201,19 @@ public final class GroupParticipant {
     }
     seen = view;
     return member.service(nowNs);
+  }
+
+  /**
+   * Takes up an epoch that came with no change of assignment. It can't be borrowed for partitions
+   * that were lost: a fenced member joins again only after its listener has given them up.
+   */
+  private void followEpoch() {
+    if (membership != null && membership.hasSilentEpochs()) {
+      ConsumerGroupMetadata current = membership.metadata();
+      if (!current.equals(committer.member())) {
+        committer.become(current, assignment.names());
+      }
+    }
   }
 
   void autoCommitIfDue(long nowNs) {
@@ -260,6 +297,9 @@ public final class GroupParticipant {
   }
 
   private final class Rebalance implements Membership.Listener {
+    /** Partitions whose revocation failed. They are kept, unread, until it is repeated. */
+    private final Set<TopicPartition> halfRevoked = new HashSet<>();
+
     @Override
     public void onRevoked(ConsumerGroupMetadata member, Collection<TopicPartition> partitions) {
       if (!member.equals(committer.member())) {
@@ -267,7 +307,7 @@ public final class GroupParticipant {
         committer.become(member, List.of());
       }
       try {
-        giveUp(
+        revoke(
             partitions,
             () -> {
               if (!leaving) {
@@ -295,17 +335,38 @@ public final class GroupParticipant {
           });
     }
 
+    /** In the consumer protocol a revocation is repeated until the listener gets through it. */
+    private void revoke(Collection<TopicPartition> partitions, Runnable farewell) {
+      if (!serverAssigned || leaving) {
+        giveUp(partitions, farewell);
+        return;
+      }
+      halfRevoked.addAll(partitions);
+      withholdHalfRevoked(true);
+      farewell.run();
+      halfRevoked.removeAll(partitions);
+      assignment.remove(partitions);
+    }
+
+    private void withholdHalfRevoked(boolean withhold) {
+      for (AssignedPartition partition : assignment.all()) {
+        if (halfRevoked.contains(partition.name())) {
+          partition.withhold(withhold);
+        }
+      }
+    }
+
     /**
-     * The stock consumer keeps the partitions if a wake-up, an interrupt or an error cuts the
+     * The classic consumer keeps the partitions if a wake-up, an interrupt or an error cuts the
      * farewell short, so that an application that shuts down can still commit their positions.
      */
     private void giveUp(Collection<TopicPartition> partitions, Runnable farewell) {
       try {
         farewell.run();
-      } catch (WakeupException | InterruptException e) {
-        throw e;
       } catch (Exception e) {
-        assignment.remove(partitions);
+        if (serverAssigned || !(e instanceof WakeupException || e instanceof InterruptException)) {
+          assignment.remove(partitions);
+        }
         throw e;
       }
       assignment.remove(partitions);
@@ -315,6 +376,8 @@ public final class GroupParticipant {
     public void onAssigned(
         ConsumerGroupMetadata member, Set<TopicPartition> all, Collection<TopicPartition> added) {
       assignment.replace(all);
+      withholdHalfRevoked(false); // The coordinator has given them back.
+      halfRevoked.clear();
       committer.become(member, all);
       autoCommit(System.nanoTime()); // Of the partitions that a cooperative member has kept.
       if (listener != null) {

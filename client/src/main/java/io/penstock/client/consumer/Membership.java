@@ -15,6 +15,7 @@ import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.SubscriptionPattern;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Metric;
 import org.apache.kafka.common.MetricName;
@@ -26,8 +27,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Holds a place in the group through a stock consumer, which joins, heartbeats and runs the
- * assignors. Its partitions are paused and it never commits, so it has no say in any position.
+ * Holds a place in the group through a stock consumer, which joins, heartbeats and follows either
+ * protocol. Its partitions are paused and it never commits, so it has no say in any position.
  */
 final class Membership {
   private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
@@ -55,6 +56,10 @@ final class Membership {
   private final Consumer<byte[], byte[]> inner;
   private final Listener listener;
   private final Relay relay = new Relay();
+
+  /** Whether it speaks the consumer protocol, in which the coordinator assigns. */
+  private final boolean serverAssigned;
+
   private @Nullable TopicPattern pattern;
   private boolean hasTopics;
   private boolean polled;
@@ -64,12 +69,14 @@ final class Membership {
 
   Membership(ConsumerConfig config, Listener listener) {
     this.listener = listener;
+    serverAssigned = isServerAssigned(config);
     Map<String, Object> settings = config.originals();
     settings.remove(ClientSettings.TRANSPORT);
     settings.remove("interceptor.classes");
     settings.remove("config.providers"); // The originals are resolved already.
     settings.put("client.id", config.getString("client.id"));
     settings.put("enable.auto.commit", false);
+    settings.put("auto.offset.reset", "latest"); // With none, it could fail for want of a position.
     settings.put("allow.auto.create.topics", false);
     settings.put("enable.metrics.push", false);
     settings.put("metric.reporters", List.of());
@@ -78,6 +85,10 @@ final class Membership {
     long maxPollMs = config.getInt("max.poll.interval.ms") + (long) POLL_INTERVAL_MS;
     settings.put("max.poll.interval.ms", (int) Math.min(maxPollMs, Integer.MAX_VALUE));
     inner = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+  }
+
+  static boolean isServerAssigned(ConsumerConfig config) {
+    return config.getString("group.protocol").equalsIgnoreCase("consumer");
   }
 
   void subscribe(Collection<String> topics) {
@@ -91,8 +102,15 @@ final class Membership {
     stir();
   }
 
-  boolean hasPattern() {
-    return pattern != null;
+  void subscribe(SubscriptionPattern onCoordinator) {
+    inner.subscribe(onCoordinator, relay);
+    hasTopics = true;
+    stir();
+  }
+
+  /** Whether the member's epoch may have moved on with no call of the listener. */
+  boolean hasSilentEpochs() {
+    return serverAssigned && joined;
   }
 
   Set<String> subscription() {
@@ -105,7 +123,7 @@ final class Membership {
 
   /** Between subscribing and joining, a consumer has no identity to commit under. Else null. */
   @Nullable KafkaException commitRefusal() {
-    if (joined) {
+    if (joined || serverAssigned) { // In the consumer protocol, Kafka leaves it to the coordinator.
       return null;
     } else if (polled) {
       return hasTopics
@@ -126,6 +144,9 @@ final class Membership {
   void refreshTopics() {
     if (pattern != null) {
       pattern.refresh();
+    }
+    if (serverAssigned) {
+      return; // The coordinator watches the topics.
     }
     // A look-up that finds no leader asks for metadata, and with no timeout it does nothing else.
     inner.subscription().stream()
@@ -178,7 +199,8 @@ final class Membership {
 
   /** If the listener throws, the subscription stays. */
   void unsubscribe() {
-    Set<String> topics = polled ? inner.subscription() : Set.of();
+    // In the consumer protocol, unsubscribing waits for the coordinator by itself.
+    Set<String> topics = polled && !serverAssigned ? inner.subscription() : Set.of();
     inner.unsubscribe();
     topics.stream().findAny().ifPresent(this::awaitLeaving);
     pattern = null;

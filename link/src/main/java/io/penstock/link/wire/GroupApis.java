@@ -23,7 +23,7 @@ public final class GroupApis {
 
   private GroupApis() {}
 
-  /** OffsetCommit v8. Yields the offsets. */
+  /** OffsetCommit v9, the first for members of either protocol. Yields the offsets. */
   public static Call<Map<TopicPartition, OffsetAndMetadata>> commit(
       ConsumerGroupMetadata member, Map<TopicPartition, OffsetAndMetadata> offsets) {
     WireWriter out = new WireWriter().string(member.groupId()).int32(member.generationId());
@@ -31,7 +31,7 @@ public final class GroupApis {
     writeOffsets(out, offsets);
     return new Call<>(
         OFFSET_COMMIT,
-        8,
+        9,
         out.end().finish(),
         in -> {
           readTopics(in, partition -> check(in.int16(), partition));
