@@ -66,7 +66,8 @@ class AdminCommandsTest {
     assertThat(broker.cli(consume + "--max-messages 2").succeeds().lines())
         .containsExactly("0", "1");
     assertThat(lag()).isEqualTo(3);
-    assertThat(broker.cli("groups list").succeeds().stdout()).containsPattern("\ng +Empty\n");
+    assertThat(broker.cli("groups list").succeeds().stdout())
+        .containsPattern("\ng +Empty +classic\n");
 
     assertThat(broker.cli("groups reset-offsets g --shift-by 1").succeeds().stdout())
         .containsPattern("\nwork +0 +2 +3\n");

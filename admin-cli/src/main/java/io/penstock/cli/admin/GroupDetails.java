@@ -14,15 +14,14 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.ConsumerGroupDescription;
-import org.apache.kafka.clients.admin.MemberDescription;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code groups describe} prints. */
-record GroupDetails(String group, String state, int members, long lag, List<Partition> partitions) {
+record GroupDetails(
+    String group, String state, String type, int members, long lag, List<Partition> partitions) {
 
   record Partition(
       String topic,
@@ -35,16 +34,13 @@ record GroupDetails(String group, String state, int members, long lag, List<Part
 
   static GroupDetails fetch(Admin admin, String group)
       throws ExecutionException, InterruptedException {
-    ConsumerGroupDescription description = describe(admin, group);
-    if (description.groupState() == GroupState.DEAD) {
+    GroupMembers members = GroupMembers.fetch(admin, group);
+    if (members.state() == GroupState.DEAD) {
       throw new CommandException(
           "there is no group '%s'; 'penstock groups list' shows the groups".formatted(group));
     }
     Map<TopicPartition, Long> committed = committed(admin, group);
-    Map<TopicPartition, MemberDescription> owners = new HashMap<>();
-    for (MemberDescription member : description.members()) {
-      member.assignment().topicPartitions().forEach(partition -> owners.put(partition, member));
-    }
+    Map<TopicPartition, GroupMembers.Owner> owners = members.owners();
     Set<TopicPartition> all = new TreeSet<>(ClusterQueries.PARTITION_ORDER);
     all.addAll(committed.keySet());
     all.addAll(owners.keySet());
@@ -58,7 +54,7 @@ record GroupDetails(String group, String state, int members, long lag, List<Part
     for (TopicPartition partition : all) {
       Long offset = committed.get(partition);
       Long end = ends.get(partition);
-      MemberDescription owner = owners.get(partition);
+      GroupMembers.Owner owner = owners.get(partition);
       rows.add(
           new Partition(
               partition.topic(),
@@ -71,12 +67,12 @@ record GroupDetails(String group, String state, int members, long lag, List<Part
     }
     long lag = rows.stream().mapToLong(row -> Objects.requireNonNullElse(row.lag(), 0L)).sum();
     return new GroupDetails(
-        group, description.groupState().toString(), description.members().size(), lag, rows);
-  }
-
-  static ConsumerGroupDescription describe(Admin admin, String group)
-      throws ExecutionException, InterruptedException {
-    return admin.describeConsumerGroups(List.of(group)).all().get().values().iterator().next();
+        group,
+        members.state().toString(),
+        GroupMembers.nameOf(members.type()),
+        members.count(),
+        lag,
+        rows);
   }
 
   static Map<TopicPartition, Long> committed(Admin admin, String group)
@@ -92,12 +88,13 @@ record GroupDetails(String group, String state, int members, long lag, List<Part
   }
 
   String render() {
-    return "Group %s: %s, %s, lag %d\n\n%s"
+    return "Group %s: %s, %s, lag %d, %s protocol\n\n%s"
         .formatted(
             Text.escape(group),
             state,
             Text.count(members, "member"),
             lag,
+            type,
             Table.render(Partition.class, partitions));
   }
 }

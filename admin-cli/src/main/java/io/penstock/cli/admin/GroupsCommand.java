@@ -7,12 +7,15 @@ import java.util.Comparator;
 import java.util.List;
 import org.apache.kafka.clients.admin.GroupListing;
 import org.apache.kafka.common.GroupState;
+import org.apache.kafka.common.GroupType;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 /** {@code penstock groups}. */
-@Command(name = "groups", description = "Show consumer groups and their lag; reset or delete them.")
+@Command(
+    name = "groups",
+    description = "Show groups of every kind and their lag; reset or delete them.")
 public final class GroupsCommand {
   private final Console console;
 
@@ -59,9 +62,12 @@ public final class GroupsCommand {
     console.note("Deleted " + String.join(", ", groups) + ".");
   }
 
-  record Summary(String group, String state) {
+  record Summary(String group, String state, String type) {
     static Summary of(GroupListing group) {
-      return new Summary(group.groupId(), group.groupState().orElse(GroupState.UNKNOWN).toString());
+      return new Summary(
+          group.groupId(),
+          group.groupState().orElse(GroupState.UNKNOWN).toString(),
+          GroupMembers.nameOf(group.type().orElse(GroupType.CLASSIC)));
     }
   }
 }

@@ -146,7 +146,7 @@ final class OffsetReset {
   /** The broker would refuse too, but in terms of an unknown member. */
   private void requireStopped(Admin admin) throws ExecutionException, InterruptedException {
     try {
-      if (!GroupDetails.describe(admin, group).members().isEmpty()) {
+      if (GroupMembers.fetch(admin, group).count() > 0) {
         throw new CommandException(
             "group '%s' is running; stop its consumers first".formatted(group));
       }

@@ -1,5 +1,6 @@
 package io.penstock.broker.api;
 
+import io.penstock.broker.group.GroupConfigs;
 import io.penstock.broker.metadata.TopicAdmin;
 import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.Request;
@@ -21,14 +22,17 @@ import org.apache.kafka.common.message.AlterConfigsResponseData;
 import org.apache.kafka.common.message.IncrementalAlterConfigsRequestData;
 import org.apache.kafka.common.message.IncrementalAlterConfigsResponseData;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.resource.ResourceType;
 import org.jspecify.annotations.Nullable;
 
-/** Replaces or edits the configs of topics. A broker's settings are fixed when it starts. */
+/** Replaces or edits the configs of topics and groups. A broker's are fixed when it starts. */
 final class AlterConfigsHandler {
   private final TopicAdmin metadata;
+  private final GroupConfigs groups;
   private final Authorizer authorizer;
 
-  AlterConfigsHandler(TopicAdmin metadata, Authorizer authorizer) {
+  AlterConfigsHandler(TopicAdmin metadata, GroupConfigs groups, Authorizer authorizer) {
+    this.groups = groups;
     this.metadata = metadata;
     this.authorizer = authorizer;
   }
@@ -51,6 +55,16 @@ final class AlterConfigsHandler {
             checkKeys(Outcomes.repeated(resource.configs(), config -> config.name()));
             Map<String, String> configs = new HashMap<>();
             resource.configs().forEach(c -> configs.put(c.name(), valueOf(c.name(), c.value())));
+            if (resource.resourceType() == ConfigResource.Type.GROUP.id()) {
+              List<AlterConfigOp> all = new ArrayList<>();
+              configs.forEach(
+                  (name, value) ->
+                      all.add(
+                          new AlterConfigOp(
+                              new ConfigEntry(name, value), AlterConfigOp.OpType.SET)));
+              return groups.alter(
+                  resource.resourceName(), true, all, request.body().validateOnly());
+            }
             return metadata.replaceConfigs(
                 resource.resourceName(), configs, request.body().validateOnly());
           };
@@ -76,10 +90,12 @@ final class AlterConfigsHandler {
           () -> {
             check(request, resource(resource.resourceType(), resource.resourceName()), repeated);
             checkKeys(Outcomes.repeated(resource.configs(), config -> config.name()));
-            return metadata.alterConfigs(
-                resource.resourceName(),
-                resource.configs().stream().map(AlterConfigsHandler::operationOf).toList(),
-                request.body().validateOnly());
+            var changes =
+                resource.configs().stream().map(AlterConfigsHandler::operationOf).toList();
+            boolean validateOnly = request.body().validateOnly();
+            return resource.resourceType() == ConfigResource.Type.GROUP.id()
+                ? groups.alter(resource.resourceName(), false, changes, validateOnly)
+                : metadata.alterConfigs(resource.resourceName(), changes, validateOnly);
           };
       work.add(Outcomes.attempt(change, result::setErrorCode, result::setErrorMessage));
     }
@@ -91,10 +107,17 @@ final class AlterConfigsHandler {
       throw new InvalidRequestException("The request names this resource more than once");
     }
     Connection connection = request.connection();
+    if (resource.type() == ConfigResource.Type.GROUP) {
+      if (!authorizer.authorize(
+          connection, AclOperation.ALTER_CONFIGS, ResourceType.GROUP, resource.name())) {
+        throw Errors.GROUP_AUTHORIZATION_FAILED.exception();
+      }
+      return;
+    }
     if (resource.type() != ConfigResource.Type.TOPIC) {
       throw authorizer.authorizeCluster(connection, AclOperation.ALTER_CONFIGS)
           ? new InvalidRequestException(
-              "Only topic configs can be altered; change a broker's settings and restart it")
+              "Only topic and group configs can be altered; change a broker's settings and restart it")
           : Errors.CLUSTER_AUTHORIZATION_FAILED.exception();
     }
     if (!authorizer.authorizeTopic(connection, AclOperation.ALTER_CONFIGS, resource.name())) {

@@ -3,19 +3,21 @@ package io.penstock.broker.api;
 import io.penstock.broker.config.Setting;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.config.SettingsSchema;
+import io.penstock.broker.group.GroupConfigs;
 import io.penstock.broker.metadata.TopicConfig;
 import io.penstock.broker.metadata.TopicDefaults;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.metadata.TopicSetting;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResourceResult;
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsSynonym;
 import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigSource;
 import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigType;
 import org.jspecify.annotations.Nullable;
 
-/** Every config of a topic or broker, with its value and where that came from. */
+/** Every config of a topic, group or broker, with its value and where that came from. */
 final class ConfigDescriptions {
   private ConfigDescriptions() {}
 
@@ -40,6 +42,30 @@ final class ConfigDescriptions {
               .setValue(config.text(setting))
               .setConfigType(ConfigType.valueOf(setting.type().name()).id()));
     }
+    return results;
+  }
+
+  static List<DescribeConfigsResourceResult> ofGroup(Map<String, String> own, Settings settings) {
+    List<DescribeConfigsResourceResult> results = new ArrayList<>();
+    GroupConfigs.defaults()
+        .forEach(
+            (name, setting) -> {
+              List<DescribeConfigsSynonym> sources = new ArrayList<>();
+              if (own.containsKey(name)) {
+                sources.add(source(name, own.get(name), ConfigSource.GROUP_CONFIG));
+              }
+              if (settings.isSet(setting)) {
+                sources.add(
+                    source(
+                        setting.name(), settings.text(setting), ConfigSource.STATIC_BROKER_CONFIG));
+              }
+              sources.add(
+                  source(setting.name(), setting.defaultText(), ConfigSource.DEFAULT_CONFIG));
+              results.add(
+                  describe(name, sources, setting.doc())
+                      .setValue(sources.getFirst().value())
+                      .setConfigType(typeOf(setting, settings).id()));
+            });
     return results;
   }
 

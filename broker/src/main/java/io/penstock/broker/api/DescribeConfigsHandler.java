@@ -31,11 +31,12 @@ import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfi
 import org.apache.kafka.common.message.ListConfigResourcesRequestData;
 import org.apache.kafka.common.message.ListConfigResourcesResponseData;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.resource.ResourceType;
 
-/** Describes the configs of topics and of this broker, and lists what has configs. */
+/** Describes the configs of topics, groups and this broker, and lists what has configs. */
 final class DescribeConfigsHandler {
   private static final List<ConfigResource.Type> TYPES =
-      List.of(ConfigResource.Type.TOPIC, ConfigResource.Type.BROKER);
+      List.of(ConfigResource.Type.TOPIC, ConfigResource.Type.BROKER, ConfigResource.Type.GROUP);
 
   private final MetadataView metadata;
   private final Authorizer authorizer;
@@ -98,18 +99,22 @@ final class DescribeConfigsHandler {
 
   private List<String> namesOf(ConfigResource.Type type) {
     ClusterImage image = metadata.image();
-    return type == ConfigResource.Type.TOPIC
-        ? image.topics().stream().map(TopicInfo::name).toList()
-        : image.brokers().stream().map(broker -> Integer.toString(broker.id())).toList();
+    return switch (type) {
+      case TOPIC -> image.topics().stream().map(TopicInfo::name).toList();
+      case GROUP -> List.copyOf(image.groupConfigs().keySet());
+      default -> image.brokers().stream().map(broker -> Integer.toString(broker.id())).toList();
+    };
   }
 
   private List<DescribeConfigsResourceResult> configsOf(
       Connection connection, DescribeConfigsResource resource) {
     return switch (ConfigResource.Type.forId(resource.resourceType())) {
       case TOPIC -> topicConfigs(connection, resource.resourceName());
+      case GROUP -> groupConfigs(connection, resource.resourceName());
       case BROKER -> brokerConfigs(connection, resource.resourceName());
       default ->
-          throw new InvalidRequestException("In Penstock only topics and brokers have configs");
+          throw new InvalidRequestException(
+              "In Penstock only topics, groups and brokers have configs");
     };
   }
 
@@ -123,6 +128,16 @@ final class DescribeConfigsHandler {
       throw new UnknownTopicOrPartitionException("Topic " + name + " does not exist");
     }
     return ConfigDescriptions.ofTopic(topic, metadata.topicDefaults());
+  }
+
+  private List<DescribeConfigsResourceResult> groupConfigs(Connection connection, String id) {
+    if (!authorizer.authorize(connection, AclOperation.DESCRIBE_CONFIGS, ResourceType.GROUP, id)) {
+      throw Errors.GROUP_AUTHORIZATION_FAILED.exception();
+    } else if (id.isEmpty()) {
+      throw new InvalidRequestException("The group's name is empty");
+    }
+    return ConfigDescriptions.ofGroup(
+        metadata.image().groupConfigs().getOrDefault(id, Map.of()), settings);
   }
 
   private List<DescribeConfigsResourceResult> brokerConfigs(Connection connection, String name) {

@@ -2,6 +2,7 @@ package io.penstock.broker.api;
 
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.config.SettingsSchema;
+import io.penstock.broker.group.GroupConfigs;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.network.Apis;
 import io.penstock.broker.partition.Partitions;
@@ -129,7 +130,8 @@ public final class KafkaApis implements AutoCloseable {
     apis.register(ApiKeys.DESCRIBE_CONFIGS, DescribeConfigsRequestData.class, configs::describe);
     apis.register(
         ApiKeys.LIST_CONFIG_RESOURCES, ListConfigResourcesRequestData.class, configs::list);
-    var changes = new AlterConfigsHandler(metadata, authorizer);
+    var changes =
+        new AlterConfigsHandler(metadata, new GroupConfigs(settings, metadata), authorizer);
     apis.register(ApiKeys.ALTER_CONFIGS, AlterConfigsRequestData.class, changes::replace);
     apis.register(
         ApiKeys.INCREMENTAL_ALTER_CONFIGS, IncrementalAlterConfigsRequestData.class, changes::edit);

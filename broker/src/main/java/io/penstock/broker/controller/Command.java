@@ -8,6 +8,7 @@ import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.broker.metadata.ScramCredential;
 import io.penstock.broker.metadata.TopicSpec;
 import java.util.List;
+import java.util.Map;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.common.ElectionType;
 import org.apache.kafka.common.TopicPartition;
@@ -86,6 +87,10 @@ public sealed interface Command {
 
   /** Stops moving a partition. */
   record CancelReassignment(TopicPartition partition) implements Command {}
+
+  /** Removes and then sets configs of a group. From {@link MetadataLevel#SECOND} on. */
+  record AlterGroupConfigs(String groupId, Map<String, String> set, List<String> unset)
+      implements Command {}
 
   /** Adds an ACL. */
   record CreateAcl(AclBinding acl) implements Command {}

@@ -49,6 +49,7 @@ final class ClassicApis {
               machine.requireRoomFor(body.groupId());
               var reply =
                   machine.service().joinGroup(new Caller(request), body, BufferSupplier.NO_CACHING);
+              machine.onJoinScheduled(body.groupId());
               machine.reviewSources(body.groupId(), null);
               return reply;
             })

@@ -13,11 +13,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.CoordinatorLoadInProgressException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.internals.Plugin;
 import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequestGroup;
@@ -31,12 +34,14 @@ import org.apache.kafka.coordinator.common.runtime.CoordinatorShardBuilder;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorTimer;
 import org.apache.kafka.coordinator.common.runtime.Deserializer;
 import org.apache.kafka.coordinator.common.runtime.Serializer;
+import org.apache.kafka.coordinator.group.Group;
 import org.apache.kafka.coordinator.group.GroupConfigManager;
 import org.apache.kafka.coordinator.group.GroupCoordinatorConfig;
 import org.apache.kafka.coordinator.group.GroupCoordinatorService;
 import org.apache.kafka.coordinator.group.GroupCoordinatorShard;
 import org.apache.kafka.coordinator.group.GroupCoordinatorShard.DeletedTopic;
 import org.apache.kafka.coordinator.group.GroupMetadataManager;
+import org.apache.kafka.coordinator.group.classic.ClassicGroup;
 import org.apache.kafka.coordinator.group.metrics.GroupCoordinatorMetrics;
 import org.apache.kafka.coordinator.group.modern.share.ShareGroupConfig;
 import org.apache.kafka.server.util.timer.Timer;
@@ -61,6 +66,7 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
 
   private final GroupRecords records = new GroupRecords(this::onOffsetRead);
   private final Map<TopicPartition, Shard> shards = new HashMap<>();
+  private final Map<String, Integer> scheduledJoins = new HashMap<>();
 
   /** Topics that loads have found offsets of, and that may have been deleted while nobody led. */
   private final Map<Uuid, String> loadedTopics = new HashMap<>();
@@ -77,6 +83,7 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
     config = GroupConfigs.forBroker(settings);
     groupConfigs = new GroupConfigManager(config, ShareGroupConfig.fromProps(Map.of()));
     topics = new TopicsView(metadata.image());
+    followConfigs(Map.of(), topics.cluster().groupConfigs());
   }
 
   GroupCoordinatorService service() {
@@ -103,6 +110,7 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
         changes.deletedTopicIds().stream()
             .map(id -> new DeletedTopic(id, requireNonNull(image().topic(id)).name()))
             .toList();
+    followConfigs(image().groupConfigs(), next.groupConfigs());
     topics = new TopicsView(next);
     if (!changes.isEmpty()) {
       runtime().onMetadataUpdate(changes, topics);
@@ -119,6 +127,37 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
             >= maxGroups) {
       throw new PolicyViolationException(
           "This broker coordinates as many groups as group.max.count allows. Delete unused groups, or raise it.");
+    }
+  }
+
+  /** To follow a classic member's join. */
+  void onJoinScheduled(String groupId) {
+    scheduledJoins.merge(groupId, 1, Integer::sum);
+    var _ =
+        runtime()
+            .scheduleReadOperation("joined", partitionOf(groupId), (_, _) -> true)
+            .whenComplete(
+                (_, _) ->
+                    scheduledJoins.compute(groupId, (_, n) -> n == null || n == 1 ? null : n - 1));
+  }
+
+  /**
+   * Has a consumer try again if its classic group may have a member with no subscription in the
+   * chosen protocol, as in its first rebalance. Kafka's conversion would fail with an error that is
+   * fatal to the consumer.
+   */
+  void requireConvertible(String groupId) {
+    Shard home = shards.get(partitionOf(groupId));
+    Group group = home == null ? null : home.groups().maybeGroup(groupId, Long.MAX_VALUE);
+    boolean mayBeClassic = group == null || group.isEmpty() || group instanceof ClassicGroup;
+    if ((mayBeClassic && scheduledJoins.containsKey(groupId))
+        || (group instanceof ClassicGroup classic
+            && classic.allMembers().stream()
+                .anyMatch(
+                    member ->
+                        member.supportedProtocols().find(classic.protocolName().orElse(""))
+                            == null))) {
+      throw new CoordinatorLoadInProgressException("The group's classic members are still joining");
     }
   }
 
@@ -234,6 +273,22 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
   @Override
   public void onStop() {
     metrics.close();
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Images share what has not changed.
+  private void followConfigs(
+      Map<String, Map<String, String>> old, Map<String, Map<String, String>> current) {
+    if (old == current) {
+      return;
+    }
+    Stream.concat(old.keySet().stream(), current.keySet().stream())
+        .filter(groupId -> old.get(groupId) != current.get(groupId))
+        .forEach(
+            groupId -> {
+              Properties configs = new Properties();
+              configs.putAll(current.getOrDefault(groupId, Map.of()));
+              groupConfigs.updateGroupConfig(groupId, configs);
+            });
   }
 
   private void onOffsetRead(Uuid topicId, String name) {

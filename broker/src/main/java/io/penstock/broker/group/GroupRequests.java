@@ -3,6 +3,7 @@ package io.penstock.broker.group;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.coordinator.Coordinator;
 import io.penstock.broker.coordinator.InternalTopic;
+import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.network.Request;
@@ -25,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes calls to the coordinator's thread, and a client's only if it may act on the group. */
 final class GroupRequests implements AutoCloseable {
-  private final MetadataView metadata;
   private final Authorizer authorizer;
   private final Coordinator<GroupCoordinatorShard, CoordinatorRecord> coordinator;
 
@@ -38,7 +38,6 @@ final class GroupRequests implements AutoCloseable {
       MetadataView metadata,
       Partitions partitions,
       Authorizer authorizer) {
-    this.metadata = metadata;
     this.authorizer = authorizer;
     coordinator =
         new Coordinator<>(
@@ -72,8 +71,8 @@ final class GroupRequests implements AutoCloseable {
   }
 
   /** Refuses what an older broker of the cluster could not load, were it to take over. */
-  void requireSecondLevel(String feature) {
-    if (metadata.image().level() < MetadataLevel.SECOND) {
+  static void requireSecondLevel(ClusterImage image, String feature) {
+    if (image.level() < MetadataLevel.SECOND) {
       throw new UnsupportedVersionException(
           feature + " can be used once every broker of the cluster has been upgraded");
     }

@@ -29,7 +29,6 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.ApiError;
 import org.apache.kafka.common.requests.StreamsGroupHeartbeatResponse.Status;
-import org.apache.kafka.coordinator.group.GroupCoordinatorService;
 import org.jspecify.annotations.Nullable;
 
 /** Serves the protocols in which the coordinator assigns: KIP-848's, and KIP-1071's for Streams. */
@@ -63,11 +62,14 @@ final class HeartbeatApis {
             request,
             body.groupId(),
             body.memberEpoch() > 0 ? body.memberId() : null,
-            service -> {
-              requests.requireSecondLevel("group.protocol=consumer");
+            machine -> {
+              GroupRequests.requireSecondLevel(metadata.image(), "group.protocol=consumer");
               requireDescribe(
                   request, Objects.requireNonNullElse(body.subscribedTopicNames(), List.of()));
-              return service.consumerGroupHeartbeat(new Caller(request), body);
+              if (body.memberEpoch() == 0) {
+                machine.requireConvertible(body.groupId());
+              }
+              return machine.service().consumerGroupHeartbeat(new Caller(request), body);
             })
         .exceptionally(
             failure -> {
@@ -85,12 +87,12 @@ final class HeartbeatApis {
             request,
             body.groupId(),
             body.memberEpoch() > 0 ? body.memberId() : null,
-            service -> {
-              requests.requireSecondLevel("group.protocol=streams");
+            machine -> {
+              GroupRequests.requireSecondLevel(metadata.image(), "group.protocol=streams");
               if (body.topology() != null) {
                 checkTopology(request, body.topology());
               }
-              return service.streamsGroupHeartbeat(new Caller(request), body);
+              return machine.service().streamsGroupHeartbeat(new Caller(request), body);
             })
         .thenCompose(
             result -> createTopics(request, result.creatableTopics().values(), result.data()))
@@ -112,14 +114,14 @@ final class HeartbeatApis {
       Request<?> request,
       String groupId,
       @Nullable String settledMember,
-      Function<GroupCoordinatorService, CompletableFuture<T>> send) {
+      Function<GroupMachine, CompletableFuture<T>> send) {
     return requests.call(
         request,
         AclOperation.READ,
         groupId,
         machine -> {
           machine.requireRoomFor(groupId);
-          CompletableFuture<T> reply = send.apply(machine.service());
+          CompletableFuture<T> reply = send.apply(machine);
           machine.reviewSources(groupId, settledMember);
           return reply;
         });

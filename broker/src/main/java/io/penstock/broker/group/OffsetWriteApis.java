@@ -101,7 +101,6 @@ final class OffsetWriteApis {
         body.transactionalId())) {
       throw Errors.TRANSACTIONAL_ID_AUTHORIZATION_FAILED.exception();
     }
-    requests.requireSecondLevel("Transactions");
     return requests.call(
         request,
         AclOperation.READ,
@@ -112,6 +111,7 @@ final class OffsetWriteApis {
   private CompletableFuture<TxnOffsetCommitResponseData> commitInTransaction(
       GroupMachine machine, Request<TxnOffsetCommitRequestData> request) {
     TxnOffsetCommitRequestData body = request.body();
+    GroupRequests.requireSecondLevel(machine.image(), "Transactions");
     boolean byId = TxnOffsetCommitResponse.useTopicIds(request.version());
     var response = TxnOffsetCommitResponse.newBuilder(byId);
     for (var asked : body.topics()) {

@@ -37,7 +37,8 @@ public final class ClusterImage {
           HashTreePMap.empty(),
           0,
           Set.of(),
-          Map.of());
+          Map.of(),
+          TreePMap.empty());
 
   private final long version;
   private final int level;
@@ -49,6 +50,7 @@ public final class ClusterImage {
   private final long nextProducerId;
   final Set<AclBinding> acls;
   final Map<ScramCredential.Key, ScramCredential> credentials;
+  final PMap<String, Map<String, String>> groupConfigs;
 
   ClusterImage(
       long version,
@@ -60,7 +62,8 @@ public final class ClusterImage {
       PMap<Uuid, String> topicNames,
       long nextProducerId,
       Set<AclBinding> acls,
-      Map<ScramCredential.Key, ScramCredential> credentials) {
+      Map<ScramCredential.Key, ScramCredential> credentials,
+      PMap<String, Map<String, String>> groupConfigs) {
     this.version = version;
     this.level = level;
     this.revision = revision;
@@ -71,6 +74,7 @@ public final class ClusterImage {
     this.nextProducerId = nextProducerId;
     this.acls = acls;
     this.credentials = credentials;
+    this.groupConfigs = groupConfigs;
   }
 
   /** How many changes led to this image. Equal versions are equal images on every broker. */
@@ -179,6 +183,11 @@ public final class ClusterImage {
     return Collections.unmodifiableMap(credentials);
   }
 
+  /** What was set on single groups, by group id. Images share it unless a change touched it. */
+  public Map<String, Map<String, String>> groupConfigs() {
+    return groupConfigs;
+  }
+
   /**
    * The next version.
    *
@@ -208,6 +217,7 @@ public final class ClusterImage {
     records.add(new MetadataRecord.ProducerIds(nextProducerId));
     acls.forEach(acl -> records.add(new MetadataRecord.PutAcl(acl)));
     credentials.values().forEach(value -> records.add(new MetadataRecord.PutCredential(value)));
+    groupConfigs.forEach((id, own) -> records.add(new MetadataRecord.PutGroupConfigs(id, own)));
     return records;
   }
 

@@ -33,6 +33,7 @@ final class ImageBuilder {
   private PMap<Uuid, String> topicNames;
   private @Nullable Set<AclBinding> acls;
   private @Nullable Map<ScramCredential.Key, ScramCredential> credentials;
+  private PMap<String, Map<String, String>> groupConfigs;
 
   ImageBuilder(ClusterImage base) {
     this.base = base;
@@ -42,6 +43,7 @@ final class ImageBuilder {
     this.topics = base.topicsByName;
     this.topicNames = base.topicNames;
     this.nextProducerId = base.nextProducerId();
+    this.groupConfigs = base.groupConfigs;
   }
 
   void apply(MetadataRecord record) {
@@ -81,6 +83,11 @@ final class ImageBuilder {
       case MetadataRecord.PutCredential(ScramCredential value) ->
           credentials().put(value.key(), value);
       case MetadataRecord.RemoveCredential(ScramCredential.Key key) -> credentials().remove(key);
+      case MetadataRecord.PutGroupConfigs(String id, Map<String, String> configs) ->
+          groupConfigs =
+              configs.isEmpty()
+                  ? groupConfigs.minus(id)
+                  : groupConfigs.plus(id, Map.copyOf(configs));
     }
   }
 
@@ -102,7 +109,8 @@ final class ImageBuilder {
         topicNames,
         nextProducerId,
         Objects.requireNonNullElse(acls, base.acls),
-        Objects.requireNonNullElse(credentials, base.credentials));
+        Objects.requireNonNullElse(credentials, base.credentials),
+        groupConfigs);
   }
 
   private void putTopic(MetadataRecord.PutTopic put) {

@@ -36,6 +36,9 @@ public sealed interface MetadataRecord {
   /** Marks every producer id below {@code next} as handed out. */
   record ProducerIds(long next) implements MetadataRecord {}
 
+  /** Replaces a group's configs. With none, the group is forgotten. */
+  record PutGroupConfigs(String groupId, Map<String, String> configs) implements MetadataRecord {}
+
   /** Adds an ACL. */
   record PutAcl(AclBinding acl) implements MetadataRecord {}
 

@@ -17,4 +17,5 @@ public interface MetadataService
         PartitionAdmin,
         QuorumAdmin,
         AccessAdmin,
+        GroupAdmin,
         ProducerIdAllocator {}

@@ -92,7 +92,8 @@ final class CallFormats {
             entry(17, Command.NoteDeletion.class),
             entry(20, Command.StepAside.class),
             entry(21, Command.ConfirmDiscards.class),
-            entry(22, Command.RaiseLeaderEpoch.class));
+            entry(22, Command.RaiseLeaderEpoch.class),
+            entry(23, Command.AlterGroupConfigs.class));
   }
 
   private static void declareCalls(Schema schema) {

@@ -87,7 +87,8 @@ final class MetadataFormats {
             entry(11, MetadataRecord.Level.class),
             entry(12, MetadataRecord.PutDiscard.class),
             entry(13, MetadataRecord.RemoveDiscards.class),
-            entry(14, MetadataRecord.Revision.class))
+            entry(14, MetadataRecord.Revision.class),
+            entry(15, MetadataRecord.PutGroupConfigs.class))
         .struct(Change.class);
   }
 

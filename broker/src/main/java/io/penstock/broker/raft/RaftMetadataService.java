@@ -341,6 +341,12 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
   }
 
   @Override
+  public CompletableFuture<Void> alterGroupConfigs(
+      String groupId, Map<String, String> set, List<String> unset) {
+    return submit(new Command.AlterGroupConfigs(groupId, set, unset));
+  }
+
+  @Override
   public CompletableFuture<Void> putCredential(ScramCredential credential) {
     return submit(new Command.PutCredential(credential));
   }

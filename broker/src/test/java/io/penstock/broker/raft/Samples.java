@@ -66,6 +66,7 @@ final class Samples {
                 new RecordDeletion(random.nextLong(), number()),
                 new Eligibility(ids(), ids(), ids()))),
         new MetadataRecord.ProducerIds(random.nextLong()),
+        new MetadataRecord.PutGroupConfigs(text(), Map.of(text(), text())),
         new MetadataRecord.PutAcl(acl()),
         new MetadataRecord.RemoveAcl(acl()),
         new MetadataRecord.PutCredential(credential()),
@@ -104,6 +105,7 @@ final class Samples {
         new Command.CancelReassignment(partition),
         new Command.CreateAcl(acl()),
         new Command.DeleteAcls(flag() ? AclBindingFilter.ANY : acl().toFilter()),
+        new Command.AlterGroupConfigs(text(), Map.of(text(), text()), List.of(text())),
         new Command.PutCredential(credential()),
         new Command.DeleteCredential(credential().key()));
   }

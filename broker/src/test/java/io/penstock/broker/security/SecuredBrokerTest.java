@@ -3,6 +3,7 @@ package io.penstock.broker.security;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.penstock.broker.Broker;
 import io.penstock.broker.BrokerSettings;
@@ -31,6 +32,7 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AccessControlEntry;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclBindingFilter;
@@ -42,6 +44,9 @@ import org.apache.kafka.common.errors.ClusterAuthorizationException;
 import org.apache.kafka.common.errors.SaslAuthenticationException;
 import org.apache.kafka.common.errors.SslAuthenticationException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.message.ConsumerGroupDescribeRequestData;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 import org.apache.kafka.common.message.DeleteGroupsRequestData;
 import org.apache.kafka.common.message.DescribeGroupsRequestData;
 import org.apache.kafka.common.message.FetchRequestData;
@@ -61,6 +66,8 @@ import org.apache.kafka.common.message.SaslAuthenticateRequestData;
 import org.apache.kafka.common.message.SaslAuthenticateResponseData;
 import org.apache.kafka.common.message.SaslHandshakeRequestData;
 import org.apache.kafka.common.message.SaslHandshakeResponseData;
+import org.apache.kafka.common.message.StreamsGroupDescribeRequestData;
+import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.SyncGroupRequestData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
@@ -224,7 +231,14 @@ class SecuredBrokerTest {
             .setName(partition.topic())
             .setPartitions(List.of(new OffsetCommitRequestData.OffsetCommitRequestPartition()));
     // Sent raw, since a stock client would get no further than FindCoordinator.
-    Map<ApiMessage, Integer> versionOfRequest =
+    Map<ApiMessage, Integer> versionOfRequest = new HashMap<>();
+    versionOfRequest.putAll(
+        Map.of(
+            new ConsumerGroupHeartbeatRequestData().setGroupId("g"), 1,
+            new ConsumerGroupDescribeRequestData().setGroupIds(List.of("g")), 1,
+            new StreamsGroupHeartbeatRequestData().setGroupId("g"), 0,
+            new StreamsGroupDescribeRequestData().setGroupIds(List.of("g")), 0));
+    versionOfRequest.putAll(
         Map.of(
             new FindCoordinatorRequestData().setKey("g"), 3,
             new JoinGroupRequestData().setGroupId("g").setProtocolType("consumer"), 5,
@@ -235,7 +249,7 @@ class SecuredBrokerTest {
             new OffsetFetchRequestData().setGroupId("g").setTopics(null), 7,
             new OffsetDeleteRequestData().setGroupId("g"), 0,
             new DescribeGroupsRequestData().setGroups(List.of("g")), 5,
-            new DeleteGroupsRequestData().setGroupsNames(List.of("g")), 2);
+            new DeleteGroupsRequestData().setGroupsNames(List.of("g")), 2));
 
     try (var bob = new WireClient(broker.bootstrapServers("SASL_PLAINTEXT"))) {
       logInAsBob(bob);
@@ -251,6 +265,53 @@ class SecuredBrokerTest {
     }
     assertThat(root.listConsumerGroupOffsets("g").partitionsToOffsetAndMetadata().get())
         .hasEntrySatisfying(partition, kept -> assertThat(kept.offset()).isEqualTo(7));
+  }
+
+  @Test
+  void aMemberIsAssignedNoTopicThatItMayNotDescribe() throws Exception {
+    var topics =
+        List.of(
+            new NewTopic("matched-seen", 1, (short) 1),
+            new NewTopic("matched-hidden", 1, (short) 1));
+    Uuid seen = root.createTopics(topics).topicId("matched-seen").get();
+    root.listConsumerGroupOffsets("patterned").all().get();
+    List<AclBinding> acls =
+        Map.of(ResourceType.GROUP, "patterned", ResourceType.TOPIC, "matched-seen")
+            .entrySet()
+            .stream()
+            .map(
+                resource ->
+                    new AclBinding(
+                        new ResourcePattern(
+                            resource.getKey(), resource.getValue(), PatternType.LITERAL),
+                        allowBob(AclOperation.READ).entry()))
+            .toList();
+    root.createAcls(acls).all().get();
+    var join =
+        new ConsumerGroupHeartbeatRequestData()
+            .setGroupId("patterned")
+            .setMemberId("bob")
+            .setRebalanceTimeoutMs(60_000)
+            .setTopicPartitions(List.of());
+
+    try (var bob = new WireClient(broker.bootstrapServers("SASL_PLAINTEXT"))) {
+      logInAsBob(bob);
+      bob.send(join.duplicate().setSubscribedTopicNames(List.of("matched-hidden")), 1);
+      assertThat(bob.receive().errorCounts()).containsOnlyKeys(Errors.TOPIC_AUTHORIZATION_FAILED);
+
+      join.setSubscribedTopicRegex("matched-.*");
+      var assigned =
+          await()
+              .until(
+                  () ->
+                      bob.call(join, 1, ConsumerGroupHeartbeatResponseData.class)
+                          .assignment()
+                          .topicPartitions(),
+                  partitions -> !partitions.isEmpty());
+      assertThat(assigned).extracting(topic -> topic.topicId()).containsExactly(seen);
+    } finally {
+      root.deleteAcls(acls.stream().map(AclBinding::toFilter).toList()).all().get();
+    }
   }
 
   @Test

@@ -48,6 +48,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What committing through slots promises, on whichever transport a subclass names. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -69,6 +71,9 @@ abstract class CommitsByAtomics {
   @BeforeAll
   void startBroker() {
     broker = rig.broker().offer(transport).set("group.initial.rebalance.delay.ms", 0);
+    broker
+        .set("group.consumer.min.heartbeat.interval.ms", 100)
+        .set("group.consumer.heartbeat.interval.ms", 100);
     proxy = rig.own(new CountingProxy(broker.port()));
     broker.set("advertised.listeners", "PLAINTEXT://" + proxy.address()).start();
     admin = broker.admin();
@@ -91,6 +96,29 @@ abstract class CommitsByAtomics {
     assertThat(consumer.transports()).containsEntry(partition, transport);
     assertThat(proxy.counts()).doesNotContainKeys("OffsetCommit", "Fetch");
     assertThat(committed("every").values()).containsExactly(500L, 500L);
+  }
+
+  @Test
+  void consumerProtocolCommitsWithNoRequestFromEpochToEpoch() {
+    List<TopicPartition> partitions = topic("epochs", 2, 0);
+    var first = member("epochs", Map.of("group.protocol", "consumer"));
+    consumeUntil(() -> first.assignment().size() == 2, new ArrayList<>(), List.of(first));
+    int epoch = first.groupMetadata().generationId();
+    var second = member("epochs", Map.of("group.protocol", "consumer"));
+    List<Consumer<String, String>> both = List.of(first, second);
+    consumeUntil(
+        () -> second.assignment().size() == 1 && first.groupMetadata().generationId() > epoch,
+        new ArrayList<>(),
+        both);
+
+    proxy.reset();
+    fill(partitions, 20);
+    List<String> seen = new ArrayList<>();
+    consumeUntil(() -> seen.size() == 40, seen, both);
+
+    assertThat(List.of(slotCommits(first), slotCommits(second))).containsOnly(20.0);
+    assertThat(proxy.counts()).doesNotContainKeys("OffsetCommit", "Fetch");
+    assertThat(committed("epochs").values()).containsExactly(20L, 20L);
   }
 
   @Test
@@ -122,12 +150,13 @@ abstract class CommitsByAtomics {
     assertThat(committed("removed")).containsEntry(partition, 1L);
   }
 
-  @Test
+  @ParameterizedTest
+  @ValueSource(strings = {"classic", "consumer"})
   @Order(Integer.MAX_VALUE) // It replaces the broker with one that ends with the test.
-  void acknowledgedCommitSurvivesAKilledBrokerAndTheSlotsComeBack() {
+  void acknowledgedCommitSurvivesAKilledBrokerAndTheSlotsComeBack(String protocol) {
     startBroker();
     TopicPartition partition = topic("crash", 1, 5).getFirst();
-    var consumer = member("crash", Map.of());
+    var consumer = member("crash", Map.of("group.protocol", protocol));
     next(consumer);
     consumer.commitSync(Map.of(partition, new OffsetAndMetadata(3)));
     assertThat(slotCommits(consumer)).isOne();

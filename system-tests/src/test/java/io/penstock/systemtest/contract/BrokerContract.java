@@ -7,4 +7,5 @@ interface BrokerContract
         ProduceWireContract,
         FetchWireContract,
         FetchSessionContract,
-        GroupWireContract {}
+        GroupWireContract,
+        ConsumerProtocolWireContract {}

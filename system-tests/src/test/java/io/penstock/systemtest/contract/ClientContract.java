@@ -7,6 +7,7 @@ interface ClientContract
         PluginContract,
         CommitContract,
         RebalanceContract,
+        ConsumerProtocolContract,
         ConsumerStateContract,
         DisruptionContract,
         ReplacedTopicContract,

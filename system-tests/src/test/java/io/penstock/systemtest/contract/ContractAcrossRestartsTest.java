@@ -15,6 +15,7 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicIdPartition;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -22,6 +23,54 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** The parts of the contract that span a restart, and so can't share a broker. */
 class ContractAcrossRestartsTest {
   @RegisterExtension static final Rig rig = new Rig();
+
+  @Test
+  void consumerGroupLoadsFromACompactedLog() {
+    BrokerProcess broker =
+        rig.broker()
+            .set("offsets.topic.num.partitions", 1)
+            .set("group.consumer.assignment.interval.ms", 0)
+            .set("group.consumer.max.session.timeout.ms", 600_000)
+            .set("group.consumer.session.timeout.ms", 600_000)
+            .set("log.cleaner.backoff.ms", 100)
+            .start();
+    Fixture fixture =
+        rig.own(new Fixture("compacted", broker.bootstrapServers(), broker.admin(), Clients.STOCK));
+    TopicPartition topic = fixture.topic(2).getFirst();
+    assertThat(fixture.committed()).isEmpty();
+    // A partition goes from one member to a second, back, and on to a third.
+    RawConsumer first = new RawConsumer(fixture, topic);
+    RawConsumer last = null;
+    for (int i = 0; i < 2; i++) {
+      if (last != null) {
+        last.leave();
+      }
+      first.awaitAssigned(2);
+      last = new RawConsumer(fixture, topic).awaitAssigned(0);
+      first.awaitAssigned(1).acknowledge();
+      last.awaitAssigned(1).acknowledge();
+    }
+    var before = fixture.describeGroup();
+    var log = new TopicPartition("__consumer_offsets", 0);
+    long written = fixture.offset(log, OffsetSpec.latest());
+
+    broker.restart(); // Ends the segment, which can then be compacted.
+    Fixture.eventually().until(() -> count(fixture.raw().fetch(log, 0)) < written / 2);
+    broker.restart();
+
+    assertThat(fixture.describeGroup().members()).hasSameElementsAs(before.members());
+    for (RawConsumer member : List.of(first, last)) {
+      List<Object> known = List.of(member.epoch, member.assigned);
+      member.reconnect();
+      assertThat(member.acknowledge()).isEqualTo(Errors.NONE);
+      assertThat(List.of(member.epoch, member.assigned)).isEqualTo(known);
+    }
+  }
+
+  private static int count(FetchResponseData.PartitionData fetched) {
+    assertThat(fetched.errorCode()).isZero();
+    return RawClient.batchesOf(fetched).stream().mapToInt(batch -> batch.countOrNull()).sum();
+  }
 
   @Test
   void offsetsGenerationsAndProducersSurviveKillAndCleanStop() {

@@ -19,6 +19,10 @@ final class ContractTarget implements BeforeAllCallback, AfterAllCallback, Param
       Map.of(
           "num.partitions", "2",
           "group.min.session.timeout.ms", "100",
+          "group.consumer.heartbeat.interval.ms", "100",
+          "group.consumer.min.heartbeat.interval.ms", "100",
+          "group.consumer.assignment.interval.ms", "0",
+          "group.streams.initial.rebalance.delay.ms", "0",
           "log.retention.check.interval.ms", "200",
           "log.cleaner.backoff.ms", "200");
 

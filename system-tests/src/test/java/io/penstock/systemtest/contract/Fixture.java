@@ -240,6 +240,14 @@ public final class Fixture implements AutoCloseable {
     return memberUsing(clients, settings);
   }
 
+  /** The same with {@code group.protocol=consumer}. */
+  Consumer<String, String> newerMember(Object... settings) {
+    return newConsumer(
+        clients,
+        Map.of("group.id", group, "enable.auto.commit", false, "group.protocol", "consumer"),
+        settings);
+  }
+
   Consumer<String, String> memberUsing(Clients kind, Object... settings) {
     return newConsumer(
         kind,

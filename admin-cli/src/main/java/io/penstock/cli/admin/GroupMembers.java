@@ -1,0 +1,80 @@
+package io.penstock.cli.admin;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ConsumerGroupDescription;
+import org.apache.kafka.clients.admin.StreamsGroupDescription;
+import org.apache.kafka.common.GroupState;
+import org.apache.kafka.common.GroupType;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
+
+/** A group of any kind, and who reads which partition. */
+record GroupMembers(
+    GroupType type, GroupState state, int count, Map<TopicPartition, Owner> owners) {
+  record Owner(String clientId, String host) {}
+
+  /** Kafka has a call for each kind, and each says of the other kinds that they don't exist. */
+  static GroupMembers fetch(Admin admin, String group)
+      throws ExecutionException, InterruptedException {
+    try {
+      return of(
+          admin.describeConsumerGroups(List.of(group)).all().get().values().iterator().next());
+    } catch (ExecutionException notOfConsumers) {
+      if (notOfConsumers.getCause() instanceof GroupIdNotFoundException) {
+        try {
+          return of(
+              admin.describeStreamsGroups(List.of(group)).all().get().values().iterator().next());
+        } catch (ExecutionException e) {
+          if (!(e.getCause() instanceof GroupIdNotFoundException
+              || e.getCause() instanceof UnsupportedVersionException)) {
+            throw e;
+          }
+        }
+      }
+      throw notOfConsumers;
+    }
+  }
+
+  /** As {@code group.protocol} has it. */
+  static String nameOf(GroupType type) {
+    return type.toString().toLowerCase(Locale.ROOT);
+  }
+
+  private static GroupMembers of(ConsumerGroupDescription group) {
+    Map<TopicPartition, Owner> owners = new HashMap<>();
+    for (var member : group.members()) {
+      var owner = new Owner(member.clientId(), member.host());
+      member.assignment().topicPartitions().forEach(partition -> owners.put(partition, owner));
+    }
+    return new GroupMembers(group.type(), group.groupState(), group.members().size(), owners);
+  }
+
+  /** A task reads one partition of each topic that its part of the topology starts from. */
+  private static GroupMembers of(StreamsGroupDescription group) {
+    Map<String, List<String>> sources = new HashMap<>();
+    for (var part : group.subtopologies()) {
+      sources.put(
+          part.subtopologyId(),
+          Stream.concat(
+                  part.sourceTopics().stream(), part.repartitionSourceTopics().keySet().stream())
+              .toList());
+    }
+    Map<TopicPartition, Owner> owners = new HashMap<>();
+    for (var member : group.members()) {
+      var owner = new Owner(member.clientId(), member.clientHost());
+      for (var tasks : member.assignment().activeTasks()) {
+        for (String topic : sources.getOrDefault(tasks.subtopologyId(), List.of())) {
+          tasks.partitions().forEach(index -> owners.put(new TopicPartition(topic, index), owner));
+        }
+      }
+    }
+    return new GroupMembers(GroupType.STREAMS, group.groupState(), group.members().size(), owners);
+  }
+}
