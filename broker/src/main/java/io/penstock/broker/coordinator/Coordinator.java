@@ -99,6 +99,10 @@ public final class Coordinator<S extends CoordinatorShard<U>, U> implements Auto
    * with Kafka's reason if this broker cannot coordinate the partition now.
    */
   public <T> CompletableFuture<T> call(int partition, Call<S, U, T> call) {
+    return call(partition, true, call);
+  }
+
+  private <T> CompletableFuture<T> call(int partition, boolean quick, Call<S, U, T> call) {
     if (!leads(partition)) {
       return CompletableFuture.failedFuture(Errors.NOT_COORDINATOR.exception());
     } else if (!room.tryAcquire()) {
@@ -106,7 +110,11 @@ public final class Coordinator<S extends CoordinatorShard<U>, U> implements Auto
     }
     var id = new TopicPartition(topic.name(), partition);
     var reply = new CompletableFuture<T>();
-    loop.addLast(() -> admit(id, () -> run(id, call, reply), reply), reply::completeExceptionally);
+    Shards<S, U> started = shards;
+    loop.addLast(
+        quick && started != null ? started.agentFor(id) : null,
+        () -> admit(id, () -> run(id, call, reply), reply),
+        reply::completeExceptionally);
     return reply.whenComplete((_, _) -> room.release());
   }
 
@@ -117,7 +125,7 @@ public final class Coordinator<S extends CoordinatorShard<U>, U> implements Auto
         ? List.of()
         : info.partitions().stream()
             .filter(partition -> partition.leader() == metadata.brokerId())
-            .map(partition -> call(partition.index(), call))
+            .map(partition -> call(partition.index(), false, call))
             .toList();
   }
 
@@ -174,7 +182,8 @@ public final class Coordinator<S extends CoordinatorShard<U>, U> implements Auto
   }
 
   private void admit(TopicPartition id, Runnable call, CompletableFuture<?> reply) {
-    if (shards().isLoaded(id) && waiting.stream().noneMatch(each -> each.partition().equals(id))) {
+    if (shards().isLoaded(id)
+        && (waiting.isEmpty() || waiting.stream().noneMatch(each -> each.partition().equals(id)))) {
       call.run();
     } else {
       long deadlineNs = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(LOAD_PATIENCE_MS);

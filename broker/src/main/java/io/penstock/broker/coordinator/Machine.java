@@ -24,6 +24,14 @@ public interface Machine<S extends CoordinatorShard<U>, U> {
 
   Deserializer<U> deserializer();
 
+  /**
+   * Whether operations are so quick that their partition's data agent may run them, which saves
+   * each write two thread hops. Those that {@link Coordinator#callEach} schedules never run there.
+   */
+  default boolean runsOnAgents() {
+    return false;
+  }
+
   /** What the shards' builders are given. */
   default CoordinatorMetrics metrics() {
     return new NoMetrics();

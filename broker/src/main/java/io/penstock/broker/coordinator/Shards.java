@@ -1,5 +1,6 @@
 package io.penstock.broker.coordinator;
 
+import io.penstock.broker.partition.DataAgent;
 import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.Verification;
 import io.penstock.broker.thread.Runner;
@@ -59,8 +60,8 @@ final class Shards<S extends CoordinatorShard<U>, U> {
   private final Consumer<Throwable> logFailure;
   private final Timer timer;
 
-  /** The terms that this broker is in. */
-  private final Map<TopicPartition, TermLog> elected = new HashMap<>();
+  /** The terms that this broker is in. Concurrent, because callers look for their agents. */
+  private final Map<TopicPartition, TermLog> elected = new ConcurrentHashMap<>();
 
   /** The term that each shard was loaded from. Its writes go there, even if a later has begun. */
   private final Map<TopicPartition, TermLog> loadedFrom = new HashMap<>();
@@ -128,6 +129,15 @@ final class Shards<S extends CoordinatorShard<U>, U> {
     }
   }
 
+  /**
+   * Any thread: the agent that should run a task for the partition, if any should. What the
+   * coordinator's own thread schedules stays there, since it may be part of a load or a scan.
+   */
+  @Nullable DataAgent agentFor(TopicPartition id) {
+    TermLog term = machine.runsOnAgents() && !loop.inOwnThread() ? elected.get(id) : null;
+    return term == null ? null : term.partition.agent();
+  }
+
   boolean isLoaded(TopicPartition id) {
     Serving shard = serving.get(id);
     return shard != null && shard.term().equals(elected.get(id));
@@ -173,12 +183,12 @@ final class Shards<S extends CoordinatorShard<U>, U> {
   private final class Events implements CoordinatorEventProcessor {
     @Override
     public void enqueueLast(CoordinatorEvent event) {
-      loop.addLast(event::run, event::complete);
+      loop.addLast(agentFor(event.key()), event::run, event::complete);
     }
 
     @Override
     public void enqueueFirst(CoordinatorEvent event) {
-      loop.addFirst(event::run, event::complete);
+      loop.addFirst(agentFor(event.key()), event::run, event::complete);
     }
 
     @Override

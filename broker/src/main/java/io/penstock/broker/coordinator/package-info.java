@@ -3,7 +3,8 @@
  * broker leads, run by Kafka's {@code CoordinatorRuntime} on Penstock's logs.
  *
  * <p>Each {@link io.penstock.broker.coordinator.Coordinator} has one thread, which starts when it
- * is first needed and owns all of its state. Public methods are for any thread.
+ * is first needed and owns all of its state. Where a machine allows it, a data agent stands in for
+ * that thread, never at the same time. Public methods are for any thread.
  */
 @NullMarked
 package io.penstock.broker.coordinator;

@@ -127,6 +127,11 @@ final class RuntimeShards implements Transactions.Shards {
     }
 
     @Override
+    public boolean runsOnAgents() {
+      return true;
+    }
+
+    @Override
     public void onStart(CoordinatorRuntime<TransactionShard, Change> runtime, Timer started) {
       timer = started;
       every(settings.get(TransactionSettings.TIMEOUT_CHECK_INTERVAL_MS), transactions::sweep);
