@@ -54,7 +54,11 @@ class ContractAcrossRestartsTest {
     var log = new TopicPartition("__consumer_offsets", 0);
     long written = fixture.offset(log, OffsetSpec.latest());
 
-    broker.restart(); // Ends the segment, which can then be compacted.
+    // The first write after a start ends the segment, which can then be compacted.
+    broker.restart();
+    first.reconnect();
+    Fixture.eventually()
+        .until(() -> first.commit(first.assigned.getFirst(), first.epoch) == Errors.NONE);
     Fixture.eventually().until(() -> count(fixture.raw().fetch(log, 0)) < written / 2);
     broker.restart();
 
