@@ -11,7 +11,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.kafka.common.errors.FencedLeaderEpochException;
 import org.apache.kafka.common.errors.KafkaStorageException;
+import org.apache.kafka.common.errors.NotEnoughReplicasException;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.record.internal.ControlRecordType;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.Record;
@@ -20,6 +22,8 @@ import org.apache.kafka.common.requests.TransactionResult;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorPlayback;
 import org.apache.kafka.coordinator.common.runtime.Deserializer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A partition of an internal topic during one term. Its epoch fences every read and write. */
 final class TermLog {
@@ -31,10 +35,12 @@ final class TermLog {
     DONE
   }
 
+  private static final Logger LOG = LoggerFactory.getLogger(TermLog.class);
   private static final int READ_BYTES = 512 << 10;
 
   final Partition partition;
   final int leaderEpoch;
+  private boolean warned;
 
   TermLog(Partition partition, int leaderEpoch) {
     this.partition = partition;
@@ -52,12 +58,22 @@ final class TermLog {
     append.set(batch, batch.position(), batch.remaining(), leaderEpoch, Acks.ALL, timeoutMs);
     write.accept(append);
     RuntimeException refusal = append.refusal.join();
-    if (refusal instanceof FencedLeaderEpochException) {
-      throw new NotLeaderOrFollowerException(refusal.getMessage());
-    } else if (refusal != null) {
-      throw refusal;
+    if (refusal == null) {
+      warned = false;
+      return append.endOffset();
     }
-    return append.endOffset();
+    boolean cannotStore =
+        refusal instanceof NotEnoughReplicasException
+            || refusal instanceof KafkaStorageException
+            || refusal instanceof TimeoutException;
+    if (cannotStore && !warned) {
+      warned = true;
+      LOG.warn("Cannot write to {}, so its clients must wait: {}", partition, refusal.getMessage());
+    }
+    // The runtime logs any other as a bug, with a stack trace for each request.
+    throw cannotStore || refusal instanceof FencedLeaderEpochException
+        ? new NotLeaderOrFollowerException(refusal.getMessage())
+        : refusal;
   }
 
   private static final class Append extends Produce {

@@ -42,17 +42,7 @@ final class ClassicApis {
     if (request.version() == 0) {
       body.setRebalanceTimeoutMs(body.sessionTimeoutMs());
     }
-    return call(
-            request,
-            body.groupId(),
-            machine -> {
-              machine.requireRoomFor(body.groupId());
-              var reply =
-                  machine.service().joinGroup(new Caller(request), body, BufferSupplier.NO_CACHING);
-              machine.onJoinScheduled(body.groupId());
-              machine.reviewSources(body.groupId(), null);
-              return reply;
-            })
+    return call(request, body.groupId(), machine -> machine.join(new Caller(request), body))
         .exceptionally(
             failure ->
                 new JoinGroupResponseData()

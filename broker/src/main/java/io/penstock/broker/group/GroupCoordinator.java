@@ -167,7 +167,7 @@ public final class GroupCoordinator implements MemberCommits, CommittedOffsets, 
             member.groupId(),
             machine -> {
               if (member.generation() < 0) {
-                machine.requireRoomFor(member.groupId());
+                machine.admission().admitGroup(member.groupId());
               }
               return machine.withSources(member.groupId(), operation);
             })

@@ -20,12 +20,13 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.ApiException;
-import org.apache.kafka.common.errors.CoordinatorLoadInProgressException;
-import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.internals.Plugin;
+import org.apache.kafka.common.message.JoinGroupRequestData;
+import org.apache.kafka.common.message.JoinGroupResponseData;
 import org.apache.kafka.common.message.OffsetFetchRequestData.OffsetFetchRequestGroup;
 import org.apache.kafka.common.metrics.Metrics;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.utils.internals.BufferSupplier;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorMetrics;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorRecord;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorResult;
@@ -34,14 +35,12 @@ import org.apache.kafka.coordinator.common.runtime.CoordinatorShardBuilder;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorTimer;
 import org.apache.kafka.coordinator.common.runtime.Deserializer;
 import org.apache.kafka.coordinator.common.runtime.Serializer;
-import org.apache.kafka.coordinator.group.Group;
 import org.apache.kafka.coordinator.group.GroupConfigManager;
 import org.apache.kafka.coordinator.group.GroupCoordinatorConfig;
 import org.apache.kafka.coordinator.group.GroupCoordinatorService;
 import org.apache.kafka.coordinator.group.GroupCoordinatorShard;
 import org.apache.kafka.coordinator.group.GroupCoordinatorShard.DeletedTopic;
 import org.apache.kafka.coordinator.group.GroupMetadataManager;
-import org.apache.kafka.coordinator.group.classic.ClassicGroup;
 import org.apache.kafka.coordinator.group.metrics.GroupCoordinatorMetrics;
 import org.apache.kafka.coordinator.group.modern.share.ShareGroupConfig;
 import org.apache.kafka.server.util.timer.Timer;
@@ -52,11 +51,9 @@ import org.jspecify.annotations.Nullable;
  * coordinator's thread, where operations run in the order in which they are scheduled.
  */
 final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRecord> {
-  private record Shard(GroupMetadataManager groups, CommitSources sources) {}
-
   private final MetadataView metadata;
   private final Authorizer authorizer;
-  private final int maxGroups;
+  private final Admission admission;
   private final GroupCoordinatorConfig config;
   private final GroupConfigManager groupConfigs;
 
@@ -65,8 +62,8 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
       new GroupCoordinatorMetrics(new MetricsRegistry(), new Metrics());
 
   private final GroupRecords records = new GroupRecords(this::onOffsetRead);
-  private final Map<TopicPartition, Shard> shards = new HashMap<>();
-  private final Map<String, Integer> scheduledJoins = new HashMap<>();
+  private final Map<TopicPartition, GroupMetadataManager> shards = new HashMap<>();
+  private final Map<TopicPartition, CommitSources> sources = new HashMap<>();
 
   /** Topics that loads have found offsets of, and that may have been deleted while nobody led. */
   private final Map<Uuid, String> loadedTopics = new HashMap<>();
@@ -79,7 +76,7 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
   GroupMachine(Settings settings, MetadataView metadata, Authorizer authorizer) {
     this.metadata = metadata;
     this.authorizer = authorizer;
-    maxGroups = settings.get(GroupSettings.MAX_GROUPS);
+    admission = new Admission(settings, shards.values());
     config = GroupConfigs.forBroker(settings);
     groupConfigs = new GroupConfigManager(config, ShareGroupConfig.fromProps(Map.of()));
     topics = new TopicsView(metadata.image());
@@ -92,6 +89,10 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
 
   CoordinatorRuntime<GroupCoordinatorShard, CoordinatorRecord> runtime() {
     return requireNonNull(runtime);
+  }
+
+  Admission admission() {
+    return admission;
   }
 
   /** The metadata that an operation scheduled now will see. */
@@ -118,47 +119,17 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
     shards.keySet().forEach(id -> deleteOffsets(id, deleted));
   }
 
-  /** Refuses a group that would be one too many for this broker. */
-  void requireRoomFor(String groupId) {
-    Shard home = shards.get(partitionOf(groupId));
-    if (home != null
-        && home.groups().maybeGroup(groupId, Long.MAX_VALUE) == null
-        && shards.values().stream().mapToInt(shard -> shard.groups().groupIds().size()).sum()
-            >= maxGroups) {
-      throw new PolicyViolationException(
-          "This broker coordinates as many groups as group.max.count allows. Delete unused groups, or raise it.");
-    }
-  }
-
-  /** To follow a classic member's join. */
-  void onJoinScheduled(String groupId) {
-    scheduledJoins.merge(groupId, 1, Integer::sum);
+  /** Sends on a classic member's join, which may end its group's generation. */
+  CompletableFuture<JoinGroupResponseData> join(Caller caller, JoinGroupRequestData join) {
+    String groupId = join.groupId();
+    admission.admitJoin(join);
+    var reply = service().joinGroup(caller, join, BufferSupplier.NO_CACHING);
     var _ =
         runtime()
             .scheduleReadOperation("joined", partitionOf(groupId), (_, _) -> true)
-            .whenComplete(
-                (_, _) ->
-                    scheduledJoins.compute(groupId, (_, n) -> n == null || n == 1 ? null : n - 1));
-  }
-
-  /**
-   * Has a consumer try again if its classic group may have a member with no subscription in the
-   * chosen protocol, as in its first rebalance. Kafka's conversion would fail with an error that is
-   * fatal to the consumer.
-   */
-  void requireConvertible(String groupId) {
-    Shard home = shards.get(partitionOf(groupId));
-    Group group = home == null ? null : home.groups().maybeGroup(groupId, Long.MAX_VALUE);
-    boolean mayBeClassic = group == null || group.isEmpty() || group instanceof ClassicGroup;
-    if ((mayBeClassic && scheduledJoins.containsKey(groupId))
-        || (group instanceof ClassicGroup classic
-            && classic.allMembers().stream()
-                .anyMatch(
-                    member ->
-                        member.supportedProtocols().find(classic.protocolName().orElse(""))
-                            == null))) {
-      throw new CoordinatorLoadInProgressException("The group's classic members are still joining");
-    }
+            .whenComplete((_, _) -> admission.onJoinRan(groupId));
+    reviewSources(groupId, null);
+    return reply;
   }
 
   /** Schedules an operation on a group's offset slots. */
@@ -168,23 +139,23 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
     TopicPartition id = partitionOf(groupId);
     return runtime()
         .scheduleWriteOperation(
-            "offset-slots", id, _ -> operation.apply(requireNonNull(shards.get(id)).sources()));
+            "offset-slots", id, _ -> operation.apply(requireNonNull(sources.get(id))));
   }
 
   /** Ends a source whose last commits could not be stored, if it is still attached. */
   void abandon(MemberIdentity member, MemberCommits.Source source, ApiException reason) {
-    shards.values().forEach(shard -> shard.sources().abandon(member, source, reason));
+    sources.values().forEach(each -> each.abandon(member, source, reason));
   }
 
   /** To follow any operation that may take a member's, or with null anyone's, right to commit. */
   void reviewSources(String groupId, @Nullable String memberId) {
     // Each source hears of a failure to store its last commits.
-    var _ = withSources(groupId, sources -> sources.review(groupId, memberId));
+    var _ = withSources(groupId, slots -> slots.review(groupId, memberId));
   }
 
   /** To precede a member's commit by request. */
   void supersedeSources(String groupId, String memberId, int epoch) {
-    var _ = withSources(groupId, sources -> sources.supersede(groupId, memberId, epoch));
+    var _ = withSources(groupId, slots -> slots.supersede(groupId, memberId, epoch));
   }
 
   /** The offsets of one shard's groups, as of its watermark. */
@@ -195,7 +166,7 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
             id,
             (shard, watermark) -> {
               Map<String, Map<TopicPartition, Long>> all = new HashMap<>();
-              for (String groupId : requireNonNull(shards.get(id)).groups().groupIds(watermark)) {
+              for (String groupId : requireNonNull(shards.get(id)).groupIds(watermark)) {
                 var everything = new OffsetFetchRequestGroup().setGroupId(groupId).setTopics(null);
                 for (var topic : shard.fetchOffsets(everything, watermark).topics()) {
                   for (var partition : topic.partitions()) {
@@ -248,7 +219,8 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
   @Override
   public void onLoaded(TopicPartition id) {
     GroupMetadataManager groups = requireNonNull(loading.get(id));
-    shards.put(id, new Shard(groups, new CommitSources(groups)));
+    shards.put(id, groups);
+    sources.put(id, new CommitSources(groups));
     followImage();
     List<DeletedTopic> deleted = new ArrayList<>();
     loadedTopics.forEach(
@@ -264,9 +236,10 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
   @Override
   public void onUnloaded(TopicPartition id) {
     endLoad(id);
-    Shard shard = shards.remove(id);
-    if (shard != null) {
-      shard.sources().abandonAll(Errors.NOT_COORDINATOR.exception());
+    shards.remove(id);
+    CommitSources slots = sources.remove(id);
+    if (slots != null) {
+      slots.abandonAll(Errors.NOT_COORDINATOR.exception());
     }
   }
 
@@ -314,6 +287,7 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
 
   private final class ShardBuilder extends GroupCoordinatorShard.Builder {
     private @Nullable TopicPartition id;
+    private @Nullable GroupCoordinatorShard shard;
 
     ShardBuilder() {
       super(config, groupConfigs);
@@ -334,18 +308,27 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
 
     @Override
     public GroupCoordinatorShard build() {
-      GroupCoordinatorShard shard = super.build();
+      shard = super.build();
       loading.put(requireNonNull(id), KafkaInternals.groupsOf(shard));
       return shard;
     }
 
-    /** A timer that can remove a member has the group's id in its key. */
-    private void onTimeout(String key) {
-      for (String groupId : requireNonNull(shards.get(id)).sources().groupIds()) {
+    private CoordinatorResult<Void, CoordinatorRecord> onTimeout(
+        String key, CoordinatorTimer.TimeoutOperation<CoordinatorRecord> work) {
+      if (key.equals(Retention.TIMER)) {
+        List<CoordinatorRecord> tombstones = work.generateRecords().records();
+        return new CoordinatorResult<>(
+            Retention.spareFreshOffsets(
+                tombstones, requireNonNull(shard), config.offsetsRetentionMs()),
+            /* isAtomic= */ false);
+      }
+      // A timer that can remove a member has the group's id in its key.
+      for (String groupId : requireNonNull(sources.get(id)).groupIds()) {
         if (key.contains(groupId)) {
           reviewSources(groupId, null);
         }
       }
+      return work.generateRecords();
     }
   }
 }

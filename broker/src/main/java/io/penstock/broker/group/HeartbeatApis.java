@@ -18,6 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.StreamsInvalidTopologyException;
 import org.apache.kafka.common.internals.Topic;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
@@ -63,11 +64,10 @@ final class HeartbeatApis {
             body.groupId(),
             body.memberEpoch() > 0 ? body.memberId() : null,
             machine -> {
-              GroupRequests.requireSecondLevel(metadata.image(), "group.protocol=consumer");
               requireDescribe(
                   request, Objects.requireNonNullElse(body.subscribedTopicNames(), List.of()));
               if (body.memberEpoch() == 0) {
-                machine.requireConvertible(body.groupId());
+                machine.admission().admitConversion(body.groupId());
               }
               return machine.service().consumerGroupHeartbeat(new Caller(request), body);
             })
@@ -88,7 +88,6 @@ final class HeartbeatApis {
             body.groupId(),
             body.memberEpoch() > 0 ? body.memberId() : null,
             machine -> {
-              GroupRequests.requireSecondLevel(metadata.image(), "group.protocol=streams");
               if (body.topology() != null) {
                 checkTopology(request, body.topology());
               }
@@ -115,12 +114,17 @@ final class HeartbeatApis {
       String groupId,
       @Nullable String settledMember,
       Function<GroupMachine, CompletableFuture<T>> send) {
+    try {
+      GroupRequests.requireSecondLevel(metadata.image(), "A group.protocol other than classic");
+    } catch (ApiException e) {
+      return CompletableFuture.failedFuture(e); // So that the reply has its message.
+    }
     return requests.call(
         request,
         AclOperation.READ,
         groupId,
         machine -> {
-          machine.requireRoomFor(groupId);
+          machine.admission().admitGroup(groupId);
           CompletableFuture<T> reply = send.apply(machine);
           machine.reviewSources(groupId, settledMember);
           return reply;

@@ -82,7 +82,7 @@ final class OffsetWriteApis {
     }
     int epoch = body.generationIdOrMemberEpoch();
     if (epoch < 0) {
-      machine.requireRoomFor(body.groupId());
+      machine.admission().admitGroup(body.groupId());
     }
     machine.supersedeSources(body.groupId(), body.memberId(), epoch);
     return machine
@@ -131,7 +131,7 @@ final class OffsetWriteApis {
     if (body.topics().isEmpty()) {
       return CompletableFuture.completedFuture(response.build().data());
     }
-    machine.requireRoomFor(body.groupId());
+    machine.admission().admitGroup(body.groupId());
     return machine
         .service()
         .commitTransactionalOffsets(new Caller(request), body, BufferSupplier.NO_CACHING)

@@ -1,13 +1,19 @@
 package io.penstock.broker.group;
 
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorRecord;
+import org.apache.kafka.coordinator.common.runtime.CoordinatorResult;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorTimer;
 
-/** A shard's timer, which tells a listener the key of each time-out as it runs. */
-record WatchedTimer(CoordinatorTimer<CoordinatorRecord> timer, Consumer<String> listener)
+/** A shard's timer, whose time-outs run by way of a watcher. */
+record WatchedTimer(CoordinatorTimer<CoordinatorRecord> timer, Watcher watcher)
     implements CoordinatorTimer<CoordinatorRecord> {
+  /** Runs the work of the time-out with this key, and may change its outcome. */
+  interface Watcher {
+    CoordinatorResult<Void, CoordinatorRecord> run(
+        String key, TimeoutOperation<CoordinatorRecord> work);
+  }
+
   @Override
   public void schedule(
       String key,
@@ -15,7 +21,7 @@ record WatchedTimer(CoordinatorTimer<CoordinatorRecord> timer, Consumer<String> 
       TimeUnit unit,
       boolean retry,
       TimeoutOperation<CoordinatorRecord> work) {
-    timer.schedule(key, delay, unit, retry, watched(key, work));
+    timer.schedule(key, delay, unit, retry, () -> watcher.run(key, work));
   }
 
   @Override
@@ -26,7 +32,7 @@ record WatchedTimer(CoordinatorTimer<CoordinatorRecord> timer, Consumer<String> 
       boolean retry,
       long backoffMs,
       TimeoutOperation<CoordinatorRecord> work) {
-    timer.schedule(key, delay, unit, retry, backoffMs, watched(key, work));
+    timer.schedule(key, delay, unit, retry, backoffMs, () -> watcher.run(key, work));
   }
 
   @Override
@@ -36,7 +42,7 @@ record WatchedTimer(CoordinatorTimer<CoordinatorRecord> timer, Consumer<String> 
       TimeUnit unit,
       boolean retry,
       TimeoutOperation<CoordinatorRecord> work) {
-    timer.scheduleIfAbsent(key, delay, unit, retry, watched(key, work));
+    timer.scheduleIfAbsent(key, delay, unit, retry, () -> watcher.run(key, work));
   }
 
   @Override
@@ -47,13 +53,5 @@ record WatchedTimer(CoordinatorTimer<CoordinatorRecord> timer, Consumer<String> 
   @Override
   public boolean isScheduled(String key) {
     return timer.isScheduled(key);
-  }
-
-  private TimeoutOperation<CoordinatorRecord> watched(
-      String key, TimeoutOperation<CoordinatorRecord> work) {
-    return () -> {
-      listener.accept(key);
-      return work.generateRecords();
-    };
   }
 }

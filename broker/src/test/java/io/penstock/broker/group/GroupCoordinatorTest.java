@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -27,9 +28,16 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 import org.apache.kafka.common.message.JoinGroupRequestData;
+import org.apache.kafka.common.message.JoinGroupResponseData;
+import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.protocol.MessageUtil;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.SimpleRecord;
+import org.apache.kafka.coordinator.group.generated.GroupMetadataKey;
+import org.apache.kafka.coordinator.group.generated.GroupMetadataValue;
+import org.apache.kafka.coordinator.group.generated.OffsetCommitKey;
+import org.apache.kafka.coordinator.group.generated.OffsetCommitValue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -77,18 +85,31 @@ class GroupCoordinatorTest {
   void consumerThatMeetsAClassicGroupsFirstRebalanceIsToldToTryAgain() throws IOException {
     try (Site site = new Site(folder, Map.of("group.initial.rebalance.delay.ms", "600000"))) {
       site.offsets("g");
-      var classic =
-          new JoinGroupRequestData()
-              .setGroupId("g")
-              .setProtocolType("consumer")
-              .setSessionTimeoutMs(600_000)
-              .setRebalanceTimeoutMs(600_000);
-      classic.protocols().add(new JoinGroupRequestData.JoinGroupRequestProtocol().setName("range"));
-      site.connect().send(classic, 3);
+      site.connect().send(classicJoin(0), 3);
       await().until(() -> !Site.get(site.admin().listGroups().all()).isEmpty());
 
       assertThat(Errors.forCode(joinConsumers(site).errorCode()))
           .isEqualTo(Errors.COORDINATOR_LOAD_IN_PROGRESS);
+    }
+  }
+
+  @Test
+  void classicGroupHoldsOnlySoManyPromisedIdsAndSubscriptionBytes() throws IOException {
+    try (Site site = new Site(folder, Map.of("group.max.size", "2"))) {
+      site.offsets("g");
+      List<Errors> answers = new ArrayList<>();
+      for (JoinGroupRequestData join :
+          List.of(classicJoin(5 << 20), classicJoin(0), classicJoin(0), classicJoin(0))) {
+        answers.add(
+            Errors.forCode(site.connect().call(join, 5, JoinGroupResponseData.class).errorCode()));
+      }
+
+      assertThat(answers)
+          .containsExactly(
+              Errors.GROUP_MAX_SIZE_REACHED,
+              Errors.MEMBER_ID_REQUIRED,
+              Errors.MEMBER_ID_REQUIRED,
+              Errors.COORDINATOR_LOAD_IN_PROGRESS);
     }
   }
 
@@ -101,6 +122,28 @@ class GroupCoordinatorTest {
       site.restart();
 
       await().untilAsserted(() -> assertThat(site.offsets("g").values()).containsExactly(2L));
+    }
+  }
+
+  @Test
+  void groupThatEmptiedLongAgoKeepsOnlyItsFreshOffsets() throws Exception {
+    try (Site site = new Site(folder, Map.of("offsets.retention.check.interval.ms", "50"))) {
+      List<TopicIdPartition> orders = site.topic("orders", 2);
+      site.commit(OUTSIDER, orders.get(0), 1, -1);
+      var emptied =
+          new GroupMetadataValue().setProtocolType("consumer").setCurrentStateTimestamp(1);
+      var stale =
+          new OffsetCommitValue()
+              .setOffset(2)
+              .setCommitTimestamp(1)
+              .setTopicId(orders.get(1).topicId());
+      plant(
+          site,
+          record(new GroupMetadataKey().setGroup("g"), emptied, 3),
+          record(new OffsetCommitKey().setGroup("g").setTopic("orders").setPartition(1), stale, 4));
+
+      await().untilAsserted(() -> assertThat(site.offsets("g").values()).doesNotContain(2L));
+      assertThat(site.offsets("g").values()).containsExactly(1L);
     }
   }
 
@@ -136,7 +179,7 @@ class GroupCoordinatorTest {
   void kindOfRecordThatALaterReleaseAddsIsPassedOver() throws Exception {
     try (Site site = new Site(folder, Map.of())) {
       site.commit(OUTSIDER, site.topic("orders", 1).getFirst(), 1, -1);
-      plant(site, "0063", "0000");
+      plant(site, record("0063", "0000"));
 
       assertThat(site.offsets("g").values()).containsExactly(1L);
     }
@@ -147,7 +190,7 @@ class GroupCoordinatorTest {
     try (Site site = new Site(folder, Map.of())) {
       TopicIdPartition orders = site.topic("orders", 1).getFirst();
       site.commit(OUTSIDER, orders, 1, -1);
-      plant(site, "000100016700017400000005", "0063");
+      plant(site, record("000100016700017400000005", "0063"));
 
       assertThat(site.commit(OUTSIDER, orders, 2, -1))
           .isEqualTo(Errors.COORDINATOR_LOAD_IN_PROGRESS);
@@ -174,6 +217,22 @@ class GroupCoordinatorTest {
     }
   }
 
+  private static JoinGroupRequestData classicJoin(int subscriptionBytes) {
+    var classic =
+        new JoinGroupRequestData()
+            .setGroupId("g")
+            .setProtocolType("consumer")
+            .setSessionTimeoutMs(600_000)
+            .setRebalanceTimeoutMs(600_000);
+    classic
+        .protocols()
+        .add(
+            new JoinGroupRequestData.JoinGroupRequestProtocol()
+                .setName("range")
+                .setMetadata(new byte[subscriptionBytes]));
+    return classic;
+  }
+
   private static ConsumerGroupHeartbeatResponseData joinConsumers(Site site) throws IOException {
     var join =
         new ConsumerGroupHeartbeatRequestData()
@@ -185,18 +244,27 @@ class GroupCoordinatorTest {
     return site.connect().call(join, 1, ConsumerGroupHeartbeatResponseData.class);
   }
 
-  /** Appends a record behind the coordinator's back, and has the log loaded again. */
-  private static void plant(Site site, String keyHex, String valueHex) throws Exception {
-    var record =
-        new SimpleRecord(
-            System.currentTimeMillis(),
-            HexFormat.of().parseHex(keyHex),
-            HexFormat.of().parseHex(valueHex));
+  private static SimpleRecord record(String keyHex, String valueHex) {
+    return new SimpleRecord(
+        System.currentTimeMillis(),
+        HexFormat.of().parseHex(keyHex),
+        HexFormat.of().parseHex(valueHex));
+  }
+
+  private static SimpleRecord record(ApiMessage key, ApiMessage value, int version) {
+    return new SimpleRecord(
+        System.currentTimeMillis(),
+        MessageUtil.toCoordinatorTypePrefixedBytes(key),
+        MessageUtil.toVersionPrefixedBytes((short) version, value));
+  }
+
+  /** Appends records behind the coordinator's back, and has the log loaded again. */
+  private static void plant(Site site, SimpleRecord... records) throws Exception {
     site.part(GroupCoordinator.class).close();
     site.part(Partitions.class)
         .get(LOG)
         .produce(
-            MemoryRecords.withRecords(Compression.NONE, record).buffer(),
+            MemoryRecords.withRecords(Compression.NONE, records).buffer(),
             Partition.ANY_EPOCH,
             Acks.ALL,
             30_000)

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.RetriableCommitFailedException;
@@ -39,6 +40,7 @@ import org.jspecify.annotations.Nullable;
 final class CommitQueue {
   private static final long MIN_CHECK_NS = MILLISECONDS.toNanos(1);
   private static final long MAX_CHECK_NS = MILLISECONDS.toNanos(64);
+  private static final long HOLD_CHECK_NS = MILLISECONDS.toNanos(10);
 
   private final Coordinator coordinator;
   private final MemberSlots slots;
@@ -50,6 +52,7 @@ final class CommitQueue {
   private final List<Commit> sent = new ArrayList<>();
   private final Deque<Commit> answered = new ArrayDeque<>();
   private @Nullable CompletableFuture<?> reply;
+  private BooleanSupplier held = () -> false;
   private long addedCount;
   private long markedCount;
   private long retryAtNs = System.nanoTime();
@@ -68,6 +71,10 @@ final class CommitQueue {
     this.metrics = metrics;
     this.backoffNs = backoffNs;
     this.intercepted = intercepted;
+  }
+
+  void holdRequestsWhile(BooleanSupplier condition) {
+    held = condition;
   }
 
   void add(Commit commit) {
@@ -178,10 +185,12 @@ final class CommitQueue {
         return;
       } else if (next.offsets.isEmpty()) {
         answer(waiting.removeFirst(), null);
-      } else if (nowNs - retryAtNs >= 0) {
-        send();
-      } else {
+      } else if (nowNs - retryAtNs < 0) {
         return;
+      } else if (held.getAsBoolean()) {
+        retryAtNs = nowNs + HOLD_CHECK_NS;
+      } else {
+        send();
       }
     }
   }

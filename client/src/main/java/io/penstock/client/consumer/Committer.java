@@ -91,6 +91,11 @@ public final class Committer {
     refusal = reason;
   }
 
+  /** Keeps commits from being sent for as long as the condition holds. */
+  void holdRequestsWhile(BooleanSupplier condition) {
+    queue.holdRequestsWhile(condition);
+  }
+
   /** Gives the member a chance to {@link #become} its latest self before each commit. */
   void beforeEachCommit(Runnable update) {
     beforeCommit = update;

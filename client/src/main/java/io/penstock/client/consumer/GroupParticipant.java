@@ -159,6 +159,7 @@ public final class GroupParticipant {
       membership = new Membership(config, new Rebalance());
       metrics.adopt(membership.metrics());
       committer.refuseWhile(membership::commitRefusal);
+      committer.holdRequestsWhile(membership::isLeaving);
       committer.beforeEachCommit(this::followEpoch);
     }
     return membership;

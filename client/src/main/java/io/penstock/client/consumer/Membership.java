@@ -20,7 +20,9 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Metric;
 import org.apache.kafka.common.MetricName;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -53,6 +55,8 @@ final class Membership {
         ConsumerGroupMetadata member, Set<TopicPartition> all, Collection<TopicPartition> added);
   }
 
+  private record Leaving(Set<TopicPartition> question, Deadline patience) {}
+
   private final Consumer<byte[], byte[]> inner;
   private final Listener listener;
   private final Relay relay = new Relay();
@@ -60,6 +64,8 @@ final class Membership {
   /** Whether it speaks the consumer protocol, in which the coordinator assigns. */
   private final boolean serverAssigned;
 
+  private final Duration requestTimeout;
+  private @Nullable Leaving leaving;
   private @Nullable TopicPattern pattern;
   private boolean hasTopics;
   private boolean polled;
@@ -69,6 +75,7 @@ final class Membership {
 
   Membership(ConsumerConfig config, Listener listener) {
     this.listener = listener;
+    requestTimeout = Duration.ofMillis(config.getInt("request.timeout.ms"));
     serverAssigned = isServerAssigned(config);
     Map<String, Object> settings = config.originals();
     settings.remove(ClientSettings.TRANSPORT);
@@ -183,6 +190,7 @@ final class Membership {
 
   private void poll(long nowNs) {
     polled = true;
+    leaving = null;
     Set<String> matching = pattern == null ? null : pattern.poll(nowNs);
     if (matching != null && !matching.equals(inner.subscription())) {
       subscribe(matching);
@@ -202,7 +210,11 @@ final class Membership {
     // In the consumer protocol, unsubscribing waits for the coordinator by itself.
     Set<String> topics = polled && !serverAssigned ? inner.subscription() : Set.of();
     inner.unsubscribe();
-    topics.stream().findAny().ifPresent(this::awaitLeaving);
+    if (!topics.isEmpty()) {
+      var question = Set.of(new TopicPartition(topics.iterator().next(), 0));
+      leaving = new Leaving(question, Deadline.after(requestTimeout));
+      var _ = isLeavingAfter(LEAVE_TIMEOUT);
+    }
     pattern = null;
     hasTopics = false;
     polled = false;
@@ -210,18 +222,34 @@ final class Membership {
   }
 
   /**
-   * A commit travels on another connection, and is refused if it overtakes the member's leaving.
-   * The answer to any later question on the member's own connection shows that it has left.
+   * Whether the coordinator may not yet know that the member has left. A commit travels on another
+   * connection, and would be refused if it overtook. Does not wait.
    */
-  private void awaitLeaving(String topic) {
+  boolean isLeaving() {
+    return isLeavingAfter(Duration.ZERO);
+  }
+
+  /** The answer to any later question on the member's own connection shows that it has left. */
+  private boolean isLeavingAfter(Duration wait) {
+    Leaving last = leaving;
+    if (last == null) {
+      return false;
+    }
     try {
-      inner.committed(Set.of(new TopicPartition(topic, 0)), LEAVE_TIMEOUT);
+      inner.committed(last.question(), wait); // A repeat takes up the request that is under way.
+    } catch (TimeoutException | InterruptException e) {
+      if (last.patience().leftNs() > 0) {
+        return true;
+      }
     } catch (KafkaException e) {
       LOG.debug("The coordinator has not confirmed that the member left", e);
     }
+    leaving = null;
+    return false;
   }
 
   void close(BiConsumer<Consumer<?, ?>, Duration> closer, Duration timeout) {
+    leaving = null;
     closer.accept(inner, timeout);
   }
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.client.Transport;
+import io.penstock.systemtest.contract.RawClient;
 import io.penstock.systemtest.harness.BrokerProcess;
 import io.penstock.systemtest.harness.Cluster;
 import io.penstock.systemtest.harness.Machine;
@@ -36,6 +37,12 @@ import org.apache.kafka.common.acl.AclBindingFilter;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.message.AlterConfigsRequestData;
+import org.apache.kafka.common.message.AlterConfigsResponseData;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
+import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
+import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
+import org.apache.kafka.common.message.StreamsGroupHeartbeatResponseData;
 import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
@@ -112,6 +119,9 @@ class UpgradeTest {
       broker.release(null).start();
       operator.awaitHealthy();
       workload.awaitProgress();
+      if (broker.equals(cluster.brokers().getFirst())) {
+        assertNewerGroupsMustWait(broker);
+      }
     }
     awaitTheNewestLevel(operator.admin());
     Machine.await("one-sided reads").until(workload::readTransports, Set.of(Transport.SHM)::equals);
@@ -170,6 +180,31 @@ class UpgradeTest {
       consumer.assign(List.of(PLAIN));
       consumer.seek(PLAIN, 0);
       assertThatThrownBy(() -> consumer.poll(Machine.patience())).hasMessageContaining("version");
+    }
+  }
+
+  /** A broker of the release could not load what they store. */
+  private static void assertNewerGroupsMustWait(BrokerProcess upgraded) {
+    try (var raw = new RawClient(upgraded.bootstrapServers())) {
+      var consumer = new ConsumerGroupHeartbeatRequestData().setGroupId(GROUP);
+      var streams = new StreamsGroupHeartbeatRequestData().setGroupId(GROUP);
+      var configs = new AlterConfigsRequestData();
+      configs
+          .resources()
+          .add(
+              new AlterConfigsRequestData.AlterConfigsResource()
+                  .setResourceType(ConfigResource.Type.GROUP.id())
+                  .setResourceName(GROUP));
+      assertThat(
+              List.of(
+                  raw.call(consumer, 1, ConsumerGroupHeartbeatResponseData.class).errorMessage(),
+                  raw.call(streams, 0, StreamsGroupHeartbeatResponseData.class).errorMessage(),
+                  raw.call(configs, 2, AlterConfigsResponseData.class)
+                      .responses()
+                      .getFirst()
+                      .errorMessage()))
+          .allMatch(
+              message -> message.contains("once every broker of the cluster has been upgraded"));
     }
   }
 

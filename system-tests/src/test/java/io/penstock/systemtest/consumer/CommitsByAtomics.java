@@ -22,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
@@ -132,6 +133,26 @@ abstract class CommitsByAtomics {
     // The same instance id spares the wait for the dead member's session to time out.
     var successor = member("killed", Map.of("group.instance.id", EveryRecordCommitter.INSTANCE));
     assertThat(next(successor).offset()).isBetween(lastHandled - maxInFlight, lastHandled + 1);
+  }
+
+  @Test
+  void commitAfterUnsubscribingWaitsUntilTheMemberHasLeft() {
+    TopicPartition partition = topic("left", 1, 1).getFirst();
+    var consumer = member("left", Map.of());
+    next(consumer);
+    var offsets = Map.of(partition, new OffsetAndMetadata(1));
+    var delivered = new CompletableFuture<Void>();
+    proxy.hold("LeaveGroup", delivered);
+    try {
+      consumer.unsubscribe();
+      assertThatThrownBy(() -> consumer.commitSync(offsets, Duration.ofMillis(300)))
+          .isInstanceOf(TimeoutException.class);
+    } finally {
+      delivered.complete(null);
+    }
+
+    consumer.commitSync(offsets);
+    assertThat(committed("left")).containsEntry(partition, 1L);
   }
 
   @Test
@@ -280,7 +301,7 @@ abstract class CommitsByAtomics {
     topic("pinned", 1, 0);
     String ours =
         Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
-            .filter(entry -> !entry.contains("kafka-clients"))
+            .filter(entry -> !Path.of(entry).getFileName().toString().startsWith("kafka-"))
             .collect(Collectors.joining(File.pathSeparator));
     Child child =
         rig.program(Path.of(System.getProperty("java.home"), "bin", "java").toString())

@@ -162,7 +162,7 @@ interface ConsumerProtocolWireContract {
         .sum();
   }
 
-  private static StreamsGroupHeartbeatRequestData joinStreams(
+  static StreamsGroupHeartbeatRequestData joinStreams(
       Fixture fixture, String input, String changelog) {
     var part =
         new Subtopology()

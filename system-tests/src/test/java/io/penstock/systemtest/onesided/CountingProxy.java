@@ -12,6 +12,7 @@ import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -24,6 +25,7 @@ public final class CountingProxy implements AutoCloseable {
   private final int brokerPort;
   private final String source;
   private final Map<String, Integer> counts = new ConcurrentHashMap<>();
+  private final Map<String, CompletableFuture<?>> holds = new ConcurrentHashMap<>();
   private final AtomicLong bytes = new AtomicLong();
 
   public CountingProxy(int brokerPort) {
@@ -49,6 +51,11 @@ public final class CountingProxy implements AutoCloseable {
   /** Forgets the requests so far. */
   public void reset() {
     counts.clear();
+  }
+
+  /** Holds up each such request, and what follows on its connection, until the future is done. */
+  public void hold(String name, CompletableFuture<?> until) {
+    holds.put(name, until);
   }
 
   /** All that has passed, both ways. */
@@ -93,7 +100,9 @@ public final class CountingProxy implements AutoCloseable {
       var in = new DataInputStream(client.getInputStream());
       while (true) {
         byte[] request = in.readNBytes(in.readInt());
-        counts.merge(name(ByteBuffer.wrap(request)), 1, Integer::sum);
+        String name = name(ByteBuffer.wrap(request));
+        counts.merge(name, 1, Integer::sum);
+        holds.getOrDefault(name, CompletableFuture.completedFuture(null)).join();
         var frame = ByteBuffer.allocate(4 + request.length).putInt(request.length).put(request);
         bytes.addAndGet(frame.capacity());
         broker.getOutputStream().write(frame.array());
