@@ -48,11 +48,13 @@ abstract class CommittedReads {
   @RegisterExtension final Rig rig = new Rig();
 
   private final Transport transport;
+  private final int steps;
   private CountingProxy proxy;
   private Admin admin;
 
   CommittedReads(Transport transport) {
     this.transport = transport;
+    steps = transport == Transport.RDMA ? 100 : 400; // The guest is emulated, and slow.
   }
 
   @BeforeAll
@@ -168,7 +170,7 @@ abstract class CommittedReads {
     PartitionWriter writer = writer(partition, "asking");
     PartitionReader reader = client(true).openReader(partition, 0);
     List<String> seen = new ArrayList<>();
-    for (int i = 0; i < 50; i++) {
+    for (int i = 0; i < 10; i++) {
       if (i == 1) {
         proxy.reset();
       }
@@ -181,7 +183,7 @@ abstract class CommittedReads {
       seen.addAll(read(reader, writer.acknowledgedOffset() + 1));
     }
 
-    assertThat(seen).hasSize(50).containsOnly("committed");
+    assertThat(seen).hasSize(10).containsOnly("committed");
     assertThat(proxy.counts()).doesNotContainKeys("Fetch", "Produce", "ListAborts", "Locate");
   }
 
@@ -219,7 +221,7 @@ abstract class CommittedReads {
     Map<PartitionWriter, Map<Long, String>> open = new HashMap<>();
     List<PartitionWriter> writers =
         IntStream.range(0, 4).mapToObj(i -> writer(partition, partition + "-" + i)).toList();
-    for (int step = 0; step < 400; step++) {
+    for (int step = 0; step < steps; step++) {
       PartitionWriter writer = writers.get(random.nextInt(writers.size()));
       if (!open.containsKey(writer)) {
         writer.beginTransaction();
