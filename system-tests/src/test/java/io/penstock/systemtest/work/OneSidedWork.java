@@ -57,6 +57,9 @@ abstract class OneSidedWork {
     var stage = new Stage(rig, 300, Map.of());
     stage.sendToEach(10);
     var consumer = stage.consumer(transport);
+    // Leaders first: topics whose metadata came in separate replies would be looked up apart.
+    consumer.assign(stage.partitions);
+    consumer.endOffsets(stage.partitions);
     stage.proxy.reset();
     stage.start(consumer);
     assertThat(stage.proxy.counts()).containsEntry("ListOffsets", 1).containsEntry("Locate", 1);

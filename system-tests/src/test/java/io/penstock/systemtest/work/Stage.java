@@ -49,11 +49,13 @@ final class Stage {
     settings.put("advertised.listeners", "PLAINTEXT://" + proxy.address());
     rig.embeddedBroker(settings);
     createTopics(partitionCount);
-    Map<String, Object> sending = clientSettings(Transport.TCP);
-    sending.put("linger.ms", 0);
-    producer =
-        rig.own(
-            new PenstockProducer<>(sending, new ByteArraySerializer(), new ByteArraySerializer()));
+    producer = rig.own(producer(Transport.TCP));
+  }
+
+  private Producer<byte[], byte[]> producer(Transport transport) {
+    Map<String, Object> settings = clientSettings(transport);
+    settings.put("linger.ms", 0);
+    return new PenstockProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
   }
 
   private void createTopics(int partitionCount) throws Exception {
@@ -105,6 +107,10 @@ final class Stage {
 
   /** Returns once the record is stored. */
   void send(TopicPartition partition) {
+    send(producer, partition);
+  }
+
+  private static void send(Producer<byte[], byte[]> producer, TopicPartition partition) {
     try {
       producer.send(record(partition, 100)).get();
     } catch (Exception e) {
@@ -113,6 +119,10 @@ final class Stage {
   }
 
   void sendToEach(int valueBytes) {
+    sendToEach(producer, valueBytes);
+  }
+
+  private void sendToEach(Producer<byte[], byte[]> producer, int valueBytes) {
     for (TopicPartition partition : partitions) {
       var _ = producer.send(record(partition, valueBytes));
     }
@@ -122,6 +132,14 @@ final class Stage {
   /** The first, the middle and the last partition in turn. */
   TopicPartition target(int round) {
     return partitions.get((round % 3) * (partitions.size() - 1) / 2);
+  }
+
+  /** For a producer that has written to every partition before. */
+  Work workOfWriting(Transport transport, Meter... meters) {
+    try (var writer = producer(transport)) {
+      sendToEach(writer, 10);
+      return Work.of(round -> send(writer, target(round)), meters);
+    }
   }
 
   /** For a started consumer that polls on this thread, only once the record is there. */
