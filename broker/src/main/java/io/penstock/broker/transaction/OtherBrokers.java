@@ -2,6 +2,7 @@ package io.penstock.broker.transaction;
 
 import io.penstock.broker.config.HostPort;
 import io.penstock.broker.metadata.BrokerInfo;
+import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataView;
 import io.penstock.link.config.ClientSettings;
 import io.penstock.link.network.Brokers;
@@ -17,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.Node;
@@ -46,7 +46,7 @@ final class OtherBrokers implements AutoCloseable {
   private final MetadataView metadata;
   private final String listenerName;
   private final Map<String, ?> security;
-  private @Nullable Network network;
+  private @Nullable CompletableFuture<Network> network;
   private boolean closed;
 
   /** Reaches each on its listener of that name, with Kafka's client settings for TLS and SASL. */
@@ -72,28 +72,34 @@ final class OtherBrokers implements AutoCloseable {
 
   @Override
   public void close() {
-    Network opened;
+    CompletableFuture<Network> opened;
     synchronized (this) {
       closed = true;
       opened = network;
     }
     if (opened != null) {
-      opened.close();
+      opened.thenAccept(Network::close).exceptionally(_ -> null).join();
     }
   }
 
-  private synchronized Network network(Node anyPeer) {
+  /** Opened on another thread, since it reads key stores and the caller may be a data agent. */
+  private synchronized CompletableFuture<Network> network(Node anyPeer) {
     if (closed) {
-      throw new RejectedExecutionException("The broker is shutting down");
-    } else if (network == null) {
+      return CompletableFuture.failedFuture(Errors.NETWORK_EXCEPTION.exception());
+    } else if (network == null || network.isCompletedExceptionally()) {
       Map<String, Object> values = new HashMap<>(security);
       values.put("bootstrap.servers", anyPeer.host() + ":" + anyPeer.port());
       values.put("client.id", "broker-" + metadata.brokerId() + "-transactions");
       values.put("request.timeout.ms", REQUEST_TIMEOUT_MS);
       values.put("socket.connection.setup.timeout.ms", REQUEST_TIMEOUT_MS);
-      network = new Network(new ClientSettings(values));
+      network = CompletableFuture.supplyAsync(() -> new Network(new ClientSettings(values)));
     }
     return network;
+  }
+
+  private static Errors errorOf(Throwable failure) {
+    Errors error = Errors.forException(failure);
+    return error == Errors.UNKNOWN_SERVER_ERROR ? Errors.NETWORK_EXCEPTION : error;
   }
 
   /**
@@ -108,40 +114,59 @@ final class OtherBrokers implements AutoCloseable {
 
     Outbox(Api<T> api) {
       this.api = api;
+      metadata.addListener((_, image) -> giveUpOnTheFenced(image));
     }
 
     /** Yields the item's error, or why there is no answer. Callers bound what they have queued. */
     CompletableFuture<Errors> send(int brokerId, T value) {
       BrokerInfo broker = metadata.image().broker(brokerId);
       HostPort address = broker == null ? null : broker.endpoints().get(listenerName);
-      if (address == null) {
+      if (broker == null || address == null || broker.fenced()) {
         return CompletableFuture.completedFuture(Errors.NETWORK_EXCEPTION);
       }
-      var item = new Item<>(value, new CompletableFuture<>());
-      try {
-        enqueue(new Node(brokerId, address.host(), address.port()), item);
-      } catch (RejectedExecutionException _) {
-        item.answer().complete(Errors.NETWORK_EXCEPTION);
-      }
-      return item.answer();
+      var node = new Node(brokerId, address.host(), address.port());
+      return network(node)
+          .thenCompose(opened -> enqueue(opened, node, value))
+          .exceptionally(OtherBrokers::errorOf);
     }
 
-    private synchronized void enqueue(Node node, Item<T> item) {
+    /** A frozen broker's partitions have new leaders long before a request to it times out. */
+    private void giveUpOnTheFenced(ClusterImage image) {
+      List<Item<T>> abandoned = new ArrayList<>();
+      synchronized (this) {
+        for (Peer peer : peers.values()) {
+          BrokerInfo broker = image.broker(peer.node.id());
+          if (broker == null || broker.fenced()) {
+            abandoned.addAll(peer.queue);
+            peer.queue.clear();
+            peer.sent.values().forEach(abandoned::addAll);
+          }
+        }
+      }
+      abandoned.forEach(item -> item.answer().complete(Errors.NETWORK_EXCEPTION));
+    }
+
+    private synchronized CompletableFuture<Errors> enqueue(Network opened, Node node, T value) {
+      var item = new Item<>(value, new CompletableFuture<>());
       Peer peer = peers.get(node.id());
       if (peer == null || !peer.node.equals(node)) {
-        peer = new Peer(node, network(node));
+        peer = new Peer(node, opened);
         peers.put(node.id(), peer);
       }
       peer.queue.add(item);
       if (peer.queue.size() == 1) {
         peer.network.scheduler().execute(peer::flush);
       }
+      return item.answer();
     }
 
     private final class Peer {
       final Node node;
       final Network network;
       final Queue<Item<T>> queue = new ArrayDeque<>();
+
+      /** The latest request on each connection. Guarded by the outbox, as the queue is. */
+      final Map<Brokers, List<Item<T>>> sent = new HashMap<>();
 
       /** A stack, so that a light load opens one connection. Event loop only. */
       private final Deque<Brokers> idle = new ArrayDeque<>();
@@ -154,7 +179,7 @@ final class OtherBrokers implements AutoCloseable {
 
       void flush() {
         while (!idle.isEmpty()) {
-          List<Item<T>> items = take();
+          List<Item<T>> items = take(idle.element());
           if (items.isEmpty()) {
             return;
           }
@@ -173,19 +198,15 @@ final class OtherBrokers implements AutoCloseable {
         }
       }
 
-      private List<Item<T>> take() {
+      private List<Item<T>> take(Brokers connection) {
         List<Item<T>> items = new ArrayList<>();
         synchronized (Outbox.this) {
           while (items.size() < MAX_ITEMS_PER_REQUEST && !queue.isEmpty()) {
             items.add(queue.remove());
           }
+          sent.put(connection, items);
         }
         return items;
-      }
-
-      private static Errors errorOf(Throwable failure) {
-        Errors error = Errors.forException(failure);
-        return error == Errors.UNKNOWN_SERVER_ERROR ? Errors.NETWORK_EXCEPTION : error;
       }
     }
   }

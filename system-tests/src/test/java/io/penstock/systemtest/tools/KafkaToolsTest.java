@@ -14,8 +14,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -67,6 +69,39 @@ class KafkaToolsTest {
   }
 
   @Test
+  void transactionsTool() throws Exception {
+    broker.createTopic("pending", 1, Map.of());
+    Map<String, Object> settings =
+        Map.of("bootstrap.servers", broker.bootstrapServers(), "transactional.id", "watched");
+    try (var producer =
+        new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
+      producer.initTransactions();
+      producer.beginTransaction();
+      producer.send(new ProducerRecord<>("pending", "undecided")).get();
+
+      assertThat(transactionsTool("list --transactional-id-pattern wat.*"))
+          .containsPattern("watched 1 \\d+ Ongoing");
+      assertThat(transactionsTool("describe --transactional-id watched"))
+          .contains("Ongoing 60000", "pending-0");
+      assertThat(transactionsTool("find-hanging --broker-id 1 --max-transaction-timeout 0"))
+          .doesNotContain("pending");
+      transactionsTool("abort --topic pending --partition 0 --start-offset 0");
+      var partition = new TopicPartition("pending", 0);
+      assertThat(
+              get(broker.admin().describeProducers(List.of(partition)).all())
+                  .get(partition)
+                  .activeProducers())
+          .singleElement()
+          .satisfies(state -> assertThat(state.currentTransactionStartOffset()).isEmpty());
+    }
+    assertThat(
+            tool(
+                "consumer.ConsoleConsumer",
+                "--topic __transaction_state --from-beginning --max-messages 2 --formatter org.apache.kafka.tools.consumer.TransactionLogMessageFormatter"))
+        .contains("\"transactionalId\":\"watched\"", "\"topic\":\"pending\"");
+  }
+
+  @Test
   void consoleConsumerDecodesTheOffsetsTopic() {
     // Alone in its partition of the offsets topic, so its commit is the first record there.
     String group = "decoded";
@@ -114,6 +149,15 @@ class KafkaToolsTest {
               assertThat(counts).isEqualTo(expected);
             });
     application.stop();
+  }
+
+  /** This tool takes the broker's address before its subcommand. */
+  private static String transactionsTool(String arguments) {
+    String line = "--bootstrap-server " + broker.bootstrapServers() + " " + arguments;
+    return ApacheKafka.tool(rig, "org.apache.kafka.tools.TransactionsCommand", line.split(" "))
+        .run()
+        .stdout()
+        .replaceAll("\\s+", " ");
   }
 
   /** Runs one of Kafka's tools, and returns its output with single spaces between the words. */

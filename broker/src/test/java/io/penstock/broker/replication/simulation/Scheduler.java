@@ -6,7 +6,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
 
 /** Simulated time, and the only source of chance. */
-final class Scheduler {
+public final class Scheduler {
   private record Event(long atNs, long sequence, Runnable action) {}
 
   private final PriorityQueue<Event> events =
@@ -15,7 +15,7 @@ final class Scheduler {
   private long nowNs;
   private long sequence;
 
-  Scheduler(long seed) {
+  public Scheduler(long seed) {
     random = new SplittableRandom(seed);
   }
 
@@ -23,24 +23,24 @@ final class Scheduler {
     return TimeUnit.MILLISECONDS.toNanos(ms);
   }
 
-  long nowNs() {
+  public long nowNs() {
     return nowNs;
   }
 
-  int below(int bound) {
+  public int below(int bound) {
     return random.nextInt(bound);
   }
 
-  boolean chance(double probability) {
+  public boolean chance(double probability) {
     return random.nextDouble() < probability;
   }
 
   /** Runs an action at some time within the range. */
-  void after(long minMs, long maxMs, Runnable action) {
+  public void after(long minMs, long maxMs, Runnable action) {
     events.add(new Event(nowNs + random.nextLong(ns(minMs), ns(maxMs) + 1), sequence++, action));
   }
 
-  void every(long minMs, long maxMs, Runnable action) {
+  public void every(long minMs, long maxMs, Runnable action) {
     after(
         minMs,
         maxMs,
@@ -51,7 +51,7 @@ final class Scheduler {
   }
 
   /** Lets time pass. An action may call this, to be overtaken by the rest of the world. */
-  void runFor(long ms) {
+  public void runFor(long ms) {
     long untilNs = nowNs + ns(ms);
     while (!events.isEmpty() && events.peek().atNs <= untilNs) {
       Event event = events.remove();
