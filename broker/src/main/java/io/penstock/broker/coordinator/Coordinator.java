@@ -115,7 +115,8 @@ public final class Coordinator<S extends CoordinatorShard<U>, U> implements Auto
         quick && started != null ? started.agentFor(id) : null,
         () -> admit(id, () -> run(id, call, reply), reply),
         reply::completeExceptionally);
-    return reply.whenComplete((_, _) -> room.release());
+    // A copy, because a connection that closes cancels its reply, and that would skip the release.
+    return reply.whenComplete((_, _) -> room.release()).copy();
   }
 
   /** Makes a call on each partition that this broker leads. */

@@ -8,6 +8,7 @@ import io.penstock.broker.partition.Acks;
 import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.Partitions;
 import java.io.IOException;
+import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -16,6 +17,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
@@ -194,6 +196,23 @@ class GroupCoordinatorTest {
 
       assertThat(site.commit(OUTSIDER, orders, 2, -1))
           .isEqualTo(Errors.COORDINATOR_LOAD_IN_PROGRESS);
+    }
+  }
+
+  @Test
+  void callsThatWereGivenUpLeaveRoomForOthers() throws Exception {
+    try (Site site = new Site(folder, Map.of())) {
+      site.offsets("g");
+      Field field = GroupCoordinator.class.getDeclaredField("requests");
+      field.setAccessible(true);
+      var requests = (GroupRequests) field.get(site.part(GroupCoordinator.class));
+      var answer = new CompletableFuture<Boolean>();
+      while (requests.call("g", _ -> answer).cancel(false)) {
+        // Until one is refused at once, for want of room.
+      }
+
+      answer.complete(true);
+      await().until(() -> requests.call("g", _ -> answer).exceptionally(_ -> false).join());
     }
   }
 
