@@ -130,7 +130,11 @@ class BadInputTest {
 
     await()
         .atMost(Duration.ofMinutes(1))
-        .until(() -> broker.log().contains(":" + sockets.getFirst().getLocalPort() + ": it holds"));
+        .until(
+            () ->
+                broker
+                    .log()
+                    .contains(":" + sockets.getFirst().getLocalPort() + ": it has stalled"));
   }
 
   @Test
