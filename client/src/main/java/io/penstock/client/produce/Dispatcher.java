@@ -1,8 +1,6 @@
 package io.penstock.client.produce;
 
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.penstock.client.cluster.Metadata;
 import io.penstock.client.transaction.Transactor;
@@ -16,7 +14,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.kafka.clients.producer.BufferExhaustedException;
 import org.apache.kafka.clients.producer.ProducerConfig;
@@ -33,17 +30,10 @@ import org.slf4j.LoggerFactory;
  * <p>A record that fits its partition's open batch needs only that batch's lock. For the rest,
  * whoever holds the dispatcher's lock does the work: a sender puts a ready batch on the link
  * itself, and a thread that waits for an answer polls for it briefly. The background thread covers
- * the rest: linger, retries and callbacks. While a one-sided link is busy it looks on a short tick
- * rather than being woken, since a wake-up would cost the sender a system call and the broker a
- * message.
+ * the rest: linger, retries and callbacks. Its {@link SleepPlan} says when.
  */
 public final class Dispatcher {
   private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
-
-  private static final long TICK_NS = MICROSECONDS.toNanos(500);
-  private static final long BACKLOG_TICK_NS = MICROSECONDS.toNanos(50);
-  private static final long TICK_FOR_NS = MILLISECONDS.toNanos(20);
-  private static final long MAX_SLEEP_NS = SECONDS.toNanos(60);
 
   /** A sender that begins a batch services the engine if none has for this long. */
   private static final long SERVICE_NS = MICROSECONDS.toNanos(50);
@@ -56,15 +46,12 @@ public final class Dispatcher {
   private final WriteSettings settings;
   private final @Nullable Transactor transactor;
   private final ActiveTopics topics;
+  private final SleepPlan plan;
   private final Thread thread;
 
   private final Receipts receipts = new Receipts();
   private long servicedNs = System.nanoTime();
-  private long plannedWakeNs = System.nanoTime();
   private boolean wakeWanted;
-  private boolean ticking;
-  private boolean begunSinceTick;
-  private long activeNs = System.nanoTime() - TICK_FOR_NS;
   private volatile boolean closing;
   private boolean aborting;
 
@@ -74,6 +61,7 @@ public final class Dispatcher {
     this.engine = engines.apply(parker);
     this.settings = engine.settings();
     this.transactor = engine.transactor();
+    this.plan = new SleepPlan(engine);
     this.topics = new ActiveTopics(engine, metadata, config);
     String name = "penstock-producer | " + config.getString("client.id");
     this.thread = Thread.ofPlatform().daemon().name(name).unstarted(this::run);
@@ -98,10 +86,10 @@ public final class Dispatcher {
     }
   }
 
-  void run(Consumer<WriteEngine> action) {
+  void locked(Runnable action) {
     lock.lock();
     try {
-      action.accept(engine);
+      action.run();
     } finally {
       lock.unlock();
     }
@@ -187,7 +175,7 @@ public final class Dispatcher {
       return null;
     }
     receipts.add(future.receipt());
-    begunSinceTick = true;
+    plan.onBatchBegun();
     return onAppended(slot, future, nowNs);
   }
 
@@ -206,15 +194,9 @@ public final class Dispatcher {
     replan(nowNs);
   }
 
-  /**
-   * Has the background thread woken if its plan does not cover what a sender has done. A one-sided
-   * link that was armed with nothing in flight would not wake it, but a connection would.
-   */
+  /** Has the background thread woken if its plan does not cover what a sender has done. */
   private void replan(long nowNs) {
-    wakeWanted |=
-        !ticking
-            && (engine.hasOneSidedLink()
-                || engine.sleepNs(nowNs) < plannedWakeNs - nowNs - TICK_NS);
+    wakeWanted |= plan.isOutdated(nowNs);
   }
 
   private void unlockAfterSending() {
@@ -251,7 +233,7 @@ public final class Dispatcher {
     }
     long nowNs = System.nanoTime();
     engine.onCompressed(job, nowNs);
-    if (!isInCallback() && (!ticking || engine.hasCompression())) {
+    if (!isInCallback() && (!plan.isTicking() || engine.hasCompression())) {
       parker.run();
     }
   }
@@ -276,7 +258,7 @@ public final class Dispatcher {
         lock.lock();
       } else {
         // A callback that sends has no background thread to wake it.
-        sleepUntilProgress(isInCallback() ? Math.min(leftNs, TICK_NS) : leftNs);
+        sleepUntilProgress(isInCallback() ? Math.min(leftNs, SleepPlan.TICK_NS) : leftNs);
       }
     }
   }
@@ -298,7 +280,7 @@ public final class Dispatcher {
   boolean await(Awaited awaited, long timeoutNs) throws InterruptedException {
     long startNs = System.nanoTime();
     long waitedNs = 0;
-    while (waitedNs < Math.min(timeoutNs, Parker.SPIN_NS) && pollFor(awaited)) {
+    while (waitedNs < Math.min(timeoutNs, awaited.spinNs()) && pollFor(awaited)) {
       Parker.yieldCore();
       waitedNs = System.nanoTime() - startNs;
     }
@@ -318,13 +300,16 @@ public final class Dispatcher {
   private boolean pollFor(Awaited awaited) {
     lock.lock();
     try {
-      if (awaited.isReported() || !engine.hasOneSidedLink()) {
+      if (awaited.isDone() || !engine.hasOneSidedLink()) {
         return false;
+      } else if (!awaited.isReported()) {
+        service(System.nanoTime());
       }
-      service(System.nanoTime());
-      return !awaited.isReported();
+      // Callbacks may be all that is left, or can run while a coordinator is asked.
+      wakeWanted |= (awaited.isReported() || engine.isIdle()) && receipts.announceDue();
+      return !awaited.isDone();
     } finally {
-      lock.unlock();
+      unlockAfterSending();
     }
   }
 
@@ -350,7 +335,7 @@ public final class Dispatcher {
 
   /** Runs under the lock, on whichever thread took the answer. */
   void onReported(Receipt receipt) {
-    if (!receipts.onReported(receipt) && !ticking && !isInCallback()) {
+    if (!receipts.onReported(receipt) && !plan.isTicking() && !isInCallback()) {
       parker.run();
     }
     progress.signalAll();
@@ -391,13 +376,13 @@ public final class Dispatcher {
         engine.close();
       }
       if (answers > 0) {
-        activeNs = nowNs;
+        plan.onAnswers(nowNs);
         progress.signalAll();
       }
       ready = receipts.takeDue();
       if (ready.isEmpty() && !ended) {
-        sleepNs = planSleep(nowNs);
-        plannedWakeNs = nowNs + sleepNs;
+        topics.retireIdle(nowNs);
+        sleepNs = plan.renew(sleepers.get() > 0, nowNs);
       }
     } finally {
       lock.unlock();
@@ -413,29 +398,11 @@ public final class Dispatcher {
   private void runCallbacks(List<Receipt> ready) {
     ready.forEach(Receipt::finish);
     Thread.interrupted(); // A callback's interrupt is not meant for this thread's next sleep.
-    lock.lock();
-    try {
-      receipts.onFinished(ready);
-      progress.signalAll();
-    } finally {
-      lock.unlock();
-    }
-  }
-
-  private long planSleep(long nowNs) {
-    boolean sending = begunSinceTick;
-    begunSinceTick = false;
-    activeNs = sending ? nowNs : activeNs;
-    topics.retireIdle(nowNs);
-    // Many lanes end their linger microseconds apart. A tick's worth share a wake-up and a request.
-    long sleepNs = engine.sleepNs(nowNs);
-    sleepNs = sleepNs == 0 ? 0 : Math.clamp(sleepNs, TICK_NS, MAX_SLEEP_NS);
-    ticking = nowNs - activeNs < TICK_FOR_NS && sleepers.get() == 0 && engine.hasOneSidedLink();
-    if (ticking) {
-      // Senders move a backlog along themselves; once they stop, it falls to this thread.
-      return Math.min(sleepNs, engine.hasBacklog() && !sending ? BACKLOG_TICK_NS : TICK_NS);
-    }
-    return engine.armWakeup() ? sleepNs : 0;
+    locked(
+        () -> {
+          receipts.onFinished(ready);
+          progress.signalAll();
+        });
   }
 
   public boolean isClosed() {
@@ -469,14 +436,12 @@ public final class Dispatcher {
   }
 
   private void requestClose(boolean abort) {
-    lock.lock();
-    try {
-      closing = true;
-      aborting |= abort;
-      progress.signalAll();
-    } finally {
-      lock.unlock();
-    }
+    locked(
+        () -> {
+          closing = true;
+          aborting |= abort;
+          progress.signalAll();
+        });
     parker.run();
   }
 }

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.penstock.client.transaction.Operation;
 import io.penstock.client.transaction.Transactor;
 import io.penstock.client.write.WriteEngine;
+import io.penstock.link.Parker;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
@@ -27,6 +28,12 @@ public final class ProducerTransactions {
     @Override
     public boolean isDone() {
       return operation.isDone();
+    }
+
+    /** A commit is four writes in a row: partitions added, records, decision and markers. */
+    @Override
+    public long spinNs() {
+      return 4 * Parker.SPIN_NS;
     }
 
     @Override
@@ -61,7 +68,7 @@ public final class ProducerTransactions {
 
   public void begin() {
     long startNs = System.nanoTime();
-    dispatcher.run(_ -> usable().begin());
+    dispatcher.locked(() -> usable().begin());
     beginNs.add(System.nanoTime() - startNs);
   }
 
@@ -91,7 +98,7 @@ public final class ProducerTransactions {
   /** A record was refused before it reached a batch. */
   public void onSendFailed(KafkaException cause) {
     if (transactor != null) {
-      dispatcher.run(_ -> transactor.onSendFailed(cause));
+      dispatcher.locked(() -> transactor.onSendFailed(cause));
       dispatcher.wake();
     }
   }

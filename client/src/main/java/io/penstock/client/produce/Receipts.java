@@ -12,6 +12,7 @@ final class Receipts {
   private @Nullable Receipt newest;
   private List<Receipt> due = new ArrayList<>();
   private int queuedCallbacks;
+  private boolean announced;
 
   void add(Receipt receipt) {
     receipt.older = newest;
@@ -46,11 +47,19 @@ final class Receipts {
     return queuedCallbacks > MAX_QUEUED_CALLBACKS;
   }
 
+  /** Whether callbacks are due, and this has not said so since some were last taken. */
+  boolean announceDue() {
+    boolean news = !announced && !due.isEmpty();
+    announced |= news;
+    return news;
+  }
+
   /** The receipts to finish, in order. They are to be handed to {@link #onFinished}. */
   List<Receipt> takeDue() {
     if (due.isEmpty()) {
       return List.of();
     }
+    announced = false;
     List<Receipt> taken = due;
     due = new ArrayList<>(taken.size());
     return taken;

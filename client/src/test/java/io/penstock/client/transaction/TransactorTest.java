@@ -143,6 +143,20 @@ class TransactorTest implements Brokers, Outcome {
   }
 
   @Test
+  void anAbortSendsNothingThatHadNotLeft() {
+    begin(2);
+    ScriptedLink link = write();
+    append();
+    Operation abort = transactor.abort();
+    link.acknowledge(0);
+    Asked end = next();
+    assertThat(((EndTxnRequestData) end.request()).committed()).isFalse();
+    end.answer().accept(ended(5, 1));
+    finish(abort);
+    assertThat(link.batches).hasSize(1);
+  }
+
+  @Test
   void aBatchOutOfSequenceIsNotRenumbered() {
     begin(2);
     write().refuse(Errors.OUT_OF_ORDER_SEQUENCE_NUMBER.code());
