@@ -7,5 +7,6 @@ interface BrokerContract
         ProduceWireContract,
         FetchWireContract,
         FetchSessionContract,
+        TransactionWireContract,
         GroupWireContract,
         ConsumerProtocolWireContract {}

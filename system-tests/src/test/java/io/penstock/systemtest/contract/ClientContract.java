@@ -6,6 +6,7 @@ interface ClientContract
         ConsumerContract,
         PluginContract,
         CommitContract,
+        TransactionContract,
         RebalanceContract,
         ConsumerProtocolContract,
         ConsumerStateContract,

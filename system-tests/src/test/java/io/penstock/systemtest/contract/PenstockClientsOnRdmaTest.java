@@ -5,8 +5,7 @@ import io.penstock.rdma.RdmaTest;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 @RdmaTest
-class PenstockClientsOnRdmaTest
-    implements TransactionContract, WriterTransactionContract, ClientContract {
+class PenstockClientsOnRdmaTest implements WriterTransactionContract, ClientContract {
   @RegisterExtension
   static final ContractTarget target = ContractTarget.penstock(PenstockClients.on(Transport.RDMA));
 }

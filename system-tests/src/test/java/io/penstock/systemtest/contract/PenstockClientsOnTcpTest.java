@@ -3,8 +3,7 @@ package io.penstock.systemtest.contract;
 import io.penstock.client.Transport;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-class PenstockClientsOnTcpTest
-    implements TransactionContract, WriterTransactionContract, ClientContract {
+class PenstockClientsOnTcpTest implements WriterTransactionContract, ClientContract {
   @RegisterExtension
   static final ContractTarget target = ContractTarget.penstock(PenstockClients.on(Transport.TCP));
 }

@@ -3,10 +3,6 @@ package io.penstock.systemtest.contract;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class StockClientsOnPenstockTest
-    implements TransactionContract,
-        TransactionWireContract,
-        ClientContract,
-        BrokerContract,
-        UnsupportedFeaturesContract {
+    implements ClientContract, BrokerContract, UnsupportedFeaturesContract {
   @RegisterExtension static final ContractTarget target = ContractTarget.penstock(Clients.STOCK);
 }

@@ -214,6 +214,21 @@ abstract class CommittedReads {
     assertThat(end(writer.partition())).isEqualTo(1);
   }
 
+  @Test
+  void aWriterThatLosesItsIdCannotCommit() throws Exception {
+    PartitionWriter writer = writer(create("undecided", Map.of()), "undecided");
+    writer.beginTransaction();
+    write(writer, "allowed");
+
+    var id = new ResourcePattern(ResourceType.TRANSACTIONAL_ID, "undecided", PatternType.LITERAL);
+    var deny = new AccessControlEntry("User:*", "*", AclOperation.WRITE, AclPermissionType.DENY);
+    admin.createAcls(List.of(new AclBinding(id, deny))).all().get();
+
+    assertThat(catchThrowable(writer::commitTransaction))
+        .isInstanceOf(TransactionalIdAuthorizationException.class);
+    assertThat(end(writer.partition())).isEqualTo(1);
+  }
+
   /** Has four writers begin, write and end at random. Returns what they committed, by offset. */
   private NavigableMap<Long, String> interleave(
       TopicPartition partition, Random random, Runnable afterEachStep) {

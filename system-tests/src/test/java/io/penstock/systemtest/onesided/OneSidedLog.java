@@ -152,12 +152,15 @@ abstract class OneSidedLog {
     flipped.put(flipped.limit() - 5, (byte) 1);
     var secondPart = new Frame();
     secondPart.setIdPart(0, 5, 10);
+    var nameless = new Frame();
+    nameless.setEnd(1, (short) 0, true);
     record Garbage(String reason, ByteBuffer bytes, long tailWord) {}
     List<Garbage> cases =
         List.of(
             new Garbage("a damaged header", ByteBuffer.wrap(noise), RingLayout.counter(4096)),
             new Garbage("a damaged batch", flipped, RingLayout.counter(flipped.limit())),
             new Garbage("out of turn", secondPart.bytes(), RingLayout.counter(Frame.HEADER_BYTES)),
+            new Garbage("has no id", nameless.bytes(), RingLayout.counter(Frame.HEADER_BYTES)),
             new Garbage("part of a frame", valid, RingLayout.counter(Frame.HEADER_BYTES + 1)),
             new Garbage("more than it has room for", valid, RingLayout.counter(4097)),
             new Garbage("a tail that is not one", valid, 0x0123456789abcdefL));
