@@ -154,14 +154,6 @@ public final class Partition {
   }
 
   /** As {@link #produce}, for a coordinator's batch in a producer's transaction. */
-  public CompletableFuture<Produce> produce(
-      ByteBuffer batch, Verification verification, int leaderEpoch, Acks acks, long timeoutMs) {
-    var produce = new Produce.Awaited(batch, leaderEpoch, acks, timeoutMs);
-    produce(produce, verification);
-    return produce.answer();
-  }
-
-  /** The same, for a caller that has its own way of hearing the answer. */
   public void produce(Produce produce, Verification verification) {
     produce.origin = Origin.COORDINATOR;
     produce.verification = verification;

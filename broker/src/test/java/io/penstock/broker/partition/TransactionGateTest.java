@@ -187,10 +187,9 @@ class TransactionGateTest {
   }
 
   private long storeOffsets(Verification verification) {
-    return partition
-        .produce(batch(0, 0), verification, ANY_EPOCH, Acks.ALL, 600_000)
-        .join()
-        .baseOffset();
+    var produce = new Produce.Awaited(batch(0, 0), ANY_EPOCH, Acks.ALL, 600_000);
+    partition.produce(produce, verification);
+    return produce.answer().join().baseOffset();
   }
 
   private void abort(int epoch, boolean bumped) {
