@@ -1,5 +1,6 @@
 package io.penstock.broker.coordinator;
 
+import java.util.function.Consumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorMetrics;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorRuntime;
@@ -45,6 +46,11 @@ public interface Machine<S extends CoordinatorShard<U>, U> {
 
   /** The term is over. Operations that were scheduled before now still run. */
   default void onResigned(TopicPartition partition) {}
+
+  /** Gives a record that a load has read to the shard that it is loading. */
+  default void restore(TopicPartition partition, U record, Consumer<U> replay) {
+    replay.accept(record);
+  }
 
   /** The partition's latest shard is loaded. What this schedules runs before any call. */
   default void onLoaded(TopicPartition partition) {}

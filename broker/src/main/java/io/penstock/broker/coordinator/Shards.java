@@ -201,7 +201,7 @@ final class Shards<S extends CoordinatorShard<U>, U> {
       CompletableFuture<LoadSummary> done = new CompletableFuture<>();
       TermLog term = elected.get(id);
       if (term != null) {
-        TermLog.Load<U> load = term.new Load<>(machine.deserializer(), state);
+        TermLog.Load<U> load = term.new Load<>(machine, state);
         loads.put(id, load);
         loop.addLast(() -> advance(term, load, done, MIN_RETRY_MS), logFailure);
       }

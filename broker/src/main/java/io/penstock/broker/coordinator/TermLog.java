@@ -11,6 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.kafka.common.errors.FencedLeaderEpochException;
 import org.apache.kafka.common.errors.KafkaStorageException;
+import org.apache.kafka.common.errors.NotCoordinatorException;
 import org.apache.kafka.common.errors.NotEnoughReplicasException;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 import org.apache.kafka.common.errors.TimeoutException;
@@ -70,10 +71,11 @@ final class TermLog {
       warned = true;
       LOG.warn("Cannot write to {}, so its clients must wait: {}", partition, refusal.getMessage());
     }
-    // The runtime logs any other as a bug, with a stack trace for each request.
-    throw cannotStore || refusal instanceof FencedLeaderEpochException
-        ? new NotLeaderOrFollowerException(refusal.getMessage())
-        : refusal;
+    boolean deposed =
+        refusal instanceof NotLeaderOrFollowerException
+            || refusal instanceof FencedLeaderEpochException;
+    // The runtime or its timers log any other as a bug, with a stack trace for each write.
+    throw cannotStore || deposed ? new NotCoordinatorException(refusal.getMessage()) : refusal;
   }
 
   private static final class Append extends Produce {
@@ -94,12 +96,12 @@ final class TermLog {
 
   /** Replays the whole log into a state machine, a bounded part at a time. */
   final class Load<U> {
-    private final Deserializer<U> deserializer;
+    private final Machine<?, U> machine;
     private final CoordinatorPlayback<U> state;
     private long nextOffset;
 
-    Load(Deserializer<U> deserializer, CoordinatorPlayback<U> state) {
-      this.deserializer = deserializer;
+    Load(Machine<?, U> machine, CoordinatorPlayback<U> state) {
+      this.machine = machine;
       this.state = state;
     }
 
@@ -156,8 +158,11 @@ final class TermLog {
 
     private void replayRecord(RecordBatch batch, Record record) {
       try {
-        U decoded = deserializer.deserialize(record.key(), record.value());
-        state.replay(record.offset(), batch.producerId(), batch.producerEpoch(), decoded);
+        U decoded = machine.deserializer().deserialize(record.key(), record.value());
+        machine.restore(
+            partition.topicPartition(),
+            decoded,
+            each -> state.replay(record.offset(), batch.producerId(), batch.producerEpoch(), each));
       } catch (Deserializer.UnknownRecordTypeException laterKind) {
         // It changes nothing that this release knows of. An unknown version of a known kind might.
       }

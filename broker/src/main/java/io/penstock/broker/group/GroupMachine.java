@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
@@ -214,6 +215,12 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
   @Override
   public CoordinatorMetrics metrics() {
     return metrics;
+  }
+
+  @Override
+  public void restore(
+      TopicPartition id, CoordinatorRecord record, Consumer<CoordinatorRecord> replay) {
+    KindChanges.replay(requireNonNull(loading.get(id)), record, replay);
   }
 
   @Override

@@ -36,10 +36,14 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.protocol.MessageUtil;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.SimpleRecord;
+import org.apache.kafka.coordinator.group.generated.ConsumerGroupMetadataKey;
+import org.apache.kafka.coordinator.group.generated.ConsumerGroupMetadataValue;
 import org.apache.kafka.coordinator.group.generated.GroupMetadataKey;
 import org.apache.kafka.coordinator.group.generated.GroupMetadataValue;
 import org.apache.kafka.coordinator.group.generated.OffsetCommitKey;
 import org.apache.kafka.coordinator.group.generated.OffsetCommitValue;
+import org.apache.kafka.coordinator.group.generated.StreamsGroupMetadataKey;
+import org.apache.kafka.coordinator.group.generated.StreamsGroupMetadataValue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -184,6 +188,32 @@ class GroupCoordinatorTest {
       plant(site, record("0063", "0000"));
 
       assertThat(site.offsets("g").values()).containsExactly(1L);
+    }
+  }
+
+  @Test
+  void groupsLoadWithoutTheTombstonesBetweenTheirProtocols() throws Exception {
+    try (Site site = new Site(folder, Map.of())) {
+      site.commit(OUTSIDER, site.topic("orders", 1).getFirst(), 1, -1);
+      var classic = new GroupMetadataValue().setProtocolType("consumer");
+      var consumer = new ConsumerGroupMetadataValue().setEpoch(1);
+      var streams = new StreamsGroupMetadataValue().setEpoch(1);
+      byte[] stray =
+          MessageUtil.toCoordinatorTypePrefixedBytes(
+              new ConsumerGroupMetadataKey().setGroupId("c"));
+      plant(
+          site,
+          record(new GroupMetadataKey().setGroup("g"), classic, 3),
+          record(new ConsumerGroupMetadataKey().setGroupId("g"), consumer, 0),
+          record(new ConsumerGroupMetadataKey().setGroupId("s"), consumer, 0),
+          record(new StreamsGroupMetadataKey().setGroupId("s"), streams, 0),
+          record(new GroupMetadataKey().setGroup("c"), classic, 3),
+          new SimpleRecord(System.currentTimeMillis(), stray, null));
+
+      assertThat(site.offsets("g").values()).containsExactly(1L);
+      assertThat(Site.get(site.admin().listGroups().all()))
+          .map(group -> group.groupId() + " " + group.type().orElseThrow())
+          .containsExactlyInAnyOrder("g Consumer", "s Streams", "c Classic");
     }
   }
 
