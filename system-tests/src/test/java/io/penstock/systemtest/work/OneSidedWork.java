@@ -15,11 +15,11 @@ import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** A reader of many partitions, on whichever transport a subclass names. */
+/** A reader and a writer of many partitions, on whichever transport a subclass names. */
 abstract class OneSidedWork {
   @RegisterExtension final Rig rig = new Rig();
 
-  private record Costs(Work awake, Work asleep) {}
+  private record Costs(Work awake, Work asleep, Work writing) {}
 
   private final Transport transport;
 
@@ -34,22 +34,29 @@ abstract class OneSidedWork {
 
     many.awake().assertAboutTheSameAs(few.awake());
     many.asleep().assertAboutTheSameAs(few.asleep());
+    many.writing().assertAboutTheSameAs(few.writing());
   }
 
   private Costs costs(int partitions) throws Exception {
-    var stage = new Stage(rig, partitions, Map.of());
+    // A checkpoint of every log that was written would be counted too.
+    var stage =
+        new Stage(rig, partitions, Map.of("log.flush.offset.checkpoint.interval.ms", "3600000"));
+    Work awake;
+    Work asleep;
     try (var consumer = stage.consumer(transport)) {
       stage.start(consumer);
       // Among many, the way to an entry leads through a summary and the head of a table.
       var reads = new Meter("work requests", Ledger.process()::workRequests, 2);
       Meter[] meters = {stage.socketBytes(), Meter.allocatedBytes()};
-      return new Costs(
+      awake =
           transport == Transport.RDMA
               ? stage.workWhileAwake(consumer, meters[0], meters[1], reads)
-              : stage.workWhileAwake(consumer, meters),
+              : stage.workWhileAwake(consumer, meters);
+      asleep =
           stage.workWhileAsleep(
-              consumer, thread -> thread.getState() == Thread.State.TIMED_WAITING, meters));
+              consumer, thread -> thread.getState() == Thread.State.TIMED_WAITING, meters);
     }
+    return new Costs(awake, asleep, stage.workOfWriting(transport, Meter.allocatedBytes()));
   }
 
   @Test
