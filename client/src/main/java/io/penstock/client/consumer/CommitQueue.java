@@ -3,7 +3,6 @@ package io.penstock.client.consumer;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.link.network.Failures;
-import io.penstock.link.wire.GroupApis;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -251,7 +250,7 @@ final class CommitQueue {
       sent.add(waiting.removeFirst());
       offsets.putAll(sent.getLast().offsets);
     } while (!waiting.isEmpty() && first.canJoin(waiting.getFirst()));
-    reply = coordinator.call(GroupApis.commit(first.member, offsets));
+    reply = coordinator.commit(first.member, offsets);
   }
 
   private void onReply(CompletableFuture<?> done, long nowNs) {

@@ -83,7 +83,7 @@ public final class ConsumerCore<K, V> {
               runtime.settings().fetchMaxBytes(), runtime.settings().partitionFetchMaxBytes());
       collector =
           new Collector<>(engine, assignment, plugins.decoder(), metrics, maxRecords, allowance);
-      Coordinator coordinator = coordinator(config.getString("group.id"), runtime, waiter);
+      Coordinator coordinator = coordinator(config, runtime, waiter);
       long backoffNs = MILLISECONDS.toNanos(runtime.settings().retryBackoffMs());
       if (coordinator == null) {
         group = null;
@@ -99,11 +99,14 @@ public final class ConsumerCore<K, V> {
   }
 
   private static @Nullable Coordinator coordinator(
-      @Nullable String groupId, ClientRuntime runtime, Waiter waiter) {
+      ConsumerConfig config, ClientRuntime runtime, Waiter waiter) {
+    String groupId = config.getString("group.id");
     if (groupId != null && groupId.isEmpty()) {
       throw new InvalidGroupIdException("The group.id is empty; name a group, or leave it out");
     }
-    return groupId == null ? null : new Coordinator(groupId, runtime, waiter);
+    return groupId == null
+        ? null
+        : new Coordinator(groupId, Membership.isServerAssigned(config), runtime, waiter);
   }
 
   public Assignment assignment() {

@@ -9,6 +9,7 @@ import java.util.Collection;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
@@ -18,12 +19,14 @@ import org.jspecify.annotations.Nullable;
 /** The way to a group's coordinator. Each future signals the consumer's thread when it is done. */
 final class Coordinator {
   private final String group;
+  private final boolean serverAssigned;
   private final ClientRuntime runtime;
   private final Waiter waiter;
   private volatile @Nullable Node known;
 
-  Coordinator(String group, ClientRuntime runtime, Waiter waiter) {
+  Coordinator(String group, boolean serverAssigned, ClientRuntime runtime, Waiter waiter) {
     this.group = group;
+    this.serverAssigned = serverAssigned;
     this.runtime = runtime;
     this.waiter = waiter;
   }
@@ -37,7 +40,12 @@ final class Coordinator {
     return call(GroupApis.committed(group, partitions));
   }
 
-  <R> CompletableFuture<R> call(Call<R> call) {
+  CompletableFuture<?> commit(
+      ConsumerGroupMetadata member, Map<TopicPartition, OffsetAndMetadata> offsets) {
+    return call(GroupApis.commit(member, serverAssigned, offsets));
+  }
+
+  private <R> CompletableFuture<R> call(Call<R> call) {
     return use(node -> runtime.brokers().call(node, call));
   }
 

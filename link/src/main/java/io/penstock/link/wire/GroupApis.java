@@ -23,15 +23,20 @@ public final class GroupApis {
 
   private GroupApis() {}
 
-  /** OffsetCommit v9, the first for members of either protocol. Yields the offsets. */
+  /**
+   * OffsetCommit v8, or v9 where the consumer protocol demands it, since older Kafka brokers have
+   * no v9. Yields the offsets.
+   */
   public static Call<Map<TopicPartition, OffsetAndMetadata>> commit(
-      ConsumerGroupMetadata member, Map<TopicPartition, OffsetAndMetadata> offsets) {
+      ConsumerGroupMetadata member,
+      boolean serverAssigned,
+      Map<TopicPartition, OffsetAndMetadata> offsets) {
     WireWriter out = new WireWriter().string(member.groupId()).int32(member.generationId());
     out.string(member.memberId()).string(member.groupInstanceId().orElse(null));
     writeOffsets(out, offsets);
     return new Call<>(
         OFFSET_COMMIT,
-        9,
+        serverAssigned ? 9 : 8,
         out.end().finish(),
         in -> {
           readTopics(in, partition -> check(in.int16(), partition));

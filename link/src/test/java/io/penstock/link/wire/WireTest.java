@@ -11,6 +11,8 @@ import java.util.List;
 import java.util.Map;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -27,6 +29,7 @@ import org.apache.kafka.common.message.InitProducerIdRequestData;
 import org.apache.kafka.common.message.ListOffsetsRequestData;
 import org.apache.kafka.common.message.ListOffsetsResponseData;
 import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.OffsetCommitResponseData;
 import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData;
 import org.apache.kafka.common.message.ProduceRequestData;
 import org.apache.kafka.common.message.ProduceResponseData;
@@ -54,6 +57,16 @@ class WireTest {
   private static Call<Map<TopicPartition, ProduceApi.Result>> produce() {
     var batch = new ProduceApi.Batch(PARTITION, ByteBuffer.allocate(400), 300);
     return ProduceApi.call(new WireWriter(), null, false, (short) -1, 99, List.of(batch));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false,8", "true,9"})
+  @SuppressWarnings("removal") // kafka-clients has no other way to make a member.
+  void aCommitTakesTheOldestVersionThatItsProtocolAllows(boolean serverAssigned, int version) {
+    var offsets = Map.of(PARTITION, new OffsetAndMetadata(7));
+    var call = GroupApis.commit(new ConsumerGroupMetadata("g"), serverAssigned, offsets);
+    assertThat(call.version()).isEqualTo(version);
+    assertThat(answer(call, new OffsetCommitResponseData())).isEqualTo(offsets);
   }
 
   @Test
