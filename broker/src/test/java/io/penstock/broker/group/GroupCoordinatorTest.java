@@ -36,6 +36,9 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.protocol.MessageUtil;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.SimpleRecord;
+import org.apache.kafka.coordinator.group.generated.ConsumerGroupCurrentMemberAssignmentKey;
+import org.apache.kafka.coordinator.group.generated.ConsumerGroupCurrentMemberAssignmentValue;
+import org.apache.kafka.coordinator.group.generated.ConsumerGroupMemberMetadataKey;
 import org.apache.kafka.coordinator.group.generated.ConsumerGroupMetadataKey;
 import org.apache.kafka.coordinator.group.generated.ConsumerGroupMetadataValue;
 import org.apache.kafka.coordinator.group.generated.GroupMetadataKey;
@@ -198,9 +201,6 @@ class GroupCoordinatorTest {
       var classic = new GroupMetadataValue().setProtocolType("consumer");
       var consumer = new ConsumerGroupMetadataValue().setEpoch(1);
       var streams = new StreamsGroupMetadataValue().setEpoch(1);
-      byte[] stray =
-          MessageUtil.toCoordinatorTypePrefixedBytes(
-              new ConsumerGroupMetadataKey().setGroupId("c"));
       plant(
           site,
           record(new GroupMetadataKey().setGroup("g"), classic, 3),
@@ -208,12 +208,48 @@ class GroupCoordinatorTest {
           record(new ConsumerGroupMetadataKey().setGroupId("s"), consumer, 0),
           record(new StreamsGroupMetadataKey().setGroupId("s"), streams, 0),
           record(new GroupMetadataKey().setGroup("c"), classic, 3),
-          new SimpleRecord(System.currentTimeMillis(), stray, null));
+          tombstone(new ConsumerGroupMetadataKey().setGroupId("c")));
 
       assertThat(site.offsets("g").values()).containsExactly(1L);
       assertThat(Site.get(site.admin().listGroups().all()))
           .map(group -> group.groupId() + " " + group.type().orElseThrow())
           .containsExactlyInAnyOrder("g Consumer", "s Streams", "c Classic");
+    }
+  }
+
+  @Test
+  void groupLoadsWithoutTheRecordsThatCompactionTookFromItsMembers() throws Exception {
+    try (Site site = new Site(folder, Map.of())) {
+      TopicIdPartition orders = site.topic("orders", 1).getFirst();
+      site.commit(OUTSIDER, orders, 1, -1);
+      var holding =
+          new ConsumerGroupCurrentMemberAssignmentValue()
+              .setMemberEpoch(2)
+              .setAssignedPartitions(
+                  List.of(
+                      new ConsumerGroupCurrentMemberAssignmentValue.TopicPartitions()
+                          .setTopicId(orders.topicId())
+                          .setPartitions(List.of(0))));
+      var gone = new ConsumerGroupCurrentMemberAssignmentKey().setGroupId("g").setMemberId("gone");
+      var heir = new ConsumerGroupCurrentMemberAssignmentKey().setGroupId("g").setMemberId("heir");
+      // Neither subscription is left, and the partition seems to have two owners for a while.
+      plant(
+          site,
+          record(gone, holding, 0),
+          record(heir, holding.duplicate().setMemberEpoch(3), 0),
+          tombstone(gone),
+          tombstone(new ConsumerGroupMemberMetadataKey().setGroupId("g").setMemberId("gone")),
+          tombstone(new ConsumerGroupMemberMetadataKey().setGroupId("g").setMemberId("unseen")),
+          record(
+              new ConsumerGroupMetadataKey().setGroupId("g"),
+              new ConsumerGroupMetadataValue().setEpoch(3),
+              0));
+
+      assertThat(site.offsets("g").values()).containsExactly(1L);
+      assertThat(site.commit(new MemberIdentity("g", "heir", null, 3), orders, 2, -1))
+          .isEqualTo(Errors.NONE);
+      assertThat(site.commit(new MemberIdentity("g", "gone", null, 2), orders, 3, -1))
+          .isEqualTo(Errors.UNKNOWN_MEMBER_ID);
     }
   }
 
@@ -305,6 +341,11 @@ class GroupCoordinatorTest {
         System.currentTimeMillis(),
         MessageUtil.toCoordinatorTypePrefixedBytes(key),
         MessageUtil.toVersionPrefixedBytes((short) version, value));
+  }
+
+  private static SimpleRecord tombstone(ApiMessage key) {
+    return new SimpleRecord(
+        System.currentTimeMillis(), MessageUtil.toCoordinatorTypePrefixedBytes(key), null);
   }
 
   /** Appends records behind the coordinator's back, and has the log loaded again. */
