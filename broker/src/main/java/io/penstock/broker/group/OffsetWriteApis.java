@@ -132,6 +132,9 @@ final class OffsetWriteApis {
       return CompletableFuture.completedFuture(response.build().data());
     }
     machine.admission().admitGroup(body.groupId());
+    // The member does not hear of this commit, so the slots of its present epoch end too. A late
+    // sweep would undo it, and a commit that repeats a slot's offset would count as stored.
+    machine.supersedeSources(body.groupId(), body.memberId(), body.generationIdOrMemberEpoch() + 1);
     return machine
         .service()
         .commitTransactionalOffsets(new Caller(request), body, BufferSupplier.NO_CACHING)

@@ -155,6 +155,32 @@ abstract class CommitsByAtomics {
     assertThat(committed("left")).containsEntry(partition, 1L);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"classic", "consumer"})
+  void theLastCommitWinsAmongSlotsAndTransactions(String protocol) {
+    String group = "mixed-" + protocol;
+    TopicPartition partition = topic(group, 1, 1).getFirst();
+    var consumer = member(group, Map.of("group.protocol", protocol));
+    next(consumer);
+    Map<String, Object> settings =
+        Map.of("bootstrap.servers", proxy.address(), "transactional.id", group);
+    try (var producer =
+        new PenstockProducer<>(settings, new StringSerializer(), new StringSerializer())) {
+      producer.initTransactions();
+      var early = Map.of(partition, new OffsetAndMetadata(10));
+      var late = Map.of(partition, new OffsetAndMetadata(20));
+      consumer.commitAsync(early, null);
+      producer.beginTransaction();
+      producer.sendOffsetsToTransaction(late, consumer.groupMetadata());
+      producer.commitTransaction();
+      assertThat(slotCommits(consumer)).isOne();
+      assertThat(consumer.committed(late.keySet())).isEqualTo(late);
+
+      consumer.commitSync(early);
+      assertThat(committed(group)).containsEntry(partition, 10L);
+    }
+  }
+
   @Test
   void removedMemberCannotMoveTheOffset() {
     TopicPartition partition = topic("removed", 1, 5).getFirst();
