@@ -26,7 +26,14 @@ import org.jspecify.annotations.Nullable;
 final class TransactionGate {
   private static final int MAX_REFUSALS = 1024;
 
-  private record Refusal(short epoch, int sequence) {}
+  /** A fenced producer shares its id with its successor, but nothing that it is refused. */
+  private record Sender(long producerId, short epoch) {
+    static Sender of(Produce produce) {
+      return new Sender(
+          Batch.producerId(produce.batch, produce.position),
+          Batch.producerEpoch(produce.batch, produce.position));
+    }
+  }
 
   private final Partition partition;
   private final Shared shared;
@@ -34,8 +41,11 @@ final class TransactionGate {
   /** By producer. The first of each queue is being verified. */
   private final Long2ObjectHashMap<Queue<Produce>> held = new Long2ObjectHashMap<>();
 
-  /** The log takes any sequence from a producer it doesn't know, so a retry could be overtaken. */
-  private final SequencedMap<Long, Refusal> refusals = new LinkedHashMap<>();
+  /**
+   * The sequence that is due again. The log takes any from a producer it doesn't know, so a retry
+   * could be overtaken.
+   */
+  private final SequencedMap<Sender, Integer> refusals = new LinkedHashMap<>();
 
   TransactionGate(Partition partition, Shared shared) {
     this.partition = partition;
@@ -97,32 +107,27 @@ final class TransactionGate {
       return;
     }
     Produce first = queue.element();
-    var batch =
-        new Refusal(
-            Batch.producerEpoch(first.batch, first.position),
-            Batch.baseSequence(first.batch, first.position));
-    Refusal earlier = refusals.get(producerId);
-    boolean overtakes =
-        earlier != null
-            && earlier.epoch == batch.epoch
-            && earlier.sequence < batch.sequence
-            && partition.log().lastMarkerOffset(producerId) < 0;
-    if (failure != null || overtakes) {
-      refusals.put(producerId, overtakes ? Objects.requireNonNull(earlier) : batch);
+    Sender sender = Sender.of(first);
+    Integer due = partition.log().lastMarkerOffset(producerId) < 0 ? refusals.get(sender) : null;
+    if (failure != null) {
+      refusals.merge(sender, sequenceOf(first), Math::min);
       if (refusals.size() > MAX_REFUSALS) {
         refusals.pollFirstEntry();
       }
-      held.remove(producerId);
-      refuseAll(
-          queue,
-          failure != null
-              ? forProducer(failure)
-              : new OutOfOrderSequenceException(
-                  "An earlier batch of the producer was refused, and is due first"));
-      return;
-    }
-    if (verification.holds(partition.log(), producerId)) {
-      refusals.remove(producerId);
+      refuse(sender, queue, forProducer(failure));
+    } else if (due != null && sequenceOf(first) > due) {
+      // The retry may be in the queue already.
+      while (!queue.isEmpty()
+          && Sender.of(queue.element()).equals(sender)
+          && sequenceOf(queue.element()) > due) {
+        queue
+            .remove()
+            .refuse(
+                new OutOfOrderSequenceException(
+                    "An earlier batch of the producer was refused, and is due first"));
+      }
+    } else if (verification.holds(partition.log(), producerId)) {
+      refusals.remove(sender);
       partition.appendNow(queue.remove());
     }
     while (!queue.isEmpty()
@@ -140,6 +145,21 @@ final class TransactionGate {
     return partition
         .log()
         .isInTransaction(Batch.producerId(batch, position), Batch.producerEpoch(batch, position));
+  }
+
+  private static int sequenceOf(Produce produce) {
+    return Batch.baseSequence(produce.batch, produce.position);
+  }
+
+  private static void refuse(Sender sender, Queue<Produce> queue, RuntimeException failure) {
+    for (int left = queue.size(); left > 0; left--) {
+      Produce next = queue.remove();
+      if (Sender.of(next).equals(sender)) {
+        next.refuse(failure);
+      } else {
+        queue.add(next);
+      }
+    }
   }
 
   private static void refuseAll(Queue<Produce> queue, RuntimeException failure) {

@@ -26,6 +26,7 @@ import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.NotEnoughReplicasException;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 import org.apache.kafka.common.errors.OutOfOrderSequenceException;
+import org.apache.kafka.common.errors.ProducerFencedException;
 import org.apache.kafka.common.errors.TransactionalIdAuthorizationException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.apache.kafka.common.record.internal.MemoryRecords;
@@ -144,6 +145,54 @@ class TransactionGateTest {
     asked.take().complete(null);
     assertThat(List.of(retry.join().baseOffset(), send(0, 1).join().baseOffset()))
         .containsExactly(0L, 1L);
+  }
+
+  @Test
+  void aRetryIsNotRefusedWithTheBatchThatWouldOvertakeIt() throws Exception {
+    var first = send(0, 0);
+    asked.take().completeExceptionally(new CoordinatorLoadInProgressException("loading"));
+    assertThatThrownBy(first::join).hasCauseInstanceOf(NotEnoughReplicasException.class);
+
+    var second = send(0, 1);
+    var retry = send(0, 0);
+    submit(Batches.of("behind both"), null).join();
+    asked.take().complete(null);
+    assertThatThrownBy(second::join).hasCauseInstanceOf(OutOfOrderSequenceException.class);
+    submit(Batches.of("behind the answer"), null).join();
+
+    assertThat(retry).isNotDone();
+    asked.take().complete(null);
+    assertThat(retry.join().baseOffset()).isEqualTo(2);
+  }
+
+  @Test
+  void aZombiesRefusalIsNotItsSuccessors() throws Exception {
+    var zombie = send(0, 0);
+    var successor = send(2, 0);
+    var zombiesNext = send(0, 1);
+    submit(Batches.of("behind all three"), null).join();
+    asked.take().completeExceptionally(new ProducerFencedException("fenced"));
+
+    assertThatThrownBy(zombie::join).hasCauseInstanceOf(InvalidProducerEpochException.class);
+    assertThatThrownBy(zombiesNext::join).hasCauseInstanceOf(InvalidProducerEpochException.class);
+    submit(Batches.of("behind the answer"), null).join();
+    assertThat(successor).isNotDone();
+    asked.take().complete(null);
+    assertThat(successor.join().baseOffset()).isEqualTo(2);
+  }
+
+  @Test
+  void aZombieDoesNotLetItsSuccessorsFirstBatchBeOvertaken() throws Exception {
+    var first = send(2, 0);
+    asked.take().completeExceptionally(new CoordinatorLoadInProgressException("loading"));
+    assertThatThrownBy(first::join).hasCauseInstanceOf(NotEnoughReplicasException.class);
+    var zombie = send(0, 0);
+    asked.take().completeExceptionally(new ProducerFencedException("fenced"));
+    assertThatThrownBy(zombie::join).hasCauseInstanceOf(InvalidProducerEpochException.class);
+
+    var second = send(2, 1);
+    asked.take().complete(null);
+    assertThatThrownBy(second::join).hasCauseInstanceOf(OutOfOrderSequenceException.class);
   }
 
   @Test
