@@ -304,6 +304,11 @@ public final class ProducerStates {
     return displaced != null && displaced.lastAppendMs <= idleSinceMs;
   }
 
+  /** Whether a producer with an open transaction last wrote at or before a time. */
+  public boolean anyInTransactionSince(long idleSinceMs) {
+    return transactions.anyOpen(id -> producers.get(id).lastAppendMs <= idleSinceMs);
+  }
+
   public boolean anyWroteFrom(long offset) {
     for (Producer producer : producers.values()) {
       if (producer.lastOffset() >= offset) {

@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.Queue;
 import java.util.SequencedSet;
+import java.util.function.LongPredicate;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -62,6 +63,15 @@ public final class UnstableTransactions {
 
   public boolean anyOpen() {
     return !open.isEmpty();
+  }
+
+  boolean anyOpen(LongPredicate byProducer) {
+    for (Transaction transaction : open.values()) {
+      if (byProducer.test(transaction.producerId)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Forgets the transactions whose markers are below the watermark. */

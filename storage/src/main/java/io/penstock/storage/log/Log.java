@@ -64,6 +64,8 @@ public interface Log extends AutoCloseable {
    * @return the bytes consumed
    * @throws org.apache.kafka.common.errors.CorruptRecordException if a CRC is wrong or a batch
    *     begins below the log end; the batches before it stay appended
+   * @throws org.apache.kafka.common.errors.OffsetOutOfRangeException if compaction may have removed
+   *     the marker of a transaction that is open here; the log is then empty, to be copied anew
    */
   int appendAsFollower(ByteBuffer buffer, int position, int length, long nowMs);
 

@@ -12,16 +12,21 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.errors.KafkaStorageException;
+import org.apache.kafka.common.errors.OffsetOutOfRangeException;
 import org.apache.kafka.common.errors.RecordBatchTooLargeException;
 
 /** Appends batches and rolls segments, on the writer's thread. */
 final class LogAppender {
+  /** Longer than copying one transaction takes, or a follower could start again for ever. */
+  private static final Duration MIN_ABSENCE = Duration.ofHours(1);
+
   private final LogState state;
   private final WatermarkPosition watermark;
   private final CRC32C crc = new CRC32C();
@@ -92,7 +97,16 @@ final class LogAppender {
                 + state.folder
                 + " is damaged or out of order");
       }
-      if (Batch.baseOffset(buffer, at) > expected) {
+      boolean skips = Batch.baseOffset(buffer, at) > expected;
+      if ((skips || Batch.recordCount(buffer, at) == 0) && awaitsExpiredMarker(nowMs)) {
+        append(buffer, runStart, at - runStart, nowMs); // The marker may be among these.
+        runStart = at;
+        if (awaitsExpiredMarker(nowMs)) {
+          throw new OffsetOutOfRangeException(
+              "The leader may have compacted away a marker that " + state.folder + " waits for");
+        }
+      }
+      if (skips) {
         markGaps();
       }
       if (at == runStart || !fits(at - runStart + sizeBytes)) {
@@ -153,6 +167,14 @@ final class LogAppender {
       previous.delete();
     } else {
       previous.seal();
+    }
+  }
+
+  /** Whether a transaction has been open here for longer than a marker outlives its records. */
+  private boolean awaitsExpiredMarker(long nowMs) {
+    long absenceMs = Math.max(state.config.deleteRetentionMs(), MIN_ABSENCE.toMillis());
+    synchronized (state) {
+      return state.producers.anyInTransactionSince(nowMs - absenceMs);
     }
   }
 

@@ -17,6 +17,7 @@ import io.penstock.storage.segment.Segment;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
+import org.apache.kafka.common.errors.OffsetOutOfRangeException;
 import org.jspecify.annotations.Nullable;
 
 /** A log in segment files. It keeps the watermark, and hands each other job to its part. */
@@ -59,7 +60,13 @@ public final class SegmentedLog implements Log {
 
   @Override
   public int appendAsFollower(ByteBuffer buffer, int position, int length, long nowMs) {
-    return appender.appendAsFollower(buffer, position, length, nowMs);
+    try {
+      return appender.appendAsFollower(buffer, position, length, nowMs);
+    } catch (OffsetOutOfRangeException e) {
+      // The leader compacts only what every replica in sync has, so nobody counts on this copy.
+      resetTo(state.startOffset);
+      throw e;
+    }
   }
 
   @Override

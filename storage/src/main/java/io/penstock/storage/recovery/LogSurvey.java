@@ -183,6 +183,8 @@ public final class LogSurvey {
   }
 
   private void extend(SegmentIndex index, SegmentFile file, int capacityBytes) throws IOException {
+    // Not the present, or a follower that crashed could not tell how long it has been away.
+    long appendMs = Math.min(nowMs, Files.getLastModifiedTime(file.path()).toMillis());
     BatchReader batches =
         new BatchReader(file, new Mark(index.nextOffset(), index.endPosition()), capacityBytes);
     while (batches.tryNext() && batches.isIntact()) {
@@ -193,7 +195,7 @@ public final class LogSurvey {
         }
         gapsBelowOffset = batches.baseOffset();
       }
-      index.add(batches.buffer(), batches.at(), nowMs);
+      index.add(batches.buffer(), batches.at(), appendMs);
       if (visitor != null) {
         visitor.visit(file.path(), batches.position(), batches.batch());
       }
