@@ -3,8 +3,15 @@ package io.penstock.systemtest.cluster;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TransactionState;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.security.scram.ScramLoginModule;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -18,7 +25,7 @@ class SecureClusterTest {
   @RegisterExtension static final Rig rig = new Rig();
 
   @Test
-  void formsReplicatesAndFailsOver() {
+  void formsReplicatesAndFailsOver() throws Exception {
     Path keys = newKeyStore();
     Map<String, String> trust =
         Map.of(
@@ -53,6 +60,7 @@ class SecureClusterTest {
     settings.put("sasl.jaas.config", LOGIN);
     Operator operator = rig.own(new Operator(settings));
     operator.create(Workload.topic());
+    commitOnEveryBroker(operator, settings);
     try (Workload workload = new Workload(operator, settings)) {
       workload.awaitProgress();
       int leader = operator.quorum().leaderId();
@@ -63,6 +71,32 @@ class SecureClusterTest {
       cluster.close();
       workload.check(cluster.folders(1, 2, 3));
     }
+  }
+
+  /** Leaders and the coordinator log in to each other, to verify batches and to write markers. */
+  private static void commitOnEveryBroker(Operator operator, Map<String, Object> settings)
+      throws Exception {
+    operator.create(new NewTopic("spread", Map.of(0, List.of(1), 1, List.of(2), 2, List.of(3))));
+    Map<String, Object> own = new HashMap<>(settings);
+    own.put("transactional.id", "secure");
+    try (var producer = new KafkaProducer<>(own, new StringSerializer(), new StringSerializer())) {
+      producer.initTransactions();
+      producer.beginTransaction();
+      for (int partition = 0; partition < 3; partition++) {
+        producer.send(new ProducerRecord<>("spread", partition, null, "value")).get();
+      }
+      producer.commitTransaction();
+    }
+    Machine.await("the markers")
+        .until(
+            () ->
+                operator
+                    .admin()
+                    .describeTransactions(List.of("secure"))
+                    .description("secure")
+                    .get()
+                    .state(),
+            TransactionState.COMPLETE_COMMIT::equals);
   }
 
   /** One self-signed certificate, which every broker presents and trusts. */
