@@ -27,7 +27,7 @@ public interface Machine<S extends CoordinatorShard<U>, U> {
 
   /**
    * Whether operations are so quick that their partition's data agent may run them, which saves
-   * each write two thread hops. Those that {@link Coordinator#callEach} schedules never run there.
+   * each write two thread hops. Those that {@link MachineHost#callEach} schedules never run there.
    */
   default boolean runsOnAgents() {
     return false;

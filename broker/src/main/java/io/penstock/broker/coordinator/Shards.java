@@ -54,7 +54,7 @@ final class Shards<S extends CoordinatorShard<U>, U> {
 
   final CoordinatorRuntime<S, U> runtime;
   private final Machine<S, U> machine;
-  private final EventLoop loop;
+  private final TaskLoop loop;
   private final int writeTimeoutMs;
   private final Runnable onLoaded;
   private final Consumer<Throwable> logFailure;
@@ -73,12 +73,12 @@ final class Shards<S extends CoordinatorShard<U>, U> {
 
   private record Serving(TermLog term, PartitionWriter.Listener listener) {}
 
-  Shards(String name, Machine<S, U> machine, EventLoop loop, int timeoutMs, Runnable onLoaded) {
+  Shards(String name, Machine<S, U> machine, TaskLoop loop, int timeoutMs, Runnable onLoaded) {
     this.machine = machine;
     this.loop = loop;
     this.writeTimeoutMs = timeoutMs;
     this.onLoaded = onLoaded;
-    logFailure = Coordinator.logUnlessStopped(name);
+    logFailure = MachineHost.logUnlessStopped(name);
     timer = new SystemTimerReaper(name + "-clock", new SystemTimer(name));
     runtime =
         new CoordinatorRuntime.Builder<S, U>()

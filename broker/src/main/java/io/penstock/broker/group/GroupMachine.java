@@ -322,10 +322,10 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
 
     private CoordinatorResult<Void, CoordinatorRecord> onTimeout(
         String key, CoordinatorTimer.TimeoutOperation<CoordinatorRecord> work) {
-      if (key.equals(Retention.TIMER)) {
+      if (key.equals(OffsetRetention.TIMER)) {
         List<CoordinatorRecord> tombstones = work.generateRecords().records();
         return new CoordinatorResult<>(
-            Retention.spareFreshOffsets(
+            OffsetRetention.spareFreshOffsets(
                 tombstones, requireNonNull(shard), config.offsetsRetentionMs()),
             /* isAtomic= */ false);
       }

@@ -1,8 +1,8 @@
 package io.penstock.broker.group;
 
 import io.penstock.broker.config.Settings;
-import io.penstock.broker.coordinator.Coordinator;
 import io.penstock.broker.coordinator.InternalTopic;
+import io.penstock.broker.coordinator.MachineHost;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.MetadataView;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** Takes calls to the coordinator's thread, and a client's only if it may act on the group. */
 final class GroupRequests implements AutoCloseable {
   private final Authorizer authorizer;
-  private final Coordinator<GroupCoordinatorShard, CoordinatorRecord> coordinator;
+  private final MachineHost<GroupCoordinatorShard, CoordinatorRecord> coordinator;
 
   /** Made by the coordinator's thread, and used only there. */
   private @Nullable GroupMachine machine;
@@ -40,7 +40,7 @@ final class GroupRequests implements AutoCloseable {
       Authorizer authorizer) {
     this.authorizer = authorizer;
     coordinator =
-        new Coordinator<>(
+        new MachineHost<>(
             "penstock-groups",
             topic,
             metadata,

@@ -1,9 +1,9 @@
 package io.penstock.broker.transaction;
 
 import io.penstock.broker.config.Settings;
-import io.penstock.broker.coordinator.Coordinator;
 import io.penstock.broker.coordinator.InternalTopic;
 import io.penstock.broker.coordinator.Machine;
+import io.penstock.broker.coordinator.MachineHost;
 import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.transaction.TransactionShard.Change;
 import java.util.HashMap;
@@ -35,7 +35,7 @@ final class RuntimeShards implements Transactions.Shards {
   private static final int WRITE_TIMEOUT_MS = 5000;
   private static final String OPERATION = "transaction";
 
-  final Coordinator<TransactionShard, Change> coordinator;
+  final MachineHost<TransactionShard, Change> coordinator;
   final Transactions transactions;
   private final Settings settings;
   private final LongSupplier newProducerId;
@@ -52,7 +52,7 @@ final class RuntimeShards implements Transactions.Shards {
     this.settings = settings;
     this.newProducerId = newProducerId;
     coordinator =
-        new Coordinator<>("penstock-transactions", topic, metadata, WRITE_TIMEOUT_MS, Parts::new);
+        new MachineHost<>("penstock-transactions", topic, metadata, WRITE_TIMEOUT_MS, Parts::new);
     transactions = new Transactions(this, markers);
   }
 

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * data agent. Whoever holds the <b>baton</b> runs the tasks at the head of the queue that are its
  * own, and passes it on. No agent waits for the baton, so the thread may wait for an agent.
  */
-final class EventLoop {
+final class TaskLoop {
   /** Then an agent's rings and other tasks get their turn. */
   private static final int TASKS_PER_TURN = 64;
 
@@ -31,7 +31,7 @@ final class EventLoop {
   private volatile boolean started;
   private volatile boolean closed;
 
-  EventLoop(String name) {
+  TaskLoop(String name) {
     thread = new Runner(name, this::turn, this::failTheRest);
   }
 

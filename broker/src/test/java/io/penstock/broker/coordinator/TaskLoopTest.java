@@ -16,12 +16,12 @@ import org.apache.kafka.common.errors.NotCoordinatorException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-class EventLoopTest {
+class TaskLoopTest {
   private static final Duration PATIENCE = Duration.ofSeconds(60);
 
   private final DataAgent first = DataAgent.start(0, Duration.ZERO);
   private final DataAgent second = DataAgent.start(1, Duration.ZERO);
-  private final EventLoop loop = new EventLoop("test-loop");
+  private final TaskLoop loop = new TaskLoop("test-loop");
 
   @AfterEach
   void stop() {

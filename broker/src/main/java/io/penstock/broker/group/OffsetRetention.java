@@ -16,11 +16,11 @@ import org.apache.kafka.coordinator.group.generated.OffsetCommitKey;
  * members Kafka counts only from when it emptied, and so deletes the offset of a reset, or of a
  * consumer that assigns its own partitions, however fresh.
  */
-final class Retention {
+final class OffsetRetention {
   /** The key of the timer that deletes expired offsets, and then their groups. */
   static final String TIMER = "expire-group-metadata";
 
-  private Retention() {}
+  private OffsetRetention() {}
 
   /** Kafka's tombstones, without those of fresh offsets and of their groups. */
   static List<CoordinatorRecord> spareFreshOffsets(

@@ -26,12 +26,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a {@link Machine} for each partition of an internal topic that this broker leads. Until it
- * leads one there is no thread, and none of Kafka's coordinator classes is loaded.
+ * leads one there is no thread, and Kafka's runtime is not loaded.
  *
  * @param <S> the state of one partition
  * @param <U> a stored record
  */
-public final class Coordinator<S extends CoordinatorShard<U>, U> implements AutoCloseable {
+public final class MachineHost<S extends CoordinatorShard<U>, U> implements AutoCloseable {
   /** Schedules operations on a loaded partition. It runs on the coordinator's thread. */
   @FunctionalInterface
   public interface Call<S extends CoordinatorShard<U>, U, T>
@@ -50,7 +50,7 @@ public final class Coordinator<S extends CoordinatorShard<U>, U> implements Auto
   private final MetadataView metadata;
   private final int writeTimeoutMs;
   private final Supplier<? extends Machine<S, U>> newMachine;
-  private final EventLoop loop;
+  private final TaskLoop loop;
   private final Consumer<Throwable> logFailure;
   private final Semaphore room = new Semaphore(MAX_CALLS);
 
@@ -68,7 +68,7 @@ public final class Coordinator<S extends CoordinatorShard<U>, U> implements Auto
    * @param name of its thread
    * @param newMachine called once, on that thread, when the coordinator is first needed
    */
-  public Coordinator(
+  public MachineHost(
       String name,
       InternalTopic topic,
       MetadataView metadata,
@@ -79,7 +79,7 @@ public final class Coordinator<S extends CoordinatorShard<U>, U> implements Auto
     this.metadata = metadata;
     this.writeTimeoutMs = writeTimeoutMs;
     this.newMachine = newMachine;
-    loop = new EventLoop(name);
+    loop = new TaskLoop(name);
     logFailure = logUnlessStopped(name);
   }
 
