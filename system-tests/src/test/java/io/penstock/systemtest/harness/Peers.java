@@ -21,6 +21,13 @@ public final class Peers {
     return jars("mirror-maker", "lib");
   }
 
+  /** Spring, Flink or Kafka Connect, which the build leaves alone. */
+  public static String fetched(String peer) {
+    Path folder = Machine.checkout().resolve("peers", peer, "target", "lib");
+    assertThat(folder).as("fetched by: tools/exactly-once-tests").isDirectory();
+    return folder + File.separator + "*";
+  }
+
   /** kafka-clients 3.9, with its codecs and logger and nothing of a later Kafka. */
   public static String olderClient() {
     Stream<String> libraries =
