@@ -43,6 +43,14 @@ enum ClientKind {
     return new PenstockConsumer<>(patient, bytes, bytes);
   }
 
+  /** A consumer for a group. Even Penstock's keeps its membership with a stock client. */
+  Consumer<byte[], byte[]> member(Map<String, Object> settings) {
+    var bytes = new ByteArrayDeserializer();
+    return this == STOCK
+        ? consumer(settings)
+        : new PenstockConsumer<>(impatient(settings), bytes, bytes);
+  }
+
   /** Settings for a stock client that soon gives up on a frozen broker. */
   static Map<String, Object> impatient(Map<String, Object> settings) {
     Map<String, Object> result = new HashMap<>(settings);

@@ -17,12 +17,26 @@ import org.junit.platform.console.ConsoleLauncher;
  * Three broker processes under load go through rounds of kills, freezes and network cuts, and the
  * history must be sound. {@code -Dfaults.rounds} and {@code -Dfaults.seed} choose the faults.
  */
+@Timeout(value = 1, unit = TimeUnit.DAYS) // The wait below has its own, by the number of rounds.
 class FaultTest {
   @RegisterExtension static final Rig rig = new Rig();
 
   @Test
-  @Timeout(value = 1, unit = TimeUnit.DAYS) // The wait below has its own, by the number of rounds.
   void historyIsSound() {
+    play("historyIsSound");
+  }
+
+  @Test
+  void transactionsHoldOnTcp() {
+    play("transactionsHoldOnTcp");
+  }
+
+  @Test
+  void transactionsHoldOnShm() {
+    play("transactionsHoldOnShm");
+  }
+
+  private static void play(String method) {
     Child probe = rig.program("unshare", "--net", "nft", "list", "ruleset").start();
     boolean able = probe.awaitExit() == 0;
     String obstacle = "Network cuts need root, iproute2 and nftables: " + probe.stderr();
@@ -32,24 +46,29 @@ class FaultTest {
     // A JVM of its own keeps the clients, too, off this machine's network.
     Launch launch =
         rig.java(ConsoleLauncher.class, "execute", "--disable-banner", "--disable-ansi-colors")
-            .arguments("--fail-if-no-tests", "--select-class=" + FaultRounds.class.getName())
+            .arguments(
+                "--fail-if-no-tests",
+                "--select-method=" + FaultRounds.class.getName() + "#" + method)
             .jvmOptions("-Xmx1g", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error")
             .under("unshare", "--net");
     for (String key : System.getProperties().stringPropertyNames()) {
-      if (key.startsWith("faults.") || key.startsWith("penstock.test.")) {
+      if (key.startsWith("faults.")
+          || key.startsWith("org.slf4j.simpleLogger.log.")
+          || key.contains("showDateTime")
+          || key.startsWith("penstock.test.")) {
         launch.jvmOptions("-D" + key + "=" + System.getProperty(key));
       }
     }
     Child rounds = launch.start();
     try {
       Machine.await("the rounds")
-          .atMost(Machine.patience().multipliedBy(FaultRounds.ROUNDS + 2))
+          .atMost(Machine.patience().multipliedBy(Saboteur.ROUNDS + 2))
           .until(() -> !rounds.isAlive());
     } finally {
       System.out.print(rounds.stdout());
     }
     assertThat(rounds.awaitExit())
-        .as(() -> "status with seed " + FaultRounds.SEED + "\n" + rounds.stderr())
+        .as(() -> "status with seed " + Saboteur.SEED + "\n" + rounds.stderr())
         .isZero();
   }
 }

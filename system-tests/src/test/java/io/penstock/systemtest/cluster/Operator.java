@@ -4,19 +4,29 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.systemtest.harness.Machine;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.QuorumInfo;
 import org.apache.kafka.common.ElectionType;
+import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
+import org.apache.kafka.common.config.ConfigResource;
 import org.awaitility.core.ConditionFactory;
 
 /** What an operator asks of a cluster, tried again until the cluster can answer. */
@@ -38,6 +48,15 @@ final class Operator implements AutoCloseable {
             () ->
                 admin.listTopics().names().get().contains(topic.name())
                     || admin.createTopics(List.of(topic)).topicId(topic.name()).get() != null);
+  }
+
+  void configure(String topic, String key, String value) {
+    var change =
+        Map.<ConfigResource, Collection<AlterConfigOp>>of(
+            new ConfigResource(ConfigResource.Type.TOPIC, topic),
+            List.of(new AlterConfigOp(new ConfigEntry(key, value), AlterConfigOp.OpType.SET)));
+    eventually("a change of " + topic)
+        .untilAsserted(() -> admin.incrementalAlterConfigs(change).all().get());
   }
 
   QuorumInfo quorum() {
@@ -96,6 +115,47 @@ final class Operator implements AutoCloseable {
     return ask(
         "the end of " + partition,
         () -> admin.listOffsets(request).partitionResult(partition).get().offset());
+  }
+
+  int leader(TopicPartition partition) {
+    return ask(
+        "the leader of " + partition,
+        () -> partitions(partition.topic()).get(partition.partition()).leader().id());
+  }
+
+  int transactionCoordinator(String id) {
+    return ask(
+        "the coordinator of " + id,
+        () -> admin.describeTransactions(List.of(id)).description(id).get().coordinatorId());
+  }
+
+  int groupCoordinator(String id) {
+    return ask(
+        "the coordinator of " + id,
+        () -> admin.describeConsumerGroups(List.of(id)).all().get().get(id).coordinator().id());
+  }
+
+  Map<TopicPartition, Long> committedOffsets(String group) {
+    return ask(
+        "the offsets of " + group,
+        () ->
+            admin
+                .listConsumerGroupOffsets(group)
+                .partitionsToOffsetAndMetadata()
+                .get()
+                .entrySet()
+                .stream()
+                .filter(entry -> entry.getValue() != null)
+                .collect(Collectors.toMap(Map.Entry::getKey, entry -> entry.getValue().offset())));
+  }
+
+  /** Prints the answer, or that there is none, to explain a failure. */
+  void show(Function<Admin, KafkaFuture<?>> question) {
+    try {
+      System.out.println(question.apply(admin).get(10, TimeUnit.SECONDS));
+    } catch (ExecutionException | InterruptedException | TimeoutException e) {
+      System.out.println("No answer: " + e);
+    }
   }
 
   @Override

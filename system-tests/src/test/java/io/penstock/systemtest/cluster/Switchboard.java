@@ -10,7 +10,7 @@ import io.penstock.systemtest.harness.Rig;
  * A network namespace for each broker, routed through this process's own, where nftables cuts
  * links. No namespace has a name: each ends with its last process, and takes its links with it.
  */
-final class Switchboard {
+final class Switchboard implements Network {
   private final Rig rig;
 
   /** Changes the caller's network, so it refuses any but a new and empty namespace. */
@@ -29,8 +29,8 @@ final class Switchboard {
         """);
   }
 
-  /** Has the broker start in a namespace of its own from now on. */
-  void connect(BrokerProcess broker) {
+  @Override
+  public void connect(BrokerProcess broker) {
     Child holder =
         rig.program("unshare", "--net", "sh", "-c", "echo ready; exec sleep infinity")
             .start()
@@ -53,23 +53,25 @@ final class Switchboard {
         .adjust(launch -> launch.under("nsenter", "--target", "" + holder.pid(), "--net"));
   }
 
-  void cutBetween(BrokerProcess one, BrokerProcess other) {
+  @Override
+  public void cutBetween(BrokerProcess one, BrokerProcess other) {
     String both = "{ %s, %s }".formatted(one.host(), other.host());
     nft("add rule ip faults between ip saddr " + both + " ip daddr " + both + " drop");
   }
 
-  /** Clients still reach the broker. */
-  void cutFromBrokers(BrokerProcess broker) {
+  @Override
+  public void cutFromBrokers(BrokerProcess broker) {
     nft("add rule ip faults between ip saddr " + broker.host() + " drop");
     nft("add rule ip faults between ip daddr " + broker.host() + " drop");
   }
 
-  /** The broker still gets what clients send, but they get no answer. */
-  void cutRepliesToClients(BrokerProcess broker) {
+  @Override
+  public void cutRepliesToClients(BrokerProcess broker) {
     nft("add rule ip faults inward ip saddr " + broker.host() + " drop");
   }
 
-  void mend() {
+  @Override
+  public void mend() {
     nft("flush table ip faults");
   }
 

@@ -21,10 +21,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
@@ -63,7 +61,7 @@ final class Workload implements AutoCloseable {
   private final History history = new History();
   private final Operator operator;
   private final List<Clients> clients = new ArrayList<>();
-  private final Queue<Throwable> failures = new ConcurrentLinkedQueue<>();
+  private final Crew crew = new Crew();
   private final Map<Lane, Long> acknowledgedSentNs = new ConcurrentHashMap<>();
   private final Map<Lane, Long> longestWaitNs = new ConcurrentHashMap<>();
   private final Map<Lane, Long> positions = new ConcurrentHashMap<>();
@@ -85,10 +83,10 @@ final class Workload implements AutoCloseable {
     }
     clients.addAll(List.of(others));
     for (Clients each : clients) {
-      writers.add(start(each.name() + " producer", () -> produce(each)));
-      readers.add(start(each.name() + " consumer", () -> consume(each)));
+      writers.add(crew.start(each.name() + " producer", () -> produce(each)));
+      readers.add(crew.start(each.name() + " consumer", () -> consume(each)));
     }
-    readers.add(start("latest offsets", this::watchLatestOffsets));
+    readers.add(crew.start("latest offsets", this::watchLatestOffsets));
   }
 
   /**
@@ -110,9 +108,7 @@ final class Workload implements AutoCloseable {
 
   void awaitAcknowledged(long records) {
     long goal = acknowledged.get() + records;
-    Machine.await(records + " acknowledgements")
-        .failFast(this::assertNoFailure)
-        .until(() -> acknowledged.get() >= goal);
+    crew.await(records + " acknowledgements").until(() -> acknowledged.get() >= goal);
   }
 
   /** By partition, the longest that a send of Penstock's producer took since the last call. */
@@ -137,7 +133,7 @@ final class Workload implements AutoCloseable {
     PARTITIONS.forEach(each -> watermarks.put(each.partition(), operator.latestOffset(each)));
     awaitReads(watermarks);
     close();
-    assertNoFailure();
+    crew.assertNoFailure();
   }
 
   /** Judges the history against these folders, after {@link #finish} and the brokers' end. */
@@ -161,12 +157,12 @@ final class Workload implements AutoCloseable {
   public void close() {
     reading = false;
     stopWriting();
-    join(readers);
+    Crew.join(readers);
   }
 
   private void stopWriting() {
     writing = false;
-    join(writers);
+    Crew.join(writers);
   }
 
   private void produce(Clients kind) {
@@ -191,7 +187,7 @@ final class Workload implements AutoCloseable {
             new ProducerRecord<>(TOPIC, lane.partition(), null, value.toBytes()),
             (stored, failure) -> {
               if (failure != null) {
-                failures.add(new AssertionError("A send failed: " + lane + ", " + value, failure));
+                crew.fail("A send failed: " + lane + ", " + value, failure);
                 return;
               }
               history.add(new Acknowledged(lane.partition(), stored.offset(), value));
@@ -240,27 +236,6 @@ final class Workload implements AutoCloseable {
             .flatMap(
                 kind -> PARTITIONS.stream().map(each -> new Lane(kind.name(), each.partition())))
             .toList();
-    Machine.await(what)
-        .failFast(this::assertNoFailure)
-        .untilAsserted(() -> assertThat(lanes).allMatch(condition));
-  }
-
-  private void assertNoFailure() {
-    if (!failures.isEmpty()) {
-      throw new AssertionError("A client failed: " + failures.peek(), failures.peek());
-    }
-  }
-
-  private Thread start(String name, Runnable client) {
-    return Thread.ofPlatform()
-        .name(name)
-        .daemon()
-        .uncaughtExceptionHandler((_, failure) -> failures.add(failure))
-        .start(client);
-  }
-
-  private static void join(List<Thread> threads) {
-    Machine.await("clients to stop")
-        .untilAsserted(() -> assertThat(threads).noneMatch(Thread::isAlive));
+    crew.await(what).untilAsserted(() -> assertThat(lanes).allMatch(condition));
   }
 }

@@ -1,0 +1,47 @@
+package io.penstock.systemtest.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.penstock.systemtest.harness.Machine;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
+import org.awaitility.core.ConditionFactory;
+
+/** The threads of a load. A failure on any of them fails the test's next wait. */
+final class Crew {
+  private final Queue<Throwable> failures = new ConcurrentLinkedQueue<>();
+
+  Thread start(String name, Runnable client) {
+    return Thread.ofPlatform()
+        .name(name)
+        .daemon()
+        .uncaughtExceptionHandler((_, failure) -> fail(name + " failed: " + failure, failure))
+        .start(client);
+  }
+
+  void fail(String message, Throwable cause) {
+    failures.add(new AssertionError(message, cause));
+  }
+
+  ConditionFactory await(String what) {
+    return Machine.await(what).failFast(this::assertNoFailure);
+  }
+
+  void assertNoFailure() {
+    if (!failures.isEmpty()) {
+      throw new AssertionError(failures.peek().getMessage(), failures.peek().getCause());
+    }
+  }
+
+  static void showStack(Thread thread) {
+    System.out.printf("%n%s is at:%n", thread.getName());
+    Stream.of(thread.getStackTrace()).forEach(frame -> System.out.println("    " + frame));
+  }
+
+  static void join(List<Thread> threads) {
+    Machine.await("clients to stop")
+        .untilAsserted(() -> assertThat(threads).noneMatch(Thread::isAlive));
+  }
+}
