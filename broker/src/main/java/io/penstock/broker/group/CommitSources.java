@@ -102,9 +102,11 @@ final class CommitSources {
 
   /**
    * Ends a member's sources of earlier epochs, ahead of its commit by request. In the consumer
-   * protocol they keep their right, and a late sweep would undo that commit.
+   * protocol they keep their right, and a late sweep would undo that commit. With null, every
+   * member's.
    */
-  CoordinatorResult<Void, CoordinatorRecord> supersede(String groupId, String memberId, int epoch) {
+  CoordinatorResult<Void, CoordinatorRecord> supersede(
+      String groupId, @Nullable String memberId, int epoch) {
     return end(
         groupId,
         memberId,

@@ -155,7 +155,7 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
   }
 
   /** To precede a member's commit by request. */
-  void supersedeSources(String groupId, String memberId, int epoch) {
+  void supersedeSources(String groupId, @Nullable String memberId, int epoch) {
     var _ = withSources(groupId, slots -> slots.supersede(groupId, memberId, epoch));
   }
 

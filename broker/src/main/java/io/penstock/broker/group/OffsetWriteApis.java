@@ -134,7 +134,12 @@ final class OffsetWriteApis {
     machine.admission().admitGroup(body.groupId());
     // The member does not hear of this commit, so the slots of its present epoch end too. A late
     // sweep would undo it, and a commit that repeats a slot's offset would count as stored.
-    machine.supersedeSources(body.groupId(), body.memberId(), body.generationIdOrMemberEpoch() + 1);
+    // A commit that names no member may be for any.
+    String memberId = body.memberId().isEmpty() ? null : body.memberId();
+    machine.supersedeSources(
+        body.groupId(),
+        memberId,
+        memberId == null ? Integer.MAX_VALUE : body.generationIdOrMemberEpoch() + 1);
     return machine
         .service()
         .commitTransactionalOffsets(new Caller(request), body, BufferSupplier.NO_CACHING)

@@ -33,6 +33,7 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -50,6 +51,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What committing through slots promises, on whichever transport a subclass names. */
@@ -156,9 +158,10 @@ abstract class CommitsByAtomics {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"classic", "consumer"})
-  void theLastCommitWinsAmongSlotsAndTransactions(String protocol) {
-    String group = "mixed-" + protocol;
+  @CsvSource({"classic, true", "consumer, true", "classic, false"})
+  @SuppressWarnings("removal") // Applications still name a group without a member.
+  void theLastCommitWinsAmongSlotsAndTransactions(String protocol, boolean namesMember) {
+    String group = "mixed-" + protocol + "-" + namesMember;
     TopicPartition partition = topic(group, 1, 1).getFirst();
     var consumer = member(group, Map.of("group.protocol", protocol));
     next(consumer);
@@ -171,7 +174,8 @@ abstract class CommitsByAtomics {
       var late = Map.of(partition, new OffsetAndMetadata(20));
       consumer.commitAsync(early, null);
       producer.beginTransaction();
-      producer.sendOffsetsToTransaction(late, consumer.groupMetadata());
+      producer.sendOffsetsToTransaction(
+          late, namesMember ? consumer.groupMetadata() : new ConsumerGroupMetadata(group));
       producer.commitTransaction();
       assertThat(slotCommits(consumer)).isOne();
       assertThat(consumer.committed(late.keySet())).isEqualTo(late);
