@@ -41,8 +41,14 @@ import org.apache.kafka.common.message.AlterConfigsRequestData;
 import org.apache.kafka.common.message.AlterConfigsResponseData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
+import org.apache.kafka.common.message.FindCoordinatorRequestData;
+import org.apache.kafka.common.message.FindCoordinatorResponseData;
+import org.apache.kafka.common.message.MetadataRequestData;
+import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.requests.FindCoordinatorRequest.CoordinatorType;
 import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
@@ -121,9 +127,11 @@ class UpgradeTest {
       workload.awaitProgress();
       if (broker.equals(cluster.brokers().getFirst())) {
         assertNewerGroupsMustWait(broker);
+        assertTransactionsMustWait(broker);
       }
     }
     awaitTheNewestLevel(operator.admin());
+    assertThat(operator.admin().fenceProducers(List.of("t")).epochId("t").get()).isZero();
     Machine.await("one-sided reads").until(workload::readTransports, Set.of(Transport.SHM)::equals);
 
     // The new level's records must load, and fail over, beside the old ones.
@@ -205,6 +213,20 @@ class UpgradeTest {
                       .errorMessage()))
           .allMatch(
               message -> message.contains("once every broker of the cluster has been upgraded"));
+    }
+  }
+
+  /** A released follower could not keep a transaction's state. */
+  private static void assertTransactionsMustWait(BrokerProcess upgraded) {
+    try (var raw = new RawClient(upgraded.bootstrapServers())) {
+      var find =
+          new FindCoordinatorRequestData().setKey("t").setKeyType(CoordinatorType.TRANSACTION.id());
+      assertThat(raw.call(find, 3, FindCoordinatorResponseData.class).errorCode())
+          .isEqualTo(Errors.COORDINATOR_NOT_AVAILABLE.code());
+      assertThat(
+              raw.call(new MetadataRequestData().setTopics(null), 12, MetadataResponseData.class)
+                  .topics())
+          .noneMatch(topic -> topic.name().equals("__transaction_state"));
     }
   }
 
