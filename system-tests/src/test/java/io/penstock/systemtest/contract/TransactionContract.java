@@ -137,6 +137,11 @@ interface TransactionContract {
       get(producer.send(record(partition, "doomed")));
       assertThat(failureOf(producer.send(record(partition, "x".repeat(sizeBytes)))))
           .isInstanceOf(RecordTooLargeException.class);
+      // Kafka's producer fails the future before the transaction, so a commit may come in between.
+      assertThatThrownBy(producer::commitTransaction)
+          .satisfiesAnyOf(
+              failure -> assertThat(failure).isInstanceOf(RecordTooLargeException.class),
+              failure -> assertThat(failure).hasCauseInstanceOf(RecordTooLargeException.class));
       assertThatThrownBy(producer::commitTransaction)
           .isExactlyInstanceOf(KafkaException.class)
           .hasCauseInstanceOf(RecordTooLargeException.class);

@@ -23,6 +23,12 @@ public final class Launch {
           "-XX:TieredStopAtLevel=1",
           "-XX:+UseSerialGC",
           "-XX:-UsePerfData",
+          // Tests read standard output, where the JVM would put its own warnings.
+          "-Xlog:disable",
+          "-Xlog:all=warning:stderr",
+          // Java 25 confuses cached adapters now and then, and warns of it.
+          "-XX:+UnlockDiagnosticVMOptions",
+          "-XX:-AOTAdapterCaching",
           "-XX:+ExitOnOutOfMemoryError",
           "-Xms32m",
           "-Xmx512m",

@@ -107,10 +107,12 @@ class FullDiskTest {
 
     // Then another program does, with nothing being produced.
     admin.electLeaders(ElectionType.PREFERRED, null).partitions().get();
+    small.freeze(); // Or the program, still writing, could take the ballast's room as well.
     fill(filler);
+    small.thaw();
     awaitInSync(admin, 2);
     assertThat(port.status("/ready")).isEqualTo(503);
-    assertThat(filler.toFile().getUsableSpace()).as("the Raft log's room").isGreaterThan(2 << 20);
+    Machine.await("room for the Raft log").until(() -> filler.toFile().getUsableSpace() > 2 << 20);
     Files.delete(filler);
     awaitInSync(admin, 1, 2);
   }
