@@ -374,6 +374,8 @@ final class TransactionLoad implements AutoCloseable {
     member.put("group.id", GROUP);
     member.put("enable.auto.commit", false);
     member.put("auto.offset.reset", "earliest");
+    // Kafka's client waits this long for a JoinGroup, even if the coordinator has frozen.
+    member.put("max.poll.interval.ms", (int) Machine.patience().dividedBy(2).toMillis());
     if (random.nextBoolean()) {
       member.put("group.protocol", "consumer");
     } else {
