@@ -169,7 +169,13 @@ final class TransactionGate {
   }
 
   /** As in Kafka, what may pass becomes an error on which every producer retries a batch. */
-  private static ApiException forProducer(Throwable failure) {
+  private ApiException forProducer(Throwable failure) {
+    try {
+      partition.requireLeader(Partition.ANY_EPOCH);
+    } catch (ApiException deposed) {
+      // A broker that is cut off reaches no coordinator. Only this makes a producer look elsewhere.
+      return deposed;
+    }
     Throwable cause = Errors.maybeUnwrapException(failure);
     return switch (cause) {
       case ProducerFencedException e -> new InvalidProducerEpochException(e.getMessage());

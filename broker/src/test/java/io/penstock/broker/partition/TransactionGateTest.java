@@ -132,6 +132,16 @@ class TransactionGateTest {
   }
 
   @Test
+  void aLeaderThatIsCutOffSendsTheProducerElsewhere() throws Exception {
+    var first = send(0, 0);
+    CompletableFuture<Void> question = asked.take();
+    metadata.setLease(false);
+    question.completeExceptionally(new CoordinatorLoadInProgressException("out of reach"));
+
+    assertThatThrownBy(first::join).hasCauseInstanceOf(NotLeaderOrFollowerException.class);
+  }
+
+  @Test
   void aRefusedFirstBatchIsNotOvertaken() throws Exception {
     var first = send(0, 0);
     asked.take().completeExceptionally(new CoordinatorLoadInProgressException("loading"));

@@ -28,6 +28,8 @@ final class TransactionRounds {
     cluster
         .each(network::connect)
         .each(broker -> broker.offer(transport))
+        // Kafka's coordinator says so when it is cut off and can't store a member's expiry.
+        .each(broker -> broker.allowLoggedErrors("CoordinatorTimerImpl .* timed out after"))
         .set("group.consumer.min.heartbeat.interval.ms", heartbeatMs)
         .set("group.consumer.heartbeat.interval.ms", heartbeatMs)
         .set("group.consumer.min.session.timeout.ms", sessionMs)

@@ -11,6 +11,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -28,7 +30,7 @@ public final class BrokerProcess {
   private final List<Child> runs = new ArrayList<>();
   private String host;
   private Release release;
-  private boolean errorsAllowed;
+  private Predicate<String> expectedErrors = _ -> false;
 
   BrokerProcess(Rig rig, int id) {
     this.rig = rig;
@@ -73,7 +75,12 @@ public final class BrokerProcess {
 
   /** For a test that provokes errors on purpose. */
   public BrokerProcess allowLoggedErrors() {
-    errorsAllowed = true;
+    return allowLoggedErrors(".");
+  }
+
+  /** The same, for only the lines in which a pattern is found. */
+  public BrokerProcess allowLoggedErrors(String pattern) {
+    expectedErrors = Pattern.compile(pattern).asPredicate();
     return this;
   }
 
@@ -189,10 +196,9 @@ public final class BrokerProcess {
   }
 
   void checkLog() {
-    if (!errorsAllowed) {
-      assertThat(log().lines().filter(line -> line.matches("\\S+ ERROR .*|Exception in thread.*")))
-          .as("errors logged by broker %d", id)
-          .isEmpty();
-    }
+    assertThat(log().lines().filter(line -> line.matches("\\S+ ERROR .*|Exception in thread.*")))
+        .as("errors logged by broker %d", id)
+        .filteredOn(expectedErrors.negate())
+        .isEmpty();
   }
 }
