@@ -1,0 +1,92 @@
+package io.penstock.broker.share.state;
+
+import io.penstock.broker.config.Setting;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * The settings for delivering to share groups, with Kafka's ranges, and for storing their state.
+ */
+public final class ShareSettings {
+  /** A default that each group may override, and the bounds of both. */
+  record Bounded(Setting<Integer> usual, Setting<Integer> least, Setting<Integer> most) {
+    Stream<Setting<?>> all() {
+      return Stream.of(usual, least, most);
+    }
+  }
+
+  private record Span(int usual, int min, int max) {}
+
+  static final Bounded LOCK_DURATION_MS =
+      bounded(
+          "record.lock.duration.ms",
+          new Span(30_000, 1000, 3_600_000),
+          new Span(15_000, 1000, 30_000),
+          new Span(60_000, 30_000, 3_600_000),
+          "How long a worker holds a record before it is delivered again.");
+
+  static final Bounded DELIVERY_COUNT_LIMIT =
+      bounded(
+          "delivery.count.limit",
+          new Span(5, 2, 10),
+          new Span(2, 2, 5),
+          new Span(10, 5, 25),
+          "How often a record is delivered before the group gives it up.");
+
+  static final Bounded MAX_RECORD_LOCKS =
+      bounded(
+          "partition.max.record.locks",
+          new Span(2000, 100, 10_000),
+          new Span(100, 100, 2000),
+          new Span(4000, 2000, 10_000),
+          "The most records of one partition that a group may have in flight.");
+
+  /** The broker's defaults for {@link ShareRules}, and their bounds. */
+  public static final List<Setting<?>> DELIVERY =
+      Stream.of(LOCK_DURATION_MS, DELIVERY_COUNT_LIMIT, MAX_RECORD_LOCKS)
+          .flatMap(Bounded::all)
+          .toList();
+
+  public static final Setting<Integer> MAX_SESSIONS =
+      Setting.ofInt(
+          "group.share.max.share.sessions",
+          2000,
+          1,
+          Integer.MAX_VALUE,
+          "The most share consumers that one broker serves records to.");
+
+  /** The configs of a group that have no setting of the broker behind them. */
+  public static final class Group {
+    public static final Setting<String> RESET =
+        Setting.ofText(
+            "share.auto.offset.reset",
+            "latest",
+            "Where a share group begins in a partition: `earliest`, `latest` or `by_duration:PT1H`.");
+
+    public static final Setting<String> ISOLATION =
+        Setting.ofText(
+            "share.isolation.level",
+            "read_uncommitted",
+            "With `read_committed`, a share group gets no record of an open or aborted transaction.");
+
+    public static final Setting<Boolean> RENEW =
+        Setting.ofBoolean(
+            "share.renew.acknowledge.enable", true, "Whether a worker may renew its locks.");
+
+    private Group() {}
+  }
+
+  private ShareSettings() {}
+
+  private static Bounded bounded(String name, Span usual, Span least, Span most, String doc) {
+    String bound = "The %s that `group.share." + name + "` may be, here or for one group.";
+    return new Bounded(
+        setting(name, usual, doc),
+        setting("min." + name, least, bound.replace("%s", "least")),
+        setting("max." + name, most, bound.replace("%s", "most")));
+  }
+
+  private static Setting<Integer> setting(String name, Span span, String doc) {
+    return Setting.ofInt("group.share." + name, span.usual(), span.min(), span.max(), doc);
+  }
+}
