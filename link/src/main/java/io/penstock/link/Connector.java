@@ -15,4 +15,11 @@ public interface Connector {
   CompletableFuture<ReadLink> openReadLink(Node broker);
 
   CompletableFuture<WriteLink> openWriteLink(Node broker);
+
+  default CompletableFuture<ShareLink> openShareLink(Node broker, ShareLink.Worker worker) {
+    return CompletableFuture.failedFuture(
+        new TransportUnavailableException(
+            TransportUnavailableException.Reason.NOT_OFFERED,
+            transport() + " does not carry share groups"));
+  }
 }

@@ -36,6 +36,11 @@ public final class Links {
     return new Route<>(this, broker, connector -> connector.openWriteLink(broker), wakeup);
   }
 
+  /** Starts connecting. {@code wakeup} runs, on any thread, when the route has news. */
+  public Route<ShareLink> shareRoute(Node broker, ShareLink.Worker worker, Runnable wakeup) {
+    return new Route<>(this, broker, connector -> connector.openShareLink(broker, worker), wakeup);
+  }
+
   /** How often a link used a slower transport, by the transport passed over and the reason. */
   public Map<Fallback, Long> fallbacks() {
     return Map.copyOf(fallbacks);
