@@ -7,6 +7,11 @@ public interface Domain extends AutoCloseable {
   /** Exposes all of {@code memory}, with the access it was allocated with. */
   Region expose(SharedMemory memory);
 
+  /** As {@link #expose(SharedMemory)}, which is {@link Ordering#STRICT}. */
+  default Region expose(SharedMemory memory, Ordering ordering) {
+    return expose(memory);
+  }
+
   /**
    * Exposes bytes of a file for reading; later writes to them show. The file must already be that
    * long, and must never shrink. On shared memory the peer's descriptor reaches the whole file.

@@ -3,7 +3,6 @@ package io.penstock.rdma;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLongArray;
-import java.util.concurrent.atomic.LongAdder;
 
 /** Counts what this module holds, to be set beside {@link KernelCounts}. Safe for any thread. */
 public final class Ledger {
@@ -27,7 +26,6 @@ public final class Ledger {
   private static final Ledger PROCESS = new Ledger();
 
   private final AtomicLongArray counts = new AtomicLongArray(Item.values().length);
-  private final LongAdder workRequests = new LongAdder();
 
   /** The ledger of every host and endpoint in this process, which is how the kernel counts too. */
   public static Ledger process() {
@@ -43,16 +41,6 @@ public final class Ledger {
   @SuppressWarnings("EnumOrdinal") // The index never leaves this class.
   public void add(Item item, long delta) {
     counts.addAndGet(item.ordinal(), delta);
-  }
-
-  /** The work requests that endpoints have posted. It only grows, and so is no {@link Item}. */
-  public long workRequests() {
-    return workRequests.sum();
-  }
-
-  /** For the providers. */
-  public void addWorkRequests(int count) {
-    workRequests.add(count);
   }
 
   /** Every count, each read at a slightly different moment. */

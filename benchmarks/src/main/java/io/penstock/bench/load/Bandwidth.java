@@ -4,7 +4,7 @@ import io.penstock.bench.load.Driver.Sender;
 import io.penstock.bench.load.Driver.Tuning;
 import io.penstock.bench.report.Metric;
 import io.penstock.bench.report.Samples;
-import io.penstock.rdma.Ledger;
+import io.penstock.rdma.WorkCounts;
 
 /** How fast a backlog is read over rdma, and how many work requests a batch takes each way. */
 final class Bandwidth {
@@ -15,7 +15,7 @@ final class Bandwidth {
   /** Only the records' values count as read, and the time includes checking them. */
   static void measure(ZeroCopyDriver driver, String topic, long count, Samples samples) {
     long batchesBefore = driver.batchesWritten();
-    long requests = Ledger.process().workRequests();
+    long requests = WorkCounts.process().workRequests();
     try (Sender sender = driver.sender(topic, Tuning.THROUGHPUT)) {
       Throughput.produce(sender, new Records(RECORD_BYTES), count);
     }
@@ -26,7 +26,7 @@ final class Bandwidth {
       // Connects. Rewinding drops what was read ahead, so every byte crosses while the clock runs.
       new Records.Check(RECORD_BYTES).receiveUpTo(1, reader);
       reader.rewind();
-      requests = Ledger.process().workRequests();
+      requests = WorkCounts.process().workRequests();
       long startNs = System.nanoTime();
       new Records.Check(RECORD_BYTES).receiveUpTo(count, reader);
       samples.add(
@@ -36,6 +36,6 @@ final class Bandwidth {
   }
 
   private static double requestsSince(long before) {
-    return (double) (Ledger.process().workRequests() - before);
+    return (double) (WorkCounts.process().workRequests() - before);
   }
 }

@@ -6,6 +6,8 @@ import io.penstock.protocol.control.ControlReply.Holder;
 import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Ledger;
 import io.penstock.rdma.Ledger.Item;
+import io.penstock.rdma.WorkCounts;
+import io.penstock.rdma.WorkCounts.Work;
 import java.io.File;
 import java.util.HashMap;
 import java.util.List;
@@ -27,6 +29,7 @@ final class ResourceSeries {
   static void addTo(Scrape scrape, Sources broker) {
     addConnections(scrape, broker);
     addLedger(scrape, Ledger.process());
+    addWork(scrape, WorkCounts.process());
     addHolders(scrape, broker.oneSided().holders());
 
     Runtime jvm = Runtime.getRuntime();
@@ -92,5 +95,19 @@ final class ResourceSeries {
         ledger.count(Item.ABANDONED));
     scrape.gauge(
         "pinned_bytes", "Memory that is registered for rdma", ledger.count(Item.PINNED_BYTES));
+  }
+
+  private static void addWork(Scrape scrape, WorkCounts counts) {
+    for (Work kind : Work.values()) {
+      scrape.counter(
+          "verbs_work",
+          "Work requests by opcode, the calls that posted them, and waits for them",
+          Scrape.label("kind", kind),
+          counts.count(kind));
+    }
+    scrape.gauge(
+        "verbs_most_reads_in_flight",
+        "The most reads that one queue pair has had under way",
+        counts.mostReadsInFlight());
   }
 }

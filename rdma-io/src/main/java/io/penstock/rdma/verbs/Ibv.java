@@ -11,6 +11,7 @@ final class Ibv {
   static final int ACCESS_REMOTE_WRITE = 2;
   static final int ACCESS_REMOTE_READ = 4;
   static final int ACCESS_REMOTE_ATOMIC = 8;
+  static final int ACCESS_RELAXED_ORDERING = 1 << 20;
   static final int ATOMIC_NONE = 0;
   static final int EVENT_DEVICE_FATAL = 8;
   static final int FORK_DISABLED = 0;

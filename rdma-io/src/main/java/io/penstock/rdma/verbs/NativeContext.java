@@ -147,7 +147,10 @@ final class NativeContext implements DeviceContext {
 
   @Override
   public long register(long domain, long address, long length, int accessFlags) {
-    return created(library.regMr.call(domain, address, length, accessFlags), "register memory");
+    // Unlike an older library's ibv_reg_mr, this call drops the optional flags, such as relaxed
+    // ordering, where the kernel is too old to know them. A driver ignores those that it lacks.
+    return created(
+        library.regMr.call(domain, address, length, address, accessFlags, 0), "register memory");
   }
 
   private long created(long handle, String action) {

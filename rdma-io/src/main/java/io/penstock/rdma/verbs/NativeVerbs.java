@@ -65,7 +65,7 @@ final class NativeVerbs implements Verbs {
     queryDevice = find(library, "ibv_query_device");
     queryGidTable = find(library, "_ibv_query_gid_table");
     queryPort = find(library, "ibv_query_port");
-    regMr = find(library, "ibv_reg_mr");
+    regMr = find(library, "ibv_reg_mr_iova2");
     if ((int) find(library, "ibv_is_fork_initialized").call(0) == Ibv.FORK_DISABLED) {
       find(library, "ibv_fork_init").call(0);
     }

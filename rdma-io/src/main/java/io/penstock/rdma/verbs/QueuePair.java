@@ -8,6 +8,8 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import io.penstock.rdma.Device;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
+import io.penstock.rdma.WorkCounts;
+import io.penstock.rdma.WorkCounts.Work;
 import io.penstock.rdma.linux.Errno;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -61,6 +63,7 @@ final class QueuePair {
   private boolean initialised;
   private int outstanding;
   private long completedTags;
+  private long readTags;
   private @Nullable TransportException failure;
 
   QueuePair(
@@ -176,6 +179,24 @@ final class QueuePair {
     checkOpen();
     check(inventory.context().postSend(queuePair.handle(), chain), "post a work request");
     outstanding += count;
+    countWork(chain, count);
+  }
+
+  private void countWork(MemorySegment chain, int count) {
+    WorkCounts counts = WorkCounts.process();
+    counts.add(Work.POST_CALLS);
+    for (long at = 0; at < (long) count * Ibv.SendWr.BYTES; at += Ibv.SendWr.BYTES) {
+      switch (chain.get(JAVA_INT, at + Ibv.SendWr.OPCODE)) {
+        case Ibv.WR_RDMA_READ -> {
+          counts.add(Work.READS);
+          readTags |= 1L << (chain.get(JAVA_LONG, at + Ibv.SendWr.WR_ID) - generation);
+          counts.noteReadsInFlight(Long.bitCount(readTags));
+        }
+        case Ibv.WR_RDMA_WRITE -> counts.add(Work.WRITES);
+        case Ibv.WR_RDMA_WRITE_WITH_IMM -> counts.add(Work.WRITES_WITH_IMMEDIATE);
+        default -> counts.add(Work.ATOMICS);
+      }
+    }
   }
 
   void postReceive() {
@@ -202,6 +223,7 @@ final class QueuePair {
         continue;
       }
       completedTags |= 1L << tag;
+      readTags &= ~(1L << tag);
       outstanding--;
       int status = completions.get(JAVA_INT, at + Ibv.Wc.STATUS);
       if (status == Ibv.WC_SUCCESS) {

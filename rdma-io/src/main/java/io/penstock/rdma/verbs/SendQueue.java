@@ -3,9 +3,9 @@ package io.penstock.rdma.verbs;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.penstock.rdma.Ledger;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
+import io.penstock.rdma.WorkCounts;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -190,7 +190,6 @@ final class SendQueue {
       if (unposted > 0) {
         queuePair.postSend(requests, unposted);
         posted += unposted;
-        Ledger.process().addWorkRequests(unposted);
         unposted = 0;
       }
     } catch (TransportException e) {
@@ -207,6 +206,9 @@ final class SendQueue {
 
   /** Waits for the first so many requests ever posted: spinning, then yielding, then asleep. */
   void await(long count) {
+    if (completed < count) {
+      WorkCounts.process().add(WorkCounts.Work.WAITS);
+    }
     long startNs = System.nanoTime();
     try {
       while (!hasCompleted(count)) {

@@ -3,6 +3,7 @@ package io.penstock.rdma.verbs;
 import io.penstock.rdma.Access;
 import io.penstock.rdma.Domain;
 import io.penstock.rdma.HostEndpoint;
+import io.penstock.rdma.Ordering;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.SharedMemory;
 import io.penstock.rdma.TransportException;
@@ -60,9 +61,17 @@ final class VerbsDomain implements Domain {
 
   @Override
   public Region expose(SharedMemory memory) {
+    return expose(memory, Ordering.STRICT);
+  }
+
+  @Override
+  public Region expose(SharedMemory memory, Ordering ordering) {
     checkOpen();
     int flags =
         memory.access() == Access.READ_WRITE ? device.remoteWriteFlags() : Ibv.ACCESS_REMOTE_READ;
+    if (ordering == Ordering.RELAXED) {
+      flags |= Ibv.ACCESS_RELAXED_ORDERING;
+    }
     return add(new VerbsRegion(inventory.register(entry, memory, flags), memory.access()));
   }
 
@@ -72,7 +81,9 @@ final class VerbsDomain implements Domain {
     // Linux 6.1 cannot register a read-only mapping, and 6.12 cannot register a file for writing.
     try (Descriptor file = Descriptor.openRange(path, Access.READ_WRITE, position, length)) {
       Mapping mapping = Mapping.of(file, position, length, Access.READ_WRITE);
-      Pinned pinned = inventory.register(entry, mapping, Ibv.ACCESS_REMOTE_READ, mapping::close);
+      // Relaxed is safe: peers read only bytes that were published before they asked.
+      int flags = Ibv.ACCESS_REMOTE_READ | Ibv.ACCESS_RELAXED_ORDERING;
+      Pinned pinned = inventory.register(entry, mapping, flags, mapping::close);
       return add(new VerbsRegion(pinned, Access.READ_ONLY));
     }
   }

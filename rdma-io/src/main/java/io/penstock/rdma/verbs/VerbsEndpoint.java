@@ -152,7 +152,9 @@ public final class VerbsEndpoint implements Endpoint {
     try {
       enter();
       try {
-        Pinned pinned = inventory.register(domain, memory, Ibv.ACCESS_LOCAL_WRITE);
+        // Relaxed is safe: nobody looks at a read's bytes before its completion.
+        int flags = Ibv.ACCESS_LOCAL_WRITE | Ibv.ACCESS_RELAXED_ORDERING;
+        Pinned pinned = inventory.register(domain, memory, flags);
         VerbsReadBuffer buffer = new VerbsReadBuffer(this, memory, pinned);
         buffers.add(buffer);
         return buffer;

@@ -8,7 +8,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.penstock.rdma.linux.NativeFunction;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.List;
 
 /** A queue pair of {@link FakeVerbs}, which moves real bytes within this process. */
 final class FakeQueuePair extends FakeVerbs.Handle {
@@ -21,6 +23,8 @@ final class FakeQueuePair extends FakeVerbs.Handle {
     }
   }
 
+  private record Packet(MemorySegment from, MemorySegment to) {}
+
   /** Answering an atomic takes a hold on the queue pair, which only the error state gives back. */
   boolean heldByAnAtomic;
 
@@ -32,6 +36,7 @@ final class FakeQueuePair extends FakeVerbs.Handle {
   private final FakeVerbs.CompletionQueue queue;
   private final Deque<Request> sends = new ArrayDeque<>();
   private final Deque<Long> receives = new ArrayDeque<>();
+  private final List<Packet> landing = new ArrayList<>();
   private int freeSendSlots;
   private int freeReceiveSlots;
   private int state;
@@ -147,6 +152,7 @@ final class FakeQueuePair extends FakeVerbs.Handle {
         complete(request, Ibv.WC_RETRY_EXC_ERR, () -> {});
       }
     }
+    land();
     while (state == Ibv.QPS_ERR && !receives.isEmpty()) {
       completeReceive(Ibv.WC_WR_FLUSH_ERR);
     }
@@ -169,6 +175,9 @@ final class FakeQueuePair extends FakeVerbs.Handle {
       return;
     }
     MemorySegment remote = MEMORY.asSlice(request.address(), local.byteSize());
+    if (wanted != Ibv.ACCESS_REMOTE_WRITE) {
+      land();
+    }
     if (request.isAtomic()) {
       long old = remote.get(JAVA_LONG, 0);
       long swapped = old == request.operand() ? request.swap() : old;
@@ -181,13 +190,34 @@ final class FakeQueuePair extends FakeVerbs.Handle {
       MemorySegment bytes = MemorySegment.ofArray(remote.toArray(JAVA_BYTE));
       complete(request, Ibv.WC_SUCCESS, () -> local.copyFrom(bytes));
     } else {
-      remote.copyFrom(local);
+      long region = -(long) request.key();
+      send(local, remote, peer.allows(region, request.address(), 0, Ibv.ACCESS_RELAXED_ORDERING));
       if (request.opcode() == Ibv.WR_RDMA_WRITE_WITH_IMM) {
+        land();
         assertThat(peer.receives).as("receives posted before a doorbell").isNotEmpty();
         peer.completeReceive(Ibv.WC_SUCCESS);
       }
       complete(request, Ibv.WC_SUCCESS, () -> {});
     }
+  }
+
+  /** The packets of one write land in any order, and relaxed ones also pass earlier writes. */
+  private void send(MemorySegment from, MemorySegment to, boolean relaxed) {
+    int earliest = relaxed ? 0 : landing.size();
+    for (long at = 0; at < from.byteSize(); at += mtuBytes) {
+      long length = Math.min(mtuBytes, from.byteSize() - at);
+      landing.add(
+          verbs.landings.nextInt(earliest, landing.size() + 1),
+          new Packet(from.asSlice(at, length), to.asSlice(at, length)));
+    }
+  }
+
+  private void land() {
+    for (Packet packet : landing) {
+      packet.to().copyFrom(packet.from());
+      verbs.onLanding.run();
+    }
+    landing.clear();
   }
 
   /** A slot is free, and a result is there, only once the completion has been polled. */

@@ -103,6 +103,12 @@ final class FakeVerbs implements Verbs {
   /** Shuffles each poll's completions, if set. */
   Random reorders;
 
+  /** Decides in which order packets reach memory. */
+  Random landings = new Random(0);
+
+  /** Plays the target's processor: runs after each packet of a write has reached memory. */
+  Runnable onLanding = () -> {};
+
   int maxCompletionsPerPoll = Integer.MAX_VALUE;
   int openContexts;
   int postCalls;

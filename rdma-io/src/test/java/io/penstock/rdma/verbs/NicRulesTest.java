@@ -1,21 +1,30 @@
 package io.penstock.rdma.verbs;
 
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.rdma.Device;
 import io.penstock.rdma.Domain;
+import io.penstock.rdma.Ordering;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.rdma.RemoteRegion;
+import io.penstock.rdma.WorkCounts;
+import io.penstock.rdma.WorkCounts.Work;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What soft-RoCE forgives and a NIC does not. */
 @EnabledOnOs(OS.LINUX)
@@ -149,5 +158,50 @@ class NicRulesTest {
 
     assertThat(verbs.postCalls).isOne();
     assertThat(link.client().workRequests()).isEqualTo(requests + 3);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aWordPublishesEarlierWritesOnlyInStrictMemory(Ordering ofTheWord) {
+    FakeRig.Link link = rig.connect(domain);
+    RemoteRegion data =
+        link.client().attach(link.host().grant(domain.expose(rig.memory, Ordering.RELAXED)));
+    RemoteRegion word =
+        link.client().attach(link.host().grant(domain.expose(rig.memory, ofTheWord)));
+    ByteBuffer memory = rig.memory.segment().asByteBuffer();
+    byte[] bytes = new byte[1 << 16];
+    new Random(5).nextBytes(bytes);
+    ByteBuffer sent = ByteBuffer.wrap(bytes);
+    var publishedEarly = new AtomicBoolean();
+    verbs.onLanding =
+        () -> {
+          if (memory.getLong(0) != 0 && !memory.slice(8, bytes.length).equals(sent)) {
+            publishedEarly.set(true);
+          }
+        };
+
+    data.write(8, sent, 0, bytes.length);
+    word.writeLong(0, 1);
+    link.client().flush();
+
+    assertThat(publishedEarly.get()).isEqualTo(ofTheWord == Ordering.RELAXED);
+  }
+
+  @Test
+  void workIsCounted() {
+    FakeRig.Link link = rig.connect(domain);
+    ReadBuffer buffer = link.client().allocateReadBuffer(8);
+    WorkCounts counts = WorkCounts.process();
+    Map<Work, Long> before = Stream.of(Work.values()).collect(toMap(work -> work, counts::count));
+    counts.resetMostReadsInFlight();
+
+    link.remote().write(0, ByteBuffer.allocate(8), 0, 8);
+    IntStream.range(0, 3).forEach(at -> link.remote().postRead(at, 1, buffer, at));
+    link.client().flush();
+
+    assertThat(Stream.of(Work.READS, Work.WRITES, Work.ATOMICS, Work.POST_CALLS, Work.WAITS))
+        .map(work -> counts.count(work) - before.get(work))
+        .containsExactly(3L, 1L, 0L, 3L, 1L);
+    assertThat(counts.mostReadsInFlight()).isEqualTo(3);
   }
 }

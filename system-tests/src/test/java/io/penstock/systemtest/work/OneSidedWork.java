@@ -3,7 +3,7 @@ package io.penstock.systemtest.work;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.client.Transport;
-import io.penstock.rdma.Ledger;
+import io.penstock.rdma.WorkCounts;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
 import io.penstock.systemtest.work.Work.Meter;
@@ -46,7 +46,7 @@ abstract class OneSidedWork {
     try (var consumer = stage.consumer(transport)) {
       stage.start(consumer);
       // Among many, the way to an entry leads through a summary and the head of a table.
-      var reads = new Meter("work requests", Ledger.process()::workRequests, 2);
+      var reads = new Meter("work requests", WorkCounts.process()::workRequests, 2);
       Meter[] meters = {stage.socketBytes(), Meter.allocatedBytes()};
       awake =
           transport == Transport.RDMA
