@@ -1,6 +1,8 @@
 package io.penstock.rdma;
 
 import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 
 /** Regions, and the endpoints that may reach them. Make one for each principal. */
 public interface Domain extends AutoCloseable {
@@ -20,8 +22,27 @@ public interface Domain extends AutoCloseable {
    */
   Region exposeFile(Path path, long position, int length);
 
+  /**
+   * The same, leaving to {@code executor} the registration, which may read the disk. The future
+   * completes on the poller's thread, and fails if the domain closes first. The kernel names the
+   * executor's thread as the region's owner, so that thread should last.
+   */
+  default CompletableFuture<Region> exposeFile(
+      Path path, long position, int length, Executor executor) {
+    return CompletableFuture.completedFuture(exposeFile(path, position, length));
+  }
+
   /** Answers an {@link Endpoint#offer}. */
   HostEndpoint accept(byte[] offer, HostEndpoint.Listener listener);
+
+  /**
+   * The same, leaving to {@code executor} the search for the peer's address, which may take a
+   * second. The future completes on the poller's thread, and fails if the domain closes first.
+   */
+  default CompletableFuture<HostEndpoint> accept(
+      byte[] offer, HostEndpoint.Listener listener, Executor executor) {
+    return CompletableFuture.completedFuture(accept(offer, listener));
+  }
 
   @Override
   void close();

@@ -121,17 +121,27 @@ final class Inventory {
 
   /** Registers a mapping. {@code free} runs once it is deregistered, or if this call fails. */
   Pinned register(Entry domain, Mapping mapping, int accessFlags, Runnable free) {
-    long handle;
+    return adopt(domain, pin(domain, mapping, accessFlags, free), mapping, free);
+  }
+
+  /**
+   * The slow half of registering, for any thread while the domain is in use. Pass the handle to
+   * {@link #adopt} before releasing the domain. {@code free} runs if this call fails.
+   */
+  long pin(Entry domain, Mapping mapping, int accessFlags, Runnable free) {
     try {
-      handle =
-          pinning(
-              () ->
-                  context()
-                      .register(domain.handle(), mapping.address(), mapping.length(), accessFlags));
+      return pinning(
+          () ->
+              context()
+                  .register(domain.handle(), mapping.address(), mapping.length(), accessFlags));
     } catch (RuntimeException e) {
       free.run();
       throw e;
     }
+  }
+
+  /** Takes charge of what {@link #pin} made. */
+  Pinned adopt(Entry domain, long handle, Mapping mapping, Runnable free) {
     Entry entry = add(DeviceContext.Kind.REGION, handle, domain);
     ledger.add(Item.PINNED_BYTES, mapping.footprintBytes());
     entry.freeMemory =

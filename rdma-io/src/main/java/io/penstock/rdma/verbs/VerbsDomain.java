@@ -14,11 +14,20 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A protection domain. The device itself keeps its endpoints out of other domains' regions. */
 final class VerbsDomain implements Domain {
+  private static final Logger LOG = LoggerFactory.getLogger(VerbsDomain.class);
+
   private final HostDevice device;
+  private final SlowCalls slowCalls;
   private final Inventory inventory;
   private final Inventory.Entry entry;
   private final Set<VerbsRegion> regions = new LinkedHashSet<>();
@@ -57,6 +66,7 @@ final class VerbsDomain implements Domain {
     this.device = device;
     this.inventory = device.inventory();
     this.entry = entry;
+    slowCalls = new SlowCalls(device.loop());
   }
 
   @Override
@@ -78,13 +88,48 @@ final class VerbsDomain implements Domain {
   @Override
   public Region exposeFile(Path path, long position, int length) {
     checkOpen();
-    // Linux 6.1 cannot register a read-only mapping, and 6.12 cannot register a file for writing.
-    try (Descriptor file = Descriptor.openRange(path, Access.READ_WRITE, position, length)) {
-      Mapping mapping = Mapping.of(file, position, length, Access.READ_WRITE);
-      // Relaxed is safe: peers read only bytes that were published before they asked.
-      int flags = Ibv.ACCESS_REMOTE_READ | Ibv.ACCESS_RELAXED_ORDERING;
-      Pinned pinned = inventory.register(entry, mapping, flags, mapping::close);
-      return add(new VerbsRegion(pinned, Access.READ_ONLY));
+    var window = new FileWindow();
+    window.pin(path, position, length);
+    return window.adopt();
+  }
+
+  @Override
+  public CompletableFuture<Region> exposeFile(
+      Path path, long position, int length, Executor executor) {
+    checkOpen();
+    var window = new FileWindow();
+    return slowCalls.start(
+        executor, () -> window.pin(path, position, length), window::adopt, window::discard);
+  }
+
+  /** Part of a file on its way to becoming a region. */
+  private final class FileWindow {
+    private @Nullable Mapping pinned;
+    private long handle;
+
+    /** Any thread. */
+    void pin(Path path, long position, int length) {
+      // Linux 6.1 cannot register a read-only mapping, and 6.12 cannot register a file for writing.
+      try (Descriptor file = Descriptor.openRange(path, Access.READ_WRITE, position, length)) {
+        Mapping mapping = Mapping.of(file, position, length, Access.READ_WRITE);
+        // Relaxed, since a peer reads only bytes that it knows to be there, and that never change.
+        int flags = Ibv.ACCESS_REMOTE_READ | Ibv.ACCESS_RELAXED_ORDERING;
+        handle = inventory.pin(entry, mapping, flags, mapping::close);
+        pinned = mapping;
+      }
+    }
+
+    Region adopt() {
+      Mapping mapping = Objects.requireNonNull(pinned);
+      return add(
+          new VerbsRegion(
+              inventory.adopt(entry, handle, mapping, mapping::close), Access.READ_ONLY));
+    }
+
+    void discard() {
+      if (pinned != null) {
+        adopt().close();
+      }
     }
   }
 
@@ -109,21 +154,53 @@ final class VerbsDomain implements Domain {
 
   @Override
   public HostEndpoint accept(byte[] offer, HostEndpoint.Listener listener) {
-    checkOpen();
     PeerAddress peer = PeerAddress.decodeOffer(offer);
+    VerbsHostEndpoint endpoint = newEndpoint(listener);
+    try {
+      endpoint.connect(peer);
+      return admit(endpoint);
+    } catch (TransportException e) {
+      discard(endpoint);
+      throw e;
+    }
+  }
+
+  @Override
+  public CompletableFuture<HostEndpoint> accept(
+      byte[] offer, HostEndpoint.Listener listener, Executor executor) {
+    PeerAddress peer = PeerAddress.decodeOffer(offer);
+    VerbsHostEndpoint endpoint = newEndpoint(listener);
+    return slowCalls.start(
+        executor, () -> endpoint.connect(peer), () -> admit(endpoint), () -> discard(endpoint));
+  }
+
+  private VerbsHostEndpoint newEndpoint(HostEndpoint.Listener listener) {
+    checkOpen();
+    checkRevoked();
+    return new VerbsHostEndpoint(device, this, entry, listener);
+  }
+
+  private HostEndpoint admit(VerbsHostEndpoint endpoint) {
+    checkRevoked(); // Again, since a revocation may have failed while the endpoint was connecting.
+    endpoint.start();
+    endpoints.add(endpoint);
+    return endpoint;
+  }
+
+  private static void discard(VerbsHostEndpoint endpoint) {
+    try {
+      endpoint.start();
+    } catch (TransportException e) {
+      LOG.debug("A drain that nobody hears will end at its deadline", e);
+    }
+    endpoint.close();
+  }
+
+  private void checkRevoked() {
     unrevoked.removeIf(Inventory.Entry::isGone);
     if (!unrevoked.isEmpty()) {
       throw revocationFailed();
     }
-    VerbsHostEndpoint endpoint = new VerbsHostEndpoint(device, this, entry, listener);
-    endpoints.add(endpoint);
-    try {
-      endpoint.connect(peer);
-    } catch (TransportException e) {
-      endpoint.close();
-      throw e;
-    }
-    return endpoint;
   }
 
   VerbsGrant grant(Region region) {
@@ -154,6 +231,7 @@ final class VerbsDomain implements Domain {
   @Override
   public void close() {
     closed = true;
+    slowCalls.cancelAll();
     List.copyOf(endpoints).forEach(HostEndpoint::close);
     List.copyOf(regions).forEach(Region::close);
     inventory.release(entry);

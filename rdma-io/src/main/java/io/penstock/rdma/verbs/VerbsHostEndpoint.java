@@ -72,15 +72,20 @@ final class VerbsHostEndpoint implements HostEndpoint {
     channel = events;
   }
 
+  /** May block, and so may run on any thread: nothing else touches the endpoint until it starts. */
   void connect(PeerAddress peer) {
-    device.add(this);
-    hearOn(device.loop(), this::onCompletions);
     queuePair.initialise(device.remoteWriteFlags());
     queuePair.arm();
     for (int i = 0; i < DOORBELL_CREDITS; i++) {
       queuePair.postReceive();
     }
     queuePair.connect(peer);
+  }
+
+  /** Follows {@link #connect}, even one that failed: its receives are still to be drained. */
+  void start() {
+    device.add(this);
+    hearOn(device.loop(), this::onCompletions);
   }
 
   /** Events wait in the channel while the watch moves, so none is lost. */
