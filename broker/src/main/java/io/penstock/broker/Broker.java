@@ -4,6 +4,7 @@ import io.penstock.broker.api.KafkaApis;
 import io.penstock.broker.config.NodeSettings;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.coordinator.FindCoordinatorApi;
+import io.penstock.broker.coordinator.OtherBrokers;
 import io.penstock.broker.follower.Followers;
 import io.penstock.broker.group.GroupCoordinator;
 import io.penstock.broker.metadata.ClusterSettings;
@@ -22,6 +23,7 @@ import io.penstock.broker.raft.LocalBroker;
 import io.penstock.broker.raft.RaftMetadataService;
 import io.penstock.broker.security.Authorizer;
 import io.penstock.broker.security.Security;
+import io.penstock.broker.share.state.ShareCoordinator;
 import io.penstock.broker.transaction.TransactionCoordinator;
 import io.penstock.storage.folder.DataFolder;
 import java.util.ArrayDeque;
@@ -133,19 +135,19 @@ public final class Broker implements AutoCloseable {
     own(new KafkaApis(settings, metadata, authorizer))
         .register(apis, partitions, folder, BrokerSettings.SCHEMA);
     var finder = new FindCoordinatorApi(apis, metadata, authorizer);
-    GroupCoordinator groups = own(new GroupCoordinator(settings, metadata, partitions, authorizer));
+    OtherBrokers others =
+        own(new OtherBrokers(metadata, server.listeners().interBrokerName(), peerSecurity));
+    ShareCoordinator shareStore =
+        own(new ShareCoordinator(settings, metadata, partitions, authorizer, others));
+    shareStore.register(apis, finder);
+    GroupCoordinator groups =
+        own(new GroupCoordinator(settings, metadata, partitions, authorizer, shareStore));
     groups.register(apis, finder);
     TransactionCoordinator transactions =
         own(
             new TransactionCoordinator(
                 new TransactionCoordinator.Dependencies(
-                    settings,
-                    metadata,
-                    partitions,
-                    groups,
-                    authorizer,
-                    server.listeners().interBrokerName(),
-                    peerSecurity)));
+                    settings, metadata, partitions, groups, authorizer, others)));
     transactions.register(apis, finder);
     var dependencies =
         new OneSidedService.Dependencies(

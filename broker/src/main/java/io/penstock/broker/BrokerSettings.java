@@ -16,6 +16,7 @@ import io.penstock.broker.network.NetworkSettings;
 import io.penstock.broker.onesided.OneSidedSettings;
 import io.penstock.broker.partition.PartitionSettings;
 import io.penstock.broker.security.SecuritySettings;
+import io.penstock.broker.share.state.ShareSettings;
 import io.penstock.broker.transaction.TransactionSettings;
 import java.nio.file.Path;
 import java.util.List;
@@ -42,6 +43,7 @@ public final class BrokerSettings {
               TopicDefaults.class,
               PartitionSettings.class,
               GroupSettings.class,
+              ShareSettings.class,
               TransactionSettings.class,
               OneSidedSettings.class,
               SecuritySettings.class,

@@ -6,12 +6,14 @@ import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.network.Apis;
+import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.Request;
 import io.penstock.broker.security.Authorizer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiPredicate;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
@@ -25,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class FindCoordinatorApi {
   private static final int BATCHED_VERSION = 4;
 
-  private record Kind(InternalTopic topic, ResourceType resource, Errors denied) {}
+  private record Kind(InternalTopic topic, BiPredicate<Connection, String> allows, Errors denied) {}
 
   private final MetadataView metadata;
   private final Authorizer authorizer;
@@ -40,7 +42,23 @@ public final class FindCoordinatorApi {
 
   /** Finds keys of a type for those who may describe them, and tells the others {@code denied}. */
   public void add(CoordinatorType type, InternalTopic topic, ResourceType resource, Errors denied) {
-    kinds.put(type.id(), new Kind(topic, resource, denied));
+    kinds.put(
+        type.id(),
+        new Kind(
+            topic,
+            (connection, key) ->
+                authorizer.authorize(connection, AclOperation.DESCRIBE, resource, key),
+            denied));
+  }
+
+  /** Finds keys of a type only for those who may act as brokers. */
+  public void addForBrokers(CoordinatorType type, InternalTopic topic) {
+    kinds.put(
+        type.id(),
+        new Kind(
+            topic,
+            (connection, _) -> authorizer.authorizeCluster(connection, AclOperation.CLUSTER_ACTION),
+            Errors.CLUSTER_AUTHORIZATION_FAILED));
   }
 
   private CompletableFuture<FindCoordinatorResponseData> find(
@@ -61,8 +79,8 @@ public final class FindCoordinatorApi {
                     : single(found.getFirst()));
   }
 
-  private boolean allows(Request<?> request, Kind kind, String key) {
-    return authorizer.authorize(request.connection(), AclOperation.DESCRIBE, kind.resource(), key);
+  private static boolean allows(Request<?> request, Kind kind, String key) {
+    return kind.allows().test(request.connection(), key);
   }
 
   private FindCoordinatorResponseData.Coordinator locate(

@@ -18,6 +18,8 @@ import org.apache.kafka.common.message.DescribeGroupsRequestData;
 import org.apache.kafka.common.message.DescribeGroupsResponseData;
 import org.apache.kafka.common.message.ListGroupsRequestData;
 import org.apache.kafka.common.message.ListGroupsResponseData;
+import org.apache.kafka.common.message.ShareGroupDescribeRequestData;
+import org.apache.kafka.common.message.ShareGroupDescribeResponseData;
 import org.apache.kafka.common.message.StreamsGroupDescribeRequestData;
 import org.apache.kafka.common.message.StreamsGroupDescribeResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -48,6 +50,8 @@ final class GroupAdminApis {
             ApiKeys.STREAMS_GROUP_DESCRIBE,
             StreamsGroupDescribeRequestData.class,
             this::describeStreams)
+        .register(
+            ApiKeys.SHARE_GROUP_DESCRIBE, ShareGroupDescribeRequestData.class, this::describeShares)
         .register(ApiKeys.DELETE_GROUPS, DeleteGroupsRequestData.class, this::delete);
   }
 
@@ -176,6 +180,41 @@ final class GroupAdminApis {
                     .groups()
                     .add(
                         mayDescribe(request, topicsOf(group.topology()))
+                            ? group
+                            : refusal.apply(group.groupId(), Errors.TOPIC_AUTHORIZATION_FAILED));
+              }
+              return response;
+            });
+  }
+
+  private CompletableFuture<ShareGroupDescribeResponseData> describeShares(
+      Request<ShareGroupDescribeRequestData> request) {
+    BiFunction<String, Errors, ShareGroupDescribeResponseData.DescribedGroup> refusal =
+        (groupId, error) ->
+            new ShareGroupDescribeResponseData.DescribedGroup()
+                .setGroupId(groupId)
+                .setErrorCode(error.code());
+    return each(
+            request,
+            AclOperation.DESCRIBE,
+            request.body().groupIds(),
+            (service, groupId) -> service.shareGroupDescribe(new Caller(request), List.of(groupId)),
+            refusal)
+        .thenApply(
+            groups -> {
+              var response = new ShareGroupDescribeResponseData();
+              for (var group : groups) {
+                Stream<String> topics =
+                    group.members().stream()
+                        .flatMap(member -> member.assignment().topicPartitions().stream())
+                        .map(topic -> topic.topicName());
+                if (request.body().includeAuthorizedOperations() && group.errorCode() == 0) {
+                  group.setAuthorizedOperations(operations(request, group.groupId()));
+                }
+                response
+                    .groups()
+                    .add(
+                        mayDescribe(request, topics)
                             ? group
                             : refusal.apply(group.groupId(), Errors.TOPIC_AUTHORIZATION_FAILED));
               }

@@ -4,6 +4,7 @@ import io.penstock.broker.config.Setting;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.config.Values;
 import io.penstock.broker.metadata.GroupAdmin;
+import io.penstock.broker.share.state.ShareSettings;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -24,7 +25,7 @@ import org.apache.kafka.coordinator.group.modern.share.ShareGroupConfig;
 
 /**
  * The configs of single groups. Each overrides the broker's setting of the same name after {@code
- * group.}, within the broker's bounds.
+ * group.}, within the broker's bounds, if there is one.
  */
 public final class GroupConfigs {
   private static final String PREFIX = "group.";
@@ -35,6 +36,15 @@ public final class GroupConfigs {
           "consumer.assignment.interval.ms",
           "consumer.heartbeat.interval.ms",
           "consumer.session.timeout.ms",
+          "share.assignment.interval.ms",
+          "share.auto.offset.reset",
+          "share.delivery.count.limit",
+          "share.heartbeat.interval.ms",
+          "share.isolation.level",
+          "share.partition.max.record.locks",
+          "share.record.lock.duration.ms",
+          "share.renew.acknowledge.enable",
+          "share.session.timeout.ms",
           "streams.assignment.interval.ms",
           "streams.heartbeat.interval.ms",
           "streams.initial.rebalance.delay.ms",
@@ -50,15 +60,16 @@ public final class GroupConfigs {
     this.metadata = metadata;
   }
 
-  /** Each config's name, with the broker's setting that is its default. */
+  /** Each config's name, with the setting that holds its default. */
   public static Map<String, Setting<?>> defaults() {
     Map<String, Setting<?>> defaults = new TreeMap<>();
-    for (Setting<?> setting : GroupSettings.NEWER_PROTOCOLS) {
+    for (Setting<?> setting : GroupSettings.forNewerProtocols().toList()) {
       String name = setting.name().substring(PREFIX.length());
       if (NAMES.contains(name)) {
         defaults.put(name, setting);
       }
     }
+    ShareSettings.Group.ALL.forEach(config -> defaults.put(config.name(), config));
     return defaults;
   }
 
@@ -96,7 +107,7 @@ public final class GroupConfigs {
     unset.forEach(result::remove);
     result.putAll(set);
     try {
-      GroupConfig.validate(result, forBroker(settings), ShareGroupConfig.fromProps(Map.of()));
+      GroupConfig.validate(result, forBroker(settings), forShares(settings));
     } catch (ConfigException e) {
       throw new InvalidConfigurationException(e.getMessage());
     }
@@ -109,6 +120,10 @@ public final class GroupConfigs {
     return new GroupCoordinatorConfig(
         new AbstractConfig(
             GroupCoordinatorConfig.CONFIG_DEF, GroupSettings.forKafka(settings), false));
+  }
+
+  static ShareGroupConfig forShares(Settings settings) {
+    return ShareGroupConfig.fromProps(GroupSettings.forKafka(settings));
   }
 
   private static String newValue(AlterConfigOp change, String old) {

@@ -9,6 +9,7 @@ import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.network.Apis;
 import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.security.Authorizer;
+import io.penstock.broker.share.state.ShareCoordinator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,17 +32,23 @@ public final class GroupCoordinator implements MemberCommits, CommittedOffsets, 
 
   private final MetadataService metadata;
   private final Authorizer authorizer;
+  private final ShareCoordinator shares;
   private final InternalTopic topic;
   private final GroupRequests requests;
 
   /** Close it before the partitions, so that its last writes land. */
   public GroupCoordinator(
-      Settings settings, MetadataService metadata, Partitions partitions, Authorizer authorizer) {
+      Settings settings,
+      MetadataService metadata,
+      Partitions partitions,
+      Authorizer authorizer,
+      ShareCoordinator shares) {
     GroupSettings.check(settings);
     this.metadata = metadata;
     this.authorizer = authorizer;
+    this.shares = shares;
     topic = new InternalTopic(metadata, OffsetsTopic.spec(settings));
-    requests = new GroupRequests(settings, topic, metadata, partitions, authorizer);
+    requests = new GroupRequests(settings, topic, metadata, partitions, authorizer, shares);
   }
 
   /** Serves Kafka's group and offset APIs. */
@@ -52,6 +59,7 @@ public final class GroupCoordinator implements MemberCommits, CommittedOffsets, 
     new OffsetWriteApis(requests, authorizer).register(apis);
     new OffsetFetchApi(requests, authorizer).register(apis);
     new GroupAdminApis(requests, authorizer).register(apis);
+    new ShareOffsetApis(metadata, requests, authorizer, shares).register(apis);
   }
 
   /** Where a group's offsets are stored. It creates the offsets topic if no group has yet. */

@@ -8,15 +8,18 @@ import io.penstock.broker.coordinator.Machine;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.security.Authorizer;
+import io.penstock.broker.share.state.ShareCoordinator;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -43,7 +46,7 @@ import org.apache.kafka.coordinator.group.GroupCoordinatorShard;
 import org.apache.kafka.coordinator.group.GroupCoordinatorShard.DeletedTopic;
 import org.apache.kafka.coordinator.group.GroupMetadataManager;
 import org.apache.kafka.coordinator.group.metrics.GroupCoordinatorMetrics;
-import org.apache.kafka.coordinator.group.modern.share.ShareGroupConfig;
+import org.apache.kafka.coordinator.group.modern.share.ShareGroup;
 import org.apache.kafka.server.util.timer.Timer;
 import org.jspecify.annotations.Nullable;
 
@@ -57,16 +60,17 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
   private final Admission admission;
   private final GroupCoordinatorConfig config;
   private final GroupConfigManager groupConfigs;
+  private final SharePersister persister;
 
   /** Registries of its own keep it out of JMX, and apart from other brokers in the process. */
   private final GroupCoordinatorMetrics metrics =
       new GroupCoordinatorMetrics(new MetricsRegistry(), new Metrics());
 
-  private final GroupRecords records = new GroupRecords(this::onOffsetRead);
+  private final GroupRecords records = new GroupRecords(this::onTopicRead);
   private final Map<TopicPartition, GroupMetadataManager> shards = new HashMap<>();
   private final Map<TopicPartition, CommitSources> sources = new HashMap<>();
 
-  /** Topics that loads have found offsets of, and that may have been deleted while nobody led. */
+  /** Topics that loads have found in groups, and that may have been deleted while nobody led. */
   private final Map<Uuid, String> loadedTopics = new HashMap<>();
 
   private final Map<TopicPartition, GroupMetadataManager> loading = new HashMap<>();
@@ -74,12 +78,14 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
   private @Nullable GroupCoordinatorService service;
   private TopicsView topics;
 
-  GroupMachine(Settings settings, MetadataView metadata, Authorizer authorizer) {
+  GroupMachine(
+      Settings settings, MetadataView metadata, Authorizer authorizer, ShareCoordinator shares) {
     this.metadata = metadata;
     this.authorizer = authorizer;
     admission = new Admission(settings, shards.values());
     config = GroupConfigs.forBroker(settings);
-    groupConfigs = new GroupConfigManager(config, ShareGroupConfig.fromProps(Map.of()));
+    groupConfigs = new GroupConfigManager(config, GroupConfigs.forShares(settings));
+    persister = new SharePersister(shares, this::sharePartitions);
     topics = new TopicsView(metadata.image());
     followConfigs(Map.of(), topics.cluster().groupConfigs());
   }
@@ -94,6 +100,10 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
 
   Admission admission() {
     return admission;
+  }
+
+  SharePersister persister() {
+    return persister;
   }
 
   /** The metadata that an operation scheduled now will see. */
@@ -131,6 +141,36 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
             .whenComplete((_, _) -> admission.onJoinRan(groupId));
     reviewSources(groupId, null);
     return reply;
+  }
+
+  /** Schedules an operation on a group's shard. Any thread. */
+  <T> CompletableFuture<T> write(
+      String groupId,
+      Function<GroupCoordinatorShard, CoordinatorResult<T, CoordinatorRecord>> operation) {
+    return runtime().scheduleWriteOperation("write", partitionOf(groupId), operation::apply);
+  }
+
+  /** The partitions that a share group has a state in, by topic. Any thread. */
+  CompletableFuture<Map<Uuid, Set<Integer>>> sharePartitions(String groupId) {
+    return write(
+        groupId,
+        shard ->
+            new CoordinatorResult<>(List.of(), shard.initializedShareGroupPartitions(groupId)));
+  }
+
+  /** Whether a share group's member has less than it will be assigned shortly. */
+  CompletableFuture<Boolean> awaitsAssignment(String groupId, String memberId) {
+    TopicPartition id = partitionOf(groupId);
+    return runtime()
+        .scheduleReadOperation(
+            "awaits-assignment",
+            id,
+            (_, _) ->
+                requireNonNull(shards.get(id)).maybeGroup(groupId, Long.MAX_VALUE)
+                        instanceof ShareGroup group
+                    && group.hasMember(memberId)
+                    && (group.assignmentEpoch() < group.groupEpoch()
+                        || lacksATopic(group, memberId)));
   }
 
   /** Schedules an operation on a group's offset slots. */
@@ -190,7 +230,7 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
   public void onStart(
       CoordinatorRuntime<GroupCoordinatorShard, CoordinatorRecord> started, Timer timer) {
     runtime = started;
-    service = KafkaInternals.newService(config, started, metrics, groupConfigs, timer);
+    service = KafkaInternals.newService(config, started, metrics, groupConfigs, persister, timer);
     service.startup(() -> requireNonNull(image().topic(OffsetsTopic.NAME)).partitions().size());
     started.onMetadataUpdate(topics.emptyDelta(), topics);
   }
@@ -271,7 +311,15 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
             });
   }
 
-  private void onOffsetRead(Uuid topicId, String name) {
+  /** Whether a topic that the member subscribes to exists, and is assigned to nobody. */
+  private boolean lacksATopic(ShareGroup group, String memberId) {
+    return group.getOrMaybeCreateMember(memberId, false).subscribedTopicNames().stream()
+        .map(image()::topic)
+        .anyMatch(
+            topic -> topic != null && !group.invertedTargetAssignment().containsKey(topic.id()));
+  }
+
+  private void onTopicRead(Uuid topicId, String name) {
     loadedTopics.put(topicId, name);
   }
 
@@ -289,6 +337,11 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
           runtime()
               .scheduleWriteOperation(
                   "topics-deleted", id, shard -> shard.onTopicsDeleted(deleted));
+      Set<Uuid> topicIds = deleted.stream().map(DeletedTopic::id).collect(Collectors.toSet());
+      var _ =
+          runtime()
+              .scheduleWriteOperation(
+                  "topics-deleted", id, shard -> shard.maybeCleanupShareGroupState(topicIds));
     }
   }
 

@@ -11,6 +11,7 @@ import org.apache.kafka.coordinator.common.runtime.Serializer;
 import org.apache.kafka.coordinator.group.GroupCoordinatorRecordSerde;
 import org.apache.kafka.coordinator.group.generated.OffsetCommitKey;
 import org.apache.kafka.coordinator.group.generated.OffsetCommitValue;
+import org.apache.kafka.coordinator.group.generated.ShareGroupStatePartitionMetadataValue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,11 +27,11 @@ final class GroupRecords implements Serializer<CoordinatorRecord>, Deserializer<
   private static final long NO_EXPIRY = -1;
 
   private final GroupCoordinatorRecordSerde kafka = new GroupCoordinatorRecordSerde();
-  private final BiConsumer<Uuid, String> onOffsetRead;
+  private final BiConsumer<Uuid, String> onTopicRead;
 
-  /** Tells the listener the topic of each offset that is read. */
-  GroupRecords(BiConsumer<Uuid, String> onOffsetRead) {
-    this.onOffsetRead = onOffsetRead;
+  /** Tells the listener the topic of each offset and share-partition that is read. */
+  GroupRecords(BiConsumer<Uuid, String> onTopicRead) {
+    this.onTopicRead = onTopicRead;
   }
 
   @Override
@@ -60,7 +61,16 @@ final class GroupRecords implements Serializer<CoordinatorRecord>, Deserializer<
           offset.setExpireTimestamp(ByteBuffer.wrap(field.data()).getLong());
         }
       }
-      onOffsetRead.accept(offset.topicId(), ((OffsetCommitKey) record.key()).topic());
+      onTopicRead.accept(offset.topicId(), ((OffsetCommitKey) record.key()).topic());
+    } else if (record.value() != null
+        && record.value().message() instanceof ShareGroupStatePartitionMetadataValue shares) {
+      shares
+          .initializingTopics()
+          .forEach(each -> onTopicRead.accept(each.topicId(), each.topicName()));
+      shares
+          .initializedTopics()
+          .forEach(each -> onTopicRead.accept(each.topicId(), each.topicName()));
+      shares.deletingTopics().forEach(each -> onTopicRead.accept(each.topicId(), each.topicName()));
     }
     return record;
   }

@@ -9,6 +9,7 @@ import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.network.Request;
 import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.security.Authorizer;
+import io.penstock.broker.share.state.ShareCoordinator;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -37,7 +38,8 @@ final class GroupRequests implements AutoCloseable {
       InternalTopic topic,
       MetadataView metadata,
       Partitions partitions,
-      Authorizer authorizer) {
+      Authorizer authorizer,
+      ShareCoordinator shares) {
     this.authorizer = authorizer;
     coordinator =
         new MachineHost<>(
@@ -45,7 +47,7 @@ final class GroupRequests implements AutoCloseable {
             topic,
             metadata,
             settings.get(GroupSettings.COMMIT_TIMEOUT_MS),
-            () -> machine = new GroupMachine(settings, metadata, authorizer));
+            () -> machine = new GroupMachine(settings, metadata, authorizer, shares));
     coordinator.follow(partitions);
     metadata.addListener((_, _) -> tell(GroupMachine::followImage));
   }

@@ -2,6 +2,7 @@ package io.penstock.broker.group;
 
 import io.penstock.broker.config.Setting;
 import io.penstock.broker.config.Settings;
+import io.penstock.broker.share.state.ShareSettings;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -98,10 +99,10 @@ public final class GroupSettings {
           1 << 30,
           "The segment size of the offsets topic. Smaller segments are compacted sooner, and so load faster.");
 
-  /** Those of consumer and streams groups, which only Kafka's coordinator reads. */
+  /** Those of consumer, streams and share groups, which only Kafka's coordinator reads. */
   public static final List<Setting<?>> NEWER_PROTOCOLS =
       Stream.of(
-              timing("consumer"),
+              timing("consumer", 10_000, MAX),
               Stream.<Setting<?>>of(
                   Setting.ofList(
                       "group.consumer.assignors",
@@ -113,7 +114,7 @@ public final class GroupSettings {
                       "bidirectional",
                       oneOf("bidirectional", "upgrade", "downgrade", "disabled"),
                       "Whether a group with members may change protocol: `bidirectional`, `upgrade`, `downgrade` or `disabled`.")),
-              timing("streams"),
+              timing("streams", 10_000, MAX),
               Stream.<Setting<?>>of(
                   Setting.ofInt(
                       "group.streams.initial.rebalance.delay.ms",
@@ -137,7 +138,20 @@ public final class GroupSettings {
                       "group.streams.rack.aware.assignment.tags",
                       "",
                       tag -> tag,
-                      "The client tags across whose values standby replicas are spread.")))
+                      "The client tags across whose values standby replicas are spread.")),
+              timing("share", 200, 1000),
+              Stream.<Setting<?>>of(
+                  Setting.ofList(
+                      "group.share.assignors",
+                      "simple",
+                      GroupSettings::shareAssignor,
+                      "The assignor of share groups. There is only `simple`."),
+                  Setting.ofInt(
+                      "group.share.initialize.retry.interval.ms",
+                      5000,
+                      1,
+                      MAX,
+                      "How long a share group waits for the state of a new partition before it asks again.")))
           .<Setting<?>>flatMap(settings -> settings)
           .toList();
 
@@ -149,9 +163,10 @@ public final class GroupSettings {
       throw new ConfigException(
           MIN_SESSION_TIMEOUT_MS + " must not be above " + MAX_SESSION_TIMEOUT_MS);
     }
-    if (NEWER_PROTOCOLS.stream().anyMatch(settings::isSet)) {
+    if (forNewerProtocols().anyMatch(settings::isSet)) {
       try {
         var _ = GroupConfigs.forBroker(settings);
+        var _ = GroupConfigs.forShares(settings);
       } catch (IllegalArgumentException e) {
         throw new ConfigException(e.getMessage());
       }
@@ -161,7 +176,7 @@ public final class GroupSettings {
   /** What Kafka's coordinator takes, by the names that it shares with Penstock. */
   static Map<String, String> forKafka(Settings settings) {
     return Stream.concat(
-            NEWER_PROTOCOLS.stream(),
+            forNewerProtocols(),
             Stream.of(
                 MIN_SESSION_TIMEOUT_MS,
                 MAX_SESSION_TIMEOUT_MS,
@@ -173,7 +188,13 @@ public final class GroupSettings {
         .collect(Collectors.toMap(Setting::name, settings::text));
   }
 
-  private static Stream<Setting<?>> timing(String kind) {
+  /** With those that share-partitions read, which Kafka's coordinator checks group configs by. */
+  static Stream<Setting<?>> forNewerProtocols() {
+    return Stream.of(NEWER_PROTOCOLS, ShareSettings.DELIVERY, List.of(ShareSettings.MAX_SESSIONS))
+        .flatMap(List::stream);
+  }
+
+  private static Stream<Setting<?>> timing(String kind, int usualSize, int maxSize) {
     return Stream.of(
             bounded(
                 kind,
@@ -199,9 +220,9 @@ public final class GroupSettings {
             Stream.of(
                 Setting.ofInt(
                     "group.%s.max.size".formatted(kind),
-                    10_000,
+                    usualSize,
                     1,
-                    MAX,
+                    maxSize,
                     "The most members that one %s group may have.".formatted(kind))))
         .flatMap(settings -> settings);
   }
@@ -233,6 +254,12 @@ public final class GroupSettings {
     return List.of(builtIn + "UniformAssignor", builtIn + "RangeAssignor").contains(text)
         ? text
         : oneOf("uniform", "range").apply(text);
+  }
+
+  private static String shareAssignor(String text) {
+    return text.equals("org.apache.kafka.coordinator.group.assignor.SimpleAssignor")
+        ? text
+        : oneOf("simple").apply(text);
   }
 
   private static Function<String, String> oneOf(String... choices) {

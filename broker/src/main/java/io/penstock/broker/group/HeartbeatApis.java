@@ -24,6 +24,8 @@ import org.apache.kafka.common.internals.Topic;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatResponseData;
 import org.apache.kafka.common.message.CreateTopicsRequestData.CreatableTopic;
+import org.apache.kafka.common.message.ShareGroupHeartbeatRequestData;
+import org.apache.kafka.common.message.ShareGroupHeartbeatResponseData;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -32,10 +34,15 @@ import org.apache.kafka.common.requests.ApiError;
 import org.apache.kafka.common.requests.StreamsGroupHeartbeatResponse.Status;
 import org.jspecify.annotations.Nullable;
 
-/** Serves the protocols in which the coordinator assigns: KIP-848's, and KIP-1071's for Streams. */
+/**
+ * Serves the protocols in which the coordinator assigns: for consumer, streams and share groups.
+ */
 final class HeartbeatApis {
   /** A heartbeat waits this long to say why a topic could not be created. */
   private static final int CREATION_WAIT_MS = 1000;
+
+  /** A share group's member asks again this soon while its assignment is on the way. */
+  private static final int EAGER_HEARTBEAT_MS = 100;
 
   private final TopicAdmin metadata;
   private final GroupRequests requests;
@@ -53,7 +60,8 @@ final class HeartbeatApis {
             ConsumerGroupHeartbeatRequestData.class,
             this::consumer)
         .register(
-            ApiKeys.STREAMS_GROUP_HEARTBEAT, StreamsGroupHeartbeatRequestData.class, this::streams);
+            ApiKeys.STREAMS_GROUP_HEARTBEAT, StreamsGroupHeartbeatRequestData.class, this::streams)
+        .register(ApiKeys.SHARE_GROUP_HEARTBEAT, ShareGroupHeartbeatRequestData.class, this::share);
   }
 
   private CompletableFuture<ConsumerGroupHeartbeatResponseData> consumer(
@@ -99,6 +107,39 @@ final class HeartbeatApis {
             failure -> {
               ApiError error = ApiError.fromThrowable(failure);
               return new StreamsGroupHeartbeatResponseData()
+                  .setErrorCode(error.error().code())
+                  .setErrorMessage(error.message());
+            });
+  }
+
+  private CompletableFuture<ShareGroupHeartbeatResponseData> share(
+      Request<ShareGroupHeartbeatRequestData> request) {
+    ShareGroupHeartbeatRequestData body = request.body();
+    return requests
+        .call(
+            request,
+            AclOperation.READ,
+            body.groupId(),
+            machine -> {
+              GroupRequests.requireSecondLevel(machine.image(), "A share group");
+              requireDescribe(
+                  request, Objects.requireNonNullElse(body.subscribedTopicNames(), List.of()));
+              machine.admission().admitGroup(body.groupId());
+              return machine
+                  .service()
+                  .shareGroupHeartbeat(new Caller(request), body)
+                  .thenCombine(
+                      machine.awaitsAssignment(body.groupId(), body.memberId()),
+                      (reply, awaits) ->
+                          awaits
+                              ? reply.setHeartbeatIntervalMs(
+                                  Math.min(reply.heartbeatIntervalMs(), EAGER_HEARTBEAT_MS))
+                              : reply);
+            })
+        .exceptionally(
+            failure -> {
+              ApiError error = ApiError.fromThrowable(failure);
+              return new ShareGroupHeartbeatResponseData()
                   .setErrorCode(error.error().code())
                   .setErrorMessage(error.message());
             });

@@ -18,7 +18,7 @@ import org.apache.kafka.coordinator.group.GroupMetadataManager;
 import org.apache.kafka.coordinator.group.OffsetAndMetadata;
 import org.apache.kafka.coordinator.group.generated.OffsetCommitKey;
 import org.apache.kafka.coordinator.group.metrics.GroupCoordinatorMetrics;
-import org.apache.kafka.server.share.persister.NoOpStatePersister;
+import org.apache.kafka.server.share.persister.Persister;
 import org.apache.kafka.server.util.timer.Timer;
 
 /**
@@ -37,10 +37,11 @@ final class KafkaInternals {
       CoordinatorRuntime<GroupCoordinatorShard, CoordinatorRecord> runtime,
       GroupCoordinatorMetrics metrics,
       GroupConfigManager groupConfigs,
+      Persister persister,
       Timer timer) {
     Constructor<?> only = GroupCoordinatorService.class.getDeclaredConstructors()[0];
     only.setAccessible(true);
-    // Only share groups use a persister, and ask for the ends of partitions.
+    // It would ask for the ends of partitions only to describe the offsets of share groups.
     return (GroupCoordinatorService)
         reflect(
             () ->
@@ -50,7 +51,7 @@ final class KafkaInternals {
                     runtime,
                     metrics,
                     groupConfigs,
-                    new NoOpStatePersister(),
+                    persister,
                     timer,
                     /* partitionMetadataClient */ null,
                     /* topologyDescriptionPlugin */ Optional.empty(),

@@ -14,6 +14,12 @@ import org.apache.kafka.coordinator.group.generated.ConsumerGroupPartitionMetada
 import org.apache.kafka.coordinator.group.generated.ConsumerGroupRegularExpressionKey;
 import org.apache.kafka.coordinator.group.generated.ConsumerGroupTargetAssignmentMemberKey;
 import org.apache.kafka.coordinator.group.generated.ConsumerGroupTargetAssignmentMetadataKey;
+import org.apache.kafka.coordinator.group.generated.ShareGroupCurrentMemberAssignmentKey;
+import org.apache.kafka.coordinator.group.generated.ShareGroupMemberMetadataKey;
+import org.apache.kafka.coordinator.group.generated.ShareGroupMetadataKey;
+import org.apache.kafka.coordinator.group.generated.ShareGroupStatePartitionMetadataKey;
+import org.apache.kafka.coordinator.group.generated.ShareGroupTargetAssignmentMemberKey;
+import org.apache.kafka.coordinator.group.generated.ShareGroupTargetAssignmentMetadataKey;
 import org.apache.kafka.coordinator.group.generated.StreamsGroupCurrentMemberAssignmentKey;
 import org.apache.kafka.coordinator.group.generated.StreamsGroupMemberMetadataKey;
 import org.apache.kafka.coordinator.group.generated.StreamsGroupMetadataKey;
@@ -70,12 +76,22 @@ final class KindChanges {
       case StreamsGroupTargetAssignmentMetadataKey k -> streams(k.groupId());
       case StreamsGroupTargetAssignmentMemberKey k -> streams(k.groupId());
       case StreamsGroupCurrentMemberAssignmentKey k -> streams(k.groupId());
+      case ShareGroupMetadataKey k -> share(k.groupId());
+      case ShareGroupMemberMetadataKey k -> share(k.groupId());
+      case ShareGroupTargetAssignmentMetadataKey k -> share(k.groupId());
+      case ShareGroupTargetAssignmentMemberKey k -> share(k.groupId());
+      case ShareGroupCurrentMemberAssignmentKey k -> share(k.groupId());
+      case ShareGroupStatePartitionMetadataKey k -> share(k.groupId());
       default -> null;
     };
   }
 
   private static Owner consumer(String groupId) {
     return new Owner(groupId, GroupType.CONSUMER);
+  }
+
+  private static Owner share(String groupId) {
+    return new Owner(groupId, GroupType.SHARE);
   }
 
   private static Owner streams(String groupId) {

@@ -20,11 +20,11 @@ public record TopicInfo(
   /** The topic that holds the state of each transactional id. */
   public static final String TRANSACTIONS_TOPIC = "__transaction_state";
 
-  /**
-   * Kafka's other internal topics. No client may create them, since tools take them for Kafka's.
-   */
-  public static final Set<String> RESERVED_NAMES =
-      Set.of("__cluster_metadata", "__share_group_state");
+  /** The topic that holds how far each share group has come. */
+  public static final String SHARE_STATE_TOPIC = "__share_group_state";
+
+  /** Kafka's other internal topic. No client may create it, since tools take it for Kafka's. */
+  public static final Set<String> RESERVED_NAMES = Set.of("__cluster_metadata");
 
   public TopicInfo {
     configs = Map.copyOf(configs);
@@ -42,6 +42,8 @@ public record TopicInfo(
 
   /** Whether a topic of this name belongs to a coordinator, which alone creates and writes it. */
   public static boolean isInternal(String name) {
-    return name.equals(OFFSETS_TOPIC) || name.equals(TRANSACTIONS_TOPIC);
+    return name.equals(OFFSETS_TOPIC)
+        || name.equals(TRANSACTIONS_TOPIC)
+        || name.equals(SHARE_STATE_TOPIC);
   }
 }

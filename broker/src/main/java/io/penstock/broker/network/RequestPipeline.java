@@ -277,8 +277,7 @@ final class RequestPipeline {
   }
 
   private void startControl(byte[] bytes) {
-    ControlHandler handler =
-        apis.control().orElseThrow(() -> new InvalidRequestException("control is not served"));
+
     if (controlCalls.size() + sender.unsent() >= MAX_CONTROL_REQUESTS) {
       throw new InvalidRequestException("it has too many control requests outstanding");
     }
@@ -293,7 +292,7 @@ final class RequestPipeline {
     connection.identifiedAs(clientId);
     CompletableFuture<ByteBuffer> call;
     try {
-      call = handler.handle(connection, header.requestApiVersion(), clientId, frame.slice());
+      call = apis.handleControl(connection, header.requestApiVersion(), clientId, frame.slice());
     } catch (RuntimeException e) {
       throw new InvalidRequestException("a control request was refused: " + e, e);
     }

@@ -2,6 +2,7 @@ package io.penstock.broker.transaction;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.penstock.broker.coordinator.OtherBrokers;
 import io.penstock.broker.group.GroupCoordinator;
 import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.PartitionInfo;
@@ -11,6 +12,7 @@ import io.penstock.broker.partition.Acks;
 import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.security.Authorizer;
+import io.penstock.client.transaction.Outbox;
 import io.penstock.link.wire.Call;
 import io.penstock.protocol.record.Marker;
 import java.util.ArrayList;
@@ -42,7 +44,7 @@ final class MarkerWriter implements Transactions.Markers {
   private final Partitions partitions;
   private final GroupCoordinator groups;
   private final Authorizer authorizer;
-  private final OtherBrokers.Outbox<Due> outbox;
+  private final OtherBrokers.Outbox<Due, Errors> outbox;
 
   MarkerWriter(
       MetadataView metadata,
@@ -66,7 +68,9 @@ final class MarkerWriter implements Transactions.Markers {
     }
     return info.leader() == metadata.brokerId()
         ? writeHere(marker, bumped, partition)
-        : outbox.send(info.leader(), new Due(marker, bumped, partition));
+        : outbox
+            .ask(info.leader(), new Due(marker, bumped, partition))
+            .exceptionally(OtherBrokers::errorOf);
   }
 
   /** Serves another broker's coordinator, or an operator who aborts a transaction by force. */
@@ -110,7 +114,8 @@ final class MarkerWriter implements Transactions.Markers {
     try {
       CompletableFuture<?> written =
           switch (id.topic()) {
-            case TopicInfo.TRANSACTIONS_TOPIC -> throw Errors.INVALID_TOPIC_EXCEPTION.exception();
+            case TopicInfo.TRANSACTIONS_TOPIC, TopicInfo.SHARE_STATE_TOPIC ->
+                throw Errors.INVALID_TOPIC_EXCEPTION.exception();
             case TopicInfo.OFFSETS_TOPIC ->
                 groups.completeTransaction(
                     id.partition(),

@@ -163,7 +163,9 @@ final class ProducerApis {
       for (int index : topic.partitions()) {
         var partition = new TopicPartition(topic.name(), index);
         partitions.add(partition);
-        if (!allowed || topic.name().equals(TopicInfo.TRANSACTIONS_TOPIC)) {
+        if (!allowed
+            || topic.name().equals(TopicInfo.TRANSACTIONS_TOPIC)
+            || topic.name().equals(TopicInfo.SHARE_STATE_TOPIC)) {
           refused.put(partition, Errors.TOPIC_AUTHORIZATION_FAILED);
         } else if (metadata.image().partition(partition) == null) {
           refused.put(partition, Errors.UNKNOWN_TOPIC_OR_PARTITION);

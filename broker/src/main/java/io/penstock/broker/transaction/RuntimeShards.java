@@ -4,6 +4,7 @@ import io.penstock.broker.config.Settings;
 import io.penstock.broker.coordinator.InternalTopic;
 import io.penstock.broker.coordinator.Machine;
 import io.penstock.broker.coordinator.MachineHost;
+import io.penstock.broker.coordinator.PlainShardBuilder;
 import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.transaction.TransactionShard.Change;
 import java.util.HashMap;
@@ -15,19 +16,13 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.utils.Time;
-import org.apache.kafka.common.utils.internals.LogContext;
-import org.apache.kafka.coordinator.common.runtime.CoordinatorExecutor;
-import org.apache.kafka.coordinator.common.runtime.CoordinatorMetrics;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorResult;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorRuntime;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorShardBuilder;
-import org.apache.kafka.coordinator.common.runtime.CoordinatorTimer;
 import org.apache.kafka.coordinator.common.runtime.Deserializer;
 import org.apache.kafka.coordinator.common.runtime.Serializer;
 import org.apache.kafka.server.util.timer.Timer;
 import org.apache.kafka.server.util.timer.TimerTask;
-import org.apache.kafka.timeline.SnapshotRegistry;
 import org.jspecify.annotations.Nullable;
 
 /** The shards on Kafka's coordinator runtime, which starts when this broker first leads one. */
@@ -113,7 +108,18 @@ final class RuntimeShards implements Transactions.Shards {
 
     @Override
     public CoordinatorShardBuilder<TransactionShard, Change> newShard() {
-      return new Builder(epochs);
+      var limits =
+          new TransactionShard.Limits(
+              settings.get(TransactionSettings.MAX_IDS),
+              settings.get(TransactionSettings.ID_EXPIRATION_MS));
+      return new PlainShardBuilder<>(
+          (partition, snapshots) ->
+              new TransactionShard(
+                  snapshots,
+                  Objects.requireNonNull(epochs.get(partition)),
+                  limits,
+                  System::currentTimeMillis,
+                  newProducerId));
     }
 
     @Override
@@ -146,65 +152,6 @@ final class RuntimeShards implements Transactions.Shards {
     @Override
     public void onLoaded(TopicPartition partition) {
       transactions.sweep(); // Finishes what the last coordinator decided.
-    }
-  }
-
-  private final class Builder implements CoordinatorShardBuilder<TransactionShard, Change> {
-    private final Map<TopicPartition, Integer> epochs;
-    private @Nullable SnapshotRegistry snapshots;
-    private int epoch;
-
-    Builder(Map<TopicPartition, Integer> epochs) {
-      this.epochs = epochs;
-    }
-
-    @Override
-    public TransactionShard build() {
-      return new TransactionShard(
-          Objects.requireNonNull(snapshots),
-          epoch,
-          new TransactionShard.Limits(
-              settings.get(TransactionSettings.MAX_IDS),
-              settings.get(TransactionSettings.ID_EXPIRATION_MS)),
-          System::currentTimeMillis,
-          newProducerId);
-    }
-
-    @Override
-    public Builder withSnapshotRegistry(SnapshotRegistry registry) {
-      snapshots = registry;
-      return this;
-    }
-
-    @Override
-    public Builder withTopicPartition(TopicPartition partition) {
-      epoch = Objects.requireNonNull(epochs.get(partition));
-      return this;
-    }
-
-    @Override
-    public Builder withLogContext(LogContext unused) {
-      return this;
-    }
-
-    @Override
-    public Builder withTime(Time unused) {
-      return this;
-    }
-
-    @Override
-    public Builder withTimer(CoordinatorTimer<Change> unused) {
-      return this;
-    }
-
-    @Override
-    public Builder withExecutor(CoordinatorExecutor<Change> unused) {
-      return this;
-    }
-
-    @Override
-    public Builder withCoordinatorMetrics(CoordinatorMetrics unused) {
-      return this;
     }
   }
 }

@@ -3,6 +3,7 @@ package io.penstock.broker.transaction;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.coordinator.FindCoordinatorApi;
 import io.penstock.broker.coordinator.InternalTopic;
+import io.penstock.broker.coordinator.OtherBrokers;
 import io.penstock.broker.group.GroupCoordinator;
 import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.MetadataService;
@@ -11,7 +12,6 @@ import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.partition.TransactionEnder.Successor;
 import io.penstock.broker.security.Authorizer;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.WriteTxnMarkersRequestData;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -23,23 +23,17 @@ import org.apache.kafka.common.resource.ResourceType;
  * Coordinates the transactional ids whose partition of the transactions topic this broker leads.
  */
 public final class TransactionCoordinator implements AutoCloseable {
-  /**
-   * The parts of the broker that the coordinator uses.
-   *
-   * @param peerListener the name of the listener between brokers
-   * @param peerSecurity Kafka's client settings for TLS and SASL on that listener
-   */
+  /** The parts of the broker that the coordinator uses. */
   public record Dependencies(
       Settings settings,
       MetadataService metadata,
       Partitions partitions,
       GroupCoordinator groups,
       Authorizer authorizer,
-      String peerListener,
-      Map<String, ?> peerSecurity) {}
+      OtherBrokers others) {}
 
   private final InternalTopic topic;
-  private final OtherBrokers brokers;
+
   private final MarkerWriter markers;
   private final RuntimeShards shards;
   private final ProducerApis producerApis;
@@ -51,7 +45,7 @@ public final class TransactionCoordinator implements AutoCloseable {
     MetadataService metadata = broker.metadata();
     var ids = new ProducerIds(metadata);
     topic = new InternalTopic(metadata, TransactionSettings.topic(settings), MetadataLevel.SECOND);
-    brokers = new OtherBrokers(metadata, broker.peerListener(), broker.peerSecurity());
+    OtherBrokers brokers = broker.others();
     markers =
         new MarkerWriter(
             metadata, broker.partitions(), broker.groups(), broker.authorizer(), brokers);
@@ -112,6 +106,5 @@ public final class TransactionCoordinator implements AutoCloseable {
   @Override
   public void close() {
     shards.coordinator.close();
-    brokers.close();
   }
 }

@@ -3,10 +3,12 @@ package io.penstock.broker.transaction;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.penstock.broker.coordinator.InternalTopic;
+import io.penstock.broker.coordinator.OtherBrokers;
 import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.partition.TransactionVerifier;
 import io.penstock.broker.transaction.TransactionShard.Answer;
+import io.penstock.client.transaction.Outbox;
 import io.penstock.link.wire.Call;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -39,7 +41,7 @@ final class Verifier implements TransactionVerifier {
   private final MetadataView metadata;
   private final InternalTopic topic;
   private final RuntimeShards shards;
-  private final OtherBrokers.Outbox<Question> outbox;
+  private final OtherBrokers.Outbox<Question, Errors> outbox;
   private final Map<Asker, Gathering> gatherings = new HashMap<>();
 
   Verifier(MetadataView metadata, InternalTopic topic, RuntimeShards shards, OtherBrokers brokers) {
@@ -60,7 +62,10 @@ final class Verifier implements TransactionVerifier {
     } else if (home.leader() == metadata.brokerId()) {
       outcome = askHere(asker, partition).thenApply(answer -> errorFor(partition, answer));
     } else {
-      outcome = outbox.send(home.leader(), new Question(asker, partition));
+      outcome =
+          outbox
+              .ask(home.leader(), new Question(asker, partition))
+              .exceptionally(OtherBrokers::errorOf);
     }
     return outcome.thenCompose(
         error ->

@@ -14,6 +14,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicIdPartition;
 import org.apache.kafka.common.TopicPartition;
@@ -23,6 +25,7 @@ import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitReque
 import org.apache.kafka.common.message.OffsetCommitRequestData.OffsetCommitRequestTopic;
 import org.apache.kafka.common.message.OffsetCommitResponseData;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.serialization.StringSerializer;
 
 /** A broker in this process, whose parts a test can reach, with one partition of offsets. */
 final class Site implements AutoCloseable {
@@ -73,6 +76,18 @@ final class Site implements AutoCloseable {
         get(admin.createTopics(List.of(new NewTopic(name, partitions, (short) 1))).topicId(name));
     offsets("none");
     return IntStream.range(0, partitions).mapToObj(i -> new TopicIdPartition(id, i, name)).toList();
+  }
+
+  void produce(TopicPartition partition, int count) {
+    Map<String, Object> client = Map.of("bootstrap.servers", broker.bootstrapServers());
+    try (var producer =
+        new KafkaProducer<>(client, new StringSerializer(), new StringSerializer())) {
+      for (int i = 0; i < count; i++) {
+        var _ =
+            producer.send(
+                new ProducerRecord<>(partition.topic(), partition.partition(), null, "job"));
+      }
+    }
   }
 
   Map<TopicPartition, Long> offsets(String group) {

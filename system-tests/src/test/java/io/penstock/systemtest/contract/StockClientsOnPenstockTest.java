@@ -2,7 +2,6 @@ package io.penstock.systemtest.contract;
 
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-class StockClientsOnPenstockTest
-    implements ClientContract, BrokerContract, UnsupportedFeaturesContract {
+class StockClientsOnPenstockTest implements ClientContract, BrokerContract {
   @RegisterExtension static final ContractTarget target = ContractTarget.penstock(Clients.STOCK);
 }

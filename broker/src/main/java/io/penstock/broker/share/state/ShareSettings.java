@@ -1,7 +1,14 @@
 package io.penstock.broker.share.state;
 
 import io.penstock.broker.config.Setting;
+import io.penstock.broker.config.Settings;
+import io.penstock.broker.config.Values;
+import io.penstock.broker.metadata.TopicInfo;
+import io.penstock.broker.metadata.TopicSpec;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -16,6 +23,9 @@ public final class ShareSettings {
   }
 
   private record Span(int usual, int min, int max) {}
+
+  /** A record has at most two ranges of 20 bytes for each of 10,000 locks. */
+  private static final int MAX_BATCH_BYTES = 1 << 20;
 
   static final Bounded LOCK_DURATION_MS =
       bounded(
@@ -55,6 +65,50 @@ public final class ShareSettings {
           Integer.MAX_VALUE,
           "The most share consumers that one broker serves records to.");
 
+  public static final Setting<Integer> MAX_STATES =
+      Setting.ofInt(
+          "share.coordinator.state.max.count",
+          250_000,
+          1,
+          Integer.MAX_VALUE,
+          "A partition of the share state topic that holds this many share-partitions refuses new ones.");
+
+  public static final Setting<Integer> WRITE_TIMEOUT_MS =
+      Setting.ofInt(
+          "share.coordinator.write.timeout.ms",
+          5000,
+          1,
+          Integer.MAX_VALUE,
+          "How long an acknowledgement waits for the replicas of the share state topic.");
+
+  public static final Setting<Integer> TOPIC_PARTITIONS =
+      Setting.ofInt(
+          "share.coordinator.state.topic.num.partitions",
+          4,
+          1,
+          1000,
+          "The partitions of the share state topic, fixed when the first share group creates it.");
+
+  public static final Setting<Optional<Integer>> TOPIC_REPLICAS =
+      Setting.optional(
+          "share.coordinator.state.topic.replication.factor",
+          text -> Values.parseInt(text, 1, Short.MAX_VALUE),
+          "The replicas that the share state topic is created with. It always grows to as many as the offsets topic does.");
+
+  public static final Setting<Optional<Integer>> TOPIC_MIN_IN_SYNC =
+      Setting.optional(
+          "share.coordinator.state.topic.min.isr",
+          text -> Values.parseInt(text, 1, Short.MAX_VALUE),
+          "The `min.insync.replicas` that the share state topic is created with. Unset, the broker's.");
+
+  public static final Setting<Integer> TOPIC_SEGMENT_BYTES =
+      Setting.ofInt(
+          "share.coordinator.state.topic.segment.bytes",
+          16 << 20,
+          MAX_BATCH_BYTES,
+          1 << 30,
+          "The segment size of the share state topic. Smaller segments are compacted sooner, and so load faster.");
+
   /** The configs of a group that have no setting of the broker behind them. */
   public static final class Group {
     public static final Setting<String> RESET =
@@ -73,10 +127,26 @@ public final class ShareSettings {
         Setting.ofBoolean(
             "share.renew.acknowledge.enable", true, "Whether a worker may renew its locks.");
 
+    public static final List<Setting<?>> ALL = List.of(RESET, ISOLATION, RENEW);
+
     private Group() {}
   }
 
   private ShareSettings() {}
+
+  static TopicSpec topic(Settings settings) {
+    Map<String, String> configs = new HashMap<>();
+    configs.put("cleanup.policy", "compact");
+    configs.put("compression.type", "producer");
+    configs.put("segment.bytes", settings.get(TOPIC_SEGMENT_BYTES).toString());
+    configs.put("max.message.bytes", Integer.toString(MAX_BATCH_BYTES));
+    settings.get(TOPIC_MIN_IN_SYNC).ifPresent(n -> configs.put("min.insync.replicas", "" + n));
+    return TopicSpec.of(
+        TopicInfo.SHARE_STATE_TOPIC,
+        settings.get(TOPIC_PARTITIONS),
+        settings.get(TOPIC_REPLICAS).orElse(TopicSpec.DEFAULT),
+        configs);
+  }
 
   private static Bounded bounded(String name, Span usual, Span least, Span most, String doc) {
     String bound = "The %s that `group.share." + name + "` may be, here or for one group.";

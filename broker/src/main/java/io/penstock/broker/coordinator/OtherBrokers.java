@@ -1,4 +1,4 @@
-package io.penstock.broker.transaction;
+package io.penstock.broker.coordinator;
 
 import io.penstock.broker.config.HostPort;
 import io.penstock.broker.metadata.BrokerInfo;
@@ -28,7 +28,7 @@ import org.apache.kafka.common.protocol.MessageUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Requests to other brokers. A broker that makes none opens no connection and no thread. */
-final class OtherBrokers implements AutoCloseable {
+public final class OtherBrokers implements AutoCloseable {
   /** Longer than a peer waits for replicas, so that only a silent one is given up on. */
   private static final int REQUEST_TIMEOUT_MS = 7000;
 
@@ -37,10 +37,10 @@ final class OtherBrokers implements AutoCloseable {
 
   private static final int MAX_ITEMS_PER_REQUEST = 2000;
 
-  /** A request for several items, and how to find each one's error in the reply. */
+  /** A request for several items, and how to find each one's answer in the reply. */
   @FunctionalInterface
-  interface Api<T> {
-    Call<Function<T, Errors>> call(List<T> items);
+  public interface Api<T, A> {
+    Call<Function<T, A>> call(List<T> items);
   }
 
   private final MetadataView metadata;
@@ -50,14 +50,15 @@ final class OtherBrokers implements AutoCloseable {
   private boolean closed;
 
   /** Reaches each on its listener of that name, with Kafka's client settings for TLS and SASL. */
-  OtherBrokers(MetadataView metadata, String listenerName, Map<String, ?> security) {
+  public OtherBrokers(MetadataView metadata, String listenerName, Map<String, ?> security) {
     this.metadata = metadata;
     this.listenerName = listenerName;
     this.security = security;
   }
 
   /** A request of one of Kafka's generated classes, whose reply is read into {@code response}. */
-  static <R> Call<R> call(ApiMessage request, ApiMessage response, Function<ApiMessage, R> result) {
+  public static <R> Call<R> call(
+      ApiMessage request, ApiMessage response, Function<ApiMessage, R> result) {
     short version = request.highestSupportedVersion();
     ByteBuffer body = MessageUtil.toByteBufferAccessor(request, version).buffer();
     return new Call<>(
@@ -89,7 +90,7 @@ final class OtherBrokers implements AutoCloseable {
     } else if (network == null || network.isCompletedExceptionally()) {
       Map<String, Object> values = new HashMap<>(security);
       values.put("bootstrap.servers", anyPeer.host() + ":" + anyPeer.port());
-      values.put("client.id", "broker-" + metadata.brokerId() + "-transactions");
+      values.put("client.id", "broker-" + metadata.brokerId() + "-coordinators");
       values.put("request.timeout.ms", REQUEST_TIMEOUT_MS);
       values.put("socket.connection.setup.timeout.ms", REQUEST_TIMEOUT_MS);
       network = CompletableFuture.supplyAsync(() -> new Network(new ClientSettings(values)));
@@ -97,7 +98,8 @@ final class OtherBrokers implements AutoCloseable {
     return network;
   }
 
-  private static Errors errorOf(Throwable failure) {
+  /** Why there is no answer, for an API whose answers are errors. */
+  public static Errors errorOf(Throwable failure) {
     Errors error = Errors.forException(failure);
     return error == Errors.UNKNOWN_SERVER_ERROR ? Errors.NETWORK_EXCEPTION : error;
   }
@@ -106,33 +108,31 @@ final class OtherBrokers implements AutoCloseable {
    * One API's way to the other brokers. Nothing lingers: items share a request only if they were
    * queued together. Each API has its own connections, since a request of one may wait for another.
    */
-  final class Outbox<T> {
-    private record Item<T>(T value, CompletableFuture<Errors> answer) {}
+  public final class Outbox<T, A> {
+    private record Item<T, A>(T value, CompletableFuture<A> answer) {}
 
-    private final Api<T> api;
+    private final Api<T, A> api;
     private final Map<Integer, Peer> peers = new HashMap<>();
 
-    Outbox(Api<T> api) {
+    public Outbox(Api<T, A> api) {
       this.api = api;
       metadata.addListener((_, image) -> giveUpOnTheFenced(image));
     }
 
-    /** Yields the item's error, or why there is no answer. Callers bound what they have queued. */
-    CompletableFuture<Errors> send(int brokerId, T value) {
+    /** Yields the item's answer, or fails if none comes. Callers bound what they have queued. */
+    public CompletableFuture<A> ask(int brokerId, T value) {
       BrokerInfo broker = metadata.image().broker(brokerId);
       HostPort address = broker == null ? null : broker.endpoints().get(listenerName);
       if (broker == null || address == null || broker.fenced()) {
-        return CompletableFuture.completedFuture(Errors.NETWORK_EXCEPTION);
+        return CompletableFuture.failedFuture(Errors.NETWORK_EXCEPTION.exception());
       }
       var node = new Node(brokerId, address.host(), address.port());
-      return network(node)
-          .thenCompose(opened -> enqueue(opened, node, value))
-          .exceptionally(OtherBrokers::errorOf);
+      return network(node).thenCompose(opened -> enqueue(opened, node, value));
     }
 
     /** A frozen broker's partitions have new leaders long before a request to it times out. */
     private void giveUpOnTheFenced(ClusterImage image) {
-      List<Item<T>> abandoned = new ArrayList<>();
+      List<Item<T, A>> abandoned = new ArrayList<>();
       synchronized (this) {
         for (Peer peer : peers.values()) {
           BrokerInfo broker = image.broker(peer.node.id());
@@ -143,11 +143,12 @@ final class OtherBrokers implements AutoCloseable {
           }
         }
       }
-      abandoned.forEach(item -> item.answer().complete(Errors.NETWORK_EXCEPTION));
+      abandoned.forEach(
+          item -> item.answer().completeExceptionally(Errors.NETWORK_EXCEPTION.exception()));
     }
 
-    private synchronized CompletableFuture<Errors> enqueue(Network opened, Node node, T value) {
-      var item = new Item<>(value, new CompletableFuture<>());
+    private synchronized CompletableFuture<A> enqueue(Network opened, Node node, T value) {
+      var item = new Item<T, A>(value, new CompletableFuture<>());
       Peer peer = peers.get(node.id());
       if (peer == null || !peer.node.equals(node)) {
         peer = new Peer(node, opened);
@@ -163,10 +164,10 @@ final class OtherBrokers implements AutoCloseable {
     private final class Peer {
       final Node node;
       final Network network;
-      final Queue<Item<T>> queue = new ArrayDeque<>();
+      final Queue<Item<T, A>> queue = new ArrayDeque<>();
 
       /** The latest request on each connection. Guarded by the outbox, as the queue is. */
-      final Map<Brokers, List<Item<T>>> sent = new HashMap<>();
+      final Map<Brokers, List<Item<T, A>>> sent = new HashMap<>();
 
       /** A stack, so that a light load opens one connection. Event loop only. */
       private final Deque<Brokers> idle = new ArrayDeque<>();
@@ -179,7 +180,7 @@ final class OtherBrokers implements AutoCloseable {
 
       void flush() {
         while (!idle.isEmpty()) {
-          List<Item<T>> items = take(idle.element());
+          List<Item<T, A>> items = take(idle.element());
           if (items.isEmpty()) {
             return;
           }
@@ -187,19 +188,24 @@ final class OtherBrokers implements AutoCloseable {
           var _ =
               CompletableFuture.completedFuture(items.stream().map(Item::value).toList())
                   .thenCompose(values -> connection.call(node, api.call(values)))
-                  .exceptionally(failure -> _ -> errorOf(failure))
-                  .thenAcceptAsync(
-                      errors -> {
+                  .whenCompleteAsync(
+                      (answers, failure) -> {
                         idle.push(connection);
-                        items.forEach(item -> item.answer().complete(errors.apply(item.value())));
+                        for (Item<T, A> item : items) {
+                          if (failure == null) {
+                            item.answer().complete(answers.apply(item.value()));
+                          } else {
+                            item.answer().completeExceptionally(failure);
+                          }
+                        }
                         flush();
                       },
                       network.scheduler());
         }
       }
 
-      private List<Item<T>> take(Brokers connection) {
-        List<Item<T>> items = new ArrayList<>();
+      private List<Item<T, A>> take(Brokers connection) {
+        List<Item<T, A>> items = new ArrayList<>();
         synchronized (Outbox.this) {
           while (items.size() < MAX_ITEMS_PER_REQUEST && !queue.isEmpty()) {
             items.add(queue.remove());
