@@ -1,6 +1,7 @@
 package io.penstock.broker;
 
 import io.penstock.broker.api.KafkaApis;
+import io.penstock.broker.api.PartitionAccess;
 import io.penstock.broker.config.NodeSettings;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.coordinator.FindCoordinatorApi;
@@ -23,6 +24,8 @@ import io.penstock.broker.raft.LocalBroker;
 import io.penstock.broker.raft.RaftMetadataService;
 import io.penstock.broker.security.Authorizer;
 import io.penstock.broker.security.Security;
+import io.penstock.broker.share.SharePartitions;
+import io.penstock.broker.share.fetch.ShareFetchApis;
 import io.penstock.broker.share.state.ShareCoordinator;
 import io.penstock.broker.transaction.TransactionCoordinator;
 import io.penstock.storage.folder.DataFolder;
@@ -140,6 +143,13 @@ public final class Broker implements AutoCloseable {
     ShareCoordinator shareStore =
         own(new ShareCoordinator(settings, metadata, partitions, authorizer, others));
     shareStore.register(apis, finder);
+    SharePartitions shares =
+        own(
+            new SharePartitions(
+                new SharePartitions.Dependencies(settings, metadata, partitions, shareStore)));
+    shareStore.watch(shares);
+    new ShareFetchApis(settings, new PartitionAccess(metadata, partitions, authorizer), shares)
+        .register(apis);
     GroupCoordinator groups =
         own(new GroupCoordinator(settings, metadata, partitions, authorizer, shareStore));
     groups.register(apis, finder);

@@ -14,7 +14,7 @@ import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.protocol.Errors;
 
 /** Finds the partition that a request names, if the connection may use it. */
-record PartitionAccess(MetadataView metadata, Partitions partitions, Authorizer authorizer) {
+public record PartitionAccess(MetadataView metadata, Partitions partitions, Authorizer authorizer) {
 
   /** A topic by its name. Permission comes first, so that a refusal does not say what exists. */
   TopicInfo topic(Connection connection, AclOperation operation, String name) {
@@ -27,7 +27,7 @@ record PartitionAccess(MetadataView metadata, Partitions partitions, Authorizer 
   }
 
   /** A topic by its id or, in versions that send none, by its name. */
-  TopicInfo topic(
+  public TopicInfo topic(
       Connection connection, AclOperation operation, boolean byId, Uuid id, String name) {
     if (!byId) {
       return topic(connection, operation, name);
@@ -40,7 +40,7 @@ record PartitionAccess(MetadataView metadata, Partitions partitions, Authorizer 
     return topic;
   }
 
-  Partition partition(TopicInfo topic, int index) {
+  public Partition partition(TopicInfo topic, int index) {
     return partitions.get(topic.id(), index);
   }
 
@@ -49,7 +49,7 @@ record PartitionAccess(MetadataView metadata, Partitions partitions, Authorizer 
   }
 
   /** Where a client that was refused with this error should go instead, if that is known. */
-  Optional<LeaderHint> hint(Connection connection, Errors error, Uuid topicId, int index) {
+  public Optional<LeaderHint> hint(Connection connection, Errors error, Uuid topicId, int index) {
     if (error != Errors.NOT_LEADER_OR_FOLLOWER && error != Errors.FENCED_LEADER_EPOCH) {
       return Optional.empty();
     }
@@ -60,7 +60,7 @@ record PartitionAccess(MetadataView metadata, Partitions partitions, Authorizer 
         : view.liveNode(info.leader()).map(node -> new LeaderHint(node, info.leaderEpoch()));
   }
 
-  record LeaderHint(Node node, int leaderEpoch) {}
+  public record LeaderHint(Node node, int leaderEpoch) {}
 
   void require(Connection connection, AclOperation operation, String topic) {
     // Followers hold this one right in place of rights to each topic.

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.ResponseHeaderData;
+import org.apache.kafka.common.message.ShareFetchResponseData;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.MessageSizeAccumulator;
 import org.apache.kafka.common.protocol.ObjectSerializationCache;
@@ -78,6 +79,14 @@ final class Reply implements Writable {
   /** Releases the files that a response refers to. */
   static void releaseSlices(ApiMessage body) {
     if (body instanceof FetchResponseData fetch) {
+      for (var topic : fetch.responses()) {
+        for (var partition : topic.partitions()) {
+          if (partition.records() instanceof FileSlice slice) {
+            slice.release();
+          }
+        }
+      }
+    } else if (body instanceof ShareFetchResponseData fetch) {
       for (var topic : fetch.responses()) {
         for (var partition : topic.partitions()) {
           if (partition.records() instanceof FileSlice slice) {

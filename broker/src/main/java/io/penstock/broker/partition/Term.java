@@ -8,6 +8,7 @@ import io.penstock.protocol.record.Batch;
 import io.penstock.storage.log.Log;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Queue;
 import org.apache.kafka.common.errors.InvalidTxnStateException;
 import org.apache.kafka.common.errors.NotEnoughReplicasAfterAppendException;
@@ -22,6 +23,7 @@ final class Term {
   private static final Logger LOG = LoggerFactory.getLogger(Term.class);
 
   private static final int MAX_AWAITING = 65_536;
+  private static final TermObserver[] NO_OBSERVERS = {};
 
   private final Partition partition;
   private final Log log;
@@ -32,6 +34,9 @@ final class Term {
   // Appended batches that await their acknowledgement, oldest first.
   private final Queue<Produce> awaitingLeader = new ArrayDeque<>();
   private final Queue<Produce> awaitingAll = new ArrayDeque<>();
+
+  /** Replaced for each change, since an observer may detach while it is being called. */
+  private TermObserver[] observers = NO_OBSERVERS;
 
   private @Nullable TransactionGate gate;
   private boolean reminderSet;
@@ -66,6 +71,18 @@ final class Term {
     return gate;
   }
 
+  void addObserver(TermObserver observer) {
+    observers = Arrays.copyOf(observers, observers.length + 1);
+    observers[observers.length - 1] = observer;
+  }
+
+  void removeObserver(TermObserver observer) {
+    observers =
+        Arrays.stream(observers)
+            .filter(other -> !other.equals(observer))
+            .toArray(TermObserver[]::new);
+  }
+
   void onAssignment(PartitionInfo info) {
     leadership.onAssignment(info, partition.rules().minInSync(), shared.agent().nowNs());
     refresh();
@@ -98,6 +115,9 @@ final class Term {
       produce.appendTimeMs =
           Batch.hasLogAppendTime(batch, position) ? log.lastAppendTimestamp() : -1;
       if (produce.endOffset > previousEnd) {
+        for (TermObserver observer : observers) {
+          observer.onAppend(batch, position);
+        }
         leadership.onAppend(produce.endOffset, shared.agent().nowNs());
         refresh();
         partition.onAppended(records, Batch.sizeBytes(batch, position));
@@ -180,6 +200,9 @@ final class Term {
 
   private void publish() {
     partition.board().publish(draft, partition, shared.listeners());
+    for (TermObserver observer : observers) {
+      observer.onMarks();
+    }
     answerSettled(awaitingLeader);
     answerSettled(awaitingAll);
   }
@@ -236,7 +259,7 @@ final class Term {
     }
   }
 
-  private boolean isServing() {
+  boolean isServing() {
     return !ended && shared.metadata().holdsLease(shared.agent().nowNs());
   }
 

@@ -14,12 +14,12 @@ public final class Deal {
    * and the last batch may have other records too, and compaction may have left offsets unused.
    */
   public static final class Run {
-    long firstOffset;
-    long lastOffset;
-    int deliveryCount;
-    long batchOffset;
-    int position;
-    int sizeBytes;
+    private long firstOffset;
+    private long lastOffset;
+    private int deliveryCount;
+    private long batchOffset;
+    private int position;
+    private int sizeBytes;
 
     public long firstOffset() {
       return firstOffset;
@@ -49,13 +49,17 @@ public final class Deal {
     }
   }
 
-  final List<Run> runs = new ArrayList<>();
-  long generation;
-  long segmentBaseOffset;
-  int records;
-  int lockMs;
+  private final List<Run> runs = new ArrayList<>(1);
+  private final long generation;
+  private final long segmentBaseOffset;
+  private final int lockMs;
+  private int records;
 
-  Deal() {}
+  Deal(long generation, long segmentBaseOffset, int lockMs) {
+    this.generation = generation;
+    this.segmentBaseOffset = segmentBaseOffset;
+    this.lockMs = lockMs;
+  }
 
   public int runCount() {
     return runs.size();
@@ -88,5 +92,30 @@ public final class Deal {
   public int spanBytes() {
     Run last = runs.getLast();
     return last.position + last.sizeBytes - runs.getFirst().position;
+  }
+
+  boolean continuesRun(long firstOffset, int deliveryCount, StoredBatch batch) {
+    if (runs.isEmpty()) {
+      return false;
+    }
+    Run last = runs.getLast();
+    return last.lastOffset + 1 == firstOffset
+        && last.deliveryCount == deliveryCount
+        && batch.position() <= last.position + last.sizeBytes;
+  }
+
+  void add(long firstOffset, long lastOffset, int deliveryCount, StoredBatch batch) {
+    if (!continuesRun(firstOffset, deliveryCount, batch)) {
+      var run = new Run();
+      run.firstOffset = firstOffset;
+      run.deliveryCount = deliveryCount;
+      run.batchOffset = batch.baseOffset();
+      run.position = batch.position();
+      runs.add(run);
+    }
+    Run last = runs.getLast();
+    last.lastOffset = lastOffset;
+    last.sizeBytes = batch.position() + batch.sizeBytes() - last.position;
+    records += (int) (lastOffset - firstOffset + 1);
   }
 }

@@ -27,7 +27,12 @@ public interface Worker {
     return Integer.MAX_VALUE;
   }
 
-  /** These records are now locked for this seat. The deal is valid only during the call. */
+  /** Whether it would see a deal without being woken, which may earn it another's turn. */
+  default boolean isAwake() {
+    return false;
+  }
+
+  /** These records are now locked for this seat. The deal never changes, so it may be kept. */
   void onDeal(Deal deal);
 
   /**

@@ -1,0 +1,8 @@
+package io.penstock.broker.share;
+
+/** A share-partition's totals, in records. They outlast a reset of its offsets. */
+final class Tally {
+  long redeliveries;
+  long rejected;
+  long givenUp;
+}
