@@ -12,7 +12,6 @@ import io.penstock.broker.partition.Acks;
 import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.security.Authorizer;
-import io.penstock.client.transaction.Outbox;
 import io.penstock.link.wire.Call;
 import io.penstock.protocol.record.Marker;
 import java.util.ArrayList;

@@ -8,7 +8,6 @@ import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.partition.TransactionVerifier;
 import io.penstock.broker.transaction.TransactionShard.Answer;
-import io.penstock.client.transaction.Outbox;
 import io.penstock.link.wire.Call;
 import java.util.ArrayList;
 import java.util.HashMap;
