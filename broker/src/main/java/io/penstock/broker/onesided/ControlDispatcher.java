@@ -48,6 +48,7 @@ final class ControlDispatcher {
   private static final long SWEEP_INTERVAL_NS = MILLISECONDS.toNanos(5);
 
   private final SessionAgent agent;
+  private final SessionWorkers workers = new SessionWorkers();
   private final Authorizer authorizer;
   private final Supplier<List<OpenConnection>> connections;
   private final WindowCache windows;
@@ -70,14 +71,15 @@ final class ControlDispatcher {
 
     var budget = new PinnedBudget(broker.settings(), LockedMemory.current());
     var tables = new StatusTables();
-    windows = new WindowCache(budget, broker.settings().get(WINDOW_BYTES));
+    windows = new WindowCache(budget, broker.settings().get(WINDOW_BYTES), workers.registrars());
     sessions =
         new Sessions(
             new Hosts(broker.settings(), poller, budget),
             budget,
             windows,
             setbacks,
-            authorizer.hasAcls());
+            authorizer.hasAcls(),
+            workers.resolvers());
     reads = new ReadGrants(broker.metadata(), broker.partitions(), authorizer, tables, windows);
     rings = new RingGrants(broker, budget);
     slots = new SlotGrants(broker.metadata(), broker.commits(), authorizer, agent);
@@ -110,16 +112,13 @@ final class ControlDispatcher {
       case OpenFeed open -> inSession(connection, session -> reads.openFeed(session, open));
       case GrantTable grant -> inSession(connection, session -> reads.grantTable(session, grant));
       case GrantSummary _ -> inSession(connection, reads::grantSummary);
-      case Locate locate -> inSession(connection, session -> reads.locate(session, locate));
-      case GrantWindow grant -> inSession(connection, session -> reads.grantWindow(session, grant));
+      case Locate locate -> beginInSession(connection, session -> reads.locate(session, locate));
+      case GrantWindow grant ->
+          beginInSession(connection, session -> reads.grantWindow(session, grant));
       case ListAborts list -> inSession(connection, session -> reads.listAborts(session, list));
       case OpenRing open -> inSession(connection, session -> rings.open(session, open));
       case OpenAgentRing open -> inSession(connection, session -> rings.open(session, open));
-      case OpenSlots open -> {
-        heardFrom(connection);
-        yield completedFuture(open)
-            .thenComposeAsync(_ -> slots.open(sessions.of(connection), open), agent);
-      }
+      case OpenSlots open -> beginInSession(connection, session -> slots.open(session, open));
     };
   }
 
@@ -135,16 +134,19 @@ final class ControlDispatcher {
 
   void close() {
     agent.stop();
+    workers.close();
   }
 
   private CompletableFuture<ControlReply> connect(
       Connection connection, String clientId, Connect connect) {
-    return onAgent(
-        () -> {
-          Session session = sessions.begin(connection, clientId, connect);
-          connection.onClose(() -> onDisconnect(session));
-          return new Connected(new Opaque(session.endpoint().answer()), heartbeatTimeoutMs);
-        });
+    return completedFuture(connect)
+        .thenComposeAsync(
+            _ -> sessions.begin(connection, clientId, connect).thenApply(this::welcome), agent);
+  }
+
+  private ControlReply welcome(Session session) {
+    session.connection().onClose(() -> onDisconnect(session));
+    return new Connected(new Opaque(session.endpoint().answer()), heartbeatTimeoutMs);
   }
 
   private void onDisconnect(Session session) {
@@ -187,6 +189,15 @@ final class ControlDispatcher {
     heardFrom(connection);
     // Looked up again, since the session may end before its turn comes.
     return onAgent(() -> work.apply(sessions.of(connection)));
+  }
+
+  /** For work that the agent begins, and does not wait for. */
+  private CompletableFuture<ControlReply> beginInSession(
+      Connection connection, Function<Session, CompletableFuture<? extends ControlReply>> work) {
+    heardFrom(connection);
+    return completedFuture(connection)
+        .thenComposeAsync(
+            _ -> work.apply(sessions.of(connection)).thenApply(reply -> reply), agent);
   }
 
   private <T> CompletableFuture<T> onAgent(Supplier<T> work) {

@@ -16,6 +16,14 @@ final class PinnedBudget {
   private static final long DEFAULT_BYTES = 1L << 30;
   private static final int MIN_SHARE_BYTES = 64 << 10;
 
+  /** A smaller window would not repay its registration. */
+  static final int MIN_WINDOW_BYTES = 16 << 10;
+
+  /** Once the large ones have their part, a window leaves room for this many more like it. */
+  private static final int SMALL_WINDOWS = 2048;
+
+  private static final int MAX_SMALL_WINDOW_BYTES = 1 << 20;
+
   private final long budgetBytes;
   private final String source;
   private final long perPrincipalBytes;
@@ -44,6 +52,23 @@ final class PinnedBudget {
   int share(int wantedBytes) {
     long sixteenth = Math.max(MIN_SHARE_BYTES, Math.min(budgetBytes, perPrincipalBytes) / 16);
     return Integer.highestOneBit((int) Math.min(wantedBytes, sixteenth));
+  }
+
+  /**
+   * The largest window that a principal may have now: a power of two, or 0 if its bytes have to go
+   * by copy. Windows take at most half of the budget, as rings do. Large ones take at most a
+   * quarter, and shrink as that fills, so readers that stop on them leave small ones for all.
+   *
+   * @param heldByWindowsBytes what all leased windows hold
+   */
+  int windowBytes(KafkaPrincipal principal, long heldByWindowsBytes) {
+    // The last of the budget is for sessions and their status tables.
+    long spare = spareBytes(principal) - Math.min(budgetBytes, perPrincipalBytes) / 64;
+    long room = Math.min(spare, budgetBytes / 2 - heldByWindowsBytes);
+    long large = Math.min(spare, budgetBytes / 4 - heldByWindowsBytes) / 4;
+    long small = Math.clamp(room / SMALL_WINDOWS, MIN_WINDOW_BYTES, MAX_SMALL_WINDOW_BYTES);
+    long bytes = Math.min(room, Math.max(small, large));
+    return bytes < MIN_WINDOW_BYTES ? 0 : (int) Long.highestOneBit(Math.min(bytes, 1 << 30));
   }
 
   /** What a principal could still take. */

@@ -9,9 +9,13 @@ import io.penstock.rdma.TransportException;
 import java.net.InetAddress;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +31,11 @@ final class Sessions {
   private final WindowCache windows;
   private final Setbacks setbacks;
   private final boolean hasAcls;
+  private final Executor resolvers;
   private final Map<Tenant.Key, Tenant> tenants = new HashMap<>();
+
+  /** The ids of the connections whose endpoints are being brought up. */
+  private final Set<Long> connecting = new HashSet<>();
 
   /** By connection id, what ended sessions left mapped in clients that have not noticed yet. */
   private final Map<Long, Holding> leftBehind = new ConcurrentHashMap<>();
@@ -36,7 +44,13 @@ final class Sessions {
   private final Map<Long, Session> sessions = new ConcurrentHashMap<>();
 
   Sessions(
-      Hosts hosts, PinnedBudget budget, WindowCache windows, Setbacks setbacks, boolean hasAcls) {
+      Hosts hosts,
+      PinnedBudget budget,
+      WindowCache windows,
+      Setbacks setbacks,
+      boolean hasAcls,
+      Executor resolvers) {
+    this.resolvers = resolvers;
     this.hasAcls = hasAcls;
     this.hosts = hosts;
     this.budget = budget;
@@ -71,8 +85,9 @@ final class Sessions {
         .toList();
   }
 
-  Session begin(Connection connection, String clientId, Connect connect) {
-    if (find(connection) != null) {
+  /** Completes on the session agent, which serves others while the endpoint is brought up. */
+  CompletableFuture<Session> begin(Connection connection, String clientId, Connect connect) {
+    if (find(connection) != null || connecting.contains(connection.id())) {
       throw new InvalidRequestException("The connection already has a session");
     }
     Host host = hosts.hostFor(connection, connect.transport());
@@ -80,15 +95,26 @@ final class Sessions {
     Tenant tenant =
         tenants.computeIfAbsent(
             new Tenant.Key(host, connection.principal(), address), key -> new Tenant(key, budget));
-    HostEndpoint endpoint = null;
+    tenant.join();
+    connecting.add(connection.id());
+    return CompletableFuture.completedFuture(connect.offer().bytes())
+        .thenCompose(offer -> tenant.domain().accept(offer, new Events(connection), resolvers))
+        .thenApply(endpoint -> admit(connection, clientId, tenant, endpoint))
+        .whenComplete(
+            (_, failure) -> {
+              connecting.remove(connection.id());
+              if (failure != null) {
+                leave(tenant);
+              }
+            });
+  }
+
+  private Session admit(
+      Connection connection, String clientId, Tenant tenant, HostEndpoint endpoint) {
     try {
-      endpoint = tenant.domain().accept(connect.offer().bytes(), new Events(connection));
       budget.take(tenant.principal(), endpoint.pinnedBytes());
     } catch (RuntimeException e) {
-      if (endpoint != null) {
-        endpoint.close();
-      }
-      closeIfUnused(tenant);
+      endpoint.close();
       throw e;
     }
     var session = new Session(connection, clientId, tenant, endpoint);
@@ -113,7 +139,7 @@ final class Sessions {
     session.endpoint().close(() -> leftBehind.remove(id));
     budget.give(session.tenant().principal(), session.endpointBytes());
     session.releaseAll();
-    closeIfUnused(session.tenant());
+    leave(session.tenant());
     if (reason == null) {
       connection.closeQuietly();
     } else {
@@ -152,8 +178,8 @@ final class Sessions {
     end(session.connection(), reason);
   }
 
-  private void closeIfUnused(Tenant tenant) {
-    if (all().stream().noneMatch(session -> session.tenant().equals(tenant))) {
+  private void leave(Tenant tenant) {
+    if (tenant.leave()) {
       tenants.remove(tenant.key());
       windows.dropIdle(tenant);
       tenant.domain().close();

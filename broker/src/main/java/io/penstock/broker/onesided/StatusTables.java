@@ -83,10 +83,6 @@ final class StatusTables implements PartitionListener {
       return summary.region();
     }
 
-    int partitionCount() {
-      return uses.size();
-    }
-
     int leaseOf(Session session) {
       return Objects.requireNonNull(readers.get(session));
     }

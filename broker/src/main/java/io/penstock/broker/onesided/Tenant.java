@@ -6,7 +6,6 @@ import io.penstock.rdma.Host;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.SharedMemory;
 import java.net.InetAddress;
-import java.util.function.Supplier;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +26,9 @@ final class Tenant {
   private final Key key;
   private final Domain domain;
   private final PinnedBudget budget;
+
+  /** Those that have begun and not ended, and those that are connecting. */
+  private int sessions;
 
   Tenant(Key key, PinnedBudget budget) {
     this.key = key;
@@ -50,21 +52,29 @@ final class Tenant {
     return domain;
   }
 
+  void join() {
+    sessions++;
+  }
+
+  /** Returns whether that was the last session. */
+  boolean leave() {
+    return --sessions == 0;
+  }
+
   /** Whether exposing memory pins it. */
   boolean pins() {
     return host().transport() == Fabric.RDMA;
   }
 
-  /** Exposes memory within the budget. Undo it with {@link #withdraw}. */
+  /**
+   * Makes room in the budget, which may unpin idle windows, and only then exposes memory. Undo it
+   * with {@link #withdraw}.
+   */
   Region expose(SharedMemory memory) {
-    return expose(memory.segment().byteSize(), () -> domain.expose(memory));
-  }
-
-  /** Makes room in the budget, which may unpin idle windows, and only then makes the region. */
-  Region expose(long lengthBytes, Supplier<Region> region) {
+    long lengthBytes = memory.segment().byteSize();
     budget.take(principal(), cost(lengthBytes));
     try {
-      return region.get();
+      return domain.expose(memory);
     } catch (RuntimeException e) {
       budget.give(principal(), cost(lengthBytes));
       throw e;

@@ -1,23 +1,26 @@
 package io.penstock.broker.onesided;
 
+import static io.penstock.broker.onesided.PinnedBudget.MIN_WINDOW_BYTES;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.RemovalCause;
 import io.penstock.rdma.Region;
-import io.penstock.rdma.TransportException;
 import io.penstock.storage.log.Log;
 import io.penstock.storage.segment.Segment;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The slices of segments that are registered for rdma. A tenant's readers share each one.
  * Registering is slow, so a window that nobody leases stays pinned for a while, in whatever part of
- * the budget is spare.
+ * the budget is spare. For the same reason a window can be leased before it has been registered.
  */
 final class WindowCache {
   private static final Duration IDLE_TIME = Duration.ofSeconds(30);
@@ -25,11 +28,8 @@ final class WindowCache {
   /** Registering unwritten bytes allocates them, and on Linux 6.1 also writes them to disk. */
   private static final int MAX_TAIL_WINDOW_BYTES = 1 << 20;
 
-  /** As many as the budget has room for at their full size. */
-  private static final int FEW_PARTITIONS = 16;
-
-  /** A smaller window would not repay its registration. */
-  private static final int MIN_WINDOW_BYTES = 16 << 10;
+  /** Enough for some batches of a log that has just been written to, and may now stay quiet. */
+  private static final int FIRST_TAIL_WINDOW_BYTES = 128 << 10;
 
   /**
    * A retained segment of a log.
@@ -46,10 +46,13 @@ final class WindowCache {
 
   private final PinnedBudget budget;
   private final int maxWindowBytes;
+  private final Executor registrars;
   private final Map<Key, Window> leased = new HashMap<>();
   private final Cache<Key, Window> idle;
+  private long leasedBytes;
 
-  WindowCache(PinnedBudget budget, int wantedWindowBytes) {
+  WindowCache(PinnedBudget budget, int wantedWindowBytes, Executor registrars) {
+    this.registrars = registrars;
     this.budget = budget;
     maxWindowBytes = budget.share(wantedWindowBytes);
     idle =
@@ -69,41 +72,53 @@ final class WindowCache {
   }
 
   /**
-   * The size of the next window for a tenant that reads this many partitions, each through two at a
-   * time. It is 0 if the budget is too small to give them all one.
+   * Leases a window that holds a position of a retained segment. Returns null if there is nothing
+   * there to grant, or no room to pin it.
+   *
+   * @param first whether the reader starts here, and so has yet to show how much it reads
    */
-  int windowBytes(Tenant tenant, int partitions) {
-    if (partitions <= FEW_PARTITIONS) {
-      return maxWindowBytes;
+  @Nullable Window lease(Tenant tenant, Source source, long position, boolean first) {
+    int allowedBytes = budget.windowBytes(tenant.principal(), leasedBytes);
+    int bytes = Math.min(allowedBytes, wantedBytes(source.segment(), position, first));
+    // Another reader's window costs nothing, however large, and an idle one no registration.
+    for (int size = maxWindowBytes; size >= Math.max(bytes, MIN_WINDOW_BYTES); size /= 2) {
+      Key key = keyFor(tenant, source, position, size);
+      if (key != null
+          && (size == bytes
+              || leased.containsKey(key)
+              || (size <= allowedBytes && idle.asMap().containsKey(key)))) {
+        return lease(key, source);
+      }
     }
-    long shareBytes = budget.spareBytes(tenant.principal()) / (2L * partitions);
-    return shareBytes < MIN_WINDOW_BYTES
-        ? 0
-        : (int) Math.min(maxWindowBytes, Long.highestOneBit(shareBytes));
+    return null;
   }
 
   /**
-   * Leases the window that holds a position of a retained segment, or returns null if there is
-   * nothing there to grant.
+   * The same for the written part of a window that could not be registered whole: Linux 6.1
+   * allocates the holes that it registers, which fails on a full disk.
    */
-  @Nullable Window lease(Tenant tenant, Source source, long position, int windowBytes) {
-    Key key = keyFor(tenant, source, position, windowBytes);
-    if (key == null) {
-      return null;
+  @Nullable Window leaseWritten(Window failed, long position) {
+    Key key = failed.key;
+    int written = key.segment().endPosition();
+    int lengthBytes = Math.min(key.lengthBytes(), written - key.start());
+    return position < written
+        ? lease(new Key(key.tenant(), key.segment(), key.start(), lengthBytes), failed.source)
+        : null;
+  }
+
+  /**
+   * A first window fits the backlog. A later one begins where the last ended, and is as large as
+   * that alignment allows. So a reader's windows double as it goes through them.
+   */
+  private int wantedBytes(Segment segment, long position, boolean first) {
+    long bytes;
+    if (first) {
+      long backlogBytes = Long.highestOneBit(Math.max(0, segment.endPosition() - position));
+      bytes = Math.max(4 * backlogBytes, FIRST_TAIL_WINDOW_BYTES);
+    } else {
+      bytes = position == 0 ? maxWindowBytes : Long.lowestOneBit(position);
     }
-    try {
-      return lease(key, source);
-    } catch (TransportException e) {
-      // Linux 6.1 allocates the holes that it registers, which fails on a full disk.
-      Segment segment = source.segment();
-      int written = segment.endPosition();
-      if (written - key.start() >= key.lengthBytes()) {
-        throw e;
-      }
-      return position < written
-          ? lease(new Key(tenant, segment, key.start(), written - key.start()), source)
-          : null;
-    }
+    return Math.clamp(bytes, MIN_WINDOW_BYTES, maxWindowBytes);
   }
 
   private Window lease(Key key, Source source) {
@@ -111,6 +126,7 @@ final class WindowCache {
     if (window == null) {
       window = reuseOrExpose(key, source);
       leased.put(key, window);
+      leasedBytes += key.pinnedBytes();
     }
     window.source = source;
     window.leases++;
@@ -145,38 +161,40 @@ final class WindowCache {
     int start = (int) position / length * length;
     int first = Math.max(start, source.floor());
     // One window ahead is a prefetch. Further on, a client could have the disk filled with zeros.
-    return start - length > written
+    return start - MAX_TAIL_WINDOW_BYTES > written
         ? null
         : new Key(tenant, segment, first, Math.min(length, limit - start) - (first - start));
   }
 
   private Window reuseOrExpose(Key key, Source source) {
     Window reused = idle.asMap().remove(key);
-    if (reused != null) {
-      try {
-        budget.take(key.tenant().principal(), key.pinnedBytes());
-        return reused;
-      } catch (TransportRefusal e) {
+    if (reused != null && reused.region.isCompletedExceptionally()) {
+      reused.destroy();
+      reused = null;
+    }
+    try {
+      // Makes room, which may unpin idle windows, before anything more is pinned.
+      budget.take(key.tenant().principal(), key.pinnedBytes());
+    } catch (TransportRefusal e) {
+      if (reused != null) {
         reused.destroy();
-        throw e;
       }
+      throw e;
+    }
+    if (reused != null) {
+      return reused;
     }
     Segment segment = key.segment();
     if (!segment.retain()) {
+      budget.give(key.tenant().principal(), key.pinnedBytes());
       throw ReadGrants.replaced();
     }
-    try {
-      Tenant tenant = key.tenant();
-      return new Window(
-          key,
-          source,
-          tenant.expose(
-              key.lengthBytes(),
-              () -> tenant.domain().exposeFile(segment.path(), key.start(), key.lengthBytes())));
-    } catch (RuntimeException e) {
-      segment.release();
-      throw segment.isDeleted() ? ReadGrants.replaced() : e;
-    }
+    CompletableFuture<Region> region =
+        CompletableFuture.completedFuture(key.tenant().domain())
+            .thenCompose(
+                domain ->
+                    domain.exposeFile(segment.path(), key.start(), key.lengthBytes(), registrars));
+    return new Window(key, source, region);
   }
 
   private void dropIdleIf(Predicate<Window> unwanted) {
@@ -190,22 +208,30 @@ final class WindowCache {
   /** A window. Each session that leases it holds this same object, and closes it once. */
   final class Window implements Lease {
     private final Key key;
-    private final Region region;
+    private final CompletableFuture<Region> region;
+    private final boolean hasHoles;
     private Source source;
     private int leases;
 
-    private Window(Key key, Source source, Region region) {
+    private Window(Key key, Source source, CompletableFuture<Region> region) {
       this.source = source;
       this.key = key;
       this.region = region;
+      hasHoles = key.segment().endPosition() - key.start() < key.lengthBytes();
     }
 
     int start() {
       return key.start();
     }
 
-    Region region() {
+    /** Completes on the session agent, once the window has been registered. */
+    CompletableFuture<Region> region() {
       return region;
+    }
+
+    /** Whether part of it had not been written when it was cut. */
+    boolean hasHoles() {
+      return hasHoles;
     }
 
     @Override
@@ -234,8 +260,9 @@ final class WindowCache {
         return;
       }
       leased.remove(key);
+      leasedBytes -= pinnedBytes();
       budget.give(key.tenant().principal(), pinnedBytes());
-      if (isRecalled()) {
+      if (isRecalled() || region.isCompletedExceptionally()) {
         destroy();
       } else {
         idle.put(key, this);
@@ -243,8 +270,7 @@ final class WindowCache {
     }
 
     private void destroy() {
-      region.close();
-      key.segment().release();
+      var _ = region.thenAccept(Region::close).whenComplete((_, _) -> key.segment().release());
     }
   }
 }

@@ -1,5 +1,6 @@
 package io.penstock.broker.onesided;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.broker.BrokerSettings;
@@ -11,6 +12,7 @@ import org.junit.jupiter.api.Test;
 class PinnedLimitsTest {
   private static final KafkaPrincipal ANN = new KafkaPrincipal("User", "ann");
   private static final KafkaPrincipal BOB = new KafkaPrincipal("User", "bob");
+  private static final LockedMemory NO_LIMIT = new LockedMemory(Long.MAX_VALUE, false);
 
   private final PinnedBudget budget =
       new PinnedBudget(
@@ -59,6 +61,35 @@ class PinnedLimitsTest {
     assertThatThrownBy(() -> guarded.take(ANN, 4096))
         .hasMessageContaining("User:ann has its share of the broker's pinned budget");
     guarded.take(BOB, 192 << 10);
+  }
+
+  /** At worst nobody shares a window, and every reader stops on the two largest that it can get. */
+  @Test
+  void aThousandPartitionsAndAThousandReadersHaveWindowsBesideRingsThatTakeHalf() {
+    var usual = new PinnedBudget(BrokerSettings.of(Map.of()), NO_LIMIT);
+    usual.take(BOB, 512 << 20);
+    usual.take(ANN, 2000 * 4096); // A page for each session.
+
+    long heldBytes = 0;
+    for (int window = 0; window < 2 * 1000 + 2 * 1000; window++) {
+      int bytes = Math.min(8 << 20, usual.windowBytes(ANN, heldBytes));
+      assertThat(bytes)
+          .as("window %d", window)
+          .isGreaterThanOrEqualTo(window < 2000 ? 32 << 10 : PinnedBudget.MIN_WINDOW_BYTES);
+      usual.take(ANN, bytes);
+      heldBytes += bytes;
+    }
+
+    assertThat(usual.spareBytes(BOB)).as("for further sessions").isGreaterThanOrEqualTo(16 << 20);
+  }
+
+  @Test
+  void windowsAreLargeWhileFewAndEndAtHalfOfTheBudget() {
+    var usual = new PinnedBudget(BrokerSettings.of(Map.of()), NO_LIMIT);
+
+    assertThat(usual.windowBytes(ANN, 16 * (8 << 20))).isGreaterThanOrEqualTo(8 << 20);
+    assertThat(usual.windowBytes(ANN, 256 << 20)).isEqualTo(128 << 10);
+    assertThat(usual.windowBytes(ANN, 512 << 20)).isZero();
   }
 
   @Test

@@ -10,6 +10,7 @@ import io.penstock.client.link.Fallback;
 import io.penstock.client.link.TransportUnavailableException.Reason;
 import io.penstock.protocol.control.ControlReply.Granted;
 import io.penstock.protocol.control.ControlReply.Window;
+import io.penstock.protocol.control.ControlRequest.GrantWindow;
 import io.penstock.protocol.control.ControlRequest.Locate;
 import io.penstock.protocol.control.ControlRequest.OpenRing;
 import io.penstock.systemtest.harness.Launch;
@@ -68,13 +69,22 @@ interface LockedMemoryScenarios {
 
       // Rings leave room, so windows take the rest, and idle sessions the last pages.
       int feed = hog.openFeed(filler).lease();
-      assertThatThrownBy(
-              () ->
-                  IntStream.range(0, 70)
-                      .forEach(
-                          offset ->
-                              hog.session().ask(new Locate(feed, offset, List.of()), Window.class)))
-          .hasMessageContaining(LIMIT);
+      Window window = hog.session().ask(new Locate(feed, 0, List.of()), Window.class);
+      while (window.lease() != 0) {
+        long end = window.start() + window.lengthBytes();
+        var next =
+            end == window.sealedEnd()
+                ? new GrantWindow(
+                    feed, window.generation(), window.nextSegmentBaseOffset(), 0, List.of())
+                : new GrantWindow(
+                    feed, window.generation(), window.segmentBaseOffset(), end, List.of());
+        window = hog.session().ask(next, Window.class);
+      }
+      assertThat(window.grant().bytes()).as("a copy").isNotEmpty().hasSize(window.lengthBytes());
+      try (PenstockClient named = site.client(Site.ADMIN)) {
+        Payloads.read(named.openReader(partition, 0), 0, 10, 100);
+      }
+      Machine.await("that reader's session to end").until(() -> site.sessions().size() == 1);
       assertThatThrownBy(
               () -> IntStream.range(0, 100).forEach(_ -> idle.add(site.visitor(Site.ADMIN))))
           .hasMessageContaining(LIMIT);
