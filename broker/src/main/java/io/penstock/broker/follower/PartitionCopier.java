@@ -37,6 +37,9 @@ final class PartitionCopier {
   /** How often a report is repeated while {@link Following#mustRepeatReport}. */
   private static final long REPORT_INTERVAL_NS = TimeUnit.MILLISECONDS.toNanos(500);
 
+  /** Room for a batch of the usual largest size. */
+  private static final int KEPT_BUFFER_BYTES = 2 << 20;
+
   private final FollowedLog log;
   private final TopicPartition name;
   private final FetchApi.Key key;
@@ -178,6 +181,7 @@ final class PartitionCopier {
 
   private boolean copy(Following attempt, FedLog from, CopyBuffer copy, long nowNs) {
     boolean copied = attempt.copy(from, copy) > 0;
+    from.feed().release(KEPT_BUFFER_BYTES);
     if (from.highWatermark() > leaderWatermark) {
       leaderWatermark = from.highWatermark();
     }

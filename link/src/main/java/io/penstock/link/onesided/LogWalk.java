@@ -13,6 +13,10 @@ import org.jspecify.annotations.Nullable;
 final class LogWalk {
   private final Windows windows;
   private final SegmentBytes bytes;
+
+  /** The same object on rdma, where bytes are fetched ahead. */
+  private final SegmentBytes.@Nullable Copied copied;
+
   private final Mark mark;
   private final @Nullable CommittedView committed;
 
@@ -39,6 +43,7 @@ final class LogWalk {
     this.committed = committed;
     this.windows = windows;
     this.bytes = bytes;
+    copied = bytes instanceof SegmentBytes.Copied fetched ? fetched : null;
     this.mark = mark;
     nextOffset = offset;
   }
@@ -47,6 +52,9 @@ final class LogWalk {
   boolean next(StatusEntry status) {
     position += sizeBytes;
     sizeBytes = 0;
+    if (copied != null) {
+      copied.keepFrom(position);
+    }
     // A partition that stays quiet needs no window, and so no mapping and no pinned memory.
     if (!located && !windows.isAsking() && status.offset(mark) != nextOffset) {
       relocate();
@@ -72,7 +80,32 @@ final class LogWalk {
     sizeBytes = size;
     mayFollowGap = nextOffset < gapsBelowOffset;
     nextOffset = Batch.nextOffset(bytes.buffer, index());
+    if (copied != null) {
+      anticipate(status);
+      copied.handOver();
+    }
     return true;
+  }
+
+  /** Asks for the windows and the bytes that are to come. It leaves the current batch valid. */
+  void anticipate(StatusEntry status) {
+    if (copied == null || !located || status.generation() != windows.generation()) {
+      return;
+    }
+    Window window = windows.reached(segmentBaseOffset, bytes.end);
+    if (window != null) {
+      learn(window.grant());
+      updateLimit(status);
+      leaseAfter(window);
+      copied.anticipate(window, windows.ahead(segmentBaseOffset), limit);
+    }
+  }
+
+  /** Fetches nothing more until the next call of {@link #next} or {@link #anticipate}. */
+  void rest() {
+    if (copied != null) {
+      copied.rest();
+    }
   }
 
   /** Leaves the current batch, and a buffer of over {@code keptBytes} that was made for it. */
@@ -119,21 +152,26 @@ final class LogWalk {
     if (markSegment > segmentBaseOffset && position == sealedEnd && nextSegmentBaseOffset >= 0) {
       enter(nextSegmentBaseOffset, 0);
     }
+    updateLimit(status);
+    if (markSegment > segmentBaseOffset && position >= limit && !windows.isAsking()) {
+      // The segment rolled after it was granted, and only the broker knows where it ended.
+      relocate();
+      return false;
+    }
+    return position < limit;
+  }
+
+  private void updateLimit(StatusEntry status) {
+    long markSegment = status.segmentBaseOffset(mark);
     if (markSegment == segmentBaseOffset) {
       limit = status.position(mark);
     } else if (markSegment > segmentBaseOffset) {
-      Window prefetched = windows.ahead();
-      if (prefetched != null && prefetched.holds(segmentBaseOffset, position)) {
+      Window prefetched = windows.ahead(segmentBaseOffset);
+      if (prefetched != null) {
         learn(prefetched.grant());
       }
       limit = Math.max(limit, sealedEnd);
-      if (position >= limit && !windows.isAsking()) {
-        // The segment rolled after it was granted, and only the broker knows where it ended.
-        relocate();
-        return false;
-      }
     }
-    return position < limit;
   }
 
   /** Whether that many bytes from the position are at hand, after getting what can be had. */
@@ -147,19 +185,27 @@ final class LogWalk {
         return false;
       }
       learn(window.grant());
-      bytes.fill(window, position, neededBytes, limit);
-      if (window.end() < limit) {
-        windows.prefetch(segmentBaseOffset, window.end());
-      } else if (limit == sealedEnd && nextSegmentBaseOffset >= 0) {
-        windows.prefetch(nextSegmentBaseOffset, 0);
-      }
-      bytes.anticipate(window, limit);
-      Window next = windows.ahead();
-      if (next != null && next.holds(segmentBaseOffset, window.end())) {
-        bytes.anticipate(next, limit);
-      }
+      leaseAfter(window);
+      bytes.fill(window, windows.ahead(segmentBaseOffset), position, neededBytes, limit);
     }
     return true;
+  }
+
+  private void leaseAfter(Window window) {
+    if (window.end() < limit) {
+      windows.prefetch(segmentBaseOffset, window.end());
+    } else if (limit == sealedEnd) {
+      if (nextSegmentBaseOffset >= 0) {
+        windows.prefetch(nextSegmentBaseOffset, 0);
+      }
+    } else if (copied != null && !window.isCopy() && isFilling(window)) {
+      windows.prefetch(segmentBaseOffset, window.end());
+    }
+  }
+
+  /** A log that has written a quarter of its last window will soon need another. */
+  private boolean isFilling(Window window) {
+    return limit - window.start() >= window.grant().lengthBytes() / 4;
   }
 
   private void relocate() {

@@ -34,6 +34,7 @@ final class OneSidedFeed implements Feed, StatusReader.Reader {
   private long knownSequence = -1;
 
   private boolean hasBatch;
+  private boolean paused;
   private boolean closed;
 
   OneSidedFeed(OneSidedReadLink link, LinkSession session, FeedRequest request, Runnable onNews) {
@@ -50,7 +51,8 @@ final class OneSidedFeed implements Feed, StatusReader.Reader {
     }
     Mark mark = request.follower() == null ? Mark.HIGH_WATERMARK : Mark.LOG_END;
     StatusReader.Entry entry = link.tables().join(lease, this);
-    var windows = new Windows(session, link.requests(), lease.lease(), onNews, this::onFailure);
+    var windows =
+        new Windows(session, link.requests(), lease.lease(), this::onNews, this::onFailure);
     CommittedView committed =
         link.readsCommitted()
             ? new CommittedView(link.requests(), lease.lease(), onNews, this::onFailure)
@@ -72,8 +74,16 @@ final class OneSidedFeed implements Feed, StatusReader.Reader {
     status.readFrom(memory, position);
     if (status.sequence() != knownSequence) {
       knownSequence = status.sequence();
-      onNews.run();
+      onNews();
     }
+  }
+
+  /** Starts on the bytes at once, so that feeds with news share their round trips. */
+  private void onNews() {
+    if (opened != null && !paused) {
+      opened.walk().anticipate(status);
+    }
+    onNews.run();
   }
 
   @Override
@@ -131,6 +141,14 @@ final class OneSidedFeed implements Feed, StatusReader.Reader {
   public void release(int keptBytes) {
     if (opened != null) {
       opened.walk().release(keptBytes);
+    }
+  }
+
+  @Override
+  public void pause(boolean paused) {
+    this.paused = paused;
+    if (paused && opened != null) {
+      opened.walk().rest();
     }
   }
 
@@ -214,11 +232,16 @@ final class OneSidedFeed implements Feed, StatusReader.Reader {
     return true;
   }
 
-  /** A follower reads beyond the watermark, where a deposed leader may have written other bytes. */
+  /**
+   * A follower reads beyond the watermark, where a mapping can outlive its broker and show what the
+   * next one wrote. A window cannot: it ends with the process, and a leader that is deposed cuts
+   * its log into a new file. So on rdma the status that showed the bytes vouches for them, as it
+   * would for a late Fetch, and no round trip is spent here.
+   */
   private void confirmLeader(Opened opened) {
     session.enter();
     try {
-      opened.entry().readNow(status);
+      opened.entry().readIfMapped(status);
       checkStatus();
     } catch (TransportException e) {
       throw session.broken(e);

@@ -10,19 +10,15 @@ import io.penstock.protocol.control.ControlRequest.OpenFeed;
 import io.penstock.rdma.LockedMemory;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.rdma.TransportException;
+import java.util.Objects;
+import java.util.function.Supplier;
 import org.apache.kafka.common.errors.NetworkException;
 import org.jspecify.annotations.Nullable;
 
 /** Reads any number of one broker's partitions from its memory. */
 final class OneSidedReadLink implements ReadLink {
-  private static final int MIN_READ_BYTES = 16 << 10;
-  private static final int MAX_READ_BYTES = 1 << 20;
-
-  /** What all feeds together read into their buffers at a time on rdma. */
-  private static final int BUFFER_BYTES = 32 << 20;
-
-  /** A feed that opens among more does not read ahead, since each that does locks 3 MiB. */
-  private static final int MAX_FEEDS_READING_AHEAD = 16;
+  /** How much longer than the last look at the status a backlog is left to flow. */
+  private static final int BACKLOG_TIME_PER_LOOK = 8;
 
   private final LinkSession session;
   private final boolean readsCommitted;
@@ -30,22 +26,29 @@ final class OneSidedReadLink implements ReadLink {
   private final StatusReader tables;
   private final Watches watches;
   private final @Nullable ReadBuffer mappedViews;
-
-  /** Under a limit, what reading ahead locked could be missing for the next link. */
-  private final boolean mayLockMemory;
+  private final @Nullable ReadPipeline pipeline;
 
   private @Nullable ProgressReports reports;
   private int feeds;
   private int feedsWithBatch;
   private boolean feedsClosed;
+  private boolean gaveBatch;
+  private long nextLookNs = System.nanoTime();
 
   OneSidedReadLink(LinkSession session, boolean readsCommitted) {
+    this(session, readsCommitted, LockedMemory::current);
+  }
+
+  OneSidedReadLink(LinkSession session, boolean readsCommitted, Supplier<LockedMemory> lockable) {
     this.readsCommitted = readsCommitted;
     this.session = session;
     requests = new Requests(session.control());
     tables = new StatusReader(session, requests);
     watches = new Watches(session.control());
-    mayLockMemory = session.transport() == Transport.RDMA && !LockedMemory.current().binds();
+    pipeline =
+        session.transport() == Transport.RDMA
+            ? new ReadPipeline(session.endpoint(), lockable.get())
+            : null;
     mappedViews =
         session.transport() == Transport.SHM ? session.endpoint().allocateReadBuffer(1) : null;
   }
@@ -87,7 +90,10 @@ final class OneSidedReadLink implements ReadLink {
       watches.dispatchAnswers();
       // On rdma a look is a round trip, which can wait until some feed has run out.
       if (feedsWithBatch < feeds) {
-        tables.refresh();
+        look();
+      }
+      if (pipeline != null) {
+        pipeline.postAhead();
       }
       if (hasStaleLeader()) {
         throw session.fail(new NetworkException("The broker has stopped answering heartbeats"));
@@ -96,6 +102,22 @@ final class OneSidedReadLink implements ReadLink {
       throw session.broken(e);
     } finally {
       session.leave();
+    }
+  }
+
+  /** A look waits for every read before it, so looking at each poll would empty the pipeline. */
+  private void look() {
+    boolean flowing = gaveBatch && pipeline != null && pipeline.isUnderWay();
+    gaveBatch = false;
+    if (!flowing) {
+      tables.refresh();
+      return;
+    }
+    long startNs = System.nanoTime();
+    if (startNs - nextLookNs >= 0) {
+      tables.refresh();
+      long endNs = System.nanoTime();
+      nextLookNs = endNs + BACKLOG_TIME_PER_LOOK * (endNs - startNs);
     }
   }
 
@@ -141,19 +163,16 @@ final class OneSidedReadLink implements ReadLink {
   /** Counts the feeds that have got a batch (positive) or left one (negative). */
   void countBatches(int count) {
     feedsWithBatch += count;
+    gaveBatch |= count > 0;
     if (mappedViews != null) {
       session.lendViews(count);
     }
   }
 
   SegmentBytes newBytes() {
-    if (mappedViews != null) {
-      return new SegmentBytes.Mapped(mappedViews);
-    }
-    boolean readsAhead = mayLockMemory && feeds <= MAX_FEEDS_READING_AHEAD;
-    return new SegmentBytes.Copied(
-        () -> Math.clamp(BUFFER_BYTES / feeds, MIN_READ_BYTES, MAX_READ_BYTES),
-        readsAhead ? new ReadAhead(session.endpoint()) : null);
+    return pipeline != null
+        ? new SegmentBytes.Copied(pipeline)
+        : new SegmentBytes.Mapped(Objects.requireNonNull(mappedViews));
   }
 
   void reportProgress(FeedRequest feed, long logEndOffset) {

@@ -110,10 +110,14 @@ final class StatusReader {
 
   /** Shows some bytes in {@link #view} until the next read, and returns the index of position 0. */
   private int read(RemoteRegion region, int start, int end) {
+    return region.read(start, end - start, landing(), start) - start;
+  }
+
+  private ReadBuffer landing() {
     if (landing == null) {
-      landing = session.endpoint().allocateReadBuffer(StatusLayout.SUMMARY_BYTES);
+      landing = session.endpoint().allocateReadBuffer(StatusLayout.TABLE_BYTES);
     }
-    return region.read(start, end - start, landing, 0) - start;
+    return landing;
   }
 
   private ByteBuffer view() {
@@ -185,9 +189,32 @@ final class StatusReader {
 
     void refresh() {
       int changed = Integer.bitCount(groupsInUse) == 1 ? groupsInUse : changedGroups();
-      for (; changed != 0; changed &= changed - 1) {
-        visit(lowest(changed));
+      if (changed == 0) {
+        return;
       }
+      RemoteRegion table = requireNonNull(region);
+      // The other groups share the round trip of the first.
+      int others = changed & (changed - 1);
+      for (int left = others; left != 0; left &= left - 1) {
+        int start = start(lowest(left));
+        table.postRead(start, end(lowest(left)) - start, landing(), start);
+      }
+      int origin = read(table, start(lowest(changed)), end(lowest(changed)));
+      if (others != 0) {
+        session.endpoint().flush();
+      }
+      for (; changed != 0; changed &= changed - 1) {
+        visit(lowest(changed), origin);
+      }
+    }
+
+    /** Where a group's entries in use begin. */
+    private int start(int group) {
+      return entryPosition(group * GROUP_ENTRIES + lowest(entriesInUse[group]));
+    }
+
+    private int end(int group) {
+      return entryPosition(group * GROUP_ENTRIES + beyondHighest(entriesInUse[group]));
     }
 
     private int changedGroups() {
@@ -204,12 +231,9 @@ final class StatusReader {
       return changed;
     }
 
-    private void visit(int group) {
+    private void visit(int group, int origin) {
       int first = group * GROUP_ENTRIES;
-      int mask = entriesInUse[group];
-      int start = entryPosition(first + lowest(mask));
-      int origin = read(requireNonNull(region), start, entryPosition(first + beyondHighest(mask)));
-      for (; mask != 0; mask &= mask - 1) {
+      for (int mask = entriesInUse[group]; mask != 0; mask &= mask - 1) {
         Entry entry = requireNonNull(entries[first + lowest(mask)]);
         entry.reader.visit(view(), origin + entry.position);
       }
@@ -231,23 +255,16 @@ final class StatusReader {
       table.whenAttached(() -> table.set(StatusLayout.entryIndex(position), this));
     }
 
-    /** Brings {@code status} up to date, if the table has arrived. On rdma that is a round trip. */
-    void readNow(StatusEntry status) {
-      if (table.region != null) {
-        int origin = read(table.region, position, position + StatusEntry.BYTES);
-        status.readFrom(view(), origin + position);
-      }
-    }
-
     /** Has the next refresh visit this entry, whatever the stamps say. */
     void suspect() {
       table.forgetStamps(StatusLayout.entryIndex(position) / GROUP_ENTRIES);
     }
 
-    /** As {@link #readNow}, where it costs nothing. */
+    /** Brings {@code status} up to date where that costs no round trip. */
     void readIfMapped(StatusEntry status) {
-      if (session.transport() == Transport.SHM) {
-        readNow(status);
+      if (session.transport() == Transport.SHM && table.region != null) {
+        int origin = read(table.region, position, position + StatusEntry.BYTES);
+        status.readFrom(view(), origin + position);
       }
     }
 

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The windows that one feed leases: the one it is reading, and the one after it, which is asked for
- * early so that a backlog is read without a pause.
+ * early so that neither a backlog nor the tail is read with a pause.
  */
 final class Windows {
   /** A leased window, or a copy of one that came with the grant. */
@@ -33,10 +33,12 @@ final class Windows {
       return grant.start() + grant.lengthBytes();
     }
 
+    boolean isOf(long segmentBaseOffset) {
+      return grant.segmentBaseOffset() == segmentBaseOffset;
+    }
+
     boolean holds(long segmentBaseOffset, long position) {
-      return grant.segmentBaseOffset() == segmentBaseOffset
-          && position >= start()
-          && position < end();
+      return isOf(segmentBaseOffset) && position >= start() && position < end();
     }
   }
 
@@ -74,9 +76,9 @@ final class Windows {
     return generation;
   }
 
-  /** The window that has been granted but not yet reached. */
-  @Nullable Window ahead() {
-    return ahead;
+  /** The window of a segment that has been granted but not yet reached. */
+  @Nullable Window ahead(long segmentBaseOffset) {
+    return ahead != null && ahead.isOf(segmentBaseOffset) ? ahead : null;
   }
 
   boolean isAsking() {
@@ -113,6 +115,23 @@ final class Windows {
     }
     ahead = null;
     return current;
+  }
+
+  /**
+   * As {@link #at}, without asking: the last window that a position has reached, or null. The
+   * position may have passed it too.
+   */
+  @Nullable Window reached(long segmentBaseOffset, long position) {
+    if (ahead != null
+        && ahead.isOf(segmentBaseOffset)
+        && position >= ahead.start()
+        && (current == null || !current.holds(segmentBaseOffset, position))) {
+      release(current);
+      current = ahead;
+      ahead = null;
+      askedAhead = false;
+    }
+    return current != null && current.isOf(segmentBaseOffset) ? current : null;
   }
 
   /** Asks, once for each window, for the one that holds a later position. */

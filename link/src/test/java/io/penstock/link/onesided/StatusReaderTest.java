@@ -35,7 +35,7 @@ class StatusReaderTest {
   private final Map<Integer, ByteBuffer> memory = new HashMap<>();
   private final Map<Integer, StatusEntry> published = new HashMap<>();
   private final Map<Integer, Feed> feeds = new HashMap<>();
-  private final ByteBuffer landing = ByteBuffer.allocate(StatusLayout.SUMMARY_BYTES);
+  private final ByteBuffer landing = ByteBuffer.allocate(StatusLayout.TABLE_BYTES);
   private final LinkSession session = new LinkSession(Transport.RDMA, connection(), endpoint());
   private final Requests requests = new Requests(session.control());
   private final StatusReader tables = new StatusReader(session, requests);
@@ -168,15 +168,16 @@ class StatusReaderTest {
         (_, _, arguments) -> {
           int position = (int) (long) arguments[0];
           int length = (int) arguments[1];
+          int index = (int) arguments[3];
           bytesRead += length;
-          landing.put(0, bytes, position, length);
+          landing.put(index, bytes, position, length);
           inMidRead.run();
           for (int i = 0; i < length; i++) {
             if (random.nextBoolean()) {
-              landing.put(i, bytes.get(position + i));
+              landing.put(index + i, bytes.get(position + i));
             }
           }
-          return 0;
+          return index;
         });
   }
 
