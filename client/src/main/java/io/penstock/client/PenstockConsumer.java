@@ -45,7 +45,7 @@ import org.jspecify.annotations.Nullable;
 public final class PenstockConsumer<K, V> implements Consumer<K, V> {
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
 
-  private final ThreadGuard guard = new ThreadGuard();
+  private final ThreadGuard guard = new ThreadGuard("PenstockConsumer");
   private final ConsumerCore<K, V> core;
   private final Duration apiTimeout;
   private boolean closing;

@@ -73,7 +73,7 @@ public final class ConsumerCore<K, V> {
       metrics = new ConsumerMetrics(config, runtime.links());
       resources.push(metrics::close);
 
-      waiter = new Waiter(engine);
+      waiter = new Waiter(engine::wakeup);
       var policy = new ResetPolicy(config.getString("auto.offset.reset"));
       assignment = new Assignment(engine, policy, metrics);
       lookups = new Lookups(runtime, waiter, config.getBoolean("allow.auto.create.topics"));

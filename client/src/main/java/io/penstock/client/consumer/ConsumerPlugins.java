@@ -16,7 +16,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The application's deserializers and interceptors, called as Kafka calls them. */
-final class ConsumerPlugins<K, V> implements AutoCloseable {
+public final class ConsumerPlugins<K, V> implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ConsumerPlugins.class);
 
   private final OwnedPlugins all = new OwnedPlugins();
@@ -26,7 +26,7 @@ final class ConsumerPlugins<K, V> implements AutoCloseable {
 
   /** A deserializer that is given is used as it is; one that is null is made from the settings. */
   @SuppressWarnings("unchecked") // Settings name classes, whose type arguments are erased.
-  ConsumerPlugins(
+  public ConsumerPlugins(
       ConsumerConfig config, @Nullable Deserializer<K> keys, @Nullable Deserializer<V> values) {
     Map<String, Object> clientId = Map.of("client.id", config.getString("client.id"));
     try {
@@ -55,12 +55,12 @@ final class ConsumerPlugins<K, V> implements AutoCloseable {
     return deserializer;
   }
 
-  Decoder<K, V> decoder() {
+  public Decoder<K, V> decoder() {
     return decoder;
   }
 
   /** Tells the plugins that listen for it which cluster this is, once. */
-  void onMetadata(ClusterView view) {
+  public void onMetadata(ClusterView view) {
     if (!clusterId.equals(view.clusterId())) {
       clusterId = view.clusterId();
       all.announce(clusterId);

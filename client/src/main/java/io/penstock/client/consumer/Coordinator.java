@@ -17,14 +17,14 @@ import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 
 /** The way to a group's coordinator. Each future signals the consumer's thread when it is done. */
-final class Coordinator {
+public final class Coordinator {
   private final String group;
   private final boolean serverAssigned;
   private final ClientRuntime runtime;
   private final Waiter waiter;
   private volatile @Nullable Node known;
 
-  Coordinator(String group, boolean serverAssigned, ClientRuntime runtime, Waiter waiter) {
+  public Coordinator(String group, boolean serverAssigned, ClientRuntime runtime, Waiter waiter) {
     this.group = group;
     this.serverAssigned = serverAssigned;
     this.runtime = runtime;
@@ -45,7 +45,7 @@ final class Coordinator {
     return call(GroupApis.commit(member, serverAssigned, offsets));
   }
 
-  private <R> CompletableFuture<R> call(Call<R> call) {
+  public <R> CompletableFuture<R> call(Call<R> call) {
     return use(node -> runtime.brokers().call(node, call));
   }
 

@@ -6,20 +6,20 @@ import java.time.Duration;
 import org.apache.kafka.common.errors.TimeoutException;
 
 /** A timeout that has started. One too long to count in nanoseconds never ends. */
-record Deadline(long startNs, long timeoutNs) {
-  static Deadline after(Duration timeout) {
+public record Deadline(long startNs, long timeoutNs) {
+  public static Deadline after(Duration timeout) {
     if (timeout.isNegative()) {
       throw new IllegalArgumentException("Invalid negative timeout " + timeout.toMillis());
     }
     return new Deadline(System.nanoTime(), NANOSECONDS.convert(timeout));
   }
 
-  long leftNs() {
+  public long leftNs() {
     return Math.max(0, timeoutNs - (System.nanoTime() - startNs));
   }
 
   /** Completes the sentence "Timeout of N ms expired before". */
-  TimeoutException expiredBefore(String what) {
+  public TimeoutException expiredBefore(String what) {
     return new TimeoutException(
         "Timeout of %d ms expired before %s".formatted(NANOSECONDS.toMillis(timeoutNs), what));
   }

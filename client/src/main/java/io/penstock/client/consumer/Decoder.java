@@ -15,7 +15,7 @@ import org.apache.kafka.common.serialization.Deserializer;
 import org.jspecify.annotations.Nullable;
 
 /** Makes Kafka's records, which the application may keep, out of views of the log. */
-final class Decoder<K, V> {
+public final class Decoder<K, V> {
   private final Deserializer<K> keys;
   private final Deserializer<V> values;
   private final boolean rawKeys;
@@ -30,23 +30,46 @@ final class Decoder<K, V> {
     rawValues = ByteArrayDeserializer.class.equals(values.getClass());
   }
 
+  ConsumerRecord<K, V> decode(TopicPartition partition, RecordView view) {
+    return decode(partition, view, Optional.empty());
+  }
+
   /** Kafka's byte array deserializer would only copy again, so it is passed over. */
   @SuppressWarnings("unchecked") // With that deserializer, the type is byte[].
-  ConsumerRecord<K, V> decode(TopicPartition partition, RecordView view) {
+  public ConsumerRecord<K, V> decode(
+      TopicPartition partition, RecordView view, Optional<Short> deliveryCount) {
+    String advice = deliveryCount.isEmpty() ? "seek past the record to go on" : "it is released";
     Headers headers = headers(view);
     int keyLength = view.keyLength();
     int valueLength = view.valueLength();
     K key =
         rawKeys
             ? (K) view.key()
-            : deserialize(keys, DeserializationExceptionOrigin.KEY, partition, view, headers);
+            : deserialize(
+                keys, DeserializationExceptionOrigin.KEY, partition, view, headers, advice);
     V value =
         rawValues
             ? (V) view.value()
-            : deserialize(values, DeserializationExceptionOrigin.VALUE, partition, view, headers);
+            : deserialize(
+                values, DeserializationExceptionOrigin.VALUE, partition, view, headers, advice);
     if (view.leaderEpoch() != epoch) {
       epoch = view.leaderEpoch();
       boxedEpoch = epoch < 0 ? Optional.empty() : Optional.of(epoch);
+    }
+    if (deliveryCount.isPresent()) { // kafka-clients 3.9 lacks this constructor.
+      return new ConsumerRecord<>(
+          partition.topic(),
+          partition.partition(),
+          view.offset(),
+          view.timestamp(),
+          view.timestampType(),
+          keyLength,
+          valueLength,
+          key,
+          value,
+          headers,
+          boxedEpoch,
+          deliveryCount);
     }
     return new ConsumerRecord<>(
         partition.topic(),
@@ -80,7 +103,8 @@ final class Decoder<K, V> {
       DeserializationExceptionOrigin origin,
       TopicPartition partition,
       RecordView view,
-      Headers headers) {
+      Headers headers,
+      String advice) {
     byte[] bytes = origin == DeserializationExceptionOrigin.KEY ? view.key() : view.value();
     try {
       return bytes == null
@@ -96,8 +120,8 @@ final class Decoder<K, V> {
           wrap(view.key()),
           wrap(view.value()),
           headers,
-          "Error deserializing %s for partition %s at offset %d; seek past the record to go on"
-              .formatted(origin, partition, view.offset()),
+          "Error deserializing %s for partition %s at offset %d; %s"
+              .formatted(origin, partition, view.offset(), advice),
           e);
     }
   }

@@ -1,6 +1,5 @@
 package io.penstock.client.consumer;
 
-import io.penstock.client.read.ReadEngine;
 import io.penstock.link.Parker;
 import io.penstock.link.network.Failures;
 import java.util.concurrent.CompletableFuture;
@@ -12,26 +11,26 @@ import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.WakeupException;
 
 /** Where the consumer's thread sleeps, and how {@code wakeup()} and finished requests reach it. */
-final class Waiter {
-  private final ReadEngine engine;
+public final class Waiter {
+  private final Runnable engineWakeup;
   private final Parker parker = new Parker();
   private final AtomicBoolean wakeupPending = new AtomicBoolean();
   private boolean ignoringWakeups;
 
-  Waiter(ReadEngine engine) {
-    this.engine = engine;
+  public Waiter(Runnable engineWakeup) {
+    this.engineWakeup = engineWakeup;
   }
 
   /** Makes the current or next blocking call throw {@link WakeupException}. Any thread. */
-  void wakeup() {
+  public void wakeup() {
     wakeupPending.set(true);
     signal();
   }
 
   /** Ends the current or next sleep, here or in the engine. Any thread. */
-  void signal() {
+  public void signal() {
     parker.run();
-    engine.wakeup();
+    engineWakeup.run();
   }
 
   <T> CompletableFuture<T> signalling(CompletableFuture<T> future) {
@@ -40,7 +39,7 @@ final class Waiter {
   }
 
   /** Throws for a wake-up or an interrupt. */
-  void check() {
+  public void check() {
     if (wakeupPending.get() && !ignoringWakeups && wakeupPending.getAndSet(false)) {
       throw new WakeupException();
     }
@@ -48,7 +47,7 @@ final class Waiter {
   }
 
   /** Runs what must finish; a wake-up stays pending meanwhile. */
-  void ignoringWakeups(Runnable task) {
+  public void ignoringWakeups(Runnable task) {
     boolean before = ignoringWakeups;
     ignoringWakeups = true;
     try {
@@ -84,7 +83,8 @@ final class Waiter {
     throw deadline.expiredBefore(last == null ? what : what + ". " + last.getMessage());
   }
 
-  private boolean await(BooleanSupplier condition, Deadline deadline) {
+  /** False if time ran out first. Whoever makes the condition true must signal. */
+  public boolean await(BooleanSupplier condition, Deadline deadline) {
     while (!condition.getAsBoolean()) {
       long leftNs = deadline.leftNs();
       if (leftNs == 0) {

@@ -24,18 +24,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ReadEngine implements AutoCloseable {
   /**
-   * As long as the broker's data agent spins by default. A reader that slept between records while
-   * the agent spun would have its wake-up, which takes three more threads, wait for a core.
-   */
-  private static final long SPIN_NS = 1_000_000;
-
-  /**
-   * Records that come in bulk were batched for rate and not for latency. So their reader naps
-   * between looks, and leaves its core to the producer and the broker.
-   */
-  private static final long NAP_NS = 200_000;
-
-  /**
    * The records that cursors may find ahead of their use. Each takes its share as it opens a feed.
    */
   private static final int RUN_RECORDS = 1 << 17;
@@ -47,6 +35,7 @@ public final class ReadEngine implements AutoCloseable {
   private final Links links;
   private final Positions positions;
   private final Parker parker = new Parker();
+  private final Pacer pacer = new Pacer();
   private final Agenda agenda = new Agenda(parker);
   private final HeaderKeys headerKeys = new HeaderKeys();
   private final Set<PartitionCursor> cursors = new LinkedHashSet<>();
@@ -63,8 +52,6 @@ public final class ReadEngine implements AutoCloseable {
   private long pausedBytes;
   private ClusterView view;
   private long nowNs = System.nanoTime();
-  private long lastProgressNs = nowNs - SPIN_NS;
-  private long lastSmallBatchNs = lastProgressNs;
 
   public ReadEngine(ClientSettings settings, Metadata metadata, Brokers brokers, Links links) {
     this.metadata = metadata;
@@ -144,12 +131,7 @@ public final class ReadEngine implements AutoCloseable {
   public void await(long timeoutNs) {
     long sleepNs = timeoutNs;
     long now = System.nanoTime();
-    if (now - lastSmallBatchNs < SPIN_NS) {
-      Parker.checkInterrupt();
-      Parker.yieldCore();
-      return;
-    } else if (now - lastProgressNs < SPIN_NS) {
-      parker.park(Math.min(timeoutNs, NAP_NS));
+    if (pacer.pause(parker, now, timeoutNs)) {
       return;
     }
     sleepNs = Math.min(sleepNs, agenda.sleepNs(now));
@@ -214,10 +196,7 @@ public final class ReadEngine implements AutoCloseable {
   }
 
   void onOneSidedBatch(boolean isBulk) {
-    if (!isBulk) {
-      lastSmallBatchNs = nowNs;
-    }
-    lastProgressNs = nowNs;
+    pacer.onOneSidedTraffic(nowNs, isBulk);
   }
 
   Source source(Node broker) {

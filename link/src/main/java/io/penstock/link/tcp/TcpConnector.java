@@ -2,6 +2,7 @@ package io.penstock.link.tcp;
 
 import io.penstock.link.Connector;
 import io.penstock.link.ReadLink;
+import io.penstock.link.ShareLink;
 import io.penstock.link.Transport;
 import io.penstock.link.WriteLink;
 import io.penstock.link.config.ClientSettings;
@@ -34,5 +35,12 @@ public final class TcpConnector implements Connector {
   @Override
   public CompletableFuture<WriteLink> openWriteLink(Node broker) {
     return dialer.connect(broker).thenApply(connection -> new TcpWriteLink(connection, settings));
+  }
+
+  @Override
+  public CompletableFuture<ShareLink> openShareLink(Node broker, ShareLink.Worker worker) {
+    return dialer
+        .connect(broker)
+        .thenApply(connection -> new TcpShareLink(connection, settings, worker));
   }
 }

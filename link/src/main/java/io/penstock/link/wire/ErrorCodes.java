@@ -13,8 +13,11 @@ import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.errors.DuplicateSequenceException;
 import org.apache.kafka.common.errors.FencedInstanceIdException;
 import org.apache.kafka.common.errors.FencedLeaderEpochException;
+import org.apache.kafka.common.errors.FencedMemberEpochException;
+import org.apache.kafka.common.errors.FencedStateEpochException;
 import org.apache.kafka.common.errors.GroupAuthorizationException;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.apache.kafka.common.errors.GroupMaxSizeReachedException;
 import org.apache.kafka.common.errors.IllegalGenerationException;
 import org.apache.kafka.common.errors.IllegalSaslStateException;
 import org.apache.kafka.common.errors.InconsistentTopicIdException;
@@ -23,6 +26,7 @@ import org.apache.kafka.common.errors.InvalidGroupIdException;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
 import org.apache.kafka.common.errors.InvalidPidMappingException;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
+import org.apache.kafka.common.errors.InvalidRecordStateException;
 import org.apache.kafka.common.errors.InvalidReplicationFactorException;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.InvalidRequiredAcksException;
@@ -78,6 +82,7 @@ public final class ErrorCodes {
   public static final short DUPLICATE_SEQUENCE_NUMBER = 46;
   public static final short INVALID_PRODUCER_EPOCH = 47;
   public static final short UNKNOWN_PRODUCER_ID = 59;
+  public static final short INVALID_RECORD_STATE = 121;
 
   private ErrorCodes() {}
 
@@ -138,14 +143,18 @@ public final class ErrorCodes {
       case 76 -> new UnsupportedCompressionTypeException(message);
       case 77 -> new StaleBrokerEpochException(message);
       case 78 -> new OffsetNotAvailableException(message);
+      case 81 -> new GroupMaxSizeReachedException(message);
       case 82 -> new FencedInstanceIdException(message);
       case 87 -> new InvalidRecordException(message);
       case 89 -> new ThrottlingQuotaExceededException(message);
       case 90 -> new ProducerFencedException(message);
       case 100 -> new UnknownTopicIdException(message);
       case 103 -> new InconsistentTopicIdException(message);
+      case 110 -> new FencedMemberEpochException(message);
       case 113 -> new StaleMemberEpochException(message);
       case 120 -> new TransactionAbortableException(message);
+      case 121 -> new InvalidRecordStateException(message);
+      case 124 -> new FencedStateEpochException(message);
       default -> new UnknownServerException(message + " (error code " + code + ")");
     };
   }
@@ -169,7 +178,7 @@ public final class ErrorCodes {
     return toException(code, "Transactional id " + transactionalId + ": " + explain(code));
   }
 
-  private static String explain(short code) {
+  static String explain(short code) {
     return switch (code) {
       case 1 -> "the offset is outside the log";
       case 2 -> "the batch is corrupt, or has a record without a key for a compacted topic";
@@ -179,6 +188,7 @@ public final class ErrorCodes {
       case 10, 18 -> "the batch is too large; raise the topic's max.message.bytes";
       case 17 -> "the name is not legal, or the topic is internal";
       case 19, 20 -> "fewer replicas are in sync than min.insync.replicas";
+      case 30 -> "the principal may not use this group";
       case 32 -> "a timestamp is outside the range that the topic allows";
       case 44 ->
           "the partition has too many producers to admit this one, or to tell that its batch is no"
@@ -196,6 +206,7 @@ public final class ErrorCodes {
       case 56 -> "the broker's disk is full or has failed";
       case 87 ->
           "a record is not valid for this topic, such as one without a key if it is compacted";
+      case 121 -> "the records are not locked for this worker; their lock may have timed out";
       default -> "the broker refused with error code " + code;
     };
   }

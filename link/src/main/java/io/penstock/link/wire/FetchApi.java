@@ -105,7 +105,7 @@ public final class FetchApi {
     return new Call<>(KEY, 15, out.finish(), FetchApi::readReply);
   }
 
-  private static <T> Map<Uuid, List<T>> byTopic(List<T> items, Function<T, Key> keyOf) {
+  static <T> Map<Uuid, List<T>> byTopic(List<T> items, Function<T, Key> keyOf) {
     Map<Uuid, List<T>> byTopic = new LinkedHashMap<>();
     for (T item : items) {
       byTopic.computeIfAbsent(keyOf.apply(item).topicId(), _ -> new ArrayList<>()).add(item);

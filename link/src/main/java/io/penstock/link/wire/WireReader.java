@@ -31,6 +31,10 @@ public final class WireReader {
     return buffer.get() != 0;
   }
 
+  byte int8() {
+    return buffer.get();
+  }
+
   public short int16() {
     return buffer.getShort();
   }
