@@ -146,7 +146,8 @@ public final class Broker implements AutoCloseable {
     SharePartitions shares =
         own(
             new SharePartitions(
-                new SharePartitions.Dependencies(settings, metadata, partitions, shareStore)));
+                new SharePartitions.Dependencies(
+                    settings, metadata, partitions, shareStore, others)));
     shareStore.watch(shares);
     new ShareFetchApis(settings, new PartitionAccess(metadata, partitions, authorizer), shares)
         .register(apis);

@@ -65,7 +65,7 @@ final class ApiVersionsHandler implements ApiHandler<ApiVersionsRequestData> {
     if (level >= MetadataLevel.SECOND) {
       // It tells a producer that it may use KIP-890. The older requests are served as well.
       describeFeature(response, "transaction.version", 2, 2, 2);
-      describeFeature(response, "share.version", 1, 1, 1);
+      describeFeature(response, "share.version", 2, 2, 2);
     }
   }
 

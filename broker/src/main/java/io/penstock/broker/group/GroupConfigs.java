@@ -36,6 +36,8 @@ public final class GroupConfigs {
           "consumer.assignment.interval.ms",
           "consumer.heartbeat.interval.ms",
           "consumer.session.timeout.ms",
+          "errors.deadletterqueue.copy.record.enable",
+          "errors.deadletterqueue.topic.name",
           "share.assignment.interval.ms",
           "share.auto.offset.reset",
           "share.delivery.count.limit",

@@ -123,7 +123,12 @@ public enum TopicSetting {
   REMOTE_COPY_LAG_MS("remote.copy.lag.ms", LONG, 0, atLeast(-1), null),
   REMOTE_COPY_LAG_BYTES("remote.copy.lag.bytes", LONG, -1, atLeast(-1), null),
   REMOTE_DELETE_ON_DISABLE("remote.log.delete.on.disable", BOOLEAN, false, any(), null),
-  DEAD_LETTER_QUEUE("errors.deadletterqueue.group.enable", BOOLEAN, false, any(), null);
+  DEAD_LETTER_QUEUE(
+      "errors.deadletterqueue.group.enable",
+      BOOLEAN,
+      false,
+      any(),
+      "Whether share groups may write their dead letters here.");
 
   private static final Map<String, TopicSetting> BY_KEY =
       Arrays.stream(values())

@@ -43,7 +43,7 @@ final class Dealer {
   }
 
   boolean canDeal() {
-    return next() != null && table.lockedRecords() < rules.maxRecordLocks();
+    return next() != null && table.heldRecords() < rules.maxRecordLocks();
   }
 
   /** Locks at least one record, if {@link #canDeal} has just said so. */
@@ -53,7 +53,7 @@ final class Dealer {
     int deliveries = span.deliveries;
     boolean suspect = isSuspect(deliveries);
     boolean exact = suspect || worker.limitsRecords();
-    long budget = Math.min(room, rules.maxRecordLocks() - table.lockedRecords());
+    long budget = Math.min(room, rules.maxRecordLocks() - table.heldRecords());
     if (suspect) {
       boolean lastChance = deliveries >= rules.deliveryCountLimit() - 1;
       budget = Math.min(budget, lastChance ? 1 : Math.max(1, span.company / 2));

@@ -9,6 +9,7 @@ import io.penstock.broker.share.state.ShareRules;
 import io.penstock.broker.share.state.ShareState;
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.Marker;
+import io.penstock.storage.LogDamagedException;
 import io.penstock.storage.TimedOffset;
 import io.penstock.storage.log.Log;
 import java.nio.ByteBuffer;
@@ -16,9 +17,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.kafka.common.errors.ApiException;
+import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 import org.apache.kafka.common.errors.UnknownServerException;
 import org.apache.kafka.common.requests.ListOffsetsRequest;
@@ -26,10 +29,12 @@ import org.apache.kafka.coordinator.group.ShareGroupAutoOffsetResetStrategy;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 
 /** Gives a {@link SharePartition} a term of a real partition, on its data agent. */
 final class LeaderSite extends TermObserver implements Site {
   private static final Logger LOG = LoggerFactory.getLogger(LeaderSite.class);
+  private static final long QUIET_NS = TimeUnit.MINUTES.toNanos(1);
 
   private final SharePartitions.OnAgent home;
   private final SharePartitions.Dependencies broker;
@@ -44,6 +49,8 @@ final class LeaderSite extends TermObserver implements Site {
 
   /** The kind of failure that was logged last, since the work is tried again at every tick. */
   private @Nullable Class<?> lastFailure;
+
+  private long loggedNs;
 
   LeaderSite(
       SharePartitions.OnAgent home,
@@ -168,6 +175,12 @@ final class LeaderSite extends TermObserver implements Site {
   }
 
   @Override
+  public void writeLetters(
+      List<DeadRecords> dead, Consumer<Long> then, Consumer<ApiException> otherwise) {
+    await(home.deadLetters().write(key.groupId(), partition, rules(), dead), then, otherwise);
+  }
+
+  @Override
   public void later(Runnable task) {
     partition.agent().post(() -> guarded(task));
   }
@@ -207,13 +220,16 @@ final class LeaderSite extends TermObserver implements Site {
         failure instanceof CompletionException && failure.getCause() != null
             ? failure.getCause()
             : failure;
-    if (isLeading() && !cause.getClass().equals(lastFailure)) {
+    if (isLeading() && (!cause.getClass().equals(lastFailure) || nowNs() - loggedNs > QUIET_NS)) {
       lastFailure = cause.getClass();
+      loggedNs = nowNs();
       if (cause instanceof ApiException) {
-        LOG.info(
-            "Share group {} is held up at {}: {}", key.groupId(), partition, cause.getMessage());
+        boolean needsAnOperator =
+            cause instanceof InvalidConfigurationException || cause instanceof LogDamagedException;
+        LOG.atLevel(needsAnOperator ? Level.WARN : Level.INFO)
+            .log("Share group {} waits at {}: {}", key.groupId(), partition, cause.getMessage());
       } else {
-        LOG.error("Share group {} is held up at {}", key.groupId(), partition, cause);
+        LOG.error("Share group {} waits at {}", key.groupId(), partition, cause);
       }
     }
     return cause instanceof ApiException error ? error : new UnknownServerException(cause);

@@ -18,10 +18,16 @@ import org.jspecify.annotations.Nullable;
  * The state of a share-partition's records, with no I/O and no clock.
  *
  * <p>Records from {@link #endOffset} on are untouched. Below it the table holds only the unfinished
- * ones, as spans that are locked or available; whatever it lacks is finished. So its size follows
- * the locks, however far the others run ahead of a worker that hangs.
+ * ones, as spans that are locked, available, or dead and awaiting their dead letter; whatever it
+ * lacks is finished. So its size follows the locks, however far the others run ahead of a worker
+ * that hangs.
  */
 final class LockTable {
+  // Added to the stored delivery count of dead records. The store keeps the highest count, so no
+  // late write can revive them.
+  private static final int DEAD = 1 << 14;
+  private static final int REJECTED = 1 << 13;
+
   /** One deal's hold on its records. */
   static final class Lock {
     final Object owner;
@@ -48,11 +54,18 @@ final class LockTable {
 
     @Nullable Lock lock;
 
+    /** 0, or for dead records what is added to their stored count. */
+    int deathBits;
+
     Span(long firstOffset, long nextOffset, int deliveries, @Nullable StoredBatch batch) {
       this.firstOffset = firstOffset;
       this.nextOffset = nextOffset;
       this.deliveries = deliveries;
       this.batch = batch;
+    }
+
+    boolean isAvailable() {
+      return lock == null && deathBits == 0;
     }
 
     long size() {
@@ -62,10 +75,12 @@ final class LockTable {
 
   private final TreeMap<Long, Span> unfinished = new TreeMap<>();
   private final TreeMap<Long, Span> available = new TreeMap<>();
+  private final TreeMap<Long, Span> dead = new TreeMap<>();
   private final int stateEpoch;
   private final Tally tally;
   private long endOffset;
   private long lockedRecords;
+  private long deadRecords;
   private long version;
 
   /** No lock ends sooner, if there is one. */
@@ -101,6 +116,34 @@ final class LockTable {
     return lockedRecords;
   }
 
+  /** What counts against the limit of locks. A dead-letter topic that stalls holds up the group. */
+  long heldRecords() {
+    return lockedRecords + deadRecords;
+  }
+
+  /** The first dead records, in order. */
+  List<DeadRecords> dead(int maxRanges) {
+    return dead.values().stream()
+        .limit(maxRanges)
+        .map(
+            span ->
+                new DeadRecords(
+                    span.firstOffset,
+                    span.nextOffset,
+                    span.deliveries,
+                    (span.deathBits & REJECTED) != 0))
+        .toList();
+  }
+
+  boolean hasDead() {
+    return deadRecords > 0;
+  }
+
+  /** Finishes dead records that have their letters. */
+  void bury(long firstOffset, long nextOffset) {
+    cut(firstOffset, nextOffset).forEach(this::finish);
+  }
+
   /** Grows with every change that {@link #snapshot} would show. */
   long version() {
     return version;
@@ -131,7 +174,7 @@ final class LockTable {
       }
       split(Math.max(offset, batch.baseOffset()));
       for (Span span : cut(offset, batch.nextOffset())) {
-        if (span.lock == null && (batch.passedOver() || span.firstOffset < batch.baseOffset())) {
+        if (span.isAvailable() && (batch.passedOver() || span.firstOffset < batch.baseOffset())) {
           finish(span);
         } else if (span.firstOffset >= batch.baseOffset()) {
           span.batch = batch;
@@ -175,7 +218,7 @@ final class LockTable {
           case ACCEPT, GAP -> finish(span);
           case REJECT -> {
             tally.rejected += span.size();
-            finish(span);
+            giveUp(span, DEAD | REJECTED, rules);
           }
           case RELEASE -> release(span, rules);
           case UNSEEN -> {
@@ -212,7 +255,7 @@ final class LockTable {
     long offset = startOffset();
     for (Span span : unfinished.values()) {
       addRange(ranges, offset, span.firstOffset, true, 0);
-      int failures = span.lock == null ? span.deliveries : span.deliveries - 1;
+      int failures = span.lock == null ? span.deliveries + span.deathBits : span.deliveries - 1;
       if (failures > 0) {
         addRange(ranges, span.firstOffset, span.nextOffset, false, failures);
       }
@@ -264,11 +307,21 @@ final class LockTable {
   private void release(Span span, ShareRules rules) {
     if (span.deliveries >= rules.deliveryCountLimit()) {
       tally.givenUp += span.size();
-      finish(span);
+      giveUp(span, DEAD, rules);
     } else {
       span.company = Objects.requireNonNull(span.lock).records;
       unlock(span);
       version++;
+    }
+  }
+
+  private void giveUp(Span span, int deathBits, ShareRules rules) {
+    finish(span);
+    if (!rules.deadLetterTopic().isEmpty()) {
+      span.lock = null;
+      span.deathBits = deathBits;
+      deadRecords += span.size();
+      add(span);
     }
   }
 
@@ -288,10 +341,13 @@ final class LockTable {
 
   private void finish(Span span) {
     unfinished.remove(span.firstOffset);
-    if (span.lock == null) {
-      available.remove(span.firstOffset);
-    } else {
+    if (span.lock != null) {
       lockedRecords -= span.size();
+    } else if (span.deathBits != 0) {
+      dead.remove(span.firstOffset);
+      deadRecords -= span.size();
+    } else {
+      available.remove(span.firstOffset);
     }
     version++;
   }
@@ -319,6 +375,7 @@ final class LockTable {
       var rest = new Span(offset, span.nextOffset, span.deliveries, span.batch);
       rest.company = span.company;
       rest.lock = span.lock;
+      rest.deathBits = span.deathBits;
       span.nextOffset = offset;
       add(rest);
     }
@@ -329,9 +386,12 @@ final class LockTable {
     return floor != null && floor.getValue().nextOffset > offset ? floor.getValue() : null;
   }
 
-  private void load(long nextOffset, int deliveries) {
+  private void load(long nextOffset, int storedCount) {
     if (nextOffset > endOffset) {
-      var span = new Span(endOffset, nextOffset, deliveries, null);
+      int deathBits = storedCount & (DEAD | REJECTED);
+      var span = new Span(endOffset, nextOffset, storedCount - deathBits, null);
+      span.deathBits = deathBits;
+      deadRecords += deathBits == 0 ? 0 : span.size();
       span.company = Math.clamp(span.size(), 1, Integer.MAX_VALUE);
       add(span);
       endOffset = nextOffset;
@@ -341,7 +401,7 @@ final class LockTable {
   private void add(Span span) {
     unfinished.put(span.firstOffset, span);
     if (span.lock == null) {
-      available.put(span.firstOffset, span);
+      (span.deathBits == 0 ? available : dead).put(span.firstOffset, span);
     }
   }
 

@@ -30,7 +30,8 @@ final class SharePartition {
   private static final int MAX_SEARCHED = 8;
 
   /** The state of one state epoch. */
-  private record Loaded(LockTable table, Dealer dealer, ProgressWriter writer) {}
+  private record Loaded(
+      LockTable table, Dealer dealer, ProgressWriter writer, Undertaker undertaker) {}
 
   private final Site site;
   private final Backlog backlog = new Backlog();
@@ -90,6 +91,7 @@ final class SharePartition {
     if (state != null) {
       state.table().expire(site.rules(), site.nowNs());
       state.dealer().onTick();
+      state.undertaker().onTick();
       state.writer().retry();
     }
     onMarks();
@@ -164,7 +166,12 @@ final class SharePartition {
   private Loaded load(ShareState state, boolean startIsStored) {
     var table = new LockTable(state, tally);
     var writer = new ProgressWriter(site, table, startIsStored, this::deal, this::end);
-    loaded = new Loaded(table, new Dealer(site, table, backlog, this::deal), writer);
+    loaded =
+        new Loaded(
+            table,
+            new Dealer(site, table, backlog, this::deal),
+            writer,
+            new Undertaker(site, table, this::deal));
     writer.writeSoon();
     return loaded;
   }
@@ -196,7 +203,8 @@ final class SharePartition {
         dealing = false;
       }
     }
-    if (state.table().lockedRecords() > 0 || state.writer().isBehind()) {
+    state.undertaker().work();
+    if (state.table().heldRecords() > 0 || state.writer().isBehind()) {
       site.remind();
     }
   }

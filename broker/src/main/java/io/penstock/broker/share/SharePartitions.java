@@ -1,7 +1,8 @@
 package io.penstock.broker.share;
 
 import io.penstock.broker.config.Settings;
-import io.penstock.broker.metadata.MetadataView;
+import io.penstock.broker.coordinator.OtherBrokers;
+import io.penstock.broker.metadata.TopicAdmin;
 import io.penstock.broker.partition.DataAgent;
 import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.Partitions;
@@ -24,13 +25,19 @@ import java.util.concurrent.TimeUnit;
 public final class SharePartitions implements Seats, ShareActivity, AutoCloseable {
   /** The parts of the broker that share-partitions use. */
   public record Dependencies(
-      Settings settings, MetadataView metadata, Partitions partitions, ShareStore store) {}
+      Settings settings,
+      TopicAdmin metadata,
+      Partitions partitions,
+      ShareStore store,
+      OtherBrokers others) {}
 
   private final Dependencies broker;
   private final List<OnAgent> agents;
 
   /** Its queue has at most one task for each share-partition. Threads start when first needed. */
   private final ExecutorService scanners;
+
+  private final DeadLetters deadLetters;
 
   public SharePartitions(Dependencies broker) {
     this.broker = broker;
@@ -45,6 +52,7 @@ public final class SharePartitions implements Seats, ShareActivity, AutoCloseabl
             new LinkedBlockingQueue<>(),
             Thread.ofPlatform().name("penstock-scan-", 0).daemon().factory(),
             new ThreadPoolExecutor.DiscardPolicy());
+    deadLetters = new DeadLetters(broker, scanners);
   }
 
   @Override
@@ -86,6 +94,10 @@ public final class SharePartitions implements Seats, ShareActivity, AutoCloseabl
 
     Executor scanners() {
       return scanners;
+    }
+
+    DeadLetters deadLetters() {
+      return deadLetters;
     }
 
     void remind(LeaderSite site) {

@@ -42,6 +42,9 @@ interface Site {
       Consumer<List<StoredBatch>> then,
       Consumer<ApiException> otherwise);
 
+  /** Writes dead letters for the first of these records, and gives the offset after the last. */
+  void writeLetters(List<DeadRecords> dead, Consumer<Long> then, Consumer<ApiException> otherwise);
+
   /** Runs a task once the work in hand is done. */
   void later(Runnable task);
 

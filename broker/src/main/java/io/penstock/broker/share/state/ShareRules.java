@@ -11,8 +11,10 @@ import org.apache.kafka.coordinator.group.ShareGroupAutoOffsetResetStrategy;
 /**
  * How one share group's records are delivered: its own configs, else the broker's settings.
  *
- * @param maxRecordLocks how far past a partition's start offset records may be in flight
+ * @param maxRecordLocks how many of a partition's records may be locked or await their dead letter
  * @param autoOffsetReset where the group begins in a partition that has no start offset
+ * @param deadLetterTopic where rejected and given up records are reported, or empty
+ * @param copiesDeadRecords whether a dead letter has its record's key and value
  */
 public record ShareRules(
     int lockDurationMs,
@@ -20,7 +22,9 @@ public record ShareRules(
     int maxRecordLocks,
     ShareGroupAutoOffsetResetStrategy autoOffsetReset,
     boolean readCommitted,
-    boolean renewEnabled) {
+    boolean renewEnabled,
+    String deadLetterTopic,
+    boolean copiesDeadRecords) {
 
   /**
    * A group's rules as of an image. This parses, so keep the result until {@link
@@ -36,7 +40,9 @@ public record ShareRules(
         text(ShareSettings.Group.ISOLATION, own)
             .toUpperCase(Locale.ROOT)
             .equals(IsolationLevel.READ_COMMITTED.name()),
-        Boolean.parseBoolean(text(ShareSettings.Group.RENEW, own)));
+        Boolean.parseBoolean(text(ShareSettings.Group.RENEW, own)),
+        text(ShareSettings.Group.DEAD_LETTER_TOPIC, own),
+        Boolean.parseBoolean(text(ShareSettings.Group.COPY_DEAD_RECORDS, own)));
   }
 
   private static String text(Setting<?> config, Map<String, String> own) {

@@ -109,6 +109,18 @@ public final class ShareSettings {
           1 << 30,
           "The segment size of the share state topic. Smaller segments are compacted sooner, and so load faster.");
 
+  public static final Setting<String> DEAD_LETTER_PREFIX =
+      Setting.ofText(
+          "errors.deadletterqueue.topic.name.prefix",
+          "dlq.",
+          "What the name of a share group's dead-letter topic must begin with.");
+
+  public static final Setting<Boolean> CREATE_DEAD_LETTER_TOPICS =
+      Setting.ofBoolean(
+          "errors.deadletterqueue.auto.create.topics.enable",
+          false,
+          "Whether a share group's first dead letter creates its dead-letter topic.");
+
   /** The configs of a group that have no setting of the broker behind them. */
   public static final class Group {
     public static final Setting<String> RESET =
@@ -127,7 +139,20 @@ public final class ShareSettings {
         Setting.ofBoolean(
             "share.renew.acknowledge.enable", true, "Whether a worker may renew its locks.");
 
-    public static final List<Setting<?>> ALL = List.of(RESET, ISOLATION, RENEW);
+    public static final Setting<String> DEAD_LETTER_TOPIC =
+        Setting.ofText(
+            "errors.deadletterqueue.topic.name",
+            "",
+            "The topic that gets a dead letter for each record that is rejected or given up.");
+
+    public static final Setting<Boolean> COPY_DEAD_RECORDS =
+        Setting.ofBoolean(
+            "errors.deadletterqueue.copy.record.enable",
+            false,
+            "Whether a dead letter has the key and value of its record.");
+
+    public static final List<Setting<?>> ALL =
+        List.of(RESET, ISOLATION, RENEW, DEAD_LETTER_TOPIC, COPY_DEAD_RECORDS);
 
     private Group() {}
   }

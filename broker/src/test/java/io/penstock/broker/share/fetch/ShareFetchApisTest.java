@@ -1,5 +1,6 @@
 package io.penstock.broker.share.fetch;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -18,6 +19,7 @@ import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.KafkaShareConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -270,6 +272,43 @@ class ShareFetchApisTest {
         }
         assertThat(member.take(10)).containsExactly(expected);
       }
+    }
+  }
+
+  @Test
+  void aRejectedRecordWaitsUntilItsDeadLetterTopicIsFit() throws Exception {
+    String letters = "dlq." + name;
+    configure("errors.deadletterqueue.topic.name", letters);
+    configure("errors.deadletterqueue.copy.record.enable", "true");
+    produce(0, 3);
+    Member member = new Member();
+    member.take(3);
+    assertThat(member.answer(0, 2, ACCEPT, REJECT, ACCEPT)).isEqualTo(Errors.NONE);
+
+    var topic = new NewTopic(letters, 1, (short) 1);
+    topic.configs(Map.of("errors.deadletterqueue.group.enable", "true"));
+    admin.createTopics(List.of(topic)).all().get();
+
+    Map<String, Object> settings =
+        Map.of("bootstrap.servers", broker.bootstrapServers(), "auto.offset.reset", "earliest");
+    try (var consumer =
+        new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
+      consumer.assign(List.of(new TopicPartition(letters, 0)));
+      assertThat(consumer.poll(Duration.ofSeconds(30)))
+          .singleElement()
+          .satisfies(
+              letter -> {
+                assertThat(letter.key() + "=" + letter.value()).isEqualTo("key=job1");
+                assertThat(letter.headers())
+                    .map(header -> header.key() + "=" + new String(header.value(), UTF_8))
+                    .containsExactly(
+                        "__dlq.errors.topic=" + name,
+                        "__dlq.errors.partition=0",
+                        "__dlq.errors.offset=1",
+                        "__dlq.errors.group=" + name,
+                        "__dlq.errors.delivery.count=1",
+                        "__dlq.errors.message=Offset rejected by client.");
+              });
     }
   }
 
