@@ -6,6 +6,11 @@ import com.google.gson.JsonObject;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.KafkaShareConsumer;
+import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -84,6 +89,49 @@ class AdminCommandsTest {
     assertThat(lag()).isZero();
     broker.cli("groups delete g").succeeds();
     assertThat(broker.cli("groups list --json").succeeds().lines()).containsExactly("[]");
+  }
+
+  @Test
+  void aShareGroupShowsWhatIsInFlightAndCanBeMoved() {
+    broker.cli("produce jobs").input("0\n1\n2\n3\n4\n").succeeds();
+    String consume = "consume jobs --share-group s --from-beginning ";
+    assertThat(broker.cli(consume + "--max-messages 2").succeeds().lines())
+        .containsExactly("0", "1");
+    assertThat(broker.cli("groups list").succeeds().stdout())
+        .containsPattern("\ns +Empty +share\n");
+    assertThat(broker.cli("top -n 1 --interval 0.1").succeeds().stdout())
+        .containsPattern("\n3 +0 +s\n");
+
+    Map<String, Object> settings =
+        Map.of(
+            "bootstrap.servers",
+            broker.broker().bootstrapServers(),
+            "group.id",
+            "s",
+            "client.id",
+            "holder",
+            "share.acknowledgement.mode",
+            "explicit");
+    try (var holder =
+        new KafkaShareConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
+      holder.subscribe(List.of("jobs"));
+      assertThat(holder.poll(Duration.ofSeconds(30))).hasSize(3);
+      assertThat(broker.cli("groups describe s").succeeds().stdout())
+          .contains("1 member, lag 3, 3 in flight, share protocol")
+          .containsPattern("\njobs +0 +2 +3 +3 +1\n")
+          .containsPattern(" holder +\\S+ +jobs-0\n");
+    }
+
+    assertThat(broker.cli("groups reset-offsets s --shift-by 2 --execute").succeeds().stdout())
+        .containsPattern("\njobs +0 +2 +4\n");
+    assertThat(broker.cli(consume + "--idle-timeout 0.5").succeeds().lines()).containsExactly("4");
+    assertThat(broker.cli("groups describe s --json").succeeds().stdout())
+        .contains("\"lag\":0,\"inFlight\":0");
+    broker.cli("groups delete s").succeeds();
+    broker.cli("groups reset-offsets s --share --topic jobs --to-offset 3 --execute").succeeds();
+    assertThat(broker.cli(consume + "--max-messages 2").succeeds().lines())
+        .containsExactly("3", "4");
+    broker.cli("groups delete s").succeeds();
   }
 
   @Test

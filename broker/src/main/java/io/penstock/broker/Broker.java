@@ -181,6 +181,7 @@ public final class Broker implements AutoCloseable {
             followers,
             groups,
             transactions,
+            shareStore,
             oneSided,
             peerSecurity);
     metrics.ifPresent(port -> own(port.watch(sources)));

@@ -32,9 +32,9 @@ record GroupDetails(
       @Nullable String clientId,
       @Nullable String host) {}
 
-  static GroupDetails fetch(Admin admin, String group)
+  static GroupDetails fetch(Admin admin, String group, GroupMembers members)
       throws ExecutionException, InterruptedException {
-    GroupMembers members = GroupMembers.fetch(admin, group);
+
     if (members.state() == GroupState.DEAD) {
       throw new CommandException(
           "there is no group '%s'; 'penstock groups list' shows the groups".formatted(group));

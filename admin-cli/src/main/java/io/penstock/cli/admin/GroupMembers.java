@@ -4,10 +4,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConsumerGroupDescription;
+import org.apache.kafka.clients.admin.ShareGroupDescription;
 import org.apache.kafka.clients.admin.StreamsGroupDescription;
 import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.GroupType;
@@ -27,24 +30,56 @@ record GroupMembers(
       return of(
           admin.describeConsumerGroups(List.of(group)).all().get().values().iterator().next());
     } catch (ExecutionException notOfConsumers) {
-      if (notOfConsumers.getCause() instanceof GroupIdNotFoundException) {
-        try {
-          return of(
-              admin.describeStreamsGroups(List.of(group)).all().get().values().iterator().next());
-        } catch (ExecutionException e) {
-          if (!(e.getCause() instanceof GroupIdNotFoundException
-              || e.getCause() instanceof UnsupportedVersionException)) {
-            throw e;
-          }
-        }
+      if (!(notOfConsumers.getCause() instanceof GroupIdNotFoundException)) {
+        throw notOfConsumers;
+      }
+      var streams = admin.describeStreamsGroups(List.of(group)).all();
+      if (isFound(streams)) {
+        return of(streams.get().values().iterator().next());
+      }
+      var shares = admin.describeShareGroups(List.of(group)).all();
+      if (isFound(shares)) {
+        return of(shares.get().values().iterator().next());
       }
       throw notOfConsumers;
+    }
+  }
+
+  /** As {@link #fetch}, but empty if there is no such group. */
+  static Optional<GroupMembers> find(Admin admin, String group)
+      throws ExecutionException, InterruptedException {
+    try {
+      return Optional.of(fetch(admin, group));
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof GroupIdNotFoundException) {
+        return Optional.empty();
+      }
+      throw e;
     }
   }
 
   /** As {@code group.protocol} has it. */
   static String nameOf(GroupType type) {
     return type.toString().toLowerCase(Locale.ROOT);
+  }
+
+  private static boolean isFound(Future<?> description)
+      throws ExecutionException, InterruptedException {
+    try {
+      description.get();
+      return true;
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof GroupIdNotFoundException
+          || e.getCause() instanceof UnsupportedVersionException) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  /** No member of a share group owns a partition. */
+  private static GroupMembers of(ShareGroupDescription group) {
+    return new GroupMembers(GroupType.SHARE, group.groupState(), group.members().size(), Map.of());
   }
 
   private static GroupMembers of(ConsumerGroupDescription group) {

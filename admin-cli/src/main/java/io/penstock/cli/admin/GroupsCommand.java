@@ -37,11 +37,20 @@ public final class GroupsCommand {
             .toList());
   }
 
-  @Command(description = "Show a group's offset, lag and consumer for each partition.")
+  @Command(description = "Show a group's offset, lag and consumers for each partition.")
   void describe(@Parameters(paramLabel = "GROUP", description = "The group.") String group)
       throws Exception {
-    GroupDetails details = connection.ask(admin -> GroupDetails.fetch(admin, group));
-    report.print(details, details::render);
+    connection.tell(
+        admin -> {
+          GroupMembers members = GroupMembers.fetch(admin, group);
+          if (members.type() == GroupType.SHARE) {
+            var details = ShareGroupDetails.fetch(admin, connection.settings(), group);
+            report.print(details, details::render);
+          } else {
+            var details = GroupDetails.fetch(admin, group, members);
+            report.print(details, details::render);
+          }
+        });
   }
 
   @Command(

@@ -10,14 +10,16 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.GroupType;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Option;
@@ -36,6 +38,9 @@ final class OffsetReset {
 
   @ArgGroup(multiplicity = "1")
   Target target = new Target();
+
+  @Option(names = "--share", description = "If the group does not exist, make it a share group.")
+  boolean share;
 
   @Option(names = "--execute", description = "Make the change.")
   boolean execute;
@@ -70,7 +75,10 @@ final class OffsetReset {
     if (execute && dryRun) {
       throw new CommandException("--execute contradicts --dry-run; pass one of them");
     }
-    Map<TopicPartition, Long> committed = GroupDetails.committed(admin, group);
+    Optional<GroupMembers> members = GroupMembers.find(admin, group);
+    boolean shared = share || members.filter(found -> found.type() == GroupType.SHARE).isPresent();
+    Map<TopicPartition, Long> committed =
+        shared ? ClusterQueries.shareStarts(admin, group) : GroupDetails.committed(admin, group);
     Set<TopicPartition> partitions = select(admin, committed.keySet());
     Map<TopicPartition, Long> starts =
         ClusterQueries.offsets(admin, partitions, OffsetSpec.earliest());
@@ -82,7 +90,7 @@ final class OffsetReset {
     Map<TopicPartition, Long> ends = ClusterQueries.offsets(admin, partitions, OffsetSpec.latest());
 
     List<Move> moves = new ArrayList<>();
-    Map<TopicPartition, OffsetAndMetadata> request = new HashMap<>();
+    Map<TopicPartition, Long> targets = new HashMap<>();
     for (TopicPartition partition : partitions) {
       Long from = committed.get(partition);
       long to =
@@ -91,13 +99,23 @@ final class OffsetReset {
               requireNonNull(starts.get(partition)),
               requireNonNull(ends.get(partition)));
       moves.add(new Move(partition.topic(), partition.partition(), from, to));
-      request.put(partition, new OffsetAndMetadata(to));
+      targets.put(partition, to);
     }
     if (execute) {
-      requireStopped(admin);
-      admin.alterConsumerGroupOffsets(group, request).all().get();
+      // The broker would refuse too, but in terms of an unknown member.
+      if (members.filter(found -> found.count() > 0).isPresent()) {
+        throw new CommandException(
+            "group '%s' is running; stop its consumers first".formatted(group));
+      }
+      (shared ? admin.alterShareGroupOffsets(group, targets).all() : commit(admin, targets)).get();
     }
     return moves;
+  }
+
+  private Future<Void> commit(Admin admin, Map<TopicPartition, Long> targets) {
+    Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
+    targets.forEach((partition, offset) -> offsets.put(partition, new OffsetAndMetadata(offset)));
+    return admin.alterConsumerGroupOffsets(group, offsets).all();
   }
 
   private long wanted(TopicPartition partition, @Nullable Long committed) {
@@ -141,19 +159,5 @@ final class OffsetReset {
           "group '%s' has no offsets; check its name, or pass --topic".formatted(group));
     }
     return selected;
-  }
-
-  /** The broker would refuse too, but in terms of an unknown member. */
-  private void requireStopped(Admin admin) throws ExecutionException, InterruptedException {
-    try {
-      if (GroupMembers.fetch(admin, group).count() > 0) {
-        throw new CommandException(
-            "group '%s' is running; stop its consumers first".formatted(group));
-      }
-    } catch (ExecutionException e) {
-      if (!(e.getCause() instanceof GroupIdNotFoundException)) {
-        throw e;
-      }
-    }
   }
 }

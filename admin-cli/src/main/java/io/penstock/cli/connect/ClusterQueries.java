@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListShareGroupOffsetsSpec;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -85,6 +86,19 @@ public final class ClusterQueries {
       }
     }
     return offsets;
+  }
+
+  /** A share group's start offset in each partition where it has one. */
+  public static Map<TopicPartition, Long> shareStarts(Admin admin, String group)
+      throws ExecutionException, InterruptedException {
+    Map<TopicPartition, Long> starts = new HashMap<>();
+    var answers = admin.listShareGroupOffsets(Map.of(group, new ListShareGroupOffsetsSpec()));
+    for (var entry : answers.partitionsToOffsetInfo(group).get().entrySet()) {
+      if (entry.getValue() != null) {
+        starts.put(entry.getKey(), entry.getValue().startOffset());
+      }
+    }
+    return starts;
   }
 
   public static List<Integer> ids(List<Node> nodes) {

@@ -2,6 +2,7 @@ package io.penstock.cli.records;
 
 import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.connect.TransportOption;
+import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.ProgressLine;
 import io.penstock.cli.console.StopSignal;
@@ -33,6 +34,12 @@ public final class ConsumeCommand implements Callable<Integer> {
       description = "Share the topic with this group, and resume where it left off.")
   @Nullable String group;
 
+  @Option(
+      names = "--share-group",
+      paramLabel = "G",
+      description = "Work in this share group, in which each record goes to one member.")
+  @Nullable String shareGroup;
+
   @Mixin Range range = new Range();
   @Mixin OutputFormat format = new OutputFormat();
   @Mixin TransportOption transport = new TransportOption();
@@ -44,22 +51,34 @@ public final class ConsumeCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws Exception {
-    range.check(group != null);
+    if (shareGroup != null && group != null) {
+      throw new CommandException("--group and --share-group each name a group; pass one");
+    } else if (shareGroup != null && range.untilEnd) {
+      throw new CommandException(
+          "a share group's member has no position, so --until-end can't work; use --idle-timeout");
+    }
+    range.check(group != null || shareGroup != null);
     RecordPrinter printer = new RecordPrinter(console, format);
     Map<String, Object> settings = connection.settings();
     transport.applyTo(settings);
     settings.putIfAbsent(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
 
-    try (RecordSource source =
-        group == null
-            ? new TopicSource(settings, topic, range, printer)
-            : new GroupSource(settings, topic, group, range, printer)) {
+    try (RecordSource source = open(settings, printer)) {
       source.start();
       copy(source, printer, console.stopSignal(STOP_GRACE));
       source.finish();
       console.note(Summary.of("Consumed", printer.count(), source.transports()));
     }
     return 0;
+  }
+
+  private RecordSource open(Map<String, Object> settings, RecordPrinter printer) {
+    if (shareGroup != null) {
+      return new ShareSource(connection, settings, topic, shareGroup, range, printer);
+    }
+    return group == null
+        ? new TopicSource(settings, topic, range, printer)
+        : new GroupSource(settings, topic, group, range, printer);
   }
 
   private void copy(RecordSource source, RecordPrinter printer, StopSignal stop) {

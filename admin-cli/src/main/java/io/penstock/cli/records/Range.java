@@ -46,7 +46,7 @@ final class Range {
     if (inGroup && (offset != null || time != null || !partitions.isEmpty())) {
       throw new CommandException(
           "a group picks its own partitions and offsets; move it with 'penstock groups"
-              + " reset-offsets', or leave out --group");
+              + " reset-offsets', or leave the group out");
     }
     if (maxMessages < 0 || !(idleSeconds >= 0) || (offset != null && offset < 0)) {
       throw new CommandException(

@@ -16,7 +16,7 @@ interface RecordSource extends AutoCloseable {
   }
 
   /** Finds the topic and where to start. */
-  void start();
+  void start() throws Exception;
 
   /** Prints up to {@code limit} records and returns true, or waits a while and returns false. */
   boolean print(long limit);

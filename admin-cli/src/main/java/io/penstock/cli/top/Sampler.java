@@ -17,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.clients.admin.GroupListing;
@@ -24,8 +25,11 @@ import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsOptions;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.admin.ListGroupsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.ListShareGroupOffsetsOptions;
+import org.apache.kafka.clients.admin.ListShareGroupOffsetsSpec;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.GroupType;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
@@ -55,8 +59,17 @@ final class Sampler {
             .toList();
     List<TopicDescription> topics = ClusterQueries.allTopics(admin, false);
     // Before the ends, so that no group seems to be ahead of its topic.
-    var committed = committed();
+    var groups =
+        admin.listGroups(new ListGroupsOptions().timeoutMs(waitMs)).valid().get().stream()
+            .collect(
+                Collectors.partitioningBy(
+                    group -> group.type().equals(Optional.of(GroupType.SHARE)),
+                    Collectors.mapping(GroupListing::groupId, Collectors.toList())));
+    var committed = committed(groups.getOrDefault(false, List.of()));
     var ends = ends(topics);
+    for (String group : groups.getOrDefault(true, List.of())) {
+      committed.put(group, finished(group, ends));
+    }
     long timeNs = System.nanoTime();
     waitMs = Math.min(waitMs, (int) MAX_WAIT.toMillis());
     return new Sample(
@@ -106,13 +119,10 @@ final class Sampler {
     return ends;
   }
 
-  private Map<String, Map<TopicPartition, Long>> committed()
-      throws ExecutionException, InterruptedException {
+  private Map<String, Map<TopicPartition, Long>> committed(List<String> groupIds)
+      throws InterruptedException {
     Map<String, ListConsumerGroupOffsetsSpec> request = new HashMap<>();
-    for (GroupListing group :
-        admin.listGroups(new ListGroupsOptions().timeoutMs(waitMs)).valid().get()) {
-      request.put(group.groupId(), new ListConsumerGroupOffsetsSpec());
-    }
+    groupIds.forEach(group -> request.put(group, new ListConsumerGroupOffsetsSpec()));
     var answers =
         admin.listConsumerGroupOffsets(
             request, new ListConsumerGroupOffsetsOptions().timeoutMs(waitMs));
@@ -128,6 +138,24 @@ final class Sampler {
       groups.put(group, offsets);
     }
     return groups;
+  }
+
+  /** Where a share group would stand if it finished its records in order. */
+  private Map<TopicPartition, Long> finished(String group, Map<TopicPartition, Long> ends)
+      throws InterruptedException {
+    var answers =
+        admin.listShareGroupOffsets(
+            Map.of(group, new ListShareGroupOffsetsSpec()),
+            new ListShareGroupOffsetsOptions().timeoutMs(waitMs));
+    Map<TopicPartition, Long> offsets = new HashMap<>();
+    for (var entry :
+        ifAnswered(answers.partitionsToOffsetInfo(group)).orElse(Map.of()).entrySet()) {
+      Long end = ends.get(entry.getKey());
+      if (end != null && entry.getValue() != null) {
+        entry.getValue().lag().ifPresent(lag -> offsets.put(entry.getKey(), end - lag));
+      }
+    }
+    return offsets;
   }
 
   private static <T> Optional<T> ifAnswered(Future<T> answer) throws InterruptedException {

@@ -115,16 +115,13 @@ final class HeartbeatApis {
   private CompletableFuture<ShareGroupHeartbeatResponseData> share(
       Request<ShareGroupHeartbeatRequestData> request) {
     ShareGroupHeartbeatRequestData body = request.body();
-    return requests
-        .call(
+    return admit(
             request,
-            AclOperation.READ,
             body.groupId(),
+            "A share group",
             machine -> {
-              GroupRequests.requireSecondLevel(machine.image(), "A share group");
               requireDescribe(
                   request, Objects.requireNonNullElse(body.subscribedTopicNames(), List.of()));
-              machine.admission().admitGroup(body.groupId());
               return machine
                   .service()
                   .shareGroupHeartbeat(new Caller(request), body)
@@ -155,8 +152,24 @@ final class HeartbeatApis {
       String groupId,
       @Nullable String settledMember,
       Function<GroupMachine, CompletableFuture<T>> send) {
+    return admit(
+        request,
+        groupId,
+        "A group.protocol other than classic",
+        machine -> {
+          CompletableFuture<T> reply = send.apply(machine);
+          machine.reviewSources(groupId, settledMember);
+          return reply;
+        });
+  }
+
+  private <T> CompletableFuture<T> admit(
+      Request<?> request,
+      String groupId,
+      String feature,
+      Function<GroupMachine, CompletableFuture<T>> send) {
     try {
-      GroupRequests.requireSecondLevel(metadata.image(), "A group.protocol other than classic");
+      GroupRequests.requireSecondLevel(metadata.image(), feature);
     } catch (ApiException e) {
       return CompletableFuture.failedFuture(e); // So that the reply has its message.
     }
@@ -166,9 +179,7 @@ final class HeartbeatApis {
         groupId,
         machine -> {
           machine.admission().admitGroup(groupId);
-          CompletableFuture<T> reply = send.apply(machine);
-          machine.reviewSources(groupId, settledMember);
-          return reply;
+          return send.apply(machine);
         });
   }
 

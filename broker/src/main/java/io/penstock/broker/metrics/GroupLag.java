@@ -70,14 +70,14 @@ final class GroupLag implements AutoCloseable {
               (partition, offset) -> {
                 Long end = ends.get(partition);
                 if (end != null) {
-                  scrape.gauge(
-                      "group_lag_records",
-                      "Records after a group's committed offset",
-                      name.and(Scrape.labels(partition)),
-                      Math.max(0, end - offset));
+                  add(scrape, name.and(Scrape.labels(partition)), Math.max(0, end - offset));
                 }
               });
         });
+  }
+
+  static void add(Scrape scrape, Tags labels, long records) {
+    scrape.gauge("group_lag_records", "Records that a group has yet to finish", labels, records);
   }
 
   @Override

@@ -131,6 +131,7 @@ public final class MetricsServer implements AutoCloseable {
       ResourceSeries.addTo(scrape, now.broker());
       TransactionSeries.addTo(scrape, now.broker());
       now.groupLag().addTo(scrape);
+      ShareSeries.addTo(scrape, now.broker());
     }
     return scrape.text() + requestTimes.text();
   }

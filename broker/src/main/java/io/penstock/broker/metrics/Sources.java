@@ -6,6 +6,7 @@ import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.network.KafkaServer;
 import io.penstock.broker.onesided.OneSidedService;
 import io.penstock.broker.partition.Partitions;
+import io.penstock.broker.share.state.ShareCoordinator;
 import io.penstock.broker.transaction.TransactionCoordinator;
 import io.penstock.storage.disk.Room;
 import java.nio.file.Path;
@@ -25,5 +26,6 @@ public record Sources(
     Followers followers,
     CommittedOffsets offsets,
     TransactionCoordinator transactions,
+    ShareCoordinator shares,
     OneSidedService oneSided,
     Map<String, ?> peerSecurity) {}

@@ -45,6 +45,8 @@ import org.apache.kafka.common.message.FindCoordinatorRequestData;
 import org.apache.kafka.common.message.FindCoordinatorResponseData;
 import org.apache.kafka.common.message.MetadataRequestData;
 import org.apache.kafka.common.message.MetadataResponseData;
+import org.apache.kafka.common.message.ShareGroupHeartbeatRequestData;
+import org.apache.kafka.common.message.ShareGroupHeartbeatResponseData;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatResponseData;
 import org.apache.kafka.common.protocol.Errors;
@@ -196,6 +198,7 @@ class UpgradeTest {
     try (var raw = new RawClient(upgraded.bootstrapServers())) {
       var consumer = new ConsumerGroupHeartbeatRequestData().setGroupId(GROUP);
       var streams = new StreamsGroupHeartbeatRequestData().setGroupId(GROUP);
+      var share = new ShareGroupHeartbeatRequestData().setGroupId(GROUP);
       var configs = new AlterConfigsRequestData();
       configs
           .resources()
@@ -207,6 +210,7 @@ class UpgradeTest {
               List.of(
                   raw.call(consumer, 1, ConsumerGroupHeartbeatResponseData.class).errorMessage(),
                   raw.call(streams, 0, StreamsGroupHeartbeatResponseData.class).errorMessage(),
+                  raw.call(share, 1, ShareGroupHeartbeatResponseData.class).errorMessage(),
                   raw.call(configs, 2, AlterConfigsResponseData.class)
                       .responses()
                       .getFirst()

@@ -118,6 +118,7 @@ class MetricsTest {
     createTopic("named", 1, 2);
     penstock("a\nb\n", "produce named --transport tcp");
     penstock("", "consume named --group named --from-beginning --max-messages 1");
+    penstock("", "consume named --share-group shared --from-beginning --max-messages 1");
     second.await("penstock_replica_lag_records{partition=\"0\",topic=\"named\"}", 0);
     String page = first.scrape() + second.scrape();
     Set<String> served = find("(?m)^\\w+", page);

@@ -69,6 +69,26 @@ class KafkaToolsTest {
   }
 
   @Test
+  void shareGroupTools() {
+    broker.createTopic("jobs", 1, Map.of());
+    Topics.write(
+        broker.bootstrapServers(),
+        List.of(new ProducerRecord<>("jobs", "first"), new ProducerRecord<>("jobs", "second")));
+    String groups = "consumer.group.ShareGroupCommand";
+
+    tool(groups, "--reset-offsets --group workers --topic jobs --to-earliest --execute");
+    assertThat(tool(groups, "--describe --group workers")).contains("workers jobs 0 0 2");
+    assertThat(
+            tool("consumer.ConsoleShareConsumer", "--topic jobs --group workers --max-messages 2"))
+        .contains("first second");
+    assertThat(
+            tool(
+                "consumer.ConsoleConsumer",
+                "--topic __share_group_state --from-beginning --max-messages 1 --formatter org.apache.kafka.tools.consumer.group.share.ShareGroupStateMessageFormatter"))
+        .contains("\"groupId\":\"workers\"", "\"startOffset\":0");
+  }
+
+  @Test
   void transactionsTool() throws Exception {
     broker.createTopic("pending", 1, Map.of());
     Map<String, Object> settings =
