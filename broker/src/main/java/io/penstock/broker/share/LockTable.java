@@ -174,10 +174,10 @@ final class LockTable {
       }
       split(Math.max(offset, batch.baseOffset()));
       for (Span span : cut(offset, batch.nextOffset())) {
-        if (span.isAvailable() && (batch.passedOver() || span.firstOffset < batch.baseOffset())) {
-          finish(span);
-        } else if (span.firstOffset >= batch.baseOffset()) {
+        if (!batch.passedOver() && span.firstOffset >= batch.baseOffset()) {
           span.batch = batch;
+        } else if (span.isAvailable()) {
+          finish(span);
         }
       }
       offset = batch.nextOffset();
