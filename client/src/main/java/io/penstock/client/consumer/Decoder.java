@@ -23,7 +23,7 @@ public final class Decoder<K, V> {
   private int epoch = -1;
   private Optional<Integer> boxedEpoch = Optional.empty();
 
-  Decoder(Deserializer<K> keys, Deserializer<V> values) {
+  public Decoder(Deserializer<K> keys, Deserializer<V> values) {
     this.keys = keys;
     this.values = values;
     rawKeys = ByteArrayDeserializer.class.equals(keys.getClass());

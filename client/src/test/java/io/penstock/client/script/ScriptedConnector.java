@@ -2,6 +2,7 @@ package io.penstock.client.script;
 
 import io.penstock.link.Connector;
 import io.penstock.link.ReadLink;
+import io.penstock.link.ShareLink;
 import io.penstock.link.Transport;
 import io.penstock.link.WriteLink;
 import java.util.List;
@@ -13,6 +14,7 @@ import org.apache.kafka.common.Node;
 /** Opens scripted links at once, unless it has been told to refuse. */
 public final class ScriptedConnector implements Connector {
   public final List<ScriptedLink> opened = new CopyOnWriteArrayList<>();
+  public final List<ScriptedShareLink> shareLinks = new CopyOnWriteArrayList<>();
   public volatile KafkaException refusal;
 
   /** Makes each new link store and acknowledge whatever it is offered. */
@@ -37,6 +39,17 @@ public final class ScriptedConnector implements Connector {
   @Override
   public CompletableFuture<WriteLink> openWriteLink(Node broker) {
     return open(broker).thenApply(link -> link);
+  }
+
+  @Override
+  public CompletableFuture<ShareLink> openShareLink(Node broker, ShareLink.Worker worker) {
+    KafkaException cause = refusal;
+    if (cause != null) {
+      return CompletableFuture.failedFuture(cause);
+    }
+    var link = new ScriptedShareLink(transport, broker.id());
+    shareLinks.add(link);
+    return CompletableFuture.completedFuture(link);
   }
 
   private CompletableFuture<ScriptedLink> open(Node broker) {

@@ -5,14 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.penstock.link.Feed;
 import io.penstock.link.FeedRequest;
 import io.penstock.link.config.ClientSettings;
-import io.penstock.link.network.BrokerConnection;
-import java.net.InetSocketAddress;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledExecutorService;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.compress.Compression;
@@ -20,9 +15,7 @@ import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FetchResponseData.FetchableTopicResponse;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
-import org.apache.kafka.common.protocol.ByteBufferAccessor;
 import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.protocol.MessageUtil;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.SimpleRecord;
 import org.junit.jupiter.api.Test;
@@ -165,8 +158,8 @@ class TcpReadLinkTest {
 
   private String nextFetch() {
     link.poll();
-    assertThat(broker.reply).as("a Fetch in flight").isNotDone();
-    FetchRequestData fetch = broker.request;
+    assertThat(broker.request()).as("a Fetch in flight").isNotNull();
+    FetchRequestData fetch = (FetchRequestData) broker.request();
     var text = new StringBuilder(fetch.sessionId() + "/" + fetch.sessionEpoch());
     fetch.topics().stream()
         .flatMap(topic -> topic.partitions().stream())
@@ -175,64 +168,5 @@ class TcpReadLinkTest {
         .flatMap(topic -> topic.partitions().stream())
         .forEach(partition -> text.append(" -" + partition));
     return text.toString();
-  }
-
-  private static final class ScriptedBroker implements BrokerConnection {
-    private final CompletableFuture<Void> closed = new CompletableFuture<>();
-    private FetchRequestData request;
-    private short version;
-    private CompletableFuture<ByteBuffer> reply;
-
-    void answer(FetchResponseData response) {
-      reply.complete(MessageUtil.toByteBufferAccessor(response, version).buffer());
-    }
-
-    @Override
-    public CompletableFuture<ByteBuffer> send(int key, int version, ByteBuffer body, long ms) {
-      this.version = (short) version;
-      request = new FetchRequestData(new ByteBufferAccessor(body), this.version);
-      reply = new CompletableFuture<>();
-      return reply;
-    }
-
-    @Override
-    public CompletableFuture<ByteBuffer> send(int key, int version, ByteBuffer body) {
-      throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public CompletableFuture<Void> sendOneWay(int key, int version, ByteBuffer body) {
-      throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public boolean isPenstock() {
-      return false;
-    }
-
-    @Override
-    public InetSocketAddress localAddress() {
-      throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public InetSocketAddress remoteAddress() {
-      throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public ScheduledExecutorService scheduler() {
-      throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public CompletableFuture<Void> closed() {
-      return closed;
-    }
-
-    @Override
-    public void close() {
-      closed.complete(null);
-    }
   }
 }

@@ -347,7 +347,9 @@ abstract class CommitsByAtomics {
             "key value header",
             "committed 1",
             "ends at 1",
-            "[%s] [%s]".formatted(transport, transport));
+            "[%s] [%s]".formatted(transport, transport),
+            "PenstockShareConsumer needs kafka-clients 4.2 or later, and the class path has an older"
+                + " one");
   }
 
   private static void consumeUntil(

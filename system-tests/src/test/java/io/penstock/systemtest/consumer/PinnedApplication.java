@@ -2,6 +2,7 @@ package io.penstock.systemtest.consumer;
 
 import io.penstock.client.PenstockConsumer;
 import io.penstock.client.PenstockProducer;
+import io.penstock.client.PenstockShareConsumer;
 import io.penstock.client.Transport;
 import java.io.IOException;
 import java.util.List;
@@ -9,6 +10,7 @@ import java.util.Properties;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringSerializer;
 
@@ -40,6 +42,11 @@ final class PinnedApplication {
       System.out.println("committed " + consumer.committed(partition).offset());
       System.out.println("ends at " + consumer.endOffsets(List.of(partition)).get(partition));
       System.out.println(producer.transports().values() + " " + consumer.transports().values());
+    }
+    try {
+      new PenstockShareConsumer<>(settings).close();
+    } catch (KafkaException e) {
+      System.out.println(e.getMessage());
     }
   }
 }
