@@ -157,7 +157,7 @@ interface CleanupContract {
   }
 
   /** A batch of {@code key=value} records; a bare key is a tombstone. */
-  private static MemoryRecords keyed(String... pairs) {
+  static MemoryRecords keyed(String... pairs) {
     return MemoryRecords.withRecords(
         Compression.NONE,
         Arrays.stream(pairs)
@@ -180,7 +180,7 @@ interface CleanupContract {
         .isZero();
   }
 
-  private static List<String> keysIn(RawClient raw, TopicPartition partition) {
+  static List<String> keysIn(RawClient raw, TopicPartition partition) {
     List<String> keys = new ArrayList<>();
     batchesOf(raw.fetch(fetchRequest(0, 1000, partition), FETCH_BY_NAME).getFirst())
         .forEach(batch -> batch.forEach(record -> keys.add(UTF_8.decode(record.key()).toString())));

@@ -3,8 +3,9 @@ package io.penstock.systemtest.contract;
 import io.penstock.systemtest.harness.ApacheKafka;
 import io.penstock.systemtest.harness.BrokerProcess;
 import io.penstock.systemtest.harness.Rig;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import org.apache.kafka.clients.admin.Admin;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
@@ -26,30 +27,51 @@ final class ContractTarget implements BeforeAllCallback, AfterAllCallback, Param
           "log.retention.check.interval.ms", "200",
           "log.cleaner.backoff.ms", "200");
 
+  /** With these ACLs, a resource is open to all until a test says otherwise. */
+  private static final Map<String, String> SHARE_SETTINGS =
+      Map.of(
+          "group.share.heartbeat.interval.ms", "100",
+          "group.share.min.heartbeat.interval.ms", "100",
+          "group.share.assignment.interval.ms", "0",
+          "group.share.min.record.lock.duration.ms", "1000",
+          "authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+          "allow.everyone.if.no.acl.found", "true");
+
+  private final Map<String, String> settings = new HashMap<>(BROKER_SETTINGS);
   private final Rig rig = new Rig();
-  private final Function<Rig, String> startBroker;
+  private final BiFunction<Rig, Map<String, String>, String> startBroker;
   private final Clients clients;
   private String bootstrapServers;
   private Admin admin;
 
-  private ContractTarget(Function<Rig, String> startBroker, Clients clients) {
+  private ContractTarget(
+      BiFunction<Rig, Map<String, String>, String> startBroker, Clients clients) {
     this.startBroker = startBroker;
     this.clients = clients;
   }
 
   static ContractTarget apacheKafka(Clients clients) {
     return new ContractTarget(
-        rig -> ApacheKafka.launch(rig, BROKER_SETTINGS).awaitReady().bootstrapServers(), clients);
+        (rig, settings) -> ApacheKafka.launch(rig, settings).awaitReady().bootstrapServers(),
+        clients);
   }
 
   static ContractTarget penstock(Clients clients) {
     return new ContractTarget(
-        rig -> {
+        (rig, settings) -> {
           BrokerProcess broker = rig.broker();
-          BROKER_SETTINGS.forEach(broker::set);
+          // Kafka's coordinator says so when it refuses to delete a group that has members.
+          broker.allowLoggedErrors("Error deleting share group .* NON_EMPTY_GROUP");
+          settings.forEach(broker::set);
           return broker.start().bootstrapServers();
         },
         clients);
+  }
+
+  /** Sets the broker up for the {@link ShareContract}. */
+  ContractTarget forShareGroups() {
+    settings.putAll(SHARE_SETTINGS);
+    return this;
   }
 
   Admin admin() {
@@ -58,7 +80,7 @@ final class ContractTarget implements BeforeAllCallback, AfterAllCallback, Param
 
   @Override
   public void beforeAll(ExtensionContext context) {
-    bootstrapServers = startBroker.apply(rig);
+    bootstrapServers = startBroker.apply(rig, settings);
     admin = rig.admin(bootstrapServers);
     // Creates the offsets topic and waits until it is loaded, so that no test need retry for that.
     for (int i = 0; i < 4; i++) {

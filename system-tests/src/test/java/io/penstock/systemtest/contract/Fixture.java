@@ -27,6 +27,7 @@ import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.ShareConsumer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.IsolationLevel;
@@ -253,6 +254,28 @@ public final class Fixture implements AutoCloseable {
         kind,
         Map.of("group.id", group, "enable.auto.commit", false, "heartbeat.interval.ms", 100),
         settings);
+  }
+
+  Clients clients() {
+    return clients;
+  }
+
+  /** A share consumer of this test's group. */
+  @SuppressWarnings("unchecked") // The deserializers among the settings decide the types.
+  ShareConsumer<String, String> shareConsumer(Clients kind, Object... settings) {
+    Map<String, Object> all = commonSettings(kind);
+    putPairs(
+        all,
+        "key.deserializer",
+        StringDeserializer.class,
+        "value.deserializer",
+        StringDeserializer.class);
+    // Kafka's client acknowledges only between fetches, so a long wait would hold up each commit.
+    putPairs(all, "group.id", group, "fetch.max.wait.ms", 50);
+    putPairs(all, settings);
+    var consumer = (ShareConsumer<String, String>) kind.newShareConsumer().apply(all);
+    closers.add(() -> consumer.close(Duration.ZERO));
+    return consumer;
   }
 
   /** The zero-copy API, on the transport of this target's clients. */

@@ -2,10 +2,11 @@ package io.penstock.systemtest.contract;
 
 import io.penstock.client.PenstockConsumer;
 import io.penstock.client.PenstockProducer;
+import io.penstock.client.PenstockShareConsumer;
 import io.penstock.client.Transport;
 import java.util.Map;
 
-/** Penstock's own producer and consumer. */
+/** Penstock's own producer and consumers. */
 final class PenstockClients {
   private PenstockClients() {}
 
@@ -14,6 +15,7 @@ final class PenstockClients {
     return new Clients(
         PenstockProducer::new,
         PenstockConsumer::new,
+        PenstockShareConsumer::new,
         Map.of("penstock.transport", transport.toString()));
   }
 }

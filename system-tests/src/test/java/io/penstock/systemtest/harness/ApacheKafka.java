@@ -38,6 +38,9 @@ public final class ApacheKafka {
     settings.put("transaction.state.log.min.isr", "1");
     settings.put("transaction.state.log.num.partitions", "2");
     settings.put("transaction.abort.timed.out.transaction.cleanup.interval.ms", "200");
+    settings.put("share.coordinator.state.topic.replication.factor", "1");
+    settings.put("share.coordinator.state.topic.min.isr", "1");
+    settings.put("share.coordinator.state.topic.num.partitions", "2");
     settings.put("group.initial.rebalance.delay.ms", "0");
     settings.put("log.initial.task.delay.ms", "0");
     settings.put("log.cleaner.dedupe.buffer.size", "4194304");
