@@ -48,4 +48,10 @@ class FaultRounds {
     Cluster cluster = rig.cluster(3);
     TransactionRounds.play(rig, cluster, new Firewall(rig, cluster), Transport.SHM);
   }
+
+  @Test
+  void workQueueHolds() {
+    Cluster cluster = rig.cluster(3);
+    ShareRounds.play(rig, cluster, new Firewall(rig, cluster), Transport.SHM);
+  }
 }

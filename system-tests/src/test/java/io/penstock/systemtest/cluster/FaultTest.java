@@ -38,6 +38,11 @@ class FaultTest {
     play("transactionsHoldOnShm");
   }
 
+  @Test
+  void workQueueHolds() {
+    play("workQueueHolds");
+  }
+
   private static void play(String method) {
     Child probe = rig.program("unshare", "--net", "nft", "list", "ruleset").start();
     boolean able = probe.awaitExit() == 0;

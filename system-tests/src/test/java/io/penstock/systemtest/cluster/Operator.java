@@ -17,6 +17,7 @@ import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.ListShareGroupOffsetsSpec;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -51,11 +52,19 @@ final class Operator implements AutoCloseable {
   }
 
   void configure(String topic, String key, String value) {
+    configure(new ConfigResource(ConfigResource.Type.TOPIC, topic), key, value);
+  }
+
+  void configureGroup(String group, String key, String value) {
+    configure(new ConfigResource(ConfigResource.Type.GROUP, group), key, value);
+  }
+
+  private void configure(ConfigResource resource, String key, String value) {
     var change =
         Map.<ConfigResource, Collection<AlterConfigOp>>of(
-            new ConfigResource(ConfigResource.Type.TOPIC, topic),
+            resource,
             List.of(new AlterConfigOp(new ConfigEntry(key, value), AlterConfigOp.OpType.SET)));
-    eventually("a change of " + topic)
+    eventually("a change of " + resource.name())
         .untilAsserted(() -> admin.incrementalAlterConfigs(change).all().get());
   }
 
@@ -133,6 +142,25 @@ final class Operator implements AutoCloseable {
     return ask(
         "the coordinator of " + id,
         () -> admin.describeConsumerGroups(List.of(id)).all().get().get(id).coordinator().id());
+  }
+
+  int shareGroupCoordinator(String id) {
+    return ask(
+        "the coordinator of " + id,
+        () -> admin.describeShareGroups(List.of(id)).all().get().get(id).coordinator().id());
+  }
+
+  /** The lag of each partition of a share group that has one. */
+  List<Long> shareLags(String group) {
+    var all = Map.of(group, new ListShareGroupOffsetsSpec());
+    return ask(
+            "the offsets of " + group,
+            () -> admin.listShareGroupOffsets(all).partitionsToOffsetInfo(group).get())
+        .values()
+        .stream()
+        .filter(Objects::nonNull)
+        .flatMap(info -> info.lag().stream())
+        .toList();
   }
 
   Map<TopicPartition, Long> committedOffsets(String group) {

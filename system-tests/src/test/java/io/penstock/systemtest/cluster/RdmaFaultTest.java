@@ -14,22 +14,31 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @RdmaTest
 @Tag("guest")
 @Tag("long")
+@Timeout(value = 1, unit = TimeUnit.DAYS) // Every wait has its own.
 class RdmaFaultTest {
   @RegisterExtension static final Rig rig = new Rig();
 
   @Test
-  @Timeout(value = 1, unit = TimeUnit.DAYS) // Every wait has its own.
   void transactionsHoldOnRdma() {
-    Cluster cluster =
-        rig.cluster(3)
-            .set("agent.threads", 1)
-            .set("agent.spin.us", 0)
-            .set("broker.heartbeat.interval.ms", 2000)
-            .set("broker.session.timeout.ms", 20_000)
-            .set("controller.quorum.election.timeout.ms", 8000)
-            .set("replica.lag.time.max.ms", 60_000)
-            .set("offsets.commit.timeout.ms", 30_000)
-            .set("onesided.heartbeat.timeout.ms", 60_000);
+    Cluster cluster = patientCluster();
     TransactionRounds.play(rig, cluster, new Firewall(rig, cluster), Transport.RDMA);
+  }
+
+  @Test
+  void workQueueHoldsOnRdma() {
+    Cluster cluster = patientCluster().set("share.coordinator.write.timeout.ms", 30_000);
+    ShareRounds.play(rig, cluster, new Firewall(rig, cluster), Transport.RDMA);
+  }
+
+  private static Cluster patientCluster() {
+    return rig.cluster(3)
+        .set("agent.threads", 1)
+        .set("agent.spin.us", 0)
+        .set("broker.heartbeat.interval.ms", 2000)
+        .set("broker.session.timeout.ms", 20_000)
+        .set("controller.quorum.election.timeout.ms", 8000)
+        .set("replica.lag.time.max.ms", 60_000)
+        .set("offsets.commit.timeout.ms", 30_000)
+        .set("onesided.heartbeat.timeout.ms", 60_000);
   }
 }

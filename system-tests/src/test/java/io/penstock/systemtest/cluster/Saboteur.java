@@ -54,8 +54,12 @@ final class Saboteur {
     playRound(() -> 1 + random.nextInt(cluster.brokers().size()));
   }
 
-  /** Strikes the broker whose id is given at the last moment, undoes it, and awaits progress. */
-  void playRound(IntSupplier aim) {
+  /**
+   * Strikes the broker whose id is given at the last moment, undoes it, and awaits progress.
+   *
+   * @return from the strike until its undoing began
+   */
+  Period playRound(IntSupplier aim) {
     Fault[] faults = Fault.values();
     boolean first = round < faults.length;
     Fault fault = faults[first ? round : random.nextInt(faults.length)];
@@ -68,11 +72,12 @@ final class Saboteur {
     Collections.shuffle(brokers, random);
     Collections.swap(brokers, 0, brokers.indexOf(cluster.broker(aim.getAsInt())));
     List<BrokerProcess> victims = brokers.subList(0, fault.isSurvivable() ? 1 : 2);
-    strike(fault, victims, fault.isSurvivable() && (first || random.nextBoolean()));
+    Period struck = strike(fault, victims, fault.isSurvivable() && (first || random.nextBoolean()));
     awaitProgress.run();
+    return struck;
   }
 
-  private void strike(Fault fault, List<BrokerProcess> victims, boolean untilFailover) {
+  private Period strike(Fault fault, List<BrokerProcess> victims, boolean untilFailover) {
     Duration length = Machine.scaled(Duration.ofMillis(random.nextInt(LONGEST_TIMED_FAULT_MS)));
     System.out.printf(
         "%s %s %s",
@@ -81,6 +86,7 @@ final class Saboteur {
         untilFailover ? "until clients resume" : "for " + length.toMillis() + " ms");
 
     BrokerProcess victim = victims.getFirst();
+    long fromNs = System.nanoTime();
     switch (fault) {
       case KILL, KILL_TWO -> victims.forEach(BrokerProcess::kill);
       case FREEZE, FREEZE_TWO -> victims.forEach(BrokerProcess::freeze);
@@ -97,10 +103,12 @@ final class Saboteur {
     } else {
       LockSupport.parkNanos(length.toNanos());
     }
+    var struck = new Period(fromNs, System.nanoTime());
     switch (fault) {
       case KILL, KILL_TWO -> cluster.start();
       case FREEZE, FREEZE_TWO -> victims.forEach(BrokerProcess::thaw);
       case CUT_FROM_BROKERS, CUT_FROM_ALL, CUT_ONE_LINK -> network.mend();
     }
+    return struck;
   }
 }
