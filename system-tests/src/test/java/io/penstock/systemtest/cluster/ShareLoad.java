@@ -3,6 +3,7 @@ package io.penstock.systemtest.cluster;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.systemtest.cluster.ShareChecker.Violation;
 import io.penstock.systemtest.cluster.ShareHistory.Job;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
@@ -13,6 +14,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.Producer;
@@ -118,10 +120,14 @@ final class ShareLoad implements AutoCloseable {
         history.stored.size(),
         history.deliveries.size(),
         history.deliveries.stream().filter(each -> each.confirmedNs == ShareHistory.NEVER).count());
-    assertThat(ShareChecker.check(history, LOCK, TRANSIT).stream().limit(SHOWN_VIOLATIONS))
+    List<Violation> violations = ShareChecker.check(history, LOCK, TRANSIT);
+    assertThat(violations.stream().limit(SHOWN_VIOLATIONS))
         .as(
-            "violations, with faults at %s and freezes at %s",
-            history.brokerFaults, history.freezes)
+            "violations %s, with faults at %s and freezes at %s",
+            violations.stream()
+                .collect(Collectors.groupingBy(Violation::rule, Collectors.counting())),
+            history.brokerFaults,
+            history.freezes)
         .isEmpty();
   }
 
