@@ -25,7 +25,7 @@ public record Job(
   public enum Api {
     /** Kafka's own clients. */
     STOCK,
-    /** {@code PenstockProducer} and {@code PenstockConsumer}. */
+    /** {@code PenstockProducer} and its two consumers. */
     INTERFACES,
     /** {@code PartitionWriter} and {@code PartitionReader}. */
     ZERO_COPY,
@@ -47,6 +47,10 @@ public record Job(
     TRANSACTIONS,
     /** Commits ten records, waits to receive them under {@code read_committed}, and repeats. */
     COMMIT,
+    /** Produces a backlog, which the workers of a share group then take and acknowledge. */
+    JOBS,
+    /** Sends one job, waits until a worker of a share group has it, and repeats. */
+    JOB_PING,
     /** Produces and consumes at once. */
     DUPLEX,
     /** Reads a backlog over rdma, and counts work requests. */

@@ -3,26 +3,31 @@ package io.penstock.bench.load;
 import io.penstock.bench.load.Driver.Tuning;
 import io.penstock.client.PenstockConsumer;
 import io.penstock.client.PenstockProducer;
+import io.penstock.client.PenstockShareConsumer;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.KafkaShareConsumer;
+import org.apache.kafka.clients.consumer.ShareConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /**
- * Kafka's clients or Penstock's, with the same settings: the defaults for the everyday load, and
- * otherwise those a Kafka user would tune.
+ * Kafka's clients or Penstock's, with the same settings: the defaults for the everyday load and for
+ * work queues, and otherwise those a Kafka user would tune.
  */
 final class KafkaClients {
   private KafkaClients() {}
 
   static Map<String, Object> settings(Job job, Tuning tuning) {
     Map<String, Object> settings = new HashMap<>();
-    if (!job.shape().isEveryday()) {
+    boolean workQueue =
+        job.workload() == Job.Workload.JOBS || job.workload() == Job.Workload.JOB_PING;
+    if (!job.shape().isEveryday() && !workQueue) {
       settings.put("batch.size", tuning == Tuning.LATENCY ? 16_384 : 262_144);
       settings.put("max.partition.fetch.bytes", 4 << 20);
       settings.put("send.buffer.bytes", -1);
@@ -45,6 +50,15 @@ final class KafkaClients {
     return job.api() == Job.Api.STOCK
         ? new KafkaProducer<>(settings(job, tuning), bytes, bytes)
         : new PenstockProducer<>(settings(job, tuning), bytes, bytes);
+  }
+
+  static ShareConsumer<byte[], byte[]> worker(Job job, String group) {
+    Map<String, Object> settings = new HashMap<>(job.settings());
+    settings.put("group.id", group);
+    var bytes = new ByteArrayDeserializer();
+    return job.api() == Job.Api.STOCK
+        ? new KafkaShareConsumer<>(settings, bytes, bytes)
+        : new PenstockShareConsumer<>(settings, bytes, bytes);
   }
 
   static Consumer<byte[], byte[]> consumer(Job job, Tuning tuning) {

@@ -1,6 +1,7 @@
 package io.penstock.bench.load;
 
 import com.google.gson.Gson;
+import io.penstock.bench.load.Driver.Tuning;
 import io.penstock.bench.report.Metric;
 import io.penstock.bench.report.Samples;
 import java.io.InputStreamReader;
@@ -87,6 +88,8 @@ public final class Load {
       case QUIET -> repeatLatency((latency, ns) -> latency.quiet(2 * ns));
       case TRANSACTIONS -> repeatTransactions();
       case COMMIT -> repeatCommits();
+      case JOBS -> repeatJobs(count);
+      case JOB_PING -> repeatJobPings();
       case IDLE -> {
         String topic = driver.createTopic();
         BrokerCost.idle(job, driver, topic, Duration.ofNanos(scaled(IDLE_RUN.toNanos())), samples);
@@ -163,6 +166,32 @@ public final class Load {
             for (int i = 0; i < job.runs(); i++) {
               samples.add(Metric.TRANSACTIONS, load.rate(scaled(LATENCY_RUN.toNanos())));
             }
+          }
+        });
+  }
+
+  /** One topic and group serve every run, since a group takes two heartbeats to form. */
+  private void repeatJobs(long count) {
+    onFreshTopic(
+        topic -> {
+          try (var queue = new WorkQueueLoad(job, topic, Tuning.THROUGHPUT)) {
+            long warmNs = System.nanoTime() + scaled(LATENCY_WARM_UP.toNanos());
+            do {
+              queue.rate(count);
+            } while (System.nanoTime() - warmNs < 0);
+            for (int i = 0; i < job.runs(); i++) {
+              samples.add(Metric.THROUGH, queue.rate(count));
+            }
+          }
+        });
+  }
+
+  private void repeatJobPings() {
+    onFreshTopic(
+        topic -> {
+          try (var queue = new WorkQueueLoad(job, topic, Tuning.LATENCY)) {
+            queue.ping(scaled(LATENCY_WARM_UP.toNanos()));
+            time(queue::ping);
           }
         });
   }

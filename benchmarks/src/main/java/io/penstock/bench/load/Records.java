@@ -41,6 +41,15 @@ final class Records {
     return value;
   }
 
+  /** The number of a value of that size, for a receiver that can expect no order. */
+  static long sequenceOf(byte[] value, int sizeBytes) {
+    long sequence = (long) LONG.get(value, 0);
+    if (value.length != sizeBytes || sequence != (long) LONG.get(value, sizeBytes - Long.BYTES)) {
+      throw new IllegalStateException("Record " + sequence + " is damaged");
+    }
+    return sequence;
+  }
+
   /** Which value a record has. Hashed, because a processor would learn a cycle of sizes. */
   static int pick(long sequence, int values) {
     long hash = sequence * GOLDEN_RATIO;

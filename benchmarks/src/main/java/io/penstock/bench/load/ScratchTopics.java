@@ -75,7 +75,7 @@ final class ScratchTopics implements AutoCloseable {
     admin.close();
   }
 
-  private static void join(KafkaFuture<?> future) {
-    future.toCompletionStage().toCompletableFuture().join();
+  static <T> T join(KafkaFuture<T> future) {
+    return future.toCompletionStage().toCompletableFuture().join();
   }
 }

@@ -4,7 +4,7 @@ package io.penstock.bench.load;
  * What a load's topic and records look like.
  *
  * @param valueBytes the size of every value, which has no key; or {@link #MIXED}
- * @param backlogRecords how many records make about a gigabyte
+ * @param backlogRecords how many records a run for a rate has
  * @param compression the producer's {@code compression.type}
  * @param threads how many share the producer
  */
@@ -19,6 +19,11 @@ public record Shape(
   /** Keys, a header, and values of many sizes. */
   public static Shape everyday(int partitions) {
     return new Shape(partitions, MIXED, 3_500_000, "none", 1);
+  }
+
+  /** The jobs of a work queue. */
+  public static Shape jobs(int partitions) {
+    return new Shape(partitions, 100, 3_000_000, "none", 1);
   }
 
   public Shape compressedBy(String codec) {

@@ -107,6 +107,9 @@ public final class Deployments {
       settings.put("replica.fetch.max.bytes", "4194304");
       settings.put("transaction.state.log.replication.factor", Integer.toString(brokers));
       settings.put("transaction.state.log.min.isr", Integer.toString(brokers / 2 + 1));
+      settings.put("offsets.topic.replication.factor", Integer.toString(brokers));
+      settings.put("share.coordinator.state.topic.replication.factor", Integer.toString(brokers));
+      settings.put("share.coordinator.state.topic.min.isr", Integer.toString(brokers / 2 + 1));
       // At the default, most transactions wait 20 ms for the markers of the one before.
       settings.put("add.partitions.to.txn.retry.backoff.ms", "1");
       settings.put("log.segment.delete.delay.ms", "0");
