@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.protocol.Errors;
@@ -27,6 +28,9 @@ import org.apache.kafka.server.share.persister.TopicData;
  * deleted. It asks for nothing else, since {@link ShareOffsetApis} serves operators. Any thread.
  */
 final class SharePersister extends NoOpStatePersister {
+  /** The next heartbeat after a failure tries again, and waiting members send ten a second. */
+  private static final int FAILURE_PAUSE_MS = 5000;
+
   private final ShareCoordinator states;
   private final Function<String, CompletableFuture<Map<Uuid, Set<Integer>>>> partitionsOfGroup;
 
@@ -56,7 +60,10 @@ final class SharePersister extends NoOpStatePersister {
                         states.create(
                             key, known.containsKey(key.topicId()) ? 0 : ShareState.NO_START)))
         .thenApply(
-            topics -> new InitializeShareGroupStateResult.Builder().setTopicsData(topics).build());
+            topics -> new InitializeShareGroupStateResult.Builder().setTopicsData(topics).build())
+        .exceptionallyComposeAsync(
+            CompletableFuture::failedFuture,
+            CompletableFuture.delayedExecutor(FAILURE_PAUSE_MS, TimeUnit.MILLISECONDS));
   }
 
   @Override

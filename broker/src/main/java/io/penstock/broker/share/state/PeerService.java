@@ -4,6 +4,7 @@ import io.penstock.broker.coordinator.OtherBrokers;
 import io.penstock.broker.network.Apis;
 import io.penstock.broker.network.ControlHandler;
 import io.penstock.broker.security.Authorizer;
+import io.penstock.client.transaction.Outbox;
 import io.penstock.link.wire.Call;
 import io.penstock.protocol.codec.Codec;
 import io.penstock.protocol.codec.FieldReader;
@@ -36,7 +37,7 @@ final class PeerService<Q, A> {
         new Schema()
             .type(Errors.class, Codec.INT16.as(Errors::forCode, Errors::code))
             .type(
-                Operation.Kind.class, Codec.TEXT.as(Operation.Kind::valueOf, Operation.Kind::name));
+                StateCall.Kind.class, Codec.TEXT.as(StateCall.Kind::valueOf, StateCall.Kind::name));
   }
 
   PeerService(short id, Class<Q> question, Class<A> answer, OtherBrokers brokers) {

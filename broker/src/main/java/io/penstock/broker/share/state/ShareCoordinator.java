@@ -14,8 +14,8 @@ import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.network.Apis;
 import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.security.Authorizer;
-import io.penstock.broker.share.state.Operation.Answer;
-import io.penstock.broker.share.state.Operation.Kind;
+import io.penstock.broker.share.state.StateCall.Answer;
+import io.penstock.broker.share.state.StateCall.Kind;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumSet;
@@ -58,7 +58,7 @@ public final class ShareCoordinator implements ShareStore, AutoCloseable {
   private final Authorizer authorizer;
   private final InternalTopic topic;
   private final StateShards shards;
-  private final PeerService<Operation, Answer> peers;
+  private final PeerService<StateCall, Answer> peers;
   private final Leaders leaders;
   private volatile boolean closed;
 
@@ -73,7 +73,7 @@ public final class ShareCoordinator implements ShareStore, AutoCloseable {
     this.authorizer = authorizer;
     topic = new InternalTopic(metadata, ShareSettings.topic(settings), MetadataLevel.SECOND);
     shards = new StateShards(settings, topic, metadata, partitions);
-    peers = new PeerService<>(SERVICE, Operation.class, Answer.class, brokers);
+    peers = new PeerService<>(SERVICE, StateCall.class, Answer.class, brokers);
     leaders = new Leaders(metadata, partitions, brokers);
   }
 
@@ -95,27 +95,27 @@ public final class ShareCoordinator implements ShareStore, AutoCloseable {
 
   @Override
   public CompletableFuture<ShareState> read(ShareKey key, int leaderEpoch) {
-    return run(new Operation(Kind.READ, key, leaderEpoch, Operation.NO_STATE))
+    return run(new StateCall(Kind.READ, key, leaderEpoch, StateCall.NO_STATE))
         .thenApply(Answer::state);
   }
 
   @Override
   public CompletableFuture<Void> write(ShareKey key, int leaderEpoch, ShareState progress) {
-    return run(new Operation(Kind.WRITE, key, leaderEpoch, progress)).thenAccept(_ -> {});
+    return run(new StateCall(Kind.WRITE, key, leaderEpoch, progress)).thenAccept(_ -> {});
   }
 
   /** Gives a share-partition a state, unless it has one. */
   public CompletableFuture<?> create(ShareKey key, long startOffset) {
-    return run(Operation.of(Kind.CREATE, key, startOffset));
+    return run(StateCall.of(Kind.CREATE, key, startOffset));
   }
 
   /** Forgets all that was delivered, and begins at the offset. */
   public CompletableFuture<?> reset(ShareKey key, long startOffset) {
-    return run(Operation.of(Kind.RESET, key, startOffset));
+    return run(StateCall.of(Kind.RESET, key, startOffset));
   }
 
   public CompletableFuture<?> delete(ShareKey key) {
-    return run(Operation.of(Kind.DELETE, key, ShareState.NO_START));
+    return run(StateCall.of(Kind.DELETE, key, ShareState.NO_START));
   }
 
   /** The progress of each. None of the futures fails. */
@@ -127,7 +127,7 @@ public final class ShareCoordinator implements ShareStore, AutoCloseable {
             (key, view) ->
                 all.put(
                     key,
-                    run(Operation.of(Kind.PEEK, key, ShareState.NO_START))
+                    run(StateCall.of(Kind.PEEK, key, ShareState.NO_START))
                         .thenCombine(view, ShareCoordinator::progressOf)
                         .exceptionally(
                             failure -> ShareProgress.unknown(Errors.forException(failure)))));
@@ -179,11 +179,11 @@ public final class ShareCoordinator implements ShareStore, AutoCloseable {
         Errors.NONE, state.startOffset(), stored.leaderEpoch(), view.lagOf(state), view.inFlight());
   }
 
-  private CompletableFuture<Answer> run(Operation operation) {
+  private CompletableFuture<Answer> run(StateCall operation) {
     return attempt(operation, System.nanoTime() + PATIENCE_NS, MIN_RETRY_MS);
   }
 
-  private CompletableFuture<Answer> attempt(Operation operation, long deadlineNs, int retryMs) {
+  private CompletableFuture<Answer> attempt(StateCall operation, long deadlineNs, int retryMs) {
     return route(operation)
         .thenCompose(
             answer -> {
@@ -203,7 +203,7 @@ public final class ShareCoordinator implements ShareStore, AutoCloseable {
             });
   }
 
-  private CompletableFuture<Answer> route(Operation operation) {
+  private CompletableFuture<Answer> route(StateCall operation) {
     PartitionInfo home = homeOf(operation);
     if (home == null) {
       return withoutTopic(operation);
@@ -215,7 +215,7 @@ public final class ShareCoordinator implements ShareStore, AutoCloseable {
   }
 
   /** Only what makes a state creates the topic. Anything else just finds no state. */
-  private CompletableFuture<Answer> withoutTopic(Operation operation) {
+  private CompletableFuture<Answer> withoutTopic(StateCall operation) {
     return switch (operation.kind()) {
       case CREATE, RESET ->
           topic.createIfAbsent().thenApply(_ -> Answer.of(Errors.COORDINATOR_NOT_AVAILABLE));
@@ -225,14 +225,14 @@ public final class ShareCoordinator implements ShareStore, AutoCloseable {
     };
   }
 
-  private CompletableFuture<Answer> serve(Operation operation) {
+  private CompletableFuture<Answer> serve(StateCall operation) {
     PartitionInfo home = homeOf(operation);
     return shards
         .run(home == null ? -1 : home.index(), operation)
         .exceptionally(ShareCoordinator::answerOf);
   }
 
-  private @Nullable PartitionInfo homeOf(Operation operation) {
+  private @Nullable PartitionInfo homeOf(StateCall operation) {
     return topic.partitionOf(operation.key().toString(), metadata.image());
   }
 

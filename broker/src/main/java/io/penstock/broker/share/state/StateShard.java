@@ -1,6 +1,6 @@
 package io.penstock.broker.share.state;
 
-import io.penstock.broker.share.state.Operation.Answer;
+import io.penstock.broker.share.state.StateCall.Answer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,7 +42,7 @@ final class StateShard implements CoordinatorShard<StateShard.Change> {
     this.random = random;
   }
 
-  CoordinatorResult<Answer, Change> decide(Operation operation) {
+  CoordinatorResult<Answer, Change> decide(StateCall operation) {
     if (!operation.state().isWellFormed()) {
       return refuse(Errors.INVALID_REQUEST);
     }
@@ -83,7 +83,7 @@ final class StateShard implements CoordinatorShard<StateShard.Change> {
     }
   }
 
-  private static CoordinatorResult<Answer, Change> read(Operation read, @Nullable Stored old) {
+  private static CoordinatorResult<Answer, Change> read(StateCall read, @Nullable Stored old) {
     if (old == null) {
       return refuse(Errors.UNKNOWN_TOPIC_OR_PARTITION);
     } else if (read.leaderEpoch() < old.leaderEpoch()) {
@@ -93,7 +93,7 @@ final class StateShard implements CoordinatorShard<StateShard.Change> {
     return change(read.key(), old, taken, found(taken));
   }
 
-  private static CoordinatorResult<Answer, Change> write(Operation write, @Nullable Stored old) {
+  private static CoordinatorResult<Answer, Change> write(StateCall write, @Nullable Stored old) {
     if (old != null && write.leaderEpoch() < old.leaderEpoch()) {
       return refuse(Errors.FENCED_LEADER_EPOCH);
     } else if (old == null || write.state().stateEpoch() != old.state().stateEpoch()) {
@@ -103,7 +103,7 @@ final class StateShard implements CoordinatorShard<StateShard.Change> {
     return change(write.key(), old, merged, Answer.DONE);
   }
 
-  private CoordinatorResult<Answer, Change> begin(Operation operation, @Nullable Stored old) {
+  private CoordinatorResult<Answer, Change> begin(StateCall operation, @Nullable Stored old) {
     if (!partitionExists.test(operation.key())) {
       // The asker has seen the partition, so this broker's metadata may only be behind.
       return refuse(Errors.COORDINATOR_NOT_AVAILABLE);
@@ -114,7 +114,7 @@ final class StateShard implements CoordinatorShard<StateShard.Change> {
     int epoch = old == null ? random.getAsInt() : old.state().stateEpoch() + 1;
     var state =
         new ShareState(epoch & Integer.MAX_VALUE, operation.state().startOffset(), List.of());
-    int leaderEpoch = old == null ? Operation.NO_LEADER : old.leaderEpoch();
+    int leaderEpoch = old == null ? StateCall.NO_LEADER : old.leaderEpoch();
     return change(operation.key(), old, new Stored(leaderEpoch, state), Answer.DONE);
   }
 

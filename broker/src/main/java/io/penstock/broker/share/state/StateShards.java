@@ -9,7 +9,7 @@ import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.partition.Partitions;
-import io.penstock.broker.share.state.Operation.Answer;
+import io.penstock.broker.share.state.StateCall.Answer;
 import io.penstock.broker.share.state.StateShard.Change;
 import java.util.List;
 import java.util.Map;
@@ -43,7 +43,7 @@ final class StateShards implements AutoCloseable {
   }
 
   /** Fails with Kafka's reason if this broker cannot coordinate the share-partition now. */
-  CompletableFuture<Answer> run(int partition, Operation operation) {
+  CompletableFuture<Answer> run(int partition, StateCall operation) {
     return host.call(
         partition,
         (runtime, id) ->

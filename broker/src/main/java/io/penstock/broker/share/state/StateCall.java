@@ -9,7 +9,7 @@ import org.apache.kafka.common.protocol.Errors;
  * @param leaderEpoch the asking leader's, for a read or a write
  * @param state the progress of a write, or the start offset to create or reset with
  */
-record Operation(Kind kind, ShareKey key, int leaderEpoch, ShareState state) {
+record StateCall(Kind kind, ShareKey key, int leaderEpoch, ShareState state) {
   static final int NO_LEADER = -1;
   static final ShareState NO_STATE = new ShareState(0, ShareState.NO_START, List.of());
 
@@ -34,7 +34,7 @@ record Operation(Kind kind, ShareKey key, int leaderEpoch, ShareState state) {
     }
   }
 
-  static Operation of(Kind kind, ShareKey key, long startOffset) {
-    return new Operation(kind, key, NO_LEADER, new ShareState(0, startOffset, List.of()));
+  static StateCall of(Kind kind, ShareKey key, long startOffset) {
+    return new StateCall(kind, key, NO_LEADER, new ShareState(0, startOffset, List.of()));
   }
 }
