@@ -4,7 +4,6 @@ import io.penstock.broker.coordinator.OtherBrokers;
 import io.penstock.broker.network.Apis;
 import io.penstock.broker.network.ControlHandler;
 import io.penstock.broker.security.Authorizer;
-import io.penstock.client.transaction.Outbox;
 import io.penstock.link.wire.Call;
 import io.penstock.protocol.codec.Codec;
 import io.penstock.protocol.codec.FieldReader;
