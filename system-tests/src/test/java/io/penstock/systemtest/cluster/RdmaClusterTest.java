@@ -13,13 +13,11 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Only the broker to be killed has a process of its own: a JVM starts slowly in the guest. */
 @RdmaTest
-@Tag("long") // Three brokers on an emulated processor take minutes.
 class RdmaClusterTest {
   /** Each of three brokers has a link to the two others, and a link has two ends. */
   private static final int REPLICATION_QUEUE_PAIRS = 12;
