@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.broker.metadata.MetadataLevel;
+import io.penstock.client.PenstockShareConsumer;
 import io.penstock.client.Transport;
 import io.penstock.systemtest.contract.RawClient;
 import io.penstock.systemtest.harness.BrokerProcess;
@@ -37,6 +38,7 @@ import org.apache.kafka.common.acl.AclBindingFilter;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.apache.kafka.common.message.AlterConfigsRequestData;
 import org.apache.kafka.common.message.AlterConfigsResponseData;
 import org.apache.kafka.common.message.ConsumerGroupHeartbeatRequestData;
@@ -54,6 +56,7 @@ import org.apache.kafka.common.requests.FindCoordinatorRequest.CoordinatorType;
 import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -91,6 +94,7 @@ class UpgradeTest {
             .start();
     Admin admin = broker.admin();
     fill(broker, admin);
+    assertAWorkerIsToldWhatItNeeds(broker);
     try (var survivor = release.producer(broker.clientSettings())) {
       survivor.send(record(PLAIN, RECORDS)).get();
       Map<String, Object> before = contents(broker, admin);
@@ -190,6 +194,18 @@ class UpgradeTest {
       consumer.assign(List.of(PLAIN));
       consumer.seek(PLAIN, 0);
       assertThatThrownBy(() -> consumer.poll(Machine.patience())).hasMessageContaining("version");
+    }
+  }
+
+  private static void assertAWorkerIsToldWhatItNeeds(BrokerProcess released) {
+    Map<String, Object> settings = new HashMap<>(released.clientSettings());
+    settings.put("group.id", GROUP);
+    var bytes = new ByteArrayDeserializer();
+    try (var worker = new PenstockShareConsumer<>(settings, bytes, bytes)) {
+      worker.subscribe(List.of(PLAIN.topic()));
+      assertThatThrownBy(() -> worker.poll(Duration.ofSeconds(30)))
+          .isInstanceOf(UnsupportedVersionException.class)
+          .hasMessageContaining("does not serve share groups");
     }
   }
 
