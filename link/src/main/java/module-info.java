@@ -5,6 +5,7 @@
 }) // Kafka's jars name no module.
 module io.penstock.link {
   requires transitive io.penstock.protocol;
+  requires transitive io.penstock.rdma;
   requires transitive kafka.clients;
   requires static transitive org.jspecify;
   requires io.netty.buffer;
@@ -12,7 +13,6 @@ module io.penstock.link {
   requires io.netty.common;
   requires io.netty.handler;
   requires io.netty.transport;
-  requires io.penstock.rdma;
   requires org.slf4j;
 
   exports io.penstock.link;

@@ -4,6 +4,7 @@ import io.penstock.broker.config.HostPort;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.MetadataView;
+import io.penstock.broker.onesided.OneSidedSettings;
 import io.penstock.broker.partition.Donors;
 import io.penstock.broker.partition.FollowedLog;
 import io.penstock.broker.partition.PartitionSettings;
@@ -11,6 +12,7 @@ import io.penstock.link.Fallback;
 import io.penstock.link.FeedRequest;
 import io.penstock.link.Transport;
 import io.penstock.link.wire.FetchApi;
+import io.penstock.rdma.RdmaSettings;
 import io.penstock.storage.Donor;
 import io.penstock.storage.Excerpt;
 import java.util.HashMap;
@@ -30,7 +32,7 @@ public final class Followers implements Donors, AutoCloseable {
 
   private final MetadataView metadata;
   private final String listenerName;
-  private final Map<String, ?> security;
+  private final Map<String, Object> clientSettings;
   private final List<Transport> transports;
   private final long spinNs;
   private final Map<Integer, LeaderCopier> byLeader = new HashMap<>();
@@ -52,7 +54,10 @@ public final class Followers implements Donors, AutoCloseable {
       List<Transport> transports) {
     this.metadata = metadata;
     this.listenerName = listenerName;
-    this.security = security;
+    clientSettings = new HashMap<>(security);
+    for (RdmaSettings.Key key : RdmaSettings.Key.values()) {
+      clientSettings.put(RdmaSettings.CLIENT_PREFIX + key, OneSidedSettings.text(settings, key));
+    }
     this.transports = transports;
     spinNs = TimeUnit.MICROSECONDS.toNanos(settings.get(PartitionSettings.AGENT_SPIN_US));
   }
@@ -121,7 +126,7 @@ public final class Followers implements Donors, AutoCloseable {
 
   private Peers peersWith(Node anyPeer) {
     if (peers == null) {
-      peers = Peers.open(metadata.brokerId(), anyPeer, security, transports);
+      peers = Peers.open(metadata.brokerId(), anyPeer, clientSettings, transports);
     }
     return peers;
   }

@@ -1,8 +1,10 @@
 package io.penstock.broker.onesided;
 
 import io.penstock.broker.config.Setting;
+import io.penstock.broker.config.Settings;
 import io.penstock.broker.config.Values;
 import io.penstock.link.Transport;
+import io.penstock.rdma.RdmaSettings;
 import java.util.List;
 import java.util.Optional;
 
@@ -79,5 +81,70 @@ public final class OneSidedSettings {
           "With auto, a broker that has no RDMA card adds a soft-RoCE device to each listener's link,"
               + " which takes CAP_NET_ADMIN. With off it only logs the command.");
 
+  public static final Setting<String> RDMA_DEVICE =
+      fabric(
+          RdmaSettings.Key.DEVICE,
+          "The RDMA device to use, as NAME or NAME:PORT. Unset: each peer's route decides.");
+
+  public static final Setting<String> RDMA_ADDRESS =
+      fabric(
+          RdmaSettings.Key.ADDRESS,
+          "The IP address to use for RDMA. Unset: the listener's and those of the other devices, of which each peer takes the one that it has the best route to.");
+
+  public static final Setting<String> RDMA_PEER_NETWORKS =
+      fabric(
+          RdmaSettings.Key.PEER_NETWORKS,
+          "The networks, such as 10.1.0.0/16, in which a client may have an RDMA address other than the one that it connects from. Unset: the subnet of the broker's RDMA address.");
+
+  public static final Setting<String> RDMA_TRAFFIC_CLASS =
+      fabric(
+          RdmaSettings.Key.TRAFFIC_CLASS,
+          "The traffic class, 0 to 255: on RoCE, four times the DSCP, plus the ECN bits. Clients follow it. Unset: 0.");
+
+  public static final Setting<String> RDMA_SERVICE_LEVEL =
+      fabric(
+          RdmaSettings.Key.SERVICE_LEVEL,
+          "The service level, 0 to 15: on RoCE, the VLAN priority. Clients follow it. Unset: 0.");
+
+  public static final Setting<String> RDMA_PARTITION_KEY =
+      fabric(
+          RdmaSettings.Key.PARTITION_KEY,
+          "The InfiniBand partition, such as 0x8001. Clients follow it. Unset: the IPoIB link's, or else the port's first.");
+
+  public static final Setting<String> RDMA_MAX_MTU_BYTES =
+      fabric(
+          RdmaSettings.Key.MAX_MTU_BYTES,
+          "The largest RDMA packet, for a network that carries less than its ports and routes say.");
+
+  public static final Setting<String> RDMA_ACK_TIMEOUT_MS =
+      fabric(
+          RdmaSettings.Key.ACK_TIMEOUT_MS,
+          "How long the device waits before it sends a packet again. It is rounded up, to less than twice as much.");
+
+  public static final Setting<String> RDMA_RETRIES =
+      fabric(
+          RdmaSettings.Key.RETRIES,
+          "How often the device sends a packet again before the connection fails, 0 to 6.");
+
   private OneSidedSettings() {}
+
+  /** The text of one of the settings that fit the broker into its fabric. */
+  public static String text(Settings settings, RdmaSettings.Key key) {
+    return settings.get(
+        switch (key) {
+          case DEVICE -> RDMA_DEVICE;
+          case ADDRESS -> RDMA_ADDRESS;
+          case PEER_NETWORKS -> RDMA_PEER_NETWORKS;
+          case TRAFFIC_CLASS -> RDMA_TRAFFIC_CLASS;
+          case SERVICE_LEVEL -> RDMA_SERVICE_LEVEL;
+          case PARTITION_KEY -> RDMA_PARTITION_KEY;
+          case MAX_MTU_BYTES -> RDMA_MAX_MTU_BYTES;
+          case ACK_TIMEOUT_MS -> RDMA_ACK_TIMEOUT_MS;
+          case RETRIES -> RDMA_RETRIES;
+        });
+  }
+
+  private static Setting<String> fabric(RdmaSettings.Key key, String doc) {
+    return Setting.of(key.toString(), key.defaultText(), key::check, doc);
+  }
 }

@@ -1,11 +1,13 @@
 package io.penstock.link.config;
 
 import io.penstock.link.Transport;
+import io.penstock.rdma.RdmaSettings;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.regex.Pattern;
@@ -30,7 +32,7 @@ public final class ClientSettings extends AbstractConfig {
 
   /** Throws Kafka's {@link ConfigException} for a missing or invalid value. */
   public ClientSettings(Map<?, ?> settings) {
-    super(DEFINITION, settings, false);
+    super(DEFINITION, withRdmaAsText(settings), false);
     bootstrapServers = parseServers(getList("bootstrap.servers"));
   }
 
@@ -71,7 +73,34 @@ public final class ClientSettings extends AbstractConfig {
     keys.define("send.buffer.bytes", ConfigDef.Type.INT, -1, Range.atLeast(-1), Importance.LOW, "");
     keys.define(
         "receive.buffer.bytes", ConfigDef.Type.INT, -1, Range.atLeast(-1), Importance.LOW, "");
+    for (RdmaSettings.Key key : RdmaSettings.Key.values()) {
+      keys.define(
+          RdmaSettings.CLIENT_PREFIX + key,
+          ConfigDef.Type.STRING,
+          key.defaultText(),
+          (name, text) -> check(key, name, String.valueOf(text)),
+          Importance.LOW,
+          "");
+    }
     return keys;
+  }
+
+  private static void check(RdmaSettings.Key key, String name, String text) {
+    try {
+      key.check(text);
+    } catch (IllegalArgumentException e) {
+      throw new ConfigException(name, text, e.getMessage());
+    }
+  }
+
+  /** Kafka takes only text for a text setting, and most of those of RDMA are numbers. */
+  private static Map<?, ?> withRdmaAsText(Map<?, ?> settings) {
+    Map<Object, Object> values = new HashMap<>(settings);
+    for (RdmaSettings.Key key : RdmaSettings.Key.values()) {
+      String name = RdmaSettings.CLIENT_PREFIX + key;
+      values.put(name, Objects.toString(settings.get(name), key.defaultText()));
+    }
+    return values;
   }
 
   /** The first choice is the default. */
@@ -120,6 +149,10 @@ public final class ClientSettings extends AbstractConfig {
   public Optional<Transport> transport() {
     String name = getString(TRANSPORT).toUpperCase(Locale.ROOT);
     return name.equals("AUTO") ? Optional.empty() : Optional.of(Transport.valueOf(name));
+  }
+
+  public RdmaSettings rdma() {
+    return RdmaSettings.of(key -> getString(RdmaSettings.CLIENT_PREFIX + key));
   }
 
   public SecurityProtocol securityProtocol() {

@@ -53,6 +53,11 @@ public final class Network implements Dialer, AutoCloseable {
   }
 
   @Override
+  public ClientSettings settings() {
+    return settings;
+  }
+
+  @Override
   public CompletableFuture<BrokerConnection> connect(Node broker) {
     return resolve(broker).thenCompose(addresses -> connectToFirst(broker, addresses));
   }

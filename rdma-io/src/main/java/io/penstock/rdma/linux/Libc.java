@@ -27,7 +27,9 @@ final class Libc {
   static final NativeFunction MUNMAP = find("munmap");
   static final NativeFunction OPEN = find("open");
   static final NativeFunction POLL = find("poll");
+  static final NativeFunction RECV = find("recv");
   static final NativeFunction RECVMSG = find("recvmsg");
+  static final NativeFunction SEND = find("send");
   static final NativeFunction SENDMSG = find("sendmsg");
   static final NativeFunction SOCKET = find("socket");
   static final NativeFunction STRERROR = find("strerror");
