@@ -10,6 +10,7 @@ import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FetchResponseData.FetchableTopicResponse;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
+import org.apache.kafka.common.requests.FetchRequest;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,11 +18,19 @@ import org.jspecify.annotations.Nullable;
  * runs on the connection's event loop.
  */
 final class LongPoll {
+  /**
+   * A consumer's response takes in no further partition past this. Kafka's consumer allocates and
+   * receives a response whole before it hands out a record, so at its limit of 50 MiB it stands
+   * still meanwhile, and then parses what has left the processor's caches.
+   */
+  private static final int AMPLE_BYTES = 4 << 20;
+
   private final Request<FetchRequestData> request;
   private final FetchSession session;
   private final PartitionAccess access;
   private final int minBytes;
   private final int maxBytes;
+  private final int ampleBytes;
   private final CompletableFuture<FetchResponseData> result = new CompletableFuture<>();
   private @Nullable Future<?> timer;
 
@@ -38,6 +47,8 @@ final class LongPoll {
     this.access = access;
     this.maxBytes = maxBytes;
     minBytes = Math.min(request.body().minBytes(), maxBytes);
+    boolean isFollower = FetchRequest.replicaId(request.body()) >= 0;
+    ampleBytes = isFollower ? maxBytes : Math.max(minBytes, AMPLE_BYTES);
   }
 
   CompletableFuture<FetchResponseData> start() {
@@ -105,8 +116,9 @@ final class LongPoll {
     for (Iterator<PartitionFetch> due = session.due().iterator(); due.hasNext(); ) {
       PartitionFetch fetch = due.next();
       boolean watch = !session.isClosed() && (session.isKept() || foundBytes < minBytes);
+      int roomBytes = foundBytes >= ampleBytes ? 0 : (int) Math.max(0, maxBytes - foundBytes);
       // The first batch goes out whatever its size, or the consumer would be stuck before it.
-      fetch.read(request, access, (int) Math.max(0, maxBytes - foundBytes), foundBytes == 0, watch);
+      fetch.read(request, access, roomBytes, foundBytes == 0, watch);
       foundBytes += fetch.foundBytes();
       urgent |= fetch.isUrgent();
       missing += fetch.isFound() ? 0 : 1;

@@ -210,6 +210,22 @@ class RecordApisTest {
   }
 
   @Test
+  void anAmpleResponseTakesNoFurtherPartitionUnlessItsClientNeedsMore() throws IOException {
+    MemoryRecords batch = batch(Compression.NONE, 1_000_000, 1);
+    for (int partition : new int[] {0, 0, 0, 0, 0, 0, 1}) {
+      client.call(produce(partition, batch), 13, ProduceResponseData.class);
+    }
+    FetchRequestData all = fetch(FOREVER_MS, 50 << 20, 0, 0);
+
+    assertThat(partitions(client.call(all, 17, FetchResponseData.class)))
+        .map(data -> data.records().sizeInBytes() / batch.sizeInBytes())
+        .containsExactly(6, 0);
+    assertThat(partitions(client.call(all.setMinBytes(7_000_000), 17, FetchResponseData.class)))
+        .map(data -> data.records().sizeInBytes() / batch.sizeInBytes())
+        .containsExactly(6, 1);
+  }
+
+  @Test
   void compressedAndPlainBatchesKeepTheirOrder() throws IOException {
     for (int i = 0; i < 40; i++) {
       client.send(
