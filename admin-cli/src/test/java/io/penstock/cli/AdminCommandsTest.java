@@ -124,7 +124,10 @@ class AdminCommandsTest {
 
     assertThat(broker.cli("groups reset-offsets s --shift-by 2 --execute").succeeds().stdout())
         .containsPattern("\njobs +0 +2 +4\n");
-    assertThat(broker.cli(consume + "--idle-timeout 0.5").succeeds().lines()).containsExactly("4");
+    assertThat(broker.cli(consume + "--until-end").succeeds().lines()).containsExactly("4");
+    assertThat(broker.cli("consume jobs --share-group new --until-end").succeeds().stdout())
+        .isEmpty();
+    broker.cli("groups delete new").succeeds();
     assertThat(broker.cli("groups describe s --json").succeeds().stdout())
         .contains("\"lag\":0,\"inFlight\":0");
     broker.cli("groups delete s").succeeds();

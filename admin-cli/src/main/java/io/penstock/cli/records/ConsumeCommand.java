@@ -53,9 +53,6 @@ public final class ConsumeCommand implements Callable<Integer> {
   public Integer call() throws Exception {
     if (shareGroup != null && group != null) {
       throw new CommandException("--group and --share-group each name a group; pass one");
-    } else if (shareGroup != null && range.untilEnd) {
-      throw new CommandException(
-          "a share group's member has no position, so --until-end can't work; use --idle-timeout");
     }
     range.check(group != null || shareGroup != null);
     RecordPrinter printer = new RecordPrinter(console, format);
@@ -81,7 +78,7 @@ public final class ConsumeCommand implements Callable<Integer> {
         : new GroupSource(settings, topic, group, range, printer);
   }
 
-  private void copy(RecordSource source, RecordPrinter printer, StopSignal stop) {
+  private void copy(RecordSource source, RecordPrinter printer, StopSignal stop) throws Exception {
     // Progress would garble the records on a screen that both reach, even by way of a pipe.
     boolean showProgress = range.isBounded() && console.outIsFile();
     long activeNs = System.nanoTime();

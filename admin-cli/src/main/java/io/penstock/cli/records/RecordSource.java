@@ -25,7 +25,7 @@ interface RecordSource extends AutoCloseable {
   boolean isReady();
 
   /** Whether {@code --until-end} is satisfied. */
-  boolean isAtEnd();
+  boolean isAtEnd() throws Exception;
 
   /** Called once everything that was printed has been written out. */
   void finish();

@@ -5,6 +5,7 @@ import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.console.CommandException;
 import io.penstock.client.PenstockShareConsumer;
 import io.penstock.client.Transport;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Works in a share group, and accepts a record only once it is written out. */
 final class ShareSource implements RecordSource {
   private static final int POLL_RECORDS = 500;
+  private static final Duration LOOK_INTERVAL = Duration.ofMillis(500);
 
   private final ConnectOptions connection;
   private final PenstockShareConsumer<byte[], byte[]> consumer;
@@ -34,6 +36,11 @@ final class ShareSource implements RecordSource {
   private final String group;
   private final Range range;
   private final RecordPrinter printer;
+
+  /** For {@code --until-end}: the ends that the group has yet to reach. */
+  private final Map<TopicPartition, Long> endOffsets = new HashMap<>();
+
+  private long nextLookNs = System.nanoTime();
 
   /** Why an acceptance was not stored, so that its records will come again. */
   private @Nullable Exception failure;
@@ -48,7 +55,7 @@ final class ShareSource implements RecordSource {
     Map<String, Object> settings = new HashMap<>(base);
     settings.put(ConsumerConfig.GROUP_ID_CONFIG, group);
     settings.put(ConsumerConfig.SHARE_ACKNOWLEDGEMENT_MODE_CONFIG, "explicit");
-    if (range.isBounded()) {
+    if (range.maxMessages != Long.MAX_VALUE) {
       // A record that is taken and not printed uses up one of its deliveries.
       settings.putIfAbsent(ConsumerConfig.SHARE_ACQUIRE_MODE_CONFIG, "record_limit");
       settings.putIfAbsent(
@@ -70,6 +77,9 @@ final class ShareSource implements RecordSource {
           List<TopicPartition> all = ClusterQueries.partitions(ClusterQueries.topic(admin, topic));
           if (range.fromBeginning) {
             beginAtTheOldest(admin, all);
+          }
+          if (range.untilEnd) {
+            endOffsets.putAll(ClusterQueries.offsets(admin, all, OffsetSpec.latest()));
           }
         });
     consumer.setAcknowledgementCommitCallback(
@@ -103,14 +113,26 @@ final class ShareSource implements RecordSource {
     return !transports().isEmpty();
   }
 
+  /**
+   * A member has no position, so this asks how far its group has come. Later records that are dealt
+   * meanwhile are printed too, since releasing them would use up their deliveries.
+   */
   @Override
-  public boolean isAtEnd() {
-    return false;
+  public boolean isAtEnd() throws Exception {
+    if (!range.untilEnd || System.nanoTime() - nextLookNs < 0) {
+      return false;
+    }
+    commit();
+    Map<TopicPartition, Long> starts =
+        connection.ask(admin -> ClusterQueries.shareStarts(admin, group));
+    endOffsets.entrySet().removeIf(end -> starts.getOrDefault(end.getKey(), -1L) >= end.getValue());
+    nextLookNs = System.nanoTime() + LOOK_INTERVAL.toNanos();
+    return endOffsets.isEmpty();
   }
 
   @Override
   public void finish() {
-    consumer.commitSync().values().forEach(result -> result.ifPresent(error -> failure = error));
+    commit();
     if (failure != null) {
       throw new CommandException(
           "some printed records could not be accepted, and may be delivered again: "
@@ -132,6 +154,10 @@ final class ShareSource implements RecordSource {
   @Override
   public void close() {
     consumer.close();
+  }
+
+  private void commit() {
+    consumer.commitSync().values().forEach(result -> result.ifPresent(error -> failure = error));
   }
 
   /** Where a share group begins is the broker's business, so this is a reset. */
