@@ -9,6 +9,9 @@ import io.penstock.systemtest.harness.Child;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Peers;
 import io.penstock.systemtest.harness.Rig;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -69,7 +72,7 @@ class KafkaToolsTest {
   }
 
   @Test
-  void shareGroupTools() {
+  void shareGroupTools() throws IOException {
     broker.createTopic("jobs", 1, Map.of());
     Topics.write(
         broker.bootstrapServers(),
@@ -78,9 +81,16 @@ class KafkaToolsTest {
 
     tool(groups, "--reset-offsets --group workers --topic jobs --to-earliest --execute");
     assertThat(tool(groups, "--describe --group workers")).contains("workers jobs 0 0 2");
+    Path config = rig.newFolder("tool").resolve("worker.properties");
+    Files.writeString(config, "group.id=workers");
     assertThat(
-            tool("consumer.ConsoleShareConsumer", "--topic jobs --group workers --max-messages 2"))
-        .contains("first second");
+            tool(
+                "consumer.ConsoleShareConsumer",
+                "--topic jobs --max-messages 2 --consumer-config "
+                    + config
+                    + " --consumer-property share.acquire.mode=record_limit --formatter org.apache.kafka.tools.consumer.DefaultMessageFormatter --property print.offset=true --property print.delivery=true"))
+        .contains("Offset:0 Delivery:1 first Offset:1 Delivery:1 second");
+    assertThat(tool(groups, "--describe --group workers")).containsPattern("workers jobs 0 2 0");
     assertThat(
             tool(
                 "consumer.ConsoleConsumer",
