@@ -26,7 +26,6 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.utils.internals.BufferSupplier;
-import org.apache.kafka.coordinator.group.GroupCoordinatorService;
 import org.jspecify.annotations.Nullable;
 
 /** Lists, describes and deletes groups of every kind. */
@@ -99,7 +98,8 @@ final class GroupAdminApis {
             request,
             AclOperation.DESCRIBE,
             request.body().groups(),
-            (service, groupId) -> service.describeGroups(new Caller(request), List.of(groupId)),
+            (machine, groupId) ->
+                machine.service().describeGroups(new Caller(request), List.of(groupId)),
             (groupId, error) ->
                 new DescribeGroupsResponseData.DescribedGroup()
                     .setGroupId(groupId)
@@ -126,8 +126,8 @@ final class GroupAdminApis {
             request,
             AclOperation.DESCRIBE,
             request.body().groupIds(),
-            (service, groupId) ->
-                service.consumerGroupDescribe(new Caller(request), List.of(groupId)),
+            (machine, groupId) ->
+                machine.service().consumerGroupDescribe(new Caller(request), List.of(groupId)),
             refusal)
         .thenApply(
             groups -> {
@@ -165,9 +165,11 @@ final class GroupAdminApis {
             request,
             AclOperation.DESCRIBE,
             body.groupIds(),
-            (service, groupId) ->
-                service.streamsGroupDescribe(
-                    new Caller(request), List.of(groupId), body.includeTopologyDescription()),
+            (machine, groupId) ->
+                machine
+                    .service()
+                    .streamsGroupDescribe(
+                        new Caller(request), List.of(groupId), body.includeTopologyDescription()),
             refusal)
         .thenApply(
             groups -> {
@@ -198,7 +200,8 @@ final class GroupAdminApis {
             request,
             AclOperation.DESCRIBE,
             request.body().groupIds(),
-            (service, groupId) -> service.shareGroupDescribe(new Caller(request), List.of(groupId)),
+            (machine, groupId) ->
+                machine.service().shareGroupDescribe(new Caller(request), List.of(groupId)),
             refusal)
         .thenApply(
             groups -> {
@@ -242,9 +245,13 @@ final class GroupAdminApis {
             request,
             AclOperation.DELETE,
             request.body().groupsNames(),
-            (service, groupId) ->
-                service.deleteGroups(
-                    new Caller(request), List.of(groupId), BufferSupplier.NO_CACHING),
+            (machine, groupId) ->
+                machine.hasWorkers(groupId)
+                    ? CompletableFuture.failedFuture(Errors.NON_EMPTY_GROUP.exception())
+                    : machine
+                        .service()
+                        .deleteGroups(
+                            new Caller(request), List.of(groupId), BufferSupplier.NO_CACHING),
             (groupId, error) ->
                 new DeletableGroupResult().setGroupId(groupId).setErrorCode(error.code()))
         .thenApply(
@@ -261,7 +268,7 @@ final class GroupAdminApis {
       Request<?> request,
       AclOperation operation,
       List<String> groupIds,
-      BiFunction<GroupCoordinatorService, String, CompletableFuture<? extends Iterable<T>>> ask,
+      BiFunction<GroupMachine, String, CompletableFuture<? extends Iterable<T>>> ask,
       BiFunction<String, Errors, T> refusal) {
     return GroupRequests.all(
         groupIds.stream()
@@ -274,8 +281,7 @@ final class GroupAdminApis {
                             operation,
                             groupId,
                             machine ->
-                                ask.apply(machine.service(), groupId)
-                                    .thenApply(one -> one.iterator().next()))
+                                ask.apply(machine, groupId).thenApply(one -> one.iterator().next()))
                         .exceptionally(
                             failure -> refusal.apply(groupId, Errors.forException(failure))))
             .toList());

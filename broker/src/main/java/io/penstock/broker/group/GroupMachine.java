@@ -74,6 +74,7 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
   private final Map<Uuid, String> loadedTopics = new HashMap<>();
 
   private final Map<TopicPartition, GroupMetadataManager> loading = new HashMap<>();
+  private final Map<TopicPartition, Integer> leaderEpochs = new HashMap<>();
   private @Nullable CoordinatorRuntime<GroupCoordinatorShard, CoordinatorRecord> runtime;
   private @Nullable GroupCoordinatorService service;
   private TopicsView topics;
@@ -85,7 +86,8 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
     admission = new Admission(settings, shards.values());
     config = GroupConfigs.forBroker(settings);
     groupConfigs = new GroupConfigManager(config, GroupConfigs.forShares(settings));
-    persister = new SharePersister(shares, this::sharePartitions);
+    persister =
+        new SharePersister(shares, this::sharePartitions, id -> partitionOf(id).partition());
     topics = new TopicsView(metadata.image());
     followConfigs(Map.of(), topics.cluster().groupConfigs());
   }
@@ -173,6 +175,13 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
                         || lacksATopic(group, memberId)));
   }
 
+  /** Whether it is a share group with members. Kafka logs its refusal to delete one as an error. */
+  boolean hasWorkers(String groupId) {
+    GroupMetadataManager groups = requireNonNull(shards.get(partitionOf(groupId)));
+    return groups.maybeGroup(groupId, Long.MAX_VALUE) instanceof ShareGroup group
+        && !group.isEmpty();
+  }
+
   /** Schedules an operation on a group's offset slots. */
   CompletableFuture<Void> withSources(
       String groupId,
@@ -258,6 +267,11 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
   }
 
   @Override
+  public void onElected(TopicPartition id, int leaderEpoch) {
+    leaderEpochs.put(id, leaderEpoch);
+  }
+
+  @Override
   public void restore(
       TopicPartition id, CoordinatorRecord record, Consumer<CoordinatorRecord> replay) {
     KindChanges.replay(requireNonNull(loading.get(id)), record, replay);
@@ -267,6 +281,7 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
   public void onLoaded(TopicPartition id) {
     GroupMetadataManager groups = requireNonNull(loading.get(id));
     shards.put(id, groups);
+    persister.onLoaded(id.partition(), requireNonNull(leaderEpochs.get(id)));
     sources.put(id, new CommitSources(groups));
     followImage();
     List<DeletedTopic> deleted = new ArrayList<>();

@@ -243,12 +243,7 @@ final class ShareOffsetApis {
     valid.topics().removeIf(topic -> topic.partitions().isEmpty());
     return machine
         .write(groupId, shard -> shard.alterShareGroupOffsets(groupId, valid))
-        .thenCompose(
-            _ ->
-                CompletableFuture.allOf(
-                    starts.entrySet().stream()
-                        .map(start -> states.reset(start.getKey(), start.getValue()))
-                        .toArray(CompletableFuture<?>[]::new)))
+        .thenCompose(_ -> machine.persister().reset(groupId, starts))
         .thenCompose(
             _ ->
                 machine.write(

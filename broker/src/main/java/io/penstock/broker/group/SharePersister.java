@@ -4,12 +4,16 @@ import io.penstock.broker.share.state.ShareCoordinator;
 import io.penstock.broker.share.state.ShareKey;
 import io.penstock.broker.share.state.ShareState;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.LongFunction;
+import java.util.function.ToIntFunction;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.server.share.persister.DeleteShareGroupStateParameters;
@@ -24,8 +28,9 @@ import org.apache.kafka.server.share.persister.PartitionIdData;
 import org.apache.kafka.server.share.persister.TopicData;
 
 /**
- * Makes and deletes share-partitions for Kafka's coordinator, as members subscribe and groups are
- * deleted. It asks for nothing else, since {@link ShareOffsetApis} serves operators. Any thread.
+ * Makes, resets and deletes the states of share-partitions, in the order in which their group's
+ * coordinator has decided that. Kafka's coordinator asks for nothing else, since {@link
+ * ShareOffsetApis} serves operators. Any thread.
  */
 final class SharePersister extends NoOpStatePersister {
   /** The next heartbeat after a failure tries again, and waiting members send ten a second. */
@@ -33,12 +38,29 @@ final class SharePersister extends NoOpStatePersister {
 
   private final ShareCoordinator states;
   private final Function<String, CompletableFuture<Map<Uuid, Set<Integer>>>> partitionsOfGroup;
+  private final ToIntFunction<String> homeOfGroup;
+
+  /**
+   * By partition of the offsets topic: its leader epoch, above a count. So they outgrow any that an
+   * earlier coordinator gave.
+   */
+  private final Map<Integer, Long> serials = new HashMap<>();
+
+  /** The last change of each group that has one under way. */
+  private final Map<String, CompletableFuture<?>> changing = new ConcurrentHashMap<>();
 
   SharePersister(
       ShareCoordinator states,
-      Function<String, CompletableFuture<Map<Uuid, Set<Integer>>>> partitionsOfGroup) {
+      Function<String, CompletableFuture<Map<Uuid, Set<Integer>>>> partitionsOfGroup,
+      ToIntFunction<String> homeOfGroup) {
     this.states = states;
     this.partitionsOfGroup = partitionsOfGroup;
+    this.homeOfGroup = homeOfGroup;
+  }
+
+  /** A partition of the offsets topic is loaded, and no write of an earlier term can succeed. */
+  synchronized void onLoaded(int partition, int leaderEpoch) {
+    serials.merge(partition, (long) leaderEpoch << Integer.SIZE, Math::max);
   }
 
   /**
@@ -50,15 +72,7 @@ final class SharePersister extends NoOpStatePersister {
   public CompletableFuture<InitializeShareGroupStateResult> initializeState(
       InitializeShareGroupStateParameters request) {
     var asked = request.groupTopicPartitionData();
-    return partitionsOfGroup
-        .apply(asked.groupId())
-        .thenCompose(
-            known ->
-                each(
-                    asked,
-                    key ->
-                        states.create(
-                            key, known.containsKey(key.topicId()) ? 0 : ShareState.NO_START)))
+    return inTurn(asked.groupId(), serial -> create(asked, serial))
         .thenApply(
             topics -> new InitializeShareGroupStateResult.Builder().setTopicsData(topics).build())
         .exceptionallyComposeAsync(
@@ -69,9 +83,48 @@ final class SharePersister extends NoOpStatePersister {
   @Override
   public CompletableFuture<DeleteShareGroupStateResult> deleteState(
       DeleteShareGroupStateParameters request) {
-    return each(request.groupTopicPartitionData(), states::delete)
+    var asked = request.groupTopicPartitionData();
+    return inTurn(asked.groupId(), serial -> each(asked, key -> states.delete(key, serial)))
         .thenApply(
             topics -> new DeleteShareGroupStateResult.Builder().setTopicsData(topics).build());
+  }
+
+  CompletableFuture<Void> reset(String groupId, Map<ShareKey, Long> startOffsets) {
+    return inTurn(
+        groupId,
+        serial ->
+            CompletableFuture.allOf(
+                startOffsets.entrySet().stream()
+                    .map(start -> states.reset(start.getKey(), serial, start.getValue()))
+                    .toArray(CompletableFuture<?>[]::new)));
+  }
+
+  private CompletableFuture<List<TopicData<PartitionErrorData>>> create(
+      GroupTopicPartitionData<? extends PartitionIdData> asked, long serial) {
+    return partitionsOfGroup
+        .apply(asked.groupId())
+        .thenCompose(
+            known ->
+                each(
+                    asked,
+                    key ->
+                        states.create(
+                            key,
+                            serial,
+                            known.containsKey(key.topicId()) ? 0 : ShareState.NO_START)));
+  }
+
+  /** Starts a change once the group's last has ended. Its serial shuts out those that timed out. */
+  private synchronized <T> CompletableFuture<T> inTurn(
+      String groupId, LongFunction<CompletableFuture<T>> change) {
+    long serial = serials.merge(homeOfGroup.applyAsInt(groupId), 1L, Long::sum);
+    CompletableFuture<T> result =
+        changing
+            .getOrDefault(groupId, CompletableFuture.completedFuture(true))
+            .handle((_, _) -> serial)
+            .thenCompose(change::apply);
+    changing.put(groupId, result);
+    return result.whenComplete((_, _) -> changing.remove(groupId, result));
   }
 
   /** Fails as a whole if any partition does. */

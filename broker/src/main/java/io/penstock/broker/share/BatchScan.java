@@ -22,8 +22,13 @@ final class BatchScan {
 
   private BatchScan() {}
 
-  /** As {@link Site#scan}. The batches carry the generation from before the first look. */
-  static List<StoredBatch> of(Log log, long fromOffset, long limitOffset, boolean readCommitted) {
+  /**
+   * As {@link Site#scan}. The batches carry the generation from before the first look.
+   *
+   * @param checksCrcs whether to wait for the repair of a batch that a worker would reject
+   */
+  static List<StoredBatch> of(
+      Log log, long fromOffset, long limitOffset, boolean readCommitted, boolean checksCrcs) {
     long generation = log.generation();
     LogPosition start = log.locate(fromOffset);
     Segment segment = log.retainSegment(start.segmentBaseOffset());
@@ -41,7 +46,7 @@ final class BatchScan {
       List<ByteBuffer> headers = new ArrayList<>();
       while (batches.size() < Backlog.MAX_BATCHES
           && reader.position() - start.position() < MAX_BYTES
-          && advance(reader, batches.isEmpty())
+          && advance(reader, batches.isEmpty(), checksCrcs)
           && reader.nextOffset() <= limitOffset) {
         ByteBuffer block = reader.buffer();
         batches.add(
@@ -77,9 +82,14 @@ final class BatchScan {
   }
 
   /** The batches before damage can be dealt. The scan that begins at it fails, until its repair. */
-  private static boolean advance(BatchReader reader, boolean isFirst) throws IOException {
+  private static boolean advance(BatchReader reader, boolean isFirst, boolean checksCrc)
+      throws IOException {
     try {
-      return reader.next();
+      boolean found = reader.next();
+      if (found && checksCrc && !reader.isIntact()) {
+        throw reader.damaged("a batch's CRC is wrong");
+      }
+      return found;
     } catch (LogDamagedException e) {
       if (isFirst) {
         throw e;

@@ -3,6 +3,7 @@ package io.penstock.broker.share;
 import io.penstock.broker.share.LockTable.Lock;
 import io.penstock.broker.share.LockTable.Span;
 import io.penstock.broker.share.state.ShareRules;
+import io.penstock.broker.share.state.ShareState;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,7 @@ final class Dealer {
   private long limitOffset;
   private boolean scanning;
   private boolean scanFailed;
+  private boolean retired;
 
   Dealer(Site site, LockTable table, Backlog backlog, Runnable onSupplied) {
     this.site = site;
@@ -70,7 +72,9 @@ final class Dealer {
               && !deal.continuesRun(span.firstOffset, span.deliveries + 1, batch))) {
         break;
       }
-      long records = exact ? Math.min(span.size(), budget - deal.records()) : span.size();
+      long most =
+          exact ? budget - deal.records() : ShareState.MAX_HELD_RECORDS - table.heldRecords();
+      long records = Math.min(span.size(), most);
       table.lock(span, Math.toIntExact(records), lock);
       deal.add(span.firstOffset, span.nextOffset - 1, span.deliveries, batch);
     }
@@ -106,7 +110,15 @@ final class Dealer {
     scanFailed = false;
   }
 
+  /** The backlog now serves another table, which would take a scan that skips ahead for a hole. */
+  void retire() {
+    retired = true;
+  }
+
   private void onScan(long fromOffset, boolean readCommitted, List<StoredBatch> batches) {
+    if (retired) {
+      return;
+    }
     scanning = false;
     refresh();
     if (batches.getFirst().generation() == generation && readCommitted == rules.readCommitted()) {

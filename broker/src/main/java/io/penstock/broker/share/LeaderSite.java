@@ -1,6 +1,7 @@
 package io.penstock.broker.share;
 
 import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.ReadLimit;
 import io.penstock.broker.partition.TermObserver;
@@ -19,6 +20,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.IntToLongFunction;
 import java.util.function.Supplier;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
@@ -135,7 +137,8 @@ final class LeaderSite extends TermObserver implements Site {
 
   @Override
   public void read(Consumer<ShareState> then, Consumer<ApiException> otherwise) {
-    await(broker.store().read(key, leaderEpoch), then, otherwise);
+    IntToLongFunction ends = epoch -> partition.endOfEpoch(leaderEpoch, epoch).endOffset();
+    await(broker.store().read(key, leaderEpoch, ends), then, otherwise);
   }
 
   @Override
@@ -171,7 +174,13 @@ final class LeaderSite extends TermObserver implements Site {
       Consumer<List<StoredBatch>> then,
       Consumer<ApiException> otherwise) {
     long limitOffset = limitOffset(readCommitted);
-    inBackground(() -> BatchScan.of(log, fromOffset, limitOffset, readCommitted), then, otherwise);
+    TopicInfo topic = broker.metadata().image().topic(key.topicId());
+    boolean repairable =
+        topic != null && topic.partitions().get(key.partition()).replicas().size() > 1;
+    inBackground(
+        () -> BatchScan.of(log, fromOffset, limitOffset, readCommitted, repairable),
+        then,
+        otherwise);
   }
 
   @Override

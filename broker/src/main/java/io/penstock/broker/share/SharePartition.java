@@ -118,6 +118,7 @@ final class SharePartition {
     loaded = null;
     leaving.forEach(seat -> seat.remove(cause));
     if (state != null) {
+      state.dealer().retire();
       state.writer().end(cause);
     }
     leaving.forEach(seat -> seat.worker.onEnded(cause));

@@ -90,7 +90,7 @@ class ShareGroupsTest {
     var progress =
         new ShareState(epoch, 10, List.of(new Range(10, 11, false, 2), new Range(15, 19, true, 0)));
     states().write(key, 3, progress).join();
-    states().create(key, 0).join();
+    states().create(key, 0, 0).join();
 
     site.restart();
 
@@ -114,6 +114,32 @@ class ShareGroupsTest {
     reset("again", partition, 7);
     assertFenced(key, stale);
     assertThat(read(key, 0).startOffset()).isEqualTo(7);
+  }
+
+  @Test
+  void aDeletionOrResetThatArrivesLateUndoesNothing() throws Exception {
+    TopicIdPartition partition = site.topic("late", 1).getFirst();
+    ShareKey key = reset("late", partition, 3);
+    get(site.admin().deleteShareGroups(List.of("late")).all());
+    new Member("late", "late").awaitPartitions(1);
+    ShareState made = read(key, 0);
+
+    states().delete(key, 1).join();
+    states().reset(key, 1, 3).join();
+
+    assertThat(read(key, 0)).isEqualTo(made);
+  }
+
+  @Test
+  void aNewCoordinatorsDecisionsCountAsLater() throws Exception {
+    TopicIdPartition partition = site.topic("later", 1).getFirst();
+    reset("later", partition, 1);
+    ShareKey key = reset("later", partition, 2);
+
+    site.restart();
+    reset("later", partition, 3);
+
+    assertThat(read(key, 0).startOffset()).isEqualTo(3);
   }
 
   @Test
@@ -236,7 +262,7 @@ class ShareGroupsTest {
 
   private static ShareState read(ShareKey key, int leaderEpoch)
       throws ReflectiveOperationException {
-    return states().read(key, leaderEpoch).join();
+    return states().read(key, leaderEpoch, _ -> -1).join();
   }
 
   private static void assertFenced(ShareKey key, ShareState progress) {

@@ -212,6 +212,30 @@ class SharePartitionTest {
   }
 
   @Test
+  void aScanForAnOutdatedStateMakesTheNextSkipNothing() {
+    append(2, 2, 2);
+    site.stored = new ShareState(0, 4, List.of());
+    site.holdsScans = true;
+    new Hand(true).seat.leave();
+    site.stored = new ShareState(1, 0, List.of());
+    Hand hand = new Hand(true);
+    hand.take(10);
+
+    site.heldScans.forEach(site::later);
+    site.drain();
+
+    assertThat(hand.events).containsExactly("0-5x1");
+  }
+
+  @Test
+  void aVastBatchIsDealtInPartsSoThatItsStateCanBeStored() {
+    append(100_000);
+    Hand hand = new Hand(false);
+
+    assertThat(hand.take(1)).containsExactly("0-" + (ShareState.MAX_HELD_RECORDS - 1) + "x1");
+  }
+
+  @Test
   void itEndsOnceItHasBeenWithoutWorkersForLong() {
     new Hand(true).seat.leave();
     pass(TimeUnit.NANOSECONDS.toMillis(SharePartition.IDLE_NS));
@@ -316,10 +340,12 @@ class SharePartitionTest {
     final SimLog log = new SimLog();
     final Queue<Runnable> tasks = new ArrayDeque<>();
     final Queue<Consumer<Boolean>> heldWrites = new ArrayDeque<>();
+    final List<Runnable> heldScans = new ArrayList<>();
     ShareState stored = new ShareState(0, 0, List.of());
     long nowNs;
     int scans;
     boolean holdsWrites;
+    boolean holdsScans;
     boolean reminded;
     boolean ended;
 
@@ -398,7 +424,8 @@ class SharePartitionTest {
         Consumer<List<StoredBatch>> then,
         Consumer<ApiException> otherwise) {
       scans++;
-      later(() -> then.accept(log.scan(fromOffset, log.watermark, readCommitted, 100)));
+      (holdsScans ? heldScans : tasks)
+          .add(() -> then.accept(log.scan(fromOffset, log.watermark, readCommitted, 100)));
     }
 
     @Override

@@ -60,8 +60,6 @@ final class ContractTarget implements BeforeAllCallback, AfterAllCallback, Param
     return new ContractTarget(
         (rig, settings) -> {
           BrokerProcess broker = rig.broker();
-          // Kafka's coordinator says so when it refuses to delete a group that has members.
-          broker.allowLoggedErrors("Error deleting share group .* NON_EMPTY_GROUP");
           settings.forEach(broker::set);
           return broker.start().bootstrapServers();
         },

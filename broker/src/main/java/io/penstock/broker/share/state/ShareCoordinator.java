@@ -27,17 +27,21 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntToLongFunction;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.CoordinatorNotAvailableException;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.FindCoordinatorRequest.CoordinatorType;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Coordinates the share-partitions whose partition of the state topic this broker leads, and takes
  * operations on the others to their coordinators.
  */
 public final class ShareCoordinator implements ShareStore, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(ShareCoordinator.class);
   private static final short SERVICE = 1000;
 
   /** Long enough for a coordinator's failover, and well within a client's request timeout. */
@@ -94,28 +98,45 @@ public final class ShareCoordinator implements ShareStore, AutoCloseable {
   }
 
   @Override
-  public CompletableFuture<ShareState> read(ShareKey key, int leaderEpoch) {
-    return run(new StateCall(Kind.READ, key, leaderEpoch, StateCall.NO_STATE))
+  public CompletableFuture<ShareState> read(
+      ShareKey key, int leaderEpoch, IntToLongFunction endOfEpoch) {
+    return run(StateCall.ofLeader(Kind.READ, key, leaderEpoch, StateCall.NO_STATE))
+        .thenCompose(
+            found -> {
+              int writer = found.writerEpoch();
+              long end = writer >= 0 && writer < leaderEpoch ? endOfEpoch.applyAsLong(writer) : -1;
+              ShareState valid = end < 0 ? found.state() : found.state().before(end);
+              if (valid.equals(found.state())) {
+                return completedFuture(found);
+              }
+              LOG.warn("{} goes back to offset {}, where the log has lost records", key, end);
+              return run(StateCall.ofLeader(Kind.REWIND, key, leaderEpoch, valid));
+            })
         .thenApply(Answer::state);
   }
 
   @Override
   public CompletableFuture<Void> write(ShareKey key, int leaderEpoch, ShareState progress) {
-    return run(new StateCall(Kind.WRITE, key, leaderEpoch, progress)).thenAccept(_ -> {});
+    return run(StateCall.ofLeader(Kind.WRITE, key, leaderEpoch, progress)).thenAccept(_ -> {});
   }
 
-  /** Gives a share-partition a state, unless it has one. */
-  public CompletableFuture<?> create(ShareKey key, long startOffset) {
-    return run(StateCall.of(Kind.CREATE, key, startOffset));
+  /**
+   * Gives a share-partition a state, unless it has one.
+   *
+   * @param serial higher for each of a group's creations, resets and deletions than for the last.
+   *     One that arrives after a later one does nothing.
+   */
+  public CompletableFuture<?> create(ShareKey key, long serial, long startOffset) {
+    return run(StateCall.ofGroup(Kind.CREATE, key, serial, startOffset));
   }
 
   /** Forgets all that was delivered, and begins at the offset. */
-  public CompletableFuture<?> reset(ShareKey key, long startOffset) {
-    return run(StateCall.of(Kind.RESET, key, startOffset));
+  public CompletableFuture<?> reset(ShareKey key, long serial, long startOffset) {
+    return run(StateCall.ofGroup(Kind.RESET, key, serial, startOffset));
   }
 
-  public CompletableFuture<?> delete(ShareKey key) {
-    return run(StateCall.of(Kind.DELETE, key, ShareState.NO_START));
+  public CompletableFuture<?> delete(ShareKey key, long serial) {
+    return run(StateCall.ofGroup(Kind.DELETE, key, serial, ShareState.NO_START));
   }
 
   /** The progress of each. None of the futures fails. */
@@ -127,7 +148,7 @@ public final class ShareCoordinator implements ShareStore, AutoCloseable {
             (key, view) ->
                 all.put(
                     key,
-                    run(StateCall.of(Kind.PEEK, key, ShareState.NO_START))
+                    run(StateCall.ofGroup(Kind.PEEK, key, 0, ShareState.NO_START))
                         .thenCombine(view, ShareCoordinator::progressOf)
                         .exceptionally(
                             failure -> ShareProgress.unknown(Errors.forException(failure)))));
@@ -220,7 +241,7 @@ public final class ShareCoordinator implements ShareStore, AutoCloseable {
       case CREATE, RESET ->
           topic.createIfAbsent().thenApply(_ -> Answer.of(Errors.COORDINATOR_NOT_AVAILABLE));
       case READ -> completedFuture(Answer.of(Errors.UNKNOWN_TOPIC_OR_PARTITION));
-      case WRITE -> completedFuture(Answer.of(Errors.FENCED_STATE_EPOCH));
+      case WRITE, REWIND -> completedFuture(Answer.of(Errors.FENCED_STATE_EPOCH));
       case PEEK, DELETE -> completedFuture(Answer.DONE);
     };
   }

@@ -24,7 +24,9 @@ public final class ShareSettings {
 
   private record Span(int usual, int min, int max) {}
 
-  /** A record has at most two ranges of 20 bytes for each of 10,000 locks. */
+  /**
+   * A record has at most two ranges of 20 bytes for each of {@link ShareState#MAX_HELD_RECORDS}.
+   */
   private static final int MAX_BATCH_BYTES = 1 << 20;
 
   static final Bounded LOCK_DURATION_MS =

@@ -17,6 +17,9 @@ import java.util.List;
 public record ShareState(int stateEpoch, long startOffset, List<Range> ranges) {
   public static final long NO_START = -1;
 
+  /** The most records that may be in flight, so that even two ranges for each can be stored. */
+  public static final int MAX_HELD_RECORDS = 1 << 14;
+
   /**
    * Records with the same fate.
    *
@@ -35,6 +38,18 @@ public record ShareState(int stateEpoch, long startOffset, List<Range> ranges) {
       }
     }
     return count;
+  }
+
+  /** As if no record from {@code offset} on had been delivered. */
+  ShareState before(long offset) {
+    List<Range> kept = new ArrayList<>();
+    for (Range range : ranges) {
+      if (range.firstOffset() < offset) {
+        long last = Math.min(range.lastOffset(), offset - 1);
+        kept.add(new Range(range.firstOffset(), last, range.finished(), range.deliveryCount()));
+      }
+    }
+    return new ShareState(stateEpoch, Math.min(startOffset, offset), kept);
   }
 
   /** Whether the ranges are ascending and disjoint, and hold what can be stored. */

@@ -1,6 +1,7 @@
 package io.penstock.broker.share.state;
 
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntToLongFunction;
 
 /**
  * The replicated state of share-partitions, for their leaders. No method blocks. A future may
@@ -11,8 +12,8 @@ import java.util.concurrent.CompletableFuture;
  *
  * <ul>
  *   <li>{@code FencedLeaderEpochException}: a later leader has read the state;
- *   <li>{@code FencedStateEpochException}, a write only: the state was reset or deleted since it
- *       was read, so forget it and read again;
+ *   <li>{@code FencedStateEpochException}: the state was reset or deleted since it was read, so
+ *       forget it and read again;
  *   <li>{@code UnknownTopicOrPartitionException}, a read only: the group has no state there, since
  *       none of its members was assigned the partition;
  *   <li>{@code CoordinatorNotAvailableException}: no answer for some seconds. A write may still
@@ -26,8 +27,11 @@ public interface ShareStore {
    * <p>State is reset or deleted only while its group has no members. So a leader that reads again
    * before it serves a member that is new to it, and starts anew if the state epoch differs from
    * its own, never hands out records by an outdated state.
+   *
+   * @param endOfEpoch where an earlier leader's records end in this one's log, or -1; for any
+   *     thread. Progress beyond that is taken back, since other records have those offsets now.
    */
-  CompletableFuture<ShareState> read(ShareKey key, int leaderEpoch);
+  CompletableFuture<ShareState> read(ShareKey key, int leaderEpoch, IntToLongFunction endOfEpoch);
 
   /**
    * Merges progress into the state, and completes once that is replicated. The start offset and

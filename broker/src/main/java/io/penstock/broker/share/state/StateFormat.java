@@ -6,6 +6,7 @@ import io.penstock.broker.share.state.StateShard.Stored;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.apache.kafka.common.protocol.MessageUtil;
+import org.apache.kafka.common.protocol.types.RawTaggedField;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorRecord;
 import org.apache.kafka.coordinator.common.runtime.Deserializer;
 import org.apache.kafka.coordinator.common.runtime.Serializer;
@@ -19,6 +20,9 @@ final class StateFormat implements Serializer<Change>, Deserializer<Change> {
   private static final short VALUE_VERSION = 0;
   private static final byte AVAILABLE = 0;
   private static final byte ARCHIVED = 4;
+
+  /** The tagged field with the writer's epoch and the serial, which Kafka lacks. */
+  private static final int ORIGIN_TAG = 32_000;
 
   private final ShareCoordinatorRecordSerde kafka = new ShareCoordinatorRecordSerde();
 
@@ -46,6 +50,9 @@ final class StateFormat implements Serializer<Change>, Deserializer<Change> {
             .setLeaderEpoch(stored.leaderEpoch())
             .setStartOffset(state.startOffset())
             .setDeliveryCompleteCount((int) Math.min(finished, Integer.MAX_VALUE));
+    var origin = ByteBuffer.allocate(Integer.BYTES + Long.BYTES);
+    origin.putInt(stored.writerEpoch()).putLong(stored.serial());
+    value.unknownTaggedFields().add(new RawTaggedField(ORIGIN_TAG, origin.array()));
     for (Range range : state.ranges()) {
       value
           .stateBatches()
@@ -79,7 +86,13 @@ final class StateFormat implements Serializer<Change>, Deserializer<Change> {
                         batch.deliveryState() != AVAILABLE,
                         batch.deliveryCount()))
             .toList();
-    return new Stored(
-        value.leaderEpoch(), new ShareState(value.stateEpoch(), value.startOffset(), ranges));
+    var state = new ShareState(value.stateEpoch(), value.startOffset(), ranges);
+    for (RawTaggedField field : value.unknownTaggedFields()) {
+      if (field.tag() == ORIGIN_TAG) {
+        ByteBuffer origin = ByteBuffer.wrap(field.data());
+        return new Stored(value.leaderEpoch(), origin.getInt(), origin.getLong(), state);
+      }
+    }
+    return new Stored(value.leaderEpoch(), StateCall.NO_LEADER, 0, state);
   }
 }

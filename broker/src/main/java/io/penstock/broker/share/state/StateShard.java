@@ -20,8 +20,15 @@ import org.jspecify.annotations.Nullable;
  * bounds the log.
  */
 final class StateShard implements CoordinatorShard<StateShard.Change> {
-  /** A state, and the latest leader to have read it. */
-  record Stored(int leaderEpoch, ShareState state) {}
+  /**
+   * A state, and who has had a hand in it.
+   *
+   * @param leaderEpoch of the latest leader to have read it
+   * @param writerEpoch of the latest to have written it, since it was made or reset
+   * @param serial of the latest creation or reset. A call that timed out may still arrive, and must
+   *     not undo what the group's coordinator has decided since.
+   */
+  record Stored(int leaderEpoch, int writerEpoch, long serial, ShareState state) {}
 
   /** A record of the log. Null deletes. */
   record Change(ShareKey key, @Nullable Stored stored) {}
@@ -47,13 +54,14 @@ final class StateShard implements CoordinatorShard<StateShard.Change> {
       return refuse(Errors.INVALID_REQUEST);
     }
     Stored old = states.get(operation.key());
+    boolean outdated = old != null && operation.serial() <= old.serial();
     return switch (operation.kind()) {
       case READ -> read(operation, old);
-      case WRITE -> write(operation, old);
+      case WRITE, REWIND -> write(operation, old);
       case PEEK -> answer(old == null ? Answer.DONE : found(old));
-      case CREATE -> old == null ? begin(operation, null) : answer(Answer.DONE);
-      case RESET -> begin(operation, old);
-      case DELETE -> change(operation.key(), old, null, Answer.DONE);
+      case CREATE -> old == null ? begin(operation, null) : keep(operation, old);
+      case RESET -> outdated ? answer(Answer.DONE) : begin(operation, old);
+      case DELETE -> change(operation.key(), old, outdated ? old : null, Answer.DONE);
     };
   }
 
@@ -89,7 +97,7 @@ final class StateShard implements CoordinatorShard<StateShard.Change> {
     } else if (read.leaderEpoch() < old.leaderEpoch()) {
       return refuse(Errors.FENCED_LEADER_EPOCH);
     }
-    var taken = new Stored(read.leaderEpoch(), old.state());
+    var taken = new Stored(read.leaderEpoch(), old.writerEpoch(), old.serial(), old.state());
     return change(read.key(), old, taken, found(taken));
   }
 
@@ -99,8 +107,20 @@ final class StateShard implements CoordinatorShard<StateShard.Change> {
     } else if (old == null || write.state().stateEpoch() != old.state().stateEpoch()) {
       return refuse(Errors.FENCED_STATE_EPOCH);
     }
-    var merged = new Stored(write.leaderEpoch(), old.state().merge(write.state()));
-    return change(write.key(), old, merged, Answer.DONE);
+    ShareState given = write.state();
+    boolean rewinds = write.kind() == StateCall.Kind.REWIND;
+    ShareState state =
+        rewinds
+            ? new ShareState(nextEpoch(old), given.startOffset(), given.ranges())
+            : old.state().merge(given);
+    var next = new Stored(write.leaderEpoch(), write.leaderEpoch(), old.serial(), state);
+    return change(write.key(), old, next, rewinds ? found(next) : Answer.DONE);
+  }
+
+  private static CoordinatorResult<Answer, Change> keep(StateCall create, Stored old) {
+    long serial = Math.max(old.serial(), create.serial());
+    var kept = new Stored(old.leaderEpoch(), old.writerEpoch(), serial, old.state());
+    return change(create.key(), old, kept, Answer.DONE);
   }
 
   private CoordinatorResult<Answer, Change> begin(StateCall operation, @Nullable Stored old) {
@@ -111,15 +131,19 @@ final class StateShard implements CoordinatorShard<StateShard.Change> {
       return refuse(Errors.POLICY_VIOLATION);
     }
     // A deleted state leaves no epoch to count on from, and its leader may still hold that epoch.
-    int epoch = old == null ? random.getAsInt() : old.state().stateEpoch() + 1;
-    var state =
-        new ShareState(epoch & Integer.MAX_VALUE, operation.state().startOffset(), List.of());
+    int epoch = old == null ? random.getAsInt() & Integer.MAX_VALUE : nextEpoch(old);
+    var state = new ShareState(epoch, operation.state().startOffset(), List.of());
     int leaderEpoch = old == null ? StateCall.NO_LEADER : old.leaderEpoch();
-    return change(operation.key(), old, new Stored(leaderEpoch, state), Answer.DONE);
+    var begun = new Stored(leaderEpoch, StateCall.NO_LEADER, operation.serial(), state);
+    return change(operation.key(), old, begun, Answer.DONE);
+  }
+
+  private static int nextEpoch(Stored old) {
+    return (old.state().stateEpoch() + 1) & Integer.MAX_VALUE;
   }
 
   private static Answer found(Stored stored) {
-    return new Answer(Errors.NONE, stored.leaderEpoch(), stored.state());
+    return new Answer(Errors.NONE, stored.leaderEpoch(), stored.writerEpoch(), stored.state());
   }
 
   private static CoordinatorResult<Answer, Change> change(

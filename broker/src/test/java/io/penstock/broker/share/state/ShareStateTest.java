@@ -53,11 +53,25 @@ class ShareStateTest {
   }
 
   @Test
+  void aStateThatIsCutKeepsEveryEarlierFate() {
+    for (int seed = 0; seed < 500; seed++) {
+      var random = new Random(seed);
+      ShareState state = BEGUN.merge(anyProgress(random));
+      int end = random.nextInt(RECORDS);
+      int[] expected = fates(state);
+      Arrays.fill(expected, end, RECORDS, 0);
+
+      assertThat(fates(state.before(end))).as("seed %d", seed).isEqualTo(expected);
+      assertThat(state.before(RECORDS)).isEqualTo(state);
+    }
+  }
+
+  @Test
   void aRecordIsReadAsItWasWritten() {
     var format = new StateFormat();
     var key = new ShareKey("gröup:1", Uuid.randomUuid(), 3);
     var state = new ShareState(9, 4, List.of(new Range(4, 4, false, 2), new Range(6, 8, true, 0)));
-    var change = new Change(key, new Stored(5, state));
+    var change = new Change(key, new Stored(5, 4, 3L << 32, state));
     var keyBytes = ByteBuffer.wrap(format.serializeKey(change));
 
     assertThat(
