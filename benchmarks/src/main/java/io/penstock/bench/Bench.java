@@ -184,7 +184,8 @@ public final class Bench {
     var perftest = new Perftest(InetAddress.getByName(options.host()), requireNonNull(device));
     Samples samples = Samples.empty();
     for (int run = 0; run < options.runs(); run++) {
-      samples.add(Metric.READ_BANDWIDTH, perftest.readBandwidth());
+      samples.add(Metric.WRITE_BANDWIDTH, perftest.bandwidth("ib_write_bw"));
+      samples.add(Metric.READ_BANDWIDTH, perftest.bandwidth("ib_read_bw"));
     }
     return samples;
   }

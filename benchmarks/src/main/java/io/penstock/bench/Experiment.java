@@ -2,9 +2,9 @@ package io.penstock.bench;
 
 import static io.penstock.bench.Subject.AERON;
 import static io.penstock.bench.Subject.AERON_ARCHIVE;
-import static io.penstock.bench.Subject.IB_READ_BW;
 import static io.penstock.bench.Subject.INTERFACES;
 import static io.penstock.bench.Subject.KAFKA;
+import static io.penstock.bench.Subject.PERFTEST;
 import static io.penstock.bench.Subject.STOCK;
 import static io.penstock.bench.Subject.ZERO_COPY;
 import static io.penstock.bench.load.Job.Workload.BACKLOG;
@@ -47,11 +47,11 @@ public enum Experiment {
   REPLICATED_PING(
       "Three replicas, send to receipt", Workload.PING, Shape.SMALL, 3, KAFKA, ZERO_COPY),
   BANDWIDTH(
-      "Reading a backlog of 1 KiB records by RDMA",
+      "Writing and reading a backlog of 1 KiB records by RDMA",
       Workload.BANDWIDTH,
       Shape.LARGE,
       1,
-      IB_READ_BW,
+      PERFTEST,
       ZERO_COPY),
   FAN_OUT("32 consumers reading a backlog", Workload.FAN_OUT, Shape.LARGE, 1, KAFKA, ZERO_COPY),
   IDLE("100 idle consumers", Workload.IDLE, Shape.LARGE, 1, KAFKA, INTERFACES),

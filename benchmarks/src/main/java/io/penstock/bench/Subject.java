@@ -7,7 +7,7 @@ enum Subject {
   KAFKA("Apache Kafka", Api.STOCK),
   AERON_ARCHIVE("Aeron IPC with Archive", Api.AERON_ARCHIVE),
   AERON("Aeron IPC", Api.AERON),
-  IB_READ_BW("ib_read_bw", Api.STOCK),
+  PERFTEST("ib_write_bw and ib_read_bw", Api.STOCK),
   STOCK("Penstock, stock clients on tcp", Api.STOCK),
   INTERFACES("Penstock, Kafka's interfaces on %s", Api.INTERFACES),
   ZERO_COPY("Penstock, zero-copy API on %s", Api.ZERO_COPY);

@@ -1,5 +1,6 @@
 package io.penstock.rdma;
 
+import java.nio.ByteBuffer;
 import java.util.OptionalInt;
 
 /** The exposing side of a connection to one {@link Endpoint}. */
@@ -36,20 +37,27 @@ public interface HostEndpoint extends AutoCloseable {
   byte[] grant(Region region);
 
   /**
-   * Opens a doorbell that {@code poller} hears. It ends with the endpoint at the latest, and the
-   * poller must outlive it.
+   * Opens an intake that {@code poller} hears, so that slow work on the host's thread delays
+   * nobody. It ends with the endpoint at the latest, and the poller must outlive it.
    *
-   * <p>A queue pair has one stream of completions. So on RDMA the poller of the oldest open
-   * doorbell hears them all, in place of the listener too, and runs {@code onRing} for each.
-   *
-   * @param onRing must not block or close anything
+   * @param region writable, and for this intake alone
+   * @param onPublish wakes the poller's thread, which must then poll the intake. It must not block
+   *     or close anything. A queue pair has one stream of completions, so on RDMA it runs on
+   *     whichever thread takes them.
    */
-  Doorbell openDoorbell(Poller poller, Runnable onRing);
+  Intake openIntake(Region region, Poller poller, Runnable onPublish);
+
+  /**
+   * Opens the source of a peer's {@link Mirror}.
+   *
+   * @param bytes the host's view of the part of a region that the peer mirrors: whole words
+   */
+  MirrorSource openMirror(ByteBuffer bytes);
 
   /** The number that {@code rdma resource show qp} lists; empty on shared memory. */
   OptionalInt queuePairNumber();
 
-  /** What the endpoint itself counts against {@link LockedMemory}, apart from any region. */
+  /** What the endpoint and a card's queues for it count against {@link LockedMemory}. */
   long pinnedBytes();
 
   @Override

@@ -3,7 +3,7 @@ package io.penstock.rdma;
 import java.nio.ByteBuffer;
 
 /**
- * A peer's region. No method allocates. Positions count from the region's start. Words are
+ * A peer's region. No read or write allocates. Positions count from the region's start. Words are
  * little-endian, as on both supported processors, and must be aligned to 8 bytes; the bytes of a
  * bulk read or write move in no promised order.
  */
@@ -56,8 +56,16 @@ public interface RemoteRegion extends AutoCloseable {
   /** Adds to the word, and returns what it was. */
   long fetchAndAdd(long position, long delta);
 
-  /** Rings the {@link Doorbell} that the region was granted with, without waiting for the host. */
-  void ringDoorbell();
+  /**
+   * Opens the outlet of a region that an {@link Intake} granted. On RDMA it locks as much memory as
+   * it holds. Close it before the region.
+   *
+   * @param dataPosition the stream wraps from the region's end to here: a power of two of bytes
+   */
+  Outlet openOutlet(int dataPosition);
+
+  /** Mirrors whole words of the region. On RDMA that locks memory. Close it before the region. */
+  Mirror openMirror(int position, int length);
 
   /**
    * Lets go of the region. Nothing is sent: call {@link Endpoint#flush()} first if writes matter.

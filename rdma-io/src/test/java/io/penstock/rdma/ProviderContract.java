@@ -285,39 +285,83 @@ public abstract class ProviderContract {
   }
 
   @Test
-  void aRegionsDoorbellIsHeardOnItsOwnPollerWhileTheHostThreadIsStuck() {
+  void anIntakeIsHeardOnItsOwnPollerWhileTheHostThreadIsStuck() {
     Poller first = Poller.open();
     Poller second = Poller.open();
     opened.addAll(List.of(first, second)); // They must outlive the host.
     Link link = connect();
     var heardFirst = new AtomicInteger();
     var heardSecond = new AtomicInteger();
-    Doorbell older = side.call(() -> link.host().openDoorbell(first, heardFirst::incrementAndGet));
-    Doorbell newer =
-        side.call(() -> link.host().openDoorbell(second, heardSecond::incrementAndGet));
-    SharedMemory memory = allocate(8, Access.READ_WRITE);
-    RemoteRegion one = link.client().attach(side.call(() -> older.grant(domain.expose(memory))));
-    RemoteRegion two = link.client().attach(side.call(() -> newer.grant(domain.expose(memory))));
+    SharedMemory memory = allocate(Intake.HEADER_BYTES + 64, Access.READ_WRITE);
+    Intake older = openIntake(link, memory, first, heardFirst);
+    Intake newer =
+        openIntake(
+            link, allocate(Intake.HEADER_BYTES + 64, Access.READ_WRITE), second, heardSecond);
+    Outlet one = link.client().attach(side.call(older::grant)).openOutlet(Intake.HEADER_BYTES);
+    Outlet two = link.client().attach(side.call(newer::grant)).openOutlet(Intake.HEADER_BYTES);
     CompletableFuture<Void> stuck = new CompletableFuture<>();
     CompletableFuture<Void> released = new CompletableFuture<>();
     CompletableFuture<Void> host = side.submit(() -> stuck.complete(null) ? released.join() : null);
     stuck.join();
 
+    // More rounds than there are credits, and round and round the ring.
+    ByteBuffer bytes = ByteBuffer.wrap(randomBytes(40 * 7));
     try {
-      for (int rung = 1; rung <= 40; rung++) {
-        one.ringDoorbell();
+      for (int rung = 1, count = 7; rung <= 40; rung++, count += 7) {
+        one.write(count - 7, bytes, count - 7, 7);
+        one.publish(count);
+        assertThat(one.flush()).isTrue();
         awaitHeard(first, heardFirst, rung);
+        assertThat(older.poll()).isEqualTo(count);
+        for (int at = count - 7; at < count; at++) {
+          assertThat(memory.segment().asByteBuffer().get(Intake.HEADER_BYTES + at % 64))
+              .isEqualTo(bytes.get(at));
+        }
+        one.onConsumed(count);
+        assertThat(older.sleep()).isEqualTo(count);
       }
     } finally {
       released.complete(null);
     }
     host.join();
     side.run(older::close);
-    heardSecond.set(0);
-    two.ringDoorbell();
+    two.publish(1);
+    two.flush();
 
     awaitHeard(second, heardSecond, 1);
     assertThat(link.heard().doorbells).hasValue(0);
+  }
+
+  private Intake openIntake(Link link, SharedMemory memory, Poller poller, AtomicInteger heard) {
+    return side.call(
+        () ->
+            link.host()
+                .openIntake(
+                    domain.expose(memory, Ordering.RELAXED), poller, heard::incrementAndGet));
+  }
+
+  @Test
+  void aMirrorShowsWhatTheHostWritesWithNoRequestOfTheClients() {
+    Link link = connect();
+    int length = 32 * 1024; // More than the host sends at once.
+    SharedMemory memory = allocate(64 + length, Access.READ_ONLY);
+    ByteBuffer source = memory.segment().asByteBuffer().slice(64, length);
+    Mirror mirror = attach(link, memory).openMirror(64, length);
+    MirrorSource host = side.call(() -> link.host().openMirror(source));
+    long requests = link.client().workRequests();
+
+    source.put(0, randomBytes(length));
+    host.mark(0, length);
+    host.connect(mirror.address());
+    eventually(() -> assertThat(mirror.view().mismatch(source)).isEqualTo(-1));
+    source.putLong(800, 5);
+    host.mark(800, Long.BYTES);
+    host.flush();
+
+    eventually(() -> assertThat(mirror.view().getLong(800)).isEqualTo(5));
+    assertThat(link.client().workRequests()).isEqualTo(requests);
+    host.close();
+    mirror.close();
   }
 
   private static void awaitHeard(Poller poller, AtomicInteger heard, int expected) {

@@ -6,18 +6,32 @@ import io.penstock.bench.report.Metric;
 import io.penstock.bench.report.Samples;
 import io.penstock.rdma.WorkCounts;
 
-/** How fast a backlog is read over rdma, and how many work requests a batch takes each way. */
+/**
+ * How fast a backlog is written and read over rdma, and how many work requests a batch takes each
+ * way.
+ */
 final class Bandwidth {
   private static final int RECORD_BYTES = 1024;
 
   private Bandwidth() {}
 
-  /** Only the records' values count as read, and the time includes checking them. */
+  /**
+   * Only the records' values count. A write lasts until its acknowledgement, and a read includes
+   * checking.
+   */
   static void measure(ZeroCopyDriver driver, String topic, long count, Samples samples) {
-    long batchesBefore = driver.batchesWritten();
-    long requests = WorkCounts.process().workRequests();
+    long batchesBefore;
+    long requests;
     try (Sender sender = driver.sender(topic, Tuning.THROUGHPUT)) {
-      Throughput.produce(sender, new Records(RECORD_BYTES), count);
+      var records = new Records(RECORD_BYTES);
+      Throughput.produce(sender, records, 1); // Connects.
+      batchesBefore = driver.batchesWritten();
+      requests = WorkCounts.process().workRequests();
+      long startNs = System.nanoTime();
+      Throughput.produce(sender, records, count - 1);
+      samples.add(
+          Metric.WRITE_BANDWIDTH,
+          Throughput.millionsPerSecond((count - 1) * RECORD_BYTES, startNs));
     }
     double batches = (double) (driver.batchesWritten() - batchesBefore);
     samples.add(Metric.WRITE_REQUESTS, requestsSince(requests) / batches);

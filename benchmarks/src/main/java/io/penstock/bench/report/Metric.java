@@ -8,6 +8,7 @@ public enum Metric {
   CONSUME_GARBAGE("allocated to consume", "B/record", false),
   THROUGH("end to end", "M records/s", true),
   TRANSACTIONS("commit", "transactions/s", true),
+  WRITE_BANDWIDTH("write", "MB/s", true),
   READ_BANDWIDTH("read", "MB/s", true),
   WRITE_REQUESTS("work requests to write", "per batch", false),
   READ_REQUESTS("work requests to read", "per batch", false),

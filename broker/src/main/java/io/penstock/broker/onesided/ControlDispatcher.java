@@ -15,7 +15,9 @@ import io.penstock.protocol.control.ControlReply.Done;
 import io.penstock.protocol.control.ControlReply.Holder;
 import io.penstock.protocol.control.ControlRequest;
 import io.penstock.protocol.control.ControlRequest.Await;
+import io.penstock.protocol.control.ControlRequest.BorrowRing;
 import io.penstock.protocol.control.ControlRequest.Connect;
+import io.penstock.protocol.control.ControlRequest.ConnectMirror;
 import io.penstock.protocol.control.ControlRequest.Describe;
 import io.penstock.protocol.control.ControlRequest.GrantSummary;
 import io.penstock.protocol.control.ControlRequest.GrantTable;
@@ -31,6 +33,7 @@ import io.penstock.protocol.control.ControlRequest.OpenSlots;
 import io.penstock.protocol.control.Opaque;
 import io.penstock.rdma.Fabric;
 import io.penstock.rdma.LockedMemory;
+import io.penstock.rdma.MirrorSource;
 import io.penstock.rdma.Poller;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -39,6 +42,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.ClusterAuthorizationException;
+import org.apache.kafka.common.errors.InvalidRequestException;
 
 /** Takes each control request to the thread and the class that serve it, and keeps their timers. */
 final class ControlDispatcher {
@@ -118,6 +122,9 @@ final class ControlDispatcher {
       case ListAborts list -> inSession(connection, session -> reads.listAborts(session, list));
       case OpenRing open -> inSession(connection, session -> rings.open(session, open));
       case OpenAgentRing open -> inSession(connection, session -> rings.open(session, open));
+      case BorrowRing borrow -> inSession(connection, session -> rings.lend(session, borrow));
+      case ConnectMirror connect ->
+          inSession(connection, session -> connectMirror(session, connect));
       case OpenSlots open -> beginInSession(connection, session -> slots.open(session, open));
     };
   }
@@ -176,6 +183,15 @@ final class ControlDispatcher {
 
   private static ControlReply release(Session session, Heartbeat heartbeat) {
     session.release(heartbeat.releases());
+    return new Done();
+  }
+
+  private static ControlReply connectMirror(Session session, ConnectMirror request) {
+    MirrorSource mirror = session.lease(request.lease(), Lease.class).mirror();
+    if (mirror == null) {
+      throw new InvalidRequestException("Lease " + request.lease() + " has nothing to mirror");
+    }
+    mirror.connect(request.address().bytes());
     return new Done();
   }
 

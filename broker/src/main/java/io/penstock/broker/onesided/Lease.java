@@ -1,5 +1,6 @@
 package io.penstock.broker.onesided;
 
+import io.penstock.rdma.MirrorSource;
 import io.penstock.storage.segment.Segment;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,11 @@ interface Lease {
 
   /** What a client that sleeps on this lease waits for. Any thread. */
   default @Nullable Progress progress() {
+    return null;
+  }
+
+  /** What writes this lease's changes into the client's memory, if anything does. */
+  default @Nullable MirrorSource mirror() {
     return null;
   }
 

@@ -3,7 +3,9 @@ package io.penstock.broker.onesided;
 import io.penstock.protocol.control.ControlReply.Granted;
 import io.penstock.protocol.control.Opaque;
 import io.penstock.rdma.Access;
-import io.penstock.rdma.Doorbell;
+import io.penstock.rdma.Intake;
+import io.penstock.rdma.Ordering;
+import io.penstock.rdma.Poller;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.SharedMemory;
 import java.nio.ByteBuffer;
@@ -16,10 +18,14 @@ final class Mailbox {
   private final Region region;
 
   Mailbox(Tenant tenant, String name, int lengthBytes) {
+    this(tenant, name, lengthBytes, Ordering.STRICT);
+  }
+
+  Mailbox(Tenant tenant, String name, int lengthBytes, Ordering ordering) {
     this.tenant = tenant;
     memory = SharedMemory.allocate(name, lengthBytes, Access.READ_WRITE);
     try {
-      region = tenant.expose(memory);
+      region = tenant.expose(memory, ordering);
     } catch (RuntimeException e) {
       memory.close();
       throw e;
@@ -38,11 +44,15 @@ final class Mailbox {
     return new Granted(lease, layoutVersion, (int) region.length(), session.grant(lease, region));
   }
 
-  /** The same, with a doorbell that the client rings through the memory. */
-  Granted grant(Session session, int lease, int layoutVersion, Doorbell doorbell) {
+  /** Has {@code poller} hear of the stream of bytes that the client writes here. */
+  Intake openIntake(Session session, Poller poller, Runnable onPublish) {
+    return session.endpoint().openIntake(region, poller, onPublish);
+  }
+
+  /** Grants the memory together with its intake. */
+  Granted grant(Session session, int lease, int layoutVersion, Intake intake) {
     try {
-      return new Granted(
-          lease, layoutVersion, (int) region.length(), new Opaque(doorbell.grant(region)));
+      return new Granted(lease, layoutVersion, (int) region.length(), new Opaque(intake.grant()));
     } catch (RuntimeException e) {
       session.release(List.of(lease));
       throw e;

@@ -12,16 +12,15 @@ import io.penstock.broker.partition.Produce;
 import io.penstock.broker.partition.TransactionEnder.Successor;
 import io.penstock.protocol.Words;
 import io.penstock.protocol.record.Batch;
-import io.penstock.protocol.record.RecordRules;
-import io.penstock.protocol.ring.Ack;
 import io.penstock.protocol.ring.Frame;
 import io.penstock.protocol.ring.RingLayout;
-import java.lang.invoke.VarHandle;
+import io.penstock.rdma.Intake;
+import io.penstock.rdma.MirrorSource;
 import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.CorruptRecordException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
@@ -32,8 +31,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Feeds the frames of one ring to its {@link Pipeline}, and writes the answers back in order. An
- * idle ring has its sleeping flag set and is not polled, even while it is owed answers. Its agent
- * only, unless a method says otherwise.
+ * idle ring sleeps and is not polled, even while it is owed answers. Its agent only, unless a
+ * method says otherwise.
  */
 final class Ring extends Duty {
   private static final Logger LOG = LoggerFactory.getLogger(Ring.class);
@@ -53,22 +52,20 @@ final class Ring extends Duty {
   private final ByteBuffer scratch;
   private final Connection connection;
   private final Pipeline pipeline;
-  private final ByteBuffer memory;
+  private final Intake intake;
+  private final RingFeedback feedback;
   private final RingReader reader;
   private final BatchBuffers.Account buffers;
   private final Frame frame = new Frame();
-  private final Progress progress = new Progress();
+  private final RingTransactionalId transactionalId = new RingTransactionalId();
   private final Slot[] slots = new Slot[RingLayout.MAX_IN_FLIGHT];
   private long received;
-  private long answered;
 
   /** How much is still to be read of a batch that is skipped, or needs a buffer of its own. */
   private int missingBytes;
 
-  /** The transactional id that the writer has last named, and the one that it is naming. */
-  private @Nullable String transactionalId;
-
-  private @Nullable ByteBuffer idParts;
+  /** While it is set, answers gather, and leave together. */
+  private boolean reading;
 
   private boolean lacksBuffer;
   private boolean closed;
@@ -79,32 +76,50 @@ final class Ring extends Duty {
   /** Reports on their way to other agents. */
   private final AtomicInteger reportsAway = new AtomicInteger();
 
-  private volatile long sleptAtTailWord;
-
-  Ring(Home home, Connection connection, Pipeline pipeline, ByteBuffer memory) {
+  /** Opens its intake last, and for the caller to close. Any thread. */
+  Ring(
+      Home home,
+      Connection connection,
+      Pipeline pipeline,
+      ByteBuffer memory,
+      MirrorSource mirror,
+      Function<Runnable, Intake> intakes) {
     this.connection = connection;
     this.pipeline = pipeline;
-    this.memory = memory;
     agent = home.agent();
     scratch = home.scratch();
-    reader = new RingReader(memory);
+    feedback = new RingFeedback(memory, mirror);
+    reader = new RingReader(memory, feedback);
     buffers = home.buffers().open(reader.capacityBytes(), this::wake, connection::close);
-    sleptAtTailWord = reader.tailWord();
     Arrays.setAll(slots, _ -> new Slot());
     Words.put(memory, RingLayout.AGENT, Words.pack(agent.index(), home.agents()));
-    Words.put(memory, RingLayout.SLEEPING, 1);
+    intake = intakes.apply(this::onPublish);
+  }
+
+  /** Any thread. */
+  Intake intake() {
+    return intake;
   }
 
   /** Any thread. */
   Progress progress() {
-    return progress;
+    return feedback.progress();
   }
 
-  /** Any agent. On rdma one of them hears for all the rings of a session. */
-  void onDoorbell() {
+  /** Asks the writer to give this ring back. Any thread. */
+  void recall() {
+    agent.post(
+        () -> {
+          if (!closed) {
+            feedback.recall();
+          }
+        });
+  }
+
+  private void onPublish() {
     if (agent.inAgentThread()) {
       resume();
-    } else if (reader.hasMovedFrom(sleptAtTailWord)) {
+    } else {
       wake();
     }
   }
@@ -123,7 +138,7 @@ final class Ring extends Duty {
   @Override
   protected int doWork(long nowNs) {
     try {
-      return closed ? 0 : read(nowNs);
+      return closed ? 0 : read();
     } catch (RuntimeException | OutOfMemoryError e) {
       cutOff(e);
       return 1;
@@ -132,22 +147,7 @@ final class Ring extends Duty {
 
   @Override
   protected boolean trySleep() {
-    if (closed) {
-      return true;
-    }
-    sleptAtTailWord = reader.tailWord();
-    Words.put(memory, RingLayout.SLEEPING, 1);
-    // The writer publishes its tail and then reads the flag. Were our read of the tail to pass our
-    // write of the flag, each could miss the other.
-    VarHandle.fullFence();
-    boolean idle =
-        lacksBuffer
-            || hasTooManyReportsAway()
-            || (reader.availableBytes() == 0 && !reader.hasMovedFrom(reader.tailWord()));
-    if (!idle) {
-      Words.put(memory, RingLayout.SLEEPING, 0);
-    }
-    return idle;
+    return closed || (intake.sleep() == reader.tail() && !canRead());
   }
 
   /** Any thread. */
@@ -164,13 +164,13 @@ final class Ring extends Duty {
   private void resume() {
     if (!closed) {
       lacksBuffer = false;
-      Words.put(memory, RingLayout.SLEEPING, 0);
       agent.poll(this);
     }
   }
 
-  private int read(long nowNs) {
-    reader.readTail(nowNs);
+  private int read() {
+    reader.setTail(intake.poll());
+    reading = true;
     long enough = reader.head() + reader.capacityBytes() / 4;
     int steps = 0;
     for (; steps < STEPS_PER_CYCLE && reader.head() < enough && canRead(); steps++) {
@@ -180,8 +180,9 @@ final class Ring extends Duty {
         readFrame();
       }
     }
+    reading = false;
     if (steps > 0) {
-      progress.advanceTo(reader.head() + answered);
+      feedback.flush();
     }
     return steps;
   }
@@ -195,13 +196,13 @@ final class Ring extends Duty {
     if (!frame.isValid()) {
       throw new GarbageException("a frame with a damaged header");
     } else if (frame.isIdPart()) {
-      readIdPart();
+      transactionalId.readPart(frame, reader);
       return;
     } else if (!frame.isBatch() && !frame.isEnd()) {
       reader.consume(Frame.HEADER_BYTES);
       report();
       return;
-    } else if (received - answered == slots.length) {
+    } else if (received - feedback.answered() == slots.length) {
       throw new GarbageException("more batches than may be in flight");
     } else if (frame.isEnd()) {
       endTransaction();
@@ -221,33 +222,15 @@ final class Ring extends Duty {
   }
 
   private void endTransaction() {
-    if (transactionalId == null) {
+    String id = transactionalId.get();
+    if (id == null) {
       throw new GarbageException("the end of a transaction that has no id");
     }
     reader.consume(Frame.HEADER_BYTES);
     var _ =
         pipeline
-            .endTransaction(
-                transactionalId, frame.producerId(), frame.producerEpoch(), frame.commits())
+            .endTransaction(id, frame.producerId(), frame.producerEpoch(), frame.commits())
             .whenComplete(slot(received++)::onEnded);
-  }
-
-  private void readIdPart() {
-    if (frame.idPosition() == 0) {
-      transactionalId = null;
-      idParts = ByteBuffer.allocate(frame.idBytes());
-    }
-    if (idParts == null
-        || idParts.position() != frame.idPosition()
-        || idParts.limit() != frame.idBytes()) {
-      throw new GarbageException("a part of a transactional id that is out of turn");
-    }
-    reader.peek(Frame.HEADER_BYTES, idParts, idParts.position(), frame.payloadBytes());
-    reader.consume(Frame.HEADER_BYTES + frame.payloadBytes());
-    if (!idParts.position(idParts.position() + frame.payloadBytes()).hasRemaining()) {
-      transactionalId = new String(idParts.array(), StandardCharsets.UTF_8);
-      idParts = null;
-    }
   }
 
   /** The frame's partition, or null once the slot has the reason for a refusal. */
@@ -356,10 +339,12 @@ final class Ring extends Duty {
       return;
     }
     slot.settled = true;
-    for (; answered < received && slot(answered).settled; answered++) {
-      slot(answered).publish(answered);
+    while (feedback.answered() < received && slot(feedback.answered()).settled) {
+      slot(feedback.answered()).publish();
     }
-    progress.advanceTo(reader.head() + answered);
+    if (!reading) {
+      feedback.flush();
+    }
   }
 
   private void cutOff(Throwable cause) {
@@ -391,7 +376,7 @@ final class Ring extends Duty {
           frame.leaderEpoch(),
           Acks.of(frame.acks()),
           NO_TIMEOUT_MS);
-      setTransaction(transactionalId, frame.addsPartition());
+      setTransaction(transactionalId.get(), frame.addsPartition());
       return this;
     }
 
@@ -418,19 +403,15 @@ final class Ring extends Duty {
       onAnswer(cause == null ? null : Errors.forException(cause).exception());
     }
 
-    void publish(long number) {
-      int position = RingLayout.ackPosition(number);
+    void publish() {
       if (successor != null) {
-        Ack.publish(
-            memory, position, number, (short) 0, successor.producerId(), successor.producerEpoch());
-        successor = null;
+        feedback.answerEnded(successor);
       } else if (failure == null) {
-        Ack.publish(memory, position, number, (short) 0, baseOffset(), appendTimeMs());
-      } else if (failure.getCause() instanceof RecordRules.Breach breach) {
-        Ack.publish(memory, position, number, TransportRefusal.errorCode(failure), breach.rules());
+        feedback.answerStored(baseOffset(), appendTimeMs());
       } else {
-        Ack.publish(memory, position, number, TransportRefusal.errorCode(failure), -1, -1);
+        feedback.answerRefused(failure);
       }
+      successor = null;
       failure = null;
       settled = false;
     }

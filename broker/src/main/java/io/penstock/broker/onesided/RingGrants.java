@@ -8,16 +8,22 @@ import io.penstock.broker.network.NetworkSettings;
 import io.penstock.broker.onesided.OneSidedService.Dependencies;
 import io.penstock.broker.partition.DataAgent;
 import io.penstock.broker.partition.Pipeline;
+import io.penstock.protocol.control.ControlReply;
+import io.penstock.protocol.control.ControlReply.Done;
 import io.penstock.protocol.control.ControlReply.Granted;
+import io.penstock.protocol.control.ControlRequest.BorrowRing;
 import io.penstock.protocol.control.ControlRequest.OpenAgentRing;
 import io.penstock.protocol.control.ControlRequest.OpenRing;
 import io.penstock.protocol.ring.RingLayout;
-import io.penstock.rdma.Doorbell;
+import io.penstock.rdma.Intake;
+import io.penstock.rdma.MirrorSource;
+import io.penstock.rdma.Ordering;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
@@ -28,7 +34,8 @@ import org.apache.kafka.common.security.auth.KafkaPrincipal;
  * Grants rings. A ring gives no right of itself: each batch in it is admitted as a socket's is.
  *
  * <p>A writer with one ring asks for a further one for each other agent that it writes to. It can
- * do without those, so they give way to the first rings of other writers.
+ * do without those, so they give way to the first rings of other writers. On rdma those rings are
+ * small, and a busy writer borrows large ones: see {@link RingLoans}.
  */
 final class RingGrants {
   private static final int MIN_RING_BYTES = 4096;
@@ -45,6 +52,7 @@ final class RingGrants {
   private final Map<DataAgent, Ring.Home> homes = new HashMap<>();
   private final Map<KafkaPrincipal, Integer> ringCounts = new HashMap<>();
   private final Map<KafkaPrincipal, Long> pinnedByRings = new HashMap<>();
+  private final Map<KafkaPrincipal, RingLoans> loans = new HashMap<>();
   private int nextAgent;
 
   RingGrants(Dependencies broker, PinnedBudget budget) {
@@ -63,35 +71,69 @@ final class RingGrants {
   }
 
   Granted open(Session session, OpenAgentRing request) {
-    if (request.agent() < 0 || request.agent() >= agents.size()) {
-      throw new InvalidRequestException("The broker has no data agent " + request.agent());
-    }
-    DataAgent agent = agents.get(request.agent());
+    DataAgent agent = agent(request.agent());
     List<RingLease> held = ringsOf(session);
     boolean further = !held.isEmpty() && held.stream().noneMatch(ring -> ring.agent.equals(agent));
     return open(session, request.capacityBytes(), agent, further);
   }
 
-  private Granted open(Session session, int wantedBytes, DataAgent agent, boolean further) {
-    if (!mayWrite(session.connection())) {
-      throw new TopicAuthorizationException("A ring needs Write on some topic");
+  ControlReply lend(Session session, BorrowRing request) {
+    DataAgent agent = agent(request.agent());
+    if (ringsOf(session).stream().filter(ring -> ring.agent.equals(agent)).count() != 1) {
+      throw new InvalidRequestException("A ring is lent only beside one other on its agent");
     }
+    requireWrite(session);
+    int wanted = capacity(session.tenant(), request.capacityBytes());
+    if (wanted < RingLoans.MIN_BYTES) {
+      return new Done();
+    }
+    KafkaPrincipal principal = session.tenant().principal();
+    RingLoans lent = loans.getOrDefault(principal, new RingLoans());
+    var writer = List.of(session.connection().id(), request.agent());
+    int capacity = lent.offer(writer, wanted, budget.spareBytes(principal), System.nanoTime());
+    if (capacity == 0) {
+      return new Done();
+    }
+    var lease = new LentRing(session, agent, capacity, wanted, lent);
+    loans.put(principal, lent);
+    return lease.grant();
+  }
+
+  private Granted open(Session session, int wantedBytes, DataAgent agent, boolean further) {
+    requireWrite(session);
     Tenant tenant = session.tenant();
     if (!further && ringCounts.getOrDefault(tenant.principal(), 0) >= maxRings) {
       throw TransportRefusal.exhausted(
           "%s has reached %s=%d".formatted(tenant.principal(), MAX_RINGS_PER_PRINCIPAL, maxRings));
     }
-    int wanted = Math.clamp(wantedBytes, MIN_RING_BYTES, maxRingBytes);
-    int capacity = tenant.pins() ? budget.share(wanted) : Integer.highestOneBit(wanted);
+    int capacity = capacity(tenant, wantedBytes);
     if (tenant.pins()) {
       long heldBytes = pinnedByRings.getOrDefault(tenant.principal(), 0L);
       long ringBytes = tenant.cost(RingLayout.DATA + capacity);
       budget.requireRoomForRing(
           tenant.principal(), further ? FURTHER_RING_WEIGHT * heldBytes : heldBytes, ringBytes);
     }
-    var lease =
-        new RingLease(session, homes.computeIfAbsent(agent, this::newHome), capacity, !further);
-    return lease.memory.grant(session, session.hold(lease), RingLayout.VERSION, lease.doorbell);
+    return new OwnRing(session, agent, capacity, !further).grant();
+  }
+
+  private DataAgent agent(int index) {
+    if (index < 0 || index >= agents.size()) {
+      throw new InvalidRequestException("The broker has no data agent " + index);
+    }
+    return agents.get(index);
+  }
+
+  private int capacity(Tenant tenant, int wantedBytes) {
+    int wanted = Math.clamp(wantedBytes, MIN_RING_BYTES, maxRingBytes);
+    return tenant.pins()
+        ? budget.share(Math.min(wanted, Intake.MAX_RDMA_CAPACITY_BYTES))
+        : Integer.highestOneBit(wanted);
+  }
+
+  private void requireWrite(Session session) {
+    if (!mayWrite(session.connection())) {
+      throw new TopicAuthorizationException("A ring needs Write on some topic");
+    }
   }
 
   private Ring.Home newHome(DataAgent agent) {
@@ -111,35 +153,42 @@ final class RingGrants {
         || broker.authorizer().authorizeCluster(connection, AclOperation.CLUSTER_ACTION);
   }
 
-  private final class RingLease implements Lease {
-    private final Session session;
-    private final KafkaPrincipal principal;
-    private final DataAgent agent;
+  private abstract class RingLease implements Lease {
+    final Session session;
+    final KafkaPrincipal principal;
+    final DataAgent agent;
+    final Ring ring;
     private final Mailbox memory;
-    private final Ring ring;
-    private final Doorbell doorbell;
+    private final MirrorSource mirror;
 
-    /** Whether it counts against the principal's limit on rings. */
-    private boolean counted;
-
-    RingLease(Session session, Ring.Home home, int capacityBytes, boolean counted) {
+    RingLease(Session session, DataAgent agent, int capacityBytes) {
       this.session = session;
-      this.counted = counted;
+      this.agent = agent;
       principal = session.tenant().principal();
-      agent = home.agent();
-      memory = new Mailbox(session.tenant(), "penstock-ring", RingLayout.DATA + capacityBytes);
+      Ring.Home home = homes.computeIfAbsent(agent, RingGrants.this::newHome);
       Connection connection = session.connection();
       var pipeline =
           new Pipeline(connection, broker.metadata(), broker.partitions(), broker.authorizer());
-      ring = new Ring(home, connection, pipeline, memory.bytes());
+      // Relaxed, since on rdma an intake learns of bytes from a completion.
+      int lengthBytes = RingLayout.DATA + capacityBytes;
+      memory = new Mailbox(session.tenant(), "penstock-ring", lengthBytes, Ordering.RELAXED);
+      MirrorSource source = MirrorSource.SHARED;
       try {
-        doorbell = session.endpoint().openDoorbell(agent.poller(), ring::onDoorbell);
+        ByteBuffer feedback = memory.bytes().slice(RingLayout.FEEDBACK, RingLayout.FEEDBACK_BYTES);
+        source = session.endpoint().openMirror(feedback);
+        Function<Runnable, Intake> intakes =
+            onPublish -> memory.openIntake(session, agent.poller(), onPublish);
+        ring = new Ring(home, connection, pipeline, memory.bytes(), source, intakes);
       } catch (RuntimeException e) {
+        source.close();
         memory.close();
         throw e;
       }
-      ringCounts.merge(principal, counted ? 1 : 0, Integer::sum);
-      pinnedByRings.merge(principal, pinnedBytes(), Long::sum);
+      mirror = source;
+    }
+
+    Granted grant() {
+      return memory.grant(session, session.hold(this), RingLayout.VERSION, ring.intake());
     }
 
     @Override
@@ -158,21 +207,69 @@ final class RingGrants {
     }
 
     @Override
+    public MirrorSource mirror() {
+      return mirror;
+    }
+
+    @Override
     public void close() {
-      doorbell.close();
+      ring.intake().close();
       CompletableFuture.runAsync(ring::close, agent).join();
+      mirror.close();
+      memory.close();
+    }
+  }
+
+  /** A ring that its writer keeps. */
+  private final class OwnRing extends RingLease {
+    /** Whether it counts against the principal's limit on rings. */
+    private boolean counted;
+
+    OwnRing(Session session, DataAgent agent, int capacityBytes, boolean counted) {
+      super(session, agent, capacityBytes);
+      this.counted = counted;
+      ringCounts.merge(principal, counted ? 1 : 0, Integer::sum);
+      pinnedByRings.merge(principal, pinnedBytes(), Long::sum);
+    }
+
+    @Override
+    public void close() {
       pinnedByRings.computeIfPresent(
           principal, (_, bytes) -> bytes == pinnedBytes() ? null : bytes - pinnedBytes());
-      memory.close();
+      super.close();
       if (counted) {
-        ringsOf(session).stream()
-            .filter(further -> !further.counted)
-            .findAny()
-            .ifPresentOrElse(
-                heir -> heir.counted = true,
-                () ->
-                    ringCounts.computeIfPresent(
-                        principal, (_, count) -> count == 1 ? null : count - 1));
+        handOnCount();
+      }
+    }
+
+    private void handOnCount() {
+      for (RingLease other : ringsOf(session)) {
+        if (other instanceof OwnRing heir && !heir.counted) {
+          heir.counted = true;
+          return;
+        }
+      }
+      ringCounts.computeIfPresent(principal, (_, count) -> count == 1 ? null : count - 1);
+    }
+  }
+
+  private final class LentRing extends RingLease {
+    private final RingLoans lent;
+    private final RingLoans.Loan loan;
+
+    LentRing(Session session, DataAgent agent, int capacityBytes, int wantedBytes, RingLoans lent) {
+      super(session, agent, capacityBytes);
+      this.lent = lent;
+      loan = new RingLoans.Loan(capacityBytes, wantedBytes, ring::recall);
+      lent.add(loan);
+    }
+
+    @Override
+    public void close() {
+      super.close();
+      lent.remove(loan, budget.spareBytes(principal), System.nanoTime());
+      if (lent.isEmpty()) {
+        loans.remove(principal);
       }
     }
   }

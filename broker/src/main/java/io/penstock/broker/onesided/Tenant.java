@@ -3,6 +3,7 @@ package io.penstock.broker.onesided;
 import io.penstock.rdma.Domain;
 import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Host;
+import io.penstock.rdma.Ordering;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.SharedMemory;
 import java.net.InetAddress;
@@ -71,10 +72,14 @@ final class Tenant {
    * with {@link #withdraw}.
    */
   Region expose(SharedMemory memory) {
+    return expose(memory, Ordering.STRICT);
+  }
+
+  Region expose(SharedMemory memory, Ordering ordering) {
     long lengthBytes = memory.segment().byteSize();
     budget.take(principal(), cost(lengthBytes));
     try {
-      return domain.expose(memory);
+      return domain.expose(memory, ordering);
     } catch (RuntimeException e) {
       budget.give(principal(), cost(lengthBytes));
       throw e;

@@ -4,11 +4,17 @@ import io.penstock.link.Transport;
 import io.penstock.link.TransportUnavailableException;
 import io.penstock.link.TransportUnavailableException.Reason;
 import io.penstock.link.network.BrokerConnection;
+import io.penstock.protocol.control.ControlReply.Done;
 import io.penstock.protocol.control.ControlReply.Granted;
+import io.penstock.protocol.control.ControlRequest.ConnectMirror;
+import io.penstock.protocol.control.Opaque;
 import io.penstock.rdma.Endpoint;
+import io.penstock.rdma.Mirror;
 import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.TransportException;
 import java.util.Objects;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.kafka.common.KafkaException;
@@ -23,6 +29,8 @@ import org.jspecify.annotations.Nullable;
  * while the application is not calling at all.
  */
 final class LinkSession implements AutoCloseable {
+  private static final long RETRY_MS = 20;
+
   private final Transport transport;
   private final BrokerConnection connection;
   private final ControlChannel control;
@@ -91,6 +99,53 @@ final class LinkSession implements AutoCloseable {
               .formatted(granted.layoutVersion(), knownLayoutVersion));
     }
     return endpoint.attach(granted.grant().bytes());
+  }
+
+  /** Mirrors a part of a lease's region, and has the broker keep it up to date. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Its failure is handled.
+  Mirror mirror(int lease, RemoteRegion region, int position, int length) {
+    Mirror mirror = region.openMirror(position, length);
+    byte[] address = mirror.address();
+    if (address.length > 0) {
+      control
+          .ask(new ConnectMirror(lease, new Opaque(address)), Done.class)
+          .whenComplete(
+              (done, refusal) -> {
+                if (refusal != null) {
+                  connection.close(); // Nothing would ever arrive.
+                }
+              });
+    }
+    return mirror;
+  }
+
+  /**
+   * Runs a quick task with the endpoint after a delay, unless the session has ended by then. It is
+   * on the network thread, which does not wait for the endpoint, but comes back.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // The end of the session cancels nothing.
+  void whenFree(long delayMs, Runnable task) {
+    Runnable attempt =
+        () -> {
+          if (!lock.tryLock()) {
+            whenFree(RETRY_MS, task);
+            return;
+          }
+          try {
+            if (!hasFailed()) {
+              task.run();
+            }
+          } catch (TransportException e) {
+            broken(e);
+          } finally {
+            lock.unlock();
+          }
+        };
+    try {
+      connection.scheduler().schedule(attempt, delayMs, TimeUnit.MILLISECONDS);
+    } catch (RejectedExecutionException e) {
+      // The client is closing, and its sessions with it.
+    }
   }
 
   /**

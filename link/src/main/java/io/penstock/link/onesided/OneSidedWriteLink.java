@@ -22,10 +22,8 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.errors.NetworkException;
 import org.jspecify.annotations.Nullable;
 
-/** Writes batches into rings in the broker's memory, and reads their acknowledgements from them. */
+/** Writes batches into rings in the broker's memory, and polls for their acknowledgements. */
 final class OneSidedWriteLink implements WriteLink {
-  private static final int AS_LARGE_AS_ALLOWED = Integer.MAX_VALUE;
-
   private record End(TransactionCalls transaction, CompletableFuture<ProducerId> answer) {}
 
   private final LinkSession session;
@@ -50,12 +48,17 @@ final class OneSidedWriteLink implements WriteLink {
 
   private OneSidedWriteLink(LinkSession session, Granted granted) {
     this.session = session;
-    rings = new Rings(session, AS_LARGE_AS_ALLOWED, granted);
+    rings = new Rings(session, ringBytes(session), granted);
   }
 
   static OneSidedWriteLink open(LinkSession session) {
     return new OneSidedWriteLink(
-        session, session.control().ask(new OpenRing(AS_LARGE_AS_ALLOWED), Granted.class).join());
+        session, session.control().ask(new OpenRing(ringBytes(session)), Granted.class).join());
+  }
+
+  /** A ring on shm pins nothing, and so is as large as the broker allows. */
+  private static int ringBytes(LinkSession session) {
+    return session.transport() == Transport.RDMA ? RingLayout.SMALL_BYTES : Integer.MAX_VALUE;
   }
 
   @Override
@@ -67,8 +70,10 @@ final class OneSidedWriteLink implements WriteLink {
   public boolean offer(Destination destination, ByteBuffer batch, int sizeBytes) {
     session.enter();
     try {
-      RingWriter ring = rings.of(destination.topicId(), destination.partition().partition());
-      if (ring == null || streaming != null) {
+      AgentRing way = rings.of(destination.topicId(), destination.partition().partition());
+      RingWriter ring =
+          way == null || streaming != null ? null : way.ringFor(Frame.HEADER_BYTES + sizeBytes);
+      if (ring == null) {
         return false;
       }
       Destination.Transactional transactional = destination.transactional();
@@ -139,15 +144,7 @@ final class OneSidedWriteLink implements WriteLink {
   public int poll(AckHandler handler) {
     session.enter();
     try {
-      if (unanswered.isEmpty()) {
-        return 0;
-      }
-      List<RingWriter> all = rings.all();
-      for (int i = 0; i < all.size(); i++) {
-        if (all.get(i).unansweredBatches() > 0) {
-          all.get(i).refresh();
-        }
-      }
+      rings.refreshAndFlush();
       if (streaming != null && canStream()) {
         stream(unanswered.getLast(), streaming);
         rings.flush();
@@ -182,13 +179,15 @@ final class OneSidedWriteLink implements WriteLink {
       if (rings.takeAnswers() || (streaming != null && canStream())) {
         return false;
       }
+      // What is still held back after this waits for a busy ring, and all of those are watched.
+      rings.flush();
       List<Seen> seen = new ArrayList<>();
       for (RingWriter ring : rings.all()) {
-        if (ring.unansweredBatches() > 0) {
+        if (ring.isBusy()) {
           // An answer that waits for its turn behind another ring's is no reason to wake.
-          seen.add(ring.seen(ring.equals(unanswered.getFirst()) ? null : ack));
-        } else if (ring.isNaming()) {
-          ring.flush();
+          seen.add(ring.seen(ring.equals(unanswered.peekFirst()) ? null : ack));
+        }
+        if (ring.isNaming() && ring.unansweredBatches() == 0) {
           return false; // An id longer than the ring: no answer will say that there is room.
         }
       }

@@ -54,13 +54,14 @@ final class ProgressReports {
       }
       heldBack.remove(oldest.getKey());
     }
-    rings.flush();
-    return heldBack.isEmpty() || ringOf(heldBack.firstEntry().getKey()) == null;
+    return rings.refreshAndFlush()
+        && (heldBack.isEmpty() || ringOf(heldBack.firstEntry().getKey()) == null);
   }
 
   /** Null until the broker has granted it, which wakes the link. */
   private @Nullable RingWriter ringOf(FeedRequest feed) {
-    return rings == null ? null : rings.of(feed.topicId(), feed.partition().partition());
+    AgentRing way = rings == null ? null : rings.of(feed.topicId(), feed.partition().partition());
+    return way == null ? null : way.own();
   }
 
   private boolean write(FeedRequest feed, long logEndOffset) {

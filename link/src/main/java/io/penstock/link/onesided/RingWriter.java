@@ -6,30 +6,30 @@ import io.penstock.protocol.control.ControlRequest.Seen;
 import io.penstock.protocol.ring.Ack;
 import io.penstock.protocol.ring.Frame;
 import io.penstock.protocol.ring.RingLayout;
-import io.penstock.rdma.ReadBuffer;
+import io.penstock.rdma.Mirror;
+import io.penstock.rdma.Outlet;
 import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.TransportException;
-import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import org.jspecify.annotations.Nullable;
 
-/** The client's end of a ring: a stream of bytes out, and the broker's feedback in. */
+/**
+ * The client's end of a ring: a stream of bytes out, and the broker's feedback in. Both go by way
+ * of local memory, so nothing here waits.
+ */
 final class RingWriter {
   private final ControlChannel control;
   private final int lease;
   private final RemoteRegion ring;
-  private final ReadBuffer feedback;
+  private final Outlet outlet;
+  private final Mirror mirror;
+  private final ByteBuffer feedback;
   private final int capacityBytes;
   private final int agent;
-  private final int agents;
-
-  /** Where the ring's position 0 would be in the view of the feedback. */
-  private int origin;
 
   private long head;
   private long tail;
-  private boolean unflushed;
   private long batchesPut;
   private long batchesAnswered;
 
@@ -37,30 +37,30 @@ final class RingWriter {
   private @Nullable String transactionalId;
   private @Nullable ByteBuffer unnamed;
 
-  RingWriter(LinkSession session, Granted granted) {
+  RingWriter(LinkSession session, Granted granted, int agent) {
+    this(session, granted, session.attach(granted, RingLayout.VERSION), agent);
+  }
+
+  /** For a grant that is already attached. */
+  RingWriter(LinkSession session, Granted granted, RemoteRegion ring, int agent) {
+    this.ring = ring;
+    this.agent = agent;
     control = session.control();
     lease = granted.lease();
-    ring = session.attach(granted, RingLayout.VERSION);
-    feedback = session.endpoint().allocateReadBuffer(RingLayout.FEEDBACK_BYTES);
-    capacityBytes = granted.lengthBytes() - RingLayout.DATA;
-    refresh();
-    long word = Words.get(feedback.view(), origin + RingLayout.AGENT);
-    agent = Words.high(word);
-    agents = Words.low(word);
-    if (agent < 0 || agent >= agents || agents > RingLayout.MAX_AGENTS) {
-      throw new TransportException(
-          TransportException.Reason.MALFORMED, "the ring is for agent " + agent + " of " + agents);
+    capacityBytes = (int) ring.length() - RingLayout.DATA;
+    outlet = ring.openOutlet(RingLayout.DATA);
+    try {
+      mirror = session.mirror(lease, ring, RingLayout.FEEDBACK, RingLayout.FEEDBACK_BYTES);
+    } catch (TransportException e) {
+      outlet.close();
+      throw e;
     }
+    feedback = mirror.view();
   }
 
   /** The broker's agent that reads this ring. */
   int agent() {
     return agent;
-  }
-
-  /** How many agents the broker has. */
-  int agents() {
-    return agents;
   }
 
   int capacityBytes() {
@@ -84,12 +84,7 @@ final class RingWriter {
    * Writes bytes for which there is room. The broker does not see them until they are published.
    */
   void put(ByteBuffer source, int position, int length) {
-    int index = (int) tail & (capacityBytes - 1);
-    int beforeWrap = Math.min(length, capacityBytes - index);
-    ring.write(RingLayout.DATA + index, source, position, beforeWrap);
-    if (beforeWrap < length) {
-      ring.write(RingLayout.DATA, source, position + beforeWrap, length - beforeWrap);
-    }
+    outlet.write(tail, source, position, length);
     tail += length;
   }
 
@@ -134,41 +129,44 @@ final class RingWriter {
     return (int) (batchesPut - batchesAnswered);
   }
 
+  /** Whether the broker had anything left to do at the last {@link #refresh}. */
+  boolean isBusy() {
+    return head < tail || batchesAnswered < batchesPut;
+  }
+
+  /** Whether every byte is consumed and every answer taken. */
+  boolean isDrained() {
+    if (head < tail) {
+      refresh();
+    }
+    return !isBusy();
+  }
+
+  /** Whether the broker wants this borrowed ring back. */
+  boolean isRecalled() {
+    return Words.getAcquire(feedback, RingLayout.RECALLED - RingLayout.FEEDBACK) != 0;
+  }
+
   void publish() {
-    ring.writeLong(RingLayout.TAIL, RingLayout.counter(tail));
-    unflushed = true;
+    outlet.publish(tail);
   }
 
-  /** Makes sure that the broker will look at what was published. */
-  void flush() {
-    if (!unflushed) {
-      return;
-    }
-    unflushed = false;
-    // The broker sets its flag and then reads the tail. Were our read of the flag to pass our write
-    // of the tail, each could miss the other, and the batch would lie there.
-    VarHandle.fullFence();
-    refresh();
-    if (Words.get(feedback.view(), origin + RingLayout.SLEEPING) != 0) {
-      ring.ringDoorbell();
-    }
+  /** As {@link Outlet#flush}. */
+  boolean flush() {
+    return outlet.flush();
   }
 
-  /** Reads the head, the flag and the acknowledgements, all at once. */
+  /** Looks how far the broker has consumed. */
   void refresh() {
-    origin =
-        ring.read(RingLayout.FEEDBACK, RingLayout.FEEDBACK_BYTES, feedback, 0)
-            - RingLayout.FEEDBACK;
-    long count =
-        RingLayout.count(Words.getAcquire(feedback.view(), origin + RingLayout.HEAD), head);
-    if (count != RingLayout.INVALID && count <= tail) {
+    long word = Words.getAcquire(feedback, RingLayout.HEAD - RingLayout.FEEDBACK);
+    long count = RingLayout.count(word, head);
+    if (count > head && count <= tail) {
       head = count;
+      outlet.onConsumed(head);
     }
   }
 
-  /**
-   * Takes the answer to the oldest unanswered batch, if it was there at the last {@link #refresh}.
-   */
+  /** Takes the answer to the oldest unanswered batch, if it is there. */
   boolean takeAck(Ack ack) {
     boolean found = readAck(batchesAnswered, ack);
     batchesAnswered += found ? 1 : 0;
@@ -188,15 +186,18 @@ final class RingWriter {
     return new Seen(lease, head + answers);
   }
 
-  /** Gives back a ring that was never written. */
+  /** Gives back a ring that is drained. */
   void release() {
+    transactionalId = null;
+    outlet.close();
+    mirror.close();
     ring.close();
-    feedback.close();
     control.release(lease);
     control.flushReleases();
   }
 
   private boolean readAck(long batchNumber, Ack ack) {
-    return ack.readFrom(feedback.view(), origin + RingLayout.ackPosition(batchNumber), batchNumber);
+    int position = RingLayout.ackPosition(batchNumber) - RingLayout.FEEDBACK;
+    return ack.readFrom(feedback, position, batchNumber);
   }
 }

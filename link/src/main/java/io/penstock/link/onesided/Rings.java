@@ -1,9 +1,12 @@
 package io.penstock.link.onesided;
 
 import io.penstock.link.network.Failures;
+import io.penstock.protocol.Words;
 import io.penstock.protocol.control.ControlReply.Granted;
 import io.penstock.protocol.control.ControlRequest.OpenAgentRing;
 import io.penstock.protocol.ring.RingLayout;
+import io.penstock.rdma.RemoteRegion;
+import io.penstock.rdma.TransportException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -21,23 +24,30 @@ import org.jspecify.annotations.Nullable;
 final class Rings {
   private final LinkSession session;
   private final int capacityBytes;
-  private final @Nullable RingWriter[] byAgent;
+  private final @Nullable AgentRing[] byAgent;
   private final List<RingWriter> open = new ArrayList<>();
   private final Map<Integer, CompletableFuture<Granted>> asked = new HashMap<>();
+  private @Nullable AgentRing standIn;
   private boolean used;
 
   /** Takes the answer to an {@code OpenRing}. */
   Rings(LinkSession session, int capacityBytes, Granted first) {
     this.session = session;
     this.capacityBytes = capacityBytes;
-    var ring = new RingWriter(session, first);
-    byAgent = new RingWriter[ring.agents()];
-    byAgent[ring.agent()] = ring;
-    open.add(ring);
+    RemoteRegion region = session.attach(first, RingLayout.VERSION);
+    long word = region.readLong(RingLayout.AGENT);
+    int agent = Words.high(word);
+    int agents = Words.low(word);
+    if (agent < 0 || agent >= agents || agents > RingLayout.MAX_AGENTS) {
+      throw new TransportException(
+          TransportException.Reason.MALFORMED, "the ring is for agent " + agent + " of " + agents);
+    }
+    byAgent = new AgentRing[agents];
+    add(new RingWriter(session, first, region, agent));
   }
 
-  /** The ring for a partition, which never changes, or null until the broker has answered. */
-  @Nullable RingWriter of(Uuid topicId, int partition) {
+  /** The way to a partition, which never changes, or null until the broker has answered. */
+  @Nullable AgentRing of(Uuid topicId, int partition) {
     int agent = RingLayout.agentOf(topicId, partition, byAgent.length);
     if (byAgent[agent] == null) {
       if (asked.containsKey(agent)) {
@@ -55,10 +65,23 @@ final class Rings {
     return open;
   }
 
-  void flush() {
+  /** Returns false if bytes are held back until the broker has consumed earlier ones. */
+  boolean flush() {
+    boolean all = true;
     for (int i = 0; i < open.size(); i++) {
-      open.get(i).flush();
+      all &= open.get(i).flush();
     }
+    return all;
+  }
+
+  /** Looks how far the broker has come, and then does as {@link #flush}. */
+  boolean refreshAndFlush() {
+    for (int i = 0; i < open.size(); i++) {
+      if (open.get(i).isBusy()) {
+        open.get(i).refresh();
+      }
+    }
+    return flush();
   }
 
   /** Takes the broker's answers, and says whether {@link #of} has gained by them. */
@@ -77,6 +100,7 @@ final class Rings {
       // The broker guessed wrong. A writer of one partition should not pin two rings.
       RingWriter unused = open.removeFirst();
       byAgent[unused.agent()] = null;
+      standIn = null;
       unused.release();
     }
     var answer = session.control().ask(new OpenAgentRing(capacityBytes, agent), Granted.class);
@@ -88,19 +112,23 @@ final class Rings {
     if (answer.state() != Future.State.SUCCESS) {
       return false;
     }
-    var ring = new RingWriter(session, answer.resultNow());
-    byAgent[agent] = ring;
-    open.add(ring);
+    add(new RingWriter(session, answer.resultNow(), agent));
     return true;
+  }
+
+  private void add(RingWriter ring) {
+    var way = new AgentRing(session, ring, open);
+    byAgent[ring.agent()] = way;
+    standIn = standIn == null ? way : standIn;
   }
 
   private boolean takeRefusal(int agent, CompletableFuture<Granted> answer) {
     if (answer.state() != Future.State.FAILED) {
       return false;
-    } else if (open.isEmpty()) {
+    } else if (standIn == null) {
       throw session.fail(Failures.unwrap(answer.exceptionNow()));
     }
-    byAgent[agent] = open.getFirst();
+    byAgent[agent] = standIn;
     return true;
   }
 }

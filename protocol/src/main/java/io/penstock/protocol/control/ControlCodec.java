@@ -50,7 +50,9 @@ public final class ControlCodec {
               entry(11, ControlRequest.ListHolders.class),
               entry(12, ControlRequest.GrantSummary.class),
               entry(13, ControlRequest.OpenAgentRing.class),
-              entry(14, ControlRequest.ListAborts.class))
+              entry(14, ControlRequest.ListAborts.class),
+              entry(20, ControlRequest.BorrowRing.class),
+              entry(21, ControlRequest.ConnectMirror.class))
           .sealed(
               ControlReply.class,
               NUMBER,

@@ -53,6 +53,19 @@ public sealed interface ControlRequest {
   /** The same on a named agent. */
   record OpenAgentRing(int capacityBytes, int agent) implements ControlRequest {}
 
+  /**
+   * Leases a large ring beside the one that the session has on an agent, until its writer is idle
+   * or is asked for it; answered by {@link ControlReply.Granted}, or by {@link ControlReply.Done}
+   * if there is none to be had now.
+   */
+  record BorrowRing(int capacityBytes, int agent) implements ControlRequest {}
+
+  /**
+   * Says where in the client's memory the broker is to write what changes in a lease; answered by
+   * {@link ControlReply.Done}.
+   */
+  record ConnectMirror(int lease, Opaque address) implements ControlRequest {}
+
   /** Leases one offset slot for each partition; answered by {@link ControlReply.Granted}. */
   record OpenSlots(
       String groupId,

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * one, and no count of acknowledgements has to be published.
  */
 public final class Ack {
-  static final int BYTES = 32;
+  public static final int BYTES = 32;
 
   private static final long RULES = 1 << 16;
   private static final long REQUIRE_KEYS = 1 << 17;

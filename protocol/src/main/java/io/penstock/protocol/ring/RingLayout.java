@@ -4,25 +4,26 @@ import io.penstock.protocol.Words;
 import org.apache.kafka.common.Uuid;
 
 /**
- * A ring: a stream of {@link Frame}s to the broker, and {@link Ack}s back. Version 2:
+ * A ring: a stream of {@link Frame}s to the broker, and {@link Ack}s back. Version 3:
  *
  * <pre>
- *    0  tail: bytes published           written by the client
- *  128  sleeping: not 0 when the broker wants a doorbell    \
- *  136  the ring's agent | how many the broker has           | feedback, written by the broker
- *  256  head: bytes consumed                                 |
- *  384  128 acknowledgements, indexed by batch number       /
+ *    0  the transport's own, to say how many bytes are published
+ *  256  the ring's agent | how many the broker has
+ *  384  head: bytes consumed                                \
+ *  392  not 0 once the broker wants a borrowed ring back     | feedback
+ *  448  128 acknowledgements, indexed by batch number       /
  * 8192  data: a power of two of bytes, wrapping anywhere
  * </pre>
  *
- * <p>Each ring has a doorbell of its own, which its agent hears.
+ * <p>The client writes only the data. On rdma the broker writes every change of the feedback into
+ * the client's mirror of it.
  *
- * <p>Tail and head are <em>counters</em>: the low 32 bits of the count, under their own checksum.
- * The client can write every byte, so the broker never reads back what it wrote here.
+ * <p>The head is a <em>counter</em>: the low 32 bits of the count, under their own checksum. The
+ * client can write every byte, so the broker trusts nothing that it wrote here.
  */
 public final class RingLayout {
   /** The layout's version, which a grant of a ring states. */
-  public static final int VERSION = 2;
+  public static final int VERSION = 3;
 
   /** The most batches that may await acknowledgement. */
   public static final int MAX_IN_FLIGHT = 128;
@@ -30,14 +31,16 @@ public final class RingLayout {
   /** The most data agents that a broker may have. */
   public static final int MAX_AGENTS = 256;
 
-  public static final int TAIL = 0;
-  public static final int SLEEPING = 128;
-  public static final int AGENT = 136;
-  public static final int HEAD = 256;
-  private static final int ACKS = 384;
+  /** The capacity that a writer on rdma keeps, and so pins, while it is idle. */
+  public static final int SMALL_BYTES = 64 * 1024;
 
-  /** Where the part that the broker writes begins; one read covers it. */
-  public static final int FEEDBACK = SLEEPING;
+  public static final int AGENT = 256;
+  public static final int HEAD = 384;
+  public static final int RECALLED = 392;
+  private static final int ACKS = 448;
+
+  /** Where the part that a client mirrors begins. */
+  public static final int FEEDBACK = HEAD;
 
   public static final int FEEDBACK_BYTES = ACKS + MAX_IN_FLIGHT * Ack.BYTES - FEEDBACK;
   public static final int DATA = 8192;

@@ -9,6 +9,7 @@ import io.penstock.rdma.linux.Descriptor;
 import io.penstock.rdma.linux.EventLoop;
 import io.penstock.rdma.linux.MemoryFile;
 import io.penstock.rdma.wire.Envelope;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
@@ -32,6 +33,9 @@ final class ShmDomain implements Domain {
     private final Access access;
     private final Runnable release;
 
+    /** The host's own view, unless the region is of a file. */
+    private MemorySegment segment = MemorySegment.NULL;
+
     private ShmRegion(
         Descriptor descriptor, long position, int length, Access access, Runnable release) {
       this.descriptor = descriptor;
@@ -43,6 +47,10 @@ final class ShmDomain implements Domain {
 
     Descriptor descriptor() {
       return descriptor;
+    }
+
+    MemorySegment segment() {
+      return segment;
     }
 
     ShmGrant grant(long id) {
@@ -78,7 +86,9 @@ final class ShmDomain implements Domain {
     checkOpen();
     MemoryFile.Hold hold = ((MemoryFile) memory).hold();
     int length = (int) hold.mapping().length();
-    return add(new ShmRegion(hold.descriptor(), 0, length, memory.access(), hold::close));
+    var region = new ShmRegion(hold.descriptor(), 0, length, memory.access(), hold::close);
+    region.segment = memory.segment();
+    return add(region);
   }
 
   @Override

@@ -1,7 +1,8 @@
 package io.penstock.rdma.shm;
 
-import io.penstock.rdma.Doorbell;
 import io.penstock.rdma.HostEndpoint;
+import io.penstock.rdma.Intake;
+import io.penstock.rdma.MirrorSource;
 import io.penstock.rdma.Poller;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.TransportException;
@@ -10,13 +11,14 @@ import io.penstock.rdma.linux.Descriptor;
 import io.penstock.rdma.linux.EventLoop;
 import io.penstock.rdma.linux.EventLoop.Registration;
 import io.penstock.rdma.linux.UnixSocket;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalInt;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,13 +31,16 @@ final class ShmHostEndpoint implements HostEndpoint {
   /** A descriptor of this endpoint's own, that the socket has not taken yet. */
   private record Parcel(long id, Descriptor descriptor) {}
 
+  /** The doorbell of an intake. */
+  private record Bell(Descriptor counter, Registration watch) {}
+
   private final ShmDomain domain;
   private final EventLoop loop;
   private final Gate gate;
   private final Listener listener;
   private final ShmAnswer invitation;
   private final Deque<Parcel> unsent = new ArrayDeque<>();
-  private final Set<OwnDoorbell> doorbells = new HashSet<>();
+  private final Map<Intake, Bell> intakes = new HashMap<>();
   private @Nullable UnixSocket socket;
   private @Nullable Descriptor doorbell;
   private Registration socketWatch = Registration.NONE;
@@ -116,20 +121,40 @@ final class ShmHostEndpoint implements HostEndpoint {
   }
 
   @Override
-  public Doorbell openDoorbell(Poller poller, Runnable onRing) {
+  public Intake openIntake(Region region, Poller poller, Runnable onPublish) {
     checkOpen();
+    MemorySegment header = domain.own(region).segment().asSlice(0, Intake.HEADER_BYTES);
     Descriptor counter = Descriptor.eventCounter();
     try {
       int events = EventLoop.READABLE | EventLoop.EDGE_TRIGGERED;
-      var opened =
-          new OwnDoorbell(
-              counter, ((EventLoop) poller).watch(counter.number(), events, _ -> onRing.run()));
-      doorbells.add(opened);
-      return opened;
+      Registration watch =
+          ((EventLoop) poller).watch(counter.number(), events, _ -> onPublish.run());
+      var intake = new ShmIntake(header, () -> grant(region, counter), this::forget);
+      intakes.put(intake, new Bell(counter, watch));
+      return intake;
     } catch (TransportException e) {
       counter.close();
       throw e;
     }
+  }
+
+  private byte[] grant(Region region, Descriptor bell) {
+    ShmGrant grant = send(region).withDoorbell();
+    send(bell);
+    return grant.encode();
+  }
+
+  private void forget(Intake intake) {
+    Bell bell = intakes.remove(intake);
+    if (bell != null) {
+      bell.watch().cancel();
+      bell.counter().close();
+    }
+  }
+
+  @Override
+  public MirrorSource openMirror(ByteBuffer bytes) {
+    return MirrorSource.SHARED;
   }
 
   private void checkOpen() {
@@ -191,7 +216,7 @@ final class ShmHostEndpoint implements HostEndpoint {
     lateFailure.cancel();
     socketWatch.cancel();
     doorbellWatch.cancel();
-    List.copyOf(doorbells).forEach(Doorbell::close);
+    List.copyOf(intakes.keySet()).forEach(Intake::close);
     unsent.forEach(parcel -> parcel.descriptor().close());
     unsent.clear();
     if (socket != null) {
@@ -201,29 +226,5 @@ final class ShmHostEndpoint implements HostEndpoint {
       doorbell.close();
     }
     domain.forget(this);
-  }
-
-  private final class OwnDoorbell implements Doorbell {
-    private final Descriptor counter;
-    private final Registration watch;
-
-    OwnDoorbell(Descriptor counter, Registration watch) {
-      this.counter = counter;
-      this.watch = watch;
-    }
-
-    @Override
-    public byte[] grant(Region region) {
-      ShmGrant grant = send(region).withDoorbell();
-      send(counter);
-      return grant.encode();
-    }
-
-    @Override
-    public void close() {
-      doorbells.remove(this);
-      watch.cancel();
-      counter.close();
-    }
   }
 }

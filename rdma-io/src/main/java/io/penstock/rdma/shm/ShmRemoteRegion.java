@@ -3,10 +3,13 @@ package io.penstock.rdma.shm;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.penstock.rdma.Access;
+import io.penstock.rdma.Mirror;
+import io.penstock.rdma.Outlet;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.linux.Descriptor;
 import io.penstock.rdma.linux.Mapping;
+import io.penstock.rdma.wire.Envelope;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -109,12 +112,28 @@ final class ShmRemoteRegion implements RemoteRegion {
   }
 
   @Override
-  public void ringDoorbell() {
-    check(0, 0);
-    if (doorbell == null) {
-      throw new IllegalStateException("the region was granted without a doorbell");
+  public Outlet openOutlet(int dataPosition) {
+    checkWritable(0, dataPosition);
+    if (doorbell == null || Long.bitCount(length() - dataPosition) != 1) {
+      throw Envelope.SHM_GRANT.malformed("it is not of an intake");
     }
-    doorbell.signal();
+    return new ShmOutlet(this, doorbell, dataPosition);
+  }
+
+  @Override
+  public Mirror openMirror(int position, int length) {
+    check(position, length);
+    return new InPlace(bytes.slice(position, length).asReadOnlyBuffer());
+  }
+
+  private record InPlace(ByteBuffer view) implements Mirror {
+    @Override
+    public byte[] address() {
+      return new byte[0];
+    }
+
+    @Override
+    public void close() {}
   }
 
   private void check(long position, int length) {

@@ -163,6 +163,7 @@ final class Ibv {
     static final int SG_LIST = 16;
     static final int NUM_SGE = 24;
     static final int OPCODE = 28;
+    static final int IMM_DATA = 36;
     static final int WR__RDMA__REMOTE_ADDR = 40;
     static final int WR__RDMA__RKEY = 48;
     static final int WR__ATOMIC__REMOTE_ADDR = 40;
@@ -193,6 +194,7 @@ final class Ibv {
     static final int BYTES = 48;
     static final int WR_ID = 0;
     static final int STATUS = 8;
+    static final int IMM_DATA = 24;
 
     private Wc() {}
   }

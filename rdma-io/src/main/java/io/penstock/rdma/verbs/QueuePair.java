@@ -16,6 +16,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +44,9 @@ final class QueuePair {
   /** How many requests can be told apart: one for each bit of a word. */
   static final int TAGS = Long.SIZE;
 
+  /** The tag of every receive. */
+  private static final int RECEIVE = TAGS;
+
   private static final AtomicLong GENERATIONS = new AtomicLong();
 
   private enum State {
@@ -55,7 +59,7 @@ final class QueuePair {
   private final Inventory.Entry completionQueue;
   private final Inventory.Entry queuePair;
   private final PeerAddress address;
-  private final long generation = GENERATIONS.addAndGet(TAGS);
+  private final long generation = GENERATIONS.addAndGet(TAGS + 1);
   private final MemorySegment completions;
   private final MemorySegment attributes;
   private final MemorySegment receive;
@@ -99,7 +103,7 @@ final class QueuePair {
     completions = arena.allocate((long) slots * Ibv.Wc.BYTES, Long.BYTES);
     attributes = arena.allocate(Ibv.QpAttr.BYTES, Long.BYTES);
     receive = arena.allocate(Ibv.RecvWr.BYTES, Long.BYTES);
-    receive.set(JAVA_LONG, Ibv.RecvWr.WR_ID, generation);
+    receive.set(JAVA_LONG, Ibv.RecvWr.WR_ID, generation + RECEIVE);
   }
 
   PeerAddress address() {
@@ -212,6 +216,11 @@ final class QueuePair {
 
   /** Takes completions and returns how many succeeded. The first error is kept: see failure. */
   int poll() {
+    return poll(_ -> {});
+  }
+
+  /** The same, handing over the immediate that each receive brought. */
+  int poll(IntConsumer onImmediate) {
     int count = inventory.context().poll(completionQueue.handle(), completions);
     if (count < 0) {
       failure = new TransportException(Reason.FAILED, "cannot poll a completion queue");
@@ -219,15 +228,20 @@ final class QueuePair {
     int succeeded = 0;
     for (long at = 0; at < (long) count * Ibv.Wc.BYTES; at += Ibv.Wc.BYTES) {
       long tag = completions.get(JAVA_LONG, at + Ibv.Wc.WR_ID) - generation;
-      if (tag < 0 || tag >= TAGS) {
+      if (tag < 0 || tag > RECEIVE) {
         continue;
       }
-      completedTags |= 1L << tag;
-      readTags &= ~(1L << tag);
+      if (tag != RECEIVE) {
+        completedTags |= 1L << tag;
+        readTags &= ~(1L << tag);
+      }
       outstanding--;
       int status = completions.get(JAVA_INT, at + Ibv.Wc.STATUS);
       if (status == Ibv.WC_SUCCESS) {
         succeeded++;
+        if (tag == RECEIVE) {
+          onImmediate.accept(completions.get(JAVA_INT, at + Ibv.Wc.IMM_DATA));
+        }
       } else if (failure == null) {
         failure = new TransportException(Reason.FAILED, explain(status));
       }

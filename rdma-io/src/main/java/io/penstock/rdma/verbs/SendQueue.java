@@ -1,12 +1,8 @@
 package io.penstock.rdma.verbs;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.WorkCounts;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -38,9 +34,7 @@ final class SendQueue {
   private final ByteBuffer staging;
   private final long timeoutNs;
   private final AtomicReference<@Nullable TransportException> failure;
-  private final MemorySegment requests;
-  private final MemorySegment gathers;
-  private int unposted;
+  private final WorkChain chain;
   private int stagedBytes;
   private long posted;
 
@@ -65,9 +59,7 @@ final class SendQueue {
     this.staging = staging.asByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
     this.timeoutNs = timeout.toNanos();
     this.failure = failure;
-    Arena arena = Arena.ofAuto();
-    requests = arena.allocate((long) SLOTS * Ibv.SendWr.BYTES, Long.BYTES);
-    gathers = arena.allocate((long) SLOTS * Ibv.Sge.BYTES, Long.BYTES);
+    chain = new WorkChain(queuePair, SLOTS);
   }
 
   long posted() {
@@ -85,9 +77,7 @@ final class SendQueue {
     for (int done = 0, chunk; done < length; done += chunk) {
       chunk = Math.min(READ_CHUNK_BYTES, length - done);
       reserve(0);
-      long request =
-          add(Ibv.WR_RDMA_READ, target.address() + targetPosition + done, target.localKey(), chunk);
-      aim(request, address + done, key);
+      add(Ibv.WR_RDMA_READ, target, targetPosition + done, chunk).aim(address + done, key);
     }
     post();
   }
@@ -121,18 +111,40 @@ final class SendQueue {
 
   /** Writes no bytes, and so only consumes one of the peer's receives. */
   void ringDoorbell(long address, int key) {
-    addStaged(Ibv.WR_RDMA_WRITE_WITH_IMM, address, key, reserve(0), 0);
+    addStaged(Ibv.WR_RDMA_WRITE, address, key, reserve(0), 0);
+    postWithImmediate(Immediate.DOORBELL);
+  }
+
+  /** Takes the completions that are there, and returns how many more requests would fit. */
+  int reap() {
+    try {
+      hasCompleted(posted);
+    } catch (TransportException e) {
+      throw failed(e);
+    }
+    return SLOTS - (int) (posted + chain.size() - completed);
+  }
+
+  /** How many requests have been seen to complete, with none missing before them. */
+  long completed() {
+    return completed;
+  }
+
+  /** Queues a write from the caller's own memory, for which {@link #reap} has found room. */
+  void addWrite(Pinned source, int position, int length, long address, int key) {
+    add(Ibv.WR_RDMA_WRITE, source, position, length).aim(address, key);
+  }
+
+  /** Posts what is queued, which ends with a write. The caller has the credit for it. */
+  void postWithImmediate(int immediate) {
+    chain.withImmediate(immediate);
     post();
   }
 
   /** Returns where in the staging buffer the reply will land. */
   int postAtomic(int opcode, long address, int key, long compareOrAdd, long swap) {
     int at = reserve(Long.BYTES);
-    long request = add(opcode, pinned.address() + at, pinned.localKey(), Long.BYTES);
-    requests.set(JAVA_LONG, request + Ibv.SendWr.WR__ATOMIC__REMOTE_ADDR, address);
-    requests.set(JAVA_LONG, request + Ibv.SendWr.WR__ATOMIC__COMPARE_ADD, compareOrAdd);
-    requests.set(JAVA_LONG, request + Ibv.SendWr.WR__ATOMIC__SWAP, swap);
-    requests.set(JAVA_INT, request + Ibv.SendWr.WR__ATOMIC__RKEY, key);
+    add(opcode, pinned, at, Long.BYTES).aimAtomic(address, key, compareOrAdd, swap);
     post();
     return at;
   }
@@ -146,7 +158,7 @@ final class SendQueue {
 
   /** Makes room for one request, and returns the place of its bytes in the staging buffer. */
   private int reserve(int bytes) {
-    if (posted + unposted - completed == SLOTS || stagedBytes + bytes > STAGING_BYTES) {
+    if (posted + chain.size() - completed == SLOTS || stagedBytes + bytes > STAGING_BYTES) {
       awaitAll();
     }
     int at = stagedBytes;
@@ -156,42 +168,16 @@ final class SendQueue {
   }
 
   private void addStaged(int opcode, long address, int key, int at, int length) {
-    aim(add(opcode, pinned.address() + at, pinned.localKey(), length), address, key);
+    add(opcode, pinned, at, length).aim(address, key);
   }
 
-  private void aim(long request, long address, int key) {
-    requests.set(JAVA_LONG, request + Ibv.SendWr.WR__RDMA__REMOTE_ADDR, address);
-    requests.set(JAVA_INT, request + Ibv.SendWr.WR__RDMA__RKEY, key);
-  }
-
-  /** Appends a request to the chain, and returns its position. */
-  private long add(int opcode, long localAddress, int localKey, int length) {
-    long gather = (long) unposted * Ibv.Sge.BYTES;
-    gathers.set(JAVA_LONG, gather + Ibv.Sge.ADDR, localAddress);
-    gathers.set(JAVA_INT, gather + Ibv.Sge.LENGTH, length);
-    gathers.set(JAVA_INT, gather + Ibv.Sge.LKEY, localKey);
-    long request = (long) unposted * Ibv.SendWr.BYTES;
-    requests.set(JAVA_LONG, request + Ibv.SendWr.WR_ID, queuePair.requestId(posted + unposted));
-    requests.set(JAVA_LONG, request + Ibv.SendWr.NEXT, 0);
-    requests.set(JAVA_LONG, request + Ibv.SendWr.SG_LIST, gathers.address() + gather);
-    // To some NICs an element of length zero means 2 GiB.
-    requests.set(JAVA_INT, request + Ibv.SendWr.NUM_SGE, length == 0 ? 0 : 1);
-    requests.set(JAVA_INT, request + Ibv.SendWr.OPCODE, opcode);
-    if (unposted > 0) {
-      requests.set(
-          JAVA_LONG, request - Ibv.SendWr.BYTES + Ibv.SendWr.NEXT, requests.address() + request);
-    }
-    unposted++;
-    return request;
+  private WorkChain add(int opcode, Pinned local, int position, int length) {
+    return chain.add(posted + chain.size(), opcode, local, position, length);
   }
 
   private void post() {
     try {
-      if (unposted > 0) {
-        queuePair.postSend(requests, unposted);
-        posted += unposted;
-        unposted = 0;
-      }
+      posted += chain.post();
     } catch (TransportException e) {
       throw failed(e);
     }

@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -45,10 +46,12 @@ public final class VerbsEndpoint implements Endpoint {
   private final SendQueue queue;
   private final long drainTimeoutNs;
   private final Set<VerbsReadBuffer> buffers = new HashSet<>();
+  private final LocalBlocks blocks;
   private @Nullable VerbsAnswer answer;
   private Atomics atomics = Atomics.UNSUPPORTED;
   private long doorbellsRung;
   private long doorbellsHeard;
+  private int runsUnconsumed;
   private boolean closed;
 
   /** See {@link Endpoint#open}. */
@@ -80,6 +83,7 @@ public final class VerbsEndpoint implements Endpoint {
     this.staging = staging;
     drainTimeoutNs = Math.min(timeout.toNanos(), QueuePair.DRAIN_TIMEOUT_NS);
     domain = inventory.createDomain();
+    blocks = new LocalBlocks(inventory, domain);
     Inventory.Entry channel = inventory.createChannel();
     Pinned pinned = inventory.register(domain, staging, Ibv.ACCESS_LOCAL_WRITE);
     queuePair = new QueuePair(inventory, domain, channel, pinned, SendQueue.SLOTS, 1);
@@ -110,7 +114,7 @@ public final class VerbsEndpoint implements Endpoint {
     VerbsAnswer from = VerbsAnswer.decode(message);
     enter();
     try {
-      queuePair.initialise(0);
+      queuePair.initialise(Ibv.ACCESS_REMOTE_WRITE); // Only mirrors are registered for it.
       queuePair.connect(from.host());
       atomics = probe(from);
       answer = from;
@@ -183,6 +187,52 @@ public final class VerbsEndpoint implements Endpoint {
     } finally {
       lock.unlock();
     }
+  }
+
+  LocalBlocks.Block allocate(String name, int bytes, int accessFlags) {
+    enter();
+    try {
+      return blocks.allocate(name, bytes, accessFlags);
+    } finally {
+      exit();
+    }
+  }
+
+  /** See {@link LocalBlocks#retire}. */
+  void retire(LocalBlocks.Block block, BooleanSupplier isUnreached) {
+    lock.lock();
+    try {
+      blocks.retire(block, isUnreached);
+    } finally {
+      exit();
+    }
+  }
+
+  /** Whether the first so many requests are done with, as far as can be told without waiting. */
+  boolean hasCompleted(long requests) {
+    try {
+      if (failure.get() == null) {
+        queue.reap();
+      }
+    } catch (TransportException e) {
+      // The queue has kept it, for the endpoint's next use.
+    }
+    return queue.completed() >= requests;
+  }
+
+  /** How many runs of bytes all outlets together may have unconsumed. */
+  int credits() {
+    return connection().credits();
+  }
+
+  boolean takeRunCredit() {
+    boolean left = runsUnconsumed < credits();
+    runsUnconsumed += left ? 1 : 0;
+    return left;
+  }
+
+  void returnRunCredit() {
+    runsUnconsumed--;
   }
 
   @Override
@@ -329,6 +379,7 @@ public final class VerbsEndpoint implements Endpoint {
       return true;
     }
     try {
+      blocks.sweep();
       inventory.retry();
       if (inventory.isStuck()) {
         abort(name + " has objects that cannot be destroyed");
@@ -347,5 +398,11 @@ public final class VerbsEndpoint implements Endpoint {
     closed = true;
     abort("the endpoint is closed");
     List.copyOf(buffers).forEach(ReadBuffer::close);
+    lock.lock();
+    try {
+      blocks.freeAll();
+    } finally {
+      lock.unlock();
+    }
   }
 }

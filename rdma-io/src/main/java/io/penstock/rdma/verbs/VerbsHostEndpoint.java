@@ -1,10 +1,9 @@
 package io.penstock.rdma.verbs;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.penstock.rdma.Access;
-import io.penstock.rdma.Doorbell;
 import io.penstock.rdma.HostEndpoint;
+import io.penstock.rdma.Intake;
+import io.penstock.rdma.MirrorSource;
 import io.penstock.rdma.Poller;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.SharedMemory;
@@ -12,22 +11,23 @@ import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.linux.EventLoop;
 import io.penstock.rdma.linux.EventLoop.Registration;
-import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * The responding queue pair. It posts only receives, one for each doorbell that may be rung.
- *
- * <p>It has a completion channel of its own, so that another poller can hear it while a {@link
- * Doorbell} is open. That poller touches the queue pair only under this object's lock, and only
- * until {@link #stopped} is set. Everything else, and all teardown, is on the host's thread.
+ * The responding queue pair, from its set-up to its teardown, which are on the host's thread. Its
+ * traffic goes through a {@link Switchboard}. It has a completion channel of its own, so that the
+ * poller of its oldest {@link Intake} can hear it.
  */
 final class VerbsHostEndpoint implements HostEndpoint {
-  static final int DOORBELL_CREDITS = 32;
-
-  private static final VarHandle WORD = JAVA_LONG.varHandle();
+  /**
+   * What a card locks for the queues, which soft-RoCE does not: 128 completions of 64 bytes, and a
+   * page each for the sends and the receives.
+   */
+  private static final int QUEUE_BYTES = 16 * 1024;
 
   private final HostDevice device;
   private final VerbsDomain domain;
@@ -36,11 +36,15 @@ final class VerbsHostEndpoint implements HostEndpoint {
   private final Pinned pinnedMailbox;
   private final QueuePair queuePair;
   private final Inventory.Entry channel;
-  private final List<OwnDoorbell> doorbells = new CopyOnWriteArrayList<>();
+  private final Switchboard switchboard;
+  private final List<OwnIntake> intakes = new ArrayList<>();
+
+  /** Keeps a peer that rings and rings to one task in the host's queue. */
+  private final AtomicBoolean rung = new AtomicBoolean();
+
   private Registration completions = Registration.NONE;
   private Registration drainDeadline = Registration.NONE;
   private Registration lateFailure = Registration.NONE;
-  private long doorbellsHeard;
   private boolean stopped;
   private boolean closed;
 
@@ -51,13 +55,14 @@ final class VerbsHostEndpoint implements HostEndpoint {
     this.listener = listener;
     Inventory inventory = device.inventory();
     mailbox =
-        SharedMemory.allocate("penstock-mailbox", VerbsAnswer.MAILBOX_BYTES, Access.READ_WRITE);
+        SharedMemory.allocate("penstock-mailbox", Switchboard.MEMORY_BYTES, Access.READ_WRITE);
     Pinned pinned = null;
     Inventory.Entry events = null;
     try {
       pinned = inventory.register(domainEntry, mailbox, device.remoteWriteFlags());
       events = inventory.createChannel();
-      queuePair = new QueuePair(inventory, domainEntry, events, pinned, 1, DOORBELL_CREDITS);
+      queuePair =
+          new QueuePair(inventory, domainEntry, events, pinned, Pushes.SLOTS, Switchboard.RECEIVES);
     } catch (TransportException e) {
       if (events != null) {
         inventory.release(events);
@@ -70,13 +75,20 @@ final class VerbsHostEndpoint implements HostEndpoint {
     }
     pinnedMailbox = pinned;
     channel = events;
+    switchboard =
+        new Switchboard(
+            queuePair,
+            pinned,
+            mailbox.segment(),
+            this::onDoorbell,
+            cause -> device.loop().post(() -> fail(cause)));
   }
 
   /** May block, and so may run on any thread: nothing else touches the endpoint until it starts. */
   void connect(PeerAddress peer) {
     queuePair.initialise(device.remoteWriteFlags());
     queuePair.arm();
-    for (int i = 0; i < DOORBELL_CREDITS; i++) {
+    for (int i = 0; i < Switchboard.RECEIVES; i++) {
       queuePair.postReceive();
     }
     queuePair.connect(peer);
@@ -95,13 +107,13 @@ final class VerbsHostEndpoint implements HostEndpoint {
     completions = loop.watch(descriptor, EventLoop.READABLE, _ -> handler.run());
   }
 
-  /** Gives the watch to the oldest doorbell's poller, or else to the host's. */
+  /** Gives the watch to the oldest intake's poller, or else to the host's. */
   private void moveWatch() {
     try {
-      if (stopped || doorbells.isEmpty()) {
+      if (intakes.isEmpty()) {
         hearOn(device.loop(), this::onCompletions);
       } else {
-        hearOn(doorbells.getFirst().loop, this::onCompletionsElsewhere);
+        hearOn(intakes.get(0).loop, () -> switchboard.onEvent(this::takeEvent));
       }
     } catch (TransportException e) {
       failSoon(e); // A drain that nobody hears ends at its deadline.
@@ -109,57 +121,29 @@ final class VerbsHostEndpoint implements HostEndpoint {
   }
 
   private void onCompletions() {
-    boolean rung = false;
-    TransportException failure = null;
-    try {
-      rung = takeCompletions();
-    } catch (TransportException e) {
-      failure = e;
-    }
-    if (stopped) {
-      releaseIfDrained();
-    } else if (failure != null) {
-      fail(failure);
-    } else if (rung) {
-      listener.onDoorbell();
-    }
-  }
-
-  private synchronized void onCompletionsElsewhere() {
-    try {
-      if (!stopped && takeCompletions()) {
-        doorbells.forEach(doorbell -> doorbell.onRing.run());
-      }
-    } catch (TransportException e) {
-      device.loop().post(() -> fail(e));
-    }
-  }
-
-  /** Whether the peer has rung. Throws if the queue pair has failed. */
-  private synchronized boolean takeCompletions() {
-    if (device.inventory().context().takeEvent(channel.handle()) == 0) {
-      return false;
-    }
-    queuePair.arm();
-    int rung = queuePair.poll();
-    TransportException failure = queuePair.failure();
-    if (failure != null) {
-      throw failure;
-    }
     if (!stopped) {
-      returnCredits(rung);
+      switchboard.onEvent(this::takeEvent);
+    } else if (takeEvent()) {
+      drain();
     }
-    return rung > 0;
   }
 
-  private void returnCredits(int rung) {
-    for (int i = 0; i < rung; i++) {
-      queuePair.postReceive();
+  private boolean takeEvent() {
+    return device.inventory().context().takeEvent(channel.handle()) != 0;
+  }
+
+  private void onDoorbell() {
+    if (!rung.getAndSet(true)) {
+      device
+          .loop()
+          .post(
+              () -> {
+                rung.set(false);
+                if (!stopped) {
+                  listener.onDoorbell();
+                }
+              });
     }
-    doorbellsHeard += rung;
-    // Volatile, and before the listener runs: a peer that finds no credit does not ring, trusting
-    // that the listener has yet to look at what it wrote.
-    WORD.setVolatile(mailbox.segment(), (long) VerbsAnswer.DOORBELLS_HEARD, doorbellsHeard);
   }
 
   @Override
@@ -168,7 +152,7 @@ final class VerbsHostEndpoint implements HostEndpoint {
             queuePair.address(),
             pinnedMailbox.address(),
             pinnedMailbox.remoteKey(),
-            DOORBELL_CREDITS)
+            Switchboard.CREDITS)
         .encode();
   }
 
@@ -179,14 +163,21 @@ final class VerbsHostEndpoint implements HostEndpoint {
   }
 
   @Override
-  public Doorbell openDoorbell(Poller poller, Runnable onRing) {
+  public Intake openIntake(Region region, Poller poller, Runnable onPublish) {
     checkOpen();
-    var doorbell = new OwnDoorbell((EventLoop) poller, onRing);
-    doorbells.add(doorbell);
-    if (doorbells.size() == 1) {
+    VerbsGrant grant = domain.grant(region);
+    var intake = new OwnIntake(grant, (EventLoop) poller, switchboard.openLine(onPublish));
+    intakes.add(intake);
+    if (intakes.size() == 1) {
       moveWatch();
     }
-    return doorbell;
+    return intake;
+  }
+
+  @Override
+  public MirrorSource openMirror(ByteBuffer bytes) {
+    checkOpen();
+    return switchboard.openMirror(bytes);
   }
 
   private void checkOpen() {
@@ -202,7 +193,7 @@ final class VerbsHostEndpoint implements HostEndpoint {
 
   @Override
   public long pinnedBytes() {
-    return pinnedMailbox.mapping().footprintBytes();
+    return pinnedMailbox.mapping().footprintBytes() + QUEUE_BYTES;
   }
 
   void fail(TransportException cause) {
@@ -230,21 +221,25 @@ final class VerbsHostEndpoint implements HostEndpoint {
 
   private void stop() {
     if (!stopped) {
-      synchronized (this) {
-        stopped = true;
-      }
-      if (!doorbells.isEmpty()) {
-        doorbells.clear();
+      stopped = true;
+      switchboard.stop();
+      if (!intakes.isEmpty()) {
+        intakes.clear();
         moveWatch();
       }
       queuePair.stop();
       drainDeadline = device.loop().schedule(QueuePair.DRAIN_TIMEOUT_NS, this::release);
-      releaseIfDrained();
+      drain();
     }
   }
 
-  private void releaseIfDrained() {
+  private void drain() {
     if (!queuePair.isDrained()) {
+      try {
+        queuePair.arm();
+      } catch (TransportException e) {
+        // What this poll misses ends at the deadline.
+      }
       queuePair.poll();
     }
     if (queuePair.isDrained()) {
@@ -263,26 +258,38 @@ final class VerbsHostEndpoint implements HostEndpoint {
     mailbox.close();
   }
 
-  private final class OwnDoorbell implements Doorbell {
+  private final class OwnIntake implements Intake {
+    private final VerbsGrant grant;
     private final EventLoop loop;
-    private final Runnable onRing;
+    private final Switchboard.Line line;
 
-    OwnDoorbell(EventLoop loop, Runnable onRing) {
+    OwnIntake(VerbsGrant grant, EventLoop loop, Switchboard.Line line) {
+      this.grant = grant;
       this.loop = loop;
-      this.onRing = onRing;
+      this.line = line;
     }
 
     @Override
-    public byte[] grant(Region region) {
-      return VerbsHostEndpoint.this.grant(region);
+    public byte[] grant() {
+      checkOpen();
+      return grant.withIntake(line.number()).encode();
+    }
+
+    @Override
+    public long poll() {
+      return line.poll();
+    }
+
+    @Override
+    public long sleep() {
+      return line.sleep();
     }
 
     @Override
     public void close() {
-      boolean wasOldest = doorbells.indexOf(this) == 0;
-      synchronized (VerbsHostEndpoint.this) { // Waits for another poller that is running onRing.
-        doorbells.remove(this);
-      }
+      line.close();
+      boolean wasOldest = intakes.indexOf(this) == 0;
+      intakes.remove(this);
       if (wasOldest) {
         moveWatch();
       }

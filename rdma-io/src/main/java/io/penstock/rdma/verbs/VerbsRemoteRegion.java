@@ -1,8 +1,11 @@
 package io.penstock.rdma.verbs;
 
 import io.penstock.rdma.Access;
+import io.penstock.rdma.Mirror;
+import io.penstock.rdma.Outlet;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.rdma.RemoteRegion;
+import io.penstock.rdma.wire.Envelope;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 
@@ -156,8 +159,18 @@ final class VerbsRemoteRegion implements RemoteRegion {
   }
 
   @Override
-  public void ringDoorbell() {
-    endpoint.ringDoorbell();
+  public Outlet openOutlet(int dataPosition) {
+    address(0, dataPosition);
+    if (grant.intake() == 0 || Long.bitCount(length() - dataPosition) != 1) {
+      throw Envelope.VERBS_GRANT.malformed("it is not of an intake");
+    }
+    return new VerbsOutlet(endpoint, grant, dataPosition);
+  }
+
+  @Override
+  public Mirror openMirror(int position, int length) {
+    address(position, length);
+    return new VerbsMirror(endpoint, length);
   }
 
   @Override

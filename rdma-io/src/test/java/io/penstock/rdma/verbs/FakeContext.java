@@ -149,6 +149,7 @@ final class FakeContext implements DeviceContext {
       completion.onPoll().run();
       into.set(JAVA_LONG, at + Ibv.Wc.WR_ID, completion.id());
       into.set(JAVA_INT, at + Ibv.Wc.STATUS, completion.status());
+      into.set(JAVA_INT, at + Ibv.Wc.IMM_DATA, completion.immediate());
     }
     return count;
   }

@@ -17,7 +17,14 @@ final class FakeQueuePair extends FakeVerbs.Handle {
   private static final MemorySegment MEMORY = NativeFunction.MEMORY;
 
   private record Request(
-      long id, int opcode, MemorySegment local, long address, int key, long operand, long swap) {
+      long id,
+      int opcode,
+      MemorySegment local,
+      long address,
+      int key,
+      long operand,
+      long swap,
+      int immediate) {
     boolean isAtomic() {
       return opcode >= Ibv.WR_ATOMIC_CMP_AND_SWP;
     }
@@ -109,7 +116,8 @@ final class FakeQueuePair extends FakeVerbs.Handle {
               MEMORY.get(JAVA_LONG, at + Ibv.SendWr.WR__RDMA__REMOTE_ADDR),
               MEMORY.get(JAVA_INT, at + key),
               MEMORY.get(JAVA_LONG, at + Ibv.SendWr.WR__ATOMIC__COMPARE_ADD),
-              MEMORY.get(JAVA_LONG, at + Ibv.SendWr.WR__ATOMIC__SWAP));
+              MEMORY.get(JAVA_LONG, at + Ibv.SendWr.WR__ATOMIC__SWAP),
+              MEMORY.get(JAVA_INT, at + Ibv.SendWr.IMM_DATA));
       if (atomic) {
         assertThat(port.device().atomics()).as("an atomic on a device that has none").isTrue();
         assertThat((request.address() | request.local().address()) % 8).as("alignment").isZero();
@@ -154,7 +162,7 @@ final class FakeQueuePair extends FakeVerbs.Handle {
     }
     land();
     while (state == Ibv.QPS_ERR && !receives.isEmpty()) {
-      completeReceive(Ibv.WC_WR_FLUSH_ERR);
+      completeReceive(Ibv.WC_WR_FLUSH_ERR, 0);
     }
   }
 
@@ -195,7 +203,7 @@ final class FakeQueuePair extends FakeVerbs.Handle {
       if (request.opcode() == Ibv.WR_RDMA_WRITE_WITH_IMM) {
         land();
         assertThat(peer.receives).as("receives posted before a doorbell").isNotEmpty();
-        peer.completeReceive(Ibv.WC_SUCCESS);
+        peer.completeReceive(Ibv.WC_SUCCESS, request.immediate());
       }
       complete(request, Ibv.WC_SUCCESS, () -> {});
     }
@@ -232,7 +240,8 @@ final class FakeQueuePair extends FakeVerbs.Handle {
             }));
   }
 
-  private void completeReceive(int status) {
-    queue.add(new FakeVerbs.Completion(receives.remove(), status, () -> freeReceiveSlots++));
+  private void completeReceive(int status, int immediate) {
+    queue.add(
+        new FakeVerbs.Completion(receives.remove(), status, immediate, () -> freeReceiveSlots++));
   }
 }

@@ -59,7 +59,11 @@ final class FakeVerbs implements Verbs {
   }
 
   /** {@code onPoll} delivers the result: a NIC may carry a small one in the completion itself. */
-  record Completion(long id, int status, Runnable onPoll) {}
+  record Completion(long id, int status, int immediate, Runnable onPoll) {
+    Completion(long id, int status, Runnable onPoll) {
+      this(id, status, 0, onPoll);
+    }
+  }
 
   static final class CompletionQueue extends Handle {
     final List<Completion> completions = new ArrayList<>();

@@ -137,7 +137,7 @@ class TeardownTest {
   void anEndpointThatAnotherPollerHearsStillDrainsOnTheHosts() {
     FakeRig.Link link = rig.connect(domain);
     var other = new FakeLoop();
-    link.host().openDoorbell(other, () -> {});
+    link.host().openIntake(link.region(), other, () -> {});
     link.client().close();
     verbs.withholdsCompletions = true;
     domain.close();
@@ -153,8 +153,8 @@ class TeardownTest {
   void aFailureThatAnotherPollerHearsIsReportedOnTheHosts() {
     FakeRig.Link link = rig.connect(domain);
     var other = new FakeLoop();
-    link.host().openDoorbell(other, () -> {});
-    link.remote().ringDoorbell();
+    link.host().openIntake(link.region(), other, () -> {});
+    link.client().ringDoorbell();
     link.client().flush();
     verbs.faults = (call, _) -> call == FakeVerbs.Call.POST;
 
@@ -202,7 +202,7 @@ class TeardownTest {
         client.connect(own.accept(client.offer(), new HostThread.Heard()).answer());
         own.expose(rig.memory);
         if (countdown.get() > 0) {
-          assertThat(step).isGreaterThan(VerbsHostEndpoint.DOORBELL_CREDITS);
+          assertThat(step).isGreaterThan(Switchboard.RECEIVES);
           return;
         }
       } catch (TransportException e) {

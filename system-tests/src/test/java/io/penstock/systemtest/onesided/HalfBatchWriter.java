@@ -29,11 +29,11 @@ final class HalfBatchWriter {
     Uuid topicId = Uuid.fromString(arguments[3]);
 
     ByteBuffer small = Frames.ofRecord(topicId, new byte[1000]).limit(500);
-    session.publish(session.openRing(RING_BYTES), small, RingLayout.counter(0));
+    session.publish(session.openRing(RING_BYTES), small, 0);
 
     RemoteRegion ring = session.openRing(RING_BYTES);
     ByteBuffer large = Frames.ofRecord(topicId, new byte[2 * RING_BYTES]).limit(RING_BYTES);
-    session.publish(ring, large, RingLayout.counter(RING_BYTES));
+    session.publish(ring, large, RING_BYTES);
     while (ring.readLong(RingLayout.HEAD) != RingLayout.counter(RING_BYTES)) {
       Thread.onSpinWait();
     }

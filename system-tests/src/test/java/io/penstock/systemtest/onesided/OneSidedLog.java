@@ -19,6 +19,7 @@ import io.penstock.link.onesided.OneSidedConnector;
 import io.penstock.protocol.ring.Ack;
 import io.penstock.protocol.ring.Frame;
 import io.penstock.protocol.ring.RingLayout;
+import io.penstock.rdma.Outlet;
 import io.penstock.rdma.RemoteRegion;
 import io.penstock.systemtest.harness.BrokerProcess;
 import io.penstock.systemtest.harness.Child;
@@ -154,24 +155,36 @@ abstract class OneSidedLog {
     secondPart.setIdPart(0, 5, 10);
     var nameless = new Frame();
     nameless.setEnd(1, (short) 0, true);
-    record Garbage(String reason, ByteBuffer bytes, long tailWord) {}
+    record Garbage(String reason, ByteBuffer bytes, long count) {}
     List<Garbage> cases =
         List.of(
-            new Garbage("a damaged header", ByteBuffer.wrap(noise), RingLayout.counter(4096)),
-            new Garbage("a damaged batch", flipped, RingLayout.counter(flipped.limit())),
-            new Garbage("out of turn", secondPart.bytes(), RingLayout.counter(Frame.HEADER_BYTES)),
-            new Garbage("has no id", nameless.bytes(), RingLayout.counter(Frame.HEADER_BYTES)),
-            new Garbage("part of a frame", valid, RingLayout.counter(Frame.HEADER_BYTES + 1)),
-            new Garbage("more than it has room for", valid, RingLayout.counter(4097)),
-            new Garbage("a tail that is not one", valid, 0x0123456789abcdefL));
+            new Garbage("a damaged header", ByteBuffer.wrap(noise), 4096),
+            new Garbage("a damaged batch", flipped, flipped.limit()),
+            new Garbage("out of turn", secondPart.bytes(), Frame.HEADER_BYTES),
+            new Garbage("has no id", nameless.bytes(), Frame.HEADER_BYTES),
+            new Garbage("part of a frame", valid, Frame.HEADER_BYTES + 1));
 
     var runtime = rig.own(new ClientRuntime(broker.clientSettings()));
     for (Garbage garbage : cases) {
       try (var raw =
           new RawSession(runtime, new Node(1, broker.host(), broker.port()), transport)) {
-        raw.publish(raw.openRing(4096), garbage.bytes(), garbage.tailWord());
+        raw.publish(raw.openRing(4096), garbage.bytes(), garbage.count());
         Machine.await("the connection to close").until(raw.connection().closed()::isDone);
         broker.process().awaitStderr(garbage.reason());
+      }
+    }
+    try (var raw = new RawSession(runtime, new Node(1, broker.host(), broker.port()), transport)) {
+      // An outlet that takes the ring for twice its size.
+      Outlet outlet = raw.openRing(4096).openOutlet(RingLayout.DATA - 4096);
+      outlet.publish(4097);
+      outlet.flush();
+      broker.process().awaitStderr("more than it has room for");
+    }
+    if (transport == Transport.SHM) { // On rdma a count can only be added to.
+      try (var raw =
+          new RawSession(runtime, new Node(1, broker.host(), broker.port()), transport)) {
+        raw.publish(raw.openRing(4096), valid, -1);
+        broker.process().awaitStderr("less than it did before");
       }
     }
 
@@ -193,7 +206,7 @@ abstract class OneSidedLog {
     var runtime = rig.own(new ClientRuntime(broker.clientSettings()));
     try (var raw = new RawSession(runtime, new Node(1, broker.host(), broker.port()), transport)) {
       RemoteRegion ring = raw.openRing(4096);
-      raw.publish(ring, frames.flip(), RingLayout.counter(frames.limit()));
+      raw.publish(ring, frames.flip(), frames.limit());
 
       var ack = new Ack();
       ByteBuffer feedback = ByteBuffer.allocateDirect(RingLayout.DATA);

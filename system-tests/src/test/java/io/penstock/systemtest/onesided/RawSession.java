@@ -12,6 +12,7 @@ import io.penstock.protocol.control.Opaque;
 import io.penstock.protocol.ring.RingLayout;
 import io.penstock.rdma.Endpoint;
 import io.penstock.rdma.Fabric;
+import io.penstock.rdma.Outlet;
 import io.penstock.rdma.RemoteRegion;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.Node;
@@ -53,11 +54,12 @@ public final class RawSession implements AutoCloseable {
     return endpoint.attach(granted.grant().bytes());
   }
 
-  /** Writes bytes at the start of a fresh ring, then this word as its tail, and rings. */
-  public void publish(RemoteRegion ring, ByteBuffer bytes, long tailWord) {
-    ring.write(RingLayout.DATA, bytes, 0, bytes.limit());
-    ring.writeLong(RingLayout.TAIL, tailWord);
-    ring.ringDoorbell();
+  /** Writes bytes at the start of a fresh ring, and publishes this many. */
+  public void publish(RemoteRegion ring, ByteBuffer bytes, long count) {
+    Outlet outlet = ring.openOutlet(RingLayout.DATA);
+    outlet.write(0, bytes, 0, bytes.limit());
+    outlet.publish(count);
+    outlet.flush();
   }
 
   @Override

@@ -13,7 +13,6 @@ import io.penstock.protocol.control.ControlCodec;
 import io.penstock.protocol.control.ControlReply.Connected;
 import io.penstock.protocol.control.ControlRequest.Connect;
 import io.penstock.protocol.control.Opaque;
-import io.penstock.protocol.ring.RingLayout;
 import io.penstock.rdma.Endpoint;
 import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Ledger;
@@ -171,7 +170,7 @@ interface LeakScenarios {
         byte[] noise = new byte[256];
         new Random(1).nextBytes(noise);
         try {
-          session.publish(ring, ByteBuffer.wrap(noise), RingLayout.counter(noise.length));
+          session.publish(ring, ByteBuffer.wrap(noise), noise.length);
         } catch (TransportException _) {
           // The broker has hung up already.
         }

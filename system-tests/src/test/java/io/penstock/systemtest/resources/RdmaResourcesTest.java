@@ -95,7 +95,7 @@ class RdmaResourcesTest
     TopicPartition partition = site.topic("read-only", 1, 100);
     try (Visitor reader = site.visitor(Site.ADMIN)) {
       byte[] grant = reader.firstWindow(reader.openFeed(site.topicId(partition))).grant().bytes();
-      grant[grant.length - 1] = 1; // Claims that the window is writable.
+      grant[grant.length - 2] = 1; // Claims that the window is writable.
 
       reader.attach(new Opaque(grant)).writeLong(96, -1);
 

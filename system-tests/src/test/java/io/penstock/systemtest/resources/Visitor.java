@@ -89,7 +89,7 @@ final class Visitor implements AutoCloseable {
 
     RemoteRegion ring = session.openRing(RING_BYTES);
     ByteBuffer frame = Frames.ofRecord(topicId, new byte[8]);
-    session.publish(ring, frame, RingLayout.counter(frame.limit()));
+    session.publish(ring, frame, frame.limit());
     long unused = RingLayout.DATA + RING_BYTES - Long.BYTES;
     assertThat(ring.fetchAndAdd(unused, 7)).isZero();
     assertThat(ring.compareAndSwap(unused, 7, 8)).isEqualTo(7);
