@@ -13,6 +13,7 @@ module io.penstock.protocol {
   exports io.penstock.protocol;
   exports io.penstock.protocol.codec;
   exports io.penstock.protocol.control;
+  exports io.penstock.protocol.desk;
   exports io.penstock.protocol.record;
   exports io.penstock.protocol.ring;
   exports io.penstock.protocol.slot;

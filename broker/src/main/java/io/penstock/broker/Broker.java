@@ -162,7 +162,7 @@ public final class Broker implements AutoCloseable {
     transactions.register(apis, finder);
     var dependencies =
         new OneSidedService.Dependencies(
-            settings, metadata, partitions, groups, authorizer, server::connections);
+            settings, metadata, partitions, groups, shares, authorizer, server::connections);
     OneSidedService oneSided = own(OneSidedService.start(dependencies));
     apis.registerControl(oneSided);
     SoftRoceSetup.start(settings, server.listeners());

@@ -16,10 +16,5 @@ public interface Connector {
 
   CompletableFuture<WriteLink> openWriteLink(Node broker);
 
-  default CompletableFuture<ShareLink> openShareLink(Node broker, ShareLink.Worker worker) {
-    return CompletableFuture.failedFuture(
-        new TransportUnavailableException(
-            TransportUnavailableException.Reason.NOT_OFFERED,
-            transport() + " does not carry share groups"));
-  }
+  CompletableFuture<ShareLink> openShareLink(Node broker, ShareLink.Worker worker);
 }

@@ -2,6 +2,9 @@ package io.penstock.protocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.protocol.desk.DeskLayout;
+import io.penstock.protocol.desk.Notice;
+import io.penstock.protocol.desk.Order;
 import io.penstock.protocol.ring.Ack;
 import io.penstock.protocol.ring.Frame;
 import io.penstock.protocol.ring.RingLayout;
@@ -68,6 +71,22 @@ class TornReadsTest {
   }
 
   @Property(seed = "1")
+  void noticeOfThePreviousLapIsNoDeal(
+      @ForAll @LongRange(max = 1L << 50) long n, @ForAll long seed) {
+    long next = n + DeskLayout.NOTICE_CAPACITY;
+    ByteBuffer before = written(memory -> Notice.range(n, n, 1, 0, 70).writeTo(memory, 0, n));
+    ByteBuffer after =
+        written(memory -> Notice.range(next, next + 9, 2, 70, 900).writeTo(memory, 0, next));
+    ByteBuffer torn = tear(before, after, seed);
+
+    var notice = new Notice();
+    assertThat(notice.readFrom(before, 0, next)).isFalse();
+    assertThat(notice.readFrom(torn, 0, next)).isEqualTo(torn.equals(after));
+    assertThat(notice.readFrom(after, 0, next)).isTrue();
+    assertThat(notice.lastOffset()).isEqualTo(next + 9);
+  }
+
+  @Property(seed = "1")
   void slotResultIsWholeOrUnread(
       @ForAll @LongRange(max = (1L << 48) - 2) long offset,
       @ForAll @IntRange(min = -1, max = 0xfffe) int epoch,
@@ -103,6 +122,7 @@ class TornReadsTest {
     assertThat(new StatusEntry().readFrom(zeros, 0)).isFalse();
     assertThat(new Ack().readFrom(zeros, 0, 0)).isFalse();
     assertThat(new SlotResult(1).readFrom(zeros, 0)).isFalse();
+    assertThat(new Order().readFrom(zeros, 0, 0)).isFalse();
     assertThat(new Frame().isValid()).isFalse();
     assertThat(RingLayout.count(0, 0)).isEqualTo(RingLayout.INVALID);
   }

@@ -27,6 +27,7 @@ import io.penstock.protocol.control.ControlRequest.ListAborts;
 import io.penstock.protocol.control.ControlRequest.ListHolders;
 import io.penstock.protocol.control.ControlRequest.Locate;
 import io.penstock.protocol.control.ControlRequest.OpenAgentRing;
+import io.penstock.protocol.control.ControlRequest.OpenDesk;
 import io.penstock.protocol.control.ControlRequest.OpenFeed;
 import io.penstock.protocol.control.ControlRequest.OpenRing;
 import io.penstock.protocol.control.ControlRequest.OpenSlots;
@@ -60,6 +61,7 @@ final class ControlDispatcher {
   private final ReadGrants reads;
   private final RingGrants rings;
   private final SlotGrants slots;
+  private final DeskGrants desks;
   private final Revocations revocations;
   private final int heartbeatTimeoutMs;
   private final long tickMs;
@@ -87,6 +89,7 @@ final class ControlDispatcher {
     reads = new ReadGrants(broker.metadata(), broker.partitions(), authorizer, tables, windows);
     rings = new RingGrants(broker, budget);
     slots = new SlotGrants(broker.metadata(), broker.commits(), authorizer, agent);
+    desks = new DeskGrants(broker);
 
     broker.partitions().addListener(tables);
     revocations = new Revocations(agent, sessions, broker.partitions());
@@ -125,6 +128,7 @@ final class ControlDispatcher {
       case BorrowRing borrow -> inSession(connection, session -> rings.lend(session, borrow));
       case ConnectMirror connect ->
           inSession(connection, session -> connectMirror(session, connect));
+      case OpenDesk open -> inSession(connection, session -> desks.open(session, open));
       case OpenSlots open -> beginInSession(connection, session -> slots.open(session, open));
     };
   }

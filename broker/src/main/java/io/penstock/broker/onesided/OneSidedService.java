@@ -10,6 +10,7 @@ import io.penstock.broker.network.ControlHandler;
 import io.penstock.broker.network.OpenConnection;
 import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.security.Authorizer;
+import io.penstock.broker.share.Seats;
 import io.penstock.protocol.control.ControlCodec;
 import io.penstock.protocol.control.ControlReply;
 import io.penstock.protocol.control.ControlReply.Refused;
@@ -37,6 +38,7 @@ public final class OneSidedService implements ControlHandler, AutoCloseable {
       MetadataView metadata,
       Partitions partitions,
       MemberCommits commits,
+      Seats seats,
       Authorizer authorizer,
       Supplier<List<OpenConnection>> connections) {}
 

@@ -11,6 +11,7 @@ import io.penstock.link.Feed;
 import io.penstock.link.FeedRequest;
 import io.penstock.link.Links;
 import io.penstock.link.ReadLink;
+import io.penstock.link.ShareLink;
 import io.penstock.link.Transport;
 import io.penstock.link.WriteLink;
 import io.penstock.link.config.ClientSettings;
@@ -124,6 +125,11 @@ class LeaderCopierTest {
 
     @Override
     public CompletableFuture<WriteLink> openWriteLink(Node broker) {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public CompletableFuture<ShareLink> openShareLink(Node broker, ShareLink.Worker worker) {
       throw new UnsupportedOperationException();
     }
 

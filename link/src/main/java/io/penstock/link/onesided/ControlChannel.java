@@ -39,6 +39,7 @@ public final class ControlChannel {
 
   private CompletableFuture<Done> lastHeartbeat = CompletableFuture.completedFuture(new Done());
   private volatile boolean overdue;
+  private long heartbeatIntervalMs;
 
   /** Speaks on a connection to a Penstock broker. */
   public ControlChannel(BrokerConnection connection) {
@@ -54,11 +55,16 @@ public final class ControlChannel {
 
   void startHeartbeats(int timeoutMs) {
     long intervalMs = Math.max(1, timeoutMs / HEARTBEATS_PER_TIMEOUT);
+    heartbeatIntervalMs = intervalMs;
     var timer =
         connection
             .scheduler()
             .scheduleWithFixedDelay(this::beat, intervalMs, intervalMs, TimeUnit.MILLISECONDS);
     connection.closed().thenRun(() -> timer.cancel(false));
+  }
+
+  long heartbeatIntervalMs() {
+    return heartbeatIntervalMs;
   }
 
   /** Whether the broker has left a heartbeat unanswered until the next was due. */

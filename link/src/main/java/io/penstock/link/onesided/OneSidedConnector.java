@@ -2,6 +2,7 @@ package io.penstock.link.onesided;
 
 import io.penstock.link.Connector;
 import io.penstock.link.ReadLink;
+import io.penstock.link.ShareLink;
 import io.penstock.link.Transport;
 import io.penstock.link.TransportUnavailableException;
 import io.penstock.link.TransportUnavailableException.Reason;
@@ -59,6 +60,11 @@ public final class OneSidedConnector implements Connector {
   @Override
   public CompletableFuture<WriteLink> openWriteLink(Node broker) {
     return open(broker, OneSidedWriteLink::open);
+  }
+
+  @Override
+  public CompletableFuture<ShareLink> openShareLink(Node broker, ShareLink.Worker worker) {
+    return open(broker, session -> new OneSidedShareLink(session, worker));
   }
 
   /** Gets a member's slots from its coordinator. Fails as the other methods and OffsetCommit do. */

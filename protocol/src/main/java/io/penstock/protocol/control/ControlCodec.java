@@ -51,6 +51,7 @@ public final class ControlCodec {
               entry(12, ControlRequest.GrantSummary.class),
               entry(13, ControlRequest.OpenAgentRing.class),
               entry(14, ControlRequest.ListAborts.class),
+              entry(15, ControlRequest.OpenDesk.class),
               entry(20, ControlRequest.BorrowRing.class),
               entry(21, ControlRequest.ConnectMirror.class))
           .sealed(

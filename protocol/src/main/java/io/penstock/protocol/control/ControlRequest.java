@@ -76,6 +76,14 @@ public sealed interface ControlRequest {
       implements ControlRequest {}
 
   /**
+   * Leases a desk, at which a share group's worker is served by one agent; answered by {@link
+   * ControlReply.Granted}.
+   *
+   * @param limitsRecords whether a batch is to be split rather than more dealt than was asked for
+   */
+  record OpenDesk(String groupId, int agent, boolean limitsRecords) implements ControlRequest {}
+
+  /**
    * Waits until a watched lease has moved on from what the client has seen, or the session sends
    * another of these; answered by {@link ControlReply.Moved}. A lease stays watched until an answer
    * has named it.
@@ -98,7 +106,7 @@ public sealed interface ControlRequest {
    * How far a client has followed a lease.
    *
    * @param progress a feed's status sequence; a ring's head plus its acknowledgements; the number
-   *     of results published for slots
+   *     of results published for slots; the number of a desk's notices
    */
   record Seen(int lease, long progress) {}
 }

@@ -34,6 +34,8 @@ class RdmaResourcesTest
         AccessScenarios,
         FullDiskScenario,
         LockedMemoryScenarios,
+        WorkerScenarios,
+        WorkerFaultScenarios,
         DeviceScenarios {
   @RegisterExtension final Rig rig = new Rig();
 

@@ -26,7 +26,12 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class ShmResourcesTest
-    implements LeakScenarios, DeletionScenarios, AccessScenarios, FullDiskScenario {
+    implements LeakScenarios,
+        DeletionScenarios,
+        AccessScenarios,
+        FullDiskScenario,
+        WorkerScenarios,
+        WorkerFaultScenarios {
   @RegisterExtension final Rig rig = new Rig();
 
   private Site site;
