@@ -27,6 +27,9 @@ final class LogAppender {
   /** Longer than copying one transaction takes, or a follower could start again for ever. */
   private static final Duration MIN_ABSENCE = Duration.ofHours(1);
 
+  /** Enough that frequent deletions do not leave a file each. */
+  private static final int MIN_TRIMMED_SEGMENT_BYTES = 4 << 20;
+
   private final LogState state;
   private final WatermarkPosition watermark;
   private final CRC32C crc = new CRC32C();
@@ -183,7 +186,7 @@ final class LogAppender {
     boolean stays =
         active.endPosition() == 0
             ? active.hasRoomFor(batchBytes)
-            : fits(batchBytes) && !isTooOld(active, nowMs);
+            : fits(batchBytes) && !isTooOld(active, nowMs) && !isTrimmed(active);
     if (!stays || rollsHonoured != rollsRequested.get()) {
       roll(batchBytes);
     }
@@ -192,6 +195,12 @@ final class LogAppender {
   private boolean fits(int bytes) {
     Segment active = state.active();
     return active.hasRoomFor(bytes) && bytes <= state.config.segmentBytes() - active.endPosition();
+  }
+
+  /** A segment that begins with deleted records cannot be mapped, so it should take no backlog. */
+  private boolean isTrimmed(Segment active) {
+    return state.startOffset > active.baseOffset()
+        && active.endPosition() >= MIN_TRIMMED_SEGMENT_BYTES;
   }
 
   private boolean isTooOld(Segment active, long nowMs) {

@@ -36,6 +36,21 @@ class CleanupTest extends LogFixture {
   }
 
   @Test
+  void segmentThatBeginsWithDeletedRecordsEndsAtFourMib() {
+    configure(SMALL.withSegments(64 << 20, Long.MAX_VALUE));
+    log.roll(nowMs);
+    append("a=1");
+    log.advanceHighWatermark(1);
+    log.advanceStartOffset(1);
+    for (int i = 0; i < 10; i++) {
+      append("k=" + "v".repeat(1 << 20));
+    }
+
+    assertThat(fileOf(4)).isEqualTo(fileOf(1));
+    assertThat(fileOf(5)).isNotEqualTo(fileOf(4)).isEqualTo(fileOf(10));
+  }
+
+  @Test
   void retentionBySizeKeepsAtLeastTheLimitAndAllAboveTheWatermark() {
     configure(SMALL.withRetention(-1, 1000));
     fill(12);
