@@ -2,6 +2,7 @@ package io.penstock.systemtest.resources;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.client.PenstockShareConsumer;
 import io.penstock.link.Acknowledgement;
 import io.penstock.link.Acknowledgement.Run;
 import io.penstock.protocol.control.ControlReply.Granted;
@@ -17,15 +18,21 @@ import io.penstock.systemtest.harness.Rig;
 import io.penstock.systemtest.onesided.RawSession;
 import io.penstock.systemtest.resources.Hand.Job;
 import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.LongStream;
 import org.apache.kafka.clients.admin.ListShareGroupOffsetsSpec;
+import org.apache.kafka.clients.consumer.KafkaShareConsumer;
+import org.apache.kafka.clients.consumer.ShareConsumer;
 import org.apache.kafka.common.TopicIdPartition;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.junit.jupiter.api.Test;
 
 /** A share group's workers take and answer for records through memory. */
@@ -74,6 +81,34 @@ interface WorkerScenarios {
               assertThat(Ledger.process().snapshot()).isEqualTo(clientLedger);
             });
     assertThat(site.connections("--audit")).containsPattern("queue_pairs +0 +0");
+  }
+
+  @Test
+  default void workersOfEveryKindShareAGroupAndOnlyTheStockOneFetches() throws Exception {
+    Site site = site();
+    int count = 600;
+    var queue = new JobQueue(site, "mixed", 1);
+    queue.add(0, count);
+    Map<String, Object> settings = site.settings(Site.ADMIN);
+    settings.put("group.id", queue.name);
+    settings.put("max.poll.records", 5);
+    settings.put("share.acquire.mode", "record_limit");
+    var bytes = new ByteArrayDeserializer();
+    List<Long> offsets = new ArrayList<>();
+    try (var stock = new KafkaShareConsumer<>(settings, bytes, bytes)) {
+      stock.subscribe(List.of(queue.name));
+      work(stock, offsets, 5);
+      settings.put("penstock.transport", site.transport.toString());
+      try (var ours = new PenstockShareConsumer<>(settings, bytes, bytes)) {
+        ours.subscribe(List.of(queue.name));
+        site.proxy.reset();
+        work(ours, offsets, count);
+        assertThat(ours.commitSync().values()).containsOnly(Optional.empty());
+        assertThat(site.proxy.counts()).doesNotContainKeys("ShareFetch", "ShareAcknowledge");
+      }
+      assertThat(stock.commitSync().values()).containsOnly(Optional.empty());
+    }
+    assertThat(offsets).doesNotHaveDuplicates().hasSize(count);
   }
 
   @Test
@@ -160,6 +195,15 @@ interface WorkerScenarios {
     second.accept(again);
     second.awaitConfirmations();
     assertThat(second.confirmations).hasSize(count / 2).containsOnly(Errors.NONE);
+  }
+
+  private static void work(
+      ShareConsumer<byte[], byte[]> worker, List<Long> offsets, int untilCount) {
+    long endNs = System.nanoTime() + Machine.patience().toNanos();
+    while (offsets.size() < untilCount) {
+      assertThat(endNs - System.nanoTime()).as("time left, with %s", offsets).isPositive();
+      worker.poll(Duration.ofSeconds(1)).forEach(job -> offsets.add(job.offset()));
+    }
   }
 
   private static ByteBuffer slip(Order order, long number) {
