@@ -1,5 +1,6 @@
 package io.penstock.systemtest.cluster;
 
+import org.apache.kafka.common.Metric;
 import static org.apache.kafka.clients.consumer.AcknowledgeType.ACCEPT;
 import static org.apache.kafka.clients.consumer.AcknowledgeType.REJECT;
 import static org.apache.kafka.clients.consumer.AcknowledgeType.RELEASE;
@@ -37,11 +38,13 @@ final class ShareWorker {
   private static final Duration COMMIT_TIMEOUT = Machine.scaled(Duration.ofSeconds(5));
 
   private final ShareConsumer<String, String> consumer;
+  private final String kind;
   private final Random random;
   private long idleNs = System.nanoTime();
 
-  private ShareWorker(ShareConsumer<String, String> consumer, long seed) {
+  private ShareWorker(ShareConsumer<String, String> consumer, String kind, long seed) {
     this.consumer = consumer;
+    this.kind = kind;
     random = new Random(seed);
   }
 
@@ -68,7 +71,7 @@ final class ShareWorker {
             ? new KafkaShareConsumer<>(settings, text, text)
             : new PenstockShareConsumer<>(settings, text, text)) {
       consumer.subscribe(List.of(ShareLoad.TOPIC));
-      var worker = new ShareWorker(consumer, Long.parseLong(arguments[2]));
+      var worker = new ShareWorker(consumer, arguments[1], Long.parseLong(arguments[2]));
       while (true) {
         worker.workOnce();
       }
@@ -94,6 +97,7 @@ final class ShareWorker {
           job.leaderEpoch().orElseThrow(),
           job.value());
     }
+    requireItsTransport();
     LockSupport.parkNanos(random.nextLong(LONGEST_HOLD.toNanos()));
     StringBuilder answers = new StringBuilder();
     for (ConsumerRecord<String, String> job : jobs) {
@@ -107,6 +111,16 @@ final class ShareWorker {
       consumer.commitSync(COMMIT_TIMEOUT).forEach(ShareWorker::noteOutcome);
     } catch (TimeoutException e) {
       note("disconnected", System.nanoTime());
+    }
+  }
+
+  /** It has none for a moment if its only link has just failed. */
+  private void requireItsTransport() {
+    for (Metric metric : consumer.metrics().values()) {
+      if (metric.metricName().name().equals("penstock-transport")
+          && !List.of(kind, "").contains((String) metric.metricValue())) {
+        throw new AssertionError("A worker on " + kind + " uses " + metric.metricValue());
+      }
     }
   }
 

@@ -53,6 +53,8 @@ interface ShareEssentialsContract {
     assertThat(job.headers()).isEqualTo(sent.headers());
     assertThat(job.deliveryCount()).contains((short) 1);
     assertThat(worker.acquisitionLockTimeoutMs()).contains(60_000);
+    assertThat(WorkQueue.transportOf(worker))
+        .isEqualTo(fixture.clients().settings().get("penstock.transport"));
   }
 
   @ContractTest

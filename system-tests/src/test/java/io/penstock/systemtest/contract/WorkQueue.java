@@ -1,5 +1,6 @@
 package io.penstock.systemtest.contract;
 
+import org.apache.kafka.common.Metric;
 import static io.penstock.systemtest.contract.Fixture.BRIEFLY;
 import static io.penstock.systemtest.contract.Fixture.eventually;
 import static io.penstock.systemtest.contract.Fixture.get;
@@ -131,6 +132,15 @@ final class WorkQueue {
           assertThat(worker.poll(BRIEFLY)).as("jobs before %s", what).isEmpty();
           return condition.getAsBoolean();
         });
+  }
+
+  /** The transport that a worker is using, or null for Kafka's. */
+  static Object transportOf(ShareConsumer<?, ?> worker) {
+    return worker.metrics().values().stream()
+        .filter(metric -> metric.metricName().name().equals("penstock-transport"))
+        .map(Metric::metricValue)
+        .findAny()
+        .orElse(null);
   }
 
   static List<String> valuesOf(List<ConsumerRecord<String, String>> records) {
