@@ -38,10 +38,10 @@ final class BenchCommand implements Callable<Void> {
       paramLabel = "EXPERIMENT",
       description =
           "Any of everyday-64, everyday-1000, ping-64, ping-1000, compressed, threads, everyday-1,"
-              + " quiet, transactions-1, transactions-64, commit-1, commit-64, small, large, ping,"
-              + " paced, duplex, replicated, replicated-ping, fan-out, idle, start, scale and"
-              + " bandwidth. Default: all but scale, which writes 22 GB, and bandwidth, which needs"
-              + " --transport rdma.")
+              + " quiet, transactions-1, transactions-64, commit-1, commit-64, jobs-1, jobs-16,"
+              + " job-ping, small, large, ping, paced, duplex, replicated, replicated-ping,"
+              + " fan-out, idle, start, scale and bandwidth. Default: all but scale, which writes"
+              + " 22 GB, and bandwidth, which needs --transport rdma.")
   List<String> names = List.of();
 
   @Mixin ConnectOptions connection = new ConnectOptions();

@@ -31,6 +31,9 @@ public enum Experiment {
   TRANSACTIONS_64("Transactions of ten records on 64 partitions", TRANSACTIONS, everyday(64)),
   COMMIT_1("Commit to receipt of ten records on one partition", COMMIT, everyday(1)),
   COMMIT_64("Commit to receipt of ten records on 64 partitions", COMMIT, everyday(64)),
+  JOBS_1("A work queue of one partition, with four workers", Workload.JOBS, 1),
+  JOBS_16("A work queue of 16 partitions, with four workers", Workload.JOBS, 16),
+  JOB_PING("Send to receipt by one of four workers", Workload.JOB_PING, 1),
   SMALL("A backlog of 100-byte records", BACKLOG, Shape.SMALL),
   LARGE("A backlog of 1 KiB records", BACKLOG, Shape.LARGE),
   PING("Send to receipt, one record at a time", Workload.PING, Shape.SMALL),
@@ -79,6 +82,11 @@ public enum Experiment {
         shape.partitions() == 1
             ? new Subject[] {KAFKA, STOCK, INTERFACES, ZERO_COPY}
             : new Subject[] {KAFKA, STOCK, INTERFACES});
+  }
+
+  /** A work queue, which the zero-copy API can't be part of. */
+  Experiment(String title, Workload workload, int partitions) {
+    this(title, workload, Shape.jobs(partitions), 1, KAFKA, STOCK, INTERFACES);
   }
 
   Experiment(String title, Workload workload, Shape shape, int replicas, Subject... subjects) {
