@@ -15,7 +15,16 @@ class BenchCommandTest {
 
   @Test
   void loadsARunningClusterAndLeavesNothingInIt() throws Exception {
-    String servers = rig.embeddedBroker(Map.of()).bootstrapServers();
+    String servers =
+        rig.embeddedBroker(
+                Map.of(
+                    "group.share.heartbeat.interval.ms",
+                    "100",
+                    "group.share.min.heartbeat.interval.ms",
+                    "100",
+                    "group.share.assignment.interval.ms",
+                    "0"))
+            .bootstrapServers();
     Path folder = rig.newFolder("bench");
 
     Child bench =
@@ -25,6 +34,7 @@ class BenchCommandTest {
                 "ping-64",
                 "transactions-1",
                 "commit-1",
+                "jobs-1",
                 "--bootstrap-server",
                 servers,
                 "--runs",
