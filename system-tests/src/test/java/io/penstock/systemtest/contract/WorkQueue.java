@@ -1,6 +1,5 @@
 package io.penstock.systemtest.contract;
 
-import org.apache.kafka.common.Metric;
 import static io.penstock.systemtest.contract.Fixture.BRIEFLY;
 import static io.penstock.systemtest.contract.Fixture.eventually;
 import static io.penstock.systemtest.contract.Fixture.get;
@@ -27,6 +26,7 @@ import org.apache.kafka.clients.admin.SharePartitionOffsetInfo;
 import org.apache.kafka.clients.consumer.AcknowledgeType;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ShareConsumer;
+import org.apache.kafka.common.Metric;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.config.ConfigResource;
