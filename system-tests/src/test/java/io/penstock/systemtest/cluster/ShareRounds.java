@@ -7,6 +7,7 @@ import io.penstock.systemtest.harness.Rig;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntSupplier;
 import org.apache.kafka.common.TopicPartition;
 
 /** Faults aimed at the workers of a {@link ShareLoad} and at their brokers, and then its check. */
@@ -59,7 +60,13 @@ final class ShareRounds {
     for (int round = 0; round < Saboteur.ROUNDS; round++) {
       int turn = (int) (round + Saboteur.SEED - 1);
       Target target = Target.values()[Math.floorMod(turn, Target.values().length)];
-      load.history.brokerFaults.add(saboteur.playRound(() -> locate(target, operator, random)));
+      IntSupplier aim =
+          () -> {
+            // Leaders have just moved back. Unseen, the checker would blame that on the fault.
+            load.awaitProgress();
+            return locate(target, operator, random);
+          };
+      load.history.brokerFaults.add(saboteur.playRound(aim));
       System.out.printf(", aimed at the %s, pause %d ms", target, load.takeLongestPauseMs());
       strikeWorkers(load, load.worker(turn), load.worker(turn + 1), random.nextInt(3) > 0);
     }
