@@ -62,10 +62,10 @@ public final class OneSidedSettings {
   public static final Setting<Integer> WINDOW_BYTES =
       Setting.ofInt(
           "rdma.window.bytes",
-          8 << 20,
+          32 << 20,
           64 << 10,
           1 << 30,
-          "How much of a segment is registered at a time, rounded down to a power of two. At most a"
+          "The most of a segment that is registered at a time, rounded down to a power of two. At most a"
               + " sixteenth of the pinned budget.");
 
   public static final Setting<Boolean> RDMA_ON_TLS_LISTENERS =

@@ -31,6 +31,9 @@ final class WindowCache {
   /** Enough for some batches of a log that has just been written to, and may now stay quiet. */
   private static final int FIRST_TAIL_WINDOW_BYTES = 128 << 10;
 
+  /** Its reader waits while a first window is registered, which reads all of it from the disk. */
+  private static final int MAX_FIRST_WINDOW_BYTES = 8 << 20;
+
   /**
    * A retained segment of a log.
    *
@@ -79,7 +82,8 @@ final class WindowCache {
    */
   @Nullable Window lease(Tenant tenant, Source source, long position, boolean first) {
     int allowedBytes = budget.windowBytes(tenant.principal(), leasedBytes);
-    int bytes = Math.min(allowedBytes, wantedBytes(source.segment(), position, first));
+    long wantedBytes = wantedBytes(position, source.segment().endPosition(), first);
+    int bytes = Math.min(allowedBytes, Math.clamp(wantedBytes, MIN_WINDOW_BYTES, maxWindowBytes));
     // Another reader's window costs nothing, however large, and an idle one no registration.
     for (int size = maxWindowBytes; size >= Math.max(bytes, MIN_WINDOW_BYTES); size /= 2) {
       Key key = keyFor(tenant, source, position, size);
@@ -110,15 +114,21 @@ final class WindowCache {
    * A first window fits the backlog. A later one begins where the last ended, and is as large as
    * that alignment allows. So a reader's windows double as it goes through them.
    */
-  private int wantedBytes(Segment segment, long position, boolean first) {
-    long bytes;
+  static long wantedBytes(long position, int writtenBytes, boolean first) {
     if (first) {
-      long backlogBytes = Long.highestOneBit(Math.max(0, segment.endPosition() - position));
-      bytes = Math.max(4 * backlogBytes, FIRST_TAIL_WINDOW_BYTES);
-    } else {
-      bytes = position == 0 ? maxWindowBytes : Long.lowestOneBit(position);
+      long backlogBytes = Long.highestOneBit(Math.max(0, writtenBytes - position));
+      return Math.clamp(4 * backlogBytes, FIRST_TAIL_WINDOW_BYTES, MAX_FIRST_WINDOW_BYTES);
     }
-    return Math.clamp(bytes, MIN_WINDOW_BYTES, maxWindowBytes);
+    return position == 0 ? Long.MAX_VALUE : Long.lowestOneBit(position);
+  }
+
+  /** In a segment that is still growing, windows halve again as they near its end. */
+  static int growingBytes(long position, int writtenBytes, int windowBytes) {
+    int bytes = windowBytes;
+    while (bytes > MAX_TAIL_WINDOW_BYTES && (position / bytes + 1) * bytes > writtenBytes) {
+      bytes /= 2;
+    }
+    return bytes;
   }
 
   private Window lease(Key key, Source source) {
@@ -156,8 +166,7 @@ final class WindowCache {
     if (written == 0 || position < 0 || position >= limit) {
       return null;
     }
-    boolean tail = !sealed && (position / windowBytes + 1) * windowBytes > written;
-    int length = tail ? Math.min(windowBytes, MAX_TAIL_WINDOW_BYTES) : windowBytes;
+    int length = sealed ? windowBytes : growingBytes(position, written, windowBytes);
     int start = (int) position / length * length;
     int first = Math.max(start, source.floor());
     // One window ahead is a prefetch. Further on, a client could have the disk filled with zeros.
