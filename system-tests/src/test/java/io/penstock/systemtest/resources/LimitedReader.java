@@ -2,6 +2,7 @@ package io.penstock.systemtest.resources;
 
 import io.penstock.client.PenstockClient;
 import io.penstock.client.link.TransportUnavailableException;
+import io.penstock.rdma.WorkCounts;
 import io.penstock.systemtest.onesided.Payloads;
 import org.apache.kafka.common.TopicPartition;
 
@@ -19,7 +20,8 @@ final class LimitedReader {
     var partition = new TopicPartition("backlog", 0);
     try (var client = new PenstockClient(Site.childSettings(arguments, Site.ADMIN))) {
       Payloads.read(client.openReader(partition, 0), 0, RECORDS, RECORD_BYTES);
-      System.out.println("read the backlog");
+      int reads = WorkCounts.process().mostReadsInFlight();
+      System.out.println("read the backlog with " + reads + " reads in flight");
       for (int i = 0; i < 64; i++) {
         Payloads.read(client.openReader(partition, 0), 0, 1, RECORD_BYTES);
       }

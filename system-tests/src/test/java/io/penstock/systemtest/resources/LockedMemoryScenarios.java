@@ -39,7 +39,8 @@ interface LockedMemoryScenarios {
     Site.withLittleLockedMemory(reader);
 
     assertThat(reader.run().stdout())
-        .contains("read the backlog", LIMIT)
+        .containsPattern("read the backlog with ([2-9]|\\d\\d) reads in flight")
+        .contains(LIMIT)
         .doesNotContain("broker's");
 
     assertThat(site.proxy.counts()).containsKey("GrantWindow").doesNotContainKey("Fetch");

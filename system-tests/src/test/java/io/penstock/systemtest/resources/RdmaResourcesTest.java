@@ -34,6 +34,7 @@ class RdmaResourcesTest
         AccessScenarios,
         FullDiskScenario,
         LockedMemoryScenarios,
+        RoundTripScenarios,
         WorkerScenarios,
         WorkerFaultScenarios,
         DeviceScenarios {
