@@ -58,4 +58,13 @@ public interface WriteLink extends Link {
 
   /** Hands over the answers that have arrived, and returns how many. */
   int poll(AckHandler handler);
+
+  /**
+   * As {@link #armWakeup(Runnable)}.
+   *
+   * @param hasBacklog whether more batches wait, so that several answers may share one wake-up
+   */
+  default boolean armWakeup(Runnable wakeup, boolean hasBacklog) {
+    return armWakeup(wakeup);
+  }
 }

@@ -22,6 +22,9 @@ public interface Outlet extends AutoCloseable {
    */
   boolean flush();
 
+  /** How much of the stream the peer will get with no further call, as of the last flush. */
+  long sent();
+
   /** Takes the news that the peer has consumed the stream up to here. */
   void onConsumed(long count);
 

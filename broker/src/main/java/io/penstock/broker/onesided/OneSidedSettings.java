@@ -27,14 +27,13 @@ public final class OneSidedSettings {
           "How long a silent client keeps its grants, and how long any client may hold on to a"
               + " deleted segment.");
 
-  public static final Setting<Integer> RING_BYTES =
-      Setting.ofInt(
+  public static final Setting<Optional<Integer>> RING_BYTES =
+      Setting.optional(
           "onesided.ring.bytes",
-          1 << 20,
-          4096,
-          1 << 28,
-          "A producer's ring, rounded down to a power of two. On rdma, at most a sixteenth of the"
-              + " pinned budget.");
+          text -> (int) Values.parseLong(text, 4096, 1 << 28),
+          "A producer's ring, rounded down to a power of two. On rdma, the most that a busy"
+              + " producer borrows, up to 8 MiB and a sixteenth of the pinned budget. Unset: 1 MiB"
+              + " on shm, 4 MiB on rdma.");
 
   public static final Setting<Integer> MAX_RINGS_PER_PRINCIPAL =
       Setting.ofInt(

@@ -13,20 +13,22 @@ final class Progress {
 
   // Each side writes its own field and then reads the other's, so no wake-up is lost.
   private volatile long value;
-  private volatile boolean watched;
+
+  /** The least that any watch has seen. */
+  private volatile long leastSeen = Long.MAX_VALUE;
 
   void advanceTo(long newValue) {
     value = newValue;
-    if (watched) {
+    if (newValue > leastSeen) {
       takeWatches().forEach(Runnable::run);
     }
   }
 
-  /** Runs {@code watch} once the number is beyond {@code seen}, or a little before. */
+  /** Runs {@code watch} once the number is beyond {@code seen}, or beyond what another has seen. */
   void watch(long seen, Runnable watch) {
     synchronized (this) {
       watches.add(watch);
-      watched = true;
+      leastSeen = Math.min(leastSeen, seen);
     }
     if (value > seen) {
       unwatch(watch);
@@ -36,13 +38,15 @@ final class Progress {
 
   synchronized void unwatch(Runnable watch) {
     watches.remove(watch);
-    watched = !watches.isEmpty();
+    if (watches.isEmpty()) {
+      leastSeen = Long.MAX_VALUE;
+    }
   }
 
   private synchronized List<Runnable> takeWatches() {
     List<Runnable> taken = List.copyOf(watches);
     watches.clear();
-    watched = false;
+    leastSeen = Long.MAX_VALUE;
     return taken;
   }
 }

@@ -22,6 +22,7 @@ import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.apache.kafka.common.acl.AclOperation;
@@ -39,6 +40,10 @@ import org.apache.kafka.common.security.auth.KafkaPrincipal;
  */
 final class RingGrants {
   private static final int MIN_RING_BYTES = 4096;
+  private static final int SHM_RING_BYTES = 1 << 20;
+
+  /** It must also hold what is on the wire, and what is consumed while its writer is woken. */
+  private static final int RDMA_RING_BYTES = 4 << 20;
 
   /** Further rings stop at about an eighth of the pinned budget, where first ones stop at half. */
   private static final int FURTHER_RING_WEIGHT = 7;
@@ -46,7 +51,8 @@ final class RingGrants {
   private final Dependencies broker;
   private final List<DataAgent> agents;
   private final PinnedBudget budget;
-  private final int maxRingBytes;
+  private final int shmRingBytes;
+  private final int rdmaRingBytes;
   private final int maxRings;
   private final BatchBuffers buffers;
   private final Map<DataAgent, Ring.Home> homes = new HashMap<>();
@@ -59,7 +65,9 @@ final class RingGrants {
     this.broker = broker;
     this.budget = budget;
     agents = broker.partitions().agents();
-    maxRingBytes = Integer.highestOneBit(broker.settings().get(RING_BYTES));
+    Optional<Integer> ringBytes = broker.settings().get(RING_BYTES).map(Integer::highestOneBit);
+    shmRingBytes = ringBytes.orElse(SHM_RING_BYTES);
+    rdmaRingBytes = Math.min(ringBytes.orElse(RDMA_RING_BYTES), Intake.MAX_RDMA_CAPACITY_BYTES);
     maxRings = broker.settings().get(MAX_RINGS_PER_PRINCIPAL);
     buffers = new BatchBuffers(NetworkSettings.queuedMaxBytes(broker.settings()));
     agents.getFirst().onTick(buffers::evictStalled);
@@ -124,10 +132,9 @@ final class RingGrants {
   }
 
   private int capacity(Tenant tenant, int wantedBytes) {
-    int wanted = Math.clamp(wantedBytes, MIN_RING_BYTES, maxRingBytes);
     return tenant.pins()
-        ? budget.share(Math.min(wanted, Intake.MAX_RDMA_CAPACITY_BYTES))
-        : Integer.highestOneBit(wanted);
+        ? budget.share(Math.clamp(wantedBytes, MIN_RING_BYTES, rdmaRingBytes))
+        : Integer.highestOneBit(Math.clamp(wantedBytes, MIN_RING_BYTES, shmRingBytes));
   }
 
   private void requireWrite(Session session) {
@@ -137,7 +144,8 @@ final class RingGrants {
   }
 
   private Ring.Home newHome(DataAgent agent) {
-    return new Ring.Home(agent, agents.size(), ByteBuffer.allocateDirect(maxRingBytes), buffers);
+    ByteBuffer scratch = ByteBuffer.allocateDirect(Math.max(shmRingBytes, rdmaRingBytes));
+    return new Ring.Home(agent, agents.size(), scratch, buffers);
   }
 
   private static List<RingLease> ringsOf(Session session) {

@@ -255,7 +255,7 @@ final class Sink implements WriteLink.AckHandler {
   /** False if the caller must not sleep. */
   boolean armWakeup(Runnable wakeup) {
     try {
-      return link == null || link.armWakeup(wakeup);
+      return link == null || link.armWakeup(wakeup, hasBacklog());
     } catch (KafkaException e) {
       fail(e);
       return false;

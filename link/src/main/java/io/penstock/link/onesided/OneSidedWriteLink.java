@@ -171,6 +171,11 @@ final class OneSidedWriteLink implements WriteLink {
 
   @Override
   public boolean armWakeup(Runnable wakeup) {
+    return armWakeup(wakeup, false);
+  }
+
+  @Override
+  public boolean armWakeup(Runnable wakeup, boolean hasBacklog) {
     session.control().onWake(wakeup);
     if (!session.tryEnter()) {
       return false;
@@ -185,7 +190,8 @@ final class OneSidedWriteLink implements WriteLink {
       for (RingWriter ring : rings.all()) {
         if (ring.isBusy()) {
           // An answer that waits for its turn behind another ring's is no reason to wake.
-          seen.add(ring.seen(ring.equals(unanswered.peekFirst()) ? null : ack));
+          Seen now = ring.seen(ring.equals(unanswered.peekFirst()) ? null : ack);
+          seen.add(hasBacklog && transport() == Transport.RDMA ? ring.halfway(now) : now);
         }
         if (ring.isNaming() && ring.unansweredBatches() == 0) {
           return false; // An id longer than the ring: no answer will say that there is room.

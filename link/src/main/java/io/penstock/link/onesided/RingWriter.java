@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * of local memory, so nothing here waits.
  */
 final class RingWriter {
+  private static final int MIN_BATCHES_TO_HALVE = 4;
+
   private final ControlChannel control;
   private final int lease;
   private final RemoteRegion ring;
@@ -184,6 +186,17 @@ final class RingWriter {
       answers++;
     }
     return new Seen(lease, head + answers);
+  }
+
+  /**
+   * The progress at which the broker has consumed half of what was sent to it. A wake-up is a round
+   * trip on the control connection, so a writer that is far ahead sleeps until then, while the
+   * other half keeps the broker busy.
+   */
+  Seen halfway(Seen seen) {
+    return unansweredBatches() < MIN_BATCHES_TO_HALVE
+        ? seen
+        : new Seen(lease, seen.progress() + (outlet.sent() - head) / 2);
   }
 
   /** Gives back a ring that is drained. */

@@ -10,6 +10,7 @@ final class ShmOutlet implements Outlet {
   private final Descriptor doorbell;
   private final int dataPosition;
   private final int capacityBytes;
+  private long published;
   private boolean unflushed;
 
   ShmOutlet(ShmRemoteRegion region, Descriptor doorbell, int dataPosition) {
@@ -32,6 +33,7 @@ final class ShmOutlet implements Outlet {
   @Override
   public void publish(long count) {
     region.writeLong(ShmIntake.PUBLISHED, count);
+    published = count;
     unflushed = true;
   }
 
@@ -44,6 +46,11 @@ final class ShmOutlet implements Outlet {
     }
     unflushed = false;
     return true;
+  }
+
+  @Override
+  public long sent() {
+    return published;
   }
 
   @Override

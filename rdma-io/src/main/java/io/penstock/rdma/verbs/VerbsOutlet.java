@@ -97,6 +97,11 @@ final class VerbsOutlet implements Outlet {
   }
 
   @Override
+  public long sent() {
+    return sent;
+  }
+
+  @Override
   public void onConsumed(long count) {
     while (runsConsumed < runsSent && runEnds[(int) (runsConsumed % runEnds.length)] <= count) {
       runsConsumed++;

@@ -60,7 +60,7 @@ abstract class OneSidedLog {
 
   private final Transport transport;
   private BrokerProcess broker;
-  private CountingProxy proxy;
+  CountingProxy proxy;
   private Admin admin;
 
   OneSidedLog(Transport transport) {
@@ -468,7 +468,7 @@ abstract class OneSidedLog {
     }
   }
 
-  private TopicPartition create(String topic, Map<String, String> configs) {
+  TopicPartition create(String topic, Map<String, String> configs) {
     var created = new NewTopic(topic, 1, (short) 1).configs(configs);
     admin.createTopics(List.of(created)).all().toCompletionStage().toCompletableFuture().join();
     return new TopicPartition(topic, 0);
@@ -479,7 +479,7 @@ abstract class OneSidedLog {
     return admin.describeTopics(List.of(topic)).topicNameValues().get(topic).get().topicId();
   }
 
-  private PenstockClient client(Map<String, Object> more) {
+  PenstockClient client(Map<String, Object> more) {
     Map<String, Object> settings = broker.clientSettings(transport);
     settings.putAll(more);
     return rig.own(new PenstockClient(settings));

@@ -58,6 +58,26 @@ class RdmaFarLinkTest {
     assertThat(trips).isBetween(1.0, batches / 2.0);
   }
 
+  /** Idempotence allows five batches for each partition. Without it, only the ring is a limit. */
+  @Test
+  @Tag("long")
+  void writesFillABorrowedRing() {
+    int batches = 400;
+    Map<String, Object> settings = broker.clientSettings(Transport.RDMA);
+    settings.put("batch.size", 16_384);
+    settings.put("enable.idempotence", false);
+    settings.put("max.in.flight.requests.per.connection", 128);
+    PartitionWriter writer = rig.own(new PenstockClient(settings)).openWriter(create("deep"));
+    Payloads.write(writer, 0, 1, RECORD_BYTES);
+    shape("delay", ROUND_TRIP_MS / 2 + "ms");
+
+    double trips = roundTrips(() -> Payloads.write(writer, 1, 1 + batches, RECORD_BYTES));
+
+    System.out.printf("%d batches were written in %.1f round trips%n", batches, trips);
+    // The writer's own ring holds four.
+    assertThat(trips).isBetween(1.0, batches / 8.0);
+  }
+
   /** Soft-RoCE itself keeps only about half a MiB on the wire, which is two or three reads. */
   @Test
   @Tag("long")
