@@ -1,16 +1,20 @@
 package io.penstock.systemtest.resources;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.penstock.client.PartitionReader;
 import io.penstock.client.PenstockClient;
 import io.penstock.client.Transport;
+import io.penstock.protocol.desk.DeskLayout;
 import io.penstock.systemtest.harness.Launch;
+import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
 import io.penstock.systemtest.onesided.Payloads;
 import java.io.File;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -81,6 +85,33 @@ class ShmResourcesTest
     Launch peer = site.child(Contained.class).under("unshare", "--map-root-user", "--mount");
 
     assertThat(peer.run().stdout()).contains("auto read on tcp", "shm failed", "another container");
+  }
+
+  @Test
+  void workerThatOverwritesItsUnreadDealLosesItWithNoCallToItsLink() throws Exception {
+    var queue = new JobQueue(site, "overwritten", 1);
+    queue.add(0, 10);
+    Hand careless = queue.hand(Site.ADMIN);
+    careless.takeAll(1);
+    careless.link.ask(9, Integer.MAX_VALUE);
+    careless.link.flush();
+    Machine.await("the deal").until(() -> !careless.link.armWakeup(() -> {}));
+
+    // The counters stay whole, so the broker notices nothing.
+    int notices = DeskLayout.FEEDBACK + DeskLayout.noticePosition(0);
+    desksOfThisProcess().forEach(desk -> desk.asSlice(notices, 1024).fill((byte) 0x5a));
+
+    assertThat(queue.hand(Site.ADMIN).takeAll(10)).allMatch(job -> job.deliveryCount() == 2);
+    assertThatThrownBy(() -> careless.take(1)).hasMessageContaining("stopped serving a desk");
+  }
+
+  @SuppressWarnings("restricted")
+  private static List<MemorySegment> desksOfThisProcess() throws IOException {
+    return Files.readAllLines(Path.of("/proc/self/maps")).stream()
+        .filter(line -> line.contains("penstock-desk"))
+        .map(line -> Long.parseUnsignedLong(line.substring(0, line.indexOf('-')), 16))
+        .map(address -> MemorySegment.ofAddress(address).reinterpret(DeskLayout.BYTES))
+        .toList();
   }
 
   /** Reads on {@code auto}, and then on {@code shm}. */

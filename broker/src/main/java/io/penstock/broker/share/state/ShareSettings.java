@@ -65,7 +65,7 @@ public final class ShareSettings {
           2000,
           1,
           Integer.MAX_VALUE,
-          "The most share consumers that one broker serves records to.");
+          "The most share consumers that one broker serves by request, and the most that it serves through memory.");
 
   public static final Setting<Integer> MAX_STATES =
       Setting.ofInt(
