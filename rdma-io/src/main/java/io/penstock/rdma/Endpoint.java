@@ -22,7 +22,8 @@ public interface Endpoint extends AutoCloseable {
   }
 
   /**
-   * Opens an endpoint.
+   * Opens an endpoint. On RDMA it has the default settings, and is for a host on the address that
+   * the control connection reaches: {@link RdmaPorts} chooses among all.
    *
    * @param localAddress this side of the control connection; picks the RDMA device and GID
    * @param timeout how long any one call may wait before the endpoint fails
@@ -41,10 +42,15 @@ public interface Endpoint extends AutoCloseable {
   /** The RDMA device in use; empty on shared memory. */
   Optional<Device> device();
 
+  /** What was chosen, and why; empty on shared memory. Connecting may lower its MTU. */
+  default Optional<RdmaPath> path() {
+    return Optional.empty();
+  }
+
   /** The bytes for {@link Domain#accept}. */
   byte[] offer();
 
-  /** Connects, and proves that the host can be reached. The host's poller must be running. */
+  /** Connects, and proves that packets of every size pass. The host's poller must be running. */
   void connect(byte[] answer);
 
   /**

@@ -26,6 +26,11 @@ public interface Host extends AutoCloseable {
     default void onAvailable() {}
   }
 
+  /** Opens a host with the default settings. */
+  static Host open(Fabric transport, InetAddress localAddress, Poller poller, Listener listener) {
+    return open(transport, localAddress, RdmaSettings.DEFAULTS, poller, listener);
+  }
+
   /**
    * Opens a host. An RDMA host whose address no device carries opens all the same, and watches for
    * one: see {@link #unavailableReason}.
@@ -33,12 +38,17 @@ public interface Host extends AutoCloseable {
    * @param localAddress picks the RDMA device and GID, so not a wildcard; unused on shared memory
    * @throws TransportException if the transport can never work in this process
    */
-  static Host open(Fabric transport, InetAddress localAddress, Poller poller, Listener listener) {
+  static Host open(
+      Fabric transport,
+      InetAddress localAddress,
+      RdmaSettings settings,
+      Poller poller,
+      Listener listener) {
     Platform.require();
     EventLoop loop = (EventLoop) poller;
     return switch (transport) {
       case SHM -> new ShmHost(loop);
-      case RDMA -> new VerbsHost(localAddress, loop, listener);
+      case RDMA -> new VerbsHost(localAddress, settings, loop, listener);
     };
   }
 

@@ -1,6 +1,7 @@
 package io.penstock.rdma;
 
 import java.nio.ByteBuffer;
+import java.util.Optional;
 import java.util.OptionalInt;
 
 /** The exposing side of a connection to one {@link Endpoint}. */
@@ -24,6 +25,11 @@ public interface HostEndpoint extends AutoCloseable {
     default boolean admitsPeerThatCouldWrite() {
       return true;
     }
+  }
+
+  /** What this side uses to reach the peer; empty on shared memory. */
+  default Optional<RdmaPath> path() {
+    return Optional.empty();
   }
 
   /** The bytes for {@link Endpoint#connect}. */

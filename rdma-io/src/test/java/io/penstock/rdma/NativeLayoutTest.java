@@ -37,6 +37,9 @@ class NativeLayoutTest {
           Map.entry("CMSG_DATA", "CMSG_LEN(0)"),
           Map.entry("EVENT_DATA", "offsetof(struct epoll_event, data)"),
           Map.entry("EVENT_BYTES", "sizeof(struct epoll_event)"),
+          Map.entry("NLMSG_TYPE", "offsetof(struct nlmsghdr, nlmsg_type)"),
+          Map.entry("RTM_TYPE", "NLMSG_HDRLEN + offsetof(struct rtmsg, rtm_type)"),
+          Map.entry("ATTRIBUTES", "NLMSG_SPACE(sizeof(struct rtmsg))"),
           Map.entry("READABLE", "EPOLLIN"),
           Map.entry("WRITABLE", "EPOLLOUT"),
           Map.entry("HUNG_UP", "EPOLLHUP"),
@@ -69,12 +72,12 @@ class NativeLayoutTest {
   @Test
   void libc() throws Exception {
     include("stddef", "errno", "fcntl", "poll", "unistd", "linux/capability");
-    include("sys/epoll", "sys/mman", "sys/resource", "sys/socket", "sys/un");
+    include("sys/epoll", "sys/mman", "sys/resource", "sys/socket", "sys/un", "linux/rtnetlink");
     Pattern fromHeader =
         Pattern.compile(
-            "E[A-Z]+|POLLIN|(O|F|SEEK|PROT|MAP|MFD|AF|SO\\w+|SCM|MSG|EPOLL|RLIMIT|CAP)_.*");
+            "E[A-Z]+|POLLIN|(O|F|SEEK|PROT|MAP|MFD|AF|SO\\w+|SCM|MSG|EPOLL|RLIMIT|CAP|NETLINK|NLM|RT\\w+)_.*");
     for (String type :
-        "Descriptor Epoll Errno EventLoop Libc Mapping MemlockLimit MemoryFile UnixSocket"
+        "Descriptor Epoll Errno EventLoop KernelNetwork Libc Mapping MemlockLimit MemoryFile UnixSocket"
             .split(" ", -1)) {
       constants(Class.forName("io.penstock.rdma.linux." + type))
           .forEach(

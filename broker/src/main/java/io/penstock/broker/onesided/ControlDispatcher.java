@@ -36,6 +36,7 @@ import io.penstock.rdma.Fabric;
 import io.penstock.rdma.LockedMemory;
 import io.penstock.rdma.MirrorSource;
 import io.penstock.rdma.Poller;
+import io.penstock.rdma.RdmaPorts;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
@@ -57,6 +58,7 @@ final class ControlDispatcher {
   private final Authorizer authorizer;
   private final Supplier<List<OpenConnection>> connections;
   private final WindowCache windows;
+  private final Hosts hosts;
   private final Sessions sessions;
   private final ReadGrants reads;
   private final RingGrants rings;
@@ -78,14 +80,9 @@ final class ControlDispatcher {
     var budget = new PinnedBudget(broker.settings(), LockedMemory.current());
     var tables = new StatusTables();
     windows = new WindowCache(budget, broker.settings().get(WINDOW_BYTES), workers.registrars());
+    hosts = new Hosts(broker.settings(), poller, budget);
     sessions =
-        new Sessions(
-            new Hosts(broker.settings(), poller, budget),
-            budget,
-            windows,
-            setbacks,
-            authorizer.hasAcls(),
-            workers.resolvers());
+        new Sessions(hosts, budget, windows, setbacks, authorizer.hasAcls(), workers.resolvers());
     reads = new ReadGrants(broker.metadata(), broker.partitions(), authorizer, tables, windows);
     rings = new RingGrants(broker, budget);
     slots = new SlotGrants(broker.metadata(), broker.commits(), authorizer, agent);
@@ -150,9 +147,17 @@ final class ControlDispatcher {
 
   private CompletableFuture<ControlReply> connect(
       Connection connection, String clientId, Connect connect) {
+    boolean rdma = connect.transport().equals("rdma");
+    if (rdma && RdmaPorts.isEnquiry(connect.offer().bytes())) {
+      return completedFuture(connection)
+          .thenApplyAsync(hosts::advertise, workers.resolvers())
+          .thenApply(ports -> new ControlReply.Ports(new Opaque(ports)));
+    }
     return completedFuture(connect)
+        .thenApplyAsync(_ -> hosts.choose(connection, connect), rdma ? workers.resolvers() : agent)
         .thenComposeAsync(
-            _ -> sessions.begin(connection, clientId, connect).thenApply(this::welcome), agent);
+            where -> sessions.begin(connection, clientId, where, connect).thenApply(this::welcome),
+            agent);
   }
 
   private ControlReply welcome(Session session) {

@@ -5,14 +5,19 @@ import static io.penstock.broker.onesided.OneSidedSettings.TRANSPORTS;
 
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.network.Connection;
+import io.penstock.protocol.control.ControlRequest.Connect;
 import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Host;
 import io.penstock.rdma.Poller;
+import io.penstock.rdma.RdmaPorts;
+import io.penstock.rdma.RdmaSettings;
 import io.penstock.rdma.TransportException;
 import java.net.InetAddress;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,28 +27,59 @@ import org.slf4j.LoggerFactory;
 final class Hosts {
   private static final Logger LOG = LoggerFactory.getLogger(Hosts.class);
 
+  /** Querying every device is too slow to do for each of a crowd of clients. */
+  private static final long PORTS_LIFETIME_NS = TimeUnit.SECONDS.toNanos(1);
+
   /** The address picks the RDMA device. Shared memory has one host, filed under loopback. */
-  private record Key(Fabric transport, InetAddress address) {}
+  record Key(Fabric transport, InetAddress address) {}
 
   private final Settings settings;
+  private final RdmaSettings rdma;
   private final Poller poller;
   private final PinnedBudget budget;
   private final Map<Key, Host> hosts = new HashMap<>();
+  private @Nullable RdmaPorts ports;
+  private long portsFoundNs;
 
   Hosts(Settings settings, Poller poller, PinnedBudget budget) {
     this.settings = settings;
+    rdma = RdmaSettings.of(key -> OneSidedSettings.text(settings, key));
     this.poller = poller;
     this.budget = budget;
   }
 
+  /** The RDMA ports among which a client may choose. Any thread, and it may block. */
+  byte[] advertise(Connection connection) {
+    offered(connection, "rdma");
+    try {
+      return ports().advertise(connection.localAddress().getAddress());
+    } catch (TransportException e) {
+      throw TransportRefusal.notOffered("on the broker, " + e.getMessage());
+    }
+  }
+
+  /** Which host is to take an offer. Any thread, and on rdma it may block. */
+  Key choose(Connection connection, Connect connect) {
+    if (offered(connection, connect.transport()) == Fabric.SHM) {
+      return new Key(Fabric.SHM, InetAddress.getLoopbackAddress());
+    }
+    advertise(connection); // Having no port is not the fault of the offer.
+    InetAddress listener = connection.localAddress().getAddress();
+    InetAddress client = connection.remoteAddress().getAddress();
+    return new Key(Fabric.RDMA, ports().admit(connect.offer().bytes(), listener, client));
+  }
+
+  private synchronized RdmaPorts ports() {
+    if (ports == null || System.nanoTime() - portsFoundNs > PORTS_LIFETIME_NS) {
+      ports = RdmaPorts.find(rdma);
+      portsFoundNs = System.nanoTime();
+    }
+    return ports;
+  }
+
   /** A working host, or a {@link TransportRefusal} that says why there is none. */
-  Host hostFor(Connection connection, String transportName) {
-    Fabric transport = offered(connection, transportName);
-    InetAddress address =
-        transport == Fabric.RDMA
-            ? connection.localAddress().getAddress()
-            : InetAddress.getLoopbackAddress();
-    Host host = hosts.computeIfAbsent(new Key(transport, address), this::open);
+  Host hostFor(Key key) {
+    Host host = hosts.computeIfAbsent(key, this::open);
     host.unavailableReason()
         .ifPresent(
             why -> {
@@ -90,7 +126,7 @@ final class Hosts {
           }
         };
     try {
-      Host host = Host.open(key.transport(), key.address(), poller, listener);
+      Host host = Host.open(key.transport(), key.address(), rdma, poller, listener);
       host.device()
           .ifPresent(
               device ->

@@ -43,7 +43,7 @@ final class SessionWorkers implements AutoCloseable {
     return registrars;
   }
 
-  /** Brings up queue pairs, which waits for the peer's address. */
+  /** Queries ports and routes, and brings up queue pairs, which waits for the peer's address. */
   Executor resolvers() {
     return resolvers;
   }

@@ -86,11 +86,12 @@ final class Sessions {
   }
 
   /** Completes on the session agent, which serves others while the endpoint is brought up. */
-  CompletableFuture<Session> begin(Connection connection, String clientId, Connect connect) {
+  CompletableFuture<Session> begin(
+      Connection connection, String clientId, Hosts.Key where, Connect connect) {
     if (find(connection) != null || connecting.contains(connection.id())) {
       throw new InvalidRequestException("The connection already has a session");
     }
-    Host host = hosts.hostFor(connection, connect.transport());
+    Host host = hosts.hostFor(where);
     InetAddress address = hasAcls ? connection.remoteAddress().getAddress() : null;
     Tenant tenant =
         tenants.computeIfAbsent(

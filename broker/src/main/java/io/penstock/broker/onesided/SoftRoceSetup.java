@@ -5,10 +5,12 @@ import io.penstock.broker.config.Settings;
 import io.penstock.broker.network.Listener;
 import io.penstock.broker.network.Listeners;
 import io.penstock.link.Transport;
+import io.penstock.rdma.RdmaSettings;
 import io.penstock.rdma.SoftRoce;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import org.slf4j.Logger;
@@ -50,9 +52,11 @@ public final class SoftRoceSetup {
 
   private static Set<String> netdevsOf(Settings settings, Listeners listeners) throws IOException {
     Set<String> netdevs = new TreeSet<>();
+    Optional<InetAddress> named =
+        RdmaSettings.of(key -> OneSidedSettings.text(settings, key)).address();
     for (Listener listener : listeners.all()) {
       HostPort where = listener.address().isWildcard() ? listener.advertised() : listener.address();
-      InetAddress address = where.resolve().getAddress();
+      InetAddress address = named.isPresent() ? named.get() : where.resolve().getAddress();
       boolean offered = !listener.usesTls() || settings.get(OneSidedSettings.RDMA_ON_TLS_LISTENERS);
       // Whoever reaches a loopback listener has shm.
       if (offered && address != null && !address.isLoopbackAddress()) {

@@ -11,21 +11,29 @@ import io.penstock.link.network.BrokerConnection;
 import io.penstock.link.network.Dialer;
 import io.penstock.link.network.Failures;
 import io.penstock.protocol.control.ControlReply.Connected;
+import io.penstock.protocol.control.ControlReply.Ports;
 import io.penstock.protocol.control.ControlRequest.Connect;
 import io.penstock.protocol.control.Opaque;
 import io.penstock.rdma.Endpoint;
 import io.penstock.rdma.Fabric;
+import io.penstock.rdma.RdmaPorts;
+import io.penstock.rdma.RdmaSettings;
 import io.penstock.rdma.TransportException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Opens sessions on {@code shm} or {@code rdma}. */
 public final class OneSidedConnector implements Connector {
+  private static final Logger LOG = LoggerFactory.getLogger(OneSidedConnector.class);
+
   /** Opening and closing a device take milliseconds, which the network thread cannot spare. */
   private static final Executor OWN_THREAD =
       task -> Thread.ofPlatform().name("penstock-session").daemon().start(task);
@@ -106,6 +114,7 @@ public final class OneSidedConnector implements Connector {
       Connected connected = session.control().ask(connect, Connected.class).join();
       session.control().startHeartbeats(connected.heartbeatTimeoutMs());
       session.endpoint().connect(connected.answer().bytes());
+      session.endpoint().path().ifPresent(path -> LOG.debug("Connected over {}", path));
       return use.apply(session);
     } catch (TransportException e) {
       // If the broker went away meanwhile, that is the first cause, and the transport is not
@@ -123,11 +132,29 @@ public final class OneSidedConnector implements Connector {
       if (!connection.isPenstock()) {
         throw new TransportUnavailableException(Reason.NOT_OFFERED, "the broker is not Penstock");
       }
-      return Endpoint.open(
-          Fabric.valueOf(transport.name()), connection.localAddress().getAddress());
+      return transport == Transport.RDMA
+          ? endpointFor(connection, dialer.settings().rdma())
+          : Endpoint.open(Fabric.SHM, connection.localAddress().getAddress());
     } catch (RuntimeException e) {
       connection.close();
       throw e instanceof TransportException cause ? unavailable(Reason.UNSUPPORTED, cause) : e;
+    }
+  }
+
+  /**
+   * Asks a broker for its RDMA ports, and opens an endpoint on the port that best reaches one. It
+   * blocks, and throws a {@code TransportException} if this host has no port at all.
+   */
+  public static Endpoint endpointFor(BrokerConnection connection, RdmaSettings settings) {
+    RdmaPorts ports = RdmaPorts.find(settings);
+    var enquiry = new Connect(Transport.RDMA.toString(), new Opaque(ports.enquiry()));
+    try {
+      Ports remote = new ControlChannel(connection).ask(enquiry, Ports.class).join();
+      return ports.open(remote.advertised().bytes(), connection.localAddress().getAddress());
+    } catch (TransportException e) {
+      throw unavailable(Reason.UNREACHABLE, e);
+    } catch (CompletionException e) {
+      throw Failures.unwrap(e);
     }
   }
 

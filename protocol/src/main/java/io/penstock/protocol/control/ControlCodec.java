@@ -68,7 +68,8 @@ public final class ControlCodec {
               entry(7, ControlReply.Report.class),
               entry(8, ControlReply.Holders.class),
               entry(9, ControlReply.Moved.class),
-              entry(10, ControlReply.Aborts.class));
+              entry(10, ControlReply.Aborts.class),
+              entry(25, ControlReply.Ports.class));
   private static final Codec<ControlRequest> REQUEST = SCHEMA.of(ControlRequest.class);
   private static final Codec<ControlReply> REPLY = SCHEMA.of(ControlReply.class);
 

@@ -23,6 +23,9 @@ public sealed interface ControlReply {
   /** There is nothing more to say. */
   record Done() implements ControlReply {}
 
+  /** The broker's RDMA ports, among which the client chooses before it makes its offer. */
+  record Ports(Opaque advertised) implements ControlReply {}
+
   /** The session has begun. It ends if the broker hears nothing for the timeout. */
   record Connected(Opaque answer, int heartbeatTimeoutMs) implements ControlReply {}
 

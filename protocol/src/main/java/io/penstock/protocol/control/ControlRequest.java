@@ -10,7 +10,10 @@ import org.jspecify.annotations.Nullable;
  * the client releases it or the connection ends. Any request may get {@link ControlReply.Refused}.
  */
 public sealed interface ControlRequest {
-  /** Starts a session; answered by {@link ControlReply.Connected}. */
+  /**
+   * Starts a session; answered by {@link ControlReply.Connected}. On rdma an enquiry in place of
+   * the offer starts none, and is answered by {@link ControlReply.Ports}.
+   */
   record Connect(String transport, Opaque offer) implements ControlRequest {}
 
   /** Shows that the client lives, and ends leases; answered by {@link ControlReply.Done}. */

@@ -28,6 +28,12 @@ interface DeviceContext {
   /** One for each InfiniBand or RoCE v2 GID of an active port. */
   List<Port> ports();
 
+  /** An {@code enum ibv_transport_type}. */
+  int transportType();
+
+  /** An entry of a port's table of partition keys, or -1 past its end. */
+  int partitionKey(int port, int index);
+
   long createDomain();
 
   long createChannel();

@@ -2,6 +2,7 @@ package io.penstock.rdma.verbs;
 
 import java.net.Inet4Address;
 import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 
 /** A port's 16-byte address. On RoCE v2 it is an IP address, in IPv6 form. */
@@ -21,5 +22,18 @@ record Gid(long prefix, long interfaceId) {
 
   ByteBuffer write(ByteBuffer to) {
     return to.putLong(prefix).putLong(interfaceId);
+  }
+
+  InetAddress toAddress() {
+    try {
+      return InetAddress.getByAddress(write(ByteBuffer.allocate(2 * Long.BYTES)).array());
+    } catch (UnknownHostException impossible) {
+      throw new AssertionError("16 bytes make an address", impossible);
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "%016x%016x".formatted(prefix, interfaceId).replaceAll("....(?!$)", "$0:");
   }
 }

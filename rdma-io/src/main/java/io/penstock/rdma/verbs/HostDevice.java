@@ -13,6 +13,7 @@ import java.util.function.Consumer;
 final class HostDevice {
 
   private final Inventory inventory;
+  private final LocalPort local;
   private final EventLoop loop;
   private final Consumer<String> onLoss;
   private final Set<VerbsDomain> domains = new LinkedHashSet<>();
@@ -21,16 +22,19 @@ final class HostDevice {
   private Registration asyncEvents = Registration.NONE;
   private boolean closing;
 
-  private HostDevice(Inventory inventory, EventLoop loop, Consumer<String> onLoss) {
+  private HostDevice(
+      Inventory inventory, LocalPort local, EventLoop loop, Consumer<String> onLoss) {
     this.inventory = inventory;
+    this.local = local;
     this.loop = loop;
     this.onLoss = onLoss;
   }
 
   /** Takes over {@code inventory}, and closes it on failure. */
-  static HostDevice open(Inventory inventory, EventLoop loop, Consumer<String> onLoss) {
+  static HostDevice open(
+      Inventory inventory, LocalPort local, EventLoop loop, Consumer<String> onLoss) {
     try {
-      var device = new HostDevice(inventory, loop, onLoss);
+      var device = new HostDevice(inventory, local, loop, onLoss);
       device.asyncEvents =
           loop.watch(
               inventory.context().asyncDescriptor(),
@@ -64,6 +68,10 @@ final class HostDevice {
 
   Inventory inventory() {
     return inventory;
+  }
+
+  LocalPort local() {
+    return local;
   }
 
   EventLoop loop() {

@@ -22,6 +22,8 @@ final class Ibv {
   static final int MTU_4096 = 5;
   static final int PORT_ACTIVE = 4;
   static final int QPT_RC = 2;
+  static final int TRANSPORT_IB = 0;
+  static final int TRANSPORT_IWARP = 1;
 
   static final int QPS_INIT = 1;
   static final int QPS_RTR = 2;
@@ -57,7 +59,14 @@ final class Ibv {
 
   private Ibv() {}
 
+  static final class Device {
+    static final int TRANSPORT_TYPE = 20;
+
+    private Device() {}
+  }
+
   static final class Context {
+    static final int DEVICE = 0;
     static final int OPS__POLL_CQ = 96;
     static final int OPS__REQ_NOTIFY_CQ = 104;
     static final int OPS__POST_SEND = 208;
@@ -142,9 +151,12 @@ final class Ibv {
     static final int AH_ATTR__GRH__DGID = 56;
     static final int AH_ATTR__GRH__SGID_INDEX = 76;
     static final int AH_ATTR__GRH__HOP_LIMIT = 77;
+    static final int AH_ATTR__GRH__TRAFFIC_CLASS = 78;
     static final int AH_ATTR__DLID = 80;
+    static final int AH_ATTR__SL = 82;
     static final int AH_ATTR__IS_GLOBAL = 85;
     static final int AH_ATTR__PORT_NUM = 86;
+    static final int PKEY_INDEX = 120;
     static final int MAX_RD_ATOMIC = 126;
     static final int MAX_DEST_RD_ATOMIC = 127;
     static final int MIN_RNR_TIMER = 128;

@@ -105,6 +105,21 @@ final class NativeContext implements DeviceContext {
                 device.get(JAVA_INT, Ibv.DeviceAttr.MAX_QP_INIT_RD_ATOM))));
   }
 
+  @Override
+  public int transportType() {
+    long device = MEMORY.get(JAVA_LONG, context + Ibv.Context.DEVICE);
+    return MEMORY.get(JAVA_INT, device + Ibv.Device.TRANSPORT_TYPE);
+  }
+
+  @Override
+  public int partitionKey(int port, int index) {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment key = arena.allocate(JAVA_SHORT);
+      boolean found = (int) library.queryPkey.call(context, port, index, key.address()) == 0;
+      return found ? Short.toUnsignedInt(key.asByteBuffer().getShort()) : -1;
+    }
+  }
+
   private void checkQuery(int errno) {
     if (errno != 0) {
       throw Errno.failure("query " + name, errno);

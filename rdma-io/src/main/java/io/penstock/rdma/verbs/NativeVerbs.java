@@ -2,9 +2,12 @@ package io.penstock.rdma.verbs;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.penstock.rdma.RdmaCore;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.linux.Errno;
+import io.penstock.rdma.linux.IpNetwork;
+import io.penstock.rdma.linux.KernelNetwork;
 import io.penstock.rdma.linux.NativeFunction;
 import java.lang.foreign.Arena;
 import java.lang.foreign.SymbolLookup;
@@ -35,6 +38,7 @@ final class NativeVerbs implements Verbs {
   final NativeFunction modifyQp;
   final NativeFunction queryDevice;
   final NativeFunction queryGidTable;
+  final NativeFunction queryPkey;
   final NativeFunction queryPort;
   final NativeFunction regMr;
   private final NativeFunction freeDeviceList;
@@ -64,6 +68,7 @@ final class NativeVerbs implements Verbs {
     openDevice = find(library, "ibv_open_device");
     queryDevice = find(library, "ibv_query_device");
     queryGidTable = find(library, "_ibv_query_gid_table");
+    queryPkey = find(library, "ibv_query_pkey");
     queryPort = find(library, "ibv_query_port");
     regMr = find(library, "ibv_reg_mr_iova2");
     if ((int) find(library, "ibv_is_fork_initialized").call(0) == Ibv.FORK_DISABLED) {
@@ -92,7 +97,9 @@ final class NativeVerbs implements Verbs {
         .orElseThrow(
             () ->
                 new TransportException(
-                    Reason.UNAVAILABLE, "libibverbs.so.1 lacks " + name + "; upgrade rdma-core"));
+                    Reason.UNAVAILABLE,
+                    "libibverbs.so.1 lacks %s; install rdma-core %d or newer"
+                        .formatted(name, RdmaCore.OLDEST_RELEASE)));
   }
 
   @Override
@@ -115,6 +122,11 @@ final class NativeVerbs implements Verbs {
           }
           return new NativeContext(this, deviceName, context);
         });
+  }
+
+  @Override
+  public IpNetwork network() {
+    return new KernelNetwork();
   }
 
   private <T> T withDevices(Function<Map<String, Long>, T> action) {

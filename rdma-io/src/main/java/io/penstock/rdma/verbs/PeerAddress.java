@@ -4,7 +4,7 @@ import io.penstock.rdma.wire.Envelope;
 import java.nio.ByteBuffer;
 
 /**
- * What one side needs to connect its queue pair to the other's: the body of an offer.
+ * What one side needs to connect its queue pair to the other's.
  *
  * <pre>
  *    0  GID                           16 bytes
@@ -14,6 +14,7 @@ import java.nio.ByteBuffer;
  *   26  MTU in bytes                  u16
  *   28  reads in flight               u8
  *   29  has atomics                   u8
+ *   30  partition key                 u16
  * </pre>
  */
 record PeerAddress(
@@ -23,13 +24,10 @@ record PeerAddress(
     int firstSequence,
     int mtuBytes,
     int readDepth,
-    boolean atomics) {
-  static final int BYTES = 30;
+    boolean atomics,
+    int partitionKey) {
+  static final int BYTES = 32;
   static final int NUMBER_BITS = 24;
-
-  static PeerAddress decodeOffer(byte[] message) {
-    return read(Envelope.VERBS_OFFER, Envelope.VERBS_OFFER.open(message, BYTES));
-  }
 
   static PeerAddress read(Envelope envelope, ByteBuffer from) {
     PeerAddress peer =
@@ -40,7 +38,8 @@ record PeerAddress(
             from.getInt(),
             Short.toUnsignedInt(from.getShort()),
             Byte.toUnsignedInt(from.get()),
-            from.get() != 0);
+            from.get() != 0,
+            Short.toUnsignedInt(from.getShort()));
     if ((peer.queuePairNumber | peer.firstSequence) >>> NUMBER_BITS != 0
         || Integer.bitCount(peer.mtuBytes) != 1
         || peer.mtuBytes < 128 << Ibv.MTU_256
@@ -51,10 +50,6 @@ record PeerAddress(
     return peer;
   }
 
-  byte[] encodeOffer() {
-    return write(Envelope.VERBS_OFFER.create(BYTES)).array();
-  }
-
   ByteBuffer write(ByteBuffer to) {
     return gid.write(to)
         .putShort((short) lid)
@@ -62,6 +57,7 @@ record PeerAddress(
         .putInt(firstSequence)
         .putShort((short) mtuBytes)
         .put((byte) readDepth)
-        .put((byte) (atomics ? 1 : 0));
+        .put((byte) (atomics ? 1 : 0))
+        .putShort((short) partitionKey);
   }
 }

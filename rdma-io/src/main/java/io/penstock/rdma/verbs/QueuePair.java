@@ -6,6 +6,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import io.penstock.rdma.Device;
+import io.penstock.rdma.RdmaPath;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.WorkCounts;
@@ -36,10 +37,9 @@ final class QueuePair {
 
   private static final int MAX_READ_DEPTH = 16;
   private static final int HOP_LIMIT = 64;
-  private static final int ACK_TIMEOUT_HALF_A_SECOND = 17;
   private static final int RNR_TIMER_640_US = 12;
   // Seven would mean for ever.
-  private static final int RETRIES = 6;
+  private static final int RNR_RETRIES = 6;
 
   /** How many requests can be told apart: one for each bit of a word. */
   static final int TAGS = Long.SIZE;
@@ -58,13 +58,16 @@ final class QueuePair {
   private final Inventory inventory;
   private final Inventory.Entry completionQueue;
   private final Inventory.Entry queuePair;
-  private final PeerAddress address;
+  private final int number;
+  private final int firstSequence =
+      ThreadLocalRandom.current().nextInt(1 << PeerAddress.NUMBER_BITS);
   private final long generation = GENERATIONS.addAndGet(TAGS + 1);
   private final MemorySegment completions;
   private final MemorySegment attributes;
   private final MemorySegment receive;
   private State state = State.OPEN;
   private boolean initialised;
+  private boolean ranOutOfRetries;
   private int outstanding;
   private long completedTags;
   private long readTags;
@@ -89,16 +92,7 @@ final class QueuePair {
       inventory.release(completionQueue);
       throw e;
     }
-    Port port = inventory.port();
-    address =
-        new PeerAddress(
-            port.gid(),
-            port.lid(),
-            inventory.context().queuePairNumber(queuePair.handle()),
-            ThreadLocalRandom.current().nextInt(1 << PeerAddress.NUMBER_BITS),
-            port.device().mtuBytes(),
-            Math.min(port.readDepth(), MAX_READ_DEPTH),
-            port.device().atomics());
+    number = inventory.context().queuePairNumber(queuePair.handle());
     Arena arena = Arena.ofAuto();
     completions = arena.allocate((long) slots * Ibv.Wc.BYTES, Long.BYTES);
     attributes = arena.allocate(Ibv.QpAttr.BYTES, Long.BYTES);
@@ -106,16 +100,34 @@ final class QueuePair {
     receive.set(JAVA_LONG, Ibv.RecvWr.WR_ID, generation + RECEIVE);
   }
 
-  PeerAddress address() {
-    return address;
+  int number() {
+    return number;
+  }
+
+  /** What the peer needs to reach this end of a path. */
+  PeerAddress address(RdmaPath path) {
+    Port port = inventory.port();
+    return new PeerAddress(
+        port.gid(),
+        port.lid(),
+        number,
+        firstSequence,
+        path.mtuBytes(),
+        readDepth(),
+        port.device().atomics(),
+        path.partitionKey());
+  }
+
+  private int readDepth() {
+    return Math.min(inventory.port().readDepth(), MAX_READ_DEPTH);
   }
 
   /**
    * The {@code wr_id} of a request: its number's tag, and a generation, since soft-RoCE can deliver
    * another queue pair's completions.
    */
-  long requestId(long number) {
-    return generation + number % TAGS;
+  long requestId(long request) {
+    return generation + request % TAGS;
   }
 
   /** A bit for each tag that has completed since the last call. */
@@ -125,8 +137,10 @@ final class QueuePair {
     return tags;
   }
 
-  /** Binds it to its port. Receives may be posted from here on. */
-  void initialise(int remoteAccessFlags) {
+  /** Binds it to its port and partition. Receives may be posted from here on. */
+  void initialise(RdmaPath path, int remoteAccessFlags) {
+    int partition = Partitions.indexOf(path.partitionKey(), inventory.context(), inventory.port());
+    attributes.set(JAVA_SHORT, Ibv.QpAttr.PKEY_INDEX, (short) partition);
     attributes.set(JAVA_INT, Ibv.QpAttr.QP_ACCESS_FLAGS, remoteAccessFlags);
     setByte(Ibv.QpAttr.PORT_NUM, inventory.port().device().port());
     check(
@@ -135,35 +149,34 @@ final class QueuePair {
     initialised = true;
   }
 
-  void connect(PeerAddress peer) {
-    if ((peer.lid() == Port.NO_LID) != (address.lid() == Port.NO_LID)) {
-      throw new TransportException(
-          Reason.UNAVAILABLE, "one side is on InfiniBand and the other on RoCE");
-    }
+  /** Takes a path that {@link LocalPort#agree} has passed. It may block for a second. */
+  void connect(RdmaPath path, PeerAddress peer) {
     Device device = inventory.port().device();
-    int mtuBytes = Math.min(address.mtuBytes(), peer.mtuBytes());
-    int readDepth = Math.min(address.readDepth(), peer.readDepth());
+    int mtuBytes = path.mtuBytes();
+    int readDepth = Math.min(readDepth(), peer.readDepth());
     attributes.set(JAVA_INT, Ibv.QpAttr.PATH_MTU, Integer.numberOfTrailingZeros(mtuBytes / 128));
     attributes.set(JAVA_INT, Ibv.QpAttr.DEST_QP_NUM, peer.queuePairNumber());
     attributes.set(JAVA_INT, Ibv.QpAttr.RQ_PSN, peer.firstSequence());
-    attributes.set(JAVA_INT, Ibv.QpAttr.SQ_PSN, address.firstSequence());
+    attributes.set(JAVA_INT, Ibv.QpAttr.SQ_PSN, firstSequence);
     attributes.set(JAVA_SHORT, Ibv.QpAttr.AH_ATTR__DLID, (short) peer.lid());
     peer.gid().write(attributes.asSlice(Ibv.QpAttr.AH_ATTR__GRH__DGID).asByteBuffer());
     setByte(Ibv.QpAttr.AH_ATTR__IS_GLOBAL, 1);
     setByte(Ibv.QpAttr.AH_ATTR__GRH__SGID_INDEX, device.gidIndex());
     setByte(Ibv.QpAttr.AH_ATTR__GRH__HOP_LIMIT, HOP_LIMIT);
+    setByte(Ibv.QpAttr.AH_ATTR__GRH__TRAFFIC_CLASS, path.trafficClass());
+    setByte(Ibv.QpAttr.AH_ATTR__SL, path.serviceLevel());
     setByte(Ibv.QpAttr.AH_ATTR__PORT_NUM, device.port());
     setByte(Ibv.QpAttr.MAX_RD_ATOMIC, readDepth);
     setByte(Ibv.QpAttr.MAX_DEST_RD_ATOMIC, readDepth);
     setByte(Ibv.QpAttr.MIN_RNR_TIMER, RNR_TIMER_640_US);
-    setByte(Ibv.QpAttr.TIMEOUT, ACK_TIMEOUT_HALF_A_SECOND);
-    setByte(Ibv.QpAttr.RETRY_CNT, RETRIES);
-    setByte(Ibv.QpAttr.RNR_RETRY, RETRIES);
-    int path = Ibv.QP_AV | Ibv.QP_PATH_MTU | Ibv.QP_DEST_QPN;
+    setByte(Ibv.QpAttr.TIMEOUT, AckTimeout.exponentFor(path.ackTimeoutMs()));
+    setByte(Ibv.QpAttr.RETRY_CNT, path.retries());
+    setByte(Ibv.QpAttr.RNR_RETRY, RNR_RETRIES);
+    int route = Ibv.QP_AV | Ibv.QP_PATH_MTU | Ibv.QP_DEST_QPN;
     check(
         moveTo(
-            Ibv.QPS_RTR, path | Ibv.QP_RQ_PSN | Ibv.QP_MAX_DEST_RD_ATOMIC | Ibv.QP_MIN_RNR_TIMER),
-        "find a path to the RDMA peer");
+            Ibv.QPS_RTR, route | Ibv.QP_RQ_PSN | Ibv.QP_MAX_DEST_RD_ATOMIC | Ibv.QP_MIN_RNR_TIMER),
+        "find a path to the RDMA peer " + peer.gid().toAddress().getHostAddress());
     int retries = Ibv.QP_TIMEOUT | Ibv.QP_RETRY_CNT | Ibv.QP_RNR_RETRY;
     check(
         moveTo(Ibv.QPS_RTS, retries | Ibv.QP_SQ_PSN | Ibv.QP_MAX_QP_RD_ATOMIC),
@@ -244,23 +257,32 @@ final class QueuePair {
         }
       } else if (failure == null) {
         failure = new TransportException(Reason.FAILED, explain(status));
+        ranOutOfRetries = status == Ibv.WC_RETRY_EXC_ERR;
       }
     }
     return succeeded;
   }
 
-  private static String explain(int status) {
+  private String explain(int status) {
     return switch (status) {
       case Ibv.WC_WR_FLUSH_ERR -> "the queue pair entered the error state";
       case Ibv.WC_REM_ACCESS_ERR -> "the RDMA peer refused access: the grant is not valid";
       case Ibv.WC_RETRY_EXC_ERR ->
-          "the RDMA peer does not answer: it has closed, or UDP port 4791 is blocked";
+          "the RDMA peer does not answer: it has closed, or "
+              + (inventory.port().isInfiniBand()
+                  ? "is on another fabric, or both are limited members of their partition"
+                  : "UDP port 4791 is blocked");
       default -> "a work request failed with ibv_wc_status " + status;
     };
   }
 
   @Nullable TransportException failure() {
     return failure;
+  }
+
+  /** Whether the failure is that a packet went unanswered. */
+  boolean ranOutOfRetries() {
+    return ranOutOfRetries;
   }
 
   int outstanding() {

@@ -32,7 +32,7 @@ final class Switchboard {
 
   static final int RECEIVES = 2 * CREDITS;
 
-  /** The peer's mailbox, and after it the slots of the pushes. */
+  /** The peer's mailbox, and after it the slots of the pushes: enough for a {@link PathProbe}. */
   static final int MEMORY_BYTES = VerbsAnswer.MAILBOX_BYTES + Pushes.SLOTS * Pushes.SLOT_BYTES;
 
   private static final VarHandle WORD = JAVA_LONG.varHandle();

@@ -1,5 +1,6 @@
 package io.penstock.rdma.verbs;
 
+import io.penstock.rdma.linux.IpNetwork;
 import java.util.List;
 
 /** The verbs library, as a seam that tests can fill with a double. Safe for any thread. */
@@ -8,4 +9,7 @@ interface Verbs {
   List<String> deviceNames();
 
   DeviceContext open(String deviceName);
+
+  /** The links and routes under the devices. */
+  IpNetwork network();
 }

@@ -7,10 +7,10 @@ import java.nio.ByteBuffer;
  * The host's address, and the mailbox that it keeps for the endpoint.
  *
  * <pre>
- *    0  the host, as in an offer  30 bytes
- *   30  mailbox address           u64
- *   38  mailbox rkey              u32
- *   42  doorbell credits          u16
+ *    0  the host, as in an offer  32 bytes
+ *   32  mailbox address           u64
+ *   40  mailbox rkey              u32
+ *   44  doorbell credits          u16
  * </pre>
  *
  * The mailbox holds two little-endian words, on separate cache lines:
@@ -19,6 +19,8 @@ import java.nio.ByteBuffer;
  *    0  doorbells heard  written by the host
  *   64  probe            where the endpoint tries out atomics
  * </pre>
+ *
+ * A new endpoint also tries out its path there, on a whole packet's worth of zeros.
  *
  * @param credits how many doorbells may be rung and not yet heard
  */

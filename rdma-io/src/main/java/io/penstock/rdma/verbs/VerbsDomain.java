@@ -154,7 +154,7 @@ final class VerbsDomain implements Domain {
 
   @Override
   public HostEndpoint accept(byte[] offer, HostEndpoint.Listener listener) {
-    PeerAddress peer = PeerAddress.decodeOffer(offer);
+    PeerAddress peer = VerbsOffer.decode(offer).from();
     VerbsHostEndpoint endpoint = newEndpoint(listener);
     try {
       endpoint.connect(peer);
@@ -168,7 +168,7 @@ final class VerbsDomain implements Domain {
   @Override
   public CompletableFuture<HostEndpoint> accept(
       byte[] offer, HostEndpoint.Listener listener, Executor executor) {
-    PeerAddress peer = PeerAddress.decodeOffer(offer);
+    PeerAddress peer = VerbsOffer.decode(offer).from();
     VerbsHostEndpoint endpoint = newEndpoint(listener);
     return slowCalls.start(
         executor, () -> endpoint.connect(peer), () -> admit(endpoint), () -> discard(endpoint));

@@ -4,6 +4,8 @@ import io.penstock.rdma.Access;
 import io.penstock.rdma.Device;
 import io.penstock.rdma.Endpoint;
 import io.penstock.rdma.Fabric;
+import io.penstock.rdma.RdmaPath;
+import io.penstock.rdma.RdmaSettings;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.SharedMemory;
@@ -39,6 +41,7 @@ public final class VerbsEndpoint implements Endpoint {
 
   private final ReentrantLock lock = new ReentrantLock();
   private final AtomicReference<@Nullable TransportException> failure = new AtomicReference<>();
+  private final LocalPort local;
   private final Inventory inventory;
   private final Inventory.Entry domain;
   private final SharedMemory staging;
@@ -47,6 +50,7 @@ public final class VerbsEndpoint implements Endpoint {
   private final long drainTimeoutNs;
   private final Set<VerbsReadBuffer> buffers = new HashSet<>();
   private final LocalBlocks blocks;
+  private RdmaPath path;
   private @Nullable VerbsAnswer answer;
   private Atomics atomics = Atomics.UNSUPPORTED;
   private long doorbellsRung;
@@ -61,12 +65,23 @@ public final class VerbsEndpoint implements Endpoint {
 
   static VerbsEndpoint open(
       Verbs verbs, InetAddress address, Duration timeout, Consumer<VerbsEndpoint> watchdog) {
-    Inventory inventory = new Inventory(verbs, Port.find(verbs, address));
+    LocalPort local = new PortSurvey(verbs, RdmaSettings.DEFAULTS).carrying(address);
+    RdmaPath path = local.path("its address was given", Optional.empty(), local.ownMarks());
+    return open(verbs, local, path, timeout, watchdog);
+  }
+
+  static VerbsEndpoint open(
+      Verbs verbs,
+      LocalPort local,
+      RdmaPath path,
+      Duration timeout,
+      Consumer<VerbsEndpoint> watchdog) {
+    Inventory inventory = new Inventory(verbs, local.port());
     SharedMemory staging = null;
     try {
       staging =
           SharedMemory.allocate("penstock-staging", SendQueue.STAGING_BYTES, Access.READ_WRITE);
-      VerbsEndpoint endpoint = new VerbsEndpoint(inventory, staging, timeout);
+      VerbsEndpoint endpoint = new VerbsEndpoint(local, path, inventory, staging, timeout);
       watchdog.accept(endpoint);
       return endpoint;
     } catch (TransportException e) {
@@ -78,7 +93,10 @@ public final class VerbsEndpoint implements Endpoint {
     }
   }
 
-  private VerbsEndpoint(Inventory inventory, SharedMemory staging, Duration timeout) {
+  private VerbsEndpoint(
+      LocalPort local, RdmaPath path, Inventory inventory, SharedMemory staging, Duration timeout) {
+    this.local = local;
+    this.path = path;
     this.inventory = inventory;
     this.staging = staging;
     drainTimeoutNs = Math.min(timeout.toNanos(), QueuePair.DRAIN_TIMEOUT_NS);
@@ -102,8 +120,13 @@ public final class VerbsEndpoint implements Endpoint {
   }
 
   @Override
+  public Optional<RdmaPath> path() {
+    return Optional.of(path);
+  }
+
+  @Override
   public byte[] offer() {
-    return queuePair.address().encodeOffer();
+    return new VerbsOffer(queuePair.address(path), path.peer()).encode();
   }
 
   @Override
@@ -114,9 +137,11 @@ public final class VerbsEndpoint implements Endpoint {
     VerbsAnswer from = VerbsAnswer.decode(message);
     enter();
     try {
-      queuePair.initialise(Ibv.ACCESS_REMOTE_WRITE); // Only mirrors are registered for it.
-      queuePair.connect(from.host());
-      atomics = probe(from);
+      path = local.agree(path, from.host());
+      queuePair.initialise(path, Ibv.ACCESS_REMOTE_WRITE); // Only mirrors are registered for it.
+      queuePair.connect(path, from.host());
+      new PathProbe(queuePair, queue, path).run(from);
+      atomics = tryAtomics(from);
       answer = from;
     } catch (TransportException e) {
       failure.compareAndSet(null, e);
@@ -126,12 +151,12 @@ public final class VerbsEndpoint implements Endpoint {
     }
   }
 
-  /** Proves the path, and finds out by trial in which byte order the devices do atomics. */
-  private Atomics probe(VerbsAnswer from) {
+  /** Finds out by trial in which byte order the devices do atomics. */
+  private Atomics tryAtomics(VerbsAnswer from) {
     long word = from.mailboxAddress() + VerbsAnswer.PROBE;
     queue.writeLong(word, from.mailboxKey(), PROBE_VALUE);
     long reply = 0;
-    if (from.host().atomics() && queuePair.address().atomics()) {
+    if (from.host().atomics() && local.port().device().atomics()) {
       reply = queue.atomic(Ibv.WR_ATOMIC_FETCH_AND_ADD, word, from.mailboxKey(), 1, 0);
     }
     if (queue.readLong(word, from.mailboxKey()) != PROBE_VALUE + 1) {
@@ -286,7 +311,7 @@ public final class VerbsEndpoint implements Endpoint {
 
   @Override
   public OptionalInt queuePairNumber() {
-    return OptionalInt.of(queuePair.address().queuePairNumber());
+    return OptionalInt.of(queuePair.number());
   }
 
   @Override

@@ -6,6 +6,7 @@ import io.penstock.rdma.Device;
 import io.penstock.rdma.Domain;
 import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Host;
+import io.penstock.rdma.RdmaSettings;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.linux.EventLoop;
@@ -28,6 +29,7 @@ public final class VerbsHost implements Host {
 
   private final Verbs verbs;
   private final InetAddress address;
+  private final RdmaSettings settings;
   private final EventLoop loop;
   private final Listener listener;
   private @Nullable HostDevice device;
@@ -37,13 +39,15 @@ public final class VerbsHost implements Host {
   private long fruitlessChecks;
   private boolean closed;
 
-  public VerbsHost(InetAddress address, EventLoop loop, Listener listener) {
-    this(NativeVerbs.load(), address, loop, listener);
+  public VerbsHost(InetAddress address, RdmaSettings settings, EventLoop loop, Listener listener) {
+    this(NativeVerbs.load(), address, settings, loop, listener);
   }
 
-  VerbsHost(Verbs verbs, InetAddress address, EventLoop loop, Listener listener) {
+  VerbsHost(
+      Verbs verbs, InetAddress address, RdmaSettings settings, EventLoop loop, Listener listener) {
     this.verbs = verbs;
     this.address = address;
+    this.settings = settings;
     this.loop = loop;
     this.listener = listener;
     openDevice();
@@ -52,7 +56,8 @@ public final class VerbsHost implements Host {
 
   private boolean openDevice() {
     try {
-      device = HostDevice.open(new Inventory(verbs, Port.find(verbs, address)), loop, this::reset);
+      LocalPort local = new PortSurvey(verbs, settings).carrying(address);
+      device = HostDevice.open(new Inventory(verbs, local.port()), local, loop, this::reset);
       return true;
     } catch (TransportException e) {
       whyNoDevice = String.valueOf(e.getMessage());

@@ -5,17 +5,21 @@ import io.penstock.rdma.HostEndpoint;
 import io.penstock.rdma.Intake;
 import io.penstock.rdma.MirrorSource;
 import io.penstock.rdma.Poller;
+import io.penstock.rdma.RdmaPath;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.SharedMemory;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.linux.EventLoop;
 import io.penstock.rdma.linux.EventLoop.Registration;
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The responding queue pair, from its set-up to its teardown, which are on the host's thread. Its
@@ -42,6 +46,7 @@ final class VerbsHostEndpoint implements HostEndpoint {
   /** Keeps a peer that rings and rings to one task in the host's queue. */
   private final AtomicBoolean rung = new AtomicBoolean();
 
+  private @Nullable RdmaPath path;
   private Registration completions = Registration.NONE;
   private Registration drainDeadline = Registration.NONE;
   private Registration lateFailure = Registration.NONE;
@@ -86,12 +91,15 @@ final class VerbsHostEndpoint implements HostEndpoint {
 
   /** May block, and so may run on any thread: nothing else touches the endpoint until it starts. */
   void connect(PeerAddress peer) {
-    queuePair.initialise(device.remoteWriteFlags());
+    LocalPort local = device.local();
+    Optional<InetAddress> address = Optional.of(peer.gid().toAddress());
+    path = local.agree(local.path("the client asked for it", address, local.ownMarks()), peer);
+    queuePair.initialise(path, device.remoteWriteFlags());
     queuePair.arm();
     for (int i = 0; i < Switchboard.RECEIVES; i++) {
       queuePair.postReceive();
     }
-    queuePair.connect(peer);
+    queuePair.connect(path, peer);
   }
 
   /** Follows {@link #connect}, even one that failed: its receives are still to be drained. */
@@ -147,9 +155,14 @@ final class VerbsHostEndpoint implements HostEndpoint {
   }
 
   @Override
+  public Optional<RdmaPath> path() {
+    return Optional.ofNullable(path);
+  }
+
+  @Override
   public byte[] answer() {
     return new VerbsAnswer(
-            queuePair.address(),
+            queuePair.address(path().orElseThrow()),
             pinnedMailbox.address(),
             pinnedMailbox.remoteKey(),
             Switchboard.CREDITS)
@@ -188,7 +201,7 @@ final class VerbsHostEndpoint implements HostEndpoint {
 
   @Override
   public OptionalInt queuePairNumber() {
-    return OptionalInt.of(queuePair.address().queuePairNumber());
+    return OptionalInt.of(queuePair.number());
   }
 
   @Override

@@ -16,25 +16,27 @@ import java.util.Locale;
  * </pre>
  */
 public enum Envelope {
-  SHM_OFFER(1),
-  SHM_ANSWER(2),
-  SHM_GRANT(3),
-  VERBS_OFFER(4),
-  VERBS_ANSWER(5),
-  VERBS_GRANT(6);
+  SHM_OFFER(1, 1),
+  SHM_ANSWER(2, 1),
+  SHM_GRANT(3, 1),
+  VERBS_OFFER(4, 2),
+  VERBS_ANSWER(5, 2),
+  VERBS_GRANT(6, 1),
+  VERBS_PORTS(7, 1);
 
-  private static final byte VERSION = 1;
   private static final int HEADER_BYTES = 2;
 
   private final byte kind;
+  private final byte version;
 
-  Envelope(int kind) {
+  Envelope(int kind, int version) {
     this.kind = (byte) kind;
+    this.version = (byte) version;
   }
 
   /** Starts a message. Fill in its body, then take {@code array()}. */
   public ByteBuffer create(int bodyBytes) {
-    return ByteBuffer.allocate(HEADER_BYTES + bodyBytes).put(kind).put(VERSION);
+    return ByteBuffer.allocate(HEADER_BYTES + bodyBytes).put(kind).put(version);
   }
 
   /** Checks a message's header and length, and returns a buffer positioned at its body. */
@@ -42,10 +44,10 @@ public enum Envelope {
     if (message.length < HEADER_BYTES || message[0] != kind) {
       throw malformed("it is another kind of message");
     }
-    if (message[1] != VERSION) {
+    if (message[1] != version) {
       throw malformed(
           "it has version %d and this release knows %d; upgrade the older side"
-              .formatted(Byte.toUnsignedInt(message[1]), VERSION));
+              .formatted(Byte.toUnsignedInt(message[1]), version));
     }
     if (message.length < HEADER_BYTES + bodyBytes) {
       throw malformed("it is cut short");

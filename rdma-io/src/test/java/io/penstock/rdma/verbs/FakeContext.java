@@ -9,17 +9,18 @@ import java.lang.foreign.MemorySegment;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 
 /** An open device of {@link FakeVerbs}. As on soft-RoCE, closing it frees nothing that is left. */
 final class FakeContext implements DeviceContext {
   private final FakeVerbs verbs;
-  private final Port port;
+  private final String name;
+  private final FakeVerbs.Card card;
   private boolean closed;
 
-  FakeContext(FakeVerbs verbs, Port port) {
+  FakeContext(FakeVerbs verbs, String name) {
     this.verbs = verbs;
-    this.port = port;
+    this.name = name;
+    card = verbs.devices.get(name);
   }
 
   private <T extends FakeVerbs.Handle> T get(long number, Class<T> type) {
@@ -29,7 +30,17 @@ final class FakeContext implements DeviceContext {
 
   @Override
   public List<Port> ports() {
-    return Stream.ofNullable(verbs.devices.get(port.device().name())).toList();
+    return verbs.devices.containsKey(name) ? verbs.devices.get(name).ports() : List.of();
+  }
+
+  @Override
+  public int transportType() {
+    return card.transportType();
+  }
+
+  @Override
+  public int partitionKey(int port, int index) {
+    return index < card.partitionKeys().size() ? card.partitionKeys().get(index) : -1;
   }
 
   @Override
@@ -56,13 +67,13 @@ final class FakeContext implements DeviceContext {
         .isGreaterThanOrEqualTo(sendSlots + receiveSlots);
     return verbs.create(
         new FakeQueuePair(
-            verbs, port, get(domain, FakeVerbs.Handle.class), queue, sendSlots, receiveSlots));
+            verbs, card, get(domain, FakeVerbs.Handle.class), queue, sendSlots, receiveSlots));
   }
 
   @Override
   public long register(long domain, long address, long length, int access) {
     if ((access & Ibv.ACCESS_REMOTE_ATOMIC) != 0) {
-      assertThat(port.device().atomics()).as("atomic access on a device that has none").isTrue();
+      assertThat(card.atomics()).as("atomic access on a device that has none").isTrue();
     }
     return verbs.create(
         new FakeVerbs.MemoryRegion(get(domain, FakeVerbs.Handle.class), address, length, access));

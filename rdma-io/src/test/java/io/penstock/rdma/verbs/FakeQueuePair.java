@@ -3,6 +3,7 @@ package io.penstock.rdma.verbs;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.rdma.linux.NativeFunction;
@@ -37,8 +38,11 @@ final class FakeQueuePair extends FakeVerbs.Handle {
 
   int mtuBytes;
 
+  /** The {@code struct ibv_qp_attr} of its latest change. */
+  MemorySegment attributes;
+
   private final FakeVerbs verbs;
-  private final Port port;
+  private final FakeVerbs.Card card;
   private final FakeVerbs.Handle domain;
   private final FakeVerbs.CompletionQueue queue;
   private final Deque<Request> sends = new ArrayDeque<>();
@@ -48,37 +52,50 @@ final class FakeQueuePair extends FakeVerbs.Handle {
   private int freeReceiveSlots;
   private int state;
   private int access;
+  private int partitionKey;
+  private Port port;
+  private Gid peerGid;
   private long peerNumber;
 
   FakeQueuePair(
       FakeVerbs verbs,
-      Port port,
+      FakeVerbs.Card card,
       FakeVerbs.Handle domain,
       FakeVerbs.CompletionQueue queue,
       int sendSlots,
       int receiveSlots) {
     super(DeviceContext.Kind.QUEUE_PAIR, domain, queue);
     this.verbs = verbs;
-    this.port = port;
+    this.card = card;
     this.domain = domain;
     this.queue = queue;
     freeSendSlots = sendSlots;
     freeReceiveSlots = receiveSlots;
   }
 
-  void modify(MemorySegment attributes) {
+  void modify(MemorySegment given) {
+    attributes = MemorySegment.ofArray(given.toArray(JAVA_LONG));
     int next = attributes.get(JAVA_INT, Ibv.QpAttr.QP_STATE);
     assertThat(next).as("the next state").isIn(state + 1, state == 0 ? Ibv.QPS_INIT : Ibv.QPS_ERR);
     state = next;
     switch (next) {
-      case Ibv.QPS_INIT -> access = attributes.get(JAVA_INT, Ibv.QpAttr.QP_ACCESS_FLAGS);
+      case Ibv.QPS_INIT -> {
+        access = attributes.get(JAVA_INT, Ibv.QpAttr.QP_ACCESS_FLAGS);
+        partitionKey = card.partitionKeys().get(attributes.get(JAVA_SHORT, Ibv.QpAttr.PKEY_INDEX));
+      }
       case Ibv.QPS_RTR -> {
+        verbs.resolver.delay();
+        int gidIndex = attributes.get(JAVA_BYTE, Ibv.QpAttr.AH_ATTR__GRH__SGID_INDEX);
+        port =
+            card.ports().stream()
+                .filter(own -> own.device().gidIndex() == gidIndex)
+                .findAny()
+                .orElseThrow(() -> new AssertionError("no GID has index " + gidIndex));
+        peerGid = Gid.read(given.asSlice(Ibv.QpAttr.AH_ATTR__GRH__DGID).asByteBuffer());
         peerNumber = attributes.get(JAVA_INT, Ibv.QpAttr.DEST_QP_NUM);
         mtuBytes = 128 << attributes.get(JAVA_INT, Ibv.QpAttr.PATH_MTU);
         assertThat(mtuBytes).isLessThanOrEqualTo(port.device().mtuBytes());
         assertByte(attributes, Ibv.QpAttr.MAX_DEST_RD_ATOMIC, 1, port.readDepth());
-        int gidIndex = port.device().gidIndex();
-        assertByte(attributes, Ibv.QpAttr.AH_ATTR__GRH__SGID_INDEX, gidIndex, gidIndex);
       }
       case Ibv.QPS_RTS -> {
         assertByte(attributes, Ibv.QpAttr.MAX_RD_ATOMIC, 1, port.readDepth());
@@ -153,7 +170,8 @@ final class FakeQueuePair extends FakeVerbs.Handle {
       if (state == Ibv.QPS_ERR) {
         complete(request, Ibv.WC_WR_FLUSH_ERR, () -> {});
       } else if (verbs.live.get(peerNumber) instanceof FakeQueuePair peer
-          && peer.state == Ibv.QPS_RTS) {
+          && peer.state == Ibv.QPS_RTS
+          && arrives(request, peer)) {
         execute(request, peer);
       } else {
         state = Ibv.QPS_ERR;
@@ -164,6 +182,15 @@ final class FakeQueuePair extends FakeVerbs.Handle {
     while (state == Ibv.QPS_ERR && !receives.isEmpty()) {
       completeReceive(Ibv.WC_WR_FLUSH_ERR, 0);
     }
+  }
+
+  private boolean arrives(Request request, FakeQueuePair peer) {
+    Gid receiver = request.opcode() == Ibv.WR_RDMA_READ ? port.gid() : peerGid;
+    return peerGid.equals(peer.port.gid())
+        && peer.peerGid.equals(port.gid())
+        && ((partitionKey ^ peer.partitionKey) & 0x7FFF) == 0
+        && Math.min(mtuBytes, request.local().byteSize())
+            <= verbs.wireMtuBytes.applyAsInt(receiver);
   }
 
   private void execute(Request request, FakeQueuePair peer) {

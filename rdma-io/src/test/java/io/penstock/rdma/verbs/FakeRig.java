@@ -10,6 +10,7 @@ import io.penstock.rdma.HostEndpoint;
 import io.penstock.rdma.HostThread;
 import io.penstock.rdma.Ledger;
 import io.penstock.rdma.Ledger.Item;
+import io.penstock.rdma.RdmaSettings;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.SharedMemory;
@@ -18,6 +19,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /** A host and its clients on {@link FakeVerbs}. Closing it checks that nothing is left. */
@@ -46,11 +48,16 @@ final class FakeRig implements AutoCloseable {
   FakeRig(FakeVerbs verbs) {
     this.verbs = verbs;
     memory = SharedMemory.allocate("rig", 1 << 20, Access.READ_WRITE);
-    host = new VerbsHost(verbs, FakeVerbs.ADDRESS, loop, resets::add);
+    host = new VerbsHost(verbs, FakeVerbs.ADDRESS, RdmaSettings.DEFAULTS, loop, resets::add);
   }
 
   Endpoint open() {
-    VerbsEndpoint client = VerbsEndpoint.open(verbs, FakeVerbs.ADDRESS, timeout, tended::add);
+    var survey = new PortSurvey(verbs, RdmaSettings.DEFAULTS);
+    RemotePort remote = RemotePort.of(survey.carrying(FakeVerbs.ADDRESS), FakeVerbs.ADDRESS);
+    Pairing pair =
+        Pairing.best(survey.usable(), List.of(remote), FakeVerbs.CLIENT_ADDRESS).orElseThrow();
+    VerbsEndpoint client =
+        VerbsEndpoint.open(verbs, pair.local(), pair.path(), timeout, tended::add);
     clients.add(client);
     return client;
   }
@@ -58,10 +65,24 @@ final class FakeRig implements AutoCloseable {
   Link connect(Domain domain) {
     Endpoint client = open();
     HostThread.Heard heard = new HostThread.Heard();
-    HostEndpoint end = domain.accept(client.offer(), heard);
+    HostEndpoint end = accept(domain, client, heard);
     client.connect(end.answer());
     Region region = domain.expose(memory);
     return new Link(client, end, heard, region, client.attach(end.grant(region)));
+  }
+
+  /** Accepts as a broker does, and gives the host a turn while the address is being resolved. */
+  HostEndpoint accept(Domain domain, Endpoint client, HostThread.Heard heard) {
+    CompletableFuture<HostEndpoint> end = domain.accept(client.offer(), heard, verbs.resolver);
+    if (verbs.resolver.isResolving()) {
+      loop.turn(0);
+    }
+    verbs.resolver.finish();
+    loop.turn(0);
+    if (end.isCompletedExceptionally() && end.exceptionNow() instanceof TransportException e) {
+      throw e;
+    }
+    return end.getNow(null);
   }
 
   /** Lets time pass for the host and for the clients' watchdog. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.rdma.Device;
 import io.penstock.rdma.linux.Errno;
+import io.penstock.rdma.linux.IpNetwork;
 import java.net.InetAddress;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -12,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.ToIntFunction;
 
 /**
  * Verbs that are as strict as a NIC, and fail on request. A broken rule throws {@link
@@ -19,6 +21,7 @@ import java.util.Random;
  */
 final class FakeVerbs implements Verbs {
   static final InetAddress ADDRESS = InetAddress.ofLiteral("192.0.2.7");
+  static final InetAddress CLIENT_ADDRESS = InetAddress.ofLiteral("192.0.2.8");
   static final int READ_DEPTH = 4;
 
   /** The calls that can be made to fail. */
@@ -36,6 +39,17 @@ final class FakeVerbs implements Verbs {
     Faults NONE = (_, _) -> false;
 
     boolean fails(Call call, DeviceContext.Kind kind);
+  }
+
+  /** A device. Each port has the same table of partition keys. */
+  record Card(int transportType, List<Port> ports, List<Integer> partitionKeys) {
+    Card(int transportType, List<Port> ports) {
+      this(transportType, ports, List.of(0xFFFF));
+    }
+
+    boolean atomics() {
+      return ports.getFirst().device().atomics();
+    }
   }
 
   /** Any verbs object. */
@@ -96,7 +110,9 @@ final class FakeVerbs implements Verbs {
     }
   }
 
-  final Map<String, Port> devices = new LinkedHashMap<>();
+  final Map<String, Card> devices = new LinkedHashMap<>();
+  final FakeNetwork network = new FakeNetwork();
+  final FakeResolver resolver = new FakeResolver();
   final Map<Long, Handle> live = new LinkedHashMap<>();
   final Deque<Integer> asyncEvents = new ArrayDeque<>();
   Faults faults = Faults.NONE;
@@ -113,6 +129,9 @@ final class FakeVerbs implements Verbs {
   /** Plays the target's processor: runs after each packet of a write has reached memory. */
   Runnable onLanding = () -> {};
 
+  /** The largest payload that reaches a GID, which is less than the ports take. More is lost. */
+  ToIntFunction<Gid> wireMtuBytes = _ -> 1024;
+
   int maxCompletionsPerPoll = Integer.MAX_VALUE;
   int openContexts;
   int postCalls;
@@ -120,12 +139,17 @@ final class FakeVerbs implements Verbs {
   private long nextNumber = 1;
 
   FakeVerbs() {
-    addDevice("nic0", 1024, false, true);
+    network.addLink("eth0", "192.0.2.7/24", "192.0.2.8/24");
+    addDevice("nic0", 4096, false, true);
   }
 
   void addDevice(String name, int mtuBytes, boolean software, boolean atomics) {
-    Device device = new Device(name, 1, 3, mtuBytes, software, atomics);
-    devices.put(name, new Port(device, Gid.of(ADDRESS), Port.NO_LID, READ_DEPTH));
+    List<Port> ports = new ArrayList<>();
+    for (InetAddress address : List.of(ADDRESS, CLIENT_ADDRESS)) {
+      Device device = new Device(name, 1, 3 + ports.size(), mtuBytes, software, atomics);
+      ports.add(new Port(device, Gid.of(address), Port.NO_LID, READ_DEPTH));
+    }
+    devices.put(name, new Card(Ibv.TRANSPORT_IB, ports));
   }
 
   @Override
@@ -139,7 +163,12 @@ final class FakeVerbs implements Verbs {
       throw Errno.failure("open " + deviceName, Errno.EINVAL);
     }
     openContexts++;
-    return new FakeContext(this, devices.get(deviceName));
+    return new FakeContext(this, deviceName);
+  }
+
+  @Override
+  public IpNetwork network() {
+    return network;
   }
 
   long create(Handle handle) {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.penstock.rdma.Device;
 import io.penstock.rdma.Domain;
 import io.penstock.rdma.Ordering;
+import io.penstock.rdma.RdmaSettings;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.WorkCounts;
@@ -63,11 +64,11 @@ class NicRulesTest {
 
   @Test
   void bothEndsUseTheLowerMtu() {
-    verbs.addDevice("nic0", 4096, false, true);
+    verbs.addDevice("nic0", 512, false, true);
 
     rig.connect(domain);
 
-    assertThat(verbs.all(FakeQueuePair.class)).extracting(end -> end.mtuBytes).containsOnly(1024);
+    assertThat(verbs.all(FakeQueuePair.class)).extracting(end -> end.mtuBytes).containsOnly(512);
   }
 
   @Test
@@ -77,7 +78,10 @@ class NicRulesTest {
     verbs.addDevice("nic0", 1024, false, true);
 
     assertThat(rig.open().device().map(Device::name)).contains("nic0");
-    assertThatThrownBy(() -> Port.find(verbs, InetAddress.getLoopbackAddress()))
+    assertThatThrownBy(
+            () ->
+                new PortSurvey(verbs, RdmaSettings.DEFAULTS)
+                    .carrying(InetAddress.getLoopbackAddress()))
         .hasMessageContainingAll("no RDMA device carries 127.0.0.1", "rxe0", "nic0");
   }
 

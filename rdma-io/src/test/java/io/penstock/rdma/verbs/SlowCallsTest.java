@@ -51,6 +51,21 @@ class SlowCallsTest {
     assertThat(client.attach(end.resultNow().grant(window.resultNow())).readLong(0)).isEqualTo(7);
   }
 
+  @Test
+  void aLinkWorksWhileTheDeviceIsInsideAnothersResolution() {
+    FakeRig.Link link = rig.connect(domain);
+    CompletableFuture<HostEndpoint> end = accept(verbs.resolver);
+
+    link.client().ringDoorbell();
+    rig.passSeconds(1);
+    assertThat(link.heard().doorbells).hasValue(1);
+    assertThat(verbs.resolver.isResolving()).isTrue();
+
+    domain.close();
+    verbs.resolver.finish();
+    assertThat(end).isCompletedExceptionally();
+  }
+
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void closingTheDomainUndoesItsCalls(boolean haveRun) {
