@@ -40,8 +40,8 @@ final class BenchCommand implements Callable<Void> {
           "Any of everyday-64, everyday-1000, ping-64, ping-1000, compressed, threads, everyday-1,"
               + " quiet, transactions-1, transactions-64, commit-1, commit-64, jobs-1, jobs-16,"
               + " job-ping, small, large, ping, paced, duplex, replicated, replicated-ping,"
-              + " fan-out, idle, start, scale and bandwidth. Default: all but scale, which writes"
-              + " 22 GB, and bandwidth, which needs --transport rdma.")
+              + " fan-out, idle, start, scale, bandwidth and latency. Default: all but scale, which"
+              + " writes 22 GB, and the last two, which need --transport rdma.")
   List<String> names = List.of();
 
   @Mixin ConnectOptions connection = new ConnectOptions();
@@ -57,6 +57,14 @@ final class BenchCommand implements Callable<Void> {
       paramLabel = "ADDRESS",
       description = "Where brokers listen; for rdma, the device's address. Default: 127.0.0.1.")
   String host = "127.0.0.1";
+
+  @Option(
+      names = "--broker-shell",
+      paramLabel = "COMMAND",
+      description =
+          "Runs a command on the host of the first bootstrap server, as 'ssh HOST' does. With it,"
+              + " bandwidth and latency also run perftest between the two hosts.")
+  String brokerShell = "";
 
   @Option(names = "--no-peers", description = "Measure Penstock alone.")
   boolean noPeers;
@@ -101,6 +109,9 @@ final class BenchCommand implements Callable<Void> {
     if (spec.commandLine().getParseResult().hasMatchedOption("--bootstrap-server")) {
       connection.settings().forEach((key, value) -> cluster.put(key, value.toString()));
     }
+    if (cluster.isEmpty() && !brokerShell.isBlank()) {
+      throw new CommandException("--broker-shell is for a running broker; add --bootstrap-server");
+    }
     List<Experiment> experiments = chosen(!cluster.isEmpty());
     var bench =
         new Bench(
@@ -110,6 +121,7 @@ final class BenchCommand implements Callable<Void> {
                 Files.createDirectories(dataFolder.toAbsolutePath()),
                 host,
                 cluster,
+                brokerShell.isBlank() ? List.of() : List.of(brokerShell.strip().split("\\s+")),
                 transport.toString(),
                 !noPeers,
                 runs,
@@ -144,7 +156,7 @@ final class BenchCommand implements Callable<Void> {
               Experiment.PING,
               Experiment.PACED)
           : Stream.of(Experiment.values())
-              .filter(each -> each != Experiment.SCALE && each != Experiment.BANDWIDTH)
+              .filter(each -> each != Experiment.SCALE && !each.needsRdma())
               .toList();
     }
     return names.stream().map(name -> named(name, runningCluster)).toList();
@@ -159,8 +171,8 @@ final class BenchCommand implements Callable<Void> {
                 () -> new CommandException("There is no experiment " + name + "; see --help"));
     if (runningCluster && !experiment.suitsAnyCluster()) {
       throw new CommandException(name + " starts its own broker; leave out --bootstrap-server");
-    } else if (experiment == Experiment.BANDWIDTH && transport != Transport.RDMA) {
-      throw new CommandException(name + " measures RDMA reads; add --transport rdma");
+    } else if (experiment.needsRdma() && transport != Transport.RDMA) {
+      throw new CommandException(name + " measures RDMA; add --transport rdma");
     }
     return experiment;
   }

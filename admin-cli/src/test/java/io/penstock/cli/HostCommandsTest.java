@@ -58,6 +58,29 @@ class HostCommandsTest {
   }
 
   @Test
+  void doctorChecksALiveBrokerAndFailsWhereRdmaDoesNotReachIt() throws Exception {
+    try (TestBroker broker = TestBroker.start(folder)) {
+      Cli doctor = broker.cli("doctor");
+
+      assertThat(doctor.fails()).contains("failed; apply the fixes shown");
+      assertThat(doctor.stdout())
+          .startsWith("This host\n")
+          .doesNotContain("data folder")
+          .containsPattern("\nBroker 1, at 127.0.0.1:\\d+\n\\w+ +kernel +Linux ")
+          .containsPattern("ok +pinned budget +clients hold 0 of [\\d,]+ KiB")
+          .containsPattern("fail +rdma .*\n +fix: ");
+
+      Cli json = broker.cli("doctor --json --broker 1");
+      json.fails();
+      assertThat(json.stdout())
+          .startsWith("[{\"broker\":null,")
+          .contains("{\"broker\":1,\"check\":\"rdma\",\"status\":\"fail\"")
+          .hasLineCount(1);
+      assertThat(broker.cli("doctor --broker 7").fails()).contains("no live broker has id 7");
+    }
+  }
+
+  @Test
   void softRoceRefusesALinkThatDoesNotExist() {
     assertThat(new Cli("soft-roce enable --netdev no-such-link").fails()).contains("'ip address'");
     assertThat(new Cli("soft-roce status --json --netdev no-such-link").succeeds().lines())

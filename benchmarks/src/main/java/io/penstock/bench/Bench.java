@@ -15,12 +15,11 @@ import io.penstock.bench.server.Deployments;
 import io.penstock.bench.server.PeerJars;
 import io.penstock.bench.server.Perftest;
 import io.penstock.bench.server.Servers;
-import io.penstock.rdma.Device;
+import io.penstock.protocol.control.PathEnd;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.management.ManagementFactory;
-import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -42,6 +41,8 @@ public final class Bench {
    * @param launcher the {@code penstock} script, which starts the brokers
    * @param host the address of this machine that brokers listen on
    * @param cluster the client settings of a cluster to load in place of starting any; or empty
+   * @param brokerShell the words that run a command on the host of that cluster's first bootstrap
+   *     server, for perftest's other end; or none
    * @param withPeers false to measure Penstock alone
    * @param effort scales the number of records and the length of each run; 1 is the full size
    */
@@ -51,6 +52,7 @@ public final class Bench {
       Path dataFolder,
       String host,
       Map<String, String> cluster,
+      List<String> brokerShell,
       String transport,
       boolean withPeers,
       int runs,
@@ -76,15 +78,15 @@ public final class Bench {
   private final Consumer<String> progress;
   private final PeerJars peers;
   private final Deployments deployments;
-  private final @Nullable Device device;
+  private final @Nullable RdmaWay rdma;
 
   /** Tells {@code progress} a line as each subject begins. */
-  public Bench(Options options, Consumer<String> progress) {
+  public Bench(Options options, Consumer<String> progress) throws IOException {
     this.options = options;
     this.progress = progress;
     peers = new PeerJars(options.peersFolder());
     deployments = new Deployments(options.launcher(), peers, options.dataFolder(), options.host());
-    device = options.transport().equals("rdma") ? RdmaDevice.of(options) : null;
+    rdma = options.transport().equals("rdma") ? RdmaWay.of(options) : null;
   }
 
   /** The machine and the method, for a report. */
@@ -108,8 +110,8 @@ public final class Bench {
     } else {
       conditions.put("Cluster", String.valueOf(options.cluster().get("bootstrap.servers")));
     }
-    if (device != null) {
-      conditions.put("RDMA device", device.name() + (device.software() ? ", soft-RoCE" : ""));
+    if (rdma != null) {
+      conditions.put("RDMA device", rdma.describe());
     }
     conditions.put("Runs", options.runs() + " after a warm-up, at effort " + options.effort());
     return conditions;
@@ -119,12 +121,12 @@ public final class Bench {
   public Report.Experiment run(Experiment experiment) throws Exception {
     SequencedMap<String, Samples> results = new LinkedHashMap<>();
     for (Subject subject : experiment.subjects()) {
-      if (!subject.isPenstock() && !(options.withPeers() && options.cluster().isEmpty())) {
+      if (!subject.isPenstock() && !canRunPeer(subject)) {
         continue;
       }
       String label =
           subject.label(
-              options.transport() + (device != null && device.software() ? " (emulated)" : ""));
+              options.transport() + (rdma != null && rdma.isEmulated() ? " (emulated)" : ""));
       progress.accept(experiment.title() + ": " + label);
       switch (experiment) {
         case START -> {
@@ -135,8 +137,9 @@ public final class Bench {
             results.put(label, starts(() -> deployments.kafka(1)));
           }
         }
-        case BANDWIDTH ->
-            results.put(label, subject.isPenstock() ? measure(subject, experiment) : perftest());
+        case BANDWIDTH, LATENCY ->
+            results.put(
+                label, subject.isPenstock() ? measure(subject, experiment) : perftest(experiment));
         case SCALE -> {
           results.put("200 partitions, 50 connections, 2 GB", scale(subject, Workload.USUAL_SIZE));
           results.put(
@@ -146,6 +149,11 @@ public final class Bench {
       }
     }
     return Report.Experiment.of(experiment.title(), results);
+  }
+
+  private boolean canRunPeer(Subject peer) {
+    return options.withPeers()
+        && (options.cluster().isEmpty() || (peer.isPerftest() && !options.brokerShell().isEmpty()));
   }
 
   private Samples measure(Subject subject, Experiment experiment) throws Exception {
@@ -180,12 +188,23 @@ public final class Bench {
     }
   }
 
-  private Samples perftest() throws IOException, InterruptedException {
-    var perftest = new Perftest(InetAddress.getByName(options.host()), requireNonNull(device));
+  private Samples perftest(Experiment experiment) throws IOException, InterruptedException {
+    RdmaWay way = requireNonNull(rdma);
+    PathEnd broker =
+        way.broker()
+            .orElseThrow(
+                () -> new IOException("The broker did not name its device; see 'penstock doctor'"));
+    var perftest = new Perftest(way.client(), broker, options.brokerShell(), way.host());
     Samples samples = Samples.empty();
     for (int run = 0; run < options.runs(); run++) {
-      samples.add(Metric.WRITE_BANDWIDTH, perftest.bandwidth("ib_write_bw"));
-      samples.add(Metric.READ_BANDWIDTH, perftest.bandwidth("ib_read_bw"));
+      if (experiment == Experiment.LATENCY) {
+        Perftest.Latency read = perftest.readLatency(experiment.shape().valueBytes());
+        samples.add(Metric.MEDIAN, read.median());
+        samples.add(Metric.P99, read.p99());
+      } else {
+        samples.add(Metric.WRITE_BANDWIDTH, perftest.bandwidth("ib_write_bw"));
+        samples.add(Metric.READ_BANDWIDTH, perftest.bandwidth("ib_read_bw"));
+      }
     }
     return samples;
   }

@@ -5,6 +5,7 @@ import static io.penstock.bench.Subject.AERON_ARCHIVE;
 import static io.penstock.bench.Subject.INTERFACES;
 import static io.penstock.bench.Subject.KAFKA;
 import static io.penstock.bench.Subject.PERFTEST;
+import static io.penstock.bench.Subject.READ_LATENCY;
 import static io.penstock.bench.Subject.STOCK;
 import static io.penstock.bench.Subject.ZERO_COPY;
 import static io.penstock.bench.load.Job.Workload.BACKLOG;
@@ -56,6 +57,13 @@ public enum Experiment {
       1,
       PERFTEST,
       ZERO_COPY),
+  LATENCY(
+      "Send to receipt by RDMA, beside a single read",
+      Workload.PING,
+      Shape.SMALL,
+      1,
+      READ_LATENCY,
+      ZERO_COPY),
   FAN_OUT("32 consumers reading a backlog", Workload.FAN_OUT, Shape.LARGE, 1, KAFKA, ZERO_COPY),
   IDLE("100 idle consumers", Workload.IDLE, Shape.LARGE, 1, KAFKA, INTERFACES),
   START("Starting an empty broker", Workload.IDLE, Shape.LARGE, 1, KAFKA, STOCK),
@@ -100,6 +108,11 @@ public enum Experiment {
   /** Whether it needs no more than a cluster's address. The others watch or kill its processes. */
   public boolean suitsAnyCluster() {
     return !List.of(FAN_OUT, IDLE, START, SCALE).contains(this);
+  }
+
+  /** Whether it measures beside perftest, and so only on rdma. */
+  public boolean needsRdma() {
+    return subjects.getFirst().isPerftest();
   }
 
   String title() {

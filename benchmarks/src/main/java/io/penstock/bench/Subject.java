@@ -8,6 +8,7 @@ enum Subject {
   AERON_ARCHIVE("Aeron IPC with Archive", Api.AERON_ARCHIVE),
   AERON("Aeron IPC", Api.AERON),
   PERFTEST("ib_write_bw and ib_read_bw", Api.STOCK),
+  READ_LATENCY("ib_read_lat", Api.STOCK),
   STOCK("Penstock, stock clients on tcp", Api.STOCK),
   INTERFACES("Penstock, Kafka's interfaces on %s", Api.INTERFACES),
   ZERO_COPY("Penstock, zero-copy API on %s", Api.ZERO_COPY);
@@ -26,6 +27,10 @@ enum Subject {
 
   Api api() {
     return api;
+  }
+
+  boolean isPerftest() {
+    return this == PERFTEST || this == READ_LATENCY;
   }
 
   boolean isAeron() {

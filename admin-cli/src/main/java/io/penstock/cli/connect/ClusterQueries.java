@@ -17,6 +17,7 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
 
 /** Questions that several commands put to a cluster. */
 public final class ClusterQueries {
@@ -24,6 +25,21 @@ public final class ClusterQueries {
       Comparator.comparing(TopicPartition::topic).thenComparingInt(TopicPartition::partition);
 
   private ClusterQueries() {}
+
+  /** The live brokers by id, or only the one that is named. */
+  public static List<Node> brokers(Admin admin, @Nullable Integer id)
+      throws ExecutionException, InterruptedException {
+    List<Node> brokers =
+        admin.describeCluster().nodes().get().stream()
+            .filter(node -> id == null || node.id() == id)
+            .sorted(Comparator.comparingInt(Node::id))
+            .toList();
+    if (brokers.isEmpty()) {
+      throw new CommandException(
+          "no live broker has id " + id + "; 'penstock cluster status' shows the brokers");
+    }
+    return brokers;
+  }
 
   /** Every topic, by name. One that is deleted meanwhile is left out. */
   public static List<TopicDescription> allTopics(Admin admin, boolean internal)

@@ -16,6 +16,10 @@ public final class JsonOption {
     this.console = console;
   }
 
+  public boolean isJson() {
+    return json;
+  }
+
   /** Prints a table, or an array of objects. */
   public <R extends Record> void rows(Class<R> type, List<R> rows) {
     print(rows, () -> Table.render(type, rows));

@@ -1,5 +1,6 @@
 package io.penstock.cli.host;
 
+import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
@@ -124,16 +125,7 @@ public final class ConnectionsCommand implements Callable<Integer> {
   }
 
   private List<Node> brokers() throws Exception {
-    List<Node> brokers =
-        connection.ask(admin -> admin.describeCluster().nodes().get()).stream()
-            .filter(node -> brokerId == null || node.id() == brokerId)
-            .sorted(Comparator.comparingInt(Node::id))
-            .toList();
-    if (brokers.isEmpty()) {
-      throw new CommandException(
-          "no live broker has id " + brokerId + "; 'penstock cluster status' shows the brokers");
-    }
-    return brokers;
+    return connection.ask(admin -> ClusterQueries.brokers(admin, brokerId));
   }
 
   private <R extends ControlReply> R ask(

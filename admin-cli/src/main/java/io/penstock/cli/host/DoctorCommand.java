@@ -1,10 +1,14 @@
 package io.penstock.cli.host;
 
 import io.penstock.broker.config.NodeSettings;
+import io.penstock.cli.connect.ClusterQueries;
+import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
 import io.penstock.cli.console.Text;
+import io.penstock.link.config.ClientSettings;
+import io.penstock.link.network.Network;
 import io.penstock.rdma.Fabric;
 import io.penstock.rdma.TransportException;
 import java.io.IOException;
@@ -21,19 +25,35 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.common.Node;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 /** {@code penstock doctor}. */
-@Command(name = "doctor", description = "Check this machine, and print the fix for each failure.")
+@Command(
+    name = "doctor",
+    description = {
+      "Check this machine, and print the fix for each failure.",
+      "With --bootstrap-server, check rdma from here to each broker."
+    })
 public final class DoctorCommand implements Callable<Integer> {
   private static final long LOW_SPACE_BYTES = 1L << 30;
   private static final String FOLDER = "data folder";
 
+  private final Console console;
+  private final List<Finding> findings = new ArrayList<>();
+
+  @Spec CommandSpec spec = CommandSpec.create();
+  @Mixin ConnectOptions connection = new ConnectOptions();
   @Mixin JsonOption report;
+
+  @Option(names = "--broker", paramLabel = "ID", description = "Check this broker alone.")
+  @Nullable Integer brokerId;
 
   @Option(
       names = "--data-folder",
@@ -48,34 +68,79 @@ public final class DoctorCommand implements Callable<Integer> {
   @Nullable InetAddress address;
 
   DoctorCommand(Console console) {
+    this.console = console;
     report = new JsonOption(console);
   }
 
   @Override
-  public Integer call() throws IOException {
-    List<Finding> findings = new ArrayList<>();
-    findings.add(checkFolder(dataFolder.toAbsolutePath()));
-    try {
-      findings.add(Finding.ok("shm", Probe.run(Fabric.SHM, InetAddress.getLoopbackAddress())));
-    } catch (TransportException e) {
-      findings.add(
-          Finding.fail(
-              "shm",
-              String.valueOf(e.getMessage()),
-              "it needs Linux, native access, memfd_create and Unix sockets; or use tcp"));
+  public Integer call() throws Exception {
+    if (Stream.of("-b", "-X", "--command-config", "--broker").anyMatch(this::isGiven)) {
+      checkCluster();
+    } else {
+      add(List.of(checkFolder(dataFolder.toAbsolutePath()), checkSharedMemory()));
+      add(checkRdma(() -> RdmaChecks.ofHost(address)));
     }
-    try {
-      findings.addAll(RdmaChecks.run(address));
-    } catch (TransportException e) {
-      findings.add(Finding.fail("rdma", String.valueOf(e.getMessage()), "use tcp"));
+    if (report.isJson()) {
+      report.print(findings, () -> "");
     }
-    report.print(
-        findings, () -> findings.stream().map(Finding::render).collect(Collectors.joining()));
     long failures = findings.stream().filter(Finding::failed).count();
     if (failures > 0) {
       throw new CommandException(Text.count(failures, "check") + " failed; apply the fixes shown");
     }
     return 0;
+  }
+
+  private void checkCluster() throws Exception {
+    var settings = new ClientSettings(connection.settings());
+    List<Node> brokers = connection.ask(admin -> ClusterQueries.brokers(admin, brokerId));
+    show("This host\n");
+    if (isGiven("--data-folder")) {
+      add(List.of(checkFolder(dataFolder.toAbsolutePath())));
+    }
+    add(checkRdma(() -> RdmaChecks.ofClient(settings.rdma(), address)));
+    try (var network = new Network(settings)) {
+      for (Node broker : brokers) {
+        show(
+            "\nBroker %d, at %s:%d\n"
+                .formatted(broker.id(), Text.escape(broker.host()), broker.port()));
+        add(BrokerChecks.run(network, broker).stream().map(it -> it.about(broker.id())).toList());
+      }
+    }
+  }
+
+  /** People see each finding at once, since a path that loses packets takes seconds to fail. */
+  private void add(List<Finding> found) {
+    findings.addAll(found);
+    found.forEach(finding -> show(finding.render()));
+  }
+
+  private void show(String text) {
+    if (!report.isJson()) {
+      console.print(text);
+    }
+  }
+
+  private boolean isGiven(String option) {
+    return spec.commandLine().getParseResult().hasMatchedOption(option);
+  }
+
+  private static Finding checkSharedMemory() {
+    try {
+      return Finding.ok("shm", Probe.run(Fabric.SHM, InetAddress.getLoopbackAddress()));
+    } catch (TransportException e) {
+      return Finding.fail(
+          "shm",
+          String.valueOf(e.getMessage()),
+          "it needs Linux, native access, memfd_create and Unix sockets; or use tcp");
+    }
+  }
+
+  private static List<Finding> checkRdma(Callable<List<Finding>> checks) throws Exception {
+    try {
+      return checks.call();
+    } catch (TransportException e) {
+      return List.of(Finding.fail("rdma", String.valueOf(e.getMessage()), "use tcp"));
+    }
   }
 
   /** A broker makes a missing folder, so its nearest existing parent is tried instead. */

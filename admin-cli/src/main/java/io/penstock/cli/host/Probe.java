@@ -32,7 +32,7 @@ final class Probe {
 
   private Probe() {}
 
-  /** Reads a word and swaps it, and says what worked. */
+  /** Reads, writes and swaps a word, and says what worked. */
   static String run(Fabric transport, InetAddress address) {
     try (Poller poller = Poller.open();
         SharedMemory memory = SharedMemory.allocate("penstock-doctor", 4096, Access.READ_WRITE);
@@ -61,13 +61,17 @@ final class Probe {
     if (region.readLong(0) != WORD) {
       throw failure("a read returned the wrong bytes");
     }
+    region.writeLong(Long.BYTES, WORD);
+    if (region.readLong(Long.BYTES) != WORD) {
+      throw failure("a write did not arrive");
+    }
     if (!endpoint.supportsAtomics()) {
-      return "a read worked; with no atomics, offsets are committed by request";
+      return "a read and a write worked; with no atomics, offsets are committed by request";
     }
     if (region.compareAndSwap(0, WORD, ~WORD) != WORD || region.readLong(0) != ~WORD) {
       throw failure("a compare-and-swap gave the wrong result");
     }
-    return "a read and an atomic worked";
+    return "a read and an atomic worked, and so did a write";
   }
 
   private static TransportException failure(String what) {

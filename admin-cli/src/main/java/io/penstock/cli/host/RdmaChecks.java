@@ -2,57 +2,87 @@ package io.penstock.cli.host;
 
 import io.penstock.rdma.Device;
 import io.penstock.rdma.Fabric;
-import io.penstock.rdma.Host;
 import io.penstock.rdma.LockedMemory;
-import io.penstock.rdma.Poller;
+import io.penstock.rdma.RdmaCore;
+import io.penstock.rdma.RdmaPort;
+import io.penstock.rdma.RdmaPorts;
+import io.penstock.rdma.RdmaSettings;
 import io.penstock.rdma.SoftRoce;
 import io.penstock.rdma.TransportException;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.SymbolLookup;
 import java.net.InetAddress;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Checks what {@code rdma} needs, from the library up, and stops at the first thing missing. */
+/**
+ * Checks what {@code rdma} needs here, from the library up, and stops at the first thing missing.
+ */
 final class RdmaChecks {
-  private static final int LARGEST_MTU_BYTES = 4096;
   private static final long COMFORTABLE_LOCKED_BYTES = 256L << 20;
   private static final Pattern RELEASE = Pattern.compile("(\\d{1,4})\\.(\\d{1,4}).*");
+  private static final Path DEVICES = Path.of("/sys/class/infiniband");
 
   private final List<Finding> findings = new ArrayList<>();
-  private final @Nullable InetAddress required;
+  private final boolean required;
 
-  private RdmaChecks(@Nullable InetAddress required) {
+  private RdmaChecks(boolean required) {
     this.required = required;
   }
 
-  /** Without an address that must work, a host that has no RDMA at all gets only a warning. */
-  static List<Finding> run(@Nullable InetAddress required) throws IOException {
-    var checks = new RdmaChecks(required);
-    if (checks.hasLibrary() && checks.hasDevices()) {
-      checks.checkAddresses();
+  /**
+   * For a host by itself, which may be a broker's. Without an address that must work, one that has
+   * no RDMA at all gets only a warning.
+   */
+  static List<Finding> ofHost(@Nullable InetAddress address) throws IOException {
+    var checks = new RdmaChecks(address != null);
+    for (RdmaPort port : checks.findPorts(RdmaSettings.DEFAULTS, address)) {
+      checks.tryPort(port);
     }
     checks.findings.add(lockedMemory(LockedMemory.current()));
     checks.findings.add(kernel(System.getProperty("os.version")));
     return checks.findings;
   }
 
+  /** For a client's host, whose ports are tried against a broker. */
+  static List<Finding> ofClient(RdmaSettings settings, @Nullable InetAddress address)
+      throws IOException {
+    var checks = new RdmaChecks(true);
+    List<RdmaPort> ports = checks.findPorts(settings, address);
+    for (RdmaPort port : address == null ? List.<RdmaPort>of() : ports) {
+      checks.tryPort(port);
+    }
+    checks.findings.add(lockedMemory(LockedMemory.current()));
+    return checks.findings;
+  }
+
+  static Finding release(OptionalInt release) {
+    if (release.isEmpty()) {
+      return Finding.ok("libraries", "libibverbs.so.1 loads");
+    }
+    String detail = "rdma-core " + release.getAsInt();
+    return release.getAsInt() >= RdmaCore.OLDEST_RELEASE
+        ? Finding.ok("libraries", detail + ", and " + RdmaCore.OLDEST_RELEASE + " is enough")
+        : Finding.fail(
+            "libraries", detail, "install rdma-core " + RdmaCore.OLDEST_RELEASE + " or newer");
+  }
+
   static Finding lockedMemory(LockedMemory limit) {
     if (!limit.binds()) {
       return Finding.ok("locked memory", limit.advice());
     }
-    String detail =
-        "%d KiB, of which a broker pins at most three quarters"
-            .formatted(limit.limitBytes() / 1024);
+    String detail = "%d KiB".formatted(limit.limitBytes() / 1024);
     return limit.limitBytes() >= COMFORTABLE_LOCKED_BYTES
         ? Finding.ok("locked memory", detail)
         : Finding.warn(
             "locked memory",
-            detail + "; on rdma that serves few clients",
+            detail + ", so on rdma a broker serves few clients, and a client reads less far ahead",
             "raise it with 'ulimit -l' or systemd's LimitMEMLOCK");
   }
 
@@ -77,8 +107,9 @@ final class RdmaChecks {
   private boolean hasLibrary() {
     try {
       var _ = SymbolLookup.libraryLookup("libibverbs.so.1", Arena.global());
-      findings.add(Finding.ok("libraries", "libibverbs.so.1 loads"));
-      return true;
+      Finding release = release(RdmaCore.loadedRelease());
+      findings.add(release);
+      return !release.failed();
     } catch (IllegalArgumentException _) {
       missing(
           "libraries",
@@ -101,34 +132,46 @@ final class RdmaChecks {
     return true;
   }
 
-  private void checkAddresses() throws IOException {
-    boolean found = false;
-    String why = "this host has no address";
-    try (Poller poller = Poller.open()) {
-      for (InetAddress address : required != null ? List.of(required) : NetworkLinks.addresses()) {
-        try (Host host = Host.open(Fabric.RDMA, address, poller, _ -> {})) {
-          why = host.unavailableReason().orElse(why);
-          if (host.device().isPresent()) {
-            found = true;
-            checkDevice(address, host.device().orElseThrow());
-          }
-        } catch (TransportException e) {
-          why = String.valueOf(e.getMessage());
-        }
-      }
+  /** The ports worth trying: the one with the address, or else all but the link-local. */
+  private List<RdmaPort> findPorts(RdmaSettings settings, @Nullable InetAddress address)
+      throws IOException {
+    if (!hasLibrary() || !hasDevices()) {
+      return List.of();
     }
-    if (!found) {
+    RdmaPorts all = RdmaPorts.find(settings);
+    List<RdmaPort> ports =
+        all.usable().stream()
+            .filter(port -> address == null ? isForAnyPeer(port) : port.address().equals(address))
+            .toList();
+    for (String why : all.unusable()) {
+      findings.add(
+          Finding.warn("unusable", why, "if Penstock is to use it, change that; else ignore this"));
+    }
+    if (ports.isEmpty()) {
       findings.add(
           Finding.fail(
               "GID",
-              why,
+              address == null
+                  ? "no device can be used"
+                  : "no RDMA device carries " + address.getHostAddress(),
               "bring the device's link up with an IP address, install its provider (on Debian:"
                   + " ibverbs-providers), and allow access to /dev/infiniband"));
     }
+    for (String device : ports.stream().map(port -> port.device().name()).distinct().toList()) {
+      findings.add(RelaxedOrdering.check(DEVICES.resolve(device)));
+    }
+    return ports;
   }
 
-  private void checkDevice(InetAddress address, Device device) throws IOException {
+  private static boolean isForAnyPeer(RdmaPort port) {
+    return !port.address().isLinkLocalAddress() || port.link().isEmpty();
+  }
+
+  private void tryPort(RdmaPort port) {
+    InetAddress address = port.address();
     String host = address.getHostAddress();
+    Device device = port.device();
+    boolean infiniBand = port.gidType() == RdmaPort.GidType.INFINIBAND;
     findings.add(
         Finding.ok(
             "GID",
@@ -138,16 +181,16 @@ final class RdmaChecks {
                     device.gidIndex(),
                     device.name(),
                     device.port(),
-                    device.software() ? "soft-RoCE" : "a card")));
+                    device.software() ? "soft-RoCE" : infiniBand ? "InfiniBand" : "RoCE v2")));
     String mtu = device.mtuBytes() + " bytes on " + device.name();
     findings.add(
-        device.mtuBytes() >= LARGEST_MTU_BYTES
+        device.mtuBytes() >= PathChecks.LARGEST_MTU_BYTES
             ? Finding.ok("MTU", mtu)
             : Finding.warn(
                 "MTU",
                 mtu + ", so reads take more packets",
-                "if the whole network allows it, run 'ip link set %s mtu 4200'"
-                    .formatted(SoftRoce.netdevOf(address).orElse("LINK"))));
+                "if the whole network allows it, "
+                    + PathChecks.howToRaiseMtu(infiniBand, port.link().orElse("LINK"))));
     try {
       findings.add(Finding.ok("rdma", "on " + host + " " + Probe.run(Fabric.RDMA, address)));
     } catch (TransportException e) {
@@ -162,7 +205,6 @@ final class RdmaChecks {
   }
 
   private void missing(String check, String detail, String fix) {
-    findings.add(
-        required == null ? Finding.warn(check, detail, fix) : Finding.fail(check, detail, fix));
+    findings.add(required ? Finding.fail(check, detail, fix) : Finding.warn(check, detail, fix));
   }
 }

@@ -4,10 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.cli.host.ConnectionsCommand.AuditRow;
+import io.penstock.protocol.control.ControlReply.Facts;
 import io.penstock.rdma.LockedMemory;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class HostChecksTest {
   @Test
@@ -38,5 +45,43 @@ class HostChecksTest {
     assertThat(RdmaChecks.kernel("7.0").status()).isEqualTo("ok");
     assertThat(RdmaChecks.lockedMemory(new LockedMemory(8 << 20, true)).fix()).contains("ulimit");
     assertThat(RdmaChecks.lockedMemory(new LockedMemory(8 << 20, false)).status()).isEqualTo("ok");
+  }
+
+  @Test
+  void oldRdmaCoreFailsAndACrowdedBudgetIsWarnedOf() {
+    assertThat(RdmaChecks.release(OptionalInt.of(34)).fix()).contains("rdma-core 35 or newer");
+    assertThat(RdmaChecks.release(OptionalInt.of(35)).status()).isEqualTo("ok");
+    assertThat(BrokerChecks.budget(holdingMib(700)).status()).isEqualTo("ok");
+    assertThat(BrokerChecks.budget(holdingMib(800)).fix()).isEqualTo("raise it");
+  }
+
+  @Test
+  void relaxedOrderingIsReadFromThePhysicalFunction(@TempDir Path folder) throws IOException {
+    Path device = Files.createDirectory(folder.resolve("card0"));
+    assertThat(RelaxedOrdering.check(device).detail()).contains("card0 is not on PCIe");
+
+    Path physical = Files.createDirectory(folder.resolve("0000:3b:00.0"));
+    Path virtual = Files.createDirectory(device.resolve("device"));
+    Files.createSymbolicLink(virtual.resolve("physfn"), physical);
+    Files.write(virtual.resolve("config"), new byte[256]);
+    byte[] space = new byte[256];
+    space[0x34] = 0x40; // Power management comes first, and leads to PCI Express.
+    space[0x40] = 0x01;
+    space[0x41] = (byte) 0x90;
+    space[0x90] = 0x10;
+    space[0x98] = 0x2f;
+    Files.write(physical.resolve("config"), space);
+    assertThat(RelaxedOrdering.check(device).detail()).contains("is off for card0 (0000:3b:00.0)");
+
+    space[0x98] = 0x3f;
+    Files.write(physical.resolve("config"), space);
+    assertThat(RelaxedOrdering.check(device).status()).isEqualTo("ok");
+
+    Files.write(physical.resolve("config"), Arrays.copyOf(space, 64));
+    assertThat(RelaxedOrdering.check(device).fix()).contains("sudo lspci -vv -s 0000:3b:00.0");
+  }
+
+  private static Facts holdingMib(long leasedMib) {
+    return new Facts("6.12", 44, -1, 1L << 30, leasedMib << 20, "raise it", List.of());
   }
 }

@@ -23,6 +23,7 @@ import io.penstock.protocol.control.ControlRequest.GrantSummary;
 import io.penstock.protocol.control.ControlRequest.GrantTable;
 import io.penstock.protocol.control.ControlRequest.GrantWindow;
 import io.penstock.protocol.control.ControlRequest.Heartbeat;
+import io.penstock.protocol.control.ControlRequest.Inspect;
 import io.penstock.protocol.control.ControlRequest.ListAborts;
 import io.penstock.protocol.control.ControlRequest.ListHolders;
 import io.penstock.protocol.control.ControlRequest.Locate;
@@ -57,6 +58,7 @@ final class ControlDispatcher {
   private final SessionWorkers workers = new SessionWorkers();
   private final Authorizer authorizer;
   private final Supplier<List<OpenConnection>> connections;
+  private final PinnedBudget budget;
   private final WindowCache windows;
   private final Hosts hosts;
   private final Sessions sessions;
@@ -77,7 +79,7 @@ final class ControlDispatcher {
     heartbeatTimeoutMs = broker.settings().get(HEARTBEAT_TIMEOUT_MS);
     tickMs = Math.min(MAX_TICK_MS, heartbeatTimeoutMs / 4);
 
-    var budget = new PinnedBudget(broker.settings(), LockedMemory.current());
+    budget = new PinnedBudget(broker.settings(), LockedMemory.current());
     var tables = new StatusTables();
     windows = new WindowCache(budget, broker.settings().get(WINDOW_BYTES), workers.registrars());
     hosts = new Hosts(broker.settings(), poller, budget);
@@ -107,6 +109,7 @@ final class ControlDispatcher {
       case Connect connect -> connect(connection, clientId, connect);
       case Describe describe -> onAgent(() -> describe(connection, describe));
       case ListHolders _ -> onAgent(() -> listHolders(connection));
+      case Inspect _ -> onAgent(() -> inspect(connection));
       case Await await -> heardFrom(connection).await(await.seen());
       case Heartbeat beat when beat.releases().isEmpty() -> {
         heardFrom(connection);
@@ -184,9 +187,15 @@ final class ControlDispatcher {
     return new ControlReply.Holders(holders());
   }
 
+  private ControlReply inspect(Connection connection) {
+    requireDescribe(connection);
+    return Reports.facts(budget, sessions.find(connection));
+  }
+
   private void requireDescribe(Connection connection) {
     if (!authorizer.authorizeCluster(connection, AclOperation.DESCRIBE)) {
-      throw new ClusterAuthorizationException("Listing connections needs Describe on the cluster");
+      throw new ClusterAuthorizationException(
+          "Looking into a broker needs Describe on the cluster");
     }
   }
 

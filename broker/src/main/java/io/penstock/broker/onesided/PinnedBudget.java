@@ -113,6 +113,18 @@ final class PinnedBudget {
     add(principal, -bytes);
   }
 
+  long budgetBytes() {
+    return budgetBytes;
+  }
+
+  long leasedBytes() {
+    return leasedBytes;
+  }
+
+  String howToRaise() {
+    return source;
+  }
+
   @Override
   public String toString() {
     return "pinned budget of %d KiB (%s)".formatted(budgetBytes / 1024, source);

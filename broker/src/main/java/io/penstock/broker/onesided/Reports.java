@@ -1,11 +1,15 @@
 package io.penstock.broker.onesided;
 
 import io.penstock.broker.network.OpenConnection;
+import io.penstock.link.onesided.Inspection;
 import io.penstock.protocol.control.ControlReply;
 import io.penstock.protocol.control.ControlReply.Count;
+import io.penstock.protocol.control.ControlReply.Facts;
 import io.penstock.protocol.control.ControlReply.Report;
 import io.penstock.rdma.KernelCounts;
 import io.penstock.rdma.Ledger;
+import io.penstock.rdma.LockedMemory;
+import io.penstock.rdma.RdmaCore;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -13,6 +17,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.kafka.common.errors.UnknownServerException;
+import org.jspecify.annotations.Nullable;
 
 /** Tells an operator what the broker holds, and what the kernel says that it holds. */
 final class Reports {
@@ -36,6 +41,21 @@ final class Reports {
             .map(Reports::describe);
     return new Report(
         Stream.concat(sessions.all().stream().map(Session::describe), onTcp).toList(), counts);
+  }
+
+  /** Runs on the session agent, which owns the budget. */
+  static Facts facts(PinnedBudget budget, @Nullable Session session) {
+    LockedMemory limit = LockedMemory.current();
+    return new Facts(
+        System.getProperty("os.version"),
+        RdmaCore.loadedRelease().orElse(-1),
+        limit.binds() ? limit.limitBytes() : -1,
+        budget.budgetBytes(),
+        budget.leasedBytes(),
+        budget.howToRaise(),
+        session == null
+            ? List.of()
+            : session.endpoint().path().map(Inspection::describe).stream().toList());
   }
 
   private static ControlReply.Client describe(OpenConnection open) {

@@ -53,7 +53,8 @@ public final class ControlCodec {
               entry(14, ControlRequest.ListAborts.class),
               entry(15, ControlRequest.OpenDesk.class),
               entry(20, ControlRequest.BorrowRing.class),
-              entry(21, ControlRequest.ConnectMirror.class))
+              entry(21, ControlRequest.ConnectMirror.class),
+              entry(30, ControlRequest.Inspect.class))
           .sealed(
               ControlReply.class,
               NUMBER,
@@ -69,7 +70,8 @@ public final class ControlCodec {
               entry(8, ControlReply.Holders.class),
               entry(9, ControlReply.Moved.class),
               entry(10, ControlReply.Aborts.class),
-              entry(25, ControlReply.Ports.class));
+              entry(25, ControlReply.Ports.class),
+              entry(30, ControlReply.Facts.class));
   private static final Codec<ControlRequest> REQUEST = SCHEMA.of(ControlRequest.class);
   private static final Codec<ControlReply> REPLY = SCHEMA.of(ControlReply.class);
 

@@ -104,6 +104,23 @@ public sealed interface ControlReply {
    */
   record Count(String kind, long ledger, long kernel) {}
 
+  /**
+   * What the broker has for rdma.
+   *
+   * @param rdmaCore the release that it has loaded, or -1
+   * @param lockedLimitBytes its {@code RLIMIT_MEMLOCK}, or -1 if that does not bind it
+   * @param path its end of this connection's session; none without a session on rdma
+   */
+  record Facts(
+      String kernel,
+      int rdmaCore,
+      long lockedLimitBytes,
+      long budgetBytes,
+      long leasedBytes,
+      String howToRaiseBudget,
+      List<PathEnd> path)
+      implements ControlReply {}
+
   /** The clients that keep deleted segments on disk. */
   record Holders(List<Holder> holders) implements ControlReply {}
 

@@ -102,6 +102,12 @@ public sealed interface ControlRequest {
    */
   record ListHolders() implements ControlRequest {}
 
+  /**
+   * Asks what the broker has for rdma, and needs no session; answered by {@link
+   * ControlReply.Facts}.
+   */
+  record Inspect() implements ControlRequest {}
+
   /** The partition that a slot commits for. */
   record SlotPartition(String topic, int partition) {}
 

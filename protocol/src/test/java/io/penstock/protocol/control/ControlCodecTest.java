@@ -44,6 +44,7 @@ class ControlCodecTest {
               new ControlRequest.Await(List.of(new Seen(1, 2))),
               "0009 00000001 00000001 0000000000000002"),
           entry(new ControlRequest.Describe(true), "000a 0001"),
+          entry(new ControlRequest.Inspect(), "001e"),
           entry(new ControlRequest.GrantSummary(), "000c"),
           entry(new ControlRequest.ListAborts(1, 2), "000e 00000001 0000000000000002"));
 
@@ -93,6 +94,21 @@ class ControlCodecTest {
           assertThat(ControlCodec.encode(reply)).isEqualTo(bytes(hex));
           assertThat(ControlCodec.decodeReply(bytes(hex + "0102"))).isEqualTo(reply);
         });
+  }
+
+  @Test
+  void factsKeepTheirBytes() {
+    var end = new PathEnd("a", 1, true, false, 2, "b", "c", "d", "e", "f", 3, "g", 4, 5, 6, 7, 8);
+    var facts = new ControlReply.Facts("k", 1, 2, 3, 4, "r", List.of(end));
+    String hex =
+        """
+        001e 00000001 6b 00000001 0000000000000002 0000000000000003 0000000000000004 00000001 72
+        00000001 00000001 61 00000001 0001 0000 00000002 00000001 62 00000001 63 00000001 64
+        00000001 65 00000001 66 00000003 00000001 67 00000004 00000005 00000006 00000007 00000008
+        """;
+
+    assertThat(ControlCodec.encode(facts)).isEqualTo(bytes(hex));
+    assertThat(ControlCodec.decodeReply(bytes(hex + "0102"))).isEqualTo(facts);
   }
 
   @Test

@@ -1,8 +1,11 @@
 package io.penstock.systemtest.onesided;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.penstock.cli.Penstock;
+import io.penstock.cli.console.Console;
 import io.penstock.client.PartitionReader;
 import io.penstock.client.PartitionWriter;
 import io.penstock.client.PenstockClient;
@@ -19,7 +22,11 @@ import io.penstock.rdma.RdmaTest;
 import io.penstock.systemtest.harness.BrokerProcess;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
+import java.io.ByteArrayOutputStream;
+import java.io.InputStream;
 import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -110,6 +117,61 @@ class RdmaFabricTest {
     assertThat(pathOf().port().device().name()).isEqualTo("rxe_far");
     assertThat(RdmaCore.loadedRelease().orElseThrow())
         .isGreaterThanOrEqualTo(RdmaCore.OLDEST_RELEASE);
+  }
+
+  @Test
+  void doctorShowsBothEndsOfASoundPathAndWarnsOfNothing() {
+    assertThat(doctor(0, NEAR))
+        .containsPattern("ok +device +here: +rxe_near port 1 .*\n +broker: rxe_far port 1 ")
+        .containsPattern("ok +route +here: +from 203.0.113.1, by near via 203.0.113.2, IP MTU 9000")
+        .containsPattern("ok +traffic class +104 \\(DSCP 26\\)")
+        .containsPattern("ok +rdma +reads and writes .* 4096 bytes")
+        .containsPattern("ok +atomics")
+        .doesNotContain("fix:");
+  }
+
+  @Test
+  void doctorWarnsOfSettingsThatWorkBadly() {
+    String report =
+        doctor(
+            0,
+            NEAR,
+            "penstock.rdma.max.mtu.bytes=1024",
+            "penstock.rdma.traffic.class=8",
+            "penstock.rdma.service.level=3",
+            "penstock.rdma.retries=0");
+
+    assertThat(report)
+        .containsPattern("warn +MTU .*\n.*\n +fix: .*raise rdma.max.mtu.bytes")
+        .containsPattern(
+            "warn +traffic class .*\n +broker: 104 .*\n +fix: .*unset penstock.rdma.traffic")
+        .containsPattern("warn +service level +here: +3\n +broker: 0\n")
+        .containsPattern("warn +time-outs .*\n.*\n +fix: .*penstock.rdma.retries");
+  }
+
+  @Test
+  void doctorFailsWithAFixWhereAClientWouldFallBack() {
+    assertThat(doctor(1, "penstock.rdma.device=rxe0"))
+        .containsPattern("fail +rdma .* outside .*rdma.peer.networks\n +fix: ");
+    assertThat(doctor(1, "penstock.rdma.device=none"))
+        .containsPattern("warn +unusable .* names none of .*\n +fix: ");
+
+    narrowTheRouter();
+    assertThat(doctor(1, NEAR, "penstock.rdma.retries=2", "penstock.rdma.ack.timeout.ms=200"))
+        .containsPattern("fail +rdma +packets of 4096 bytes .*\n +fix: .*-s 4128 198.51.100.1'");
+  }
+
+  private String doctor(int status, String... settings) {
+    List<String> arguments = new ArrayList<>(List.of("doctor", "-b", broker.bootstrapServers()));
+    for (String setting : settings) {
+      arguments.addAll(List.of("-X", setting));
+    }
+    var output = new ByteArrayOutputStream();
+    var console = Console.of(InputStream.nullInputStream(), output, output, false);
+    assertThat(Penstock.run(console, arguments.toArray(String[]::new)))
+        .as(() -> output.toString(UTF_8))
+        .isEqualTo(status);
+    return output.toString(UTF_8);
   }
 
   /** Writes records and reads them back on auto, and returns the transport that both used. */

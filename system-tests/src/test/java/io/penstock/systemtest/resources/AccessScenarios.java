@@ -7,6 +7,7 @@ import io.penstock.client.PartitionReader;
 import io.penstock.client.PartitionWriter;
 import io.penstock.client.PenstockClient;
 import io.penstock.client.Transport;
+import io.penstock.link.onesided.Inspection;
 import io.penstock.protocol.control.ControlReply.FeedOpened;
 import io.penstock.protocol.control.ControlReply.Window;
 import io.penstock.protocol.control.ControlRequest.GrantWindow;
@@ -22,6 +23,7 @@ import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.ClusterAuthorizationException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.junit.jupiter.api.Test;
 
@@ -48,6 +50,18 @@ interface AccessScenarios {
     Payloads.write(site.client(Site.ADMIN).openWriter(partition), 2, 3, 100);
     assertThatThrownBy(() -> Payloads.read(reader, 2, 3, 100))
         .isInstanceOf(TopicAuthorizationException.class);
+  }
+
+  @Test
+  default void inspectingABrokerNeedsDescribeOnTheCluster() {
+    Site site = site();
+    Inspection anns = Inspection.of(site.runtime(Site.ANN).dialer(), site.node());
+    Inspection admins = Inspection.of(site.runtime(Site.ADMIN).dialer(), site.node());
+
+    assertThat(anns.factsRefusal()).containsInstanceOf(ClusterAuthorizationException.class);
+    assertThat(anns.there()).isEmpty();
+    assertThat(admins.facts()).isPresent();
+    assertThat(anns.failure().isEmpty()).isEqualTo(site.transport == Transport.RDMA);
   }
 
   @Test
