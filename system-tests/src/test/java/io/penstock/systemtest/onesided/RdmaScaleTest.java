@@ -21,6 +21,7 @@ import io.penstock.systemtest.harness.Rig;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -30,6 +31,7 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The default pinned budget, with everyone at once. */
@@ -45,6 +47,7 @@ class RdmaScaleTest {
   @RegisterExtension final Rig rig = new Rig();
 
   @Test
+  @Timeout(value = 25, unit = TimeUnit.MINUTES) // It takes about eight in the guest.
   void aThousandPartitionsAndReadersHaveWindowsBesideAThousandProducers() throws Exception {
     BrokerProcess broker = rig.broker().offer(Transport.RDMA);
     broker
