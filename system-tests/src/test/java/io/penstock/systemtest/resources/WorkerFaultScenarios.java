@@ -3,6 +3,9 @@ package io.penstock.systemtest.resources;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.penstock.link.onesided.ControlChannel;
+import io.penstock.protocol.control.ControlReply.Holders;
+import io.penstock.protocol.control.ControlRequest.ListHolders;
 import io.penstock.systemtest.harness.Child;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.resources.Hand.Job;
@@ -100,11 +103,11 @@ interface WorkerFaultScenarios {
     queue.add(0, count);
     Hand hand = queue.hand(Site.ADMIN);
     List<Job> held = hand.takeAll(1);
-    assertThat(holdsSegmentOf(queue)).isTrue();
+    assertThat(hasFirstSegment(queue)).isTrue();
     var before = Map.of(queue.first().topicPartition(), RecordsToDelete.beforeOffset(count - 10));
     site.admin.deleteRecords(before).all().get();
     Machine.await("the window to be given back, with no call to the link")
-        .until(() -> !holdsSegmentOf(queue));
+        .until(() -> !hasFirstSegment(queue) && !isHoldingDeletedSegments());
 
     hand.accept(held);
     List<Job> rest = hand.takeAll(10);
@@ -146,8 +149,18 @@ interface WorkerFaultScenarios {
     return child.awaitStdout("holding");
   }
 
-  private static boolean holdsSegmentOf(JobQueue queue) throws IOException {
-    return Files.readString(Path.of("/proc/self/maps")).contains("/" + queue.name + "-0.");
+  private boolean hasFirstSegment(JobQueue queue) throws IOException {
+    Path folder = site().disk().resolve("data/" + queue.name + "-0." + queue.first().topicId());
+    try (var files = Files.newDirectoryStream(folder, "0".repeat(20) + "-*.log")) {
+      return files.iterator().hasNext();
+    }
+  }
+
+  private boolean isHoldingDeletedSegments() {
+    try (var connection = site().runtime(Site.ADMIN).dialer().connect(site().node()).join()) {
+      var reply = new ControlChannel(connection).ask(new ListHolders(), Holders.class);
+      return !reply.join().holders().isEmpty();
+    }
   }
 
   private static void sleepWhileAsking(Hand hand) {
