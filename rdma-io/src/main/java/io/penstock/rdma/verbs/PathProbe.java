@@ -55,9 +55,13 @@ final class PathProbe {
         .formatted(path.mtuBytes(), from, to, route, RdmaSettings.Key.MAX_MTU_BYTES);
   }
 
-  private TransportException explained(TransportException cause, String ifUnanswered) {
-    return queuePair.ranOutOfRetries()
-        ? new TransportException(Reason.FAILED, ifUnanswered, cause)
+  /**
+   * Any error from the device counts, but not an abort: when its own link drops a packet, soft-RoCE
+   * does not retry, and only flushes the request.
+   */
+  private TransportException explained(TransportException cause, String ifLost) {
+    return queuePair.failure() != null
+        ? new TransportException(Reason.FAILED, ifLost, cause)
         : cause;
   }
 }

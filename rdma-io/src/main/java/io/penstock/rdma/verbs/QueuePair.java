@@ -67,7 +67,6 @@ final class QueuePair {
   private final MemorySegment receive;
   private State state = State.OPEN;
   private boolean initialised;
-  private boolean ranOutOfRetries;
   private int outstanding;
   private long completedTags;
   private long readTags;
@@ -257,7 +256,6 @@ final class QueuePair {
         }
       } else if (failure == null) {
         failure = new TransportException(Reason.FAILED, explain(status));
-        ranOutOfRetries = status == Ibv.WC_RETRY_EXC_ERR;
       }
     }
     return succeeded;
@@ -278,11 +276,6 @@ final class QueuePair {
 
   @Nullable TransportException failure() {
     return failure;
-  }
-
-  /** Whether the failure is that a packet went unanswered. */
-  boolean ranOutOfRetries() {
-    return ranOutOfRetries;
   }
 
   int outstanding() {
