@@ -193,6 +193,16 @@ class FabricTest {
   }
 
   @Test
+  void aBlackHoleIsNamedWhenTheDeviceOnlyFlushesTheRequest() {
+    broker.card("b1", "10.1.0.1");
+    client.card("c1", "10.1.0.2");
+    verbs.wireMtuBytes = _ -> 512;
+    verbs.lossStatus = Ibv.WC_WR_FLUSH_ERR;
+
+    assertRefused("packets of 1024 bytes");
+  }
+
+  @Test
   void aPathThatCarriesNothingIsNotBlamedOnItsMtu() {
     broker.card("b1", "10.1.0.1");
     client.card("c1", "10.1.0.2");

@@ -175,7 +175,7 @@ final class FakeQueuePair extends FakeVerbs.Handle {
         execute(request, peer);
       } else {
         state = Ibv.QPS_ERR;
-        complete(request, Ibv.WC_RETRY_EXC_ERR, () -> {});
+        complete(request, verbs.lossStatus, () -> {});
       }
     }
     land();

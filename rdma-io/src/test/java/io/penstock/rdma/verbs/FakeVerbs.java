@@ -132,6 +132,9 @@ final class FakeVerbs implements Verbs {
   /** The largest payload that reaches a GID, which is less than the ports take. More is lost. */
   ToIntFunction<Gid> wireMtuBytes = _ -> 1024;
 
+  /** How a request ends whose packets are lost. */
+  int lossStatus = Ibv.WC_RETRY_EXC_ERR;
+
   int maxCompletionsPerPoll = Integer.MAX_VALUE;
   int openContexts;
   int postCalls;
