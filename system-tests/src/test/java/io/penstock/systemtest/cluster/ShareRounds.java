@@ -48,7 +48,8 @@ final class ShareRounds {
     operator.configureGroup(ShareLoad.GROUP, "share.auto.offset.reset", "earliest");
     operator.configureGroup(
         ShareLoad.GROUP, "share.delivery.count.limit", String.valueOf(ShareLoad.DELIVERY_LIMIT));
-    List<String> kinds = List.of(more.toString(), ShareWorker.STOCK, "shm", "tcp");
+    // In this order, the first two rounds both kill and freeze the second.
+    List<String> kinds = List.of(ShareWorker.STOCK, more.toString(), "shm", "tcp");
     var load = rig.own(new ShareLoad(rig, operator, cluster.bootstrapServers(), kinds));
     load.awaitProgress();
     System.out.printf("The workers began after %d ms%n", load.takeLongestPauseMs());
