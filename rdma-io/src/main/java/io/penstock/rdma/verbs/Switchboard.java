@@ -220,8 +220,11 @@ final class Switchboard {
     long sleep() {
       lock.lock();
       try {
+        // Polled until after the look, whose finds are in the count returned. Were they a wake-up,
+        // a caller that cannot take them yet would pass for polling, and the queue stay unarmed.
+        setPolled(true);
+        take(polledLines == 1);
         setPolled(false);
-        take(polledLines == 0);
         return published;
       } finally {
         lock.unlock();

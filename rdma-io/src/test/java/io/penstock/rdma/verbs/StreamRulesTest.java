@@ -153,6 +153,24 @@ class StreamRulesTest {
     assertThat(link.heard().failures).isEmpty();
   }
 
+  @Test
+  void anIntakeThatSleepsOnBytesItCannotTakeYetKeepsNobodyFromWaking() {
+    var full = new Stream(4096);
+    var other = new Stream(4096);
+    full.write(8);
+    full.outlet.flush();
+    assertThat(full.intake.sleep()).isEqualTo(8);
+
+    for (Stream stream : List.of(other, other, full)) {
+      stream.awake = false;
+      stream.write(8);
+      stream.outlet.flush();
+      rig.loop.turn(0);
+      assertThat(stream.awake).as("woken at byte %d", stream.written).isTrue();
+      work(stream, true);
+    }
+  }
+
   private static void work(Stream stream, boolean thenSleep) {
     if (stream.awake && thenSleep) {
       stream.awake = false;
