@@ -96,7 +96,9 @@ final class PortSurvey {
 
   private void addPorts(String name, DeviceContext context) {
     List<Port> ports =
-        context.ports().stream().filter(port -> settings.allowsPort(port.device().port())).toList();
+        context.ports().stream()
+            .filter(port -> settings.allowsPort(port.device().port()) && !isUnusedEntry(port))
+            .toList();
     if (ports.isEmpty()) {
       unusable.add(
           settings.device().orElse(name)
@@ -125,6 +127,11 @@ final class PortSurvey {
         }
       }
     }
+  }
+
+  /** An InfiniBand GID table is padded with the bare prefix, which is the same on every host. */
+  private static boolean isUnusedEntry(Port port) {
+    return port.isInfiniBand() && port.gid().interfaceId() == 0;
   }
 
   /**

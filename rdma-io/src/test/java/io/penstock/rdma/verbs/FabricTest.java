@@ -272,6 +272,16 @@ class FabricTest {
   }
 
   @Test
+  void theUnusedEntriesOfAnInfiniBandGidTableAreNoPorts() {
+    broker.infiniBand("b1", IB_PREFIX, 0xFFFF);
+    client.infiniBand("c1", IB_PREFIX, 0xFFFF);
+    verbs.wireMtuBytes = _ -> 4096;
+
+    assertThat(connect().peer()).contains(address("fe80::1"));
+    assertThat(client.ports().usable()).hasSize(1);
+  }
+
+  @Test
   void aPartitionThatOneSideLacksIsNamed() {
     broker.infiniBand("b1", IB_PREFIX, 0xFFFF, 0x8002).settings.put(PARTITION_KEY, "2");
     client.infiniBand("c1", IB_PREFIX, 0xFFFF);
@@ -344,7 +354,12 @@ class FabricTest {
 
     Machine infiniBand(String name, long prefix, Integer... partitionKeys) {
       var port = new Port(device(name, false), new Gid(prefix, number), number, 4);
-      return add(name, new FakeVerbs.Card(Ibv.TRANSPORT_IB, List.of(port), List.of(partitionKeys)));
+      // As on a card, the table's unused entries hold the prefix alone.
+      var unused =
+          new Port(new Device(name, 1, 4, 4096, false, true), new Gid(prefix, 0), number, 4);
+      return add(
+          name,
+          new FakeVerbs.Card(Ibv.TRANSPORT_IB, List.of(port, unused), List.of(partitionKeys)));
     }
 
     void ipoib(String subnet, int partitionKey) {
