@@ -100,7 +100,8 @@ final class PathChecks {
         here.mtuLimit().equals(setting) || there.mtuLimit().equals(setting)
             ? "raise " + setting
             : howToRaiseMtu(here.infiniBand(), "LINK") + where;
-    return Finding.warn("MTU", detail, "if every hop allows larger packets, " + how);
+    return Finding.warn(
+        "MTU", detail, "if every hop allows larger packets, " + how + "; then restart the broker");
   }
 
   static String howToRaiseMtu(boolean infiniBand, String link) {

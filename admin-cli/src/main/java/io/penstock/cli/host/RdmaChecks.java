@@ -132,7 +132,7 @@ final class RdmaChecks {
     return true;
   }
 
-  /** The ports worth trying: the one with the address, or else all but the link-local. */
+  /** The ports worth trying: the one with the address, or else all but RoCE's link-local. */
   private List<RdmaPort> findPorts(RdmaSettings settings, @Nullable InetAddress address)
       throws IOException {
     if (!hasLibrary() || !hasDevices()) {
@@ -164,7 +164,7 @@ final class RdmaChecks {
   }
 
   private static boolean isForAnyPeer(RdmaPort port) {
-    return !port.address().isLinkLocalAddress() || port.link().isEmpty();
+    return !port.address().isLinkLocalAddress() || port.gidType() == RdmaPort.GidType.INFINIBAND;
   }
 
   private void tryPort(RdmaPort port) {
