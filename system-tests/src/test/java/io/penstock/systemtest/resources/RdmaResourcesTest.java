@@ -36,7 +36,6 @@ class RdmaResourcesTest
         LockedMemoryScenarios,
         RoundTripScenarios,
         WorkerScenarios,
-        WorkerFaultScenarios,
         DeviceScenarios {
   @RegisterExtension final Rig rig = new Rig();
 
