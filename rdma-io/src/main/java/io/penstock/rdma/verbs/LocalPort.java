@@ -111,7 +111,7 @@ record LocalPort(
           "the peer answered with the GID %s, which is not the one that it advertised"
               .formatted(other.getHostAddress()));
     }
-    if (!Partitions.areSame(own.partitionKey(), peer.partitionKey())) {
+    if (!PartitionKeys.areSame(own.partitionKey(), peer.partitionKey())) {
       throw refusal(
           "one side is in partition 0x%04x and the other in 0x%04x; give both the same %s"
               .formatted(own.partitionKey(), peer.partitionKey(), RdmaSettings.Key.PARTITION_KEY));

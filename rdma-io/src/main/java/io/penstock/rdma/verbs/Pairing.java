@@ -78,7 +78,7 @@ record Pairing(LocalPort local, RemotePort remote, Evidence evidence) {
   }
 
   private boolean sharesPartition() {
-    return Partitions.areSame(local.partitionKey(), remote.marks().partitionKey());
+    return PartitionKeys.areSame(local.partitionKey(), remote.marks().partitionKey());
   }
 
   RdmaPath path() {

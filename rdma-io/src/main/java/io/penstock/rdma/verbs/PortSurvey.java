@@ -119,7 +119,7 @@ final class PortSurvey {
     }
     for (LocalPort local : found) {
       try {
-        settings.partitionKey().ifPresent(key -> Partitions.indexOf(key, context, local.port()));
+        settings.partitionKey().ifPresent(key -> PartitionKeys.indexOf(key, context, local.port()));
         usable.add(local);
       } catch (TransportException e) {
         if (!unusable.contains(e.getMessage())) {
@@ -143,7 +143,7 @@ final class PortSurvey {
     return links.stream()
         .filter(link -> link.addresses().stream().anyMatch(own -> own.address().equals(address)))
         .limit(1)
-        .map(link -> local(port, address, Optional.of(link), Partitions.DEFAULT_KEY))
+        .map(link -> local(port, address, Optional.of(link), PartitionKeys.DEFAULT_KEY))
         .toList();
   }
 
@@ -159,7 +159,7 @@ final class PortSurvey {
     }
     if (found.isEmpty()) {
       int key = context.partitionKey(port.device().port(), 0);
-      key = key < 0 ? Partitions.DEFAULT_KEY : key;
+      key = key < 0 ? PartitionKeys.DEFAULT_KEY : key;
       found.add(local(port, port.gid().toAddress(), Optional.empty(), key));
     }
     return found;

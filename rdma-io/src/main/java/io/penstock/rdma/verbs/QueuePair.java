@@ -138,7 +138,8 @@ final class QueuePair {
 
   /** Binds it to its port and partition. Receives may be posted from here on. */
   void initialise(RdmaPath path, int remoteAccessFlags) {
-    int partition = Partitions.indexOf(path.partitionKey(), inventory.context(), inventory.port());
+    int partition =
+        PartitionKeys.indexOf(path.partitionKey(), inventory.context(), inventory.port());
     attributes.set(JAVA_SHORT, Ibv.QpAttr.PKEY_INDEX, (short) partition);
     attributes.set(JAVA_INT, Ibv.QpAttr.QP_ACCESS_FLAGS, remoteAccessFlags);
     setByte(Ibv.QpAttr.PORT_NUM, inventory.port().device().port());

@@ -195,6 +195,8 @@ interface ShareLockContract {
                         return received.size() >= jobs;
                       });
                   commit(worker);
+                  // Kafka's client may hold earlier answers for a next fetch, even past a commit.
+                  worker.close();
                 }));
       }
       for (int from = 0; from < jobs; from += 75) {

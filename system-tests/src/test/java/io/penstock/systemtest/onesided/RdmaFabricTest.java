@@ -110,7 +110,7 @@ class RdmaFabricTest {
 
   @Test
   void aGidOutsideThePeerNetworksAndAnUnknownPartitionAreRefused() {
-    assertRefused("192.0.2.1, which is outside [203.0.113.0/24]", "penstock.rdma.device=rxe0");
+    assertRefused("192.0.2.1, which is outside [203.0.113.0/24]", "penstock.rdma.device=rxe_roce");
     assertRefused("not in partition 0x8001", NEAR, "penstock.rdma.partition.key=0x8001");
   }
 
@@ -153,7 +153,7 @@ class RdmaFabricTest {
 
   @Test
   void doctorFailsWithAFixWhereAClientWouldFallBack() {
-    assertThat(doctor(1, "penstock.rdma.device=rxe0"))
+    assertThat(doctor(1, "penstock.rdma.device=rxe_roce"))
         .containsPattern("fail +rdma .* outside .*rdma.peer.networks\n +fix: ");
     assertThat(doctor(1, "penstock.rdma.device=none"))
         .containsPattern("warn +unusable .* names none of .*\n +fix: ");

@@ -5,13 +5,13 @@ import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 
 /** InfiniBand's partition keys. The top bit marks a full member, and the rest is the partition. */
-final class Partitions {
+final class PartitionKeys {
   /** The partition that every port starts in, and the only one on RoCE. */
   static final int DEFAULT_KEY = 0xFFFF;
 
   private static final int FULL_MEMBER = 0x8000;
 
-  private Partitions() {}
+  private PartitionKeys() {}
 
   static boolean areSame(int key, int other) {
     return (key | FULL_MEMBER) == (other | FULL_MEMBER);
