@@ -8,7 +8,6 @@ import io.penstock.systemtest.harness.Launch;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
 import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -18,7 +17,6 @@ import org.junit.platform.console.ConsoleLauncher;
  * Three broker processes under load go through rounds of kills, freezes and network cuts, and the
  * history must be sound. {@code -Dfaults.rounds} and {@code -Dfaults.seed} choose the faults.
  */
-@Tag("faults")
 @Timeout(value = 1, unit = TimeUnit.DAYS) // The wait below has its own, by the number of rounds.
 class FaultTest {
   @RegisterExtension static final Rig rig = new Rig();

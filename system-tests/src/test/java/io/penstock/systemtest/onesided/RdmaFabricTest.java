@@ -133,6 +133,7 @@ class RdmaFabricTest {
   }
 
   @Test
+  @Tag("long")
   void doctorWarnsOfSettingsThatWorkBadly() {
     String report =
         doctor(
@@ -152,6 +153,7 @@ class RdmaFabricTest {
   }
 
   @Test
+  @Tag("long")
   void doctorFailsWithAFixWhereAClientWouldFallBack() {
     assertThat(doctor(1, "penstock.rdma.device=rxe_roce"))
         .containsPattern("fail +rdma .* outside .*rdma.peer.networks\n +fix: ");

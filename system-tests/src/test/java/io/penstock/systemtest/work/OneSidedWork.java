@@ -29,6 +29,10 @@ abstract class OneSidedWork {
 
   @Test
   void aRecordCostsAboutTheSameAmongManyPartitionsAsAmongFew() throws Exception {
+    compareManyPartitionsWithFew();
+  }
+
+  final void compareManyPartitionsWithFew() throws Exception {
     Costs few = costs(Work.FEW);
     Costs many = costs(Work.MANY);
 

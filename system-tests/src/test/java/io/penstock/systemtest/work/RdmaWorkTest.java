@@ -3,6 +3,8 @@ package io.penstock.systemtest.work;
 import io.penstock.client.Transport;
 import io.penstock.rdma.RdmaTest;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -10,6 +12,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RdmaWorkTest extends OneSidedWork {
   RdmaWorkTest() {
     super(Transport.RDMA);
+  }
+
+  @Override
+  @Test
+  @Tag("long") // Thousands of partitions take minutes on an emulated processor.
+  void aRecordCostsAboutTheSameAmongManyPartitionsAsAmongFew() throws Exception {
+    compareManyPartitionsWithFew();
   }
 
   /** The first budget has room for small windows, and the second for none. */
