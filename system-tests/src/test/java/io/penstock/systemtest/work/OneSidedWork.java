@@ -96,6 +96,7 @@ abstract class OneSidedWork {
             });
 
     assertThat(read).containsExactlyInAnyOrderElementsOf(stage.partitions);
-    assertThat(stage.proxy.counts()).as("sessions").containsEntry("Connect", 1);
+    // One session, which on rdma first asks for the broker's ports.
+    assertThat(stage.proxy.counts()).containsEntry("Connect", transport == Transport.RDMA ? 2 : 1);
   }
 }
