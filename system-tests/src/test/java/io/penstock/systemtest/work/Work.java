@@ -17,7 +17,9 @@ record Work(Map<Work.Meter, Long> medians) {
   static final int MANY = 5000;
 
   private static final int WARM_UP_ROUNDS = 6;
-  private static final int ROUNDS = 15;
+
+  /** On an emulated processor, one job in the background can last twenty rounds. */
+  private static final int ROUNDS = 61;
 
   /**
    * A running total.
