@@ -91,6 +91,9 @@ class DamageTest {
     assertThat(operator.partitions(TOPIC).getFirst().leader().id()).isEqualTo(1);
     assertThat(cluster.metrics(3))
         .containsPattern("followed_partitions\\S*\"" + transport + "\"\\S* 1");
+    // The voter last, or the others would wait a whole session to hand over.
+    cluster.stop(3);
+    cluster.stop(2);
     cluster.close();
     for (int id = 1; id <= 3; id++) {
       assertThat(valuesOn(id))
