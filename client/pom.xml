@@ -12,6 +12,10 @@
   <artifactId>client</artifactId>
   <description>The zero-copy reader and writer, and Kafka's Producer and Consumer on top of them</description>
 
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.penstock</groupId>

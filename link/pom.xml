@@ -12,6 +12,10 @@
   <artifactId>link</artifactId>
   <description>Connections to a broker on every transport, for clients and followers</description>
 
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.penstock</groupId>

@@ -12,6 +12,10 @@
   <artifactId>protocol</artifactId>
   <description>The byte layouts that brokers and clients share</description>
 
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.apache.kafka</groupId>

@@ -57,7 +57,7 @@ public final class PenstockClient implements AutoCloseable {
         withTopic(
             partition.topic(),
             partition.partition(),
-            _ ->
+            unused ->
                 new SinglePartitionReader(
                     runtime.newReadEngine(),
                     partition,
@@ -93,7 +93,7 @@ public final class PenstockClient implements AutoCloseable {
         withTopic(
             partition.topic(),
             partition.partition(),
-            _ ->
+            unused ->
                 new SinglePartitionWriter(
                     wakeup -> runtime.newWriteEngine(writeSettings, wakeup),
                     partition,

@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.penstock.link.config.ClientSettings;
 import io.penstock.link.network.Failures;
+import io.penstock.link.network.Futures;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
 import org.apache.kafka.common.KafkaException;
@@ -79,9 +79,9 @@ public final class Route<L extends Link> implements AutoCloseable {
     CompletableFuture<Opened<L>> pending = attempt;
     if (pending != null && pending.isDone() && !closed) {
       if (pending.isCompletedExceptionally()) {
-        onAttemptFailed(Failures.unwrap(pending.exceptionNow()));
+        onAttemptFailed(Futures.failureNow(pending));
       } else if (link == null || maySwitch) {
-        adopt(pending.resultNow());
+        adopt(Futures.resultNow(pending));
       }
     }
     return link;
@@ -90,7 +90,7 @@ public final class Route<L extends Link> implements AutoCloseable {
   /** Whether a faster link is waiting for {@code link(true)}. */
   public boolean hasFasterLink() {
     CompletableFuture<Opened<L>> pending = attempt;
-    return pending != null && pending.state() == Future.State.SUCCESS && link != null;
+    return pending != null && Futures.hasSucceeded(pending) && link != null;
   }
 
   /** Why there is no link, if known. */
@@ -182,7 +182,7 @@ public final class Route<L extends Link> implements AutoCloseable {
     boolean probing = link != null;
     attempt = result;
     try {
-      var _ =
+      var unused =
           links
               .scheduler()
               .schedule(() -> open(fromRank, toRank, probing, result), delayMs, MILLISECONDS);
@@ -196,7 +196,7 @@ public final class Route<L extends Link> implements AutoCloseable {
       return;
     }
     Connector connector = links.connectors().get(at);
-    var _ =
+    var unused =
         CompletableFuture.completedFuture(connector)
             .thenCompose(opener)
             .whenComplete(
@@ -223,7 +223,7 @@ public final class Route<L extends Link> implements AutoCloseable {
     CompletableFuture<Opened<L>> pending = attempt;
     attempt = null;
     if (pending != null && !pending.cancel(false) && !pending.isCompletedExceptionally()) {
-      pending.resultNow().link().close();
+      Futures.resultNow(pending).link().close();
     }
   }
 

@@ -65,7 +65,7 @@ public final class Metadata {
     this.settings = settings;
     this.brokers = brokers;
     this.scheduler = scheduler;
-    this.responsive = settings.bootstrapServers().getFirst();
+    this.responsive = settings.bootstrapServers().get(0);
     this.lastAskedNs = System.nanoTime() - MILLISECONDS.toNanos(settings.retryBackoffMs());
   }
 
@@ -86,7 +86,7 @@ public final class Metadata {
   }
 
   public void unwatch(String topic) {
-    watchers.computeIfPresent(topic, (_, count) -> count == 1 ? null : count - 1);
+    watchers.computeIfPresent(topic, (name, count) -> count == 1 ? null : count - 1);
   }
 
   /** Runs a quick task on the network thread after each answer, changed or not. */
@@ -153,7 +153,7 @@ public final class Metadata {
 
   /** Brings the one timer forward if it is due later. */
   private void askWithin(long delayMs) {
-    long delayNs = MILLISECONDS.toNanos(Math.clamp(delayMs, 0, Integer.MAX_VALUE));
+    long delayNs = MILLISECONDS.toNanos(Math.min(Math.max(delayMs, 0), Integer.MAX_VALUE));
     long dueNs = System.nanoTime() + delayNs;
     if (timer == null || dueNs - timerDueNs < 0) {
       cancelTimer();
@@ -181,7 +181,7 @@ public final class Metadata {
     awaited.add(broker);
     long number = ++asked;
     Set<String> topics = Set.copyOf(watchers.keySet());
-    var _ =
+    var unused =
         brokers
             .call(broker, MetadataApi.call(topics, settings.allowAutoCreateTopics()))
             .whenCompleteAsync(

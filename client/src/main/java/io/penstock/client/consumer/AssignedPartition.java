@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.client.read.PartitionCursor;
 import io.penstock.link.Transport;
+import io.penstock.link.network.Futures;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
@@ -92,7 +93,7 @@ public final class AssignedPartition {
   OptionalLong currentLag(Lookups lookups) {
     if (askedEnd != null && askedEnd.isDone()) {
       if (!askedEnd.isCompletedExceptionally() && end() < 0) {
-        onEndListed(askedEnd.resultNow());
+        onEndListed(Futures.resultNow(askedEnd));
       }
       askedEnd = null;
     }

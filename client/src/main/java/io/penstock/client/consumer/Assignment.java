@@ -64,7 +64,7 @@ public final class Assignment {
 
   /** Every position that is known. */
   public Map<TopicPartition, OffsetAndMetadata> positions() {
-    Map<TopicPartition, OffsetAndMetadata> positions = HashMap.newHashMap(all.size());
+    Map<TopicPartition, OffsetAndMetadata> positions = new HashMap<>(2 * all.size());
     for (AssignedPartition partition : all) {
       OffsetAndMetadata position = partition.position();
       if (position != null) {
@@ -111,7 +111,7 @@ public final class Assignment {
     Set<TopicPartition> gone = new HashSet<>(byName.keySet());
     names.forEach(gone::remove);
     for (TopicPartition name : names) {
-      byName.computeIfAbsent(name, _ -> new AssignedPartition(engine.assign(name), policy));
+      byName.computeIfAbsent(name, absent -> new AssignedPartition(engine.assign(name), policy));
     }
     remove(gone);
   }

@@ -145,7 +145,7 @@ final class Collector<K, V> implements RecordHandler {
 
   @SuppressWarnings("removal") // The only constructor of kafka-clients 3.9.
   private ConsumerRecords<K, V> toRecords(Map<TopicPartition, List<ConsumerRecord<K, V>>> all) {
-    Map<TopicPartition, OffsetAndMetadata> next = HashMap.newHashMap(all.size());
+    Map<TopicPartition, OffsetAndMetadata> next = new HashMap<>(2 * all.size());
     for (TopicPartition partition : all.keySet()) {
       next.put(partition, assignment.get(partition).position());
     }

@@ -2,7 +2,7 @@ package io.penstock.client.consumer;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.penstock.link.network.Failures;
+import io.penstock.link.network.Futures;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -116,9 +116,7 @@ final class CommitQueue {
 
   boolean hasMarkedUnanswered() {
     Commit oldest =
-        !posted.isEmpty()
-            ? posted.getFirst()
-            : !sent.isEmpty() ? sent.getFirst() : waiting.peekFirst();
+        !posted.isEmpty() ? posted.getFirst() : !sent.isEmpty() ? sent.get(0) : waiting.peekFirst();
     return oldest != null && oldest.number <= markedCount;
   }
 
@@ -248,14 +246,13 @@ final class CommitQueue {
     Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
     do {
       sent.add(waiting.removeFirst());
-      offsets.putAll(sent.getLast().offsets);
+      offsets.putAll(sent.get(sent.size() - 1).offsets);
     } while (!waiting.isEmpty() && first.canJoin(waiting.getFirst()));
     reply = coordinator.commit(first.member, offsets);
   }
 
   private void onReply(CompletableFuture<?> done, long nowNs) {
-    KafkaException failure =
-        done.isCompletedExceptionally() ? Failures.unwrap(done.exceptionNow()) : null;
+    KafkaException failure = done.isCompletedExceptionally() ? Futures.failureNow(done) : null;
     if (failure instanceof RetriableException) {
       retryAtNs = nowNs + backoffNs;
     }
@@ -273,21 +270,23 @@ final class CommitQueue {
   }
 
   private static KafkaException asConsumerFailure(KafkaException cause) {
-    return switch (cause) {
-      case RetriableException _ -> new RetriableCommitFailedException(cause);
-      case UnknownMemberIdException _, GroupIdNotFoundException _ ->
-          new CommitFailedException(
-              "The commit was refused because this consumer is not a member of its group. It may"
-                  + " have gone longer than max.poll.interval.ms without a poll.");
-      case StaleMemberEpochException _ ->
-          new CommitFailedException(
-              "The commit was refused because its partitions are no longer this consumer's");
+    if (cause instanceof RetriableException) {
+      return new RetriableCommitFailedException(cause);
+    } else if (cause instanceof UnknownMemberIdException
+        || cause instanceof GroupIdNotFoundException) {
+      return new CommitFailedException(
+          "The commit was refused because this consumer is not a member of its group. It may"
+              + " have gone longer than max.poll.interval.ms without a poll.");
+    } else if (cause instanceof StaleMemberEpochException) {
+      return new CommitFailedException(
+          "The commit was refused because its partitions are no longer this consumer's");
+    } else if (cause instanceof IllegalGenerationException
+        || cause instanceof RebalanceInProgressException) {
       // The coordinator still knows the member, so the member is part of the newer generation.
-      case IllegalGenerationException _, RebalanceInProgressException _ ->
-          new RebalanceInProgressException(
-              "The commit was refused because the group is rebalancing; poll, then commit again");
-      default -> cause;
-    };
+      return new RebalanceInProgressException(
+          "The commit was refused because the group is rebalancing; poll, then commit again");
+    }
+    return cause;
   }
 
   void answer(Commit commit, @Nullable KafkaException failure) {

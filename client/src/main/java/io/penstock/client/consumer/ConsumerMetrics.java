@@ -43,16 +43,20 @@ final class ConsumerMetrics implements AutoCloseable {
     metrics = new ClientMetrics(config, "kafka.consumer");
     metrics.meter(FETCH, "records-consumed", "records returned", records::get);
     metrics.meter(FETCH, "bytes-consumed", "bytes of keys and values returned", bytes::get);
-    metrics.add(FETCH, "records-lag-max", "The greatest lag of a partition", (_, _) -> maxLag());
+    metrics.add(
+        FETCH, "records-lag-max", "The greatest lag of a partition", (unused, nowMs) -> maxLag());
     metrics.meter(COORDINATOR, "commit", "commits", commits::get);
     metrics.meter(COORDINATOR, "penstock-slot-commit", "commits through slots", slotCommits::get);
     metrics.add(
-        COORDINATOR, "assigned-partitions", "The partitions assigned", (_, _) -> partitions.size());
+        COORDINATOR,
+        "assigned-partitions",
+        "The partitions assigned",
+        (unused, nowMs) -> partitions.size());
     metrics.add(
         CONSUMER,
         "last-poll-seconds-ago",
         "The seconds since poll last looked for records",
-        (_, _) -> NANOSECONDS.toSeconds(System.nanoTime() - lastPollNs.get()));
+        (unused, nowMs) -> NANOSECONDS.toSeconds(System.nanoTime() - lastPollNs.get()));
     metrics.addTransports(
         CONSUMER,
         links,
@@ -82,7 +86,7 @@ final class ConsumerMetrics implements AutoCloseable {
                 COORDINATOR,
                 name.name(),
                 name.description(),
-                (_, _) -> ((Number) metric.metricValue()).doubleValue());
+                (unused, nowMs) -> ((Number) metric.metricValue()).doubleValue());
           }
         });
   }
@@ -100,7 +104,7 @@ final class ConsumerMetrics implements AutoCloseable {
         FETCH,
         "records-lag",
         "The latest lag of the partition",
-        (_, _) -> partition.publishedLag(),
+        (unused, nowMs) -> partition.publishedLag(),
         "topic",
         partition.name().topic(),
         "partition",

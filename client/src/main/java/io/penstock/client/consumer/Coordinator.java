@@ -55,7 +55,7 @@ public final class Coordinator {
         find()
             .thenCompose(attempt)
             .whenComplete(
-                (_, failure) -> {
+                (result, failure) -> {
                   if (failure != null && Failures.unwrap(failure) instanceof RetriableException) {
                     known = null;
                     runtime.metadata().refresh();

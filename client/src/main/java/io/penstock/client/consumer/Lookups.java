@@ -54,7 +54,7 @@ public final class Lookups {
   /** Has a broker create those of the topics that are missing, if both sides allow it. */
   void createIfAllowed(Set<String> topics) {
     if (autoCreate) {
-      var _ = describe(MetadataApi.call(topics, true));
+      var unused = describe(MetadataApi.call(topics, true));
     }
   }
 
@@ -163,7 +163,7 @@ public final class Lookups {
         (partition, timeMs) -> {
           Leader leader = leader(view, partition);
           byLeader
-              .computeIfAbsent(leader.broker(), _ -> new HashMap<>())
+              .computeIfAbsent(leader.broker(), broker -> new HashMap<>())
               .put(partition, new TimeQuery(leader.epoch(), timeMs));
         });
     Map<TopicPartition, Found> found = new ConcurrentHashMap<>();
@@ -179,7 +179,7 @@ public final class Lookups {
                         answers ->
                             queries.keySet().forEach(name -> found.put(name, answers.of(name))))));
     return CompletableFuture.allOf(asked.toArray(CompletableFuture<?>[]::new))
-        .thenApply(_ -> found);
+        .thenApply(done -> found);
   }
 
   private static Leader leader(ClusterView view, TopicPartition partition) {
@@ -200,7 +200,7 @@ public final class Lookups {
         .call(metadata.responsiveBroker(), call)
         .thenApply(ClusterView::of)
         .whenComplete(
-            (_, failure) -> {
+            (result, failure) -> {
               if (failure != null) {
                 metadata.refresh(); // It finds a broker that answers.
               }

@@ -9,6 +9,7 @@ import io.penstock.link.Transport;
 import io.penstock.link.TransportUnavailableException;
 import io.penstock.link.TransportUnavailableException.Reason;
 import io.penstock.link.network.Failures;
+import io.penstock.link.network.Futures;
 import io.penstock.link.onesided.OffsetSlots;
 import io.penstock.link.onesided.OneSidedConnector;
 import java.util.Collection;
@@ -78,7 +79,7 @@ final class MemberSlots {
   /** Gives up the slots of this generation. */
   void end() {
     if (opening != null) {
-      var _ = opening.thenAccept(OffsetSlots::close);
+      var unused = opening.thenAccept(OffsetSlots::close);
       opening = null;
     }
     closeSlots();
@@ -151,9 +152,9 @@ final class MemberSlots {
       opening = null;
       holding = false;
       if (attempt.isCompletedExceptionally()) {
-        onRefusal(Failures.unwrap(attempt.exceptionNow()), nowNs);
+        onRefusal(Futures.failureNow(attempt), nowNs);
       } else {
-        slots = attempt.resultNow();
+        slots = Futures.resultNow(attempt);
         backoffNs = MIN_BACKOFF_NS;
       }
     } else if (nowNs - openAtNs > MAX_HOLD_NS) {

@@ -177,7 +177,9 @@ final class Membership {
     if (nowNs - pollAtNs >= 0) {
       // Each step of a rebalance takes a poll, so they come quickly at first and then thin out.
       pollAtNs =
-          nowNs + Math.clamp((nowNs - stirredNs) / 8, MIN_POLL_INTERVAL_NS, MAX_POLL_INTERVAL_NS);
+          nowNs
+              + Math.min(
+                  Math.max((nowNs - stirredNs) / 8, MIN_POLL_INTERVAL_NS), MAX_POLL_INTERVAL_NS);
       try {
         poll(nowNs);
       } catch (RuntimeException | Error e) {
@@ -213,7 +215,7 @@ final class Membership {
     if (!topics.isEmpty()) {
       var question = Set.of(new TopicPartition(topics.iterator().next(), 0));
       leaving = new Leaving(question, Deadline.after(requestTimeout));
-      var _ = isLeavingAfter(LEAVE_TIMEOUT);
+      var unused = isLeavingAfter(LEAVE_TIMEOUT);
     }
     pattern = null;
     hasTopics = false;

@@ -1,6 +1,6 @@
 package io.penstock.client.consumer;
 
-import io.penstock.link.network.Failures;
+import io.penstock.link.network.Futures;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -63,14 +63,14 @@ final class Starts {
     answer = null;
     if (done.isCompletedExceptionally()) {
       retryAtNs = nowNs + backoffNs;
-      KafkaException failure = Failures.unwrap(done.exceptionNow());
+      KafkaException failure = Futures.failureNow(done);
       if (!(failure instanceof RetriableException)) {
         throw failure;
       }
     } else {
       // A partition that went and came back is another object, for which the answer is too old.
       Set<AssignedPartition> waiting = Set.copyOf(unstarted);
-      start(answered.stream().filter(waiting::contains).toList(), done.resultNow());
+      start(answered.stream().filter(waiting::contains).toList(), Futures.resultNow(done));
     }
     return 0;
   }

@@ -3,7 +3,7 @@ package io.penstock.client.consumer;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.client.cluster.ClusterView;
-import io.penstock.link.network.Failures;
+import io.penstock.link.network.Futures;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
@@ -56,11 +56,13 @@ final class TopicPattern {
     answer = null;
     if (!asked.isCompletedExceptionally()) {
       matching =
-          asked.resultNow().topics().stream().filter(this::matches).collect(Collectors.toSet());
+          Futures.resultNow(asked).topics().stream()
+              .filter(this::matches)
+              .collect(Collectors.toSet());
       return matching;
     }
     askAtNs = nowNs + backoffNs;
-    KafkaException failure = Failures.unwrap(asked.exceptionNow());
+    KafkaException failure = Futures.failureNow(asked);
     if (failure instanceof RetriableException) {
       return matching;
     }

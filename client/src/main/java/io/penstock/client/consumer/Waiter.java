@@ -1,7 +1,7 @@
 package io.penstock.client.consumer;
 
 import io.penstock.link.Parker;
-import io.penstock.link.network.Failures;
+import io.penstock.link.network.Futures;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
@@ -34,7 +34,7 @@ public final class Waiter {
   }
 
   <T> CompletableFuture<T> signalling(CompletableFuture<T> future) {
-    var _ = future.whenComplete((_, _) -> signal());
+    var unused = future.whenComplete((result, failure) -> signal());
     return future;
   }
 
@@ -72,9 +72,9 @@ public final class Waiter {
       if (!await(future::isDone, deadline)) {
         break;
       } else if (!future.isCompletedExceptionally()) {
-        return future.resultNow();
+        return Futures.resultNow(future);
       }
-      last = Failures.unwrap(future.exceptionNow());
+      last = Futures.failureNow(future);
       if (!(last instanceof RetriableException)) {
         throw last;
       }

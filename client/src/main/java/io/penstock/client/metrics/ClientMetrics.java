@@ -59,7 +59,7 @@ public final class ClientMetrics implements AutoCloseable {
 
   /** Adds NAME-total and NAME-rate. */
   public void meter(String group, String name, String what, DoubleSupplier total) {
-    add(group, name + "-total", "The number of " + what, (_, _) -> total.getAsDouble());
+    add(group, name + "-total", "The number of " + what, (unused, nowMs) -> total.getAsDouble());
     add(
         group,
         name + "-rate",
@@ -85,9 +85,9 @@ public final class ClientMetrics implements AutoCloseable {
         group,
         "penstock-fallback-total",
         "The number of times that a faster transport was passed over or left",
-        (_, _) -> links.fallbacks().values().stream().mapToLong(Long::longValue).sum());
+        (unused, nowMs) -> links.fallbacks().values().stream().mapToLong(Long::longValue).sum());
     Gauge<String> names =
-        (_, _) ->
+        (unused, nowMs) ->
             inUse.get().stream()
                 .distinct()
                 .sorted()

@@ -1,6 +1,7 @@
 package io.penstock.client.produce;
 
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.penstock.client.cluster.Metadata;
 import io.penstock.client.transaction.Transactor;
@@ -8,6 +9,7 @@ import io.penstock.client.write.CompressionQueue;
 import io.penstock.client.write.WriteEngine;
 import io.penstock.client.write.WriteSettings;
 import io.penstock.link.Parker;
+import io.penstock.link.network.Daemons;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -64,7 +66,7 @@ public final class Dispatcher {
     this.plan = new SleepPlan(engine);
     this.topics = new ActiveTopics(engine, metadata, config);
     String name = "penstock-producer | " + config.getString("client.id");
-    this.thread = Thread.ofPlatform().daemon().name(name).unstarted(this::run);
+    this.thread = Daemons.unstarted(name, this::run);
   }
 
   public void start() {
@@ -73,7 +75,7 @@ public final class Dispatcher {
 
   /** Keeps a topic's metadata current until it has been unused for {@code metadata.max.idle.ms}. */
   public void watch(String topic) {
-    read(_ -> topics.get(topic));
+    read(unused -> topics.get(topic));
   }
 
   /** Applies a function to the engine under the lock. */
@@ -98,7 +100,7 @@ public final class Dispatcher {
   /** As {@link #read}, and then sends what the function has made due. */
   <R> R start(Function<WriteEngine, R> action) {
     return read(
-        _ -> {
+        unused -> {
           R result = action.apply(engine);
           service(System.nanoTime());
           return result;
@@ -268,7 +270,7 @@ public final class Dispatcher {
     sleepers.incrementAndGet();
     parker.run();
     try {
-      var _ = progress.awaitNanos(timeoutNs);
+      var unused = progress.awaitNanos(timeoutNs);
     } catch (InterruptedException e) {
       throw new InterruptException(e);
     } finally {
@@ -320,7 +322,7 @@ public final class Dispatcher {
     }
     List<Receipt> awaited =
         start(
-            _ -> {
+            unused -> {
               engine.flush(System.nanoTime());
               return unfinished();
             });
@@ -425,7 +427,8 @@ public final class Dispatcher {
       return;
     }
     try {
-      if (!thread.join(timeout)) {
+      NANOSECONDS.timedJoin(thread, NANOSECONDS.convert(timeout));
+      if (thread.isAlive()) {
         requestClose(true);
         thread.join();
       }

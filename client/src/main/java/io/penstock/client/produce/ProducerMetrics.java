@@ -48,11 +48,11 @@ public final class ProducerMetrics implements AutoCloseable {
         "The average milliseconds from sending a batch to taking its answer",
         metrics.ratio(
             count(counts -> counts.latencyNs() / 1e6), count(WriteCounts::batchesAnswered)));
-    add("buffer-total-bytes", "buffer.memory", (_, _) -> config.getLong("buffer.memory"));
+    add("buffer-total-bytes", "buffer.memory", (unused, nowMs) -> config.getLong("buffer.memory"));
     add(
         "buffer-available-bytes",
         "The part of buffer.memory that is free",
-        (_, _) -> dispatcher.read(WriteEngine::availableBytes));
+        (unused, nowMs) -> dispatcher.read(WriteEngine::availableBytes));
     metrics.addTransports(GROUP, links, () -> dispatcher.read(WriteEngine::transports).values());
   }
 
@@ -71,7 +71,10 @@ public final class ProducerMetrics implements AutoCloseable {
   /** A total of the nanoseconds spent in one of the producer's methods, for it to add to. */
   LongAdder timer(String name, String method) {
     var spentNs = new LongAdder();
-    add(name + "-time-ns-total", "The nanoseconds spent in " + method, (_, _) -> spentNs.sum());
+    add(
+        name + "-time-ns-total",
+        "The nanoseconds spent in " + method,
+        (unused, nowMs) -> spentNs.sum());
     return spentNs;
   }
 

@@ -63,7 +63,7 @@ public final class ProducerTransactions {
   }
 
   public void init() {
-    run(initNs, _ -> new Started(usable().init(), List.of()));
+    run(initNs, engine -> new Started(usable().init(), List.of()));
   }
 
   public void begin() {
@@ -75,9 +75,9 @@ public final class ProducerTransactions {
   public void sendOffsets(
       Map<TopicPartition, OffsetAndMetadata> offsets, ConsumerGroupMetadata member) {
     Transactor.checkMember(member);
-    var _ = usable();
+    var unused = usable();
     if (!offsets.isEmpty()) {
-      run(offsetsNs, _ -> new Started(usable().sendOffsets(offsets, member), List.of()));
+      run(offsetsNs, engine -> new Started(usable().sendOffsets(offsets, member), List.of()));
     }
   }
 
@@ -92,7 +92,7 @@ public final class ProducerTransactions {
   }
 
   public void abort() {
-    run(abortNs, _ -> new Started(usable().abort(), dispatcher.unfinished()));
+    run(abortNs, engine -> new Started(usable().abort(), dispatcher.unfinished()));
   }
 
   /** A record was refused before it reached a batch. */
@@ -110,7 +110,7 @@ public final class ProducerTransactions {
   }
 
   private void run(LongAdder spentNs, Function<WriteEngine, Started> start) {
-    var _ = usable();
+    var unused = usable();
     if (dispatcher.isInCallback()) {
       throw new KafkaException("A callback cannot wait for a transaction: it would deadlock");
     }
@@ -127,7 +127,7 @@ public final class ProducerTransactions {
       }
       if (!done) {
         throw dispatcher.read(
-            _ -> Transactor.require(transactor).timedOut(started.operation(), maxBlockMs));
+            engine -> Transactor.require(transactor).timedOut(started.operation(), maxBlockMs));
       }
     } catch (InterruptedException e) {
       throw new InterruptException(e);

@@ -1,6 +1,7 @@
 package io.penstock.client.produce;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +29,8 @@ final class Receipts {
     for (Receipt receipt = newest; receipt != null; receipt = receipt.older) {
       all.add(receipt);
     }
-    return all.reversed();
+    Collections.reverse(all);
+    return all;
   }
 
   /** Finishes a receipt, or returns false if callbacks must run first. */

@@ -60,7 +60,7 @@ final class SleepPlan {
     activeNs = sending ? nowNs : activeNs;
     // Many lanes end their linger microseconds apart. A tick's worth share a wake-up and a request.
     long sleepNs = engine.sleepNs(nowNs);
-    sleepNs = sleepNs == 0 ? 0 : Math.clamp(sleepNs, TICK_NS, MAX_SLEEP_NS);
+    sleepNs = sleepNs == 0 ? 0 : Math.min(Math.max(sleepNs, TICK_NS), MAX_SLEEP_NS);
     ticking = nowNs - activeNs < TICK_FOR_NS && !awaited && engine.hasOneSidedLink();
     if (ticking) {
       // Senders move a backlog along themselves; once they stop, it falls to this thread.

@@ -1,7 +1,7 @@
 package io.penstock.client.read;
 
 import io.penstock.client.cluster.Leader;
-import io.penstock.link.network.Failures;
+import io.penstock.link.network.Futures;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -56,9 +56,9 @@ final class Bookmark {
     }
     lookUp = null;
     if (answer.isCompletedExceptionally()) {
-      return Failures.unwrap(answer.exceptionNow());
+      return Futures.failureNow(answer);
     }
-    offset = answer.resultNow();
+    offset = Futures.resultNow(answer);
     validated = true;
     return null;
   }
@@ -77,7 +77,7 @@ final class Bookmark {
         offset == UNRESOLVED
             ? positions.find(partition, leader, targetMs)
             : positions.validate(partition, leader, offset, epoch);
-    var _ = lookUp.whenComplete((_, _) -> onAnswer.run());
+    var unused = lookUp.whenComplete((result, failure) -> onAnswer.run());
     return false;
   }
 }

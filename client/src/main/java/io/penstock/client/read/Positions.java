@@ -60,7 +60,7 @@ final class Positions {
   CompletableFuture<Long> validate(
       TopicPartition partition, Leader leader, long offset, int epoch) {
     return epochs
-        .computeIfAbsent(leader.broker(), _ -> new Round<>())
+        .computeIfAbsent(leader.broker(), node -> new Round<>())
         .ask(partition, new EpochQuery(leader.epoch(), epoch))
         .thenApply(
             end -> {
@@ -81,7 +81,7 @@ final class Positions {
           // Ends are taken first: taken second, one could lie beyond a match that came in between.
           Round<TimeQuery, Found> next = times.remove(broker);
           if (next != null) {
-            var _ = round.answers().whenComplete((_, _) -> sendList(broker, next));
+            var unused = round.answers().whenComplete((result, failure) -> sendList(broker, next));
           }
           sendList(broker, round);
         });
@@ -107,7 +107,7 @@ final class Positions {
       Leader leader,
       long timestampMs) {
     return rounds
-        .computeIfAbsent(leader.broker(), _ -> new Round<>())
+        .computeIfAbsent(leader.broker(), node -> new Round<>())
         .ask(partition, new TimeQuery(leader.epoch(), timestampMs))
         .thenApply(Found::offset);
   }
@@ -117,7 +117,7 @@ final class Positions {
   }
 
   private <R> void send(Node broker, Call<Answers<R>> call, Round<?, R> round) {
-    var _ =
+    var unused =
         brokers
             .call(broker, call)
             .whenComplete(

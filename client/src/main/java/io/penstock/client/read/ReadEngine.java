@@ -8,6 +8,7 @@ import io.penstock.link.config.ClientSettings;
 import io.penstock.link.network.Brokers;
 import io.penstock.protocol.record.RecordCursor;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -192,7 +193,8 @@ public final class ReadEngine implements AutoCloseable {
   }
 
   int maxRunRecords() {
-    return Math.clamp(RUN_RECORDS / cursors.size(), RecordCursor.SHORT_RUN, MAX_RUN_RECORDS);
+    return Math.min(
+        Math.max(RUN_RECORDS / cursors.size(), RecordCursor.SHORT_RUN), MAX_RUN_RECORDS);
   }
 
   void onOneSidedBatch(boolean isBulk) {
@@ -202,7 +204,7 @@ public final class ReadEngine implements AutoCloseable {
   Source source(Node broker) {
     return sourcesByBroker.computeIfAbsent(
         broker,
-        _ -> {
+        unused -> {
           Source source = new Source(links.readRoute(broker, parker), metadata, nowNs);
           sources.add(source);
           return source;
@@ -218,7 +220,9 @@ public final class ReadEngine implements AutoCloseable {
 
   @Override
   public void close() {
-    List.copyOf(cursors).reversed().forEach(PartitionCursor::close);
+    List<PartitionCursor> newestFirst = new ArrayList<>(cursors);
+    Collections.reverse(newestFirst);
+    newestFirst.forEach(PartitionCursor::close);
     sources.forEach(Source::close);
     sources.clear();
     sourcesByBroker.clear();

@@ -147,7 +147,7 @@ final class Heartbeats {
     Set<String> told = active ? topics : Set.of();
     CompletableFuture<Standing> reply =
         active ? prepare(told).thenCompose(ready -> send(told)) : send(told);
-    var _ = reply.whenComplete((standing, cause) -> onReply(told, standing, cause));
+    var unused = reply.whenComplete((standing, cause) -> onReply(told, standing, cause));
   }
 
   /** A broker just hangs up on a request that it lacks, so it is asked first. */

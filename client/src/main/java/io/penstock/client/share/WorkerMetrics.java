@@ -43,7 +43,7 @@ final class WorkerMetrics implements AutoCloseable {
         CONSUMER,
         "last-poll-seconds-ago",
         "The seconds since poll last looked for records",
-        (_, _) -> NANOSECONDS.toSeconds(System.nanoTime() - lastPollNs.get()));
+        (unused, nowMs) -> NANOSECONDS.toSeconds(System.nanoTime() - lastPollNs.get()));
     metrics.addTransports(CONSUMER, links, engine::transports);
   }
 

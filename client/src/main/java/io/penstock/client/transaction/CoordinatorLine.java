@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.client.cluster.Metadata;
 import io.penstock.link.network.Brokers;
-import io.penstock.link.network.Failures;
+import io.penstock.link.network.Futures;
 import io.penstock.link.wire.Call;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -61,7 +61,7 @@ public final class CoordinatorLine {
     }
 
     void deliver() {
-      onReply.accept(requireNonNull(reply).resultNow());
+      onReply.accept(Futures.resultNow(requireNonNull(reply)));
     }
   }
 
@@ -140,8 +140,8 @@ public final class CoordinatorLine {
       lookup = null;
       if (answered.isCompletedExceptionally()) {
         return attempt == null && onFailure(current, answered, nowNs);
-      } else if (attempt == null || !answered.resultNow().equals(to.node)) {
-        to.node = answered.resultNow();
+      } else if (attempt == null || !Futures.resultNow(answered).equals(to.node)) {
+        to.node = Futures.resultNow(answered);
         send(current, to.node, nowNs);
       }
     } else if (isPending() ? nowNs - dueNs >= 0 : backoffNs == 0 || nowNs - dueNs >= 0) {
@@ -178,12 +178,12 @@ public final class CoordinatorLine {
   /** One attempt over the network, whose answer runs the wake-up. */
   <R> CompletableFuture<R> call(Node broker, Call<R> call) {
     CompletableFuture<R> future = brokers.call(broker, call);
-    var _ = future.whenComplete((_, _) -> wakeup.run());
+    var unused = future.whenComplete((result, failure) -> wakeup.run());
     return future;
   }
 
   private boolean onFailure(Request<?> current, CompletableFuture<?> failed, long nowNs) {
-    KafkaException failure = Failures.unwrap(failed.exceptionNow());
+    KafkaException failure = Futures.failureNow(failed);
     if (!(failure instanceof RetriableException)) {
       abandon();
       current.onRefusal.accept(failure);
@@ -193,7 +193,7 @@ public final class CoordinatorLine {
       metadata.refresh();
     }
     lastFailure = failure;
-    backoffNs = Math.clamp(2 * backoffNs, FIRST_BACKOFF_NS, maxBackoffNs);
+    backoffNs = Math.min(Math.max(2 * backoffNs, FIRST_BACKOFF_NS), maxBackoffNs);
     dueNs = nowNs + backoffNs;
     return false;
   }

@@ -356,7 +356,7 @@ public final class Transactor {
       line.start(
           coordinator,
           calls.addOffsets(next.group()),
-          _ -> commitOffsets(next),
+          added -> commitOffsets(next),
           this::onOffsetsRefused);
     }
   }
@@ -369,7 +369,7 @@ public final class Transactor {
     line.start(
         groupCoordinator,
         next.commit(),
-        _ -> offsets.remove().operation().complete(null),
+        committed -> offsets.remove().operation().complete(null),
         this::onOffsetsRefused);
   }
 
@@ -426,7 +426,7 @@ public final class Transactor {
   public boolean windDown(long nowNs) {
     if (state == State.OPEN || state == State.ABORTABLE) {
       pending = null;
-      var _ = abort();
+      var unused = abort();
       advance(nowNs);
     }
     return state != State.COMMITTING && state != State.ABORTING;

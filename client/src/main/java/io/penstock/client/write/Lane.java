@@ -352,7 +352,7 @@ public final class Lane {
       }
     } else if (refusal.code() == ErrorCodes.MESSAGE_TOO_LARGE && batch.recordCount > 1) {
       List<PendingBatch> halves = BatchSplitter.split(batch, settings);
-      sealed.replace(batch, halves.getFirst(), halves.getLast());
+      sealed.replace(batch, halves.get(0), halves.get(1));
     } else if (error instanceof RetriableException) {
       retryOrFail(batch, error);
       backOff(nowNs);
@@ -409,7 +409,7 @@ public final class Lane {
 
   /** Fails everything that the lane holds. It can be used again afterward. */
   void failAll(KafkaException cause) {
-    fail(_ -> true, cause);
+    fail(any -> true, cause);
   }
 
   /** Fails the open batch, and those of the sealed ones that are chosen. */
@@ -433,7 +433,7 @@ public final class Lane {
       if (batch.failure != null) {
         sequencer.onFailed(batch);
         if (stopAtFailure) {
-          settle(_ -> true, batch.failure);
+          settle(any -> true, batch.failure);
         }
       }
       engine.counts().onReported(batch);

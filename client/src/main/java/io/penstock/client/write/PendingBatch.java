@@ -80,7 +80,7 @@ final class PendingBatch {
   }
 
   void fail(KafkaException cause) {
-    fail(cause, _ -> cause);
+    fail(cause, index -> cause);
   }
 
   /** The first verdict stands. */

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.penstock.client.cluster.Metadata;
 import io.penstock.link.network.Brokers;
-import io.penstock.link.network.Failures;
+import io.penstock.link.network.Futures;
 import io.penstock.link.wire.SessionApis;
 import io.penstock.link.wire.SessionApis.ProducerId;
 import java.util.concurrent.CompletableFuture;
@@ -45,10 +45,10 @@ final class ProducerIdSource {
         ask(nowNs);
       }
     } else if (!request.isCompletedExceptionally()) {
-      id = request.resultNow();
+      id = Futures.resultNow(request);
       request = null;
     } else {
-      KafkaException failure = Failures.unwrap(request.exceptionNow());
+      KafkaException failure = Futures.failureNow(request);
       if (!(failure instanceof RetriableException)) {
         request = null;
         throw failure;
@@ -70,6 +70,6 @@ final class ProducerIdSource {
     asked = metadata.responsiveBroker();
     askedNs = nowNs;
     request = brokers.call(asked, SessionApis.initProducerId());
-    var _ = request.whenComplete((_, _) -> wakeup.run());
+    var unused = request.whenComplete((result, failure) -> wakeup.run());
   }
 }

@@ -24,7 +24,7 @@ record Refusal(short code, String message, List<RecordFault> faults) {
   }
 
   KafkaException ofBatch(TopicPartition partition) {
-    return worded(partition, faults.size() == 1 ? faults.getFirst().message() : message);
+    return worded(partition, faults.size() == 1 ? faults.get(0).message() : message);
   }
 
   /** Each record's exception, by its index. Those that are not to blame may be sent again. */

@@ -49,7 +49,7 @@ public final class SinglePartitionWriter implements PartitionWriter {
   private final Consumer<PartitionWriter> onClose;
   private final Outcome outcome = new Tally();
 
-  private Listener listener = (_, _) -> {};
+  private Listener listener = (offset, failure) -> {};
   private @Nullable KafkaException failure;
   private boolean failureThrown;
   private boolean closed;

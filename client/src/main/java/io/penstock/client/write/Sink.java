@@ -169,7 +169,7 @@ final class Sink implements WriteLink.AckHandler {
   @Override
   public void onAck(short errorCode, long baseOffset, long appendTimeMs) {
     if (errorCode != ErrorCodes.NONE) {
-      onRefusal(errorCode, "", _ -> List.of());
+      onRefusal(errorCode, "", batch -> List.of());
       return;
     }
     PendingBatch batch = takeAnswered();

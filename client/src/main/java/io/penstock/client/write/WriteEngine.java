@@ -106,7 +106,7 @@ public final class WriteEngine implements Outbox, AutoCloseable {
   public Lane lane(TopicPartition partition) {
     return lanes.computeIfAbsent(
         partition,
-        _ -> {
+        unused -> {
           metadata.watch(partition.topic());
           pool.shareAmong(lanes.size() + 1);
           Sequencer sequencer =

@@ -23,7 +23,7 @@ public final class ConnectionPool implements Brokers {
     CompletableFuture<BrokerConnection> connection =
         connections.compute(
             new Address(broker.host(), broker.port()),
-            (_, old) -> old == null || hasEnded(old) ? dialer.connect(broker) : old);
+            (node, old) -> old == null || hasEnded(old) ? dialer.connect(broker) : old);
     return connection.thenCompose(open -> open.call(call));
   }
 

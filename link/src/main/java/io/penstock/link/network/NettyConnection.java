@@ -250,7 +250,7 @@ final class NettyConnection extends SimpleChannelInboundHandler<ByteBuf>
   @Override
   public void close() {
     if (channel.isOpen()) {
-      var _ = channel.close();
+      var unused = channel.close();
     }
   }
 }

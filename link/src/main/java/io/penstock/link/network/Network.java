@@ -72,12 +72,12 @@ public final class Network implements Dialer, AutoCloseable {
             throw new NetworkException("Cannot resolve the host name " + broker.host(), e);
           }
         },
-        task -> Thread.ofPlatform().daemon().name("penstock-resolver").start(task));
+        task -> Daemons.start("penstock-resolver", task));
   }
 
   private CompletableFuture<BrokerConnection> connectToFirst(
       Node broker, List<InetAddress> addresses) {
-    CompletableFuture<BrokerConnection> attempt = connectTo(broker, addresses.getFirst());
+    CompletableFuture<BrokerConnection> attempt = connectTo(broker, addresses.get(0));
     if (addresses.size() == 1) {
       return attempt;
     }
@@ -103,7 +103,7 @@ public final class Network implements Dialer, AutoCloseable {
     String peer = broker.host() + ":" + broker.port();
     ChannelFuture connecting = bootstrap(broker, peer).connect(address);
     connecting.addListener(
-        _ -> {
+        done -> {
           if (connecting.isSuccess()) {
             greet(connecting.channel().pipeline().get(NettyConnection.class), peer, result);
           } else {
@@ -120,7 +120,7 @@ public final class Network implements Dialer, AutoCloseable {
     bootstrap.option(ChannelOption.TCP_NODELAY, true).option(ChannelOption.SO_KEEPALIVE, true);
     bootstrap.option(
         ChannelOption.CONNECT_TIMEOUT_MILLIS,
-        Math.clamp(settings.connectTimeoutMs(), 1, Integer.MAX_VALUE));
+        (int) Math.max(1, Math.min(settings.connectTimeoutMs(), Integer.MAX_VALUE)));
     setBuffer(bootstrap, ChannelOption.SO_SNDBUF, settings.getInt("send.buffer.bytes"));
     setBuffer(bootstrap, ChannelOption.SO_RCVBUF, settings.getInt("receive.buffer.bytes"));
     return bootstrap.handler(
@@ -154,14 +154,14 @@ public final class Network implements Dialer, AutoCloseable {
             connection.fail(
                 new TimeoutException(peer + " did not answer within " + timeoutMs + " ms"));
     Future<?> timer = loop.schedule(expire, timeoutMs, MILLISECONDS);
-    var _ =
+    var unused =
         connection
             .handshake()
             .thenCompose(
-                _ ->
+                versions ->
                     sasl == null ? CompletableFuture.completedFuture(null) : sasl.logIn(connection))
             .whenComplete(
-                (_, failure) -> {
+                (greeted, failure) -> {
                   timer.cancel(false);
                   if (failure == null) {
                     result.complete(connection);

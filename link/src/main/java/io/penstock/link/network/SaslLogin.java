@@ -49,12 +49,13 @@ final class SaslLogin {
   CompletableFuture<Void> logIn(BrokerConnection connection) {
     return connection
         .call(SessionApis.saslHandshake(mechanism))
-        .thenCompose(_ -> scram == null ? plain(connection) : scram(connection, scram.begin()));
+        .thenCompose(
+            accepted -> scram == null ? plain(connection) : scram(connection, scram.begin()));
   }
 
   private CompletableFuture<Void> plain(BrokerConnection connection) {
     String message = "\0" + credentials.username() + "\0" + credentials.password().value();
-    return exchange(connection, message).thenAccept(_ -> {});
+    return exchange(connection, message).thenAccept(reply -> {});
   }
 
   private static CompletableFuture<Void> scram(BrokerConnection connection, Scram.Exchange scram) {

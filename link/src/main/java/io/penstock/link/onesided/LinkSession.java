@@ -173,7 +173,7 @@ final class LinkSession implements AutoCloseable {
 
   /** Releases the endpoint now that the connection has ended, unless views of it are in use. */
   void disconnected() {
-    KafkaException _ =
+    var unused =
         fail(new NetworkException("The broker at " + connection.remoteAddress() + " disconnected"));
     lock.lock();
     try {
@@ -187,7 +187,7 @@ final class LinkSession implements AutoCloseable {
 
   @Override
   public void close() {
-    KafkaException _ = fail(new NetworkException("The link is closed"));
+    var unused = fail(new NetworkException("The link is closed"));
     lock.lock();
     try {
       endpoint.close();

@@ -131,7 +131,7 @@ public final class OffsetSlots implements Link {
     if (session.tryEnter()) {
       try {
         session.endpoint().flush();
-      } catch (TransportException _) {
+      } catch (TransportException e) {
         // Nobody was told that those commits were stored.
       } finally {
         session.leave();

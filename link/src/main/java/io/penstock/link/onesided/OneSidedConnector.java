@@ -8,6 +8,7 @@ import io.penstock.link.TransportUnavailableException;
 import io.penstock.link.TransportUnavailableException.Reason;
 import io.penstock.link.WriteLink;
 import io.penstock.link.network.BrokerConnection;
+import io.penstock.link.network.Daemons;
 import io.penstock.link.network.Dialer;
 import io.penstock.link.network.Failures;
 import io.penstock.protocol.control.ControlReply.Connected;
@@ -35,8 +36,7 @@ public final class OneSidedConnector implements Connector {
   private static final Logger LOG = LoggerFactory.getLogger(OneSidedConnector.class);
 
   /** Opening and closing a device take milliseconds, which the network thread cannot spare. */
-  private static final Executor OWN_THREAD =
-      task -> Thread.ofPlatform().name("penstock-session").daemon().start(task);
+  private static final Executor OWN_THREAD = task -> Daemons.start("penstock-session", task);
 
   private final Transport transport;
   private final Dialer dialer;

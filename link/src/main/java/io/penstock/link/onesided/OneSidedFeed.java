@@ -191,7 +191,7 @@ final class OneSidedFeed implements Feed, StatusReader.Reader {
         opened = null;
       }
     } catch (TransportException e) {
-      KafkaException _ = session.broken(e); // The link's next poll throws it.
+      var unused = session.broken(e); // The link's next poll throws it.
     } finally {
       session.leave();
     }

@@ -8,7 +8,6 @@ import io.penstock.protocol.ring.Frame;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
-import java.util.SequencedMap;
 import org.jspecify.annotations.Nullable;
 
 /** A follower's reports to its leader, written into rings of their own. */
@@ -18,7 +17,7 @@ final class ProgressReports {
   private final Frame frame = new Frame();
 
   /** The latest report of each feed for which the ring had no room, or had not yet arrived. */
-  private final SequencedMap<FeedRequest, Long> heldBack = new LinkedHashMap<>();
+  private final Map<FeedRequest, Long> heldBack = new LinkedHashMap<>();
 
   private @Nullable Rings rings;
 
@@ -48,14 +47,18 @@ final class ProgressReports {
       return true;
     }
     while (!heldBack.isEmpty()) {
-      Map.Entry<FeedRequest, Long> oldest = heldBack.firstEntry();
+      Map.Entry<FeedRequest, Long> oldest = oldestHeldBack();
       if (!write(oldest.getKey(), oldest.getValue())) {
         break;
       }
       heldBack.remove(oldest.getKey());
     }
     return rings.refreshAndFlush()
-        && (heldBack.isEmpty() || ringOf(heldBack.firstEntry().getKey()) == null);
+        && (heldBack.isEmpty() || ringOf(oldestHeldBack().getKey()) == null);
+  }
+
+  private Map.Entry<FeedRequest, Long> oldestHeldBack() {
+    return heldBack.entrySet().iterator().next();
   }
 
   /** Null until the broker has granted it, which wakes the link. */

@@ -1,6 +1,6 @@
 package io.penstock.link.onesided;
 
-import io.penstock.link.network.Failures;
+import io.penstock.link.network.Futures;
 import io.penstock.protocol.Words;
 import io.penstock.protocol.control.ControlReply.Granted;
 import io.penstock.protocol.control.ControlRequest.OpenAgentRing;
@@ -12,7 +12,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 
@@ -98,21 +97,21 @@ final class Rings {
   private void ask(int agent) {
     if (!used) {
       // The broker guessed wrong. A writer of one partition should not pin two rings.
-      RingWriter unused = open.removeFirst();
-      byAgent[unused.agent()] = null;
+      RingWriter guessed = open.remove(0);
+      byAgent[guessed.agent()] = null;
       standIn = null;
-      unused.release();
+      guessed.release();
     }
     var answer = session.control().ask(new OpenAgentRing(capacityBytes, agent), Granted.class);
     asked.put(agent, answer);
-    var _ = answer.whenComplete((_, _) -> session.control().wake());
+    var unused = answer.whenComplete((result, failure) -> session.control().wake());
   }
 
   private boolean takeGrant(int agent, CompletableFuture<Granted> answer) {
-    if (answer.state() != Future.State.SUCCESS) {
+    if (!Futures.hasSucceeded(answer)) {
       return false;
     }
-    add(new RingWriter(session, answer.resultNow(), agent));
+    add(new RingWriter(session, Futures.resultNow(answer), agent));
     return true;
   }
 
@@ -123,10 +122,10 @@ final class Rings {
   }
 
   private boolean takeRefusal(int agent, CompletableFuture<Granted> answer) {
-    if (answer.state() != Future.State.FAILED) {
+    if (!answer.isCompletedExceptionally()) {
       return false;
     } else if (standIn == null) {
-      throw session.fail(Failures.unwrap(answer.exceptionNow()));
+      throw session.fail(Futures.failureNow(answer));
     }
     byAgent[agent] = standIn;
     return true;

@@ -72,7 +72,7 @@ final class Watches {
     if (!seen.isEmpty() || (unanswered == 0 && sentAny)) {
       sentAny = true;
       unanswered++;
-      var _ =
+      var unused =
           control
               .watch(seen)
               .thenAccept(

@@ -110,7 +110,7 @@ final class Windows {
     } else {
       release(ahead);
       if (!asking) {
-        ask(request(segmentBaseOffset, position), _ -> {}, onFailure);
+        ask(request(segmentBaseOffset, position), granted -> {}, onFailure);
       }
     }
     ahead = null;
@@ -139,7 +139,7 @@ final class Windows {
     if (!askedAhead && !asking) {
       askedAhead = true;
       // A refusal, as when the budget is tight, matters only if it is repeated when we must read.
-      ask(request(segmentBaseOffset, position), _ -> {}, _ -> {});
+      ask(request(segmentBaseOffset, position), granted -> {}, failure -> {});
     }
   }
 

@@ -3,7 +3,7 @@ package io.penstock.link.tcp;
 import io.penstock.link.Link;
 import io.penstock.link.Transport;
 import io.penstock.link.network.BrokerConnection;
-import io.penstock.link.network.Failures;
+import io.penstock.link.network.Futures;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.common.errors.NetworkException;
@@ -24,9 +24,9 @@ abstract class TcpLink implements Link {
 
   /** Wakes the user once a future is done. */
   final void wakeAfter(CompletableFuture<?> future) {
-    var _ =
+    var unused =
         future.whenComplete(
-            (_, _) -> {
+            (result, failure) -> {
               Runnable armed = wakeup.getAndSet(null);
               if (armed != null) {
                 armed.run();
@@ -42,9 +42,9 @@ abstract class TcpLink implements Link {
 
   static <R> R resultOf(CompletableFuture<R> done) {
     if (done.isCompletedExceptionally()) {
-      throw Failures.unwrap(done.exceptionNow());
+      throw Futures.failureNow(done);
     }
-    return done.resultNow();
+    return Futures.resultNow(done);
   }
 
   @Override

@@ -86,8 +86,9 @@ final class TcpWriteLink extends TcpLink implements WriteLink {
             : connection
                 .sendOneWay(call.apiKey(), call.version(), call.body())
                 .thenApply(
-                    _ ->
-                        partitions.stream().collect(Collectors.toMap(key -> key, _ -> UNANSWERED)));
+                    written ->
+                        partitions.stream()
+                            .collect(Collectors.toMap(key -> key, key -> UNANSWERED)));
     inFlight.add(new Request(partitions, reply));
     wakeAfter(reply);
     staged.clear();
@@ -108,7 +109,7 @@ final class TcpWriteLink extends TcpLink implements WriteLink {
         if (result.errorCode() == ErrorCodes.NONE) {
           handler.onAck(result.errorCode(), result.baseOffset(), result.appendTimeMs());
         } else {
-          handler.onRefusal(result.errorCode(), result.message(), _ -> result.faults());
+          handler.onRefusal(result.errorCode(), result.message(), batch -> result.faults());
         }
         count++;
       }

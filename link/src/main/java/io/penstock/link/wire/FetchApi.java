@@ -108,7 +108,7 @@ public final class FetchApi {
   static <T> Map<Uuid, List<T>> byTopic(List<T> items, Function<T, Key> keyOf) {
     Map<Uuid, List<T>> byTopic = new LinkedHashMap<>();
     for (T item : items) {
-      byTopic.computeIfAbsent(keyOf.apply(item).topicId(), _ -> new ArrayList<>()).add(item);
+      byTopic.computeIfAbsent(keyOf.apply(item).topicId(), topicId -> new ArrayList<>()).add(item);
     }
     return byTopic;
   }

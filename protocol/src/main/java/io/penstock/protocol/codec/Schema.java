@@ -54,7 +54,7 @@ public final class Schema {
         || Arrays.stream(owner.getRecordComponents()).noneMatch(c -> c.getName().equals(name))) {
       throw new IllegalStateException(owner + " has no component " + name + ", or is in use");
     }
-    components.computeIfAbsent(owner, _ -> new HashMap<>()).put(name, codec);
+    components.computeIfAbsent(owner, type -> new HashMap<>()).put(name, codec);
     return this;
   }
 
@@ -111,20 +111,24 @@ public final class Schema {
   private <T> Codec<T> derive(Type type) {
     Codec<?> codec = types.get(type);
     if (codec == null) { // Not computeIfAbsent, which must not recurse.
-      codec =
-          switch (type) {
-            case ParameterizedType list when list.getRawType().equals(List.class) ->
-                Codec.list(derive(list.getActualTypeArguments()[0]));
-            case ParameterizedType map when map.getRawType().equals(Map.class) ->
-                Codec.map(
-                    derive(map.getActualTypeArguments()[0]),
-                    derive(map.getActualTypeArguments()[1]));
-            case Class<?> record when record.isRecord() -> new RecordLayout(record).codec();
-            default -> throw new IllegalStateException("No codec is declared for " + type);
-          };
+      codec = infer(type);
       types.put(type, codec);
     }
     return (Codec<T>) codec;
+  }
+
+  private Codec<?> infer(Type type) {
+    if (type instanceof Class<?> record && record.isRecord()) {
+      return new RecordLayout(record).codec();
+    } else if (type instanceof ParameterizedType generic) {
+      Type[] arguments = generic.getActualTypeArguments();
+      if (generic.getRawType().equals(List.class)) {
+        return Codec.list(derive(arguments[0]));
+      } else if (generic.getRawType().equals(Map.class)) {
+        return Codec.map(derive(arguments[0]), derive(arguments[1]));
+      }
+    }
+    throw new IllegalStateException("No codec is declared for " + type);
   }
 
   /** A record's accessors and canonical constructor, and a codec for each component. */

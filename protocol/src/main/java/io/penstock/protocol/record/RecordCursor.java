@@ -134,7 +134,7 @@ public final class RecordCursor {
         nextRun();
       }
       return true;
-    } catch (CorruptRecordException _) {
+    } catch (CorruptRecordException e) {
       return false; // It is met again, unless the CRC has the better explanation.
     }
   }

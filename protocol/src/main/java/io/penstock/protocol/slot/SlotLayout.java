@@ -33,7 +33,7 @@ public final class SlotLayout {
 
   /** The length of the part that the broker writes, which begins at 0. */
   public static int feedbackBytes(int partitions) {
-    return Math.ceilDiv(ANSWERED + partitions * Long.BYTES, 128) * 128;
+    return (ANSWERED + partitions * Long.BYTES + 127) / 128 * 128;
   }
 
   /** The length of the whole. */
