@@ -15,6 +15,16 @@ public interface Domain extends AutoCloseable {
   }
 
   /**
+   * The same, leaving to {@code executor} the registration, which faults in every page. Keep the
+   * memory open until the future completes, as that of {@link #exposeFile(Path, long, int,
+   * Executor)} does.
+   */
+  default CompletableFuture<Region> expose(
+      SharedMemory memory, Ordering ordering, Executor executor) {
+    return CompletableFuture.completedFuture(expose(memory, ordering));
+  }
+
+  /**
    * Exposes bytes of a file for reading; later writes to them show. The file must already be that
    * long, and must never shrink. On shared memory the peer's descriptor reaches the whole file.
    *

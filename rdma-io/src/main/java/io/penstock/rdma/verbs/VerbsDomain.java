@@ -10,6 +10,7 @@ import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.linux.Descriptor;
 import io.penstock.rdma.linux.Mapping;
+import io.penstock.rdma.linux.MemoryFile;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -18,6 +19,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -77,18 +79,30 @@ final class VerbsDomain implements Domain {
   @Override
   public Region expose(SharedMemory memory, Ordering ordering) {
     checkOpen();
+    Pinned pinned = inventory.register(entry, memory, flags(memory, ordering));
+    return add(new VerbsRegion(pinned, memory.access()));
+  }
+
+  @Override
+  public CompletableFuture<Region> expose(
+      SharedMemory memory, Ordering ordering, Executor executor) {
+    checkOpen();
+    int flags = flags(memory, ordering);
+    var nascent = new NascentRegion(memory.access());
+    return slowCalls.start(
+        executor, () -> nascent.pin(memory, flags), nascent::adopt, nascent::discard);
+  }
+
+  private int flags(SharedMemory memory, Ordering ordering) {
     int flags =
         memory.access() == Access.READ_WRITE ? device.remoteWriteFlags() : Ibv.ACCESS_REMOTE_READ;
-    if (ordering == Ordering.RELAXED) {
-      flags |= Ibv.ACCESS_RELAXED_ORDERING;
-    }
-    return add(new VerbsRegion(inventory.register(entry, memory, flags), memory.access()));
+    return ordering == Ordering.RELAXED ? flags | Ibv.ACCESS_RELAXED_ORDERING : flags;
   }
 
   @Override
   public Region exposeFile(Path path, long position, int length) {
     checkOpen();
-    var window = new FileWindow();
+    var window = new NascentRegion(Access.READ_ONLY);
     window.pin(path, position, length);
     return window.adopt();
   }
@@ -97,15 +111,25 @@ final class VerbsDomain implements Domain {
   public CompletableFuture<Region> exposeFile(
       Path path, long position, int length, Executor executor) {
     checkOpen();
-    var window = new FileWindow();
+    var window = new NascentRegion(Access.READ_ONLY);
     return slowCalls.start(
         executor, () -> window.pin(path, position, length), window::adopt, window::discard);
   }
 
-  /** Part of a file on its way to becoming a region. */
-  private final class FileWindow {
-    private @Nullable Mapping pinned;
-    private long handle;
+  /** Memory or part of a file, on its way to becoming a region. */
+  private final class NascentRegion {
+    private final Access access;
+    private @Nullable Supplier<Pinned> adoption;
+
+    NascentRegion(Access access) {
+      this.access = access;
+    }
+
+    /** Any thread. */
+    void pin(SharedMemory memory, int flags) {
+      MemoryFile.Hold hold = ((MemoryFile) memory).hold();
+      pin(hold.mapping(), flags, hold::close);
+    }
 
     /** Any thread. */
     void pin(Path path, long position, int length) {
@@ -113,21 +137,21 @@ final class VerbsDomain implements Domain {
       try (Descriptor file = Descriptor.openRange(path, Access.READ_WRITE, position, length)) {
         Mapping mapping = Mapping.of(file, position, length, Access.READ_WRITE);
         // Relaxed, since a peer reads only bytes that it knows to be there, and that never change.
-        int flags = Ibv.ACCESS_REMOTE_READ | Ibv.ACCESS_RELAXED_ORDERING;
-        handle = inventory.pin(entry, mapping, flags, mapping::close);
-        pinned = mapping;
+        pin(mapping, Ibv.ACCESS_REMOTE_READ | Ibv.ACCESS_RELAXED_ORDERING, mapping::close);
       }
     }
 
+    private void pin(Mapping mapping, int flags, Runnable free) {
+      long handle = inventory.pin(entry, mapping, flags, free);
+      adoption = () -> inventory.adopt(entry, handle, mapping, free);
+    }
+
     Region adopt() {
-      Mapping mapping = Objects.requireNonNull(pinned);
-      return add(
-          new VerbsRegion(
-              inventory.adopt(entry, handle, mapping, mapping::close), Access.READ_ONLY));
+      return add(new VerbsRegion(Objects.requireNonNull(adoption).get(), access));
     }
 
     void discard() {
-      if (pinned != null) {
+      if (adoption != null) {
         adopt().close();
       }
     }

@@ -7,6 +7,7 @@ import io.penstock.rdma.Endpoint;
 import io.penstock.rdma.HostEndpoint;
 import io.penstock.rdma.HostThread;
 import io.penstock.rdma.Ledger.Item;
+import io.penstock.rdma.Ordering;
 import io.penstock.rdma.Region;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -52,6 +53,23 @@ class SlowCallsTest {
   }
 
   @Test
+  void aRingIsRegisteredByTheWorker() {
+    FakeRig.Link link = rig.connect(domain);
+    int regions = verbs.all(FakeVerbs.MemoryRegion.class).size();
+    CompletableFuture<Region> ring = domain.expose(rig.memory, Ordering.RELAXED, worker::add);
+    rig.loop.turn(0);
+    assertThat(verbs.all(FakeVerbs.MemoryRegion.class)).hasSize(regions);
+
+    work();
+    assertThat(verbs.all(FakeVerbs.MemoryRegion.class)).hasSize(regions + 1);
+    rig.loop.turn(0);
+
+    link.client().attach(link.host().grant(ring.join())).writeLong(0, 7);
+    link.client().flush();
+    assertThat(link.remote().readLong(0)).isEqualTo(7);
+  }
+
+  @Test
   void aLinkWorksWhileTheDeviceIsInsideAnothersResolution() {
     FakeRig.Link link = rig.connect(domain);
     CompletableFuture<HostEndpoint> end = accept(verbs.resolver);
@@ -71,6 +89,7 @@ class SlowCallsTest {
   void closingTheDomainUndoesItsCalls(boolean haveRun) {
     CompletableFuture<HostEndpoint> end = accept(worker::add);
     CompletableFuture<Region> window = domain.exposeFile(file, 0, 8, worker::add);
+    CompletableFuture<Region> ring = domain.expose(rig.memory, Ordering.RELAXED, worker::add);
     if (haveRun) {
       work();
     }
@@ -81,6 +100,7 @@ class SlowCallsTest {
 
     assertThat(end).isCompletedExceptionally();
     assertThat(window).isCompletedExceptionally();
+    assertThat(ring).isCompletedExceptionally();
     assertThat(rig.counted(Item.DOMAINS)).as("the client's alone").isOne();
   }
 
