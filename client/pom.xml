@@ -35,38 +35,10 @@
     </dependency>
   </dependencies>
 
-  <!-- In the verify phase: `mvn install` has them, and bin/penstock, which only packages, does not wait. -->
   <build>
     <plugins>
       <plugin>
-        <artifactId>maven-source-plugin</artifactId>
-        <version>3.4.0</version>
-        <executions>
-          <execution>
-            <phase>verify</phase>
-            <goals>
-              <goal>jar-no-fork</goal>
-            </goals>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
         <artifactId>maven-javadoc-plugin</artifactId>
-        <version>3.12.0</version>
-        <executions>
-          <execution>
-            <phase>verify</phase>
-            <goals>
-              <goal>jar</goal>
-            </goals>
-            <configuration>
-              <doclint>all,-missing</doclint>
-              <detectOfflineLinks>false</detectOfflineLinks>
-              <quiet>true</quiet>
-              <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
-            </configuration>
-          </execution>
-        </executions>
       </plugin>
     </plugins>
   </build>
