@@ -84,14 +84,14 @@ abstract class CommitsByAtomics {
 
   @Test
   void commitAfterEveryRecordSendsNoCommitRequest() {
-    TopicPartition partition = topic("every", 2, 500).getFirst();
+    TopicPartition partition = topic("every", 2, 500).get(0);
     PenstockConsumer<String, String> consumer = member("every", Map.of());
     proxy.reset();
     List<Object> answers = new ArrayList<>();
     for (int i = 0; i < 1000; i++) {
       next(consumer);
       int number = i;
-      consumer.commitAsync((_, failure) -> answers.add(failure == null ? number : failure));
+      consumer.commitAsync((ignored, failure) -> answers.add(failure == null ? number : failure));
     }
     consumer.commitSync();
 
@@ -130,7 +130,8 @@ abstract class CommitsByAtomics {
     Child child =
         rig.java(EveryRecordCommitter.class, proxy.address(), transport.name(), "killed").start();
     child.awaitStdout("\n300\n").kill();
-    long lastHandled = Long.parseLong(child.stdout().lines().toList().getLast());
+    List<String> handled = child.stdout().lines().toList();
+    long lastHandled = Long.parseLong(handled.get(handled.size() - 1));
 
     // The same instance id spares the wait for the dead member's session to time out.
     var successor = member("killed", Map.of("group.instance.id", EveryRecordCommitter.INSTANCE));
@@ -139,7 +140,7 @@ abstract class CommitsByAtomics {
 
   @Test
   void commitAfterUnsubscribingWaitsUntilTheMemberHasLeft() {
-    TopicPartition partition = topic("left", 1, 1).getFirst();
+    TopicPartition partition = topic("left", 1, 1).get(0);
     var consumer = member("left", Map.of());
     next(consumer);
     var offsets = Map.of(partition, new OffsetAndMetadata(1));
@@ -162,7 +163,7 @@ abstract class CommitsByAtomics {
   @SuppressWarnings("removal") // Applications still name a group without a member.
   void theLastCommitWinsAmongSlotsAndTransactions(String protocol, boolean namesMember) {
     String group = "mixed-" + protocol + "-" + namesMember;
-    TopicPartition partition = topic(group, 1, 1).getFirst();
+    TopicPartition partition = topic(group, 1, 1).get(0);
     var consumer = member(group, Map.of("group.protocol", protocol));
     next(consumer);
     Map<String, Object> settings =
@@ -187,7 +188,7 @@ abstract class CommitsByAtomics {
 
   @Test
   void removedMemberCannotMoveTheOffset() {
-    TopicPartition partition = topic("removed", 1, 5).getFirst();
+    TopicPartition partition = topic("removed", 1, 5).get(0);
     var consumer = member("removed", Map.of());
     next(consumer);
     consumer.commitSync();
@@ -206,7 +207,7 @@ abstract class CommitsByAtomics {
   @Order(Integer.MAX_VALUE) // It replaces the broker with one that ends with the test.
   void acknowledgedCommitSurvivesAKilledBrokerAndTheSlotsComeBack(String protocol) {
     startBroker();
-    TopicPartition partition = topic("crash", 1, 5).getFirst();
+    TopicPartition partition = topic("crash", 1, 5).get(0);
     var consumer = member("crash", Map.of("group.protocol", protocol));
     next(consumer);
     consumer.commitSync(Map.of(partition, new OffsetAndMetadata(3)));
@@ -231,7 +232,7 @@ abstract class CommitsByAtomics {
 
   @Test
   void commitReachesATopicThatWasCreatedAgainWithinAGeneration() {
-    TopicPartition partition = topic("again", 1, 1).getFirst();
+    TopicPartition partition = topic("again", 1, 1).get(0);
     var consumer = member("again", Map.of());
     next(consumer);
     consumer.commitSync();
@@ -244,14 +245,14 @@ abstract class CommitsByAtomics {
 
   @Test
   void commitIsNotAnsweredBeforeItIsStored() {
-    TopicPartition partition = topic("frozen", 1, 5).getFirst();
+    TopicPartition partition = topic("frozen", 1, 5).get(0);
     var consumer = member("frozen", Map.of());
     next(consumer);
     List<Optional<Exception>> answers = new ArrayList<>();
 
     broker.freeze();
     try {
-      consumer.commitAsync((_, failure) -> answers.add(Optional.ofNullable(failure)));
+      consumer.commitAsync((ignored, failure) -> answers.add(Optional.ofNullable(failure)));
       assertThatThrownBy(() -> consumer.commitSync(Duration.ofMillis(200)))
           .isInstanceOf(TimeoutException.class);
       assertThat(answers).isEmpty();
@@ -265,7 +266,7 @@ abstract class CommitsByAtomics {
 
   @Test
   void onlyWhatASlotCannotHoldIsRequestedAndTheLastCommitWins() {
-    TopicPartition partition = topic("order", 1, 1).getFirst();
+    TopicPartition partition = topic("order", 1, 1).get(0);
     var consumer = member("order", Map.of());
     next(consumer);
     proxy.reset();
@@ -390,7 +391,7 @@ abstract class CommitsByAtomics {
             broker.clientSettings(transport), new StringSerializer(), new StringSerializer())) {
       for (TopicPartition partition : partitions) {
         for (int i = 0; i < recordsEach; i++) {
-          var _ =
+          var ignored =
               producer.send(
                   new ProducerRecord<>(partition.topic(), partition.partition(), null, "value"));
         }

@@ -119,10 +119,10 @@ interface CleanupContract {
             tuple(0L, "kept", "1"), tuple(3L, "changed", "2"), tuple(4L, "deleted", null));
 
     // Offsets 1 and 2 were the end of the first batch, which still spans them.
-    assertThat(batchesOf(raw.fetch(partition, 0)).getFirst().lastOffset()).isEqualTo(2);
+    assertThat(batchesOf(raw.fetch(partition, 0)).get(0).lastOffset()).isEqualTo(2);
     Consumer<String, String> consumer = fixture.reader(partition, "max.partition.fetch.bytes", 1);
     consumer.seek(partition, 1);
-    assertThat(poll(consumer, 1).getFirst().offset()).isEqualTo(3);
+    assertThat(poll(consumer, 1).get(0).offset()).isEqualTo(3);
   }
 
   @ContractTest
@@ -182,7 +182,7 @@ interface CleanupContract {
 
   static List<String> keysIn(RawClient raw, TopicPartition partition) {
     List<String> keys = new ArrayList<>();
-    batchesOf(raw.fetch(fetchRequest(0, 1000, partition), FETCH_BY_NAME).getFirst())
+    batchesOf(raw.fetch(fetchRequest(0, 1000, partition), FETCH_BY_NAME).get(0))
         .forEach(batch -> batch.forEach(record -> keys.add(UTF_8.decode(record.key()).toString())));
     return keys;
   }

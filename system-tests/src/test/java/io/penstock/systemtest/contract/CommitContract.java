@@ -32,7 +32,7 @@ interface CommitContract {
     TopicPartition partition = fixture.partition();
     fixture.fill(partition, 0, 5);
     Consumer<String, String> first = subscribed(fixture, partition, "max.poll.records", 1);
-    Optional<Integer> epoch = poll(first, 2).getLast().leaderEpoch();
+    Optional<Integer> epoch = poll(first, 2).get(1).leaderEpoch();
     first.commitSync();
     first.close();
 

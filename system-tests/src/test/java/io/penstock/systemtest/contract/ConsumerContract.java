@@ -13,13 +13,12 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.penstock.systemtest.harness.Machine;
+import io.penstock.systemtest.harness.Threads;
 import java.time.Duration;
 import java.util.ConcurrentModificationException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -257,7 +256,7 @@ interface ConsumerContract {
   @ContractTest
   default void secondThreadIsRefused(Fixture fixture) {
     Consumer<String, String> consumer = fixture.reader(fixture.partition());
-    try (ExecutorService other = Executors.newSingleThreadExecutor()) {
+    try (var other = new Threads()) {
       // Whichever thread comes second is refused, and wakes the first.
       Supplier<Class<?>> attempt =
           () -> {

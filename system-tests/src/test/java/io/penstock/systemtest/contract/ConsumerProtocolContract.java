@@ -38,7 +38,7 @@ import org.apache.kafka.common.errors.UnsupportedAssignorException;
 interface ConsumerProtocolContract {
   @ContractTest
   default void coordinatorRevokesOnlyWhatMoves(Fixture fixture) {
-    List<String> topic = List.of(fixture.topic(4).getFirst().topic());
+    List<String> topic = List.of(fixture.topic(4).get(0).topic());
     Calls calls = new Calls();
     Consumer<String, String> first = fixture.newerMember("group.remote.assignor", "range");
     first.subscribe(topic, calls);
@@ -65,7 +65,7 @@ interface ConsumerProtocolContract {
   @ContractTest
   default void autoCommitHandsAPartitionOverWithNoRepeat(Fixture fixture) {
     List<TopicPartition> partitions = fixture.topic(2);
-    List<String> topic = List.of(partitions.getFirst().topic());
+    List<String> topic = List.of(partitions.get(0).topic());
     partitions.forEach(partition -> fixture.fill(partition, 0, 3));
     Consumer<String, String> first =
         fixture.newerMember("enable.auto.commit", true, "auto.commit.interval.ms", 600_000);
@@ -132,7 +132,7 @@ interface ConsumerProtocolContract {
 
   @ContractTest
   default void revocationThatFailsIsRepeated(Fixture fixture) {
-    List<String> topic = List.of(fixture.topic(2).getFirst().topic());
+    List<String> topic = List.of(fixture.topic(2).get(0).topic());
     List<Long> positions = new ArrayList<>();
     Consumer<String, String> first = fixture.newerMember();
     first.subscribe(
@@ -164,7 +164,7 @@ interface ConsumerProtocolContract {
   @ContractTest
   default void coordinatorMatchesARegularExpression(Fixture fixture) {
     String prefix = fixture.newName();
-    TopicPartition matching = fixture.topicNamed(prefix + ".a", 1).getFirst();
+    TopicPartition matching = fixture.topicNamed(prefix + ".a", 1).get(0);
     fixture.topicNamed(prefix + ".1", 1);
     fixture.fill(matching, 0, 1);
     Consumer<String, String> consumer = fixture.newerMember();
@@ -205,7 +205,7 @@ interface ConsumerProtocolContract {
 
   @ContractTest
   default void staticMemberTakesItsPartitionBack(Fixture fixture) {
-    List<String> topic = List.of(fixture.topic(2).getFirst().topic());
+    List<String> topic = List.of(fixture.topic(2).get(0).topic());
     Consumer<String, String> staying = fixture.newerMember();
     Consumer<String, String> stopping = fixture.newerMember("group.instance.id", "restarting");
     staying.subscribe(topic);
@@ -267,7 +267,7 @@ interface ConsumerProtocolContract {
     void add(Consumer<String, String> member) {
       members.add(member);
       member.subscribe(
-          List.of(partitions.getFirst().topic()),
+          List.of(partitions.get(0).topic()),
           new ConsumerRebalanceListener() {
             @Override
             public void onPartitionsRevoked(Collection<TopicPartition> revoked) {

@@ -80,7 +80,7 @@ interface ConsumerStateContract {
     Consumer<String, String> consumer = fixture.member();
     var answered = new AtomicBoolean();
 
-    consumer.commitAsync(Map.of(), (_, _) -> answered.set(true));
+    consumer.commitAsync(Map.of(), (ignored, alsoIgnored) -> answered.set(true));
     assertThat(answered).isFalse();
     consumer.commitAsync(Map.of(), null);
 
@@ -125,7 +125,7 @@ interface ConsumerStateContract {
     TopicPartition partition = fixture.partition();
     fixture.fill(partition, 0, 3);
     Consumer<String, String> consumer = fixture.reader(partition);
-    Optional<Integer> epoch = Fixture.poll(consumer, 3).getLast().leaderEpoch();
+    Optional<Integer> epoch = Fixture.poll(consumer, 3).get(2).leaderEpoch();
 
     consumer.seek(partition, new OffsetAndMetadata(100, epoch, ""));
 

@@ -153,7 +153,7 @@ public final class Fixture implements AutoCloseable {
 
   /** The only partition of a new topic. */
   TopicPartition partition(String... configs) {
-    return topic(1, configs).getFirst();
+    return topic(1, configs).get(0);
   }
 
   Uuid topicId(TopicPartition partition) {
@@ -295,7 +295,9 @@ public final class Fixture implements AutoCloseable {
 
   @Override
   public void close() {
-    closers.reversed().forEach(Runnable::run);
+    for (int i = closers.size() - 1; i >= 0; i--) {
+      closers.get(i).run();
+    }
   }
 
   @SuppressWarnings("unchecked") // The deserializers among the settings decide the types.

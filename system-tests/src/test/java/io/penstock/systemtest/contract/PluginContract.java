@@ -195,7 +195,7 @@ interface PluginContract {
     var record = new ProducerRecord<String, String>(fixture.partition().topic(), "value");
     Producer<String, String> producer = fixture.producer();
     Callback failing =
-        (_, _) -> {
+        (ignored, alsoIgnored) -> {
           throw Undeclared.raise();
         };
     assertThat(get(producer.send(record, failing)).offset()).isZero();
@@ -208,7 +208,7 @@ interface PluginContract {
     Object[] intercepted = {"interceptor.classes", Undeclared.class.getName()};
     List<Long> heard = new CopyOnWriteArrayList<>();
     var record = new ProducerRecord<String, String>(partition.topic(), "value");
-    get(fixture.producer(intercepted).send(record, (sent, _) -> heard.add(sent.offset())));
+    get(fixture.producer(intercepted).send(record, (sent, ignored) -> heard.add(sent.offset())));
     assertThat(heard).containsExactly(0L);
 
     Consumer<String, String> consumer = fixture.member(intercepted);
@@ -282,7 +282,7 @@ interface PluginContract {
 
   @ContractTest
   default void partitionerDecidesUnlessTheRecordDoes(Fixture fixture) {
-    String topic = fixture.topic(3).getFirst().topic();
+    String topic = fixture.topic(3).get(0).topic();
     Producer<String, String> producer = fixture.producer("partitioner.class", ByKeyLength.class);
     assertThat(get(producer.send(new ProducerRecord<>(topic, "ab", "value"))).partition())
         .isEqualTo(2);

@@ -11,12 +11,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import io.penstock.systemtest.harness.Threads;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
@@ -64,7 +63,7 @@ interface ProducerContract {
 
     assertThat(sends).allMatch(Future::isDone);
     assertThat(pollValues(fixture.reader(partition), values.size())).isEqualTo(values);
-    assertThat(batchesOf(fixture.raw().fetch(partition, 0)).getFirst().compressionType().name)
+    assertThat(batchesOf(fixture.raw().fetch(partition, 0)).get(0).compressionType().name)
         .isEqualTo(codec);
   }
 
@@ -79,7 +78,7 @@ interface ProducerContract {
             .map(value -> producer.send(new ProducerRecord<>(partition.topic(), value)))
             .toList();
 
-    assertThat(get(sends.getLast()).offset()).isEqualTo(acks.equals("0") ? -1 : 999);
+    assertThat(get(sends.get(sends.size() - 1)).offset()).isEqualTo(acks.equals("0") ? -1 : 999);
     assertThat(pollValues(fixture.reader(partition), 1000)).isEqualTo(numbers(0, 1000));
   }
 
@@ -164,7 +163,7 @@ interface ProducerContract {
 
   @ContractTest
   default void keysGoToKafkasPartitions(Fixture fixture) {
-    String topic = fixture.topic(3).getFirst().topic();
+    String topic = fixture.topic(3).get(0).topic();
     Producer<String, String> producer = fixture.producer();
     for (String key :
         List.of("", "a", "ab", "abc", "abcd", "abcde", "größe", "a longer key than most")) {
@@ -176,7 +175,7 @@ interface ProducerContract {
 
   @ContractTest
   default void recordsWithoutKeysReachEveryPartition(Fixture fixture) {
-    String topic = fixture.topic(3).getFirst().topic();
+    String topic = fixture.topic(3).get(0).topic();
     Producer<String, String> producer =
         fixture.producer("batch.size", 256, "partitioner.adaptive.partitioning.enable", false);
     var sends =
@@ -190,7 +189,7 @@ interface ProducerContract {
   default void threadsShareAProducer(Fixture fixture) {
     TopicPartition partition = fixture.partition();
     Producer<String, String> producer = fixture.producer();
-    try (ExecutorService threads = Executors.newFixedThreadPool(3)) {
+    try (var threads = new Threads()) {
       for (String key : numbers(0, 3)) {
         threads.execute(
             () ->
@@ -218,10 +217,10 @@ interface ProducerContract {
     Producer<String, String> producer = fixture.producer("batch.size", 128);
     List<Long> offsets = new CopyOnWriteArrayList<>();
     for (String value : numbers(0, 100)) {
-      var _ =
+      var ignored =
           producer.send(
               new ProducerRecord<>(partition.topic(), value),
-              (metadata, _) -> {
+              (metadata, error) -> {
                 offsets.add(metadata.offset());
                 if (metadata.offset() == 50) {
                   throw new IllegalStateException("thrown on purpose by a test");
@@ -272,7 +271,7 @@ interface ProducerContract {
       var send =
           producer.send(
               new ProducerRecord<>(partition.topic(), "x".repeat(length)),
-              (_, error) -> reported.complete(error));
+              (ignored, error) -> reported.complete(error));
       assertThat(failureOf(send)).isInstanceOf(RecordTooLargeException.class);
       assertThat(get(reported)).isInstanceOf(RecordTooLargeException.class);
     }

@@ -136,15 +136,15 @@ public final class RawClient implements AutoCloseable {
         .iterator()
         .next()
         .partitionResponses()
-        .getFirst();
+        .get(0);
   }
 
   FetchResponseData.PartitionData fetch(TopicPartition partition, long offset) {
-    return fetch(fetchRequest(offset, 1 << 20, partition), FETCH_BY_NAME).getFirst();
+    return fetch(fetchRequest(offset, 1 << 20, partition), FETCH_BY_NAME).get(0);
   }
 
   List<FetchResponseData.PartitionData> fetch(FetchRequestData request, int version) {
-    return call(request, version, FetchResponseData.class).responses().getFirst().partitions();
+    return call(request, version, FetchResponseData.class).responses().get(0).partitions();
   }
 
   public long newProducerId() {

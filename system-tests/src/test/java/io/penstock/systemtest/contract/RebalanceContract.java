@@ -68,7 +68,7 @@ interface RebalanceContract {
   @ContractTest
   default void commitOnRevocationHandsOverToAStockConsumerWithNoRepeat(Fixture fixture) {
     List<TopicPartition> partitions = fixture.topic(2);
-    List<String> topic = List.of(partitions.getFirst().topic());
+    List<String> topic = List.of(partitions.get(0).topic());
     Consumer<String, String> first = fixture.member();
     first.subscribe(
         topic,
@@ -120,7 +120,7 @@ interface RebalanceContract {
 
   @ContractTest
   default void staticMemberRestartsWithoutARebalance(Fixture fixture) {
-    List<String> topic = List.of(fixture.topic(2).getFirst().topic());
+    List<String> topic = List.of(fixture.topic(2).get(0).topic());
     Consumer<String, String> staying = fixture.member("group.instance.id", "staying");
     Consumer<String, String> stopping = fixture.member("group.instance.id", "restarting");
     staying.subscribe(topic);
@@ -152,8 +152,7 @@ interface RebalanceContract {
       twin.subscribe(List.of(partition.topic()));
       poll(twin, 1);
     }
-    assertThatThrownBy(() -> poll(twins.getFirst(), 1))
-        .isInstanceOf(FencedInstanceIdException.class);
+    assertThatThrownBy(() -> poll(twins.get(0), 1)).isInstanceOf(FencedInstanceIdException.class);
   }
 
   @ContractTest
@@ -178,7 +177,7 @@ interface RebalanceContract {
     String prefix = fixture.newName();
     Consumer<String, String> consumer = fixture.member("metadata.max.age.ms", 200);
     consumer.subscribe(Pattern.compile(prefix + "\\..*"));
-    fixture.fill(fixture.topicNamed(prefix + ".a", 1).getFirst(), 0, 1);
+    fixture.fill(fixture.topicNamed(prefix + ".a", 1).get(0), 0, 1);
     assertThat(pollValues(consumer, 1)).containsExactly("0");
     assertThat(consumer.subscription()).containsExactly(prefix + ".a");
 
@@ -190,7 +189,7 @@ interface RebalanceContract {
   }
 
   private static List<String> callsAsAPeerComesAndGoes(Fixture fixture, Class<?> assignor) {
-    List<String> topic = List.of(fixture.topic(4).getFirst().topic());
+    List<String> topic = List.of(fixture.topic(4).get(0).topic());
     Calls calls = new Calls();
     Consumer<String, String> first =
         fixture.member("partition.assignment.strategy", assignor.getName());

@@ -25,7 +25,7 @@ interface ReplacedTopicContract {
 
     delete(fixture, old);
     pollUntil("the revocation", () -> consumer.assignment().isEmpty(), consumer);
-    fixture.fill(fixture.topicNamed(old.topic(), 2).getLast(), 10, 12);
+    fixture.fill(fixture.topicNamed(old.topic(), 2).get(1), 10, 12);
 
     assertThat(pollValues(consumer, 2)).isEqualTo(numbers(10, 12));
   }
@@ -33,8 +33,8 @@ interface ReplacedTopicContract {
   @ContractTest
   default void patternLetsGoOfADeletedTopic(Fixture fixture) {
     String prefix = fixture.newName();
-    TopicPartition kept = fixture.topicNamed(prefix + ".kept", 1).getFirst();
-    TopicPartition deleted = fixture.topicNamed(prefix + ".deleted", 1).getFirst();
+    TopicPartition kept = fixture.topicNamed(prefix + ".kept", 1).get(0);
+    TopicPartition deleted = fixture.topicNamed(prefix + ".deleted", 1).get(0);
     fixture.fill(deleted, 0, 1);
     Consumer<String, String> consumer = fixture.member("allow.auto.create.topics", false);
     consumer.subscribe(Pattern.compile(prefix + "\\..*"));

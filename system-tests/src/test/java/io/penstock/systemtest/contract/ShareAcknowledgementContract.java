@@ -175,7 +175,7 @@ interface ShareAcknowledgementContract {
     worker.subscribe(List.of(queue.topic()));
     worker.wakeup();
     assertThatThrownBy(() -> worker.poll(Machine.patience())).isInstanceOf(WakeupException.class);
-    ConsumerRecord<String, String> job = take(worker).getFirst();
+    ConsumerRecord<String, String> job = take(worker).get(0);
     // It acknowledges implicitly unless told otherwise.
     assertThatThrownBy(() -> worker.acknowledge(job)).isInstanceOf(IllegalStateException.class);
 

@@ -40,7 +40,7 @@ interface ShareEssentialsContract {
     get(fixture.producer("compression.type", "gzip").send(sent));
     ShareConsumer<String, String> worker = queue.worker();
 
-    ConsumerRecord<String, String> job = take(worker).getFirst();
+    ConsumerRecord<String, String> job = take(worker).get(0);
     assertThat(job)
         .extracting(
             ConsumerRecord::topic,
@@ -81,7 +81,7 @@ interface ShareEssentialsContract {
     var queue = WorkQueue.of(fixture, "share.record.lock.duration.ms", SHORT_LOCK_MS);
     queue.add("job");
     ShareConsumer<String, String> slow = queue.worker();
-    ConsumerRecord<String, String> job = take(slow).getFirst();
+    ConsumerRecord<String, String> job = take(slow).get(0);
     assertThat(slow.acquisitionLockTimeoutMs()).contains(SHORT_LOCK_MS);
     // Only the first lock is to expire.
     WorkQueue.configure(fixture, fixture.group(), Map.of("share.record.lock.duration.ms", "60000"));
@@ -95,7 +95,7 @@ interface ShareEssentialsContract {
         .satisfies(
             error -> assertThat(error).containsInstanceOf(InvalidRecordStateException.class));
     queue.awaitLag(1);
-    other.acknowledge(again.getFirst());
+    other.acknowledge(again.get(0));
     commit(other);
     queue.awaitLag(0);
   }
@@ -105,7 +105,7 @@ interface ShareEssentialsContract {
     var queue = WorkQueue.of(fixture);
     queue.add("kept");
     ShareConsumer<String, String> staying = queue.worker();
-    ConsumerRecord<String, String> kept = take(staying).getFirst();
+    ConsumerRecord<String, String> kept = take(staying).get(0);
     queue.add("dropped");
     ShareConsumer<String, String> leaving = queue.worker();
     assertThat(valuesOf(take(leaving))).containsExactly("dropped");

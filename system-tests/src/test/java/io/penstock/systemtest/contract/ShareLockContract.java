@@ -17,14 +17,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.penstock.systemtest.harness.Machine;
+import io.penstock.systemtest.harness.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
@@ -71,7 +70,7 @@ interface ShareLockContract {
         fixture
             .topicNamed(
                 "dlq." + fixture.newName(), 1, "errors.deadletterqueue.group.enable", "true")
-            .getFirst();
+            .get(0);
     var queue =
         WorkQueue.of(
             fixture,
@@ -181,7 +180,7 @@ interface ShareLockContract {
     List<TopicPartition> partitions = fixture.topic(2);
     var queue = new WorkQueue(fixture, partitions);
     Queue<String> received = new ConcurrentLinkedQueue<>();
-    try (ExecutorService threads = Executors.newCachedThreadPool()) {
+    try (var threads = new Threads()) {
       List<Future<?>> workers = new ArrayList<>();
       for (int i = 0; i < 3; i++) {
         ShareConsumer<String, String> worker = queue.worker("max.poll.records", 100);

@@ -115,7 +115,7 @@ interface ShareLogContract {
     first.close();
     raw.produce(partition, CleanupContract.keyed("a=new"));
     CleanupContract.closeSegment(raw, partition);
-    eventually().until(() -> batchesOf(raw.fetch(partition, 0)).getFirst().baseOffset() == 1);
+    eventually().until(() -> batchesOf(raw.fetch(partition, 0)).get(0).baseOffset() == 1);
     ShareConsumer<String, String> worker = queue.worker();
 
     assertThat(take(worker, 2, ACCEPT)).extracting(ConsumerRecord::offset).containsExactly(1L, 2L);

@@ -86,7 +86,8 @@ interface TransactionContract {
     for (int from = 0; from < 600; from += 200) {
       producer.beginTransaction();
       for (String value : numbers(from, from + 200)) {
-        var _ = producer.send(record(partition, value), (_, failure) -> answers.add(failure));
+        var ignored =
+            producer.send(record(partition, value), (sent, failure) -> answers.add(failure));
       }
       producer.commitTransaction();
       assertThat(answers).hasSize(from + 200).containsOnlyNulls();
@@ -272,7 +273,7 @@ interface TransactionContract {
 
   @ContractTest
   default void aRebalanceFencesLaterOffsetsButNotEarlierOnes(Fixture fixture) {
-    TopicPartition partition = fixture.topic(2).getFirst();
+    TopicPartition partition = fixture.topic(2).get(0);
     Consumer<String, String> first = fixture.member();
     first.subscribe(List.of(partition.topic()));
     pollUntil("an assignment", () -> first.assignment().size() == 2, first);
@@ -373,7 +374,7 @@ interface TransactionContract {
   }
 
   private static void send(Producer<String, String> producer, TopicPartition to, String value) {
-    var _ = producer.send(record(to, value));
+    var ignored = producer.send(record(to, value));
   }
 
   private static ProducerRecord<String, String> record(TopicPartition partition, String value) {

@@ -155,7 +155,7 @@ final class WorkQueue {
   }
 
   TopicPartition partition() {
-    return partitions.getFirst();
+    return partitions.get(0);
   }
 
   String topic() {

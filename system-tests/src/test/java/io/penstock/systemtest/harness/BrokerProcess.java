@@ -2,7 +2,6 @@ package io.penstock.systemtest.harness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.penstock.cli.Penstock;
 import io.penstock.client.Transport;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -30,7 +29,7 @@ public final class BrokerProcess {
   private final List<Child> runs = new ArrayList<>();
   private String host;
   private Release release;
-  private Predicate<String> expectedErrors = _ -> false;
+  private Predicate<String> expectedErrors = ignored -> false;
 
   BrokerProcess(Rig rig, int id) {
     this.rig = rig;
@@ -91,10 +90,7 @@ public final class BrokerProcess {
   /** Starts without waiting, as a voter must while it has no majority. */
   public BrokerProcess launch() {
     assertThat(isAlive()).as("broker %d is running already", id).isFalse();
-    Launch launch =
-        release == null
-            ? rig.cli("broker")
-            : rig.java(release.classPath(), Penstock.class.getName(), "broker");
+    Launch launch = release == null ? rig.cli("broker") : rig.cliOf(release.classPath(), "broker");
     if (release == null && !settings.containsKey("agent.threads")) {
       launch.arguments("--override", "agent.threads=" + Rig.AGENTS);
     }
@@ -137,7 +133,7 @@ public final class BrokerProcess {
 
   /** The current process, or the last. */
   public Child process() {
-    return runs.getLast();
+    return runs.get(runs.size() - 1);
   }
 
   public boolean isAlive() {

@@ -31,11 +31,18 @@ final class ClassCache {
     classPath();
   }
 
-  /** The class path to start a JVM with in place of the tests' own. */
+  /** The class path to start a JVM with in place of the tests' own, which may have older parts. */
   static synchronized String classPath() {
     if (classPath == null) {
       boolean inUse = FOLDER != null && OWN_CLASS_PATH.endsWith(file("classes.jar").toString());
-      classPath = FOLDER == null || inUse ? OWN_CLASS_PATH : build();
+      try {
+        classPath =
+            FOLDER == null
+                ? OWN_CLASS_PATH
+                : inUse ? Files.readString(file("class-path")) : build();
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
     }
     return classPath;
   }
@@ -47,25 +54,21 @@ final class ClassCache {
         : List.of();
   }
 
-  private static String build() {
-    try {
-      Files.createDirectories(Path.of(FOLDER));
-      String packed = pack();
-      List<String> command = new ArrayList<>(Launch.javaCommand());
-      command.addAll(List.of("-XX:AOTCacheOutput=" + file("classes.aot"), "-cp", packed));
-      command.addAll(List.of("org.junit.platform.console.ConsoleLauncher", "execute"));
-      command.addAll(List.of("--details=testfeed", "--select-class=" + Rehearsal.class.getName()));
-      File log = file("rehearsal.log").toFile();
-      Process rehearsal =
-          new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log).start();
-      if (rehearsal.onExit().join().exitValue() != 0) {
-        throw new AssertionError("The rehearsal failed:\n" + Files.readString(log.toPath()));
-      }
-      Files.writeString(file("class-path"), packed);
-      return packed;
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+  private static String build() throws IOException {
+    Files.createDirectories(Path.of(FOLDER));
+    String packed = pack();
+    List<String> command = new ArrayList<>(Jvm.BROKERS.command());
+    command.addAll(List.of("-XX:AOTCacheOutput=" + file("classes.aot"), "-cp", packed));
+    command.addAll(List.of("org.junit.platform.console.ConsoleLauncher", "execute"));
+    command.addAll(List.of("--details=testfeed", "--select-class=" + Rehearsal.class.getName()));
+    File log = file("rehearsal.log").toFile();
+    Process rehearsal =
+        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log).start();
+    if (rehearsal.onExit().join().exitValue() != 0) {
+      throw new AssertionError("The rehearsal failed:\n" + Files.readString(log.toPath()));
     }
+    Files.writeString(file("class-path"), packed);
+    return packed;
   }
 
   /** The JVM caches only what comes from jars, so the class path's folders become one more. */

@@ -11,32 +11,12 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.stream.Stream;
 
 /** A program that is ready to start, any number of times. */
 public final class Launch {
-  /** As bin/penstock's, but cheap to start: the tests share two cores. */
-  private static final List<String> JVM_OPTIONS =
-      List.of(
-          "--enable-native-access=ALL-UNNAMED",
-          "--sun-misc-unsafe-memory-access=allow",
-          "-XX:TieredStopAtLevel=1",
-          "-XX:+UseSerialGC",
-          "-XX:-UsePerfData",
-          // Tests read standard output, where the JVM would put its own warnings.
-          "-Xlog:disable",
-          "-Xlog:all=warning:stderr",
-          // Java 25 confuses cached adapters now and then, and warns of it.
-          "-XX:+UnlockDiagnosticVMOptions",
-          "-XX:-AOTAdapterCaching",
-          "-XX:+ExitOnOutOfMemoryError",
-          "-Xms32m",
-          "-Xmx512m",
-          "-Djava.io.tmpdir=" + System.getProperty("java.io.tmpdir"));
-
   /** The kernel kills a child when the thread that started it ends, and this one never does. */
   private static final ExecutorService PARENT =
-      Executors.newSingleThreadExecutor(Thread.ofPlatform().name("parent").daemon().factory());
+      Executors.newSingleThreadExecutor(work -> Threads.daemon("parent", work));
 
   private final Rig rig;
   private final String name;
@@ -58,16 +38,13 @@ public final class Launch {
     return launch;
   }
 
-  static Launch ofJava(Rig rig, String name, String classPath, String mainClass) {
+  static Launch ofJava(Rig rig, Jvm jvm, String name, String classPath, String mainClass) {
     Launch launch = new Launch(rig, name);
-    launch.program.addAll(javaCommand());
-    launch.program.addAll(ClassCache.options(classPath));
+    launch.program.addAll(jvm.command());
+    if (jvm.is25()) {
+      launch.program.addAll(ClassCache.options(classPath));
+    }
     return launch.environment("CLASSPATH", classPath).arguments(mainClass);
-  }
-
-  static List<String> javaCommand() {
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    return Stream.concat(Stream.of(java), JVM_OPTIONS.stream()).toList();
   }
 
   public Launch arguments(String... more) {

@@ -23,7 +23,7 @@ public final class Peers {
 
   /** Spring, Flink or Kafka Connect, which the build leaves alone. */
   public static String fetched(String peer) {
-    Path folder = Machine.checkout().resolve("peers", peer, "target", "lib");
+    Path folder = Machine.checkout().resolve(Path.of("peers", peer, "target", "lib"));
     assertThat(folder).as("fetched by: tools/exactly-once-tests").isDirectory();
     return folder + File.separator + "*";
   }
@@ -51,7 +51,7 @@ public final class Peers {
   }
 
   private static Path folder(String peer, String name) {
-    Path folder = Machine.checkout().resolve("peers", peer, "target", name);
+    Path folder = Machine.checkout().resolve(Path.of("peers", peer, "target", name));
     assertThat(folder).as("built by: mvn -pl system-tests -am test-compile").isDirectory();
     return folder;
   }

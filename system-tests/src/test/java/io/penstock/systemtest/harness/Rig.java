@@ -1,13 +1,13 @@
 package io.penstock.systemtest.harness;
 
 import io.penstock.broker.Broker;
-import io.penstock.cli.Penstock;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -39,6 +39,9 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAl
   /** How many data agents a test's broker has, whatever the machine. */
   public static final int AGENTS = 3;
 
+  /** By name, since an older Java can't load it. */
+  private static final String COMMAND = "io.penstock.cli.Penstock";
+
   private final List<AutoCloseable> classScope = new CopyOnWriteArrayList<>();
   private final List<AutoCloseable> testScope = new CopyOnWriteArrayList<>();
   private volatile List<AutoCloseable> scope = classScope;
@@ -53,7 +56,7 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAl
     return new Cluster(this, brokers);
   }
 
-  /** A running broker inside the test's JVM, which spares a JVM start. */
+  /** A running broker inside the test's JVM, which spares a JVM start: see {@link NeedsJava25}. */
   public Broker embeddedBroker(Map<String, String> overrides) throws Exception {
     Map<String, String> settings = new HashMap<>();
     settings.put("listeners", "PLAINTEXT://" + Machine.address() + ":" + Machine.freePort());
@@ -65,18 +68,24 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAl
 
   /** The {@code penstock} command, from the tests' class path. */
   public Launch cli(String... arguments) {
+    return cliOf(ClassCache.classPath(), arguments);
+  }
+
+  Launch cliOf(String classPath, String... arguments) {
     String name = "penstock-" + arguments[0];
-    return Launch.ofJava(this, name, classPath(), Penstock.class.getName()).arguments(arguments);
+    return Launch.ofJava(this, Jvm.BROKERS, name, classPath, COMMAND).arguments(arguments);
   }
 
   /** A main class on the tests' class path. */
   public Launch java(Class<?> mainClass, String... arguments) {
-    return java(classPath(), mainClass.getName(), arguments);
+    String classPath =
+        Jvm.TESTS.is25() ? ClassCache.classPath() : System.getProperty("java.class.path");
+    return java(classPath, mainClass.getName(), arguments);
   }
 
   public Launch java(String classPath, String mainClass, String... arguments) {
     String name = mainClass.substring(mainClass.lastIndexOf('.') + 1);
-    return Launch.ofJava(this, name, classPath, mainClass).arguments(arguments);
+    return Launch.ofJava(this, Jvm.TESTS, name, classPath, mainClass).arguments(arguments);
   }
 
   /** Any other program. */
@@ -143,7 +152,8 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAl
       showLogs(context);
     }
     // Logs are checked first: ending one broker may well make another complain.
-    List<AutoCloseable> steps = new ArrayList<>(ending).reversed();
+    List<AutoCloseable> steps = new ArrayList<>(ending);
+    Collections.reverse(steps);
     ending.clear();
     Assertions.assertAll(
         steps.stream()
@@ -163,10 +173,6 @@ public final class Rig implements BeforeEachCallback, AfterEachCallback, AfterAl
     int patienceMs = (int) Machine.patience().toMillis();
     return Admin.create(
         Map.of("bootstrap.servers", bootstrapServers, "default.api.timeout.ms", patienceMs));
-  }
-
-  private static String classPath() {
-    return ClassCache.classPath();
   }
 
   private static void delete(Path folder) throws IOException {

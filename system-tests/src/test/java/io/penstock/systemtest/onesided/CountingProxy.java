@@ -3,6 +3,7 @@ package io.penstock.systemtest.onesided;
 import io.penstock.link.network.BrokerConnection;
 import io.penstock.protocol.control.ControlCodec;
 import io.penstock.systemtest.harness.Machine;
+import io.penstock.systemtest.harness.Threads;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -124,15 +125,15 @@ public final class CountingProxy implements AutoCloseable {
   }
 
   private static void start(Pump pump) {
-    Thread.ofPlatform()
-        .daemon()
-        .start(
+    Threads.daemon(
+            "proxy",
             () -> {
               try {
                 pump.run();
-              } catch (IOException _) {
+              } catch (IOException ignored) {
                 // One of the sockets has closed, and the pump has closed the other.
               }
-            });
+            })
+        .start();
   }
 }

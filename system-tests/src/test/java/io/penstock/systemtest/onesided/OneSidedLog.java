@@ -245,7 +245,7 @@ abstract class OneSidedLog {
     try (var producer = new PenstockProducer<>(settings, bytes, bytes)) {
       for (int offset = 0; offset < 300; offset++) {
         for (TopicPartition to : partitions) {
-          var _ =
+          var ignored =
               producer.send(
                   new ProducerRecord<>(to.topic(), to.partition(), null, Payloads.of(offset, 500)));
         }
@@ -333,13 +333,13 @@ abstract class OneSidedLog {
       }
       Machine.await("the first answer").until(() -> !link.armWakeup(() -> {}));
       link.poll();
-      feeds.getFirst().close();
+      feeds.get(0).close();
 
       Machine.await("the last feed's batch")
           .until(
               () -> {
                 link.poll();
-                return feeds.getLast().next();
+                return feeds.get(feeds.size() - 1).next();
               });
     }
   }
@@ -353,7 +353,8 @@ abstract class OneSidedLog {
     for (int i = 0; i < 3; i++) {
       int offset = i;
       var read = new FutureTask<Void>(() -> Payloads.read(reader, offset, offset + 1, 100), null);
-      Thread thread = Thread.ofPlatform().start(read);
+      var thread = new Thread(read);
+      thread.start();
       Machine.await("the reader to sleep").until(() -> thread.getState() == TIMED_WAITING);
       Payloads.write(writer, offset, offset + 1, 100);
       read.get();
@@ -463,7 +464,7 @@ abstract class OneSidedLog {
   private long segmentCount(String topic) throws IOException {
     try (Stream<Path> files = Files.walk(broker.dataFolder(), 3)) {
       return files.filter(file -> file.toString().matches(".*/" + topic + "-.*\\.log")).count();
-    } catch (UncheckedIOException _) {
+    } catch (UncheckedIOException ignored) {
       return -1; // A file went during the walk.
     }
   }

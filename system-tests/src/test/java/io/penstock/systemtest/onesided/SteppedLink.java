@@ -31,7 +31,7 @@ public final class SteppedLink implements AutoCloseable {
     Dialer watched =
         proxy(
             Dialer.class,
-            (_, method, arguments) ->
+            (ignored, method, arguments) ->
                 method.getName().equals("connect")
                     ? dialer.connect(broker).thenApply(this::watch)
                     : method.invoke(dialer, arguments));
@@ -83,7 +83,7 @@ public final class SteppedLink implements AutoCloseable {
   private BrokerConnection watch(BrokerConnection connection) {
     return proxy(
         BrokerConnection.class,
-        (_, method, arguments) -> {
+        (ignored, method, arguments) -> {
           if (!method.getName().equals("send")) {
             return method.invoke(connection, arguments);
           }

@@ -20,7 +20,7 @@ final class Crowd {
     List<Visitor> visitors = new ArrayList<>();
     while (visitors.size() < Integer.parseInt(arguments[4])) {
       visitors.add(new Visitor(runtime, broker, transport));
-      visitors.getLast().work(Uuid.fromString(arguments[3]));
+      visitors.get(visitors.size() - 1).work(Uuid.fromString(arguments[3]));
     }
     System.out.println("all connected");
     Thread.sleep(Long.MAX_VALUE);

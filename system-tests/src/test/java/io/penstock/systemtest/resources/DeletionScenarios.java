@@ -6,11 +6,11 @@ import io.penstock.client.PenstockClient;
 import io.penstock.client.Transport;
 import io.penstock.systemtest.harness.Child;
 import io.penstock.systemtest.harness.Machine;
+import io.penstock.systemtest.harness.Threads;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.admin.RecordsToDelete;
@@ -40,7 +40,7 @@ interface DeletionScenarios {
     long freeBytes = site().freeBytes();
     // Each reader races the removal for a while, and then sits on its window.
     var gone = new CompletableFuture<Void>();
-    var threads = Executors.newCachedThreadPool();
+    var threads = new Threads();
     List<Future<String>> outcomes = new ArrayList<>();
     for (DoomedReader reader : readers) {
       Runnable dawdle =

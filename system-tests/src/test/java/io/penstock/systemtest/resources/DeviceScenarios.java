@@ -6,6 +6,7 @@ import io.penstock.client.Transport;
 import io.penstock.rdma.RdmaDevice;
 import io.penstock.rdma.SoftRoce;
 import io.penstock.systemtest.harness.Machine;
+import io.penstock.systemtest.harness.NeedsJava25;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
@@ -34,14 +35,14 @@ interface DeviceScenarios {
       load.awaitProgressOn(Transport.RDMA);
 
       long startNs = System.nanoTime();
-      Site.penstock("soft-roce", "disable");
+      site().penstock("soft-roce", "disable");
       Duration removal = Duration.ofNanos(System.nanoTime() - startNs);
       System.out.println("Removing the device under load took " + removal.toMillis() + " ms");
       assertThat(removal).isLessThan(Duration.ofSeconds(10));
       load.awaitProgressOn(Transport.TCP);
       assertThat(idle.hasEnded()).isTrue();
 
-      Site.penstock("soft-roce", "enable");
+      site().penstock("soft-roce", "enable");
       load.awaitProgressOn(Transport.RDMA);
       load.finish();
     }
@@ -52,15 +53,16 @@ interface DeviceScenarios {
 
   @Test
   @Tag("guest")
+  @NeedsJava25
   default void brokerOnAutoSetsSoftRoceUpItself() throws Exception {
     site().rig.own(() -> SoftRoce.enable(netdev()));
     SoftRoce.disable(netdev());
-    assertThat(Site.penstock("doctor")).contains("penstock soft-roce enable");
+    assertThat(site().penstock("doctor")).contains("penstock soft-roce enable");
 
     site().rig.embeddedBroker(Map.of("rdma.soft-roce", "auto"));
 
     Machine.await("the device").until(() -> !SoftRoce.links().isEmpty());
-    assertThat(Site.penstock("soft-roce", "status")).contains("rxe_" + netdev());
+    assertThat(site().penstock("soft-roce", "status")).contains("rxe_" + netdev());
     // The site's broker looks for the device once a second.
     Machine.await("rdma to be offered again")
         .ignoreExceptions()

@@ -6,6 +6,7 @@ import io.penstock.client.PartitionReader;
 import io.penstock.client.PenstockClient;
 import io.penstock.client.RecordHandler;
 import io.penstock.systemtest.harness.Machine;
+import io.penstock.systemtest.harness.Threads;
 import io.penstock.systemtest.onesided.Payloads;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -13,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -46,7 +46,7 @@ final class DoomedReader {
     Map<String, Object> settings = Site.childSettings(arguments, Site.ADMIN);
     settings.put("client.id", "doomed");
     try (var client = new PenstockClient(settings);
-        var threads = Executors.newCachedThreadPool()) {
+        var threads = new Threads()) {
       List<Future<String>> outcomes = new ArrayList<>();
       for (String topic : topics) {
         var inside = new DoomedReader(client, topic);

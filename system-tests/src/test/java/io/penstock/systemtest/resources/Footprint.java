@@ -49,7 +49,7 @@ record Footprint(KernelCounts verbs, Map<String, Long> handles, List<String> loc
   private static String target(Path descriptor) {
     try {
       return Files.readSymbolicLink(descriptor).toString();
-    } catch (IOException _) {
+    } catch (IOException ignored) {
       return "closed since it was listed";
     }
   }

@@ -36,7 +36,7 @@ final class Hand implements ShareLink.Listener, AutoCloseable {
     var connector =
         new OneSidedConnector(
             Transport.valueOf(transport.toUpperCase(Locale.ROOT)), runtime.dialer());
-    var worker = new ShareLink.Worker(partitions.getFirst().topic(), "hand", true);
+    var worker = new ShareLink.Worker(partitions.get(0).topic(), "hand", true);
     link = connector.openShareLink(broker, worker).join();
     link.assign(partitions);
   }

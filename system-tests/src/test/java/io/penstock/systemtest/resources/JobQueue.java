@@ -39,7 +39,7 @@ final class JobQueue {
   }
 
   TopicIdPartition first() {
-    return partitions.getFirst();
+    return partitions.get(0);
   }
 
   /** Adds the {@link Payloads} for these offsets to every partition, a few to a batch. */

@@ -20,6 +20,7 @@ import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.TransportException;
 import io.penstock.systemtest.harness.Child;
 import io.penstock.systemtest.harness.Machine;
+import io.penstock.systemtest.harness.NeedsJava25;
 import io.penstock.systemtest.onesided.Payloads;
 import io.penstock.systemtest.onesided.RawSession;
 import java.nio.ByteBuffer;
@@ -101,6 +102,7 @@ interface LeakScenarios {
   }
 
   @Test
+  @NeedsJava25
   default void brokerThatShutsDownReleasesItsSessionsWhileItsProcessLives() throws Exception {
     Site site = site();
     var before = Ledger.process().snapshot();
@@ -118,7 +120,7 @@ interface LeakScenarios {
     Payloads.write(client.openWriter(new TopicPartition("t", 0)), 0, 10, 100);
     PartitionReader reader = client.openReader(new TopicPartition("t", 0), 0);
     Payloads.read(reader, 0, 10, 100);
-    assertThat(reader.poll(_ -> {}, 1)).isZero();
+    assertThat(reader.poll(ignored -> {}, 1)).isZero();
 
     broker.close();
 
@@ -171,12 +173,12 @@ interface LeakScenarios {
         new Random(1).nextBytes(noise);
         try {
           session.publish(ring, ByteBuffer.wrap(noise), noise.length);
-        } catch (TransportException _) {
+        } catch (TransportException ignored) {
           // The broker has hung up already.
         }
       }
       case GARBAGE_REQUEST -> {
-        var _ =
+        var ignored =
             session
                 .connection()
                 .send(

@@ -7,6 +7,7 @@ import io.penstock.client.PenstockClient;
 import io.penstock.client.PenstockProducer;
 import io.penstock.client.Transport;
 import io.penstock.systemtest.harness.Machine;
+import io.penstock.systemtest.harness.Threads;
 import io.penstock.systemtest.onesided.Payloads;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -43,7 +44,7 @@ final class Load implements AutoCloseable {
     client = new PenstockClient(settings);
     producer =
         new PenstockProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
-    Thread.ofPlatform().name("load").daemon().start(running);
+    Threads.daemon("load", running).start();
   }
 
   void awaitProgressOn(Transport transport) throws Exception {
@@ -77,7 +78,7 @@ final class Load implements AutoCloseable {
         sent.add(producer.send(new ProducerRecord<>(partition.topic(), 0, null, value)));
       }
       Payloads.read(reader, next, next + BURST, RECORD_BYTES);
-      assertThat(sent.getLast().get().offset()).isEqualTo(next + BURST - 1);
+      assertThat(sent.get(sent.size() - 1).get().offset()).isEqualTo(next + BURST - 1);
       reader.transport().filter(producer.transports()::containsValue).ifPresent(this::count);
     }
     PartitionReader atEnd = client.openReader(partition, PartitionReader.LATEST);

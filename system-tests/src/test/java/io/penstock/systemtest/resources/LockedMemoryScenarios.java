@@ -60,7 +60,9 @@ interface LockedMemoryScenarios {
       for (int bytes = Site.MIB; bytes >= Visitor.RING_BYTES; bytes /= 16) {
         var ring = new OpenRing(bytes);
         assertThatThrownBy(
-                () -> IntStream.range(0, 100).forEach(_ -> hog.session().ask(ring, Granted.class)))
+                () ->
+                    IntStream.range(0, 100)
+                        .forEach(ignored -> hog.session().ask(ring, Granted.class)))
             .hasMessageContainingAll("their share", LIMIT);
       }
       try (PenstockClient named = site.client(Site.ADMIN)) {
@@ -87,7 +89,7 @@ interface LockedMemoryScenarios {
       }
       Machine.await("that reader's session to end").until(() -> site.sessions().size() == 1);
       assertThatThrownBy(
-              () -> IntStream.range(0, 100).forEach(_ -> idle.add(site.visitor(Site.ADMIN))))
+              () -> IntStream.range(0, 100).forEach(ignored -> idle.add(site.visitor(Site.ADMIN))))
           .hasMessageContaining(LIMIT);
 
       reader = auto.openReader(partition, 0);
@@ -105,7 +107,7 @@ interface LockedMemoryScenarios {
     Machine.await("the reader to return to rdma")
         .until(
             () ->
-                reader.poll(_ -> {}, 1) == 0
+                reader.poll(ignored -> {}, 1) == 0
                     && reader.transport().equals(Optional.of(Transport.RDMA)));
   }
 }

@@ -115,7 +115,7 @@ class RdmaResourcesTest
     assertThat(site.connections())
         .containsPattern("rdma +User:admin +\\S+ +\\S+ +\\d+ +[1-9]\\d+ ");
     assertThat(site.connections("--audit")).containsPattern("queue_pairs +1 +1");
-    assertThat(Site.penstock("doctor", "--address", Machine.address()))
+    assertThat(site.penstock("doctor", "--address", Machine.address()))
         .containsPattern("ok +rdma +on \\S+ a read");
   }
 }

@@ -51,7 +51,7 @@ interface RoundTripScenarios {
     site().admin.createTopics(List.of(new NewTopic("wide", count, (short) 1))).all().get();
     List<TopicPartition> partitions =
         IntStream.range(0, count).mapToObj(i -> new TopicPartition("wide", i)).toList();
-    Uuid topicId = site().topicId(partitions.getFirst());
+    Uuid topicId = site().topicId(partitions.get(0));
     var client = site().client(Site.ADMIN);
     List<PartitionWriter> writers = partitions.stream().map(client::openWriter).toList();
     writers.forEach(writer -> Payloads.write(writer, 0, 1, 100));

@@ -14,9 +14,10 @@ import io.penstock.systemtest.harness.Rig;
 import io.penstock.systemtest.onesided.Payloads;
 import java.io.File;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -99,18 +100,23 @@ class ShmResourcesTest
 
     // The counters stay whole, so the broker notices nothing.
     int notices = DeskLayout.FEEDBACK + DeskLayout.noticePosition(0);
-    desksOfThisProcess().forEach(desk -> desk.asSlice(notices, 1024).fill((byte) 0x5a));
+    byte[] noise = new byte[1024];
+    Arrays.fill(noise, (byte) 0x5a);
+    try (var memory = new RandomAccessFile("/proc/self/mem", "rw")) {
+      for (long desk : desksOfThisProcess()) {
+        memory.seek(desk + notices);
+        memory.write(noise);
+      }
+    }
 
     assertThat(queue.hand(Site.ADMIN).takeAll(10)).allMatch(job -> job.deliveryCount() == 2);
     assertThatThrownBy(() -> careless.take(1)).hasMessageContaining("stopped serving a desk");
   }
 
-  @SuppressWarnings("restricted")
-  private static List<MemorySegment> desksOfThisProcess() throws IOException {
+  private static List<Long> desksOfThisProcess() throws IOException {
     return Files.readAllLines(Path.of("/proc/self/maps")).stream()
         .filter(line -> line.contains("penstock-desk"))
         .map(line -> Long.parseUnsignedLong(line.substring(0, line.indexOf('-')), 16))
-        .map(address -> MemorySegment.ofAddress(address).reinterpret(DeskLayout.BYTES))
         .toList();
   }
 

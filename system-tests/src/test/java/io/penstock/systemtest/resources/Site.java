@@ -13,6 +13,8 @@ import io.penstock.protocol.control.ControlReply.Client;
 import io.penstock.protocol.control.ControlReply.Report;
 import io.penstock.protocol.control.ControlRequest;
 import io.penstock.systemtest.harness.BrokerProcess;
+import io.penstock.systemtest.harness.Child;
+import io.penstock.systemtest.harness.Jvm;
 import io.penstock.systemtest.harness.Launch;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
@@ -243,8 +245,12 @@ final class Site {
     return penstock(arguments.toArray(String[]::new));
   }
 
-  /** Runs a command in this JVM, checks that it succeeds, and returns its output. */
-  static String penstock(String... arguments) {
+  /** Runs a command in this JVM if it can, checks that it succeeds, and returns its output. */
+  String penstock(String... arguments) {
+    if (!Jvm.TESTS.is25()) {
+      Child command = rig.cli(arguments).run();
+      return command.stdout() + command.stderr();
+    }
     var output = new ByteArrayOutputStream();
     int status =
         Penstock.run(Console.of(InputStream.nullInputStream(), output, output, false), arguments);

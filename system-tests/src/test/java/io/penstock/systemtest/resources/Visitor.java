@@ -46,7 +46,7 @@ final class Visitor implements AutoCloseable {
             .scheduler()
             .scheduleWithFixedDelay(
                 () -> {
-                  var _ = control.ask(new Heartbeat(List.of()), Done.class);
+                  var ignored = control.ask(new Heartbeat(List.of()), Done.class);
                 },
                 1,
                 1,
