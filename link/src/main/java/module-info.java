@@ -17,6 +17,7 @@ module io.penstock.link {
 
   exports io.penstock.link;
   exports io.penstock.link.config;
+  exports io.penstock.link.counts;
   exports io.penstock.link.network;
   exports io.penstock.link.onesided;
   exports io.penstock.link.tcp;

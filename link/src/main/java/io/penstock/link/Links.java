@@ -1,8 +1,10 @@
 package io.penstock.link;
 
 import io.penstock.link.config.ClientSettings;
+import io.penstock.link.counts.Sampling;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import org.apache.kafka.common.Node;
@@ -17,6 +19,7 @@ public final class Links {
   private final List<Connector> connectors;
   private final ScheduledExecutorService scheduler;
   private final Map<Fallback, Long> fallbacks = new ConcurrentHashMap<>();
+  private final Set<Link> inUse = ConcurrentHashMap.newKeySet();
 
   /** Takes the connectors fastest first. With only one, a route never falls back. */
   public Links(
@@ -44,6 +47,24 @@ public final class Links {
   /** How often a link used a slower transport, by the transport passed over and the reason. */
   public Map<Fallback, Long> fallbacks() {
     return Map.copyOf(fallbacks);
+  }
+
+  /** The transport of each link that is in use. */
+  public List<Transport> transports() {
+    return inUse.stream().map(Link::transport).toList();
+  }
+
+  public Sampling sampling() {
+    return settings.sampling();
+  }
+
+  void use(Link link) {
+    inUse.add(link);
+  }
+
+  void close(Link link) {
+    inUse.remove(link);
+    link.close();
   }
 
   void recordFallback(Node broker, Transport transport, TransportUnavailableException cause) {

@@ -109,7 +109,7 @@ public final class Route<L extends Link> implements AutoCloseable {
       return;
     }
     link = null;
-    failed.close();
+    links.close(failed);
     abandonAttempt();
     LOG.debug("The {} link to broker {} failed", failed.transport(), broker.id(), cause);
     long livedNs = System.nanoTime() - openedNs;
@@ -134,10 +134,11 @@ public final class Route<L extends Link> implements AutoCloseable {
   private void adopt(Opened<L> opened) {
     L slower = link;
     if (slower != null) {
-      slower.close();
+      links.close(slower);
       LOG.info("Back on {} for broker {}", opened.link().transport(), broker.id());
     }
     link = opened.link();
+    links.use(opened.link());
     attempt = null;
     lastFailure = null;
     rank = opened.rank();
@@ -235,7 +236,7 @@ public final class Route<L extends Link> implements AutoCloseable {
     L open = link;
     link = null;
     if (open != null) {
-      open.close();
+      links.close(open);
     }
   }
 }

@@ -1,6 +1,9 @@
 package io.penstock.link.config;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.penstock.link.Transport;
+import io.penstock.link.counts.Sampling;
 import io.penstock.rdma.RdmaSettings;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -29,11 +32,15 @@ public final class ClientSettings extends AbstractConfig {
       Pattern.compile("(?:[\\w-]+://)?\\[?([\\w.:%-]+?)]?:(\\d{1,5})");
 
   private final List<Node> bootstrapServers;
+  private final Sampling sampling;
 
   /** Throws Kafka's {@link ConfigException} for a missing or invalid value. */
   public ClientSettings(Map<?, ?> settings) {
     super(DEFINITION, withRdmaAsText(settings), false);
     bootstrapServers = parseServers(getList("bootstrap.servers"));
+    long sampleNs = MILLISECONDS.toNanos(Math.max(1, getLong("metrics.sample.window.ms")));
+    sampling =
+        new Sampling(System.nanoTime(), sampleNs, Math.max(1, getInt("metrics.num.samples")));
   }
 
   /** The entries of properties, defaults included, as Kafka's clients take them. */
@@ -70,6 +77,8 @@ public final class ClientSettings extends AbstractConfig {
     number(keys, "fetch.max.bytes", ConfigDef.Type.INT, 50 << 20);
     number(keys, "fetch.max.wait.ms", ConfigDef.Type.INT, 500);
     number(keys, "max.partition.fetch.bytes", ConfigDef.Type.INT, 1 << 20);
+    number(keys, "metrics.sample.window.ms", ConfigDef.Type.LONG, 30_000);
+    number(keys, "metrics.num.samples", ConfigDef.Type.INT, 2);
     keys.define("send.buffer.bytes", ConfigDef.Type.INT, -1, Range.atLeast(-1), Importance.LOW, "");
     keys.define(
         "receive.buffer.bytes", ConfigDef.Type.INT, -1, Range.atLeast(-1), Importance.LOW, "");
@@ -139,6 +148,10 @@ public final class ClientSettings extends AbstractConfig {
 
   public List<Node> bootstrapServers() {
     return bootstrapServers;
+  }
+
+  public Sampling sampling() {
+    return sampling;
   }
 
   public String clientId() {

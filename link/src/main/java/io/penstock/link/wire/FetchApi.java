@@ -22,7 +22,7 @@ public final class FetchApi {
   /** FETCH_SESSION_ID_NOT_FOUND, INVALID_FETCH_SESSION_EPOCH and FETCH_SESSION_TOPIC_ID_ERROR. */
   private static final Set<Integer> SESSION_ERRORS = Set.of(70, 71, 106);
 
-  private static final int KEY = 1;
+  static final int KEY = 1;
   private static final int REPLICA_STATE_TAG = 1;
   private static final int REPLICA_STATE_BYTES = Integer.BYTES + Long.BYTES + 1;
 

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Produce v9, or v12 where the broker is to add partitions to a transaction. */
 public final class ProduceApi {
-  private static final int KEY = 0;
+  static final int KEY = 0;
 
   /** One batch, in the first {@code sizeBytes} of a buffer. */
   public record Batch(TopicPartition partition, ByteBuffer bytes, int sizeBytes) {}
@@ -59,6 +59,19 @@ public final class ProduceApi {
           in.end();
         });
     return results;
+  }
+
+  static void skipResults(WireReader in) {
+    in.forEach(
+        () -> {
+          in.string();
+          in.forEach(
+              () -> {
+                in.int32();
+                readResult(in);
+              });
+          in.end();
+        });
   }
 
   private static Result readResult(WireReader in) {

@@ -24,7 +24,7 @@ public final class ShareApis {
   public static final int FINAL_EPOCH = -1;
 
   private static final int HEARTBEAT = 76;
-  private static final int FETCH = 78;
+  static final int FETCH = 78;
   private static final int ACKNOWLEDGE = 79;
   private static final int VERSION = 2;
 

@@ -37,6 +37,7 @@ import org.apache.kafka.common.message.SaslAuthenticateRequestData;
 import org.apache.kafka.common.message.SaslAuthenticateResponseData;
 import org.apache.kafka.common.message.SaslHandshakeRequestData;
 import org.apache.kafka.common.message.SaslHandshakeResponseData;
+import org.apache.kafka.common.message.ShareFetchResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.protocol.types.RawTaggedField;
 import org.junit.jupiter.api.Test;
@@ -111,6 +112,18 @@ class WireTest {
             Map.of(
                 PARTITION,
                 new ProduceApi.Result((short) 87, 8, 9, "no", List.of(new RecordFault(4, "bad")))));
+    assertThat(Exchanges.throttleMs(0, Generated.bytes(reply.setThrottleTimeMs(250), 9)))
+        .isEqualTo(250);
+  }
+
+  @Test
+  void throttleTimes() {
+    var fetched = Generated.bytes(new FetchResponseData().setThrottleTimeMs(7), 15);
+    var dealt = Generated.bytes(new ShareFetchResponseData().setThrottleTimeMs(8), 2);
+    assertThat(Exchanges.throttleMs(1, fetched)).isEqualTo(7);
+    assertThat(Exchanges.throttleMs(78, dealt)).isEqualTo(8);
+    assertThat(dealt.position()).isZero();
+    assertThat(Exchanges.throttleMs(0, ByteBuffer.wrap(new byte[] {2}))).isEqualTo(-1);
   }
 
   @ParameterizedTest

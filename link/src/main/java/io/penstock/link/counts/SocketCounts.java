@@ -1,0 +1,28 @@
+package io.penstock.link.counts;
+
+/** What a client's network thread has done. */
+public final class SocketCounts {
+  public final Traffic traffic;
+  public final Tally opened;
+  public final Tally closed;
+
+  /** Connections that passed TLS or SASL, and those that either refused. */
+  public final Tally authenticated;
+
+  public final Tally refused;
+
+  /** The two halves of each round: waiting for the sockets, and serving them. */
+  public final Tally waitNs;
+
+  public final Tally workNs;
+
+  public SocketCounts(Sampling sampling) {
+    traffic = new Traffic(sampling);
+    opened = new Tally(sampling);
+    closed = new Tally(sampling);
+    authenticated = new Tally(sampling);
+    refused = new Tally(sampling);
+    waitNs = new Tally(sampling);
+    workNs = new Tally(sampling);
+  }
+}
