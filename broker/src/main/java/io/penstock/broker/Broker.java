@@ -9,6 +9,8 @@ import io.penstock.broker.coordinator.OtherBrokers;
 import io.penstock.broker.follower.Followers;
 import io.penstock.broker.group.GroupCoordinator;
 import io.penstock.broker.metadata.ClusterSettings;
+import io.penstock.broker.metadata.TopicAdmin;
+import io.penstock.broker.metadata.TopicSpec;
 import io.penstock.broker.metrics.MetricsServer;
 import io.penstock.broker.metrics.MetricsSettings;
 import io.penstock.broker.metrics.Sources;
@@ -34,12 +36,13 @@ import java.util.Deque;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import org.apache.kafka.common.KafkaException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A running broker. To embed one in a test:
+ * A running broker. To embed one, beside kafka-clients 4.4:
  *
  * {@snippet :
  * try (Broker broker =
@@ -53,11 +56,13 @@ public final class Broker implements AutoCloseable {
 
   private final Deque<AutoCloseable> stopOrder = new ArrayDeque<>();
   private final CompletableFuture<Void> stopped = new CompletableFuture<>();
-  private final Listeners listeners;
+  private final Parts parts;
+
+  private record Parts(Listeners listeners, TopicAdmin topics) {}
 
   private Broker(Settings settings) {
     try {
-      listeners = assemble(settings);
+      parts = assemble(settings);
     } catch (RuntimeException | Error e) {
       close();
       throw e;
@@ -66,6 +71,7 @@ public final class Broker implements AutoCloseable {
 
   /** Checks the settings, then starts as {@link #start(Settings)} does. */
   public static Broker start(Map<String, String> settings) {
+    KafkaClientsVersion.check();
     return start(BrokerSettings.of(settings));
   }
 
@@ -81,16 +87,31 @@ public final class Broker implements AutoCloseable {
 
   /** The advertised address of the first listener, for a client's {@code bootstrap.servers}. */
   public String bootstrapServers() {
-    return listeners.all().getFirst().advertised().toString();
+    return parts.listeners().all().getFirst().advertised().toString();
   }
 
   /** The same for a named listener. */
   public String bootstrapServers(String listenerName) {
-    return listeners.all().stream()
+    return parts.listeners().all().stream()
         .filter(listener -> listener.name().equalsIgnoreCase(listenerName))
         .map(listener -> listener.advertised().toString())
         .findAny()
         .orElseThrow(() -> new IllegalArgumentException("No listener is named " + listenerName));
+  }
+
+  /**
+   * Creates a topic with the default number of replicas, and returns once it can be used. ACLs do
+   * not apply.
+   *
+   * @throws KafkaException if the topic exists, or its name or a setting is invalid
+   */
+  public void createTopic(String name, int partitions, Map<String, String> settings) {
+    var spec = TopicSpec.of(name, partitions, TopicSpec.DEFAULT, settings);
+    try {
+      var _ = parts.topics().createTopic(spec, /* validateOnly= */ false).join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof KafkaException refusal ? refusal : e;
+    }
   }
 
   /** Completes once the broker has stopped; with the reason, if it stopped by itself. */
@@ -105,7 +126,7 @@ public final class Broker implements AutoCloseable {
     stopped.complete(null);
   }
 
-  private Listeners assemble(Settings settings) {
+  private Parts assemble(Settings settings) {
     // Micrometer is not even loaded unless it is asked for.
     Optional<MetricsServer> metrics =
         settings.get(MetricsSettings.LISTENER).map(address -> own(MetricsServer.start(address)));
@@ -190,7 +211,7 @@ public final class Broker implements AutoCloseable {
             .failure()
             .thenAcceptAsync(this::stopBecause, Thread.ofPlatform().name("penstock-stop")::start);
     LOG.info("Broker {} is ready on {}", metadata.brokerId(), server.listeners().advertised());
-    return server.listeners();
+    return new Parts(server.listeners(), metadata);
   }
 
   private static RaftMetadataService joinCluster(

@@ -11,6 +11,10 @@ import java.nio.file.Path;
 import java.util.Map;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.InvalidRecordException;
+import org.apache.kafka.common.errors.InvalidPartitionsException;
+import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -46,6 +50,23 @@ class BrokerTest {
 
     try (var again = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
       assertThat(again.isBound()).isTrue();
+    }
+  }
+
+  @Test
+  void aTopicIsCreatedOnceAndRefusedWithKafkasExceptions() throws Exception {
+    try (Broker broker = start(folder, "127.0.0.1:0")) {
+      broker.createTopic("kept", 1, Map.of("cleanup.policy", "compact"));
+
+      assertThatThrownBy(() -> send(broker.bootstrapServers()))
+          .as("a record with no key")
+          .hasCauseInstanceOf(InvalidRecordException.class);
+      assertThatThrownBy(() -> broker.createTopic("kept", 1, Map.of()))
+          .isInstanceOf(TopicExistsException.class);
+      assertThatThrownBy(() -> broker.createTopic("a b", 1, Map.of()))
+          .isInstanceOf(InvalidTopicException.class);
+      assertThatThrownBy(() -> broker.createTopic("empty", 0, Map.of()))
+          .isInstanceOf(InvalidPartitionsException.class);
     }
   }
 
