@@ -17,21 +17,24 @@ final class Bandwidth {
 
   /**
    * Only the records' values count. A write lasts until its acknowledgement, and a read includes
-   * checking.
+   * checking. Like perftest, a writer has its memory before the clock starts: a tenth goes first,
+   * to connect, borrow a ring and fill the pool of batches.
    */
   static void measure(ZeroCopyDriver driver, String topic, long count, Samples samples) {
+    long lead = count / 10 + 1;
+    long batchesAtStart = driver.batchesWritten();
     long batchesBefore;
     long requests;
     try (Sender sender = driver.sender(topic, Tuning.THROUGHPUT)) {
       var records = new Records(RECORD_BYTES);
-      Throughput.produce(sender, records, 1); // Connects.
+      Throughput.begin(sender, records, lead);
       batchesBefore = driver.batchesWritten();
       requests = WorkCounts.process().workRequests();
       long startNs = System.nanoTime();
-      Throughput.produce(sender, records, count - 1);
+      Throughput.produce(sender, records, count - lead);
       samples.add(
           Metric.WRITE_BANDWIDTH,
-          Throughput.millionsPerSecond((count - 1) * RECORD_BYTES, startNs));
+          Throughput.millionsPerSecond((count - lead) * RECORD_BYTES, startNs));
     }
     double batches = (double) (driver.batchesWritten() - batchesBefore);
     samples.add(Metric.WRITE_REQUESTS, requestsSince(requests) / batches);
@@ -45,7 +48,8 @@ final class Bandwidth {
       new Records.Check(RECORD_BYTES).receiveUpTo(count, reader);
       samples.add(
           Metric.READ_BANDWIDTH, Throughput.millionsPerSecond(count * RECORD_BYTES, startNs));
-      samples.add(Metric.READ_REQUESTS, requestsSince(requests) / batches);
+      double allBatches = (double) (driver.batchesWritten() - batchesAtStart);
+      samples.add(Metric.READ_REQUESTS, requestsSince(requests) / allBatches);
     }
   }
 
