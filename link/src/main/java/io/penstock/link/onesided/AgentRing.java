@@ -28,7 +28,7 @@ final class AgentRing {
   private final RingWriter own;
   private final List<RingWriter> open;
   private @Nullable RingWriter loan;
-  private @Nullable CompletableFuture<ControlReply> asked;
+  private @Nullable CompletableFuture<@Nullable RingWriter> asked;
   private long askAgainNs = System.nanoTime();
   private boolean needed;
   private boolean unwanted;
@@ -69,7 +69,11 @@ final class AgentRing {
     askAgainNs = nowNs + ASK_AGAIN_NS;
     int bytes = affordableBytes();
     if (bytes >= 2 * own.capacityBytes()) {
-      asked = session.control().ask(new BorrowRing(bytes, own.agent()), ControlReply.class);
+      asked =
+          session
+              .control()
+              .ask(new BorrowRing(bytes, own.agent()), ControlReply.class)
+              .thenApplyAsync(this::openLoan, session.registrar());
       needed = true;
       reviewLater();
     }
@@ -82,29 +86,37 @@ final class AgentRing {
     return limit.binds() ? (int) Math.min(Integer.MAX_VALUE, spareBytes / 2) : Integer.MAX_VALUE;
   }
 
+  /** Locks as much memory as the ring holds, which takes milliseconds: so not by the writer. */
+  private @Nullable RingWriter openLoan(ControlReply answer) {
+    if (!(answer instanceof Granted granted)) {
+      return null;
+    }
+    try {
+      return new RingWriter(session, granted, own.agent());
+    } catch (TransportException e) {
+      if (e.reason() != TransportException.Reason.LIMIT) {
+        throw session.broken(e);
+      }
+      session.control().release(granted.lease());
+      session.control().flushReleases();
+      return null;
+    }
+  }
+
   private void takeAnswer() {
     if (asked == null || !asked.isDone()) {
       return;
     }
-    ControlReply answer = asked.isCompletedExceptionally() ? null : asked.join();
+    loan = asked.isCompletedExceptionally() ? null : asked.join();
     asked = null;
-    if (answer instanceof Granted granted) {
-      try {
-        loan = new RingWriter(session, granted, own.agent());
-        open.add(loan);
-        unwanted = false;
-      } catch (TransportException e) {
-        if (e.reason() != TransportException.Reason.LIMIT) {
-          throw e;
-        }
-        session.control().release(granted.lease());
-        session.control().flushReleases();
-      }
+    if (loan != null) {
+      open.add(loan);
+      unwanted = false;
     }
   }
 
   private boolean giveBack(RingWriter borrowed) {
-    if (!borrowed.isDrained()) {
+    if (!borrowed.isAnswered()) {
       return false;
     }
     open.remove(borrowed);
@@ -117,7 +129,8 @@ final class AgentRing {
   private void reviewLater() {
     if (!reviewing) {
       reviewing = true;
-      session.whenFree(REVIEW_MS, this::review);
+      // A recall that is left for as long as a heartbeat may be costs the session.
+      session.whenFree(Math.min(REVIEW_MS, session.control().heartbeatIntervalMs()), this::review);
     }
   }
 
@@ -127,8 +140,9 @@ final class AgentRing {
     takeAnswer();
     unwanted = !needed;
     needed = false;
-    if (loan != null && (unwanted || loan.isRecalled())) {
-      giveBack(loan);
+    if (loan != null && (unwanted || loan.isRecalled()) && !giveBack(loan)) {
+      open.forEach(RingWriter::refresh);
+      open.forEach(RingWriter::flush); // Bytes may have been held back for want of credit.
     }
     if (loan != null || asked != null) {
       reviewLater();

@@ -13,6 +13,7 @@ import io.penstock.rdma.Mirror;
 import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.TransportException;
 import java.util.Objects;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -35,13 +36,16 @@ final class LinkSession implements AutoCloseable {
   private final BrokerConnection connection;
   private final ControlChannel control;
   private final Endpoint endpoint;
+  private final Executor registrar;
   private final ReentrantLock lock = new ReentrantLock();
   private final AtomicReference<@Nullable KafkaException> failure = new AtomicReference<>();
 
   /** Views of mappings that the application may be reading outside the lock. */
   private int lentViews;
 
-  LinkSession(Transport transport, BrokerConnection connection, Endpoint endpoint) {
+  LinkSession(
+      Transport transport, BrokerConnection connection, Endpoint endpoint, Executor registrar) {
+    this.registrar = registrar;
     this.transport = transport;
     this.connection = connection;
     this.control = new ControlChannel(connection);
@@ -58,6 +62,11 @@ final class LinkSession implements AutoCloseable {
 
   Endpoint endpoint() {
     return endpoint;
+  }
+
+  /** On rdma, the thread that may open an outlet and its mirror without {@link #enter}. */
+  Executor registrar() {
+    return registrar;
   }
 
   /** Takes the endpoint, or throws what ended the session. */

@@ -24,6 +24,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.Function;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.common.Node;
@@ -35,8 +37,10 @@ import org.slf4j.LoggerFactory;
 public final class OneSidedConnector implements Connector {
   private static final Logger LOG = LoggerFactory.getLogger(OneSidedConnector.class);
 
+  private static final String THREAD_NAME = "penstock-session";
+
   /** Opening and closing a device take milliseconds, which the network thread cannot spare. */
-  private static final Executor OWN_THREAD = task -> Daemons.start("penstock-session", task);
+  private static final Executor OWN_THREAD = task -> Daemons.start(THREAD_NAME, task);
 
   private final Transport transport;
   private final Dialer dialer;
@@ -82,31 +86,26 @@ public final class OneSidedConnector implements Connector {
   }
 
   private <T> CompletableFuture<T> open(Node broker, Function<LinkSession, T> use) {
-    return dialer
-        .connect(broker)
-        .thenCompose(
-            connection ->
-                CompletableFuture.supplyAsync(() -> setUp(connection, use), threadFor(connection)));
+    return dialer.connect(broker).thenCompose(connection -> open(connection, use));
   }
 
   /**
    * The kernel names the thread that made a verbs object as its owner, and none once that thread
-   * has ended. So on rdma the thread stays, parked, or audits could not tell whose the session is.
+   * has ended. So on rdma the thread stays, or audits could not tell whose the session is.
    */
-  private Executor threadFor(BrokerConnection connection) {
-    return task ->
-        OWN_THREAD.execute(
-            () -> {
-              task.run();
-              if (transport == Transport.RDMA) {
-                connection.closed().join();
-              }
-            });
+  @SuppressWarnings("FutureReturnValueIgnored") // Nothing follows the end of the thread.
+  private <T> CompletableFuture<T> open(BrokerConnection connection, Function<LinkSession, T> use) {
+    ExecutorService thread =
+        Executors.newSingleThreadExecutor(task -> Daemons.unstarted(THREAD_NAME, task));
+    var opened = CompletableFuture.supplyAsync(() -> setUp(connection, thread, use), thread);
+    (transport == Transport.RDMA ? connection.closed() : opened)
+        .whenComplete((result, failure) -> thread.shutdown());
+    return opened;
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Nothing follows the release of a session.
-  private <T> T setUp(BrokerConnection connection, Function<LinkSession, T> use) {
-    var session = new LinkSession(transport, connection, openEndpoint(connection));
+  private <T> T setUp(BrokerConnection connection, Executor thread, Function<LinkSession, T> use) {
+    var session = new LinkSession(transport, connection, openEndpoint(connection), thread);
     session.enter();
     try {
       connection.closed().thenRunAsync(session::disconnected, OWN_THREAD);

@@ -128,7 +128,7 @@ final class OneSidedReadLink implements ReadLink {
       return false;
     }
     try {
-      if (requests.hasReplies() || hasStaleLeader() || (reports != null && !reports.flush())) {
+      if (requests.hasReplies() || hasStaleLeader() || (reports != null && !reports.armWakeup())) {
         return false;
       }
       return watches.arm();
@@ -179,7 +179,7 @@ final class OneSidedReadLink implements ReadLink {
     session.enter();
     try {
       if (reports == null) {
-        reports = new ProgressReports(session, requests);
+        reports = new ProgressReports(session, requests, watches);
       }
       reports.report(feed, logEndOffset);
     } catch (TransportException e) {

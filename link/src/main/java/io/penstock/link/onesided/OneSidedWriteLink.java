@@ -183,6 +183,8 @@ final class OneSidedWriteLink implements WriteLink {
     try {
       if (rings.takeAnswers() || (streaming != null && canStream())) {
         return false;
+      } else if (!unanswered.isEmpty() && unanswered.getFirst().isReleased()) {
+        return false; // Its answers are there, and the broker will say no more of it.
       }
       // What is still held back after this waits for a busy ring, and all of those are watched.
       rings.flush();
@@ -190,7 +192,7 @@ final class OneSidedWriteLink implements WriteLink {
       for (RingWriter ring : rings.all()) {
         if (ring.isBusy()) {
           // An answer that waits for its turn behind another ring's is no reason to wake.
-          Seen now = ring.seen(ring.equals(unanswered.peekFirst()) ? null : ack);
+          Seen now = ring.seen(!ring.equals(unanswered.peekFirst()));
           seen.add(hasBacklog && transport() == Transport.RDMA ? ring.halfway(now) : now);
         }
         if (ring.isNaming() && ring.unansweredBatches() == 0) {

@@ -5,6 +5,7 @@ import io.penstock.link.FeedRequest.Follower;
 import io.penstock.protocol.control.ControlReply.Granted;
 import io.penstock.protocol.control.ControlRequest.OpenRing;
 import io.penstock.protocol.ring.Frame;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -19,9 +20,12 @@ final class ProgressReports {
   /** The latest report of each feed for which the ring had no room, or had not yet arrived. */
   private final Map<FeedRequest, Long> heldBack = new LinkedHashMap<>();
 
+  private final Watches watches;
+  private final Map<RingWriter, Watches.Watch> watched = new HashMap<>();
   private @Nullable Rings rings;
 
-  ProgressReports(LinkSession session, Requests requests) {
+  ProgressReports(LinkSession session, Requests requests, Watches watches) {
+    this.watches = watches;
     requests.ask(
         new OpenRing(RING_BYTES),
         Granted.class,
@@ -41,7 +45,7 @@ final class ProgressReports {
     heldBack.remove(feed);
   }
 
-  /** Sends what was held back and rings the doorbells. Returns false if a ring is too full. */
+  /** Sends what was held back and rings the doorbells. Returns whether all have left. */
   boolean flush() {
     if (rings == null) {
       return true;
@@ -53,8 +57,34 @@ final class ProgressReports {
       }
       heldBack.remove(oldest.getKey());
     }
-    return rings.refreshAndFlush()
-        && (heldBack.isEmpty() || ringOf(oldestHeldBack().getKey()) == null);
+    return rings.refreshAndFlush() && heldBack.isEmpty();
+  }
+
+  /**
+   * Flushes, and if reports are left, watches for the leader to consume earlier ones. Returns false
+   * if the link must not sleep.
+   */
+  boolean armWakeup() {
+    watched.values().forEach(Watches.Watch::cancel);
+    if (flush() || rings == null) {
+      return true;
+    }
+    if (!heldBack.isEmpty()) {
+      RingWriter next = ringOf(oldestHeldBack().getKey());
+      if (next != null && next.hasRoom(Frame.HEADER_BYTES)) {
+        return false;
+      }
+    }
+    boolean watching = false;
+    for (RingWriter ring : rings.all()) {
+      if (ring.hasUnconsumed()) {
+        watching = true;
+        watched
+            .computeIfAbsent(ring, first -> watches.add(ring.lease(), () -> {}))
+            .waitBeyond(ring.seen(false).progress());
+      }
+    }
+    return watching || rings.flush();
   }
 
   private Map.Entry<FeedRequest, Long> oldestHeldBack() {

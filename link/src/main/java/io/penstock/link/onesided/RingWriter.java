@@ -26,10 +26,12 @@ final class RingWriter {
   private final RemoteRegion ring;
   private final Outlet outlet;
   private final Mirror mirror;
-  private final ByteBuffer feedback;
   private final int capacityBytes;
   private final int agent;
+  private final Ack probe = new Ack();
 
+  private ByteBuffer feedback;
+  private boolean released;
   private long head;
   private long tail;
   private long batchesPut;
@@ -58,6 +60,10 @@ final class RingWriter {
       throw e;
     }
     feedback = mirror.view();
+  }
+
+  int lease() {
+    return lease;
   }
 
   /** The broker's agent that reads this ring. */
@@ -144,6 +150,17 @@ final class RingWriter {
     return !isBusy();
   }
 
+  /** Whether every byte is consumed and every answer is there, even if nobody has taken it. */
+  boolean isAnswered() {
+    refresh();
+    return head == tail && answersThere() == batchesPut;
+  }
+
+  /** Whether bytes have left that the broker had not consumed at the last {@link #refresh}. */
+  boolean hasUnconsumed() {
+    return head < outlet.sent();
+  }
+
   /** Whether the broker wants this borrowed ring back. */
   boolean isRecalled() {
     return Words.getAcquire(feedback, RingLayout.RECALLED - RingLayout.FEEDBACK) != 0;
@@ -178,14 +195,18 @@ final class RingWriter {
   /**
    * How far the broker had come at the last {@link #refresh}.
    *
-   * @param scratch if not null, answers that are there count as seen even though nobody took them
+   * @param untakenToo whether answers that are there count as seen even though nobody took them
    */
-  Seen seen(@Nullable Ack scratch) {
+  Seen seen(boolean untakenToo) {
+    return new Seen(lease, head + (untakenToo ? answersThere() : batchesAnswered));
+  }
+
+  private long answersThere() {
     long answers = batchesAnswered;
-    while (scratch != null && answers < batchesPut && readAck(answers, scratch)) {
+    while (answers < batchesPut && readAck(answers, probe)) {
       answers++;
     }
-    return new Seen(lease, head + answers);
+    return answers;
   }
 
   /**
@@ -199,8 +220,17 @@ final class RingWriter {
         : new Seen(lease, seen.progress() + (outlet.sent() - head) / 2);
   }
 
-  /** Gives back a ring that is drained. */
+  boolean isReleased() {
+    return released;
+  }
+
+  /**
+   * Gives back a ring that {@link #isAnswered}. Its answers can still be taken, since an
+   * application may leave them for longer than the broker waits for a loan.
+   */
   void release() {
+    released = true;
+    feedback = ByteBuffer.allocate(feedback.capacity()).put(0, feedback, 0, feedback.capacity());
     transactionalId = null;
     outlet.close();
     mirror.close();

@@ -77,7 +77,7 @@ final class FarBroker {
   }
 
   LinkSession connect() {
-    return new LinkSession(Transport.RDMA, connection(), endpoint());
+    return new LinkSession(Transport.RDMA, connection(), endpoint(), Runnable::run);
   }
 
   /** The batch that holds an offset, which is its only one. */
@@ -277,7 +277,7 @@ final class FarBroker {
         });
   }
 
-  private static <T> T stub(Class<T> type, InvocationHandler handler) {
+  static <T> T stub(Class<T> type, InvocationHandler handler) {
     return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
   }
 }

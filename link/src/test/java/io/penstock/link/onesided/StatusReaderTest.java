@@ -36,7 +36,8 @@ class StatusReaderTest {
   private final Map<Integer, StatusEntry> published = new HashMap<>();
   private final Map<Integer, Feed> feeds = new HashMap<>();
   private final ByteBuffer landing = ByteBuffer.allocate(StatusLayout.TABLE_BYTES);
-  private final LinkSession session = new LinkSession(Transport.RDMA, connection(), endpoint());
+  private final LinkSession session =
+      new LinkSession(Transport.RDMA, connection(), endpoint(), Runnable::run);
   private final Requests requests = new Requests(session.control());
   private final StatusReader tables = new StatusReader(session, requests);
   private final Random random = new Random(1);

@@ -146,15 +146,16 @@ class RdmaWritesTest {
     }
   }
 
-  /** Writes until the writer has a ring of the full size, and returns the next offset. */
+  /** Writes until the writer uses a ring of the full size, and returns the next offset. */
   private long growRing(PartitionWriter writer, long from) {
     long[] next = {from};
     Machine.await("a large ring")
         .until(
             () -> {
               boolean lent = pinnedBytes().stream().anyMatch(bytes -> bytes > MIB);
+              long posts = WorkCounts.process().count(Work.POST_CALLS);
               Payloads.write(writer, next[0], ++next[0], LARGE);
-              return lent;
+              return lent && WorkCounts.process().count(Work.POST_CALLS) == posts + 1;
             });
     return next[0];
   }
