@@ -103,6 +103,8 @@ final class BrokerChecks {
       return "raise the limit that it names";
     } else if (refusal == TransportUnavailableException.Reason.NOT_OFFERED) {
       return "change that on the broker; 'penstock doctor' on its host says more";
+    } else if (cause instanceof AuthorizationException) {
+      return "log in as a user with the ACL that it names";
     }
     return switch (failure.step()) {
       case CHOICE ->

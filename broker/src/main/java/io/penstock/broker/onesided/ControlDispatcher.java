@@ -82,11 +82,12 @@ final class ControlDispatcher {
     budget = new PinnedBudget(broker.settings(), LockedMemory.current());
     var tables = new StatusTables();
     windows = new WindowCache(budget, broker.settings().get(WINDOW_BYTES), workers.registrars());
-    hosts = new Hosts(broker.settings(), poller, budget);
+    hosts = new Hosts(broker.settings(), authorizer, poller, budget);
     sessions =
         new Sessions(hosts, budget, windows, setbacks, authorizer.hasAcls(), workers.resolvers());
-    reads = new ReadGrants(broker.metadata(), broker.partitions(), authorizer, tables, windows);
-    rings = new RingGrants(broker, budget);
+    var parts = new SegmentParts(windows, workers.registrars());
+    reads = new ReadGrants(broker.metadata(), broker.partitions(), authorizer, tables, parts);
+    rings = new RingGrants(broker, budget, workers.registrars());
     slots = new SlotGrants(broker.metadata(), broker.commits(), authorizer, agent);
     desks = new DeskGrants(broker);
 
@@ -125,7 +126,7 @@ final class ControlDispatcher {
       case ListAborts list -> inSession(connection, session -> reads.listAborts(session, list));
       case OpenRing open -> inSession(connection, session -> rings.open(session, open));
       case OpenAgentRing open -> inSession(connection, session -> rings.open(session, open));
-      case BorrowRing borrow -> inSession(connection, session -> rings.lend(session, borrow));
+      case BorrowRing borrow -> beginInSession(connection, session -> rings.lend(session, borrow));
       case ConnectMirror connect ->
           inSession(connection, session -> connectMirror(session, connect));
       case OpenDesk open -> inSession(connection, session -> desks.open(session, open));
@@ -243,6 +244,7 @@ final class ControlDispatcher {
       nextTickNs = nowNs + MILLISECONDS.toNanos(tickMs);
       sessions.tick((int) (heartbeatTimeoutMs / tickMs));
       windows.tick();
+      rings.tick(nowNs);
       slots.sweepAll();
     }
     if (slots.hasBusySlots() && nowNs - nextSweepNs >= 0) {

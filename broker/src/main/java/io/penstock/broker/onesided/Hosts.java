@@ -5,6 +5,7 @@ import static io.penstock.broker.onesided.OneSidedSettings.TRANSPORTS;
 
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.network.Connection;
+import io.penstock.broker.security.Authorizer;
 import io.penstock.protocol.control.ControlRequest.Connect;
 import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Host;
@@ -16,6 +17,9 @@ import java.net.InetAddress;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -35,15 +39,17 @@ final class Hosts {
 
   private final Settings settings;
   private final RdmaSettings rdma;
+  private final Authorizer authorizer;
   private final Poller poller;
   private final PinnedBudget budget;
   private final Map<Key, Host> hosts = new HashMap<>();
   private @Nullable RdmaPorts ports;
   private long portsFoundNs;
 
-  Hosts(Settings settings, Poller poller, PinnedBudget budget) {
+  Hosts(Settings settings, Authorizer authorizer, Poller poller, PinnedBudget budget) {
     this.settings = settings;
     rdma = RdmaSettings.of(key -> OneSidedSettings.text(settings, key));
+    this.authorizer = authorizer;
     this.poller = poller;
     this.budget = budget;
   }
@@ -51,6 +57,10 @@ final class Hosts {
   /** The RDMA ports among which a client may choose. Any thread, and it may block. */
   byte[] advertise(Connection connection) {
     offered(connection, "rdma");
+    if (!hasUseForRdma(connection)) {
+      throw new TopicAuthorizationException(
+          "rdma needs Describe on some topic, some group or the cluster");
+    }
     try {
       return ports().advertise(connection.localAddress().getAddress());
     } catch (TransportException e) {
@@ -67,6 +77,14 @@ final class Hosts {
     InetAddress listener = connection.localAddress().getAddress();
     InetAddress client = connection.remoteAddress().getAddress();
     return new Key(Fabric.RDMA, ports().admit(connect.offer().bytes(), listener, client));
+  }
+
+  /** A login that could be granted nothing learns no addresses, and gets no queue pair. */
+  private boolean hasUseForRdma(Connection connection) {
+    return authorizer.authorizeCluster(connection, AclOperation.CLUSTER_ACTION)
+        || authorizer.authorizeAny(connection, AclOperation.DESCRIBE, ResourceType.TOPIC)
+        || authorizer.authorizeAny(connection, AclOperation.DESCRIBE, ResourceType.GROUP)
+        || authorizer.authorizeCluster(connection, AclOperation.DESCRIBE);
   }
 
   private synchronized RdmaPorts ports() {

@@ -10,6 +10,8 @@ import io.penstock.rdma.Region;
 import io.penstock.rdma.SharedMemory;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 
 /** Memory that one client may write: a ring, or offset slots. Nothing in it is to be trusted. */
 final class Mailbox {
@@ -30,6 +32,27 @@ final class Mailbox {
       memory.close();
       throw e;
     }
+  }
+
+  private Mailbox(Tenant tenant, SharedMemory memory, Region region) {
+    this.tenant = tenant;
+    this.memory = memory;
+    this.region = region;
+  }
+
+  /** For a large one, which {@code registrars} register. Completes on the session agent. */
+  static CompletableFuture<Mailbox> open(
+      Tenant tenant, String name, int lengthBytes, Ordering ordering, Executor registrars) {
+    SharedMemory memory = SharedMemory.allocate(name, lengthBytes, Access.READ_WRITE);
+    return CompletableFuture.completedFuture(memory)
+        .thenCompose(_ -> tenant.expose(memory, ordering, registrars))
+        .thenApply(region -> new Mailbox(tenant, memory, region))
+        .whenComplete(
+            (_, failure) -> {
+              if (failure != null) {
+                memory.close();
+              }
+            });
   }
 
   ByteBuffer bytes() {

@@ -25,7 +25,7 @@ public final class OneSidedSettings {
           100,
           3_600_000,
           "How long a silent client keeps its grants, and how long any client may hold on to a"
-              + " deleted segment.");
+              + " deleted segment or a recalled ring.");
 
   public static final Setting<Optional<Integer>> RING_BYTES =
       Setting.optional(

@@ -46,12 +46,12 @@ final class ReadGrants {
       Partitions partitions,
       Authorizer authorizer,
       StatusTables tables,
-      WindowCache windows) {
+      SegmentParts parts) {
     this.metadata = metadata;
     this.partitions = partitions;
     this.authorizer = authorizer;
     this.tables = tables;
-    parts = new SegmentParts(windows);
+    this.parts = parts;
   }
 
   FeedOpened openFeed(Session session, OpenFeed request) {
@@ -82,7 +82,7 @@ final class ReadGrants {
         lease, StatusLayout.VERSION, (int) region.length(), session.grant(lease, region));
   }
 
-  /** Completes on the session agent, which serves others while a window is registered. */
+  /** The session agent serves others while a window is registered, or its bytes are copied. */
   CompletableFuture<ControlReply.Window> locate(Session session, Locate request) {
     session.release(request.releases());
     Feed feed = session.lease(request.feed(), Feed.class);
@@ -161,7 +161,7 @@ final class ReadGrants {
                   new WindowCache.Source(log, startOffset, segment, (int) floor),
                   position,
                   first)
-              : completedFuture(SegmentParts.map(session, feed, log, segment, floor, position));
+              : parts.map(session, feed, log, segment, floor, position);
       return cut.thenApply(
           part ->
               new ControlReply.Window(

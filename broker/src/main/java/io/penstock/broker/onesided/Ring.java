@@ -112,8 +112,19 @@ final class Ring extends Duty {
         () -> {
           if (!closed) {
             feedback.recall();
+            flush();
           }
         });
+  }
+
+  /** As {@link RingFeedback#isDueBack}. Any thread. */
+  boolean isDueBack() {
+    return feedback.isDueBack();
+  }
+
+  private void flush() {
+    long complete = missingBytes > 0 ? received - 1 : received;
+    feedback.flush(lacksBuffer || feedback.answered() < complete);
   }
 
   private void onPublish() {
@@ -182,7 +193,7 @@ final class Ring extends Duty {
     }
     reading = false;
     if (steps > 0) {
-      feedback.flush();
+      flush();
     }
     return steps;
   }
@@ -343,7 +354,7 @@ final class Ring extends Duty {
       slot(feedback.answered()).publish();
     }
     if (!reading) {
-      feedback.flush();
+      flush();
     }
   }
 

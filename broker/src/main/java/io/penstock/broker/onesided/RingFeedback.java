@@ -21,6 +21,11 @@ final class RingFeedback {
   private long flushedHead;
   private long flushedAnswers;
 
+  /** Once the ring is recalled, how many batches its writer can have sent without knowing. */
+  private long excusedBatches = -1;
+
+  private volatile boolean dueBack;
+
   RingFeedback(ByteBuffer memory, MirrorSource mirror) {
     this.memory = memory;
     this.mirror = mirror;
@@ -61,15 +66,28 @@ final class RingFeedback {
     }
   }
 
-  /** Asks the writer to give a borrowed ring back. */
+  /** Has the next flush ask the writer to give a borrowed ring back. */
   void recall() {
+    // The word comes before the answers, so a writer that has a later answer has the recall too.
+    excusedBatches = answered + RingLayout.MAX_IN_FLIGHT;
     Words.put(memory, RingLayout.RECALLED, 1);
     mark(RingLayout.RECALLED, Long.BYTES);
-    mirror.flush();
   }
 
-  /** Sends what has changed, and then wakes the writer if it sleeps. */
-  void flush() {
+  /** Whether the ring was recalled, and it is not the broker that delays its return. Any thread. */
+  boolean isDueBack() {
+    return dueBack;
+  }
+
+  /**
+   * Sends what has changed, and then wakes the writer if it sleeps.
+   *
+   * @param owesMore whether the writer is still waiting for the broker
+   */
+  void flush(boolean owesMore) {
+    if (excusedBatches >= 0) {
+      dueBack = !owesMore || answered >= excusedBatches;
+    }
     if (flushedHead != head) {
       flushedHead = head;
       mark(RingLayout.HEAD, Long.BYTES);

@@ -2,6 +2,7 @@ package io.penstock.broker.onesided;
 
 import static io.penstock.broker.onesided.OneSidedSettings.MAX_RINGS_PER_PRINCIPAL;
 import static io.penstock.broker.onesided.OneSidedSettings.RING_BYTES;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.NetworkSettings;
@@ -20,10 +21,13 @@ import io.penstock.rdma.MirrorSource;
 import io.penstock.rdma.Ordering;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.InvalidRequestException;
@@ -48,6 +52,14 @@ final class RingGrants {
   /** Further rings stop at about an eighth of the pinned budget, where first ones stop at half. */
   private static final int FURTHER_RING_WEIGHT = 7;
 
+  private static final String NAME = "penstock-ring";
+
+  /** Safe, since on rdma an intake learns of bytes from a completion. */
+  private static final Ordering ORDERING = Ordering.RELAXED;
+
+  /** A session's way to one agent. */
+  private record Writer(long connectionId, int agent) {}
+
   private final Dependencies broker;
   private final List<DataAgent> agents;
   private final PinnedBudget budget;
@@ -58,10 +70,17 @@ final class RingGrants {
   private final Map<DataAgent, Ring.Home> homes = new HashMap<>();
   private final Map<KafkaPrincipal, Integer> ringCounts = new HashMap<>();
   private final Map<KafkaPrincipal, Long> pinnedByRings = new HashMap<>();
-  private final Map<KafkaPrincipal, RingLoans> loans = new HashMap<>();
+  private final RingLoans loans;
+  private final Executor registrars;
+
+  /** Those whose loans are being registered. */
+  private final Set<Writer> awaitingLoans = new HashSet<>();
+
   private int nextAgent;
 
-  RingGrants(Dependencies broker, PinnedBudget budget) {
+  RingGrants(Dependencies broker, PinnedBudget budget, Executor registrars) {
+    this.registrars = registrars;
+    loans = new RingLoans(budget);
     this.broker = broker;
     this.budget = budget;
     agents = broker.partitions().agents();
@@ -85,26 +104,56 @@ final class RingGrants {
     return open(session, request.capacityBytes(), agent, further);
   }
 
-  ControlReply lend(Session session, BorrowRing request) {
+  /** Completes on the session agent, which serves others while the ring is registered. */
+  CompletableFuture<ControlReply> lend(Session session, BorrowRing request) {
     DataAgent agent = agent(request.agent());
-    if (ringsOf(session).stream().filter(ring -> ring.agent.equals(agent)).count() != 1) {
-      throw new InvalidRequestException("A ring is lent only beside one other on its agent");
+    var writer = new Writer(session.connection().id(), request.agent());
+    if (!hasOnlyItsOwnRing(session, agent) || awaitingLoans.contains(writer)) {
+      throw new InvalidRequestException("One ring is lent, beside the session's own on its agent");
     }
     requireWrite(session);
-    int wanted = capacity(session.tenant(), request.capacityBytes());
-    if (wanted < RingLoans.MIN_BYTES) {
-      return new Done();
+    Tenant tenant = session.tenant();
+    int wanted = capacity(tenant, request.capacityBytes());
+    // On shm no budget would bound them, and a writer's own ring is already as large as any.
+    RingLoans.Loan loan =
+        tenant.pins() && wanted >= RingLoans.MIN_BYTES
+            ? loans.lend(tenant.principal(), writer, wanted, System.nanoTime())
+            : null;
+    if (loan == null) {
+      return completedFuture(new Done());
     }
-    KafkaPrincipal principal = session.tenant().principal();
-    RingLoans lent = loans.getOrDefault(principal, new RingLoans());
-    var writer = List.of(session.connection().id(), request.agent());
-    int capacity = lent.offer(writer, wanted, budget.spareBytes(principal), System.nanoTime());
-    if (capacity == 0) {
-      return new Done();
+    awaitingLoans.add(writer);
+    int lengthBytes = RingLayout.DATA + loan.capacityBytes();
+    return completedFuture(loan)
+        .thenCompose(_ -> Mailbox.open(tenant, NAME, lengthBytes, ORDERING, registrars))
+        .thenApply(memory -> newLentRing(session, agent, memory, loan))
+        .whenComplete(
+            (_, failure) -> {
+              awaitingLoans.remove(writer);
+              if (failure != null) {
+                loan.end();
+              }
+            })
+        .thenApply(RingLease::grant);
+  }
+
+  void tick(long nowNs) {
+    loans.tick(nowNs);
+  }
+
+  private LentRing newLentRing(
+      Session session, DataAgent agent, Mailbox memory, RingLoans.Loan loan) {
+    // A session that has ended holds nothing.
+    if (!hasOnlyItsOwnRing(session, agent)) {
+      memory.close();
+      throw new InvalidRequestException("The session's rings changed while one was being lent");
     }
-    var lease = new LentRing(session, agent, capacity, wanted, lent);
-    loans.put(principal, lent);
-    return lease.grant();
+    return new LentRing(session, agent, memory, loan);
+  }
+
+  private static boolean hasOnlyItsOwnRing(Session session, DataAgent agent) {
+    List<RingLease> held = ringsOf(session).stream().filter(r -> r.agent.equals(agent)).toList();
+    return held.size() == 1 && held.getFirst() instanceof OwnRing;
   }
 
   private Granted open(Session session, int wantedBytes, DataAgent agent, boolean further) {
@@ -121,7 +170,8 @@ final class RingGrants {
       budget.requireRoomForRing(
           tenant.principal(), further ? FURTHER_RING_WEIGHT * heldBytes : heldBytes, ringBytes);
     }
-    return new OwnRing(session, agent, capacity, !further).grant();
+    var memory = new Mailbox(tenant, NAME, RingLayout.DATA + capacity, ORDERING);
+    return new OwnRing(session, agent, memory, !further).grant();
   }
 
   private DataAgent agent(int index) {
@@ -169,30 +219,34 @@ final class RingGrants {
     private final Mailbox memory;
     private final MirrorSource mirror;
 
-    RingLease(Session session, DataAgent agent, int capacityBytes) {
+    /** Whether it counts against the principal's limit. One of a session's rings always does. */
+    private boolean counted;
+
+    /** Takes charge of {@code memory}, even if it fails. */
+    RingLease(Session session, DataAgent agent, Mailbox memory, boolean counted) {
       this.session = session;
       this.agent = agent;
+      this.memory = memory;
+      this.counted = counted;
       principal = session.tenant().principal();
-      Ring.Home home = homes.computeIfAbsent(agent, RingGrants.this::newHome);
       Connection connection = session.connection();
-      var pipeline =
-          new Pipeline(connection, broker.metadata(), broker.partitions(), broker.authorizer());
-      // Relaxed, since on rdma an intake learns of bytes from a completion.
-      int lengthBytes = RingLayout.DATA + capacityBytes;
-      memory = new Mailbox(session.tenant(), "penstock-ring", lengthBytes, Ordering.RELAXED);
       MirrorSource source = MirrorSource.SHARED;
       try {
+        Ring.Home home = homes.computeIfAbsent(agent, RingGrants.this::newHome);
+        var pipeline =
+            new Pipeline(connection, broker.metadata(), broker.partitions(), broker.authorizer());
         ByteBuffer feedback = memory.bytes().slice(RingLayout.FEEDBACK, RingLayout.FEEDBACK_BYTES);
         source = session.endpoint().openMirror(feedback);
         Function<Runnable, Intake> intakes =
             onPublish -> memory.openIntake(session, agent.poller(), onPublish);
         ring = new Ring(home, connection, pipeline, memory.bytes(), source, intakes);
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | OutOfMemoryError e) {
         source.close();
         memory.close();
         throw e;
       }
       mirror = source;
+      ringCounts.merge(principal, counted ? 1 : 0, Integer::sum);
     }
 
     Granted grant() {
@@ -225,34 +279,14 @@ final class RingGrants {
       CompletableFuture.runAsync(ring::close, agent).join();
       mirror.close();
       memory.close();
-    }
-  }
-
-  /** A ring that its writer keeps. */
-  private final class OwnRing extends RingLease {
-    /** Whether it counts against the principal's limit on rings. */
-    private boolean counted;
-
-    OwnRing(Session session, DataAgent agent, int capacityBytes, boolean counted) {
-      super(session, agent, capacityBytes);
-      this.counted = counted;
-      ringCounts.merge(principal, counted ? 1 : 0, Integer::sum);
-      pinnedByRings.merge(principal, pinnedBytes(), Long::sum);
-    }
-
-    @Override
-    public void close() {
-      pinnedByRings.computeIfPresent(
-          principal, (_, bytes) -> bytes == pinnedBytes() ? null : bytes - pinnedBytes());
-      super.close();
       if (counted) {
         handOnCount();
       }
     }
 
     private void handOnCount() {
-      for (RingLease other : ringsOf(session)) {
-        if (other instanceof OwnRing heir && !heir.counted) {
+      for (RingLease heir : ringsOf(session)) {
+        if (!heir.counted) {
           heir.counted = true;
           return;
         }
@@ -261,24 +295,39 @@ final class RingGrants {
     }
   }
 
+  /** A ring that its writer keeps. */
+  private final class OwnRing extends RingLease {
+    OwnRing(Session session, DataAgent agent, Mailbox memory, boolean counted) {
+      super(session, agent, memory, counted);
+      pinnedByRings.merge(principal, pinnedBytes(), Long::sum);
+    }
+
+    @Override
+    public void close() {
+      pinnedByRings.computeIfPresent(
+          principal, (_, bytes) -> bytes == pinnedBytes() ? null : bytes - pinnedBytes());
+      super.close();
+    }
+  }
+
   private final class LentRing extends RingLease {
-    private final RingLoans lent;
     private final RingLoans.Loan loan;
 
-    LentRing(Session session, DataAgent agent, int capacityBytes, int wantedBytes, RingLoans lent) {
-      super(session, agent, capacityBytes);
-      this.lent = lent;
-      loan = new RingLoans.Loan(capacityBytes, wantedBytes, ring::recall);
-      lent.add(loan);
+    LentRing(Session session, DataAgent agent, Mailbox memory, RingLoans.Loan loan) {
+      super(session, agent, memory, false);
+      this.loan = loan;
+      loan.onRecall(ring::recall);
+    }
+
+    @Override
+    public boolean isRecalled() {
+      return ring.isDueBack();
     }
 
     @Override
     public void close() {
       super.close();
-      lent.remove(loan, budget.spareBytes(principal), System.nanoTime());
-      if (lent.isEmpty()) {
-        loans.remove(principal);
-      }
+      loan.end();
     }
   }
 }

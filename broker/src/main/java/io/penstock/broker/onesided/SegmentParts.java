@@ -14,6 +14,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.function.IntSupplier;
 
 /**
  * Gives a session part of a segment: a registered window, the whole file, or a copy. {@code feed}
@@ -27,8 +29,10 @@ final class SegmentParts {
   private static final int SESSION_COPY_BYTES = 8 << 20;
 
   private final WindowCache windows;
+  private final Executor copiers;
 
-  SegmentParts(WindowCache windows) {
+  SegmentParts(WindowCache windows, Executor copiers) {
+    this.copiers = copiers;
     this.windows = windows;
   }
 
@@ -40,7 +44,7 @@ final class SegmentParts {
     Segment segment = source.segment();
     Window window = windows.lease(session.tenant(), source, position, first);
     if (window == null) {
-      return completedFuture(copy(session, segment, position));
+      return copy(session, segment, position);
     }
     if (!segment.retain()) {
       window.close();
@@ -85,7 +89,7 @@ final class SegmentParts {
     }
     if (failure.getCause() instanceof TransportException cause) {
       if (cause.reason() == LIMIT) {
-        return completedFuture(copy(session, segment, position));
+        return copy(session, segment, position);
       } else if (failed.hasHoles()) {
         Window written = windows.leaseWritten(failed, position);
         return written == null
@@ -97,7 +101,7 @@ final class SegmentParts {
   }
 
   /** On shm a window is a whole segment. Its descriptor is passed on, and neither side keeps it. */
-  static Part map(
+  CompletableFuture<Part> map(
       Session session, Lease feed, Log log, Segment segment, long floor, long position) {
     boolean sealed = segment.isSealed();
     if (floor > 0) { // A descriptor reaches its whole file, so the rest of this one goes by copy.
@@ -108,7 +112,7 @@ final class SegmentParts {
     }
     int lengthBytes = sealed ? segment.endPosition() : segment.capacityBytes();
     if (segment.endPosition() == 0 || position >= lengthBytes) {
-      return Part.NOTHING;
+      return completedFuture(Part.NOTHING);
     }
     Domain domain = session.tenant().domain();
     try (Region region = domain.exposeFile(segment.path(), 0, lengthBytes)) {
@@ -116,21 +120,38 @@ final class SegmentParts {
         throw ReadGrants.replaced();
       }
       int lease = session.hold(new WindowLease(new Mapped(segment), feed));
-      return new Part(lease, 0, lengthBytes, session.grant(lease, region));
+      return completedFuture(new Part(lease, 0, lengthBytes, session.grant(lease, region)));
     } catch (RuntimeException e) {
       throw segment.isDeleted() ? ReadGrants.replaced() : e;
     }
   }
 
-  private static Part copy(Session session, Segment segment, long position) {
-    int share =
-        session.connection().isBackedUp() ? 0 : SESSION_COPY_BYTES / session.leases().size();
-    int lengthBytes =
-        Math.clamp(
-            segment.endPosition() - position, 0, Math.clamp(share, MIN_COPY_BYTES, MAX_COPY_BYTES));
-    return lengthBytes == 0
-        ? Part.NOTHING
-        : new Part(0, position, lengthBytes, new Opaque(segment.copy((int) position, lengthBytes)));
+  private CompletableFuture<Part> copy(Session session, Segment segment, long position) {
+    int share = SESSION_COPY_BYTES / Math.max(1, session.leases().size());
+    return copy(segment, position, () -> session.connection().isBackedUp() ? 0 : share);
+  }
+
+  /**
+   * Completes on a worker, since the bytes may have to come from the disk.
+   *
+   * @param share asked only then, or a burst of requests would all find the connection clear
+   */
+  CompletableFuture<Part> copy(Segment segment, long position, IntSupplier share) {
+    long writtenBytes = segment.endPosition() - position;
+    if (writtenBytes <= 0) {
+      return completedFuture(Part.NOTHING);
+    } else if (!segment.retain()) {
+      throw ReadGrants.replaced();
+    }
+    return completedFuture(segment)
+        .thenApplyAsync(
+            _ -> {
+              int mostBytes = Math.clamp(share.getAsInt(), MIN_COPY_BYTES, MAX_COPY_BYTES);
+              return segment.copy((int) position, (int) Math.min(writtenBytes, mostBytes));
+            },
+            copiers)
+        .whenComplete((_, _) -> segment.release())
+        .thenApply(bytes -> new Part(0, position, bytes.length, new Opaque(bytes)));
   }
 
   /** The bytes of a segment that a reply gives access to. */

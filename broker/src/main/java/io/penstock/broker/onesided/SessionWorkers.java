@@ -38,7 +38,7 @@ final class SessionWorkers implements AutoCloseable {
     resolvers.allowCoreThreadTimeOut(true);
   }
 
-  /** Registers windows, which reads the disk when they are cold. */
+  /** Registers windows and lent rings, and copies segments' bytes. Cold ones come from the disk. */
   Executor registrars() {
     return registrars;
   }

@@ -154,7 +154,7 @@ final class Sessions {
       if (session.tickSilence() >= timeoutTicks) {
         cutOff(session, Setback.HEARTBEAT_MISSED, "it sent no heartbeat in time");
       } else if (session.tickRecall() >= timeoutTicks) {
-        cutOff(session, Setback.RECALL_IGNORED, "it held on to deleted records");
+        cutOff(session, Setback.RECALL_IGNORED, "it kept deleted records or a recalled ring");
       }
     }
   }

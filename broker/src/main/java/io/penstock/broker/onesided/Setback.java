@@ -14,7 +14,7 @@ public enum Setback {
   /** The queue pair broke, or its device went away. */
   ENDPOINT_FAILED,
   HEARTBEAT_MISSED,
-  /** The client held on to deleted records. */
+  /** The client held on to deleted records, or to a borrowed ring that was recalled. */
   RECALL_IGNORED,
   ACL_REMOVED
 }

@@ -7,6 +7,8 @@ import io.penstock.rdma.Ordering;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.SharedMemory;
 import java.net.InetAddress;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.jspecify.annotations.Nullable;
 
@@ -84,6 +86,15 @@ final class Tenant {
       budget.give(principal(), cost(lengthBytes));
       throw e;
     }
+  }
+
+  /** The same, with the registration left to {@code executor}. Completes on the session agent. */
+  CompletableFuture<Region> expose(SharedMemory memory, Ordering ordering, Executor executor) {
+    long costBytes = cost(memory.segment().byteSize());
+    budget.take(principal(), costBytes);
+    return CompletableFuture.completedFuture(memory)
+        .thenCompose(_ -> domain.expose(memory, ordering, executor))
+        .whenComplete((_, failure) -> budget.give(principal(), failure == null ? 0 : costBytes));
   }
 
   void withdraw(Region region) {

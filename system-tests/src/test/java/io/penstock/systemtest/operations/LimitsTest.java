@@ -4,12 +4,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.broker.config.HostPort;
 import io.penstock.client.PenstockClient;
+import io.penstock.client.Transport;
+import io.penstock.client.runtime.ClientRuntime;
+import io.penstock.protocol.control.ControlReply;
+import io.penstock.protocol.control.ControlRequest.BorrowRing;
+import io.penstock.protocol.control.ControlRequest.OpenAgentRing;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
+import io.penstock.systemtest.onesided.RawSession;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.util.Map;
+import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -60,6 +68,21 @@ class LimitsTest {
     }
     metrics.await("penstock_connections{transport=\"shm\"}", 0);
     penstock("admitted\n", "produce t --transport shm").output();
+    metrics.await("penstock_connections{transport=\"shm\"}", 0);
+  }
+
+  /** No budget would bound them, and they would not count as rings. */
+  @Test
+  void nothingIsLentOnShm() {
+    InetSocketAddress address = HostPort.parse(servers).resolve();
+    var node = new Node(1, address.getHostString(), address.getPort());
+    try (var runtime = new ClientRuntime(Map.of("bootstrap.servers", servers));
+        var session = new RawSession(runtime, node, Transport.SHM)) {
+      session.ask(new OpenAgentRing(1 << 20, 0), ControlReply.Granted.class);
+
+      assertThat(session.ask(new BorrowRing(1 << 20, 0), ControlReply.class))
+          .isInstanceOf(ControlReply.Done.class);
+    }
     metrics.await("penstock_connections{transport=\"shm\"}", 0);
   }
 

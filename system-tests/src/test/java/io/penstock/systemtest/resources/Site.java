@@ -107,6 +107,15 @@ final class Site {
     for (String user : List.of(ADMIN, ANN, BOB)) {
       runtimes.put(user, rig.own(new ClientRuntime(settings(user))));
     }
+    // A login with no ACL at all would get no session on rdma, and so could try nothing.
+    var lobby = new ResourcePattern(ResourceType.TOPIC, "lobby", PatternType.LITERAL);
+    var all = new AccessControlEntry("User:*", "*", AclOperation.DESCRIBE, AclPermissionType.ALLOW);
+    admin
+        .createAcls(List.of(new AclBinding(lobby, all)))
+        .all()
+        .toCompletionStage()
+        .toCompletableFuture()
+        .join();
   }
 
   /** Root becomes nobody, keeping only the right to read files, for the class path's sake. */
