@@ -2,7 +2,7 @@ package io.penstock.rdma;
 
 import io.penstock.rdma.linux.MemoryFile;
 import io.penstock.rdma.linux.Platform;
-import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 
 /**
  * Zeroed memory that its owner maps and can expose on both transports, in many domains at once. Its
@@ -15,8 +15,11 @@ public interface SharedMemory extends AutoCloseable {
     return MemoryFile.allocate(name, bytes, access);
   }
 
-  /** The owner's view: page-aligned, always writable, and invalid after {@link #close}. */
-  MemorySegment segment();
+  /**
+   * A new, big-endian buffer over the owner's view: page-aligned and always writable. After {@link
+   * #close} using it throws, or before Java 22 is merely harmless.
+   */
+  ByteBuffer buffer();
 
   Access access();
 

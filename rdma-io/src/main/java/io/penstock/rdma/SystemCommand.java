@@ -35,7 +35,7 @@ final class SystemCommand {
       return text;
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new InterruptedIOException("interrupted while running " + command.getFirst());
+      throw new InterruptedIOException("interrupted while running " + command.get(0));
     }
   }
 }

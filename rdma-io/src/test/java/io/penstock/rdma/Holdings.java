@@ -17,11 +17,13 @@ public record Holdings(
       Pattern.compile("memfd:|eventfd|eventpoll|infiniband|uverbs|socket:|\\.segment");
 
   public static Holdings now() {
-    try (Stream<Path> open = Files.list(Path.of("/proc/self/fd"))) {
+    // The mappings come first: Java 17 opens a socket, for good, when it first reads a file.
+    try (Stream<String> mappings = lines("maps");
+        Stream<Path> open = Files.list(Path.of("/proc/self/fd"))) {
       return new Holdings(
           Ledger.process().snapshot(),
           open.map(Holdings::target).filter(OURS.asPredicate()).sorted().toList(),
-          lines("maps").filter(OURS.asPredicate()).toList(),
+          mappings.filter(OURS.asPredicate()).toList(),
           lines("status").filter(line -> line.matches("Vm(Pin|Lck).*")).toList());
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -39,7 +39,7 @@ public final class HostThread implements AutoCloseable, Host.Listener {
 
   public HostThread(Fabric transport, InetAddress address) {
     host = Host.open(transport, address, poller, this);
-    polling = CompletableFuture.runAsync(this::poll, Thread.ofPlatform().name("host")::start);
+    polling = CompletableFuture.runAsync(this::poll, task -> new Thread(task, "host").start());
   }
 
   private void poll() {

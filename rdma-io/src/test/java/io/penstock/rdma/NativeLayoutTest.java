@@ -77,7 +77,8 @@ class NativeLayoutTest {
         Pattern.compile(
             "E[A-Z]+|POLLIN|(O|F|SEEK|PROT|MAP|MFD|AF|SO\\w+|SCM|MSG|EPOLL|RLIMIT|CAP|NETLINK|NLM|RT\\w+)_.*");
     for (String type :
-        "Descriptor Epoll Errno EventLoop KernelNetwork Libc Mapping MemlockLimit MemoryFile UnixSocket"
+        ("Descriptor Epoll Errno EventLoop KernelNetwork Libc Mapping MemlockLimit MemoryFile"
+                + " Tombstones UnixSocket")
             .split(" ", -1)) {
       constants(Class.forName("io.penstock.rdma.linux." + type))
           .forEach(

@@ -2,6 +2,7 @@ package io.penstock.rdma;
 
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.sun.jna.Native;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;
@@ -23,7 +24,8 @@ public final class OrdinaryUser {
     Path copies = Files.createTempDirectory("penstock-nobody");
     try {
       List<String> classPath = new ArrayList<>();
-      for (Class<?> from : List.of(OrdinaryUser.class, Endpoint.class, Logger.class)) {
+      for (Class<?> from :
+          List.of(OrdinaryUser.class, Endpoint.class, Logger.class, Native.class)) {
         Path source = Path.of(from.getProtectionDomain().getCodeSource().getLocation().toURI());
         classPath.add(copies.resolve(source.getFileName()).toString());
         SystemCommand.run(List.of("cp", "-r", source.toString(), copies.toString()));
@@ -47,7 +49,7 @@ public final class OrdinaryUser {
 
     public static void main(String[] arguments) throws IOException {
       if (arguments[0].equals("pin")) {
-        pinUntilRefused(InetAddress.ofLiteral(arguments[1]));
+        pinUntilRefused(Addresses.of(arguments[1]));
       } else {
         read(HexFormat.of().parseHex(arguments[1]), HexFormat.of().parseHex(arguments[2]));
       }
@@ -56,7 +58,7 @@ public final class OrdinaryUser {
     private static void pinUntilRefused(InetAddress address) {
       try (Endpoint endpoint = Endpoint.open(Fabric.RDMA, address)) {
         try {
-          IntStream.range(0, 8).forEach(_ -> endpoint.allocateReadBuffer(1 << 20));
+          IntStream.range(0, 8).forEach(i -> endpoint.allocateReadBuffer(1 << 20));
         } catch (TransportException e) {
           System.out.println(e.reason() + ": " + e.getMessage());
         }

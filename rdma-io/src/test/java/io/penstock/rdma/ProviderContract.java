@@ -1,6 +1,5 @@
 package io.penstock.rdma;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
@@ -8,7 +7,6 @@ import static org.awaitility.Awaitility.await;
 
 import io.penstock.rdma.TransportException.Reason;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -104,6 +102,10 @@ public abstract class ProviderContract {
     return link.client().attach(side.call(() -> link.host().grant(domain.expose(memory))));
   }
 
+  protected static long word(SharedMemory memory, int position) {
+    return memory.buffer().order(ByteOrder.LITTLE_ENDIAN).getLong(position);
+  }
+
   protected static byte[] randomBytes(int length) {
     byte[] bytes = new byte[length];
     new Random(length).nextBytes(bytes);
@@ -120,7 +122,7 @@ public abstract class ProviderContract {
   void readsWordsAndBytes() {
     byte[] data = randomBytes(1_500_001);
     SharedMemory memory = allocate(data.length, Access.READ_ONLY);
-    memory.segment().copyFrom(MemorySegment.ofArray(data));
+    memory.buffer().put(data);
     Link link = connect();
     RemoteRegion remote = attach(link, memory);
     ReadBuffer buffer = link.client().allocateReadBuffer(data.length + 100);
@@ -134,7 +136,7 @@ public abstract class ProviderContract {
     assertThat(buffer.view().isReadOnly()).isTrue();
     assertThat(buffer.view().order()).isEqualTo(ByteOrder.BIG_ENDIAN);
     assertThat(copy.position(1).mismatch(ByteBuffer.wrap(data))).isEqualTo(-1);
-    assertThat(remote.readLong(64)).isEqualTo(memory.segment().get(JAVA_LONG, 64));
+    assertThat(remote.readLong(64)).isEqualTo(word(memory, 64));
   }
 
   @Test
@@ -142,7 +144,7 @@ public abstract class ProviderContract {
     int partBytes = 300_000;
     byte[] data = randomBytes(2 * partBytes);
     SharedMemory memory = allocate(data.length, Access.READ_ONLY);
-    memory.segment().copyFrom(MemorySegment.ofArray(data));
+    memory.buffer().put(data);
     Link link = connect();
     RemoteRegion remote = attach(link, memory);
     ReadBuffer buffer = link.client().allocateReadBuffer(data.length);
@@ -171,8 +173,8 @@ public abstract class ProviderContract {
     }
     remote.writeLong(0, 7);
 
-    eventually(() -> assertThat(memory.segment().get(JAVA_LONG, 0)).isEqualTo(7));
-    assertThat(memory.segment().asSlice(8).mismatch(MemorySegment.ofArray(data))).isEqualTo(-1);
+    eventually(() -> assertThat(word(memory, 0)).isEqualTo(7));
+    assertThat(memory.buffer().position(8).mismatch(ByteBuffer.wrap(data))).isEqualTo(-1);
   }
 
   @Test
@@ -197,9 +199,9 @@ public abstract class ProviderContract {
     List<RemoteRegion> both = List.of(attach(connect(), memory), attach(connect(), memory));
 
     both.parallelStream()
-        .forEach(remote -> IntStream.range(0, 300).forEach(_ -> remote.fetchAndAdd(0, 1)));
+        .forEach(remote -> IntStream.range(0, 300).forEach(i -> remote.fetchAndAdd(0, 1)));
 
-    assertThat(memory.segment().get(JAVA_LONG, 0)).isEqualTo(600);
+    assertThat(word(memory, 0)).isEqualTo(600);
   }
 
   @Test
@@ -260,7 +262,7 @@ public abstract class ProviderContract {
   @Test
   void grantsMayPrecedeTheConnectionAndBeAttachedInAnyOrder() {
     SharedMemory memory = allocate(8, Access.READ_ONLY);
-    memory.segment().set(JAVA_LONG, 0, 5);
+    memory.buffer().order(ByteOrder.LITTLE_ENDIAN).putLong(0, 5);
     Link link = offer();
     Region region = side.call(() -> domain.expose(memory));
     // More than a Unix socket holds.
@@ -314,8 +316,7 @@ public abstract class ProviderContract {
         awaitHeard(first, heardFirst, rung);
         assertThat(older.poll()).isEqualTo(count);
         for (int at = count - 7; at < count; at++) {
-          assertThat(memory.segment().asByteBuffer().get(Intake.HEADER_BYTES + at % 64))
-              .isEqualTo(bytes.get(at));
+          assertThat(memory.buffer().get(Intake.HEADER_BYTES + at % 64)).isEqualTo(bytes.get(at));
         }
         one.onConsumed(count);
         assertThat(older.sleep()).isEqualTo(count);
@@ -345,7 +346,7 @@ public abstract class ProviderContract {
     Link link = connect();
     int length = 32 * 1024; // More than the host sends at once.
     SharedMemory memory = allocate(64 + length, Access.READ_ONLY);
-    ByteBuffer source = memory.segment().asByteBuffer().slice(64, length);
+    ByteBuffer source = memory.buffer().slice(64, length);
     Mirror mirror = attach(link, memory).openMirror(64, length);
     MirrorSource host = side.call(() -> link.host().openMirror(source));
     long requests = link.client().workRequests();
@@ -396,8 +397,9 @@ public abstract class ProviderContract {
   }
 
   @Test
-  void useAfterCloseThrows() {
+  void useAfterCloseThrowsOrReadsZeros() {
     SharedMemory memory = allocate(8, Access.READ_ONLY);
+    memory.buffer().putLong(-1);
     Link link = connect();
     RemoteRegion remote = attach(link, memory);
     ReadBuffer buffer = link.client().allocateReadBuffer(8);
@@ -407,16 +409,20 @@ public abstract class ProviderContract {
     link.client().close();
     memory.close();
 
-    assertThatThrownBy(() -> view.get(0)).isInstanceOf(IllegalStateException.class);
     assertThatThrownBy(() -> remote.readLong(0)).isInstanceOf(IllegalStateException.class);
-    assertThatThrownBy(() -> memory.segment().get(JAVA_LONG, 0))
-        .isInstanceOf(IllegalStateException.class);
+    if (Runtime.version().feature() >= 22) {
+      assertThatThrownBy(() -> view.get(0)).isInstanceOf(IllegalStateException.class);
+      assertThatThrownBy(() -> word(memory, 0)).isInstanceOf(IllegalStateException.class);
+    } else {
+      side.run(domain::close);
+      eventually(() -> assertThat(List.of(view.getLong(0), word(memory, 0))).containsOnly(0L));
+    }
   }
 
   @Test
   void anAbortFailsOperationsAndLeavesViewsReadable() {
     SharedMemory memory = allocate(8, Access.READ_ONLY);
-    memory.segment().fill((byte) 3);
+    memory.buffer().putLong(0x0303_0303_0303_0303L);
     Link link = connect();
     RemoteRegion remote = attach(link, memory);
     ReadBuffer buffer = link.client().allocateReadBuffer(8);
@@ -490,7 +496,7 @@ public abstract class ProviderContract {
       link.client().connect(link.host().answer());
     }
     if (way > 1) {
-      RemoteRegion remote = link.client().attach(grants.getFirst());
+      RemoteRegion remote = link.client().attach(grants.get(0));
       remote.writeLong(0, 1);
       assertThat(remote.fetchAndAdd(0, 1)).isEqualTo(1);
       remote.postCompareAndSwap(0, 2, 3);

@@ -33,7 +33,7 @@ public final class RdmaDevice
 
   /** The local address that the device carries. */
   public static InetAddress address() {
-    return InetAddress.ofLiteral(ADDRESS);
+    return Addresses.of(ADDRESS);
   }
 
   /** What the kernel counts for this process. */

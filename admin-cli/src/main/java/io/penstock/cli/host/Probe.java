@@ -10,8 +10,8 @@ import io.penstock.rdma.Poller;
 import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.SharedMemory;
 import io.penstock.rdma.TransportException;
-import java.lang.foreign.ValueLayout;
 import java.net.InetAddress;
+import java.nio.ByteOrder;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 
@@ -38,7 +38,7 @@ final class Probe {
         SharedMemory memory = SharedMemory.allocate("penstock-doctor", 4096, Access.READ_WRITE);
         Host host = Host.open(transport, address, poller, _ -> {});
         Endpoint endpoint = Endpoint.open(transport, address)) {
-      memory.segment().set(ValueLayout.JAVA_LONG, 0, WORD);
+      memory.buffer().order(ByteOrder.LITTLE_ENDIAN).putLong(0, WORD);
       Domain domain = host.newDomain();
       HostEndpoint hosted = domain.accept(endpoint.offer(), DEAF);
       byte[] answer = hosted.answer();

@@ -56,7 +56,7 @@ final class Mailbox {
   }
 
   ByteBuffer bytes() {
-    return memory.segment().asByteBuffer();
+    return memory.buffer();
   }
 
   long pinnedBytes() {

@@ -19,7 +19,7 @@ final class StatusTable {
     static Exposed allocate(Tenant tenant, int lengthBytes) {
       var memory = SharedMemory.allocate("penstock-status", lengthBytes, Access.READ_ONLY);
       try {
-        return new Exposed(tenant, memory, memory.segment().asByteBuffer(), tenant.expose(memory));
+        return new Exposed(tenant, memory, memory.buffer(), tenant.expose(memory));
       } catch (RuntimeException e) {
         memory.close();
         throw e;

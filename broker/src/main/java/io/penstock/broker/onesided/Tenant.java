@@ -78,7 +78,7 @@ final class Tenant {
   }
 
   Region expose(SharedMemory memory, Ordering ordering) {
-    long lengthBytes = memory.segment().byteSize();
+    long lengthBytes = memory.buffer().capacity();
     budget.take(principal(), cost(lengthBytes));
     try {
       return domain.expose(memory, ordering);
@@ -90,7 +90,7 @@ final class Tenant {
 
   /** The same, with the registration left to {@code executor}. Completes on the session agent. */
   CompletableFuture<Region> expose(SharedMemory memory, Ordering ordering, Executor executor) {
-    long costBytes = cost(memory.segment().byteSize());
+    long costBytes = cost(memory.buffer().capacity());
     budget.take(principal(), costBytes);
     return CompletableFuture.completedFuture(memory)
         .thenCompose(_ -> domain.expose(memory, ordering, executor))

@@ -1,12 +1,8 @@
 package io.penstock.rdma.linux;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-
 import io.penstock.rdma.Access;
 import io.penstock.rdma.Ledger;
 import io.penstock.rdma.Ledger.Item;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 
 /** An open file descriptor. It is closed once, and no child process inherits it. */
@@ -17,8 +13,8 @@ public final class Descriptor implements AutoCloseable {
   private static final int F_DUPFD_CLOEXEC = 1030;
   private static final int SEEK_END = 2;
   private static final int POLLIN = 1;
-  private static final ThreadLocal<MemorySegment> POLLFD =
-      ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(JAVA_INT, 2));
+  private static final ThreadLocal<Struct> POLLFD =
+      ThreadLocal.withInitial(() -> Struct.allocate(2 * Integer.BYTES));
 
   private int number;
 
@@ -44,9 +40,9 @@ public final class Descriptor implements AutoCloseable {
   }
 
   static Descriptor open(Path path, Access access) {
-    try (Arena arena = Arena.ofConfined()) {
+    try (Struct name = Struct.of(path.toString())) {
       int flags = (access == Access.READ_WRITE ? O_RDWR : O_RDONLY) | Libc.O_CLOEXEC;
-      long result = Libc.OPEN.call(arena.allocateFrom(path.toString()).address(), flags);
+      long result = Libc.OPEN.call(name.address(), flags);
       return new Descriptor(Errno.check(result, "open " + path));
     }
   }
@@ -87,9 +83,9 @@ public final class Descriptor implements AutoCloseable {
 
   /** Waits until there is something to read. It may return early. */
   public static void awaitReadable(int number, int timeoutMs) {
-    MemorySegment pollfd = POLLFD.get();
-    pollfd.set(JAVA_INT, 0, number);
-    pollfd.set(JAVA_INT, Integer.BYTES, POLLIN);
+    Struct pollfd = POLLFD.get();
+    pollfd.putInt(0, number);
+    pollfd.putInt(Integer.BYTES, POLLIN);
     Libc.POLL.callWithoutErrno(pollfd.address(), 1, timeoutMs);
   }
 

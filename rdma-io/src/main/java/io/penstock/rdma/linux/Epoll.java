@@ -1,12 +1,7 @@
 package io.penstock.rdma.linux;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-
 import io.penstock.rdma.Poller;
 import io.penstock.rdma.linux.EventLoop.Registration;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.NavigableSet;
@@ -32,7 +27,7 @@ public final class Epoll implements Poller, EventLoop {
 
   private final Descriptor epoll;
   private final Descriptor wakeUp;
-  private final MemorySegment events = Arena.ofAuto().allocate((long) EVENT_BYTES * MAX_EVENTS, 8);
+  private final Struct events = Struct.allocate(EVENT_BYTES * MAX_EVENTS);
   // Keyed by ids that are never reused: a descriptor's number may be, within one batch of events.
   private final Map<Long, IntConsumer> handlers = new ConcurrentHashMap<>();
   private final Queue<Runnable> posted = new ConcurrentLinkedQueue<>();
@@ -55,7 +50,7 @@ public final class Epoll implements Poller, EventLoop {
     try {
       wakeUp = Descriptor.eventCounter();
       Epoll poller = new Epoll(epoll, wakeUp);
-      poller.watch(wakeUp.number(), READABLE | EDGE_TRIGGERED, _ -> poller.takePosted());
+      poller.watch(wakeUp.number(), READABLE | EDGE_TRIGGERED, ready -> poller.takePosted());
       return poller;
     } catch (RuntimeException e) {
       if (wakeUp != null) {
@@ -70,10 +65,9 @@ public final class Epoll implements Poller, EventLoop {
   public Registration watch(int descriptor, int interest, IntConsumer handler) {
     long id = nextId.getAndIncrement();
     handlers.put(id, handler); // First, or a thread that is polling could lose an edge.
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment event = arena.allocate(EVENT_BYTES, Long.BYTES);
-      event.set(JAVA_INT, 0, interest);
-      event.set(JAVA_LONG_UNALIGNED, EVENT_DATA, id);
+    try (Struct event = Struct.allocate(EVENT_BYTES)) {
+      event.putInt(0, interest);
+      event.putLong(EVENT_DATA, id);
       Errno.check(
           Libc.EPOLL_CTL.call(epoll.number(), EPOLL_CTL_ADD, descriptor, event.address()),
           "watch a descriptor");
@@ -112,21 +106,26 @@ public final class Epoll implements Poller, EventLoop {
   public int poll(long timeoutNs) {
     long waitNs =
         timers.isEmpty() ? timeoutNs : Math.min(timeoutNs, timers.first().dueNs() - nowNs());
-    int waitMs = Math.clamp(Math.ceilDiv(waitNs, NS_PER_MS), 0, Integer.MAX_VALUE);
-    long result = Libc.EPOLL_WAIT.call(epoll.number(), events.address(), MAX_EVENTS, waitMs);
-    boolean interrupted = (int) result < 0 && NativeFunction.errno() == Errno.EINTR;
-    int ready = interrupted ? 0 : Errno.check(result, "wait for events");
+    long waitMs = waitNs <= 0 ? 0 : Math.min((waitNs - 1) / NS_PER_MS + 1, Integer.MAX_VALUE);
+    int ready =
+        (int)
+            Libc.EPOLL_WAIT.callWithoutErrno(epoll.number(), events.address(), MAX_EVENTS, waitMs);
+    if (ready < 0) {
+      // No signal interrupts a call that doesn't wait, and any other failure comes again.
+      long result = Libc.EPOLL_WAIT.call(epoll.number(), events.address(), MAX_EVENTS, 0);
+      ready = Errno.check(result, "wait for events");
+    }
     dispatch(0, ready);
     return ready + runDueTimers();
   }
 
   private void dispatch(int from, int ready) {
     for (int i = from; i < ready; i++) {
-      long at = (long) i * EVENT_BYTES;
-      IntConsumer handler = handlers.get(events.get(JAVA_LONG_UNALIGNED, at + EVENT_DATA));
+      int at = i * EVENT_BYTES;
+      IntConsumer handler = handlers.get(events.getLong(at + EVENT_DATA));
       try {
         if (handler != null) {
-          handler.accept(events.get(JAVA_INT, at));
+          handler.accept(events.getInt(at));
         }
       } catch (RuntimeException e) {
         // An edge is reported once, so the others must not be lost to this handler's failure.
@@ -140,7 +139,9 @@ public final class Epoll implements Poller, EventLoop {
     long nowNs = nowNs();
     int ran = 0;
     for (; !timers.isEmpty() && timers.first().dueNs() < nowNs; ran++) {
-      timers.removeFirst().task().run();
+      Timer due = timers.first();
+      timers.remove(due);
+      due.task().run();
     }
     return ran;
   }

@@ -21,7 +21,7 @@ public final class Errno {
 
   /** The C library's words for an error. */
   public static String describe(int errno) {
-    return NativeFunction.MEMORY.getString(Libc.STRERROR.call(errno));
+    return NativeMemory.stringAt(Libc.STRERROR.call(errno));
   }
 
   /** Returns the {@code int} result of a call, or throws if it is negative. */

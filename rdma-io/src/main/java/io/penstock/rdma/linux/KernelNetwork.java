@@ -5,8 +5,6 @@ import io.penstock.rdma.Subnet;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
@@ -109,9 +107,8 @@ public final class KernelNetwork implements IpNetwork {
       return Optional.empty();
     }
     try (Descriptor socket = new Descriptor(number);
-        Arena arena = Arena.ofConfined()) {
-      MemorySegment memory = arena.allocate(MESSAGE_BYTES, Long.BYTES);
-      ByteBuffer message = memory.asByteBuffer().order(ByteOrder.nativeOrder());
+        Struct memory = Struct.allocate(MESSAGE_BYTES)) {
+      ByteBuffer message = memory.from(0).order(ByteOrder.nativeOrder());
       writeRequest(message, from.getAddress(), to.getAddress());
       // The kernel answers within the call that asks, so there is nothing to wait for.
       if (Libc.SEND.call(socket.number(), memory.address(), message.position(), 0) < 0

@@ -1,9 +1,12 @@
 package io.penstock.rdma.linux;
 
-import java.lang.foreign.Linker;
+import java.util.NoSuchElementException;
+import java.util.function.ToLongFunction;
 
 /** The C library's functions, and flags that several classes use. */
 final class Libc {
+  private static final ToLongFunction<String> SYMBOLS = Bindings.get().libc();
+
   static final NativeFunction ACCEPT4 = find("accept4");
   static final NativeFunction BIND = find("bind");
   static final NativeFunction CLOSE = find("close");
@@ -41,6 +44,10 @@ final class Libc {
   private Libc() {}
 
   private static NativeFunction find(String name) {
-    return new NativeFunction(name, Linker.nativeLinker().defaultLookup().findOrThrow(name));
+    long address = SYMBOLS.applyAsLong(name);
+    if (address == 0) {
+      throw new NoSuchElementException("the C library lacks " + name);
+    }
+    return new NativeFunction(address);
   }
 }

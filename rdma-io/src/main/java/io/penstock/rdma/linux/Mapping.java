@@ -3,9 +3,8 @@ package io.penstock.rdma.linux;
 import io.penstock.rdma.Access;
 import io.penstock.rdma.Ledger;
 import io.penstock.rdma.Ledger.Item;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** Mapped bytes, which need not start or end on a page. */
 public final class Mapping implements AutoCloseable {
@@ -20,12 +19,15 @@ public final class Mapping implements AutoCloseable {
   private final long firstPage;
   private final int skippedBytes;
   private final long length;
+  private final int protection;
+  private Binding.@Nullable View view;
+  private boolean revoked;
   private boolean closed;
 
   private Mapping(int descriptor, long position, long length, Access access) {
     this.skippedBytes = (int) (position % PAGE_BYTES);
     this.length = length;
-    int protection = access == Access.READ_WRITE ? PROT_READ | PROT_WRITE : PROT_READ;
+    protection = access == Access.READ_WRITE ? PROT_READ | PROT_WRITE : PROT_READ;
     firstPage =
         Libc.MMAP.call(
             0, skippedBytes + length, protection, MAP_SHARED, descriptor, position - skippedBytes);
@@ -51,18 +53,40 @@ public final class Mapping implements AutoCloseable {
 
   /** The size of the pages that it touches. */
   public long footprintBytes() {
-    return Math.ceilDiv(skippedBytes + length, PAGE_BYTES) * PAGE_BYTES;
+    return (skippedBytes + length + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
   }
 
-  /** A view for Java code. Close {@code arena} before the mapping, so that a late access throws. */
-  public MemorySegment view(Arena arena) {
-    return MemorySegment.ofAddress(address()).reinterpret(length, arena, null);
+  /**
+   * A new, big-endian buffer for Java code, which must not write to a read-only mapping. Using it
+   * after {@link #close} throws, or before Java 22 reaches zeroed pages that nothing else uses.
+   */
+  public ByteBuffer view() {
+    if (view == null) {
+      if (revoked) {
+        throw new IllegalStateException("the mapping is closed");
+      }
+      view = Bindings.get().view(address(), (int) length);
+    }
+    return view.bytes().duplicate();
+  }
+
+  /** Has every view throw from now on, if this Java can. The memory stays mapped for C. */
+  void revokeViews() {
+    if (!revoked && view != null) {
+      view.revoke().run();
+    }
+    revoked = true;
   }
 
   @Override
   public void close() {
     if (!closed) {
-      Errno.check(Libc.MUNMAP.call(firstPage, skippedBytes + length), "unmap memory");
+      revokeViews();
+      if (view == null || Bindings.get().revokesViews()) {
+        Errno.check(Libc.MUNMAP.call(firstPage, skippedBytes + length), "unmap memory");
+      } else {
+        Tombstones.replace(firstPage, skippedBytes + length, protection, view.bytes());
+      }
       closed = true;
       Ledger.process().add(Item.MAPPINGS, -1);
     }

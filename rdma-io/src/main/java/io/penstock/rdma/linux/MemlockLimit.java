@@ -1,13 +1,9 @@
 package io.penstock.rdma.linux;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.penstock.rdma.LockedMemory;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -20,10 +16,9 @@ public final class MemlockLimit {
 
   /** See {@link LockedMemory#current}. */
   public static LockedMemory lockedMemory() {
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment softAndHard = arena.allocate(JAVA_LONG, 2);
+    try (Struct softAndHard = Struct.allocate(2 * Long.BYTES)) {
       Errno.check(Libc.GETRLIMIT.call(RLIMIT_MEMLOCK, softAndHard.address()), "read a limit");
-      long soft = softAndHard.get(JAVA_LONG, 0);
+      long soft = softAndHard.getLong(0);
       return soft < 0
           ? new LockedMemory(Long.MAX_VALUE, false)
           : new LockedMemory(soft, !mayExceedLimit());

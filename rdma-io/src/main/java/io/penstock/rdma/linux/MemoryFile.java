@@ -2,8 +2,7 @@ package io.penstock.rdma.linux;
 
 import io.penstock.rdma.Access;
 import io.penstock.rdma.SharedMemory;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.Set;
@@ -24,9 +23,9 @@ public final class MemoryFile implements SharedMemory {
   private final Descriptor forPeers;
   private final Mapping mapping;
   private final Access access;
-  private final Arena arena = Arena.ofShared();
-  private final MemorySegment segment;
+  private final ByteBuffer view;
   private final Set<Hold> holds = new HashSet<>();
+  private boolean closed;
 
   /** Keeps the memory mapped and its descriptor open, even after its owner has closed it. */
   public final class Hold implements AutoCloseable {
@@ -48,7 +47,7 @@ public final class MemoryFile implements SharedMemory {
     this.forPeers = forPeers;
     this.mapping = mapping;
     this.access = access;
-    this.segment = mapping.view(arena);
+    this.view = mapping.view();
   }
 
   /** See {@link SharedMemory#allocate}. */
@@ -73,8 +72,7 @@ public final class MemoryFile implements SharedMemory {
   private static Descriptor create(String name) {
     // The name is only a label: the kernel limits its length, and tools print it.
     String label = name.substring(0, Math.min(name.length(), MAX_NAME_LENGTH));
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment text = arena.allocateFrom(label.replaceAll("[^!-~]", "_"));
+    try (Struct text = Struct.of(label.replaceAll("[^!-~]", "_"))) {
       long result = Libc.MEMFD_CREATE.call(text.address(), MFD_CLOEXEC | MFD_ALLOW_SEALING);
       return new Descriptor(Errno.check(result, "create shared memory"));
     }
@@ -94,7 +92,7 @@ public final class MemoryFile implements SharedMemory {
 
   /** Takes a hold for a region. */
   public synchronized Hold hold() {
-    if (!arena.scope().isAlive()) {
+    if (closed) {
       throw new IllegalStateException("the shared memory is closed");
     }
     Hold hold = new Hold();
@@ -103,8 +101,8 @@ public final class MemoryFile implements SharedMemory {
   }
 
   @Override
-  public MemorySegment segment() {
-    return segment;
+  public ByteBuffer buffer() {
+    return view.duplicate();
   }
 
   @Override
@@ -114,8 +112,9 @@ public final class MemoryFile implements SharedMemory {
 
   @Override
   public synchronized void close() {
-    if (arena.scope().isAlive()) {
-      arena.close();
+    if (!closed) {
+      mapping.revokeViews();
+      closed = true;
       freeIfUnused();
     }
   }
@@ -126,7 +125,7 @@ public final class MemoryFile implements SharedMemory {
   }
 
   private void freeIfUnused() {
-    if (holds.isEmpty() && !arena.scope().isAlive()) {
+    if (holds.isEmpty() && closed) {
       mapping.close();
       forPeers.close();
     }

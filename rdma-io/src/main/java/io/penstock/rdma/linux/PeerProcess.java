@@ -36,7 +36,7 @@ public record PeerProcess(int pid, int uid) {
         Files.newBufferedReader(Path.of("/proc", process, "mountinfo"), ISO_8859_1)) {
       return Optional.ofNullable(mounts.readLine())
           .map(line -> line.substring(0, line.indexOf(' ')));
-    } catch (IOException _) {
+    } catch (IOException e) {
       return Optional.empty();
     }
   }

@@ -2,7 +2,6 @@ package io.penstock.rdma.linux;
 
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
-import java.lang.foreign.MemorySegment;
 import java.util.Set;
 
 /** Says whether native calls can work here. Touching this class is safe on any platform. */
@@ -14,14 +13,12 @@ public final class Platform {
 
   private Platform() {}
 
-  /** Throws unless this is a platform whose structure layouts the module knows. */
+  /**
+   * Throws unless this is a platform whose structure layouts the module knows, and C can be called.
+   */
   public static void require() {
     require(OS_NAME, ARCHITECTURE);
-    if (!nativeAccessAllowed()) {
-      throw new TransportException(
-          Reason.UNAVAILABLE,
-          "native access is denied; start Java with --enable-native-access=ALL-UNNAMED");
-    }
+    Bindings.get();
   }
 
   static void require(String osName, String architecture) {
@@ -30,14 +27,6 @@ public final class Platform {
           Reason.UNAVAILABLE,
           "one-sided transports need Linux on x86-64 or aarch64, and this is %s on %s"
               .formatted(osName, architecture));
-    }
-  }
-
-  private static boolean nativeAccessAllowed() {
-    try {
-      return MemorySegment.NULL.reinterpret(0).byteSize() == 0;
-    } catch (IllegalCallerException e) {
-      return false;
     }
   }
 }

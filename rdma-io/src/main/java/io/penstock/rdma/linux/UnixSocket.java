@@ -1,15 +1,9 @@
 package io.penstock.rdma.linux;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +35,12 @@ public final class UnixSocket implements AutoCloseable {
 
   // Unpadded, so that the kernel finds room for one descriptor and no more.
   private static final int CONTROL_BYTES = CMSG_DATA + Integer.BYTES;
+
+  // What a struct msghdr points to lies behind it: a struct iovec, a struct cmsghdr and the data.
+  private static final int VECTOR = MSGHDR_BYTES;
+  private static final int CONTROL = VECTOR + 2 * Long.BYTES;
+  private static final int DATA = CONTROL + CONTROL_BYTES;
+
   private static final int FLAGS = Libc.O_NONBLOCK | Libc.O_CLOEXEC;
   private static final int BACKLOG = 1024;
   private static final int MAX_MESSAGE_BYTES = 64;
@@ -87,11 +87,10 @@ public final class UnixSocket implements AutoCloseable {
 
   private int withAddress(NativeFunction function, String name) {
     byte[] path = ("\0" + name).getBytes(UTF_8);
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment address = arena.allocate(SUN_PATH + (long) path.length, Short.BYTES);
-      address.set(JAVA_SHORT, 0, (short) AF_UNIX);
-      MemorySegment.copy(path, 0, address, JAVA_BYTE, SUN_PATH, path.length);
-      return (int) function.call(number(), address.address(), address.byteSize());
+    try (Struct address = Struct.allocate(SUN_PATH + path.length)) {
+      address.putShort(0, AF_UNIX);
+      address.from(SUN_PATH).put(path);
+      return (int) function.call(number(), address.address(), address.lengthBytes());
     }
   }
 
@@ -101,14 +100,14 @@ public final class UnixSocket implements AutoCloseable {
 
   /** The process that connected, as the kernel vouches for it. */
   public PeerProcess peer() {
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment pidUidGid = arena.allocate(JAVA_INT, 3);
-      MemorySegment length = arena.allocateFrom(JAVA_INT, (int) pidUidGid.byteSize());
+    try (Struct pidUidGid = Struct.allocate(3 * Integer.BYTES);
+        Struct length = Struct.allocate(Integer.BYTES)) {
+      length.putInt(0, pidUidGid.lengthBytes());
       Errno.check(
           Libc.GETSOCKOPT.call(
               number(), SOL_SOCKET, SO_PEERCRED, pidUidGid.address(), length.address(), 0),
           "identify the peer of a Unix socket");
-      return new PeerProcess(pidUidGid.getAtIndex(JAVA_INT, 0), pidUidGid.getAtIndex(JAVA_INT, 1));
+      return new PeerProcess(pidUidGid.getInt(0), pidUidGid.getInt(Integer.BYTES));
     }
   }
 
@@ -120,14 +119,13 @@ public final class UnixSocket implements AutoCloseable {
 
   /** Sends a message, and a copy of {@code attached}; returns false if the socket is full. */
   public boolean send(byte[] bytes, @Nullable Descriptor attached) {
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment header = header(arena, arena.allocateFrom(JAVA_BYTE, bytes));
+    try (Struct header = header(bytes.length, attached != null)) {
+      header.from(DATA).put(bytes);
       if (attached != null) {
-        MemorySegment control = addControl(arena, header);
-        control.set(JAVA_LONG, 0, CONTROL_BYTES);
-        control.set(JAVA_INT, CMSG_LEVEL, SOL_SOCKET);
-        control.set(JAVA_INT, CMSG_TYPE, SCM_RIGHTS);
-        control.set(JAVA_INT, CMSG_DATA, attached.number());
+        header.putLong(CONTROL, CONTROL_BYTES);
+        header.putInt(CONTROL + CMSG_LEVEL, SOL_SOCKET);
+        header.putInt(CONTROL + CMSG_TYPE, SCM_RIGHTS);
+        header.putInt(CONTROL + CMSG_DATA, attached.number());
       }
       long result = Libc.SENDMSG.call(number(), header.address(), MSG_NOSIGNAL);
       return !wouldBlock(result) && Errno.check(result, "send on a Unix socket") > 0;
@@ -141,24 +139,23 @@ public final class UnixSocket implements AutoCloseable {
    * @throws TransportException if the peer has closed the socket
    */
   public @Nullable Message receive(boolean withDescriptor) {
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment data = arena.allocate(MAX_MESSAGE_BYTES);
-      MemorySegment header = header(arena, data);
-      MemorySegment control = withDescriptor ? addControl(arena, header) : MemorySegment.NULL;
+    try (Struct header = header(MAX_MESSAGE_BYTES, withDescriptor)) {
       long result = Libc.RECVMSG.call(number(), header.address(), MSG_CMSG_CLOEXEC);
       if (wouldBlock(result)) {
         return null;
       }
       int length = Errno.check(result, "receive on a Unix socket");
       Descriptor attached = null;
-      if (header.get(JAVA_LONG, MSG_CONTROLLEN) >= CONTROL_BYTES) {
-        attached = new Descriptor(control.get(JAVA_INT, CMSG_DATA));
-      } else if (withDescriptor && (header.get(JAVA_INT, MSG_FLAGS) & MSG_CTRUNC) != 0) {
+      if (header.getLong(MSG_CONTROLLEN) >= CONTROL_BYTES) {
+        attached = new Descriptor(header.getInt(CONTROL + CMSG_DATA));
+      } else if (withDescriptor && (header.getInt(MSG_FLAGS) & MSG_CTRUNC) != 0) {
         throw Errno.failure("receive a descriptor", Errno.EMFILE);
       } else if (length == 0) {
         throw new TransportException(Reason.FAILED, "the peer closed the shared-memory socket");
       }
-      return new Message(ByteBuffer.wrap(data.asSlice(0, length).toArray(JAVA_BYTE)), attached);
+      byte[] bytes = new byte[length];
+      header.from(DATA).get(bytes);
+      return new Message(ByteBuffer.wrap(bytes), attached);
     }
   }
 
@@ -167,19 +164,17 @@ public final class UnixSocket implements AutoCloseable {
     Descriptor.awaitReadable(number(), timeoutMs);
   }
 
-  private static MemorySegment header(Arena arena, MemorySegment data) {
-    MemorySegment vector = arena.allocateFrom(JAVA_LONG, data.address(), data.byteSize());
-    MemorySegment header = arena.allocate(MSGHDR_BYTES, Long.BYTES);
-    header.set(JAVA_LONG, MSG_IOV, vector.address());
-    header.set(JAVA_LONG, MSG_IOVLEN, 1);
+  private static Struct header(int dataBytes, boolean withControl) {
+    Struct header = Struct.allocate(DATA + dataBytes);
+    header.putLong(MSG_IOV, header.address() + VECTOR);
+    header.putLong(MSG_IOVLEN, 1);
+    header.putLong(VECTOR, header.address() + DATA);
+    header.putLong(VECTOR + Long.BYTES, dataBytes);
+    if (withControl) {
+      header.putLong(MSG_CONTROL, header.address() + CONTROL);
+      header.putLong(MSG_CONTROLLEN, CONTROL_BYTES);
+    }
     return header;
-  }
-
-  private static MemorySegment addControl(Arena arena, MemorySegment header) {
-    MemorySegment control = arena.allocate(CONTROL_BYTES, Long.BYTES);
-    header.set(JAVA_LONG, MSG_CONTROL, control.address());
-    header.set(JAVA_LONG, MSG_CONTROLLEN, CONTROL_BYTES);
-    return control;
   }
 
   private static boolean wouldBlock(long result) {

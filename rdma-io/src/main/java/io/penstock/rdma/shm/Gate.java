@@ -59,12 +59,13 @@ final class Gate implements AutoCloseable {
   /** Takes over a socket until its peer hangs up, or until too many others wait behind it. */
   void awaitHangUp(UnixSocket socket, Runnable onGone) {
     if (leavers.size() == MAX_LEAVERS) {
-      letGo(leavers.firstEntry().getKey());
+      letGo(leavers.keySet().iterator().next());
     }
     try {
       // A hang-up is reported without being asked for.
-      leavers.put(socket, new Leaving(loop.watch(socket.number(), 0, _ -> letGo(socket)), onGone));
-    } catch (TransportException _) {
+      leavers.put(
+          socket, new Leaving(loop.watch(socket.number(), 0, events -> letGo(socket)), onGone));
+    } catch (TransportException e) {
       socket.close();
       onGone.run();
     }
@@ -79,7 +80,7 @@ final class Gate implements AutoCloseable {
 
   private void listen() {
     try {
-      listening = loop.watch(listener.number(), EventLoop.READABLE, _ -> acceptSome());
+      listening = loop.watch(listener.number(), EventLoop.READABLE, events -> acceptSome());
     } catch (TransportException e) {
       pause(e);
     }
@@ -106,10 +107,11 @@ final class Gate implements AutoCloseable {
   private void awaitToken(UnixSocket socket) {
     if (strangers.size() == MAX_STRANGERS) {
       // The oldest goes, so that silent connections cannot lock out a real client.
-      turnAway(strangers.firstEntry().getKey());
+      turnAway(strangers.keySet().iterator().next());
     }
     try {
-      Registration watch = loop.watch(socket.number(), EventLoop.READABLE, _ -> readToken(socket));
+      Registration watch =
+          loop.watch(socket.number(), EventLoop.READABLE, events -> readToken(socket));
       strangers.put(
           socket, new Wait(watch, loop.schedule(TOKEN_TIMEOUT_NS, () -> turnAway(socket))));
     } catch (TransportException e) {

@@ -9,7 +9,7 @@ import io.penstock.rdma.linux.Descriptor;
 import io.penstock.rdma.linux.EventLoop;
 import io.penstock.rdma.linux.MemoryFile;
 import io.penstock.rdma.wire.Envelope;
-import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
@@ -34,7 +34,7 @@ final class ShmDomain implements Domain {
     private final Runnable release;
 
     /** The host's own view, unless the region is of a file. */
-    private MemorySegment segment = MemorySegment.NULL;
+    private ByteBuffer view = ByteBuffer.allocate(0);
 
     private ShmRegion(
         Descriptor descriptor, long position, int length, Access access, Runnable release) {
@@ -49,8 +49,8 @@ final class ShmDomain implements Domain {
       return descriptor;
     }
 
-    MemorySegment segment() {
-      return segment;
+    ByteBuffer view() {
+      return view;
     }
 
     ShmGrant grant(long id) {
@@ -87,7 +87,7 @@ final class ShmDomain implements Domain {
     MemoryFile.Hold hold = ((MemoryFile) memory).hold();
     int length = (int) hold.mapping().length();
     var region = new ShmRegion(hold.descriptor(), 0, length, memory.access(), hold::close);
-    region.segment = memory.segment();
+    region.view = memory.buffer();
     return add(region);
   }
 

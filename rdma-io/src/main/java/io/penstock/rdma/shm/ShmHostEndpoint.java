@@ -11,7 +11,6 @@ import io.penstock.rdma.linux.Descriptor;
 import io.penstock.rdma.linux.EventLoop;
 import io.penstock.rdma.linux.EventLoop.Registration;
 import io.penstock.rdma.linux.UnixSocket;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -71,7 +70,7 @@ final class ShmHostEndpoint implements HostEndpoint {
           loop.watch(
               doorbell.number(),
               EventLoop.READABLE | EventLoop.EDGE_TRIGGERED,
-              _ -> listener.onDoorbell());
+              ready -> listener.onDoorbell());
       socketWatch =
           loop.watch(
               admitted.number(), EventLoop.WRITABLE | EventLoop.EDGE_TRIGGERED, this::onSocket);
@@ -123,12 +122,12 @@ final class ShmHostEndpoint implements HostEndpoint {
   @Override
   public Intake openIntake(Region region, Poller poller, Runnable onPublish) {
     checkOpen();
-    MemorySegment header = domain.own(region).segment().asSlice(0, Intake.HEADER_BYTES);
+    ByteBuffer header = domain.own(region).view().slice(0, Intake.HEADER_BYTES);
     Descriptor counter = Descriptor.eventCounter();
     try {
       int events = EventLoop.READABLE | EventLoop.EDGE_TRIGGERED;
       Registration watch =
-          ((EventLoop) poller).watch(counter.number(), events, _ -> onPublish.run());
+          ((EventLoop) poller).watch(counter.number(), events, ready -> onPublish.run());
       var intake = new ShmIntake(header, () -> grant(region, counter), this::forget);
       intakes.put(intake, new Bell(counter, watch));
       return intake;

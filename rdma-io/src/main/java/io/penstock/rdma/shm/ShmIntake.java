@@ -1,10 +1,10 @@
 package io.penstock.rdma.shm;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.penstock.rdma.Intake;
-import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -17,21 +17,22 @@ import java.util.function.Supplier;
  * </pre>
  */
 final class ShmIntake implements Intake {
-  static final long PUBLISHED = 0;
-  static final long SLEEPING = 128;
+  static final int PUBLISHED = 0;
+  static final int SLEEPING = 128;
 
-  private static final VarHandle WORD = JAVA_LONG.varHandle();
+  private static final VarHandle WORD =
+      MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
-  private final MemorySegment header;
+  private final ByteBuffer header;
   private final Supplier<byte[]> grants;
   private final Consumer<Intake> onClose;
   private boolean sleeping = true;
 
-  ShmIntake(MemorySegment header, Supplier<byte[]> grants, Consumer<Intake> onClose) {
+  ShmIntake(ByteBuffer header, Supplier<byte[]> grants, Consumer<Intake> onClose) {
     this.header = header;
     this.grants = grants;
     this.onClose = onClose;
-    header.set(JAVA_LONG, SLEEPING, 1);
+    WORD.set(header, SLEEPING, 1L);
   }
 
   @Override
@@ -43,7 +44,7 @@ final class ShmIntake implements Intake {
   public long poll() {
     if (sleeping) {
       sleeping = false;
-      header.set(JAVA_LONG, SLEEPING, 0);
+      WORD.set(header, SLEEPING, 0L);
     }
     // Acquire, or the bytes could be read before the count that announces them.
     return (long) WORD.getAcquire(header, PUBLISHED);

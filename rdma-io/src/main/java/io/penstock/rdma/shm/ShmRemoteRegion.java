@@ -1,7 +1,5 @@
 package io.penstock.rdma.shm;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.penstock.rdma.Access;
 import io.penstock.rdma.Mirror;
 import io.penstock.rdma.Outlet;
@@ -10,41 +8,39 @@ import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.linux.Descriptor;
 import io.penstock.rdma.linux.Mapping;
 import io.penstock.rdma.wire.Envelope;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A mapped grant. Its arena makes a late access throw, where the bare mapping would crash. */
+/** A mapped grant. */
 final class ShmRemoteRegion implements RemoteRegion {
-  private static final VarHandle WORD = JAVA_LONG.varHandle();
+  private static final VarHandle WORD =
+      MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
   private final ShmEndpoint endpoint;
   private final Mapping mapping;
   private final Access access;
-  private final Arena arena = Arena.ofShared();
-  private final MemorySegment segment;
   private final ByteBuffer bytes;
   // Apart from bytes, because its user may move its limit.
   private final ByteBuffer view;
 
   private @Nullable Descriptor doorbell;
+  private boolean closed;
 
   ShmRemoteRegion(ShmEndpoint endpoint, Mapping mapping, Access access) {
     this.endpoint = endpoint;
     this.mapping = mapping;
     this.access = access;
-    MemorySegment mapped = mapping.view(arena);
-    this.segment = access == Access.READ_WRITE ? mapped : mapped.asReadOnly();
-    this.bytes = segment.asByteBuffer();
+    this.bytes = access == Access.READ_WRITE ? mapping.view() : mapping.view().asReadOnlyBuffer();
     this.view = bytes.asReadOnlyBuffer();
   }
 
   @Override
   public long length() {
-    return segment.byteSize();
+    return bytes.capacity();
   }
 
   @Override
@@ -55,7 +51,7 @@ final class ShmRemoteRegion implements RemoteRegion {
   @Override
   public long readLong(long position) {
     check(position, Long.BYTES);
-    return (long) WORD.getVolatile(segment, position);
+    return (long) WORD.getVolatile(bytes, word(position));
   }
 
   @Override
@@ -86,13 +82,13 @@ final class ShmRemoteRegion implements RemoteRegion {
     checkWritable(position, Long.BYTES);
     // Volatile rather than release: a writer that next reads a sleeping flag must not see it from
     // before this store, or both sides would wait for each other.
-    WORD.setVolatile(segment, position, value);
+    WORD.setVolatile(bytes, word(position), value);
   }
 
   @Override
   public long compareAndSwap(long position, long expected, long value) {
     checkWritable(position, Long.BYTES);
-    return (long) WORD.compareAndExchange(segment, position, expected, value);
+    return (long) WORD.compareAndExchange(bytes, word(position), expected, value);
   }
 
   @Override
@@ -103,7 +99,7 @@ final class ShmRemoteRegion implements RemoteRegion {
   @Override
   public long fetchAndAdd(long position, long delta) {
     checkWritable(position, Long.BYTES);
-    return (long) WORD.getAndAdd(segment, position, delta);
+    return (long) WORD.getAndAdd(bytes, word(position), delta);
   }
 
   /** Takes over the descriptor. */
@@ -138,10 +134,17 @@ final class ShmRemoteRegion implements RemoteRegion {
 
   private void check(long position, int length) {
     endpoint.checkUsable();
-    if (!arena.scope().isAlive()) {
+    if (closed) {
       throw new IllegalStateException("the region is closed");
     }
-    Objects.checkFromIndexSize(position, length, segment.byteSize());
+    Objects.checkFromIndexSize(position, length, bytes.capacity());
+  }
+
+  private int word(long position) {
+    if ((mapping.address() + position) % Long.BYTES != 0) {
+      throw new IllegalArgumentException("the word at " + position + " is not aligned");
+    }
+    return (int) position;
   }
 
   private void checkWritable(long position, int length) {
@@ -153,9 +156,9 @@ final class ShmRemoteRegion implements RemoteRegion {
 
   @Override
   public void close() {
-    if (arena.scope().isAlive()) {
-      arena.close();
+    if (!closed) {
       mapping.close();
+      closed = true;
       if (doorbell != null) {
         doorbell.close();
       }

@@ -2,7 +2,7 @@ package io.penstock.rdma.verbs;
 
 import io.penstock.rdma.Ledger.Item;
 import io.penstock.rdma.TransportException;
-import java.lang.foreign.MemorySegment;
+import io.penstock.rdma.linux.Struct;
 import java.util.List;
 
 /**
@@ -55,16 +55,16 @@ interface DeviceContext {
   int remoteKey(long region);
 
   /** Applies a {@code struct ibv_qp_attr}. Returns an error number, or 0. */
-  int modifyQueuePair(long queuePair, MemorySegment attributes, int mask);
+  int modifyQueuePair(long queuePair, Struct attributes, int mask);
 
   /** Posts a chain of {@code struct ibv_send_wr}. Returns an error number, or 0. */
-  int postSend(long queuePair, MemorySegment requests);
+  int postSend(long queuePair, Struct requests);
 
   /** Posts a {@code struct ibv_recv_wr}. Returns an error number, or 0. */
-  int postReceive(long queuePair, MemorySegment request);
+  int postReceive(long queuePair, Struct request);
 
   /** Fills an array of {@code struct ibv_wc}. Returns how many, or a negative number. */
-  int poll(long completionQueue, MemorySegment completions);
+  int poll(long completionQueue, Struct completions);
 
   /** Asks for an event at the next completion. Returns an error number, or 0. */
   int arm(long completionQueue);

@@ -39,7 +39,7 @@ final class HostDevice {
           loop.watch(
               inventory.context().asyncDescriptor(),
               EventLoop.READABLE,
-              _ -> device.onAsyncEvent());
+              events -> device.onAsyncEvent());
       return device;
     } catch (TransportException e) {
       inventory.close();

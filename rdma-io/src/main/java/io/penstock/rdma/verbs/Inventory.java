@@ -9,6 +9,8 @@ import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.linux.Errno;
 import io.penstock.rdma.linux.Mapping;
 import io.penstock.rdma.linux.MemoryFile;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -189,7 +191,9 @@ final class Inventory {
 
   /** Gives up every object, children first. */
   void releaseAll() {
-    List.copyOf(entries.reversed()).forEach(this::release);
+    List<Entry> newestFirst = new ArrayList<>(entries);
+    Collections.reverse(newestFirst);
+    newestFirst.forEach(this::release);
   }
 
   private void destroyIfUnused(Entry entry) {

@@ -1,30 +1,26 @@
 package io.penstock.rdma.verbs;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
-
 import io.penstock.rdma.Device;
 import io.penstock.rdma.linux.Descriptor;
 import io.penstock.rdma.linux.Errno;
 import io.penstock.rdma.linux.NativeFunction;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
+import io.penstock.rdma.linux.NativeMemory;
+import io.penstock.rdma.linux.Struct;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
 /** A real {@code struct ibv_context}. */
 final class NativeContext implements DeviceContext {
-  private static final MemorySegment MEMORY = NativeFunction.MEMORY;
   private static final int RXE_VENDOR_ID = 0xFFFFFF;
   // More than any release has needed: struct ibv_port_attr grows now and then.
   private static final int PORT_ATTR_BYTES = 256;
 
   /** For each thread, since doorbells are heard on several. */
-  private static final ThreadLocal<MemorySegment> EVENT =
-      ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(Ibv.AsyncEvent.BYTES, Long.BYTES));
+  private static final ThreadLocal<Struct> EVENT =
+      ThreadLocal.withInitial(() -> Struct.allocate(Ibv.AsyncEvent.BYTES));
 
   private final NativeVerbs library;
   private final String name;
@@ -36,87 +32,83 @@ final class NativeContext implements DeviceContext {
   private final NativeFunction postRecv;
 
   /** Where a refused post names its request. Nothing reads it, so threads may share it. */
-  private final MemorySegment refused = Arena.ofAuto().allocate(JAVA_LONG);
+  private final Struct refused = Struct.allocate(Long.BYTES);
 
   NativeContext(NativeVerbs library, String name, long context) {
     this.library = library;
     this.name = name;
     this.context = context;
-    pollCq = operation("poll_cq", Ibv.Context.OPS__POLL_CQ);
-    reqNotifyCq = operation("req_notify_cq", Ibv.Context.OPS__REQ_NOTIFY_CQ);
-    postSend = operation("post_send", Ibv.Context.OPS__POST_SEND);
-    postRecv = operation("post_recv", Ibv.Context.OPS__POST_RECV);
+    pollCq = operation(Ibv.Context.OPS__POLL_CQ);
+    reqNotifyCq = operation(Ibv.Context.OPS__REQ_NOTIFY_CQ);
+    postSend = operation(Ibv.Context.OPS__POST_SEND);
+    postRecv = operation(Ibv.Context.OPS__POST_RECV);
     Descriptor.makeNonBlocking(asyncDescriptor());
   }
 
-  private NativeFunction operation(String operation, int offset) {
-    return new NativeFunction(
-        operation, MemorySegment.ofAddress(MEMORY.get(JAVA_LONG, context + offset)));
+  private NativeFunction operation(int offset) {
+    return new NativeFunction(NativeMemory.longAt(context + offset));
   }
 
   @Override
   public List<Port> ports() {
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment device = arena.allocate(Ibv.DeviceAttr.BYTES, Long.BYTES);
+    try (Struct device = Struct.allocate(Ibv.DeviceAttr.BYTES)) {
       checkQuery((int) library.queryDevice.call(context, device.address()));
-      List<MemorySegment> ports = new ArrayList<>();
-      long capacity = 1;
-      while (ports.size()
-          < Byte.toUnsignedInt(device.get(JAVA_BYTE, Ibv.DeviceAttr.PHYS_PORT_CNT))) {
-        MemorySegment port = arena.allocate(PORT_ATTR_BYTES, Long.BYTES);
+      List<Struct> ports = new ArrayList<>();
+      int capacity = 1;
+      while (ports.size() < Byte.toUnsignedInt(device.getByte(Ibv.DeviceAttr.PHYS_PORT_CNT))) {
+        Struct port = Struct.allocate(PORT_ATTR_BYTES);
         checkQuery((int) library.queryPort.call(context, ports.size() + 1L, port.address()));
         ports.add(port);
-        capacity += port.get(JAVA_INT, Ibv.PortAttr.GID_TBL_LEN);
+        capacity += port.getInt(Ibv.PortAttr.GID_TBL_LEN);
       }
-      MemorySegment table = arena.allocate(capacity * Ibv.GidEntry.BYTES, Long.BYTES);
+      Struct table = Struct.allocate(capacity * Ibv.GidEntry.BYTES);
       long count =
           library.queryGidTable.call(context, table.address(), capacity, 0, Ibv.GidEntry.BYTES, 0);
       checkQuery((int) Math.max(0, -count));
       List<Port> usable = new ArrayList<>();
-      for (long i = 0; i < count; i++) {
-        MemorySegment entry = table.asSlice(i * Ibv.GidEntry.BYTES);
-        MemorySegment port = ports.get(entry.get(JAVA_INT, Ibv.GidEntry.PORT_NUM) - 1);
+      for (int i = 0; i < count; i++) {
+        ByteBuffer entry = table.from(i * Ibv.GidEntry.BYTES).order(ByteOrder.nativeOrder());
+        Struct port = ports.get(entry.getInt(Ibv.GidEntry.PORT_NUM) - 1);
         describe(device, port, entry).ifPresent(usable::add);
       }
       return usable;
     }
   }
 
-  private Optional<Port> describe(MemorySegment device, MemorySegment port, MemorySegment entry) {
-    boolean ethernet = port.get(JAVA_BYTE, Ibv.PortAttr.LINK_LAYER) == Ibv.LINK_LAYER_ETHERNET;
+  private Optional<Port> describe(Struct device, Struct port, ByteBuffer entry) {
+    boolean ethernet = port.getByte(Ibv.PortAttr.LINK_LAYER) == Ibv.LINK_LAYER_ETHERNET;
     int wantedType = ethernet ? Ibv.GID_TYPE_ROCE_V2 : Ibv.GID_TYPE_IB;
-    if (port.get(JAVA_INT, Ibv.PortAttr.STATE) != Ibv.PORT_ACTIVE
-        || entry.get(JAVA_INT, Ibv.GidEntry.GID_TYPE) != wantedType) {
+    if (port.getInt(Ibv.PortAttr.STATE) != Ibv.PORT_ACTIVE
+        || entry.getInt(Ibv.GidEntry.GID_TYPE) != wantedType) {
       return Optional.empty();
     }
     return Optional.of(
         new Port(
             new Device(
                 name,
-                entry.get(JAVA_INT, Ibv.GidEntry.PORT_NUM),
-                entry.get(JAVA_INT, Ibv.GidEntry.GID_INDEX),
-                128 << port.get(JAVA_INT, Ibv.PortAttr.ACTIVE_MTU),
-                device.get(JAVA_INT, Ibv.DeviceAttr.VENDOR_ID) == RXE_VENDOR_ID,
-                device.get(JAVA_INT, Ibv.DeviceAttr.ATOMIC_CAP) != Ibv.ATOMIC_NONE),
-            Gid.read(entry.asSlice(Ibv.GidEntry.GID).asByteBuffer()),
-            ethernet ? Port.NO_LID : Short.toUnsignedInt(port.get(JAVA_SHORT, Ibv.PortAttr.LID)),
+                entry.getInt(Ibv.GidEntry.PORT_NUM),
+                entry.getInt(Ibv.GidEntry.GID_INDEX),
+                128 << port.getInt(Ibv.PortAttr.ACTIVE_MTU),
+                device.getInt(Ibv.DeviceAttr.VENDOR_ID) == RXE_VENDOR_ID,
+                device.getInt(Ibv.DeviceAttr.ATOMIC_CAP) != Ibv.ATOMIC_NONE),
+            Gid.read(entry.slice(Ibv.GidEntry.GID, 2 * Long.BYTES)),
+            ethernet ? Port.NO_LID : Short.toUnsignedInt(port.getShort(Ibv.PortAttr.LID)),
             Math.min(
-                device.get(JAVA_INT, Ibv.DeviceAttr.MAX_QP_RD_ATOM),
-                device.get(JAVA_INT, Ibv.DeviceAttr.MAX_QP_INIT_RD_ATOM))));
+                device.getInt(Ibv.DeviceAttr.MAX_QP_RD_ATOM),
+                device.getInt(Ibv.DeviceAttr.MAX_QP_INIT_RD_ATOM))));
   }
 
   @Override
   public int transportType() {
-    long device = MEMORY.get(JAVA_LONG, context + Ibv.Context.DEVICE);
-    return MEMORY.get(JAVA_INT, device + Ibv.Device.TRANSPORT_TYPE);
+    long device = NativeMemory.longAt(context + Ibv.Context.DEVICE);
+    return NativeMemory.intAt(device + Ibv.Device.TRANSPORT_TYPE);
   }
 
   @Override
   public int partitionKey(int port, int index) {
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment key = arena.allocate(JAVA_SHORT);
+    try (Struct key = Struct.allocate(Short.BYTES)) {
       boolean found = (int) library.queryPkey.call(context, port, index, key.address()) == 0;
-      return found ? Short.toUnsignedInt(key.asByteBuffer().getShort()) : -1;
+      return found ? Short.toUnsignedInt(key.from(0).getShort()) : -1;
     }
   }
 
@@ -146,16 +138,15 @@ final class NativeContext implements DeviceContext {
 
   @Override
   public long createQueuePair(long domain, long completionQueue, int sendSlots, int receiveSlots) {
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment init = arena.allocate(Ibv.QpInitAttr.BYTES, Long.BYTES);
-      init.set(JAVA_LONG, Ibv.QpInitAttr.SEND_CQ, completionQueue);
-      init.set(JAVA_LONG, Ibv.QpInitAttr.RECV_CQ, completionQueue);
-      init.set(JAVA_INT, Ibv.QpInitAttr.CAP__MAX_SEND_WR, sendSlots);
-      init.set(JAVA_INT, Ibv.QpInitAttr.CAP__MAX_RECV_WR, receiveSlots);
-      init.set(JAVA_INT, Ibv.QpInitAttr.CAP__MAX_SEND_SGE, 1);
-      init.set(JAVA_INT, Ibv.QpInitAttr.CAP__MAX_RECV_SGE, 1);
-      init.set(JAVA_INT, Ibv.QpInitAttr.QP_TYPE, Ibv.QPT_RC);
-      init.set(JAVA_INT, Ibv.QpInitAttr.SQ_SIG_ALL, 1);
+    try (Struct init = Struct.allocate(Ibv.QpInitAttr.BYTES)) {
+      init.putLong(Ibv.QpInitAttr.SEND_CQ, completionQueue);
+      init.putLong(Ibv.QpInitAttr.RECV_CQ, completionQueue);
+      init.putInt(Ibv.QpInitAttr.CAP__MAX_SEND_WR, sendSlots);
+      init.putInt(Ibv.QpInitAttr.CAP__MAX_RECV_WR, receiveSlots);
+      init.putInt(Ibv.QpInitAttr.CAP__MAX_SEND_SGE, 1);
+      init.putInt(Ibv.QpInitAttr.CAP__MAX_RECV_SGE, 1);
+      init.putInt(Ibv.QpInitAttr.QP_TYPE, Ibv.QPT_RC);
+      init.putInt(Ibv.QpInitAttr.SQ_SIG_ALL, 1);
       return created(library.createQp.call(domain, init.address()), "create a queue pair");
     }
   }
@@ -192,39 +183,39 @@ final class NativeContext implements DeviceContext {
 
   @Override
   public int queuePairNumber(long queuePair) {
-    return MEMORY.get(JAVA_INT, queuePair + Ibv.Qp.QP_NUM);
+    return NativeMemory.intAt(queuePair + Ibv.Qp.QP_NUM);
   }
 
   @Override
   public int localKey(long region) {
-    return MEMORY.get(JAVA_INT, region + Ibv.Mr.LKEY);
+    return NativeMemory.intAt(region + Ibv.Mr.LKEY);
   }
 
   @Override
   public int remoteKey(long region) {
-    return MEMORY.get(JAVA_INT, region + Ibv.Mr.RKEY);
+    return NativeMemory.intAt(region + Ibv.Mr.RKEY);
   }
 
   @Override
-  public int modifyQueuePair(long queuePair, MemorySegment attributes, int mask) {
+  public int modifyQueuePair(long queuePair, Struct attributes, int mask) {
     return (int) library.modifyQp.call(queuePair, attributes.address(), mask);
   }
 
   @Override
-  public int postSend(long queuePair, MemorySegment requests) {
+  public int postSend(long queuePair, Struct requests) {
     return (int) postSend.callWithoutErrno(queuePair, requests.address(), refused.address());
   }
 
   @Override
-  public int postReceive(long queuePair, MemorySegment request) {
+  public int postReceive(long queuePair, Struct request) {
     return (int) postRecv.callWithoutErrno(queuePair, request.address(), refused.address());
   }
 
   @Override
-  public int poll(long completionQueue, MemorySegment completions) {
+  public int poll(long completionQueue, Struct completions) {
     return (int)
         pollCq.callWithoutErrno(
-            completionQueue, completions.byteSize() / Ibv.Wc.BYTES, completions.address());
+            completionQueue, completions.lengthBytes() / Ibv.Wc.BYTES, completions.address());
   }
 
   @Override
@@ -234,7 +225,7 @@ final class NativeContext implements DeviceContext {
 
   @Override
   public int channelDescriptor(long channel) {
-    return MEMORY.get(JAVA_INT, channel + Ibv.CompChannel.FD);
+    return NativeMemory.intAt(channel + Ibv.CompChannel.FD);
   }
 
   @Override
@@ -246,29 +237,29 @@ final class NativeContext implements DeviceContext {
   // every event that was taken and not acknowledged.
   @Override
   public long takeEvent(long channel) {
-    MemorySegment results = EVENT.get();
+    Struct results = EVENT.get();
     long out = results.address();
     if ((int) library.getCqEvent.callWithoutErrno(channel, out, out + Long.BYTES) != 0) {
       return 0;
     }
-    long completionQueue = results.get(JAVA_LONG, 0);
+    long completionQueue = results.getLong(0);
     library.ackCqEvents.callWithoutErrno(completionQueue, 1, 0);
     return completionQueue;
   }
 
   @Override
   public int asyncDescriptor() {
-    return MEMORY.get(JAVA_INT, context + Ibv.Context.ASYNC_FD);
+    return NativeMemory.intAt(context + Ibv.Context.ASYNC_FD);
   }
 
   @Override
   public int takeAsyncEvent() {
-    MemorySegment results = EVENT.get();
+    Struct results = EVENT.get();
     if ((int) library.getAsyncEvent.call(context, results.address()) != 0) {
       return NativeFunction.errno() == Errno.EIO ? Ibv.EVENT_DEVICE_FATAL : -1;
     }
     library.ackAsyncEvent.call(results.address());
-    return results.get(JAVA_INT, Ibv.AsyncEvent.EVENT_TYPE);
+    return results.getInt(Ibv.AsyncEvent.EVENT_TYPE);
   }
 
   @Override

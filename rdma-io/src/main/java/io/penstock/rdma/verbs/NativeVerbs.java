@@ -1,7 +1,5 @@
 package io.penstock.rdma.verbs;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.penstock.rdma.RdmaCore;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
@@ -9,11 +7,11 @@ import io.penstock.rdma.linux.Errno;
 import io.penstock.rdma.linux.IpNetwork;
 import io.penstock.rdma.linux.KernelNetwork;
 import io.penstock.rdma.linux.NativeFunction;
-import java.lang.foreign.Arena;
-import java.lang.foreign.SymbolLookup;
+import io.penstock.rdma.linux.NativeMemory;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +44,7 @@ final class NativeVerbs implements Verbs {
   private final NativeFunction getDeviceName;
   private final NativeFunction openDevice;
 
-  private NativeVerbs(SymbolLookup library) {
+  private NativeVerbs(Function<String, Optional<NativeFunction>> library) {
     ackAsyncEvent = find(library, "ibv_ack_async_event");
     ackCqEvents = find(library, "ibv_ack_cq_events");
     allocPd = find(library, "ibv_alloc_pd");
@@ -78,22 +76,21 @@ final class NativeVerbs implements Verbs {
 
   static synchronized NativeVerbs load() {
     if (loaded == null) {
-      try {
-        loaded = new NativeVerbs(SymbolLookup.libraryLookup("libibverbs.so.1", Arena.global()));
-      } catch (IllegalArgumentException e) {
+      var library = NativeFunction.library("libibverbs.so.1");
+      if (library.isEmpty()) {
         throw new TransportException(
             Reason.UNAVAILABLE,
-            "cannot load libibverbs.so.1; install rdma-core (on Debian: ibverbs-providers)",
-            e);
+            "cannot load libibverbs.so.1; install rdma-core (on Debian: ibverbs-providers)");
       }
+      loaded = new NativeVerbs(library.get());
     }
     return loaded;
   }
 
-  private static NativeFunction find(SymbolLookup library, String name) {
+  private static NativeFunction find(
+      Function<String, Optional<NativeFunction>> library, String name) {
     return library
-        .find(name)
-        .map(address -> new NativeFunction(name, address))
+        .apply(name)
         .orElseThrow(
             () ->
                 new TransportException(
@@ -141,9 +138,9 @@ final class NativeVerbs implements Verbs {
     }
     try {
       Map<String, Long> devices = new LinkedHashMap<>();
-      for (long at = list; NativeFunction.MEMORY.get(JAVA_LONG, at) != 0; at += Long.BYTES) {
-        long device = NativeFunction.MEMORY.get(JAVA_LONG, at);
-        devices.put(NativeFunction.MEMORY.getString(getDeviceName.call(device)), device);
+      for (long at = list; NativeMemory.longAt(at) != 0; at += Long.BYTES) {
+        long device = NativeMemory.longAt(at);
+        devices.put(NativeMemory.stringAt(getDeviceName.call(device)), device);
       }
       return action.apply(devices);
     } finally {

@@ -1,10 +1,5 @@
 package io.penstock.rdma.verbs;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
-
 import io.penstock.rdma.Device;
 import io.penstock.rdma.RdmaPath;
 import io.penstock.rdma.TransportException;
@@ -12,8 +7,7 @@ import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.WorkCounts;
 import io.penstock.rdma.WorkCounts.Work;
 import io.penstock.rdma.linux.Errno;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
+import io.penstock.rdma.linux.Struct;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -62,9 +56,9 @@ final class QueuePair {
   private final int firstSequence =
       ThreadLocalRandom.current().nextInt(1 << PeerAddress.NUMBER_BITS);
   private final long generation = GENERATIONS.addAndGet(TAGS + 1);
-  private final MemorySegment completions;
-  private final MemorySegment attributes;
-  private final MemorySegment receive;
+  private final Struct completions;
+  private final Struct attributes;
+  private final Struct receive;
   private State state = State.OPEN;
   private boolean initialised;
   private int outstanding;
@@ -92,11 +86,10 @@ final class QueuePair {
       throw e;
     }
     number = inventory.context().queuePairNumber(queuePair.handle());
-    Arena arena = Arena.ofAuto();
-    completions = arena.allocate((long) slots * Ibv.Wc.BYTES, Long.BYTES);
-    attributes = arena.allocate(Ibv.QpAttr.BYTES, Long.BYTES);
-    receive = arena.allocate(Ibv.RecvWr.BYTES, Long.BYTES);
-    receive.set(JAVA_LONG, Ibv.RecvWr.WR_ID, generation + RECEIVE);
+    completions = Struct.allocate(slots * Ibv.Wc.BYTES);
+    attributes = Struct.allocate(Ibv.QpAttr.BYTES);
+    receive = Struct.allocate(Ibv.RecvWr.BYTES);
+    receive.putLong(Ibv.RecvWr.WR_ID, generation + RECEIVE);
   }
 
   int number() {
@@ -140,9 +133,9 @@ final class QueuePair {
   void initialise(RdmaPath path, int remoteAccessFlags) {
     int partition =
         PartitionKeys.indexOf(path.partitionKey(), inventory.context(), inventory.port());
-    attributes.set(JAVA_SHORT, Ibv.QpAttr.PKEY_INDEX, (short) partition);
-    attributes.set(JAVA_INT, Ibv.QpAttr.QP_ACCESS_FLAGS, remoteAccessFlags);
-    setByte(Ibv.QpAttr.PORT_NUM, inventory.port().device().port());
+    attributes.putShort(Ibv.QpAttr.PKEY_INDEX, partition);
+    attributes.putInt(Ibv.QpAttr.QP_ACCESS_FLAGS, remoteAccessFlags);
+    attributes.putByte(Ibv.QpAttr.PORT_NUM, inventory.port().device().port());
     check(
         moveTo(Ibv.QPS_INIT, Ibv.QP_PKEY_INDEX | Ibv.QP_PORT | Ibv.QP_ACCESS_FLAGS),
         "initialise a queue pair");
@@ -154,24 +147,24 @@ final class QueuePair {
     Device device = inventory.port().device();
     int mtuBytes = path.mtuBytes();
     int readDepth = Math.min(readDepth(), peer.readDepth());
-    attributes.set(JAVA_INT, Ibv.QpAttr.PATH_MTU, Integer.numberOfTrailingZeros(mtuBytes / 128));
-    attributes.set(JAVA_INT, Ibv.QpAttr.DEST_QP_NUM, peer.queuePairNumber());
-    attributes.set(JAVA_INT, Ibv.QpAttr.RQ_PSN, peer.firstSequence());
-    attributes.set(JAVA_INT, Ibv.QpAttr.SQ_PSN, firstSequence);
-    attributes.set(JAVA_SHORT, Ibv.QpAttr.AH_ATTR__DLID, (short) peer.lid());
-    peer.gid().write(attributes.asSlice(Ibv.QpAttr.AH_ATTR__GRH__DGID).asByteBuffer());
-    setByte(Ibv.QpAttr.AH_ATTR__IS_GLOBAL, 1);
-    setByte(Ibv.QpAttr.AH_ATTR__GRH__SGID_INDEX, device.gidIndex());
-    setByte(Ibv.QpAttr.AH_ATTR__GRH__HOP_LIMIT, HOP_LIMIT);
-    setByte(Ibv.QpAttr.AH_ATTR__GRH__TRAFFIC_CLASS, path.trafficClass());
-    setByte(Ibv.QpAttr.AH_ATTR__SL, path.serviceLevel());
-    setByte(Ibv.QpAttr.AH_ATTR__PORT_NUM, device.port());
-    setByte(Ibv.QpAttr.MAX_RD_ATOMIC, readDepth);
-    setByte(Ibv.QpAttr.MAX_DEST_RD_ATOMIC, readDepth);
-    setByte(Ibv.QpAttr.MIN_RNR_TIMER, RNR_TIMER_640_US);
-    setByte(Ibv.QpAttr.TIMEOUT, AckTimeout.exponentFor(path.ackTimeoutMs()));
-    setByte(Ibv.QpAttr.RETRY_CNT, path.retries());
-    setByte(Ibv.QpAttr.RNR_RETRY, RNR_RETRIES);
+    attributes.putInt(Ibv.QpAttr.PATH_MTU, Integer.numberOfTrailingZeros(mtuBytes / 128));
+    attributes.putInt(Ibv.QpAttr.DEST_QP_NUM, peer.queuePairNumber());
+    attributes.putInt(Ibv.QpAttr.RQ_PSN, peer.firstSequence());
+    attributes.putInt(Ibv.QpAttr.SQ_PSN, firstSequence);
+    attributes.putShort(Ibv.QpAttr.AH_ATTR__DLID, peer.lid());
+    peer.gid().write(attributes.from(Ibv.QpAttr.AH_ATTR__GRH__DGID));
+    attributes.putByte(Ibv.QpAttr.AH_ATTR__IS_GLOBAL, 1);
+    attributes.putByte(Ibv.QpAttr.AH_ATTR__GRH__SGID_INDEX, device.gidIndex());
+    attributes.putByte(Ibv.QpAttr.AH_ATTR__GRH__HOP_LIMIT, HOP_LIMIT);
+    attributes.putByte(Ibv.QpAttr.AH_ATTR__GRH__TRAFFIC_CLASS, path.trafficClass());
+    attributes.putByte(Ibv.QpAttr.AH_ATTR__SL, path.serviceLevel());
+    attributes.putByte(Ibv.QpAttr.AH_ATTR__PORT_NUM, device.port());
+    attributes.putByte(Ibv.QpAttr.MAX_RD_ATOMIC, readDepth);
+    attributes.putByte(Ibv.QpAttr.MAX_DEST_RD_ATOMIC, readDepth);
+    attributes.putByte(Ibv.QpAttr.MIN_RNR_TIMER, RNR_TIMER_640_US);
+    attributes.putByte(Ibv.QpAttr.TIMEOUT, AckTimeout.exponentFor(path.ackTimeoutMs()));
+    attributes.putByte(Ibv.QpAttr.RETRY_CNT, path.retries());
+    attributes.putByte(Ibv.QpAttr.RNR_RETRY, RNR_RETRIES);
     int route = Ibv.QP_AV | Ibv.QP_PATH_MTU | Ibv.QP_DEST_QPN;
     check(
         moveTo(
@@ -183,30 +176,26 @@ final class QueuePair {
         "start a queue pair");
   }
 
-  private void setByte(int offset, int value) {
-    attributes.set(JAVA_BYTE, offset, (byte) value);
-  }
-
   private int moveTo(int next, int mask) {
-    attributes.set(JAVA_INT, Ibv.QpAttr.QP_STATE, next);
+    attributes.putInt(Ibv.QpAttr.QP_STATE, next);
     return inventory.context().modifyQueuePair(queuePair.handle(), attributes, Ibv.QP_STATE | mask);
   }
 
-  void postSend(MemorySegment chain, int count) {
+  void postSend(Struct chain, int count) {
     checkOpen();
     check(inventory.context().postSend(queuePair.handle(), chain), "post a work request");
     outstanding += count;
     countWork(chain, count);
   }
 
-  private void countWork(MemorySegment chain, int count) {
+  private void countWork(Struct chain, int count) {
     WorkCounts counts = WorkCounts.process();
     counts.add(Work.POST_CALLS);
-    for (long at = 0; at < (long) count * Ibv.SendWr.BYTES; at += Ibv.SendWr.BYTES) {
-      switch (chain.get(JAVA_INT, at + Ibv.SendWr.OPCODE)) {
+    for (int at = 0; at < count * Ibv.SendWr.BYTES; at += Ibv.SendWr.BYTES) {
+      switch (chain.getInt(at + Ibv.SendWr.OPCODE)) {
         case Ibv.WR_RDMA_READ -> {
           counts.add(Work.READS);
-          readTags |= 1L << (chain.get(JAVA_LONG, at + Ibv.SendWr.WR_ID) - generation);
+          readTags |= 1L << (chain.getLong(at + Ibv.SendWr.WR_ID) - generation);
           counts.noteReadsInFlight(Long.bitCount(readTags));
         }
         case Ibv.WR_RDMA_WRITE -> counts.add(Work.WRITES);
@@ -229,7 +218,7 @@ final class QueuePair {
 
   /** Takes completions and returns how many succeeded. The first error is kept: see failure. */
   int poll() {
-    return poll(_ -> {});
+    return poll(immediate -> {});
   }
 
   /** The same, handing over the immediate that each receive brought. */
@@ -239,8 +228,8 @@ final class QueuePair {
       failure = new TransportException(Reason.FAILED, "cannot poll a completion queue");
     }
     int succeeded = 0;
-    for (long at = 0; at < (long) count * Ibv.Wc.BYTES; at += Ibv.Wc.BYTES) {
-      long tag = completions.get(JAVA_LONG, at + Ibv.Wc.WR_ID) - generation;
+    for (int at = 0; at < count * Ibv.Wc.BYTES; at += Ibv.Wc.BYTES) {
+      long tag = completions.getLong(at + Ibv.Wc.WR_ID) - generation;
       if (tag < 0 || tag > RECEIVE) {
         continue;
       }
@@ -249,11 +238,11 @@ final class QueuePair {
         readTags &= ~(1L << tag);
       }
       outstanding--;
-      int status = completions.get(JAVA_INT, at + Ibv.Wc.STATUS);
+      int status = completions.getInt(at + Ibv.Wc.STATUS);
       if (status == Ibv.WC_SUCCESS) {
         succeeded++;
         if (tag == RECEIVE) {
-          onImmediate.accept(completions.get(JAVA_INT, at + Ibv.Wc.IMM_DATA));
+          onImmediate.accept(completions.getInt(at + Ibv.Wc.IMM_DATA));
         }
       } else if (failure == null) {
         failure = new TransportException(Reason.FAILED, explain(status));

@@ -3,7 +3,6 @@ package io.penstock.rdma.verbs;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.WorkCounts;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
@@ -49,14 +48,14 @@ final class SendQueue {
       Inventory inventory,
       Inventory.Entry channel,
       Pinned pinned,
-      MemorySegment staging,
+      ByteBuffer staging,
       Duration timeout,
       AtomicReference<@Nullable TransportException> failure) {
     this.queuePair = queuePair;
     this.inventory = inventory;
     this.channel = channel;
     this.pinned = pinned;
-    this.staging = staging.asByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
+    this.staging = staging.order(ByteOrder.LITTLE_ENDIAN);
     this.timeoutNs = timeout.toNanos();
     this.failure = failure;
     chain = new WorkChain(queuePair, SLOTS);
@@ -163,7 +162,7 @@ final class SendQueue {
     }
     int at = stagedBytes;
     // An atomic's reply must land on a whole word.
-    stagedBytes += Math.ceilDiv(bytes, Long.BYTES) * Long.BYTES;
+    stagedBytes += (bytes + Long.BYTES - 1) & -Long.BYTES;
     return at;
   }
 

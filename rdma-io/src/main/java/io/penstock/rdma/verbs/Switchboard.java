@@ -1,13 +1,12 @@
 package io.penstock.rdma.verbs;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.penstock.rdma.MirrorSource;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
-import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -35,11 +34,12 @@ final class Switchboard {
   /** The peer's mailbox, and after it the slots of the pushes: enough for a {@link PathProbe}. */
   static final int MEMORY_BYTES = VerbsAnswer.MAILBOX_BYTES + Pushes.SLOTS * Pushes.SLOT_BYTES;
 
-  private static final VarHandle WORD = JAVA_LONG.varHandle();
+  private static final VarHandle WORD =
+      MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
   private final ReentrantLock lock = new ReentrantLock();
   private final QueuePair queuePair;
-  private final MemorySegment memory;
+  private final ByteBuffer memory;
   private final Pushes pushes;
   private final Runnable onDoorbell;
   private final Consumer<TransportException> onFailure;
@@ -57,14 +57,14 @@ final class Switchboard {
   Switchboard(
       QueuePair queuePair,
       Pinned pinned,
-      MemorySegment memory,
+      ByteBuffer memory,
       Runnable onDoorbell,
       Consumer<TransportException> onFailure) {
     this.queuePair = queuePair;
     this.memory = memory;
     this.onDoorbell = onDoorbell;
     this.onFailure = onFailure;
-    pushes = new Pushes(queuePair, pinned, memory.asByteBuffer(), VerbsAnswer.MAILBOX_BYTES);
+    pushes = new Pushes(queuePair, pinned, memory.duplicate(), VerbsAnswer.MAILBOX_BYTES);
   }
 
   /** For whoever watches the completion channel. {@code takeEvent} must not wait. */
@@ -154,7 +154,7 @@ final class Switchboard {
       doorbellsHeard = doorbellsReceived;
       // Volatile, and before the listener runs: a peer that finds no credit does not ring, trusting
       // that the listener has yet to look at what it wrote.
-      WORD.setVolatile(memory, (long) VerbsAnswer.DOORBELLS_HEARD, doorbellsHeard);
+      WORD.setVolatile(memory, VerbsAnswer.DOORBELLS_HEARD, doorbellsHeard);
       onDoorbell.run();
     }
     pushes.onCompleted(queuePair.takeCompletedTags());

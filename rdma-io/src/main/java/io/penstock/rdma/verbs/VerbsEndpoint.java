@@ -106,7 +106,7 @@ public final class VerbsEndpoint implements Endpoint {
     Pinned pinned = inventory.register(domain, staging, Ibv.ACCESS_LOCAL_WRITE);
     queuePair = new QueuePair(inventory, domain, channel, pinned, SendQueue.SLOTS, 1);
     queue =
-        new SendQueue(queuePair, inventory, channel, pinned, staging.segment(), timeout, failure);
+        new SendQueue(queuePair, inventory, channel, pinned, staging.buffer(), timeout, failure);
   }
 
   @Override

@@ -84,7 +84,7 @@ final class VerbsHostEndpoint implements HostEndpoint {
         new Switchboard(
             queuePair,
             pinned,
-            mailbox.segment(),
+            mailbox.buffer(),
             this::onDoorbell,
             cause -> device.loop().post(() -> fail(cause)));
   }
@@ -112,7 +112,7 @@ final class VerbsHostEndpoint implements HostEndpoint {
   private void hearOn(EventLoop loop, Runnable handler) {
     completions.cancel();
     int descriptor = device.inventory().context().channelDescriptor(channel.handle());
-    completions = loop.watch(descriptor, EventLoop.READABLE, _ -> handler.run());
+    completions = loop.watch(descriptor, EventLoop.READABLE, events -> handler.run());
   }
 
   /** Gives the watch to the oldest intake's poller, or else to the host's. */

@@ -1,10 +1,7 @@
 package io.penstock.rdma.verbs;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.penstock.rdma.Access;
 import io.penstock.rdma.Mirror;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 
 /**
@@ -22,7 +19,7 @@ final class VerbsMirror implements Mirror {
     this.length = length;
     int flags = Ibv.ACCESS_LOCAL_WRITE | Ibv.ACCESS_REMOTE_WRITE;
     block = endpoint.allocate("penstock-mirror", length + Long.BYTES, flags);
-    view = block.memory().segment().asSlice(0, length).asByteBuffer().asReadOnlyBuffer();
+    view = block.memory().buffer().slice(0, length).asReadOnlyBuffer();
   }
 
   @Override
@@ -38,7 +35,7 @@ final class VerbsMirror implements Mirror {
 
   @Override
   public void close() {
-    MemorySegment memory = block.memory().segment();
-    endpoint.retire(block, () -> memory.get(JAVA_LONG, length) != 0);
+    ByteBuffer memory = block.memory().buffer();
+    endpoint.retire(block, () -> memory.getLong(length) != 0);
   }
 }

@@ -43,7 +43,7 @@ final class VerbsOutlet implements Outlet {
     }
     runEnds = new long[endpoint.credits()];
     block = endpoint.allocate("penstock-outlet", capacityBytes, Ibv.ACCESS_LOCAL_WRITE);
-    twin = block.memory().segment().asByteBuffer();
+    twin = block.memory().buffer();
   }
 
   @Override

@@ -15,7 +15,7 @@ final class VerbsReadBuffer implements ReadBuffer {
     this.endpoint = endpoint;
     this.memory = memory;
     this.pinned = pinned;
-    this.view = memory.segment().asByteBuffer().asReadOnlyBuffer();
+    this.view = memory.buffer().asReadOnlyBuffer();
   }
 
   Pinned pinned() {

@@ -22,7 +22,9 @@ final class Watchdog {
   static synchronized void watch(VerbsEndpoint endpoint) {
     ENDPOINTS.add(endpoint);
     if (!running) {
-      Thread.ofPlatform().name("penstock-rdma-watchdog").daemon().start(Watchdog::run);
+      Thread thread = new Thread(Watchdog::run, "penstock-rdma-watchdog");
+      thread.setDaemon(true);
+      thread.start();
       running = true;
     }
   }

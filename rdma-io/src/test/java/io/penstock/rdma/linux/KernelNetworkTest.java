@@ -2,6 +2,7 @@ package io.penstock.rdma.linux;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.rdma.Addresses;
 import io.penstock.rdma.RdmaPath.Route;
 import io.penstock.rdma.Subnet;
 import java.net.InetAddress;
@@ -15,7 +16,7 @@ import org.junit.jupiter.api.condition.OS;
 /** Gateways and the MTUs of routes need a network of their own: see RdmaFabricTest. */
 @EnabledOnOs(OS.LINUX)
 class KernelNetworkTest {
-  private static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
+  private static final InetAddress LOOPBACK = Addresses.of("127.0.0.1");
 
   private final KernelNetwork network = new KernelNetwork();
 
@@ -31,8 +32,8 @@ class KernelNetworkTest {
   void findsTheRouteToAHostAndNoneToABroadcastAddress() throws SocketException {
     int mtuBytes = NetworkInterface.getByName("lo").getMTU();
 
-    assertThat(network.route(LOOPBACK, InetAddress.ofLiteral("127.0.0.2")))
+    assertThat(network.route(LOOPBACK, Addresses.of("127.0.0.2")))
         .contains(new Route("lo", Optional.empty(), mtuBytes));
-    assertThat(network.route(LOOPBACK, InetAddress.ofLiteral("127.255.255.255"))).isEmpty();
+    assertThat(network.route(LOOPBACK, Addresses.of("127.255.255.255"))).isEmpty();
   }
 }

@@ -101,7 +101,7 @@ class ShmProviderTest extends ProviderContract {
     assertFails(
         Reason.LIMIT,
         "not attached",
-        () -> side.run(() -> IntStream.range(0, 100_000).forEach(_ -> link.host().grant(region))));
+        () -> side.run(() -> IntStream.range(0, 100_000).forEach(i -> link.host().grant(region))));
   }
 
   @Test

@@ -8,10 +8,10 @@ import static io.penstock.rdma.RdmaSettings.Key.PEER_NETWORKS;
 import static io.penstock.rdma.RdmaSettings.Key.RETRIES;
 import static io.penstock.rdma.RdmaSettings.Key.SERVICE_LEVEL;
 import static io.penstock.rdma.RdmaSettings.Key.TRAFFIC_CLASS;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.penstock.rdma.Addresses;
 import io.penstock.rdma.Device;
 import io.penstock.rdma.Endpoint;
 import io.penstock.rdma.Host;
@@ -172,7 +172,7 @@ class FabricTest {
   void theMtuIsWhatBothRoutesCarry(int clientRoute, int brokerRoute, int mtuBytes, String limit) {
     broker.card("b1", "10.1.0.1").network.routeMtuBytes = brokerRoute;
     client.card("c1", "10.1.0.2").network.routeMtuBytes = clientRoute;
-    verbs.wireMtuBytes = _ -> mtuBytes;
+    verbs.wireMtuBytes = gid -> mtuBytes;
 
     RdmaPath path = connect();
 
@@ -196,7 +196,7 @@ class FabricTest {
   void aBlackHoleIsNamedWhenTheDeviceOnlyFlushesTheRequest() {
     broker.card("b1", "10.1.0.1");
     client.card("c1", "10.1.0.2");
-    verbs.wireMtuBytes = _ -> 512;
+    verbs.wireMtuBytes = gid -> 512;
     verbs.lossStatus = Ibv.WC_WR_FLUSH_ERR;
 
     assertRefused("packets of 1024 bytes");
@@ -206,7 +206,7 @@ class FabricTest {
   void aPathThatCarriesNothingIsNotBlamedOnItsMtu() {
     broker.card("b1", "10.1.0.1");
     client.card("c1", "10.1.0.2");
-    verbs.wireMtuBytes = _ -> -1;
+    verbs.wireMtuBytes = gid -> -1;
 
     assertRefused("no packet passes from c1:1", "to 10.1.0.1", "UDP port 4791");
   }
@@ -262,7 +262,7 @@ class FabricTest {
   void onInfiniBandThePartitionIsThatOfTheBrokersIpoibLink() {
     broker.infiniBand("b1", IB_PREFIX, 0xFFFF, 0x0002, 0x8002).ipoib("10.1.0.1/24", 0x8002);
     client.infiniBand("other", IB_PREFIX + 1, 0xFFFF).infiniBand("c1", IB_PREFIX, 0xFFFF, 0x8002);
-    verbs.wireMtuBytes = _ -> 4096;
+    verbs.wireMtuBytes = gid -> 4096;
 
     RdmaPath path = connect();
 
@@ -275,7 +275,7 @@ class FabricTest {
   void theUnusedEntriesOfAnInfiniBandGidTableAreNoPorts() {
     broker.infiniBand("b1", IB_PREFIX, 0xFFFF);
     client.infiniBand("c1", IB_PREFIX, 0xFFFF);
-    verbs.wireMtuBytes = _ -> 4096;
+    verbs.wireMtuBytes = gid -> 4096;
 
     assertThat(connect().peer()).contains(address("fe80::1"));
     assertThat(client.ports().usable()).hasSize(1);
@@ -306,7 +306,7 @@ class FabricTest {
   }
 
   private HostEndpoint accept(Endpoint endpoint, InetAddress chosen) {
-    Host host = new VerbsHost(broker, chosen, broker.settings(), rig.loop, _ -> {});
+    Host host = new VerbsHost(broker, chosen, broker.settings(), rig.loop, unused -> {});
     opened.add(host);
     return rig.accept(host.newDomain(), endpoint, new HostThread.Heard());
   }
@@ -319,12 +319,12 @@ class FabricTest {
 
   private List<Integer> ofClientAndBroker(int attribute) {
     return verbs.all(FakeQueuePair.class).stream()
-        .map(end -> Byte.toUnsignedInt(end.attributes.get(JAVA_BYTE, attribute)))
+        .map(end -> Byte.toUnsignedInt(end.attributes.get(attribute)))
         .toList();
   }
 
   private static InetAddress address(String text) {
-    return InetAddress.ofLiteral(text);
+    return Addresses.of(text);
   }
 
   /** What one machine sees of the double. */
@@ -383,7 +383,7 @@ class FabricTest {
     }
 
     VerbsPorts ports() {
-      return new VerbsPorts(this, settings(), _ -> {});
+      return new VerbsPorts(this, settings(), unused -> {});
     }
 
     @Override

@@ -1,11 +1,9 @@
 package io.penstock.rdma.verbs;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.rdma.linux.Errno;
-import java.lang.foreign.MemorySegment;
+import io.penstock.rdma.linux.Struct;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
@@ -115,23 +113,23 @@ final class FakeContext implements DeviceContext {
   }
 
   @Override
-  public int modifyQueuePair(long queuePair, MemorySegment attributes, int mask) {
+  public int modifyQueuePair(long queuePair, Struct attributes, int mask) {
     FakeQueuePair target = get(queuePair, FakeQueuePair.class);
     return unlessFailing(FakeVerbs.Call.MODIFY, () -> target.modify(attributes));
   }
 
   @Override
-  public int postSend(long queuePair, MemorySegment requests) {
+  public int postSend(long queuePair, Struct requests) {
     verbs.postCalls++;
     FakeQueuePair target = get(queuePair, FakeQueuePair.class);
     return unlessFailing(FakeVerbs.Call.POST, () -> target.postSend(requests.address()));
   }
 
   @Override
-  public int postReceive(long queuePair, MemorySegment request) {
+  public int postReceive(long queuePair, Struct request) {
     FakeQueuePair target = get(queuePair, FakeQueuePair.class);
     return unlessFailing(
-        FakeVerbs.Call.POST, () -> target.postReceive(request.get(JAVA_LONG, Ibv.RecvWr.WR_ID)));
+        FakeVerbs.Call.POST, () -> target.postReceive(request.getLong(Ibv.RecvWr.WR_ID)));
   }
 
   private int unlessFailing(FakeVerbs.Call call, Runnable action) {
@@ -143,7 +141,7 @@ final class FakeContext implements DeviceContext {
   }
 
   @Override
-  public int poll(long completionQueue, MemorySegment into) {
+  public int poll(long completionQueue, Struct into) {
     verbs.work();
     List<FakeVerbs.Completion> ready =
         get(completionQueue, FakeVerbs.CompletionQueue.class).completions;
@@ -153,14 +151,14 @@ final class FakeContext implements DeviceContext {
     if (verbs.reorders != null) {
       Collections.shuffle(ready, verbs.reorders);
     }
-    int room = Math.min((int) into.byteSize() / Ibv.Wc.BYTES, verbs.maxCompletionsPerPoll);
+    int room = Math.min(into.lengthBytes() / Ibv.Wc.BYTES, verbs.maxCompletionsPerPoll);
     int count = Math.min(room, ready.size());
-    for (long at = 0; at < (long) count * Ibv.Wc.BYTES; at += Ibv.Wc.BYTES) {
-      FakeVerbs.Completion completion = ready.removeFirst();
+    for (int at = 0; at < count * Ibv.Wc.BYTES; at += Ibv.Wc.BYTES) {
+      FakeVerbs.Completion completion = ready.remove(0);
       completion.onPoll().run();
-      into.set(JAVA_LONG, at + Ibv.Wc.WR_ID, completion.id());
-      into.set(JAVA_INT, at + Ibv.Wc.STATUS, completion.status());
-      into.set(JAVA_INT, at + Ibv.Wc.IMM_DATA, completion.immediate());
+      into.putLong(at + Ibv.Wc.WR_ID, completion.id());
+      into.putInt(at + Ibv.Wc.STATUS, completion.status());
+      into.putInt(at + Ibv.Wc.IMM_DATA, completion.immediate());
     }
     return count;
   }

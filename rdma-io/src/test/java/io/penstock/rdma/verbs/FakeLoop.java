@@ -59,7 +59,7 @@ final class FakeLoop implements EventLoop, Poller {
       }
     }
     while (!timers.isEmpty() && timers.first().dueNs() <= nowNs) {
-      timers.removeFirst().task().run();
+      timers.pollFirst().task().run();
     }
   }
 

@@ -1,5 +1,6 @@
 package io.penstock.rdma.verbs;
 
+import io.penstock.rdma.Addresses;
 import io.penstock.rdma.RdmaPath.Route;
 import io.penstock.rdma.Subnet;
 import io.penstock.rdma.linux.IpNetwork;
@@ -11,7 +12,7 @@ import java.util.stream.Stream;
 
 /** The links of one machine on {@link FakeVerbs}. Its routes carry less than its links do. */
 final class FakeNetwork implements IpNetwork {
-  static final InetAddress GATEWAY = InetAddress.ofLiteral("192.0.2.254");
+  static final InetAddress GATEWAY = Addresses.of("192.0.2.254");
 
   final List<Link> links = new ArrayList<>();
   int routeMtuBytes = 1500;

@@ -1,13 +1,12 @@
 package io.penstock.rdma.verbs;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.penstock.rdma.linux.NativeFunction;
-import java.lang.foreign.MemorySegment;
+import io.penstock.rdma.linux.AnyMemory;
+import io.penstock.rdma.linux.NativeMemory;
+import io.penstock.rdma.linux.Struct;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -15,12 +14,10 @@ import java.util.List;
 
 /** A queue pair of {@link FakeVerbs}, which moves real bytes within this process. */
 final class FakeQueuePair extends FakeVerbs.Handle {
-  private static final MemorySegment MEMORY = NativeFunction.MEMORY;
-
   private record Request(
       long id,
       int opcode,
-      MemorySegment local,
+      ByteBuffer local,
       long address,
       int key,
       long operand,
@@ -31,7 +28,7 @@ final class FakeQueuePair extends FakeVerbs.Handle {
     }
   }
 
-  private record Packet(MemorySegment from, MemorySegment to) {}
+  private record Packet(ByteBuffer from, ByteBuffer to) {}
 
   /** Answering an atomic takes a hold on the queue pair, which only the error state gives back. */
   boolean heldByAnAtomic;
@@ -39,7 +36,7 @@ final class FakeQueuePair extends FakeVerbs.Handle {
   int mtuBytes;
 
   /** The {@code struct ibv_qp_attr} of its latest change. */
-  MemorySegment attributes;
+  ByteBuffer attributes;
 
   private final FakeVerbs verbs;
   private final FakeVerbs.Card card;
@@ -73,27 +70,27 @@ final class FakeQueuePair extends FakeVerbs.Handle {
     freeReceiveSlots = receiveSlots;
   }
 
-  void modify(MemorySegment given) {
-    attributes = MemorySegment.ofArray(given.toArray(JAVA_LONG));
-    int next = attributes.get(JAVA_INT, Ibv.QpAttr.QP_STATE);
+  void modify(Struct given) {
+    attributes = copyOf(given.from(0)).order(ByteOrder.nativeOrder());
+    int next = attributes.getInt(Ibv.QpAttr.QP_STATE);
     assertThat(next).as("the next state").isIn(state + 1, state == 0 ? Ibv.QPS_INIT : Ibv.QPS_ERR);
     state = next;
     switch (next) {
       case Ibv.QPS_INIT -> {
-        access = attributes.get(JAVA_INT, Ibv.QpAttr.QP_ACCESS_FLAGS);
-        partitionKey = card.partitionKeys().get(attributes.get(JAVA_SHORT, Ibv.QpAttr.PKEY_INDEX));
+        access = attributes.getInt(Ibv.QpAttr.QP_ACCESS_FLAGS);
+        partitionKey = card.partitionKeys().get(attributes.getShort(Ibv.QpAttr.PKEY_INDEX));
       }
       case Ibv.QPS_RTR -> {
         verbs.resolver.delay();
-        int gidIndex = attributes.get(JAVA_BYTE, Ibv.QpAttr.AH_ATTR__GRH__SGID_INDEX);
+        int gidIndex = attributes.get(Ibv.QpAttr.AH_ATTR__GRH__SGID_INDEX);
         port =
             card.ports().stream()
                 .filter(own -> own.device().gidIndex() == gidIndex)
                 .findAny()
                 .orElseThrow(() -> new AssertionError("no GID has index " + gidIndex));
-        peerGid = Gid.read(given.asSlice(Ibv.QpAttr.AH_ATTR__GRH__DGID).asByteBuffer());
-        peerNumber = attributes.get(JAVA_INT, Ibv.QpAttr.DEST_QP_NUM);
-        mtuBytes = 128 << attributes.get(JAVA_INT, Ibv.QpAttr.PATH_MTU);
+        peerGid = Gid.read(given.from(Ibv.QpAttr.AH_ATTR__GRH__DGID));
+        peerNumber = attributes.getInt(Ibv.QpAttr.DEST_QP_NUM);
+        mtuBytes = 128 << attributes.getInt(Ibv.QpAttr.PATH_MTU);
         assertThat(mtuBytes).isLessThanOrEqualTo(port.device().mtuBytes());
         assertByte(attributes, Ibv.QpAttr.MAX_DEST_RD_ATOMIC, 1, port.readDepth());
       }
@@ -106,8 +103,12 @@ final class FakeQueuePair extends FakeVerbs.Handle {
     }
   }
 
-  private static void assertByte(MemorySegment attributes, int offset, int least, int most) {
-    assertThat((int) attributes.get(JAVA_BYTE, offset))
+  private static ByteBuffer copyOf(ByteBuffer bytes) {
+    return ByteBuffer.allocate(bytes.capacity()).put(bytes).flip();
+  }
+
+  private static void assertByte(ByteBuffer attributes, int offset, int least, int most) {
+    assertThat((int) attributes.get(offset))
         .as("byte %d of ibv_qp_attr", offset)
         .isBetween(least, most);
   }
@@ -120,40 +121,42 @@ final class FakeQueuePair extends FakeVerbs.Handle {
 
   void postSend(long first) {
     assertThat(state).as("the state in which a send is posted").isIn(Ibv.QPS_RTS, Ibv.QPS_ERR);
-    for (long at = first; at != 0; at = MEMORY.get(JAVA_LONG, at + Ibv.SendWr.NEXT)) {
+    for (long at = first; at != 0; at = NativeMemory.longAt(at + Ibv.SendWr.NEXT)) {
       assertThat(freeSendSlots--).as("free send slots").isPositive();
-      int opcode = MEMORY.get(JAVA_INT, at + Ibv.SendWr.OPCODE);
+      int opcode = NativeMemory.intAt(at + Ibv.SendWr.OPCODE);
       boolean atomic = opcode >= Ibv.WR_ATOMIC_CMP_AND_SWP;
       int key = atomic ? Ibv.SendWr.WR__ATOMIC__RKEY : Ibv.SendWr.WR__RDMA__RKEY;
       Request request =
           new Request(
-              MEMORY.get(JAVA_LONG, at + Ibv.SendWr.WR_ID),
+              NativeMemory.longAt(at + Ibv.SendWr.WR_ID),
               opcode,
               local(at),
-              MEMORY.get(JAVA_LONG, at + Ibv.SendWr.WR__RDMA__REMOTE_ADDR),
-              MEMORY.get(JAVA_INT, at + key),
-              MEMORY.get(JAVA_LONG, at + Ibv.SendWr.WR__ATOMIC__COMPARE_ADD),
-              MEMORY.get(JAVA_LONG, at + Ibv.SendWr.WR__ATOMIC__SWAP),
-              MEMORY.get(JAVA_INT, at + Ibv.SendWr.IMM_DATA));
+              NativeMemory.longAt(at + Ibv.SendWr.WR__RDMA__REMOTE_ADDR),
+              NativeMemory.intAt(at + key),
+              NativeMemory.longAt(at + Ibv.SendWr.WR__ATOMIC__COMPARE_ADD),
+              NativeMemory.longAt(at + Ibv.SendWr.WR__ATOMIC__SWAP),
+              NativeMemory.intAt(at + Ibv.SendWr.IMM_DATA));
       if (atomic) {
         assertThat(port.device().atomics()).as("an atomic on a device that has none").isTrue();
-        assertThat((request.address() | request.local().address()) % 8).as("alignment").isZero();
+        assertThat((request.address() | request.local().alignmentOffset(0, 8)) % 8)
+            .as("alignment")
+            .isZero();
       }
       sends.add(request);
     }
   }
 
-  private MemorySegment local(long request) {
-    if (MEMORY.get(JAVA_INT, request + Ibv.SendWr.NUM_SGE) == 0) {
-      return MemorySegment.NULL;
+  private ByteBuffer local(long request) {
+    if (NativeMemory.intAt(request + Ibv.SendWr.NUM_SGE) == 0) {
+      return ByteBuffer.allocate(0);
     }
-    long gather = MEMORY.get(JAVA_LONG, request + Ibv.SendWr.SG_LIST);
-    long address = MEMORY.get(JAVA_LONG, gather + Ibv.Sge.ADDR);
-    int length = MEMORY.get(JAVA_INT, gather + Ibv.Sge.LENGTH);
-    int key = MEMORY.get(JAVA_INT, gather + Ibv.Sge.LKEY);
+    long gather = NativeMemory.longAt(request + Ibv.SendWr.SG_LIST);
+    long address = NativeMemory.longAt(gather + Ibv.Sge.ADDR);
+    int length = NativeMemory.intAt(gather + Ibv.Sge.LENGTH);
+    int key = NativeMemory.intAt(gather + Ibv.Sge.LKEY);
     assertThat(length).as("the length of a gather element").isPositive();
     assertThat(allows(key, address, length, Ibv.ACCESS_LOCAL_WRITE)).as("the local key").isTrue();
-    return MEMORY.asSlice(address, length);
+    return AnyMemory.at(address, length);
   }
 
   private boolean allows(long region, long address, long length, int wanted) {
@@ -189,7 +192,7 @@ final class FakeQueuePair extends FakeVerbs.Handle {
     return peerGid.equals(peer.port.gid())
         && peer.peerGid.equals(port.gid())
         && ((partitionKey ^ peer.partitionKey) & 0x7FFF) == 0
-        && Math.min(mtuBytes, request.local().byteSize())
+        && Math.min(mtuBytes, request.local().capacity())
             <= verbs.wireMtuBytes.applyAsInt(receiver);
   }
 
@@ -201,29 +204,29 @@ final class FakeQueuePair extends FakeVerbs.Handle {
             : request.opcode() == Ibv.WR_RDMA_READ
                 ? Ibv.ACCESS_REMOTE_READ
                 : Ibv.ACCESS_REMOTE_WRITE;
-    MemorySegment local = request.local();
+    ByteBuffer local = request.local();
     if ((peer.access & wanted) == 0
-        || !peer.allows(-(long) request.key(), request.address(), local.byteSize(), wanted)) {
+        || !peer.allows(-(long) request.key(), request.address(), local.capacity(), wanted)) {
       state = Ibv.QPS_ERR;
       peer.state = Ibv.QPS_ERR;
       complete(request, Ibv.WC_REM_ACCESS_ERR, () -> {});
       return;
     }
-    MemorySegment remote = MEMORY.asSlice(request.address(), local.byteSize());
+    ByteBuffer remote = AnyMemory.at(request.address(), local.capacity());
     if (wanted != Ibv.ACCESS_REMOTE_WRITE) {
       land();
     }
     if (request.isAtomic()) {
-      long old = remote.get(JAVA_LONG, 0);
+      long old = remote.getLong(0);
       long swapped = old == request.operand() ? request.swap() : old;
       boolean adds = request.opcode() == Ibv.WR_ATOMIC_FETCH_AND_ADD;
-      remote.set(JAVA_LONG, 0, adds ? old + request.operand() : swapped);
+      remote.putLong(0, adds ? old + request.operand() : swapped);
       peer.heldByAnAtomic = true;
       long reply = verbs.swapsAtomicReplies ? Long.reverseBytes(old) : old;
-      complete(request, Ibv.WC_SUCCESS, () -> local.set(JAVA_LONG, 0, reply));
+      complete(request, Ibv.WC_SUCCESS, () -> local.putLong(0, reply));
     } else if (request.opcode() == Ibv.WR_RDMA_READ) {
-      MemorySegment bytes = MemorySegment.ofArray(remote.toArray(JAVA_BYTE));
-      complete(request, Ibv.WC_SUCCESS, () -> local.copyFrom(bytes));
+      ByteBuffer bytes = copyOf(remote);
+      complete(request, Ibv.WC_SUCCESS, () -> local.put(bytes));
     } else {
       long region = -(long) request.key();
       send(local, remote, peer.allows(region, request.address(), 0, Ibv.ACCESS_RELAXED_ORDERING));
@@ -237,19 +240,19 @@ final class FakeQueuePair extends FakeVerbs.Handle {
   }
 
   /** The packets of one write land in any order, and relaxed ones also pass earlier writes. */
-  private void send(MemorySegment from, MemorySegment to, boolean relaxed) {
+  private void send(ByteBuffer from, ByteBuffer to, boolean relaxed) {
     int earliest = relaxed ? 0 : landing.size();
-    for (long at = 0; at < from.byteSize(); at += mtuBytes) {
-      long length = Math.min(mtuBytes, from.byteSize() - at);
+    for (int at = 0; at < from.capacity(); at += mtuBytes) {
+      int length = Math.min(mtuBytes, from.capacity() - at);
       landing.add(
           verbs.landings.nextInt(earliest, landing.size() + 1),
-          new Packet(from.asSlice(at, length), to.asSlice(at, length)));
+          new Packet(from.slice(at, length), to.slice(at, length)));
     }
   }
 
   private void land() {
     for (Packet packet : landing) {
-      packet.to().copyFrom(packet.from());
+      packet.to().put(packet.from());
       verbs.onLanding.run();
     }
     landing.clear();

@@ -15,7 +15,8 @@ final class FakeResolver implements Executor {
   /** Returns once the task has ended, or is resolving. */
   @Override
   public void execute(Runnable task) {
-    worker = Thread.ofPlatform().daemon().unstarted(task);
+    worker = new Thread(task);
+    worker.setDaemon(true);
     worker.start();
     while (worker.isAlive() && !resolving) {
       LockSupport.parkNanos(20_000);

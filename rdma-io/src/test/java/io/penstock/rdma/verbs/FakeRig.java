@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
 
 /** A host and its clients on {@link FakeVerbs}. Closing it checks that nothing is left. */
@@ -79,10 +80,11 @@ final class FakeRig implements AutoCloseable {
     }
     verbs.resolver.finish();
     loop.turn(0);
-    if (end.isCompletedExceptionally() && end.exceptionNow() instanceof TransportException e) {
-      throw e;
+    try {
+      return end.getNow(null);
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof TransportException cause ? cause : e;
     }
-    return end.getNow(null);
   }
 
   /** Lets time pass for the host and for the clients' watchdog. */

@@ -2,6 +2,7 @@ package io.penstock.rdma.verbs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.rdma.Addresses;
 import io.penstock.rdma.Device;
 import io.penstock.rdma.linux.Errno;
 import io.penstock.rdma.linux.IpNetwork;
@@ -20,8 +21,8 @@ import java.util.function.ToIntFunction;
  * AssertionError}. One thread runs both ends; work is done as late as a NIC may do it.
  */
 final class FakeVerbs implements Verbs {
-  static final InetAddress ADDRESS = InetAddress.ofLiteral("192.0.2.7");
-  static final InetAddress CLIENT_ADDRESS = InetAddress.ofLiteral("192.0.2.8");
+  static final InetAddress ADDRESS = Addresses.of("192.0.2.7");
+  static final InetAddress CLIENT_ADDRESS = Addresses.of("192.0.2.8");
   static final int READ_DEPTH = 4;
 
   /** The calls that can be made to fail. */
@@ -36,7 +37,7 @@ final class FakeVerbs implements Verbs {
   /** Decides whether a call fails; {@code kind} is null for {@code OPEN}. */
   @FunctionalInterface
   interface Faults {
-    Faults NONE = (_, _) -> false;
+    Faults NONE = (call, kind) -> false;
 
     boolean fails(Call call, DeviceContext.Kind kind);
   }
@@ -48,7 +49,7 @@ final class FakeVerbs implements Verbs {
     }
 
     boolean atomics() {
-      return ports.getFirst().device().atomics();
+      return ports.get(0).device().atomics();
     }
   }
 
@@ -130,7 +131,7 @@ final class FakeVerbs implements Verbs {
   Runnable onLanding = () -> {};
 
   /** The largest payload that reaches a GID, which is less than the ports take. More is lost. */
-  ToIntFunction<Gid> wireMtuBytes = _ -> 1024;
+  ToIntFunction<Gid> wireMtuBytes = gid -> 1024;
 
   /** How a request ends whose packets are lost. */
   int lossStatus = Ibv.WC_RETRY_EXC_ERR;

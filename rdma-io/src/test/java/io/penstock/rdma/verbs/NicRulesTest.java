@@ -143,7 +143,7 @@ class NicRulesTest {
     FakeRig.Link link = rig.connect(domain);
 
     for (int round = 1; round <= 3; round++) {
-      IntStream.range(0, 100).forEach(_ -> link.client().ringDoorbell());
+      IntStream.range(0, 100).forEach(i -> link.client().ringDoorbell());
       rig.loop.turn(0);
       assertThat(link.heard().doorbells).hasValue(round);
     }
@@ -172,7 +172,7 @@ class NicRulesTest {
         link.client().attach(link.host().grant(domain.expose(rig.memory, Ordering.RELAXED)));
     RemoteRegion word =
         link.client().attach(link.host().grant(domain.expose(rig.memory, ofTheWord)));
-    ByteBuffer memory = rig.memory.segment().asByteBuffer();
+    ByteBuffer memory = rig.memory.buffer();
     byte[] bytes = new byte[1 << 16];
     new Random(5).nextBytes(bytes);
     ByteBuffer sent = ByteBuffer.wrap(bytes);

@@ -98,9 +98,9 @@ class RandomSchedulesTest {
 
     private void changeFaults() {
       switch (random.nextInt(8)) {
-        case 0 -> verbs.faults = (_, _) -> random.nextInt(20) == 0;
+        case 0 -> verbs.faults = (call, kind) -> random.nextInt(20) == 0;
         case 1 ->
-            verbs.faults = (call, _) -> call == FakeVerbs.Call.DESTROY && random.nextBoolean();
+            verbs.faults = (call, kind) -> call == FakeVerbs.Call.DESTROY && random.nextBoolean();
         case 2 -> verbs.withholdsCompletions = true;
         case 3 -> verbs.devices.clear();
         case 4 -> verbs.asyncEvents.add(Ibv.EVENT_DEVICE_FATAL);

@@ -48,8 +48,8 @@ class SlowCallsTest {
     assertThat(end).as("before the host's thread has had a turn").isNotDone();
     rig.loop.turn(0);
 
-    client.connect(end.resultNow().answer());
-    assertThat(client.attach(end.resultNow().grant(window.resultNow())).readLong(0)).isEqualTo(7);
+    client.connect(end.getNow(null).answer());
+    assertThat(client.attach(end.getNow(null).grant(window.getNow(null))).readLong(0)).isEqualTo(7);
   }
 
   @Test
@@ -106,7 +106,7 @@ class SlowCallsTest {
 
   @Test
   void removingTheDeviceUndoesCallsWhoseOwnerThenClosesTheDomain() {
-    var end = accept(worker::add).whenComplete((_, _) -> domain.close());
+    var end = accept(worker::add).whenComplete((accepted, failure) -> domain.close());
     var window = domain.exposeFile(file, 0, 8, worker::add);
 
     verbs.devices.clear();
@@ -124,11 +124,11 @@ class SlowCallsTest {
     CompletableFuture<Region> window = domain.exposeFile(file, 0, 8, worker::add);
     CompletableFuture<HostEndpoint> rejected =
         accept(
-            _ -> {
+            unused -> {
               throw new RejectedExecutionException();
             });
 
-    verbs.faults = (call, _) -> call == FakeVerbs.Call.MODIFY || call == FakeVerbs.Call.CREATE;
+    verbs.faults = (call, kind) -> call == FakeVerbs.Call.MODIFY || call == FakeVerbs.Call.CREATE;
     work();
     rig.loop.turn(0);
 

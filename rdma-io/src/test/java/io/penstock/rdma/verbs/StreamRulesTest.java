@@ -49,7 +49,7 @@ class StreamRulesTest {
       this.capacity = capacity;
       SharedMemory memory = SharedMemory.allocate("ring", DATA + capacity, Access.READ_WRITE);
       memories.add(memory);
-      ring = memory.segment().asByteBuffer();
+      ring = memory.buffer();
       intake =
           link.host()
               .openIntake(domain.expose(memory, Ordering.RELAXED), rig.loop, () -> awake = true);

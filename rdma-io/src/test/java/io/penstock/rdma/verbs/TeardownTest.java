@@ -156,7 +156,7 @@ class TeardownTest {
     link.host().openIntake(link.region(), other, () -> {});
     link.client().ringDoorbell();
     link.client().flush();
-    verbs.faults = (call, _) -> call == FakeVerbs.Call.POST;
+    verbs.faults = (call, kind) -> call == FakeVerbs.Call.POST;
 
     other.turn(0);
     assertThat(link.heard().failures).isEmpty();
@@ -196,7 +196,7 @@ class TeardownTest {
     for (int step = 1; ; step++) {
       AtomicInteger countdown = new AtomicInteger(step);
       verbs.faults =
-          (call, _) -> call != FakeVerbs.Call.DESTROY && countdown.decrementAndGet() == 0;
+          (call, kind) -> call != FakeVerbs.Call.DESTROY && countdown.decrementAndGet() == 0;
       try (Domain own = rig.host.newDomain();
           Endpoint client = rig.open()) {
         client.connect(own.accept(client.offer(), new HostThread.Heard()).answer());
@@ -220,7 +220,7 @@ class TeardownTest {
     verbs.devices.clear();
     verbs.withholdsCompletions = true;
     verbs.destroyErrno = Errno.EIO;
-    verbs.faults = (call, _) -> call == FakeVerbs.Call.DESTROY;
+    verbs.faults = (call, kind) -> call == FakeVerbs.Call.DESTROY;
 
     rig.passSeconds(1);
 

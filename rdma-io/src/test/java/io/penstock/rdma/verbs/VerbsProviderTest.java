@@ -1,6 +1,5 @@
 package io.penstock.rdma.verbs;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -65,7 +64,9 @@ class VerbsProviderTest extends ProviderContract {
 
   @Test
   void objectsOfAThreadThatHasEndedAreStillCounted() throws InterruptedException {
-    Thread.ofPlatform().start(this::offer).join();
+    Thread maker = new Thread(this::offer);
+    maker.start();
+    maker.join();
 
     assertThat(RdmaDevice.kernelCounts()).isEqualTo(KernelCounts.expectedBy(Ledger.process()));
   }
@@ -116,7 +117,7 @@ class VerbsProviderTest extends ProviderContract {
     SharedMemory memory = allocate(8, Access.READ_WRITE);
     RemoteRegion remote = attach(link, memory);
     CompletableFuture<Void> adding = addUntilFailure(remote);
-    eventually(() -> assertThat(memory.segment().get(JAVA_LONG, 0)).isGreaterThan(10));
+    eventually(() -> assertThat(word(memory, 0)).isGreaterThan(10));
 
     side.run(domain::close);
 
@@ -157,7 +158,7 @@ class VerbsProviderTest extends ProviderContract {
 
   private static CompletableFuture<Void> addUntilFailure(RemoteRegion remote) {
     return CompletableFuture.runAsync(
-        () -> LongStream.range(0, 100_000_000).forEach(_ -> remote.fetchAndAdd(0, 1)),
-        Thread.ofPlatform()::start);
+        () -> LongStream.range(0, 100_000_000).forEach(i -> remote.fetchAndAdd(0, 1)),
+        task -> new Thread(task).start());
   }
 }
