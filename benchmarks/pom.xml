@@ -12,6 +12,11 @@
   <artifactId>benchmarks</artifactId>
   <description>Side-by-side measurements</description>
 
+  <properties>
+    <!-- A load runs on any Java that the client does. -->
+    <maven.compiler.release>17</maven.compiler.release>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.penstock</groupId>

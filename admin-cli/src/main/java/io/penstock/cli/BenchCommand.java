@@ -2,6 +2,7 @@ package io.penstock.cli;
 
 import io.penstock.bench.Bench;
 import io.penstock.bench.Experiment;
+import io.penstock.bench.LoadJava;
 import io.penstock.bench.report.Report;
 import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.console.CommandException;
@@ -41,7 +42,8 @@ final class BenchCommand implements Callable<Void> {
               + " quiet, transactions-1, transactions-64, commit-1, commit-64, jobs-1, jobs-16,"
               + " job-ping, small, large, ping, paced, duplex, replicated, replicated-ping,"
               + " fan-out, idle, start, scale, bandwidth and latency. Default: all but scale, which"
-              + " writes 22 GB, and the last two, which need --transport rdma.")
+              + " writes 22 GB, and the last two, which need --transport rdma. With --java:"
+              + " everyday-64, ping-64, small and ping.")
   List<String> names = List.of();
 
   @Mixin ConnectOptions connection = new ConnectOptions();
@@ -68,6 +70,14 @@ final class BenchCommand implements Callable<Void> {
 
   @Option(names = "--no-peers", description = "Measure Penstock alone.")
   boolean noPeers;
+
+  @Option(
+      names = "--java",
+      paramLabel = "HOME",
+      description =
+          "Compare Penstock's clients on the Java in this folder with the same on the command's"
+              + " own, and measure nothing else. May be repeated.")
+  List<Path> javaHomes = List.of();
 
   @Option(names = "--runs", paramLabel = "N", description = "Runs after the warm-up. Default: 3.")
   int runs = 3;
@@ -113,6 +123,10 @@ final class BenchCommand implements Callable<Void> {
       throw new CommandException("--broker-shell is for a running broker; add --bootstrap-server");
     }
     List<Experiment> experiments = chosen(!cluster.isEmpty());
+    List<LoadJava> javas = new ArrayList<>();
+    for (Path home : javaHomes) {
+      javas.add(LoadJava.at(home));
+    }
     var bench =
         new Bench(
             new Bench.Options(
@@ -134,8 +148,11 @@ final class BenchCommand implements Callable<Void> {
 
     List<Report.Experiment> results = new ArrayList<>();
     for (Experiment experiment : experiments) {
-      results.add(bench.run(experiment));
-      console.print(results.getLast().toText());
+      for (Report.Experiment result :
+          javas.isEmpty() ? List.of(bench.run(experiment)) : bench.compare(experiment, javas)) {
+        results.add(result);
+        console.print(result.toText());
+      }
       // Written as it grows, so that a failure late in a long run loses nothing.
       var report = new Report(bench.conditions(), results);
       Files.writeString(Path.of(out + ".json"), report.toJson());
@@ -146,7 +163,9 @@ final class BenchCommand implements Callable<Void> {
   }
 
   private List<Experiment> chosen(boolean runningCluster) {
-    if (names.isEmpty()) {
+    if (names.isEmpty() && !javaHomes.isEmpty()) {
+      return List.of(Experiment.EVERYDAY_64, Experiment.PING_64, Experiment.SMALL, Experiment.PING);
+    } else if (names.isEmpty()) {
       return runningCluster
           ? List.of(
               Experiment.EVERYDAY_64,
@@ -173,6 +192,8 @@ final class BenchCommand implements Callable<Void> {
       throw new CommandException(name + " starts its own broker; leave out --bootstrap-server");
     } else if (experiment.needsRdma() && transport != Transport.RDMA) {
       throw new CommandException(name + " measures RDMA; add --transport rdma");
+    } else if (!javaHomes.isEmpty() && !experiment.comparesJavas()) {
+      throw new CommandException(name + " measures the broker; leave out --java");
     }
     return experiment;
   }

@@ -28,9 +28,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SequencedMap;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs experiments, one subject at a time. */
@@ -61,8 +61,6 @@ public final class Bench {
   /** The same for every client. Collecting in parallel suits Kafka's, which allocate the most. */
   private static final List<String> LOAD_OPTIONS =
       List.of(
-          "--enable-native-access=ALL-UNNAMED",
-          "--sun-misc-unsafe-memory-access=allow",
           "-XX:+UseParallelGC",
           "-Xms1g",
           "-Xmx6g",
@@ -100,7 +98,7 @@ public final class Bench {
             .orElse(system.getArch());
     Map<String, String> conditions = new LinkedHashMap<>();
     conditions.put("Processor", system.getAvailableProcessors() + " cores of " + processor);
-    conditions.put("Memory", Math.ceilDiv(system.getTotalMemorySize(), 1L << 30) + " GiB");
+    conditions.put("Memory", Math.round(Math.ceil(system.getTotalMemorySize() / 0x1p30)) + " GiB");
     conditions.put(
         "System", system.getName() + " " + system.getVersion() + ", Java " + Runtime.version());
     if (options.cluster().isEmpty()) {
@@ -119,14 +117,12 @@ public final class Bench {
 
   /** Measures every subject of an experiment. */
   public Report.Experiment run(Experiment experiment) throws Exception {
-    SequencedMap<String, Samples> results = new LinkedHashMap<>();
+    Map<String, Samples> results = new LinkedHashMap<>();
     for (Subject subject : experiment.subjects()) {
       if (!subject.isPenstock() && !canRunPeer(subject)) {
         continue;
       }
-      String label =
-          subject.label(
-              options.transport() + (rdma != null && rdma.isEmulated() ? " (emulated)" : ""));
+      String label = label(subject);
       progress.accept(experiment.title() + ": " + label);
       switch (experiment) {
         case START -> {
@@ -139,16 +135,45 @@ public final class Bench {
         }
         case BANDWIDTH, LATENCY ->
             results.put(
-                label, subject.isPenstock() ? measure(subject, experiment) : perftest(experiment));
+                label,
+                subject.isPenstock()
+                    ? measure(subject, experiment, LoadJava.own())
+                    : perftest(experiment));
         case SCALE -> {
           results.put("200 partitions, 50 connections, 2 GB", scale(subject, Workload.USUAL_SIZE));
           results.put(
               "2,000 partitions, 500 connections, 20 GB", scale(subject, experiment.workload()));
         }
-        default -> results.put(label, measure(subject, experiment));
+        default -> results.put(label, measure(subject, experiment, LoadJava.own()));
       }
     }
     return Report.Experiment.of(experiment.title(), results);
+  }
+
+  /**
+   * Measures each of Penstock's own clients in an experiment on this Java, and then on the others.
+   * Brokers stay on this one.
+   */
+  public List<Report.Experiment> compare(Experiment experiment, List<LoadJava> others)
+      throws Exception {
+    List<Report.Experiment> comparisons = new ArrayList<>();
+    for (Subject subject : experiment.ownClients()) {
+      String title = experiment.title() + ": " + label(subject);
+      Map<String, Samples> results = new LinkedHashMap<>();
+      for (LoadJava java : Stream.concat(Stream.of(LoadJava.own()), others.stream()).toList()) {
+        String label =
+            java.label() + (results.containsKey(java.label()) ? " in " + java.home() : "");
+        progress.accept(title + ", " + label);
+        results.put(label, measure(subject, experiment, java));
+      }
+      comparisons.add(Report.Experiment.of(title, results));
+    }
+    return comparisons;
+  }
+
+  private String label(Subject subject) {
+    return subject.label(
+        options.transport() + (rdma != null && rdma.isEmulated() ? " (emulated)" : ""));
   }
 
   private boolean canRunPeer(Subject peer) {
@@ -156,14 +181,19 @@ public final class Bench {
         && (options.cluster().isEmpty() || (peer.isPerftest() && !options.brokerShell().isEmpty()));
   }
 
-  private Samples measure(Subject subject, Experiment experiment) throws Exception {
+  private Samples measure(Subject subject, Experiment experiment, LoadJava java) throws Exception {
     if (!options.cluster().isEmpty()) {
-      return load(subject, experiment, experiment.workload(), options.cluster(), List.of());
+      return load(java, subject, experiment, experiment.workload(), options.cluster(), List.of());
     }
     try (Servers servers = deploy(subject, experiment.replicas())) {
       servers.start();
       return load(
-          subject, experiment, experiment.workload(), servers.clientSettings(), servers.pids());
+          java,
+          subject,
+          experiment,
+          experiment.workload(),
+          servers.clientSettings(),
+          servers.pids());
     }
   }
 
@@ -213,11 +243,17 @@ public final class Bench {
     try (Servers servers = deploy(subject, 1)) {
       servers.start();
       Samples samples =
-          load(subject, Experiment.SCALE, size, servers.clientSettings(), servers.pids());
+          load(
+              LoadJava.own(),
+              subject,
+              Experiment.SCALE,
+              size,
+              servers.clientSettings(),
+              servers.pids());
       samples.add(Metric.PRIVATE_MEMORY, servers.memoryMib("RssAnon"));
       servers.kill();
       samples.add(Metric.RECOVERY, servers.start());
-      Thread.sleep(UNTIL_FLUSHED);
+      Thread.sleep(UNTIL_FLUSHED.toMillis());
       servers.kill();
       samples.add(Metric.FLUSHED_RECOVERY, servers.start());
       return samples;
@@ -232,6 +268,7 @@ public final class Bench {
   }
 
   private Samples load(
+      LoadJava java,
       Subject subject,
       Experiment experiment,
       Workload workload,
@@ -242,6 +279,7 @@ public final class Bench {
     // Named outright, a transport never falls back, so a figure is always for the one in its label.
     settings.put("penstock.transport", options.transport());
     List<String> jvmOptions = new ArrayList<>(LOAD_OPTIONS);
+    jvmOptions.addAll(java.permissions());
     String classPath = System.getProperty("java.class.path");
     if (subject.isAeron()) {
       jvmOptions.addAll(Deployments.AERON_OPTIONS);
@@ -258,7 +296,7 @@ public final class Bench {
             options.effort(),
             pids);
     Process process =
-        Deployments.java(jvmOptions, classPath, Load.class.getName())
+        Deployments.java(java.home(), jvmOptions, classPath, Load.class.getName())
             .redirectError(ProcessBuilder.Redirect.INHERIT)
             .start();
     try {

@@ -112,7 +112,16 @@ public enum Experiment {
 
   /** Whether it measures beside perftest, and so only on rdma. */
   public boolean needsRdma() {
-    return subjects.getFirst().isPerftest();
+    return subjects.get(0).isPerftest();
+  }
+
+  /** Whether its figures are those of Penstock's own clients, whose Java can be varied. */
+  public boolean comparesJavas() {
+    return this != SCALE && !ownClients().isEmpty();
+  }
+
+  List<Subject> ownClients() {
+    return subjects.stream().filter(each -> each == INTERFACES || each == ZERO_COPY).toList();
   }
 
   String title() {

@@ -3,6 +3,7 @@ package io.penstock.systemtest;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.systemtest.harness.Child;
+import io.penstock.systemtest.harness.Launch;
 import io.penstock.systemtest.harness.Rig;
 import java.nio.file.Path;
 import java.util.Map;
@@ -52,5 +53,22 @@ class BenchCommandTest {
         .contains("\"median\"", "transactions/s");
     assertThat(folder.resolve("penstock-bench.html")).content().contains("<svg");
     assertThat(rig.admin(servers).listTopics().names().get()).isEmpty();
+  }
+
+  @Test
+  void comparesJavas() throws Exception {
+    String servers = rig.embeddedBroker(Map.of()).bootstrapServers();
+    Launch bench =
+        rig.cli("bench", "ping-64", "-b", servers, "--runs", "1", "--effort", "0.001")
+            .directory(rig.newFolder("bench"));
+
+    Child run = bench.arguments("--java", System.getProperty("java.home")).run();
+    Child refused = bench.arguments("--java", "/no/java").start();
+
+    assertThat(run.stdout())
+        .contains("interfaces on shm", "Java " + Runtime.version(), "x\n")
+        .doesNotContain("stock clients");
+    assertThat(refused.awaitExit()).isNotZero();
+    assertThat(refused.stderr()).contains("/no/java is not the home of a Java 17 or later");
   }
 }

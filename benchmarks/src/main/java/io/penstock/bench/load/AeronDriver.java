@@ -61,7 +61,22 @@ final class AeronDriver implements Driver {
           1,
           CHANNEL,
           stream,
-          (_, _, id, _, _, _, _, _, _, _, _, _, _, _, _, _) -> recording[0] = id);
+          (control,
+              correlation,
+              id,
+              started,
+              stopped,
+              start,
+              stop,
+              term,
+              segmentBytes,
+              termBytes,
+              mtu,
+              session,
+              streamId,
+              stripped,
+              original,
+              source) -> recording[0] = id);
       while (archive.getStopPosition(recording[0]) == AeronArchive.NULL_POSITION) {
         Load.yieldCore();
       }

@@ -95,11 +95,11 @@ final class BrokerCost {
             });
     connected.await();
     // So little runs that it takes long to be compiled, which costs more than running it.
-    Thread.sleep(period.multipliedBy(4));
+    Thread.sleep(4 * period.toMillis());
     for (int run = 0; run < job.runs(); run++) {
       long before = cpuNs(job);
       long startNs = System.nanoTime();
-      Thread.sleep(period);
+      Thread.sleep(period.toMillis());
       samples.add(
           Metric.BROKER_CPU,
           100.0 * (cpuNs(job) - before) / (double) (System.nanoTime() - startNs));
@@ -116,7 +116,7 @@ final class BrokerCost {
             work.accept(receiver);
           }
         };
-    return IntStream.range(0, consumers).mapToObj(_ -> Load.onOwnThread(consumer)).toList();
+    return IntStream.range(0, consumers).mapToObj(ignored -> Load.onOwnThread(consumer)).toList();
   }
 
   /** Lets the brokers finish making or deleting logs, which a run should not pay for. */

@@ -26,7 +26,7 @@ final class KafkaDriver extends BrokerDriver {
     }
     var failure = new AtomicReference<@Nullable Exception>();
     Callback onAnswer =
-        (_, exception) -> {
+        (sent, exception) -> {
           if (exception != null) {
             failure.set(exception);
           }

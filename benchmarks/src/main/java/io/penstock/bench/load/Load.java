@@ -35,7 +35,7 @@ public final class Load {
   }
 
   public static void main(String[] arguments) throws InterruptedException {
-    Thread.setDefaultUncaughtExceptionHandler((_, failure) -> abort(failure));
+    Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> abort(failure));
     var gson = new Gson();
     Job job = gson.fromJson(new InputStreamReader(System.in, StandardCharsets.UTF_8), Job.class);
     try (Driver driver = newDriver(job)) {
@@ -48,12 +48,12 @@ public final class Load {
    */
   static CompletableFuture<Void> onOwnThread(Runnable work) {
     var done = new CompletableFuture<Void>();
-    Thread.ofPlatform()
-        .start(
+    new Thread(
             () -> {
               work.run();
               done.complete(null);
-            });
+            })
+        .start();
     return done;
   }
 
@@ -149,7 +149,7 @@ public final class Load {
   private void time(LongFunction<Histogram> run) {
     var all = new Histogram(3);
     long runNs = scaled(LATENCY_RUN.toNanos());
-    var _ = run.apply(runNs);
+    var ignored = run.apply(runNs);
     for (int i = 0; i < job.runs(); i++) {
       Histogram histogram = run.apply(runNs);
       Latency.addRun(histogram, samples);

@@ -53,7 +53,8 @@ final class Records {
   /** Which value a record has. Hashed, because a processor would learn a cycle of sizes. */
   static int pick(long sequence, int values) {
     long hash = sequence * GOLDEN_RATIO;
-    return (int) Math.unsignedMultiplyHigh((hash ^ (hash >>> 32)) * GOLDEN_RATIO, values);
+    long fraction = ((hash ^ (hash >>> 32)) * GOLDEN_RATIO) >>> 32;
+    return (int) ((fraction * values) >>> 32);
   }
 
   /** Fails unless it is shown every record of a load, once and in order. */

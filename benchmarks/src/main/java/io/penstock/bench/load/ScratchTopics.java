@@ -52,7 +52,8 @@ final class ScratchTopics implements AutoCloseable {
   /** Kafka answers CreateTopics before it has made the logs. */
   private void awaitLeaders(String topic, int count) {
     Map<TopicPartition, OffsetSpec> ends =
-        partitions(topic, count).stream().collect(toMap(each -> each, _ -> OffsetSpec.latest()));
+        partitions(topic, count).stream()
+            .collect(toMap(each -> each, ignored -> OffsetSpec.latest()));
     for (int tries = 1; ; tries++) {
       try {
         join(admin.listOffsets(ends).all());

@@ -1,6 +1,5 @@
 package io.penstock.bench.load;
 
-import com.sun.management.ThreadMXBean;
 import io.penstock.bench.load.Driver.Receiver;
 import io.penstock.bench.load.Driver.Sender;
 import io.penstock.bench.load.Driver.Tuning;
@@ -10,21 +9,21 @@ import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import javax.management.JMException;
+import javax.management.ObjectName;
 
 /** Rates of producing and consuming. */
 final class Throughput {
-  private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-
   private Throughput() {}
 
   /** Produces, and then consumes. A tenth more goes first, untimed, to connect and fill buffers. */
   static void backlog(Driver driver, String topic, Shape shape, long about, Samples samples) {
-    long each = Math.ceilDiv(about, shape.threads());
+    long each = (about + shape.threads() - 1) / shape.threads();
     long count = each * shape.threads();
     long lead = count / 10 + 1;
     try (Sender sender = driver.sender(topic, Tuning.THROUGHPUT)) {
       List<Records> threads = IntStream.range(0, shape.threads()).mapToObj(shape::records).toList();
-      begin(sender, threads.getFirst(), lead);
+      begin(sender, threads.get(0), lead);
       measure(
           () -> produceTogether(sender, threads, each),
           count,
@@ -85,7 +84,7 @@ final class Throughput {
             .skip(1)
             .map(records -> Load.onOwnThread(() -> produce(sender, records, each)))
             .toList();
-    produce(sender, threads.getFirst(), each);
+    produce(sender, threads.get(0), each);
     others.forEach(CompletableFuture::join);
   }
 
@@ -95,11 +94,27 @@ final class Throughput {
 
   private static void measure(
       Runnable work, long count, Samples samples, Metric rate, Metric garbage) {
-    long allocatedBytes = THREADS.getTotalThreadAllocatedBytes();
+    long before = allocatedBytes();
     long startNs = System.nanoTime();
     work.run();
     samples.add(rate, millionsPerSecond(count, startNs));
-    double perRecord = (THREADS.getTotalThreadAllocatedBytes() - allocatedBytes) / (double) count;
+    double perRecord = (allocatedBytes() - before) / (double) count;
     samples.add(garbage, Math.rint(100 * perRecord) / 100);
+  }
+
+  /**
+   * By all threads, ended ones too. Java 17 has the attribute from 17.0.9, but no method in its
+   * API.
+   */
+  private static long allocatedBytes() {
+    try {
+      return (long)
+          ManagementFactory.getPlatformMBeanServer()
+              .getAttribute(
+                  new ObjectName(ManagementFactory.THREAD_MXBEAN_NAME),
+                  "TotalThreadAllocatedBytes");
+    } catch (JMException e) {
+      throw new IllegalStateException("The benchmark needs Java 17.0.9 or later", e);
+    }
   }
 }

@@ -62,7 +62,7 @@ final class WorkQueueLoad implements AutoCloseable {
   private final AtomicLong sumOfSequences = new AtomicLong();
   private final AtomicReference<@Nullable Mark> finish = new AtomicReference<>();
   private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
-  private final Callback onStored = (_, exception) -> noteFailure(exception);
+  private final Callback onStored = (sent, exception) -> noteFailure(exception);
   private volatile long finishAt = Long.MAX_VALUE;
   private volatile boolean working;
   private long sent;

@@ -32,7 +32,7 @@ final class ZeroCopyDriver extends BrokerDriver {
     if (tuning == Tuning.TRANSACTIONS) {
       writer.initTransactions();
     }
-    writer.setListener((_, _) -> batchesWritten++);
+    writer.setListener((offset, count) -> batchesWritten++);
     boolean everyday = job.shape().isEveryday();
     return new Sender() {
       private final byte[] key = new byte[Long.BYTES];

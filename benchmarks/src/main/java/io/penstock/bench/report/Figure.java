@@ -26,7 +26,7 @@ public record Figure(
     if (baseline != null && baseline.median() > 0 && median > 0) {
       ratio = metric.moreIsBetter() ? median / baseline.median() : baseline.median() / median;
     }
-    return new Figure(subject, median, sorted.getFirst(), sorted.getLast(), runs, ratio);
+    return new Figure(subject, median, sorted.get(0), sorted.get(sorted.size() - 1), runs, ratio);
   }
 
   /** The median, its range and the ratio, as in {@code 11.2 (10.9 to 11.6), 7.9x}. */

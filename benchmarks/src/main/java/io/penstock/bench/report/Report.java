@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SequencedMap;
 
 /**
  * The results of one run of the benchmark. This is also the shape of its JSON.
@@ -23,8 +22,8 @@ public record Report(int version, Map<String, String> conditions, List<Experimen
   public record Experiment(
       String title, List<Comparison> comparisons, Map<String, List<Percentile>> latency) {
 
-    /** Compares the subjects with the first of them. */
-    public static Experiment of(String title, SequencedMap<String, Samples> subjects) {
+    /** Compares the subjects with the first in the map's order. */
+    public static Experiment of(String title, Map<String, Samples> subjects) {
       List<Comparison> comparisons = new ArrayList<>();
       for (Metric metric : Metric.values()) {
         List<Figure> figures = new ArrayList<>();
@@ -33,8 +32,7 @@ public record Report(int version, Map<String, String> conditions, List<Experimen
               List<Double> runs = samples.runs().get(metric);
               if (runs != null) {
                 figures.add(
-                    Figure.of(
-                        subject, metric, runs, figures.isEmpty() ? null : figures.getFirst()));
+                    Figure.of(subject, metric, runs, figures.isEmpty() ? null : figures.get(0)));
               }
             });
         if (!figures.isEmpty()) {

@@ -21,6 +21,6 @@ public record Samples(Map<Metric, List<Double>> runs, List<Percentile> latency) 
   }
 
   public void add(Metric metric, double value) {
-    runs.computeIfAbsent(metric, _ -> new ArrayList<>()).add(value);
+    runs.computeIfAbsent(metric, ignored -> new ArrayList<>()).add(value);
   }
 }

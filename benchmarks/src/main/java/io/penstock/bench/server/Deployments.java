@@ -157,7 +157,13 @@ public final class Deployments {
 
   /** A main class on the JVM that runs the benchmark. */
   public static ProcessBuilder java(List<String> options, String classPath, String... arguments) {
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    return java(Path.of(System.getProperty("java.home")), options, classPath, arguments);
+  }
+
+  /** The same on the Java that is installed in {@code home}. */
+  public static ProcessBuilder java(
+      Path home, List<String> options, String classPath, String... arguments) {
+    String java = home.resolve("bin/java").toString();
     return new ProcessBuilder(
         Stream.of(List.of(java), options, List.of("-cp", classPath), List.of(arguments))
             .flatMap(List::stream)
@@ -208,7 +214,7 @@ public final class Deployments {
           folder,
           commands,
           () -> ports.subList(0, brokers).stream().allMatch(port -> brokersSeen(port) == brokers),
-          Map.of("bootstrap.servers", host + ":" + ports.getFirst()));
+          Map.of("bootstrap.servers", host + ":" + ports.get(0)));
     }
 
     /** Asks by hand with Metadata v4, since a client's back-off would be timed with the broker. */

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -120,7 +121,7 @@ public final class Perftest {
     try {
       long startNs = System.nanoTime();
       // The server takes one connection only, so only the client can find out if it listens yet.
-      while (!listener.waitFor(RETRY_PAUSE)) {
+      while (!listener.waitFor(RETRY_PAUSE.toMillis(), TimeUnit.MILLISECONDS)) {
         Process client = start(List.of(command), clientOptions, List.of(server));
         String output = finish(client);
         if (client.exitValue() == 0) {
@@ -152,7 +153,7 @@ public final class Perftest {
   }
 
   private static String finish(Process process) throws IOException, InterruptedException {
-    if (!process.waitFor(TIMEOUT)) {
+    if (!process.waitFor(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)) {
       String name = process.info().commandLine().orElse("perftest");
       process.destroyForcibly();
       throw new IOException(name + " did not end within " + TIMEOUT.toSeconds() + " s");

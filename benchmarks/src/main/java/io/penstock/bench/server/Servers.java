@@ -67,7 +67,7 @@ public final class Servers implements AutoCloseable {
 
   /** A line of the first process's {@code /proc/PID/status}, such as {@code VmRSS}. */
   public double memoryMib(String kind) throws IOException {
-    return Files.readAllLines(Path.of("/proc/" + processes.getFirst().pid() + "/status")).stream()
+    return Files.readAllLines(Path.of("/proc/" + processes.get(0).pid() + "/status")).stream()
         .filter(line -> line.startsWith(kind + ":"))
         .mapToDouble(line -> Long.parseLong(line.replaceAll("\\D", "")) / 1024.0)
         .sum();
