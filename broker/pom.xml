@@ -21,6 +21,10 @@
       <groupId>io.penstock</groupId>
       <artifactId>storage</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-handler</artifactId>
+    </dependency>
     <!-- Kafka's group coordinator, and what it loads. Its own dependencies would add Kafka's Raft,
          Jackson and a test framework. -->
     <dependency>

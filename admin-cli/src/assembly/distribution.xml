@@ -36,6 +36,7 @@
       <useTransitiveFiltering>true</useTransitiveFiltering>
       <includes>
         <include>io.penstock:client</include>
+        <include>org.slf4j:slf4j-api</include>
       </includes>
       <fileMode>0644</fileMode>
     </dependencySet>
@@ -44,6 +45,7 @@
       <useTransitiveFiltering>true</useTransitiveFiltering>
       <excludes>
         <exclude>io.penstock:client</exclude>
+        <exclude>org.slf4j:slf4j-api</exclude>
       </excludes>
       <fileMode>0644</fileMode>
     </dependencySet>

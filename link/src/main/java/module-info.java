@@ -8,11 +8,6 @@ module io.penstock.link {
   requires transitive io.penstock.rdma;
   requires transitive kafka.clients;
   requires static transitive org.jspecify;
-  requires io.netty.buffer;
-  requires io.netty.codec;
-  requires io.netty.common;
-  requires io.netty.handler;
-  requires io.netty.transport;
   requires org.slf4j;
 
   exports io.penstock.link;

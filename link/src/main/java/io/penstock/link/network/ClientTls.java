@@ -1,11 +1,11 @@
 package io.penstock.link.network;
 
-import io.netty.handler.ssl.SslHandler;
 import io.penstock.link.config.ClientSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.Map;
+import javax.net.ssl.SSLEngine;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.config.SslConfigs;
@@ -39,12 +39,8 @@ final class ClientTls implements AutoCloseable {
     }
   }
 
-  SslHandler newHandler(Node broker) {
-    SslHandler handler =
-        new SslHandler(
-            factory.createClientSslEngine(broker.host(), broker.port(), endpointIdentification));
-    handler.setHandshakeTimeoutMillis(0); // The connection's own deadline covers the handshake.
-    return handler;
+  SSLEngine newEngine(Node broker) {
+    return factory.createClientSslEngine(broker.host(), broker.port(), endpointIdentification);
   }
 
   @Override

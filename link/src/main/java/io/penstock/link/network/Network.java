@@ -2,54 +2,51 @@ package io.penstock.link.network;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.netty.bootstrap.Bootstrap;
-import io.netty.channel.Channel;
-import io.netty.channel.ChannelFuture;
-import io.netty.channel.ChannelInitializer;
-import io.netty.channel.ChannelOption;
-import io.netty.channel.EventLoop;
-import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.nio.NioIoHandler;
-import io.netty.channel.socket.nio.NioSocketChannel;
-import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import io.penstock.link.config.ClientSettings;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
+import javax.net.ssl.SSLHandshakeException;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.errors.NetworkException;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.SslAuthenticationException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
 import org.jspecify.annotations.Nullable;
 
 /** One client's network thread, a daemon, and every connection on it. */
 public final class Network implements Dialer, AutoCloseable {
-  private static final int MAX_REPLY_BYTES = 1 << 30;
+  private static final int READ_BYTES = 128 << 10;
   private static final long SHUTDOWN_TIMEOUT_MS = 2000;
 
   private final ClientSettings settings;
   private final @Nullable ClientTls tls;
   private final @Nullable SaslLogin sasl;
-  private final EventLoopGroup group;
   private final EventLoop loop;
+
+  /** Where the bytes of each connection in turn arrive in the clear. */
+  private final ByteBuffer arrived;
 
   public Network(ClientSettings settings) {
     this.settings = settings;
     SecurityProtocol protocol = settings.securityProtocol();
     this.sasl = protocol.name().startsWith("SASL") ? new SaslLogin(settings) : null;
     this.tls = protocol.name().endsWith("SSL") ? new ClientTls(settings) : null;
-    this.group =
-        new MultiThreadIoEventLoopGroup(
-            1, new DefaultThreadFactory("penstock-client", true), NioIoHandler.newFactory());
-    this.loop = group.next();
+    this.arrived =
+        tls == null
+            ? ByteBuffer.allocateDirect(READ_BYTES)
+            : ByteBuffer.allocate(TlsPipe.BUFFER_BYTES);
+    this.loop = new EventLoop("penstock-client");
   }
 
   @Override
@@ -90,8 +87,9 @@ public final class Network implements Dialer, AutoCloseable {
 
   private CompletableFuture<BrokerConnection> connectTo(Node broker, InetAddress address) {
     CompletableFuture<BrokerConnection> result = new CompletableFuture<>();
+    InetSocketAddress target = new InetSocketAddress(address, broker.port());
     try {
-      loop.execute(() -> dial(broker, new InetSocketAddress(address, broker.port()), result));
+      loop.execute(() -> dial(broker, target, result));
     } catch (RejectedExecutionException e) {
       result.completeExceptionally(new NetworkException("The client is closed", e));
     }
@@ -101,53 +99,40 @@ public final class Network implements Dialer, AutoCloseable {
   private void dial(
       Node broker, InetSocketAddress address, CompletableFuture<BrokerConnection> result) {
     String peer = broker.host() + ":" + broker.port();
-    ChannelFuture connecting = bootstrap(broker, peer).connect(address);
-    connecting.addListener(
-        done -> {
-          if (connecting.isSuccess()) {
-            greet(connecting.channel().pipeline().get(NettyConnection.class), peer, result);
-          } else {
-            Throwable cause = connecting.cause();
-            result.completeExceptionally(
-                new NetworkException(
-                    "Cannot connect to " + peer + ": " + cause.getMessage(), cause));
-          }
-        });
+    var unused =
+        Dial.start(loop, address, settings)
+            .whenComplete(
+                (socket, failure) -> {
+                  if (failure != null) {
+                    result.completeExceptionally(cannotConnect(peer, failure));
+                    return;
+                  }
+                  try {
+                    Pipe pipe = pipe(socket, broker);
+                    greet(new SocketConnection(loop, socket, pipe, peer, settings), peer, result);
+                  } catch (IOException | RuntimeException e) {
+                    Dial.abandon(socket, e);
+                    result.completeExceptionally(cannotConnect(peer, e));
+                  }
+                });
   }
 
-  private Bootstrap bootstrap(Node broker, String peer) {
-    Bootstrap bootstrap = new Bootstrap().group(loop).channel(NioSocketChannel.class);
-    bootstrap.option(ChannelOption.TCP_NODELAY, true).option(ChannelOption.SO_KEEPALIVE, true);
-    bootstrap.option(
-        ChannelOption.CONNECT_TIMEOUT_MILLIS,
-        (int) Math.max(1, Math.min(settings.connectTimeoutMs(), Integer.MAX_VALUE)));
-    setBuffer(bootstrap, ChannelOption.SO_SNDBUF, settings.getInt("send.buffer.bytes"));
-    setBuffer(bootstrap, ChannelOption.SO_RCVBUF, settings.getInt("receive.buffer.bytes"));
-    return bootstrap.handler(
-        new ChannelInitializer<Channel>() {
-          @Override
-          protected void initChannel(Channel channel) {
-            if (tls != null) {
-              channel.pipeline().addLast(tls.newHandler(broker));
-            }
-            channel
-                .pipeline()
-                .addLast(new LengthFieldBasedFrameDecoder(MAX_REPLY_BYTES, 0, 4, 0, 4))
-                .addLast(new NettyConnection(channel, peer, settings));
-          }
-        });
+  private Pipe pipe(SocketChannel socket, Node broker) throws IOException {
+    return tls == null
+        ? new PlainPipe(socket, arrived)
+        : new TlsPipe(socket, tls.newEngine(broker), arrived);
   }
 
-  /** Without a size the kernel tunes the buffer itself, which beats any fixed one. */
-  private static void setBuffer(Bootstrap bootstrap, ChannelOption<Integer> option, int bytes) {
-    if (bytes > 0) {
-      bootstrap.option(option, bytes);
-    }
+  private static KafkaException cannotConnect(String peer, Throwable cause) {
+    String message = "Cannot connect to " + peer + ": " + cause.getMessage();
+    return cause instanceof SSLHandshakeException
+        ? new SslAuthenticationException(message, cause)
+        : new NetworkException(message, cause);
   }
 
   /** A frozen broker's kernel still accepts connections, so the greeting has a deadline too. */
   private void greet(
-      NettyConnection connection, String peer, CompletableFuture<BrokerConnection> result) {
+      SocketConnection connection, String peer, CompletableFuture<BrokerConnection> result) {
     long timeoutMs = settings.connectTimeoutMs();
     Runnable expire =
         () ->
@@ -180,12 +165,25 @@ public final class Network implements Dialer, AutoCloseable {
   /** Closes every connection and ends the thread. */
   @Override
   public void close() {
-    var ended = group.shutdownGracefully(0, SHUTDOWN_TIMEOUT_MS, MILLISECONDS);
-    if (!loop.inEventLoop()) {
-      ended.awaitUninterruptibly(SHUTDOWN_TIMEOUT_MS);
+    loop.shutdown();
+    if (!loop.isCurrentThread()) {
+      awaitEnd();
     }
     if (tls != null) {
       tls.close();
+    }
+  }
+
+  /** A caller that was interrupted still expects its sockets to be closed on return. */
+  private void awaitEnd() {
+    boolean interrupted = Thread.interrupted();
+    try {
+      loop.awaitTermination(SHUTDOWN_TIMEOUT_MS, MILLISECONDS);
+    } catch (InterruptedException e) {
+      interrupted = true;
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
     }
   }
 }

@@ -73,9 +73,9 @@ public final class Compressor {
                 position,
                 length,
                 new LevelledGzip(sink, levelOr(Deflater.DEFAULT_COMPRESSION)));
-        case SNAPPY -> copy(source, position, length, new SnappyOutputStream(sink));
+        case SNAPPY -> copy(source, position, length, Snappy.open(sink));
         case LZ4 -> writeLz4(source, position, length);
-        case ZSTD -> copy(source, position, length, openZstd());
+        case ZSTD -> copy(source, position, length, Zstd.open(sink, levelOr(ZSTD_DEFAULT_LEVEL)));
       }
     } catch (IOException e) {
       throw new KafkaException("Cannot compress with " + compression.configName(), e);
@@ -97,11 +97,6 @@ public final class Compressor {
         out.write(chunk, 0, bytes);
       }
     }
-  }
-
-  private OutputStream openZstd() throws IOException {
-    return new ZstdOutputStreamNoFinalizer(
-        sink, RecyclingBufferPool.INSTANCE, levelOr(ZSTD_DEFAULT_LEVEL));
   }
 
   /** The library's stream would allocate two blocks for each batch, however small the batch is. */
@@ -129,6 +124,19 @@ public final class Compressor {
 
   private int levelOr(int defaultLevel) {
     return level == Compression.DEFAULT_LEVEL ? defaultLevel : level;
+  }
+
+  /** Apart, since verifying a class loads the streams it makes, and a codec may be left out. */
+  private static final class Snappy {
+    static OutputStream open(OutputStream out) {
+      return new SnappyOutputStream(out);
+    }
+  }
+
+  private static final class Zstd {
+    static OutputStream open(OutputStream out, int level) throws IOException {
+      return new ZstdOutputStreamNoFinalizer(out, RecyclingBufferPool.INSTANCE, level);
+    }
   }
 
   private static final class Sink extends ByteArrayOutputStream {

@@ -25,10 +25,8 @@ final class Decompressor implements AutoCloseable {
             case NONE -> new Source(records);
             case GZIP -> new GZIPInputStream(new Source(records), 8 << 10);
             case SNAPPY -> new SnappyBlocks(records);
-            // One frame only, since Kafka's consumer would not read a second.
-            case LZ4 -> new LZ4FrameInputStream(new Source(records), true);
-            case ZSTD ->
-                new ZstdInputStreamNoFinalizer(new Source(records), RecyclingBufferPool.INSTANCE);
+            case LZ4 -> Lz4.open(new Source(records));
+            case ZSTD -> Zstd.open(new Source(records));
           };
     } catch (IOException | RuntimeException e) {
       throw corrupt(e);
@@ -73,6 +71,20 @@ final class Decompressor implements AutoCloseable {
         : new CorruptRecordException(
             "The batch is not valid " + compression.configName() + ": " + cause.getMessage(),
             cause);
+  }
+
+  /** Apart, since verifying a class loads the streams it makes, and a codec may be left out. */
+  private static final class Lz4 {
+    static InputStream open(InputStream in) throws IOException {
+      // One frame only, since Kafka's consumer would not read a second.
+      return new LZ4FrameInputStream(in, true);
+    }
+  }
+
+  private static final class Zstd {
+    static InputStream open(InputStream in) throws IOException {
+      return new ZstdInputStreamNoFinalizer(in, RecyclingBufferPool.INSTANCE);
+    }
   }
 
   private static final class Source extends InputStream {

@@ -59,7 +59,7 @@ class InstalledClientTest {
         .directory(project)
         .run();
     String classPath = Files.readString(project.resolve("target/classpath")).strip();
-    assertThat(classPath).doesNotContain("ratis", "agrona", "micrometer");
+    assertThat(classPath).doesNotContain("ratis", "agrona", "micrometer", "netty", "slf4j-api-2");
 
     String servers =
         rig.embeddedBroker(
