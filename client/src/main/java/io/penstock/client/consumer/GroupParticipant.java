@@ -55,6 +55,7 @@ public final class GroupParticipant {
   private final long autoCommitIntervalNs;
   private final long backoffNs;
   private final Duration requestTimeout;
+  private final @Nullable ClassLoader makersLoader = Thread.currentThread().getContextClassLoader();
 
   /** Made by the first subscription. */
   private @Nullable Membership membership;
@@ -154,9 +155,21 @@ public final class GroupParticipant {
     }
   }
 
+  /** Kafka looks up assignors and other plug-ins as a consumer is made, not as it subscribes. */
+  private Membership newMembership() {
+    Thread thread = Thread.currentThread();
+    ClassLoader subscribers = thread.getContextClassLoader();
+    thread.setContextClassLoader(makersLoader);
+    try {
+      return new Membership(config, new Rebalance());
+    } finally {
+      thread.setContextClassLoader(subscribers);
+    }
+  }
+
   private Membership membership() {
     if (membership == null) {
-      membership = new Membership(config, new Rebalance());
+      membership = newMembership();
       metrics.adopt(membership.metrics());
       committer.refuseWhile(membership::commitRefusal);
       committer.holdRequestsWhile(membership::isLeaving);
