@@ -2,9 +2,11 @@ package io.penstock.link;
 
 import io.penstock.link.config.ClientSettings;
 import io.penstock.link.counts.Sampling;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import org.apache.kafka.common.Node;
@@ -19,6 +21,8 @@ public final class Links {
   private final List<Connector> connectors;
   private final ScheduledExecutorService scheduler;
   private final Map<Fallback, Long> fallbacks = new ConcurrentHashMap<>();
+  private final Set<Fallback> explained = new HashSet<>();
+  private boolean owesGoodNews;
   private final Set<Link> inUse = ConcurrentHashMap.newKeySet();
 
   /** Takes the connectors fastest first. With only one, a route never falls back. */
@@ -67,9 +71,35 @@ public final class Links {
     link.close();
   }
 
-  void recordFallback(Node broker, Transport transport, TransportUnavailableException cause) {
-    if (fallbacks.merge(new Fallback(transport, cause.reason()), 1L, Long::sum) == 1) {
-      LOG.info("Not using {} for broker {}: {}", transport, broker.id(), cause.getMessage());
+  void countFallback(Transport transport, TransportUnavailableException cause) {
+    fallbacks.merge(new Fallback(transport, cause.reason()), 1L, Long::sum);
+  }
+
+  /**
+   * Says in one line why a link is on {@code used}, unless each reason has been given before, for
+   * any broker.
+   */
+  synchronized void explain(
+      Node broker, Transport used, Map<Transport, TransportUnavailableException> passedOver) {
+    StringJoiner reasons = new StringJoiner(" ");
+    boolean news = false;
+    for (var faster : passedOver.entrySet()) {
+      news |= explained.add(new Fallback(faster.getKey(), faster.getValue().reason()));
+      reasons.add("Not " + faster.getKey() + ": " + faster.getValue().getMessage() + ".");
+    }
+    if (news) {
+      owesGoodNews = true;
+      LOG.info("Using {} for broker {}. {}", used, broker.id(), reasons);
+    }
+  }
+
+  /**
+   * Once for each explanation, so that a link that keeps coming and going does not fill the log.
+   */
+  synchronized void announceReturn(Node broker, Transport used) {
+    if (owesGoodNews) {
+      owesGoodNews = false;
+      LOG.info("Back on {} for broker {}", used, broker.id());
     }
   }
 

@@ -6,7 +6,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.penstock.link.config.ClientSettings;
 import io.penstock.link.network.Failures;
 import io.penstock.link.network.Futures;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
 import org.apache.kafka.common.KafkaException;
@@ -41,6 +43,10 @@ public final class Route<L extends Link> implements AutoCloseable {
   private final Node broker;
   private final Function<Connector, CompletableFuture<L>> opener;
   private final Runnable wakeup;
+
+  /** What the attempt has given up on so far, fastest first. Filled on any thread. */
+  private final Map<Transport, TransportUnavailableException> passedOver =
+      new ConcurrentSkipListMap<>();
 
   private volatile @Nullable L link;
   private volatile @Nullable CompletableFuture<Opened<L>> attempt;
@@ -124,7 +130,7 @@ public final class Route<L extends Link> implements AutoCloseable {
     maxProbeMs = MAX_PROBE_AFTER_LOSS_MS;
     int count = links.connectors().size();
     if (cause instanceof TransportUnavailableException unavailable && rank + 1 < count) {
-      links.recordFallback(broker, failed.transport(), unavailable);
+      passOver(failed.transport(), unavailable);
       start(rank + 1, count, 0);
     } else {
       reconnect(cause);
@@ -135,8 +141,11 @@ public final class Route<L extends Link> implements AutoCloseable {
     L slower = link;
     if (slower != null) {
       links.close(slower);
-      LOG.info("Back on {} for broker {}", opened.link().transport(), broker.id());
+      links.announceReturn(broker, opened.link().transport());
+    } else if (opened.rank() > 0) {
+      links.explain(broker, opened.link().transport(), passedOver);
     }
+    passedOver.clear();
     link = opened.link();
     links.use(opened.link());
     attempt = null;
@@ -146,6 +155,11 @@ public final class Route<L extends Link> implements AutoCloseable {
     if (rank > 0 && opened.link().isPenstock()) {
       probe();
     }
+  }
+
+  private void passOver(Transport transport, TransportUnavailableException why) {
+    links.countFallback(transport, why);
+    passedOver.put(transport, why);
   }
 
   private void onAttemptFailed(KafkaException cause) {
@@ -164,6 +178,7 @@ public final class Route<L extends Link> implements AutoCloseable {
 
   private void reconnect(KafkaException cause) {
     lastFailure = cause;
+    passedOver.clear();
     ClientSettings settings = links.settings();
     long backoffMs = settings.reconnectBackoffMs() << Math.min(failures++, 16);
     start(
@@ -209,7 +224,7 @@ public final class Route<L extends Link> implements AutoCloseable {
                   } else if (Failures.unwrap(failure) instanceof TransportUnavailableException why
                       && at + 1 < toRank) {
                     if (!probing) {
-                      links.recordFallback(broker, connector.transport(), why);
+                      passOver(connector.transport(), why);
                     }
                     open(at + 1, toRank, probing, result);
                     return;

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.penstock.client.runtime.ClientRuntime;
+import io.penstock.link.Links;
 import io.penstock.link.Transport;
 import io.penstock.link.TransportUnavailableException;
 import io.penstock.link.TransportUnavailableException.Reason;
@@ -39,6 +40,7 @@ final class MemberSlots {
   private static final long MAX_HOLD_NS = SECONDS.toNanos(10);
 
   private final Coordinator coordinator;
+  private final Links links;
   private final List<OneSidedConnector> connectors;
   private final Map<TopicPartition, Integer> numbers = new HashMap<>();
 
@@ -56,6 +58,7 @@ final class MemberSlots {
 
   MemberSlots(Coordinator coordinator, ClientRuntime runtime) {
     this.coordinator = coordinator;
+    this.links = runtime.links();
     Optional<Transport> named = runtime.settings().transport();
     connectors =
         Stream.of(Transport.SHM, Transport.RDMA)
@@ -163,7 +166,7 @@ final class MemberSlots {
   }
 
   private void onRefusal(KafkaException cause, long nowNs) {
-    if (cause instanceof TransportUnavailableException && !logged) {
+    if (cause instanceof TransportUnavailableException && !logged && areOnlyCommitsSlow()) {
       logged = true;
       LOG.info("Committing by request, not by atomics: {}", cause.getMessage());
     }
@@ -173,6 +176,11 @@ final class MemberSlots {
     } else {
       end();
     }
+  }
+
+  /** If records go over {@code tcp} too, the line that says why covers the commits. */
+  private boolean areOnlyCommitsSlow() {
+    return links.transports().stream().anyMatch(transport -> transport != Transport.TCP);
   }
 
   /**

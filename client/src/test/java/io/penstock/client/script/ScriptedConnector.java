@@ -22,7 +22,7 @@ public final class ScriptedConnector implements Connector {
 
   private final Transport transport;
 
-  ScriptedConnector(Transport transport) {
+  public ScriptedConnector(Transport transport) {
     this.transport = transport;
   }
 
