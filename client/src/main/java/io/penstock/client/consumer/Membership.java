@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -42,6 +43,9 @@ final class Membership {
   private static final long MAX_POLL_INTERVAL_NS = MILLISECONDS.toNanos(POLL_INTERVAL_MS);
   private static final Duration LEAVE_TIMEOUT = Duration.ofSeconds(1);
 
+  /** Keeps a member in its group with no topics. An empty list would take it out. */
+  private static final Pattern NO_TOPIC = Pattern.compile("(?!)");
+
   /**
    * What happens to the assignment. Called inside the calls of this class. An exception goes to the
    * stock consumer, which decides what the application sees and whether the call is repeated.
@@ -67,7 +71,8 @@ final class Membership {
   private final Duration requestTimeout;
   private @Nullable Leaving leaving;
   private @Nullable TopicPattern pattern;
-  private boolean hasTopics;
+  private int patternGeneration;
+  private boolean subscribed;
   private boolean polled;
   private boolean joined;
   private long stirredNs = System.nanoTime();
@@ -82,9 +87,10 @@ final class Membership {
     settings.remove("interceptor.classes");
     settings.remove("config.providers"); // The originals are resolved already.
     settings.put("client.id", config.getString("client.id"));
-    settings.put("enable.auto.commit", false);
+    // As text: Kafka Streams' assignor reads these two, and logs an error for any other type.
+    settings.put("enable.auto.commit", "false");
+    settings.put("allow.auto.create.topics", "false");
     settings.put("auto.offset.reset", "latest"); // With none, it could fail for want of a position.
-    settings.put("allow.auto.create.topics", false);
     settings.put("enable.metrics.push", false);
     settings.put("metric.reporters", List.of());
     settings.put("auto.include.jmx.reporter", false);
@@ -100,7 +106,7 @@ final class Membership {
 
   void subscribe(Collection<String> topics) {
     inner.subscribe(topics, relay);
-    hasTopics = !topics.isEmpty();
+    subscribed = true;
     stir();
   }
 
@@ -111,7 +117,7 @@ final class Membership {
 
   void subscribe(SubscriptionPattern onCoordinator) {
     inner.subscribe(onCoordinator, relay);
-    hasTopics = true;
+    subscribed = true;
     stir();
   }
 
@@ -133,12 +139,12 @@ final class Membership {
     if (joined || serverAssigned) { // In the consumer protocol, Kafka leaves it to the coordinator.
       return null;
     } else if (polled) {
-      return hasTopics
+      return subscribed
           ? new RebalanceInProgressException(
               "The commit was refused because this consumer is still joining its group; poll, then commit again")
           : null;
     }
-    return hasTopics || pattern != null
+    return subscribed || pattern != null
         ? new CommitFailedException(
             "The commit was refused because this consumer has not joined its group; poll first")
         : null;
@@ -194,11 +200,32 @@ final class Membership {
     polled = true;
     leaving = null;
     Set<String> matching = pattern == null ? null : pattern.poll(nowNs);
-    if (matching != null && !matching.equals(inner.subscription())) {
-      subscribe(matching);
+    if (matching != null && !(subscribed && matching.equals(inner.subscription()))) {
+      follow(matching);
     }
-    if (hasTopics) {
+    if (subscribed) {
       inner.poll(Duration.ZERO);
+    }
+    // Not left to the listener, which hears nothing of an assignment with a topic that is not in
+    // the list. The leader of a Streams application makes such topics as it assigns them.
+    if (pattern != null && patternGeneration != metadata().generationId()) {
+      patternGeneration = metadata().generationId();
+      pattern.refresh();
+      stir();
+    }
+  }
+
+  private void follow(Set<String> matching) {
+    if (subscribed && (matching.isEmpty() || inner.subscription().isEmpty())) {
+      inner.unsubscribe(); // A list and a pattern exclude each other.
+      joined = false;
+    }
+    if (matching.isEmpty()) {
+      inner.subscribe(NO_TOPIC, relay);
+      subscribed = true;
+      stir();
+    } else {
+      subscribe(matching);
     }
   }
 
@@ -210,15 +237,15 @@ final class Membership {
   /** If the listener throws, the subscription stays. */
   void unsubscribe() {
     // In the consumer protocol, unsubscribing waits for the coordinator by itself.
-    Set<String> topics = polled && !serverAssigned ? inner.subscription() : Set.of();
+    boolean mayHaveJoined = subscribed && polled && !serverAssigned;
+    String topic = inner.subscription().stream().findAny().orElse("__consumer_offsets");
     inner.unsubscribe();
-    if (!topics.isEmpty()) {
-      var question = Set.of(new TopicPartition(topics.iterator().next(), 0));
-      leaving = new Leaving(question, Deadline.after(requestTimeout));
+    if (mayHaveJoined) {
+      leaving = new Leaving(Set.of(new TopicPartition(topic, 0)), Deadline.after(requestTimeout));
       var unused = isLeavingAfter(LEAVE_TIMEOUT);
     }
     pattern = null;
-    hasTopics = false;
+    subscribed = false;
     polled = false;
     joined = false;
   }
@@ -271,9 +298,6 @@ final class Membership {
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> added) {
       joined = true;
-      if (pattern != null) {
-        pattern.refresh();
-      }
       inner.pause(added);
       added.forEach(partition -> inner.seek(partition, 0)); // Or it would look up a position.
       listener.onAssigned(inner.groupMetadata(), inner.assignment(), added);
