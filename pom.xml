@@ -24,6 +24,7 @@
     <module>storage</module>
     <module>link</module>
     <module>client</module>
+    <module>integrations/streams</module>
     <module>broker</module>
     <module>admin-cli</module>
     <module>peers/kafka</module>
@@ -81,6 +82,11 @@
       <dependency>
         <groupId>io.penstock</groupId>
         <artifactId>client</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.penstock</groupId>
+        <artifactId>penstock-streams</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -25,6 +25,17 @@
       <type>test-jar</type>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.penstock</groupId>
+      <artifactId>penstock-streams</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-streams</artifactId>
+      <version>${kafka.version}</version>
+      <scope>test</scope>
+    </dependency>
     <!-- tools/rdma-tests runs the tests in a guest, where Maven would be too slow. -->
     <dependency>
       <groupId>org.junit.platform</groupId>

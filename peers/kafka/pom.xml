@@ -13,8 +13,8 @@
   <artifactId>peer-kafka</artifactId>
   <packaging>pom</packaging>
   <description>
-    Apache Kafka, its tools and an older client, gathered under target/ for tests to run as
-    processes. A module of its own keeps their libraries off Penstock's class paths.
+    Apache Kafka, its tools, an older client and an older Streams, gathered under target/ for tests
+    to run as processes. A module of its own keeps their libraries off Penstock's class paths.
   </description>
 
   <dependencies>
@@ -74,6 +74,34 @@
               </artifactItems>
               <stripVersion>true</stripVersion>
               <outputDirectory>${project.build.directory}/older-client</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>older-streams</id>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-streams</artifactId>
+                  <version>3.9.1</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>3.9.1</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.rocksdb</groupId>
+                  <artifactId>rocksdbjni</artifactId>
+                  <version>7.9.2</version>
+                </artifactItem>
+              </artifactItems>
+              <stripVersion>true</stripVersion>
+              <outputDirectory>${project.build.directory}/older-streams</outputDirectory>
             </configuration>
           </execution>
         </executions>

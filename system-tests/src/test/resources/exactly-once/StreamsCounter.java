@@ -9,7 +9,10 @@ import org.apache.kafka.streams.kstream.Produced;
 final class StreamsCounter {
   private StreamsCounter() {}
 
-  /** Takes the brokers, the application's name, a folder for its state and the group protocol. */
+  /**
+   * Takes the brokers, the application's name, a folder for its state and the group protocol. With
+   * a transport after them, it runs on Penstock's clients.
+   */
   public static void main(String[] arguments) {
     String name = arguments[1];
     Properties settings = new Properties();
@@ -25,6 +28,10 @@ final class StreamsCounter {
     if (arguments[3].equals("classic")) {
       settings.put("session.timeout.ms", 6000);
       settings.put("heartbeat.interval.ms", 500);
+    }
+    if (arguments.length > 4) {
+      settings.put("default.client.supplier", "io.penstock.streams.PenstockClientSupplier");
+      settings.put("penstock.transport", arguments[4]);
     }
 
     StreamsBuilder builder = new StreamsBuilder();

@@ -10,6 +10,7 @@ import io.penstock.systemtest.harness.Launch;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Peers;
 import io.penstock.systemtest.harness.Rig;
+import io.penstock.systemtest.streams.OlderStreams;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -29,6 +30,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
@@ -65,9 +67,25 @@ class ExactlyOnceTest {
   }
 
   @Test
-  void kafkaStreamsOnBothProtocols() {
-    String classPath = compile(Peers.kafka(), "StreamsCounter.java");
-    Trial.run(cluster, streams(classPath, "classic"), streams(classPath, "streams"));
+  void kafkaStreamsOnBothProtocolsAndOnSharedMemory() {
+    String classPath = compile(System.getProperty("java.class.path"), "StreamsCounter.java");
+    Trial.run(
+        cluster,
+        streams(classPath, "classic"),
+        streams(classPath, "streams"),
+        streamsOnPenstock("shm", classPath, "classic", "shm"));
+  }
+
+  @Test
+  @Tag("long")
+  void kafkaStreamsOnPenstockClientsInEveryOtherWay() {
+    String classPath = compile(System.getProperty("java.class.path"), "StreamsCounter.java");
+    String older = compile(OlderStreams.classPath(), "StreamsCounter.java");
+    Trial.run(
+        cluster,
+        streamsOnPenstock("tcp", classPath, "classic", "tcp"),
+        streamsOnPenstock("protocol", classPath, "streams", "auto"),
+        streamsOnPenstock("older", older, "classic", "auto"));
   }
 
   @Nested
@@ -127,6 +145,13 @@ class ExactlyOnceTest {
 
   private Application streams(String classPath, String protocol) {
     return counter("streams-" + protocol, classPath, "StreamsCounter", protocol);
+  }
+
+  private Application streamsOnPenstock(
+      String name, String classPath, String protocol, String transport) {
+    Application application = counter("penstock-" + name, classPath, "StreamsCounter", protocol);
+    application.launch().arguments(transport);
+    return application;
   }
 
   private Application flink(String classPath, String naming) {
