@@ -204,7 +204,7 @@ public final class Fixture implements AutoCloseable {
   @SuppressWarnings("unchecked") // The serializers among the settings decide the types.
   <V> Producer<String, V> producerOf(
       Class<? extends Serializer<V>> valueSerializer, Object... settings) {
-    Map<String, Object> all = commonSettings(clients);
+    Map<String, Object> all = writerSettings();
     putPairs(
         all,
         "key.serializer",
@@ -280,7 +280,7 @@ public final class Fixture implements AutoCloseable {
 
   /** The zero-copy API, on the transport of this target's clients. */
   PenstockClient client(Object... settings) {
-    Map<String, Object> all = commonSettings(clients);
+    Map<String, Object> all = writerSettings();
     putPairs(all, settings);
     var client = new PenstockClient(all);
     closers.add(client::close);
@@ -328,6 +328,13 @@ public final class Fixture implements AutoCloseable {
         20,
         "enable.metrics.push",
         false);
+    return settings;
+  }
+
+  private Map<String, Object> writerSettings() {
+    Map<String, Object> settings = commonSettings(clients);
+    // In the guest, a test can keep a transaction open for longer than the default minute.
+    settings.put("transaction.timeout.ms", (int) Machine.patience().toMillis());
     return settings;
   }
 
