@@ -435,7 +435,7 @@
                           </allowedImports>
                         </group>
                         <group>
-                          <reason>Applications pin their own kafka-clients and pass no --add-opens</reason>
+                          <reason>Applications pin their own kafka-clients and Netty, and pass no --add-opens</reason>
                           <basePackages>
                             <basePackage>io.penstock.client.**</basePackage>
                             <basePackage>io.penstock.link.**</basePackage>
@@ -444,6 +444,7 @@
                           <bannedImports>
                             <bannedImport>org.apache.kafka.**</bannedImport>
                             <bannedImport>org.agrona.**</bannedImport>
+                            <bannedImport>io.netty.**</bannedImport>
                           </bannedImports>
                           <allowedImports>
                             <allowedImport>org.apache.kafka.clients.producer.*</allowedImport>
