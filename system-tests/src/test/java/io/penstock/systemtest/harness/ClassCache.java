@@ -9,8 +9,11 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.jar.Attributes;
 import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
 import java.util.jar.JarOutputStream;
+import java.util.jar.Manifest;
 import java.util.stream.Stream;
 
 /**
@@ -74,8 +77,12 @@ final class ClassCache {
   /** The JVM caches only what comes from jars, so the class path's folders become one more. */
   private static String pack() throws IOException {
     List<String> jars = new ArrayList<>();
-    Set<String> names = new HashSet<>();
-    try (var jar = new JarOutputStream(Files.newOutputStream(file("classes.jar")))) {
+    Set<String> names = new HashSet<>(Set.of(JarFile.MANIFEST_NAME));
+    var manifest = new Manifest();
+    manifest.getMainAttributes().put(Attributes.Name.MANIFEST_VERSION, "1.0");
+    // Or rdma-io would have to define its binding by hand, which the JVM can't cache.
+    manifest.getMainAttributes().put(Attributes.Name.MULTI_RELEASE, "true");
+    try (var jar = new JarOutputStream(Files.newOutputStream(file("classes.jar")), manifest)) {
       jar.setLevel(0);
       for (Path entry : Stream.of(OWN_CLASS_PATH.split(":")).map(Path::of).toList()) {
         if (Files.isRegularFile(entry)) {
