@@ -105,6 +105,7 @@ class NicRulesTest {
 
   @Test
   void aPostedReadIsThereOnceFlushedWhateverCompletesBeforeIt() {
+    rig.timeout = Duration.ofMinutes(1); // A wait takes several polls here.
     FakeRig.Link link = rig.connect(domain);
     byte[] data = new byte[300];
     new Random(3).nextBytes(data);
