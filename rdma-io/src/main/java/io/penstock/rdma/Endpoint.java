@@ -12,6 +12,9 @@ import java.util.OptionalInt;
  * The accessing side of a connection: send {@link #offer} to the host, {@link #connect} with its
  * answer, then {@link #attach} grants. One thread at a time uses it and what is made from it.
  *
+ * <p>On RDMA alone, a second thread may attach a grant and open its outlet and mirror, and then
+ * hand them over. The first does not wait while their memory is locked.
+ *
  * <p>Writes take effect in the order of the calls, and before any later read, atomic or doorbell. A
  * call that does not wait reports its failure through a later one.
  */

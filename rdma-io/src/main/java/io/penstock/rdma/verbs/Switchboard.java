@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Nothing under the lock waits. After {@link #stop} the queue pair is the host thread's alone.
  */
 final class Switchboard {
-  /** How many doorbells a peer may have unheard, and also how many runs of bytes unconsumed. */
+  /** How many doorbells a peer may have unheard, and also its {@link RunCredits}. */
   static final int CREDITS = 32;
 
   static final int RECEIVES = 2 * CREDITS;

@@ -55,7 +55,7 @@ public final class VerbsEndpoint implements Endpoint {
   private Atomics atomics = Atomics.UNSUPPORTED;
   private long doorbellsRung;
   private long doorbellsHeard;
-  private int runsUnconsumed;
+  private RunCredits credits = new RunCredits(0);
   private boolean closed;
 
   /** See {@link Endpoint#open}. */
@@ -101,7 +101,7 @@ public final class VerbsEndpoint implements Endpoint {
     this.staging = staging;
     drainTimeoutNs = Math.min(timeout.toNanos(), QueuePair.DRAIN_TIMEOUT_NS);
     domain = inventory.createDomain();
-    blocks = new LocalBlocks(inventory, domain);
+    blocks = new LocalBlocks(inventory, domain, lock);
     Inventory.Entry channel = inventory.createChannel();
     Pinned pinned = inventory.register(domain, staging, Ibv.ACCESS_LOCAL_WRITE);
     queuePair = new QueuePair(inventory, domain, channel, pinned, SendQueue.SLOTS, 1);
@@ -142,6 +142,7 @@ public final class VerbsEndpoint implements Endpoint {
       queuePair.connect(path, from.host());
       new PathProbe(queuePair, queue, path).run(from);
       atomics = tryAtomics(from);
+      credits = new RunCredits(from.credits());
       answer = from;
     } catch (TransportException e) {
       failure.compareAndSet(null, e);
@@ -245,19 +246,8 @@ public final class VerbsEndpoint implements Endpoint {
     return queue.completed() >= requests;
   }
 
-  /** How many runs of bytes all outlets together may have unconsumed. */
-  int credits() {
-    return connection().credits();
-  }
-
-  boolean takeRunCredit() {
-    boolean left = runsUnconsumed < credits();
-    runsUnconsumed += left ? 1 : 0;
-    return left;
-  }
-
-  void returnRunCredit() {
-    runsUnconsumed--;
+  RunCredits credits() {
+    return credits;
   }
 
   @Override
@@ -375,6 +365,7 @@ public final class VerbsEndpoint implements Endpoint {
   /** The one way out. Each step may be repeated. */
   private void tearDown() {
     queuePair.stop();
+    blocks.awaitPins();
     long startNs = System.nanoTime();
     while (!queuePair.isDrained() && System.nanoTime() - startNs < drainTimeoutNs) {
       queuePair.poll();

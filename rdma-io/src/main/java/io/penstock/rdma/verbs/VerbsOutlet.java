@@ -10,8 +10,7 @@ import java.nio.ByteBuffer;
  * run of bytes leaves in one write, or in two where it wraps. The last carries the run's length as
  * its immediate. The host learns of it from a completion, which no relaxed write can trail.
  *
- * <p>An immediate takes one of the host's receives, which it replaces before it shows the bytes to
- * anyone. So the credit for it is back once they are consumed. Without credit, runs grow together.
+ * <p>An immediate takes one of the {@link RunCredits}. Without one, runs grow together.
  */
 final class VerbsOutlet implements Outlet {
   /** From here on a run gains more by starting out than by waiting for others to join it. */
@@ -24,8 +23,11 @@ final class VerbsOutlet implements Outlet {
   private final LocalBlocks.Block block;
   private final ByteBuffer twin;
 
-  /** Where each run ends that holds a credit, indexed by its number. */
+  private final RunCredits credits;
+
+  // Where each unconsumed run ends, and its number among all of the endpoint's.
   private final long[] runEnds;
+  private final long[] runNumbers;
 
   private long runsSent;
   private long runsConsumed;
@@ -41,7 +43,9 @@ final class VerbsOutlet implements Outlet {
     if (capacityBytes > Intake.MAX_RDMA_CAPACITY_BYTES) {
       throw Envelope.VERBS_GRANT.malformed("its intake holds " + capacityBytes + " bytes");
     }
-    runEnds = new long[endpoint.credits()];
+    credits = endpoint.credits();
+    runEnds = new long[credits.perOutlet()];
+    runNumbers = new long[runEnds.length];
     block = endpoint.allocate("penstock-outlet", capacityBytes, Ibv.ACCESS_LOCAL_WRITE);
     twin = block.memory().buffer();
   }
@@ -73,7 +77,7 @@ final class VerbsOutlet implements Outlet {
     try {
       // Even with nothing to send, since this is also how a failed write is noticed.
       int freeSlots = queue.reap();
-      if (sent < published && freeSlots >= 2 && endpoint.takeRunCredit()) {
+      if (sent < published && freeSlots >= 2 && credits.allow(runsSent - runsConsumed)) {
         send(queue);
       }
       return sent == published;
@@ -93,7 +97,12 @@ final class VerbsOutlet implements Outlet {
     queue.postWithImmediate(Immediate.of(grant.intake(), length));
     lastRequest = queue.posted();
     sent = published;
-    runEnds[(int) (runsSent++ % runEnds.length)] = sent;
+    runEnds[place(runsSent)] = sent;
+    runNumbers[place(runsSent++)] = credits.take();
+  }
+
+  private int place(long run) {
+    return (int) (run % runEnds.length);
   }
 
   @Override
@@ -103,9 +112,8 @@ final class VerbsOutlet implements Outlet {
 
   @Override
   public void onConsumed(long count) {
-    while (runsConsumed < runsSent && runEnds[(int) (runsConsumed % runEnds.length)] <= count) {
-      runsConsumed++;
-      endpoint.returnRunCredit();
+    while (runsConsumed < runsSent && runEnds[place(runsConsumed)] <= count) {
+      credits.onConsumed(runNumbers[place(runsConsumed++)]);
     }
   }
 

@@ -73,6 +73,9 @@ final class FakeContext implements DeviceContext {
     if ((access & Ibv.ACCESS_REMOTE_ATOMIC) != 0) {
       assertThat(card.atomics()).as("atomic access on a device that has none").isTrue();
     }
+    if (verbs.registersSlowly) {
+      verbs.resolver.delay();
+    }
     return verbs.create(
         new FakeVerbs.MemoryRegion(get(domain, FakeVerbs.Handle.class), address, length, access));
   }

@@ -1,6 +1,8 @@
 package io.penstock.rdma.verbs;
 
 import java.util.concurrent.Executor;
+import java.util.concurrent.locks.AbstractOwnableSynchronizer;
+import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -23,15 +25,22 @@ final class FakeResolver implements Executor {
     }
   }
 
-  /** A host that closes waits for the call on its monitor, so that ends the delay too. */
+  /** Whatever closes waits for the call, on a monitor or a lock, so that ends the delay too. */
   void delay() {
     if (Thread.currentThread().equals(worker)) {
       resolving = true;
-      while (resolving && test.getState() != Thread.State.BLOCKED) {
+      while (resolving && !isTestWaiting()) {
         LockSupport.parkNanos(20_000);
       }
       resolving = false;
     }
+  }
+
+  private boolean isTestWaiting() {
+    Object blocker = LockSupport.getBlocker(test);
+    return test.getState() == Thread.State.BLOCKED
+        || blocker instanceof Condition
+        || blocker instanceof AbstractOwnableSynchronizer;
   }
 
   boolean isResolving() {

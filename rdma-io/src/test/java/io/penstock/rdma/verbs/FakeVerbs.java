@@ -121,6 +121,11 @@ final class FakeVerbs implements Verbs {
   boolean withholdsCompletions;
   boolean swapsAtomicReplies;
 
+  /**
+   * Whether a registration on the {@link #resolver} stays inside the device, as a resolution does.
+   */
+  boolean registersSlowly;
+
   /** Shuffles each poll's completions, if set. */
   Random reorders;
 

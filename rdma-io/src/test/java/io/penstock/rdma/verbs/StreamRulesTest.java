@@ -19,6 +19,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -28,6 +29,7 @@ import org.junit.jupiter.api.condition.OS;
 @EnabledOnOs(OS.LINUX)
 class StreamRulesTest {
   private static final int DATA = Intake.HEADER_BYTES;
+  private static final int RUNS_PER_OUTLET = Switchboard.CREDITS * 3 / 4;
 
   private final FakeVerbs verbs = new FakeVerbs();
   private final FakeRig rig = new FakeRig(verbs);
@@ -113,15 +115,70 @@ class StreamRulesTest {
     long requests = link.client().workRequests();
     for (int i = 0; i < 1000; i++) {
       stream.write(4);
-      assertThat(stream.outlet.flush()).isEqualTo(i < Switchboard.CREDITS);
+      assertThat(stream.outlet.flush()).isEqualTo(i < RUNS_PER_OUTLET);
     }
-    assertThat(link.client().workRequests() - requests).isEqualTo(Switchboard.CREDITS);
+    assertThat(link.client().workRequests() - requests).isEqualTo(RUNS_PER_OUTLET);
 
     stream.consumeTo(stream.intake.poll());
     assertThat(stream.outlet.flush()).isTrue();
 
     stream.consumeTo(stream.intake.poll());
     assertThat(stream.consumed).isEqualTo(4000);
+  }
+
+  @Test
+  void intakesThatAreHeldUpLeaveAnotherAllItsCredits() {
+    var other = new Stream(4096);
+    for (int heldUp = 1; heldUp <= 2 * Switchboard.CREDITS; heldUp++) {
+      var stuck = new Stream(4096);
+      for (int i = 0; i < 100; i++) {
+        stuck.write(4);
+        stuck.outlet.flush();
+      }
+
+      for (int runs : List.of(1, RUNS_PER_OUTLET)) {
+        for (int i = 0; i < runs; i++) {
+          other.write(4);
+          assertThat(other.outlet.flush()).as("beside %d that are held up", heldUp).isTrue();
+        }
+        other.consumeTo(other.intake.poll());
+      }
+      assertThat(other.consumed).isEqualTo(other.written);
+    }
+    assertThat(link.heard().failures).isEmpty();
+  }
+
+  @Test
+  void aStreamFlowsWhileAnotherThreadIsInsideTheRegistrationOfAnOutlet() {
+    var stream = new Stream(4096);
+    CompletableFuture<Outlet> opened = openOutletSlowly();
+
+    stream.write(100);
+    assertThat(stream.outlet.flush()).isTrue();
+    stream.consumeTo(stream.intake.poll());
+    assertThat(stream.consumed).isEqualTo(100);
+    assertThat(verbs.resolver.isResolving()).isTrue();
+
+    verbs.resolver.finish();
+    assertThat(opened).isCompleted();
+  }
+
+  @Test
+  void closingAnEndpointOutlastsARegistrationAndUndoesIt() {
+    var unused = openOutletSlowly();
+
+    link.client().close();
+
+    assertThat(verbs.resolver.isResolving()).isFalse();
+    verbs.resolver.finish();
+    assertThat(rig.counted(Item.DOMAINS)).as("the host's alone").isOne();
+  }
+
+  private CompletableFuture<Outlet> openOutletSlowly() {
+    byte[] grant = new Stream(1 << 20).intake.grant();
+    verbs.registersSlowly = true;
+    return CompletableFuture.supplyAsync(
+        () -> link.client().attach(grant).openOutlet(DATA), verbs.resolver);
   }
 
   @Test
