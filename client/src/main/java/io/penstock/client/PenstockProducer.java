@@ -103,8 +103,9 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
       undo.push(runtime::close);
       metadata = runtime.metadata();
       dispatcher = newDispatcher(runtime, settings, config);
-      metrics = new ProducerMetrics(config, dispatcher, runtime.links());
+      metrics = new ProducerMetrics(config, dispatcher, runtime);
       transactions = new ProducerTransactions(dispatcher, metrics);
+      metrics.start();
     } catch (RuntimeException e) {
       undo.forEach(Runnable::run);
       throw new KafkaException("Failed to construct kafka producer: " + e.getMessage(), e);
@@ -142,12 +143,12 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
       return append(record, callback);
     } catch (ApiException e) {
       // As in Kafka, what a broker could have said goes to the future, and the rest is thrown.
-      metrics.onRefused();
+      metrics.onRefused(e);
       transactions.onSendFailed(e);
       plugins.onRefused(record, e, callback);
       return CompletableFuture.failedFuture(e);
     } catch (Exception e) {
-      metrics.onRefused();
+      metrics.onRefused(e);
       if (record != null) {
         plugins.onRefused(record, e, null);
       }
@@ -188,8 +189,13 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
 
   private ClusterView awaitPartition(String topic, int partition) {
     dispatcher.watch(topic);
-    ClusterView view =
-        metadata.await(candidate -> isUsable(candidate, topic, partition), settings.maxBlockMs());
+    long startNs = System.nanoTime();
+    ClusterView view;
+    try {
+      view = metadata.await(each -> isUsable(each, topic, partition), settings.maxBlockMs());
+    } finally {
+      metrics.onMetadataWait(startNs);
+    }
     if (view == null) {
       int count = metadata.view().partitionCount(topic);
       String missing =
@@ -224,7 +230,12 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
 
   @Override
   public void flush() {
-    dispatcher.flush();
+    long startNs = System.nanoTime();
+    try {
+      dispatcher.flush();
+    } finally {
+      metrics.onFlush(startNs);
+    }
   }
 
   @Override

@@ -48,6 +48,7 @@ public final class Metadata {
   private final Set<Runnable> listeners = new CopyOnWriteArraySet<>();
   private final AtomicBoolean wanted = new AtomicBoolean();
   private volatile ClusterView view = ClusterView.EMPTY;
+  private volatile long viewNs;
   private volatile Node responsive;
   private volatile @Nullable KafkaException lastFailure;
 
@@ -71,6 +72,11 @@ public final class Metadata {
 
   public ClusterView view() {
     return view;
+  }
+
+  /** How old the view is; NaN before a broker has answered. */
+  public double ageSeconds() {
+    return view.brokers().isEmpty() ? Double.NaN : (System.nanoTime() - viewNs) / 1e9;
   }
 
   /** The broker that answered last, or one that it named, for requests that any broker serves. */
@@ -218,6 +224,7 @@ public final class Metadata {
   }
 
   private void onReply(Node broker, Set<String> topics, MetadataApi.Reply reply) {
+    viewNs = System.nanoTime();
     view = view.updatedWith(reply);
     responsive = nextToAsk(broker);
     lastFailure = null;

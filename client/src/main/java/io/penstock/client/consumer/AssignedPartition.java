@@ -2,8 +2,8 @@ package io.penstock.client.consumer;
 
 import static java.util.Objects.requireNonNull;
 
+import io.penstock.client.metrics.Consumption;
 import io.penstock.client.read.PartitionCursor;
-import io.penstock.link.Transport;
 import io.penstock.link.network.Futures;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -21,25 +21,27 @@ import org.slf4j.LoggerFactory;
 public final class AssignedPartition {
   private static final Logger LOG = LoggerFactory.getLogger(AssignedPartition.class);
 
+  final Distance lag;
+  final Distance lead;
+  final Consumption topicCounts;
+
   private final PartitionCursor cursor;
   private final ResetPolicy policy;
   private boolean started;
   private boolean paused;
   private boolean withheld;
-  private boolean stale;
 
   // The end as ListOffsets gave it, which counts until the cursor learns of another.
   private long listedEnd = -1;
   private long watermarkWhenListed = -1;
   private @Nullable CompletableFuture<Long> askedEnd;
 
-  // Copies for the threads that read metrics.
-  private volatile long lag = -1;
-  private volatile @Nullable Transport transport;
-
-  AssignedPartition(PartitionCursor cursor, ResetPolicy policy) {
+  AssignedPartition(PartitionCursor cursor, ResetPolicy policy, FetchMetrics metrics) {
     this.cursor = cursor;
     this.policy = policy;
+    lag = new Distance(metrics.sampling());
+    lead = new Distance(metrics.sampling());
+    topicCounts = metrics.topic(cursor.partition().topic());
   }
 
   PartitionCursor cursor() {
@@ -106,7 +108,7 @@ public final class AssignedPartition {
   void onEndListed(long offset) {
     listedEnd = offset;
     watermarkWhenListed = cursor.highWatermark();
-    lag = lag().orElse(-1);
+    measure(System.nanoTime());
   }
 
   private long end() {
@@ -147,25 +149,12 @@ public final class AssignedPartition {
     }
   }
 
-  /** Returns false if it had been marked since the last {@link #publish}. */
-  boolean markStale() {
-    boolean wasFresh = !stale;
-    stale = true;
-    return wasFresh;
-  }
-
-  void publish() {
-    stale = false;
-    lag = lag().orElse(-1);
-    transport = cursor.transport().orElse(null);
-  }
-
-  double publishedLag() {
-    long known = lag;
-    return known < 0 ? Double.NaN : known;
-  }
-
-  @Nullable Transport publishedTransport() {
-    return transport;
+  /** Brings the metrics of its lag and lead up to date. */
+  void measure(long nowNs) {
+    lag.set(lag().orElse(-1), nowNs);
+    long start = cursor.logStartOffset();
+    if (start >= 0) {
+      lead.set(cursor.position() - start, nowNs);
+    }
   }
 }

@@ -20,12 +20,12 @@ import org.apache.kafka.common.TopicPartition;
 public final class Assignment {
   private final ReadEngine engine;
   private final ResetPolicy policy;
-  private final ConsumerMetrics metrics;
+  private final FetchMetrics metrics;
   private final Map<TopicPartition, AssignedPartition> byName = new LinkedHashMap<>();
   private List<AssignedPartition> all = List.of();
   private List<AssignedPartition> unstarted = new ArrayList<>();
 
-  Assignment(ReadEngine engine, ResetPolicy policy, ConsumerMetrics metrics) {
+  Assignment(ReadEngine engine, ResetPolicy policy, FetchMetrics metrics) {
     this.engine = engine;
     this.policy = policy;
     this.metrics = metrics;
@@ -111,9 +111,11 @@ public final class Assignment {
     Set<TopicPartition> gone = new HashSet<>(byName.keySet());
     names.forEach(gone::remove);
     for (TopicPartition name : names) {
-      byName.computeIfAbsent(name, absent -> new AssignedPartition(engine.assign(name), policy));
+      byName.computeIfAbsent(
+          name, absent -> new AssignedPartition(engine.assign(name), policy, metrics));
     }
     remove(gone);
+    metrics.dropUnassignedTopics();
   }
 
   void remove(Collection<TopicPartition> names) {

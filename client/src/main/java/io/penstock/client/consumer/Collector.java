@@ -30,7 +30,7 @@ final class Collector<K, V> implements RecordHandler {
   private final ReadEngine engine;
   private final Assignment assignment;
   private final Decoder<K, V> decoder;
-  private final ConsumerMetrics metrics;
+  private final FetchMetrics metrics;
   private final int maxRecords;
   private final PollAllowance allowance;
 
@@ -43,13 +43,12 @@ final class Collector<K, V> implements RecordHandler {
   // The partition being read, and what it has given.
   private TopicPartition name = new TopicPartition("", 0);
   private List<ConsumerRecord<K, V>> records = new ArrayList<>();
-  private long bytes;
 
   Collector(
       ReadEngine engine,
       Assignment assignment,
       Decoder<K, V> decoder,
-      ConsumerMetrics metrics,
+      FetchMetrics metrics,
       int maxRecords,
       PollAllowance allowance) {
     this.engine = engine;
@@ -64,29 +63,28 @@ final class Collector<K, V> implements RecordHandler {
   /** What can be read without waiting, or null. */
   @Nullable ConsumerRecords<K, V> collect(long nowNs) {
     if (wasFull && nowNs - servicedNs < SERVICE_INTERVAL_NS) {
-      ConsumerRecords<K, V> buffered = gather();
+      ConsumerRecords<K, V> buffered = gather(nowNs);
       if (buffered != null) {
         return buffered;
       }
     }
     servicedNs = nowNs;
     engine.service();
-    return gather();
+    return gather(nowNs);
   }
 
-  private @Nullable ConsumerRecords<K, V> gather() {
+  private @Nullable ConsumerRecords<K, V> gather(long nowNs) {
     Map<TopicPartition, List<ConsumerRecord<K, V>>> gathered = null;
     int count = 0;
-    bytes = 0;
     allowance.startPoll();
     boolean keepsTurn = false;
     for (int left = engine.readyCount(); left > 0 && count < maxRecords && !keepsTurn; left--) {
       PartitionCursor cursor = engine.firstReady();
       AssignedPartition partition = assignment.get(cursor.partition());
-      metrics.onTurn(partition);
       allowance.startTurn(overtime);
       long start = cursor.position();
       boolean failed = !read(partition, gathered != null, count);
+      metrics.onTurn(partition, records.size(), nowNs);
       boolean served = !records.isEmpty();
       // Passing markers or empty batches counts too: the application commits by the next offsets.
       if (served || (start >= 0 && cursor.position() > start)) {
@@ -109,7 +107,7 @@ final class Collector<K, V> implements RecordHandler {
     if (gathered == null) {
       return null;
     }
-    metrics.onRecords(count, bytes);
+    metrics.onGathered(nowNs);
     return toRecords(gathered);
   }
 
@@ -140,7 +138,6 @@ final class Collector<K, V> implements RecordHandler {
   @Override
   public void onRecord(RecordView view) {
     records.add(decoder.decode(name, view));
-    bytes += Math.max(0, view.keyLength()) + Math.max(0, view.valueLength());
   }
 
   @SuppressWarnings("removal") // The only constructor of kafka-clients 3.9.

@@ -25,6 +25,7 @@ final class Commit {
   /** Its place among the consumer's commits, from 1. */
   long number;
 
+  long madeNs;
   boolean answered;
   @Nullable KafkaException failure;
 

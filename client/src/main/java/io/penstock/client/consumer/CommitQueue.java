@@ -76,8 +76,9 @@ final class CommitQueue {
     held = condition;
   }
 
-  void add(Commit commit) {
-    metrics.onCommit();
+  void add(Commit commit, long nowNs) {
+    metrics.commits.add(nowNs, 1);
+    commit.madeNs = nowNs;
     commit.number = ++addedCount;
     append(waiting, commit);
   }
@@ -177,7 +178,7 @@ final class CommitQueue {
     while (reply == null && !waiting.isEmpty() && !slots.isHolding()) {
       Commit next = waiting.getFirst();
       if (slots.takes(next)) {
-        post(next);
+        post(next, nowNs);
       } else if (!posted.isEmpty()) {
         return;
       } else if (next.offsets.isEmpty()) {
@@ -192,14 +193,14 @@ final class CommitQueue {
     }
   }
 
-  private void post(Commit commit) {
+  private void post(Commit commit, long nowNs) {
     try {
       slots.post(commit);
     } catch (KafkaException e) {
       onSlotsFailure(e);
       return;
     }
-    metrics.onSlotCommit();
+    metrics.slotCommits.add(nowNs, 1);
     checkIntervalNs = MIN_CHECK_NS;
     append(posted, waiting.removeFirst());
   }
@@ -211,7 +212,9 @@ final class CommitQueue {
       onSlotsFailure(e);
       return;
     }
+    long nowNs = System.nanoTime();
     while (!posted.isEmpty() && slots.isStored(posted.getFirst())) {
+      metrics.commitNs.add(nowNs, (double) (nowNs - posted.getFirst().madeNs));
       answer(posted.removeFirst(), null);
     }
   }
@@ -262,6 +265,7 @@ final class CommitQueue {
         commit.failure = failure;
         waiting.addFirst(commit);
       } else {
+        metrics.commitNs.add(nowNs, (double) (nowNs - commit.madeNs));
         answer(commit, failure == null ? null : asConsumerFailure(failure));
       }
     }

@@ -3,6 +3,7 @@ package io.penstock.client.consumer;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.client.runtime.ClientRuntime;
+import io.penstock.link.counts.Tally;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collection;
@@ -36,6 +37,7 @@ public final class Committer {
   private final MemberSlots slots;
   private final CommitQueue queue;
   private final ConsumerPlugins<?, ?> plugins;
+  private final ConsumerMetrics metrics;
   private final Waiter waiter;
   private final Runnable signal;
   private final long backoffNs;
@@ -56,6 +58,7 @@ public final class Committer {
       Waiter waiter) {
     this.coordinator = coordinator;
     this.plugins = plugins;
+    this.metrics = metrics;
     this.waiter = waiter;
     signal = waiter::signal;
     backoffNs = MILLISECONDS.toNanos(runtime.settings().retryBackoffMs());
@@ -121,15 +124,16 @@ public final class Committer {
       Map<TopicPartition, OffsetAndMetadata> offsets, @Nullable OffsetCommitCallback callback) {
     beforeCommit.run();
     Commit commit = new Commit(member, offsets, callback);
+    long nowNs = System.nanoTime();
     if (queue.unansweredCount() < MAX_UNANSWERED) {
-      add(commit);
+      add(commit, nowNs);
     } else {
       commit.failure =
           new RetriableCommitFailedException(
               MAX_UNANSWERED + " commits are unanswered; wait for them with commitSync");
       tell(commit);
     }
-    queue.service(System.nanoTime(), false);
+    queue.service(nowNs, false);
   }
 
   /** Takes the map for its own. The callbacks of earlier commits run before this returns. */
@@ -138,7 +142,7 @@ public final class Committer {
     beforeCommit.run();
     Commit commit = new Commit(member, offsets, null);
     commit.awaited = true;
-    add(commit);
+    add(commit, deadline.startNs());
     try {
       queue.service(System.nanoTime(), true);
       if (!offsets.isEmpty()) {
@@ -149,6 +153,7 @@ public final class Committer {
       if (!commit.answered) {
         queue.abandon(commit);
       }
+      countTime(metrics.commitSyncNs, deadline);
     }
     tellAnswers();
     if (!commit.answered) {
@@ -159,10 +164,15 @@ public final class Committer {
     }
   }
 
-  private void add(Commit commit) {
+  private static void countTime(Tally spentNs, Deadline ofCall) {
+    long nowNs = System.nanoTime();
+    spentNs.add(nowNs, (double) (nowNs - ofCall.startNs()));
+  }
+
+  private void add(Commit commit, long nowNs) {
     KafkaException reason = commit.offsets.isEmpty() ? null : refusal.get();
     if (reason == null) {
-      queue.add(commit);
+      queue.add(commit, nowNs);
     } else {
       queue.answer(commit, reason);
     }
@@ -195,6 +205,8 @@ public final class Committer {
       // An answer that has overtaken a commit is of no use later.
       unfinished = hasUnanswered() || inquiry.answer().isCompletedExceptionally() ? null : inquiry;
       throw e;
+    } finally {
+      countTime(metrics.committedNs, deadline);
     }
   }
 

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.client.PartitionReader;
 import io.penstock.client.link.Fallback;
+import io.penstock.client.metrics.NetworkMetrics;
 import io.penstock.client.read.PartitionCursor;
 import io.penstock.client.read.ReadEngine;
 import io.penstock.client.runtime.ClientRuntime;
@@ -70,19 +71,21 @@ public final class ConsumerCore<K, V> {
       resources.push(runtime::close);
       engine = runtime.newReadEngine();
       resources.push(engine::close);
-      metrics = new ConsumerMetrics(config, runtime.links());
+      var network = new NetworkMetrics(runtime.sockets(), engine.oneSided());
+      metrics = new ConsumerMetrics(config, runtime.metadata(), runtime.links(), network);
       resources.push(metrics::close);
 
       waiter = new Waiter(engine::wakeup);
       var policy = new ResetPolicy(config.getString("auto.offset.reset"));
-      assignment = new Assignment(engine, policy, metrics);
+      assignment = new Assignment(engine, policy, metrics.fetches);
       lookups = new Lookups(runtime, waiter, config.getBoolean("allow.auto.create.topics"));
       int maxRecords = config.getInt("max.poll.records");
       var allowance =
           new PollAllowance(
               runtime.settings().fetchMaxBytes(), runtime.settings().partitionFetchMaxBytes());
       collector =
-          new Collector<>(engine, assignment, plugins.decoder(), metrics, maxRecords, allowance);
+          new Collector<>(
+              engine, assignment, plugins.decoder(), metrics.fetches, maxRecords, allowance);
       Coordinator coordinator = coordinator(config, runtime, waiter);
       long backoffNs = MILLISECONDS.toNanos(runtime.settings().retryBackoffMs());
       if (coordinator == null) {
@@ -211,7 +214,8 @@ public final class ConsumerCore<K, V> {
       throw new IllegalStateException(
           "Consumer is not subscribed to any topics or assigned any partitions");
     }
-    for (long nowNs = deadline.startNs(); ; nowNs = System.nanoTime()) {
+    metrics.polls.onStart(deadline.startNs());
+    for (long nowNs = deadline.startNs(); ; ) {
       // Whatever may throw comes before records are collected, since that moves the positions.
       waiter.check();
       plugins.onMetadata(runtime.metadata().view());
@@ -219,12 +223,13 @@ public final class ConsumerCore<K, V> {
       sleepNs = Math.min(sleepNs, starts.service(nowNs));
       boolean held = group != null && group.committer().holdsRecords();
       ConsumerRecords<K, V> records = held ? null : collector.collect(nowNs);
-      metrics.onPoll(nowNs, records == null);
       if (records != null) {
         return plugins.onConsume(records);
       }
-      long leftNs = deadline.leftNs();
+      long lookedNs = System.nanoTime();
+      long leftNs = deadline.leftNs(lookedNs);
       if (leftNs == 0) {
+        metrics.polls.onIdleUntil(lookedNs);
         return ConsumerRecords.empty();
       }
       sleepNs = Math.min(sleepNs, leftNs);
@@ -234,6 +239,8 @@ public final class ConsumerCore<K, V> {
       } else {
         engine.await(sleepNs);
       }
+      nowNs = System.nanoTime();
+      metrics.polls.onWait(lookedNs, nowNs);
     }
   }
 

@@ -1,148 +1,137 @@
 package io.penstock.client.consumer;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
+import io.penstock.client.cluster.Metadata;
 import io.penstock.client.metrics.ClientMetrics;
+import io.penstock.client.metrics.MetricGroup;
+import io.penstock.client.metrics.NetworkMetrics;
+import io.penstock.client.metrics.PollMetrics;
 import io.penstock.link.Links;
-import java.util.ArrayList;
+import io.penstock.link.counts.Tally;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.common.Metric;
 import org.apache.kafka.common.MetricName;
 
-/** Kafka's main consumer metrics, under its names. The consumer's thread writes the totals. */
+/** Kafka's consumer metrics, under its names. The consumer's thread counts. */
 final class ConsumerMetrics implements AutoCloseable {
   private static final String CONSUMER = "consumer-metrics";
-  private static final String FETCH = "consumer-fetch-manager-metrics";
   private static final String COORDINATOR = "consumer-coordinator-metrics";
-  private static final long PUBLISH_INTERVAL_NS = MILLISECONDS.toNanos(100);
+
+  /**
+   * What the stock consumer that holds the membership measures. It is made by the first
+   * subscription, but Micrometer looks for metrics before that, and then only once a minute.
+   */
+  private static final List<String> OF_MEMBER =
+      List.of(
+          "heartbeat-total",
+          "heartbeat-rate",
+          "heartbeat-response-time-max",
+          "last-heartbeat-seconds-ago",
+          "rebalance-total",
+          "rebalance-rate-per-hour",
+          "rebalance-latency-avg",
+          "rebalance-latency-max",
+          "rebalance-latency-total",
+          "last-rebalance-seconds-ago",
+          "failed-rebalance-total",
+          "failed-rebalance-rate-per-hour",
+          "partition-assigned-latency-avg",
+          "partition-assigned-latency-max",
+          "partition-revoked-latency-avg",
+          "partition-revoked-latency-max",
+          "partition-lost-latency-avg",
+          "partition-lost-latency-max");
+
+  private static final List<String> OF_CLASSIC_MEMBER =
+      List.of(
+          "join-total",
+          "join-rate",
+          "join-time-avg",
+          "join-time-max",
+          "sync-total",
+          "sync-rate",
+          "sync-time-avg",
+          "sync-time-max");
+
+  final PollMetrics polls;
+  final FetchMetrics fetches;
+  final Tally commits;
+  final Tally slotCommits;
+  final Tally commitNs;
+  final Tally commitSyncNs;
+  final Tally committedNs;
 
   private final ClientMetrics metrics;
-  private final AtomicLong records = new AtomicLong();
-  private final AtomicLong bytes = new AtomicLong();
-  private final AtomicLong commits = new AtomicLong();
-  private final AtomicLong slotCommits = new AtomicLong();
-  private final AtomicLong lastPollNs = new AtomicLong(System.nanoTime());
-  private final Map<AssignedPartition, MetricName> lags = new HashMap<>();
-  private volatile List<AssignedPartition> partitions = List.of();
+  private volatile Map<String, Metric> member = Map.of();
 
-  /** The partitions whose published figures may be out of date. */
-  private final List<AssignedPartition> stale = new ArrayList<>();
+  ConsumerMetrics(ConsumerConfig config, Metadata metadata, Links links, NetworkMetrics network) {
+    commits = new Tally(links.sampling());
+    slotCommits = new Tally(links.sampling());
+    commitNs = new Tally(links.sampling());
+    commitSyncNs = new Tally(links.sampling());
+    committedNs = new Tally(links.sampling());
+    metrics = new ClientMetrics(config, "kafka.consumer", metadata);
+    MetricGroup group = metrics.group(CONSUMER);
+    polls = new PollMetrics(group, links.sampling());
+    fetches = new FetchMetrics(metrics, network, links.sampling());
 
-  private long publishedNs;
-
-  ConsumerMetrics(ConsumerConfig config, Links links) {
-    metrics = new ClientMetrics(config, "kafka.consumer");
-    metrics.meter(FETCH, "records-consumed", "records returned", records::get);
-    metrics.meter(FETCH, "bytes-consumed", "bytes of keys and values returned", bytes::get);
-    metrics.add(
-        FETCH, "records-lag-max", "The greatest lag of a partition", (unused, nowMs) -> maxLag());
-    metrics.meter(COORDINATOR, "commit", "commits", commits::get);
-    metrics.meter(COORDINATOR, "penstock-slot-commit", "commits through slots", slotCommits::get);
-    metrics.add(
-        COORDINATOR,
-        "assigned-partitions",
-        "The partitions assigned",
-        (unused, nowMs) -> partitions.size());
-    metrics.add(
-        CONSUMER,
-        "last-poll-seconds-ago",
-        "The seconds since poll last looked for records",
-        (unused, nowMs) -> NANOSECONDS.toSeconds(System.nanoTime() - lastPollNs.get()));
-    metrics.addTransports(
-        CONSUMER,
-        links,
-        () ->
-            partitions.stream()
-                .flatMap(partition -> Stream.ofNullable(partition.publishedTransport()))
-                .toList());
+    metrics.addTransports(CONSUMER, links);
+    network.publish(metrics, "consumer", polls.waitNs(), this::ofMember);
+    group.gauge(
+        "commit-sync-time-ns-total",
+        "The nanoseconds spent in commitSync",
+        () -> commitSyncNs.read().total());
+    group.gauge(
+        "committed-time-ns-total",
+        "The nanoseconds spent in committed",
+        () -> committedNs.read().total());
+    addGroup(metrics.group(COORDINATOR), config);
+    metrics.start();
   }
 
-  private double maxLag() {
-    return partitions.stream()
-        .mapToDouble(AssignedPartition::publishedLag)
-        .filter(lag -> lag >= 0)
-        .max()
-        .orElse(Double.NaN);
+  private void addGroup(MetricGroup group, ConsumerConfig config) {
+    group.gauge("assigned-partitions", "The partitions assigned", fetches::partitionCount);
+    group.meter("commit", "commits", commits::read);
+    group.meter("penstock-slot-commit", "commits through slots", slotCommits::read);
+    group.meanAndMax(
+        "commit-latency",
+        "milliseconds from a commit to its answer",
+        () -> commitNs.read().inMillis());
+    if (config.getString("group.id") != null) {
+      addOfMember(group, OF_MEMBER);
+      addOfMember(group, Membership.isServerAssigned(config) ? List.of() : OF_CLASSIC_MEMBER);
+    }
   }
 
-  /** Shows the join, heartbeat and rebalance metrics of the consumer that holds the membership. */
+  private void addOfMember(MetricGroup group, List<String> names) {
+    for (String name : names) {
+      group.gauge(name, "The group member's " + name.replace('-', ' '), () -> ofMember(name));
+    }
+  }
+
+  /** Before there is a member, what a new one would say. */
+  private double ofMember(String name) {
+    Metric metric = member.get(name);
+    if (metric != null && metric.metricValue() instanceof Number value) {
+      return value.doubleValue();
+    } else if (name.endsWith("-avg") || name.endsWith("-max")) {
+      return Double.NaN;
+    }
+    return name.endsWith("-ago") ? -1 : 0;
+  }
+
+  /** Takes the metrics of the consumer that holds the membership, and those of its connections. */
   void adopt(Map<MetricName, ? extends Metric> ofMember) {
+    Map<String, Metric> byName = new HashMap<>();
     ofMember.forEach(
         (name, metric) -> {
-          if (name.group().equals(COORDINATOR)
-              && !name.name().startsWith("commit")
-              && !metrics.all().containsKey(name)
-              && metric.metricValue() instanceof Number) {
-            metrics.add(
-                COORDINATOR,
-                name.name(),
-                name.description(),
-                (unused, nowMs) -> ((Number) metric.metricValue()).doubleValue());
+          if (name.group().equals(COORDINATOR) || name.group().equals(CONSUMER)) {
+            byName.put(name.name(), metric);
           }
         });
-  }
-
-  void onAssignment(List<AssignedPartition> assigned) {
-    partitions = assigned;
-    Set<AssignedPartition> gone = new HashSet<>(lags.keySet());
-    assigned.forEach(gone::remove);
-    gone.forEach(partition -> metrics.remove(requireNonNull(lags.remove(partition))));
-    assigned.forEach(partition -> lags.computeIfAbsent(partition, this::addLag));
-  }
-
-  private MetricName addLag(AssignedPartition partition) {
-    return metrics.add(
-        FETCH,
-        "records-lag",
-        "The latest lag of the partition",
-        (unused, nowMs) -> partition.publishedLag(),
-        "topic",
-        partition.name().topic(),
-        "partition",
-        Integer.toString(partition.name().partition()));
-  }
-
-  /** Refreshes the copies that other threads read, if they are old or the poll is about to idle. */
-  void onPoll(long nowNs, boolean idle) {
-    lastPollNs.lazySet(nowNs);
-    if (idle || nowNs - publishedNs >= PUBLISH_INTERVAL_NS) {
-      publishedNs = nowNs;
-      stale.forEach(AssignedPartition::publish);
-      stale.clear();
-    }
-  }
-
-  void onTurn(AssignedPartition partition) {
-    if (partition.markStale()) {
-      stale.add(partition);
-    }
-  }
-
-  void onRecords(int count, long sizeBytes) {
-    add(records, count);
-    add(bytes, sizeBytes);
-  }
-
-  void onCommit() {
-    add(commits, 1);
-  }
-
-  void onSlotCommit() {
-    add(slotCommits, 1);
-  }
-
-  /** With one writer, a total needs no atomic update. */
-  private static void add(AtomicLong total, long amount) {
-    total.lazySet(total.getPlain() + amount);
+    member = byName;
   }
 
   Map<MetricName, ? extends Metric> all() {

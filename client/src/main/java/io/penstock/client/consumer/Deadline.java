@@ -15,7 +15,11 @@ public record Deadline(long startNs, long timeoutNs) {
   }
 
   public long leftNs() {
-    return Math.max(0, timeoutNs - (System.nanoTime() - startNs));
+    return leftNs(System.nanoTime());
+  }
+
+  public long leftNs(long nowNs) {
+    return Math.max(0, timeoutNs - (nowNs - startNs));
   }
 
   /** Completes the sentence "Timeout of N ms expired before". */

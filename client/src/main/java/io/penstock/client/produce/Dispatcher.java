@@ -40,6 +40,8 @@ public final class Dispatcher {
   /** A sender that begins a batch services the engine if none has for this long. */
   private static final long SERVICE_NS = MICROSECONDS.toNanos(50);
 
+  final MemoryWaits memoryWaits;
+
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition progress = lock.newCondition();
   private final Parker parker = new Parker();
@@ -63,6 +65,7 @@ public final class Dispatcher {
     this.engine = engines.apply(parker);
     this.settings = engine.settings();
     this.transactor = engine.transactor();
+    this.memoryWaits = new MemoryWaits(engine.counts().sampling);
     this.plan = new SleepPlan(engine);
     this.topics = new ActiveTopics(engine, metadata, config);
     String name = "penstock-producer | " + config.getString("client.id");
@@ -140,7 +143,7 @@ public final class Dispatcher {
     lock.lock();
     try {
       Future<RecordMetadata> future = tryAppend(record);
-      return future != null ? future : appendOnceFree(record, maxWaitNs);
+      return future != null ? future : memoryWaits.count(() -> appendOnceFree(record, maxWaitNs));
     } finally {
       unlockAfterSending();
     }

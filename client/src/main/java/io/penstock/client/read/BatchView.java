@@ -90,8 +90,13 @@ public class BatchView implements RecordView {
   }
 
   /** The decompressed size of the current batch's records that are still to come. */
-  final int remainingBytes() {
+  public final int remainingBytes() {
     return records.remainingBytes();
+  }
+
+  /** The decompressed size of the current record. */
+  public final int recordBytes() {
+    return records.recordBytes();
   }
 
   /** Whether the current batch is large, and was gathered from many records. */

@@ -43,6 +43,7 @@ public final class PartitionCursor implements AutoCloseable {
   private boolean paused;
   private boolean stayedInBatch;
   private long pausedBytes;
+  private long deliveredBytes;
   private @Nullable KafkaException failure;
   private @Nullable Source source;
   private @Nullable FeedReader reader;
@@ -134,6 +135,18 @@ public final class PartitionCursor implements AutoCloseable {
     return highWatermark;
   }
 
+  /** The log's start as the feed last saw it, or -1. */
+  public long logStartOffset() {
+    return reader == null ? -1 : reader.feed().logStartOffset();
+  }
+
+  /** The size of the records handed over since the last call, once decompressed. */
+  public long takeDeliveredBytes() {
+    long taken = deliveredBytes;
+    deliveredBytes = 0;
+    return taken;
+  }
+
   /** What {@link #poll} would throw. */
   public @Nullable KafkaException failure() {
     return failure;
@@ -214,11 +227,7 @@ public final class PartitionCursor implements AutoCloseable {
       return false;
     }
     tracker.onProgress(engine.nowNs());
-    requireNonNull(source).onProgress(engine.nowNs());
-    ReadLink link = source.link();
-    if (link != null && link.transport() != Transport.TCP) {
-      engine.onOneSidedBatch(current.isBulk());
-    }
+    engine.onBatch(requireNonNull(source), current);
     return true;
   }
 
@@ -226,6 +235,7 @@ public final class PartitionCursor implements AutoCloseable {
   private int deliver(FeedReader current, RecordHandler handler, int limit) {
     long firstPosition = mark.offset;
     int count = 0;
+    int aheadBytes = current.remainingBytes();
     boolean inHandler = false;
     lent = current;
     try {
@@ -242,6 +252,8 @@ public final class PartitionCursor implements AutoCloseable {
             return count; // The handler has moved or closed the cursor.
           }
           mark.offset = offset + 1;
+        } else {
+          aheadBytes = current.remainingBytes();
         }
       }
     } catch (RuntimeException e) {
@@ -255,6 +267,7 @@ public final class PartitionCursor implements AutoCloseable {
       dropFeed();
       throw e;
     } finally {
+      deliveredBytes += aheadBytes - current.remainingBytes();
       lent = null;
       if (reader != current) {
         current.feed().close();

@@ -4,7 +4,10 @@ import io.penstock.client.cluster.ClusterView;
 import io.penstock.client.cluster.Metadata;
 import io.penstock.link.Links;
 import io.penstock.link.Parker;
+import io.penstock.link.ReadLink;
+import io.penstock.link.Transport;
 import io.penstock.link.config.ClientSettings;
+import io.penstock.link.counts.Traffic;
 import io.penstock.link.network.Brokers;
 import io.penstock.protocol.record.RecordCursor;
 import java.util.ArrayList;
@@ -35,6 +38,7 @@ public final class ReadEngine implements AutoCloseable {
   private final Metadata metadata;
   private final Links links;
   private final Positions positions;
+  private final Traffic oneSided;
   private final Parker parker = new Parker();
   private final Pacer pacer = new Pacer();
   private final Agenda agenda = new Agenda(parker);
@@ -57,6 +61,7 @@ public final class ReadEngine implements AutoCloseable {
   public ReadEngine(ClientSettings settings, Metadata metadata, Brokers brokers, Links links) {
     this.metadata = metadata;
     this.links = links;
+    this.oneSided = new Traffic(links.sampling());
     this.maxKeptBytes = settings.fetchMaxBytes();
     this.positions = new Positions(brokers, settings.readCommitted());
     view = metadata.view();
@@ -151,6 +156,11 @@ public final class ReadEngine implements AutoCloseable {
     parker.run();
   }
 
+  /** What was read from the brokers' memory. */
+  public Traffic oneSided() {
+    return oneSided;
+  }
+
   HeaderKeys headerKeys() {
     return headerKeys;
   }
@@ -197,15 +207,22 @@ public final class ReadEngine implements AutoCloseable {
         Math.max(RUN_RECORDS / cursors.size(), RecordCursor.SHORT_RUN), MAX_RUN_RECORDS);
   }
 
-  void onOneSidedBatch(boolean isBulk) {
-    pacer.onOneSidedTraffic(nowNs, isBulk);
+  void onBatch(Source source, FeedReader reader) {
+    source.onProgress(nowNs);
+    ReadLink link = source.link();
+    if (link != null && link.transport() != Transport.TCP) {
+      source.counts().readBytes.add(nowNs, reader.feed().sizeBytes());
+      pacer.onOneSidedTraffic(nowNs, reader.isBulk());
+    }
   }
 
   Source source(Node broker) {
     return sourcesByBroker.computeIfAbsent(
         broker,
         unused -> {
-          Source source = new Source(links.readRoute(broker, parker), metadata, nowNs);
+          Source source =
+              new Source(
+                  links.readRoute(broker, parker), metadata, oneSided.peer(broker.id()), nowNs);
           sources.add(source);
           return source;
         });

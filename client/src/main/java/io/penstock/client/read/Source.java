@@ -6,6 +6,7 @@ import io.penstock.client.cluster.Metadata;
 import io.penstock.client.runtime.PublicTypes;
 import io.penstock.link.ReadLink;
 import io.penstock.link.Route;
+import io.penstock.link.counts.Traffic;
 import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
@@ -19,20 +20,26 @@ final class Source {
 
   private final Route<ReadLink> route;
   private final Metadata metadata;
+  private final Traffic.Peer counts;
   private final Set<PartitionCursor> cursors = new HashSet<>();
   private @Nullable ReadLink link;
 
   private boolean replicated;
   private long quietSinceNs;
 
-  Source(Route<ReadLink> route, Metadata metadata, long nowNs) {
+  Source(Route<ReadLink> route, Metadata metadata, Traffic.Peer counts, long nowNs) {
     this.route = route;
     this.metadata = metadata;
+    this.counts = counts;
     quietSinceNs = nowNs;
   }
 
   @Nullable ReadLink link() {
     return link;
+  }
+
+  Traffic.Peer counts() {
+    return counts;
   }
 
   @Nullable KafkaException lastFailure() {

@@ -8,6 +8,7 @@ import io.penstock.link.Connector;
 import io.penstock.link.Links;
 import io.penstock.link.Transport;
 import io.penstock.link.config.ClientSettings;
+import io.penstock.link.counts.SocketCounts;
 import io.penstock.link.network.Brokers;
 import io.penstock.link.network.ConnectionPool;
 import io.penstock.link.network.Dialer;
@@ -56,6 +57,10 @@ public final class ClientRuntime implements AutoCloseable {
 
   public Dialer dialer() {
     return network;
+  }
+
+  public SocketCounts sockets() {
+    return network.counts();
   }
 
   public Brokers brokers() {

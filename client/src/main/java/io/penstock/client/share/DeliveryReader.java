@@ -97,7 +97,7 @@ final class DeliveryReader<K, V> {
     return fault != null;
   }
 
-  /** The bytes of keys and values read since the last call. */
+  /** The bytes of the records read since the last call. */
   long takeBytes() {
     long taken = bytes;
     bytes = 0;
@@ -141,9 +141,12 @@ final class DeliveryReader<K, V> {
       onCorrupt(e);
     }
     entering = false;
+    requireNonNull(session).onBatch(source.sizeBytes());
   }
 
   private void readRecords(TopicPartition name, int maxRecords) {
+    int aheadBytes = batch.remainingBytes();
+    CorruptRecordException corruption = null;
     try {
       while (nextOffset != FINISHED && records.size() < maxRecords && batch.nextRecord()) {
         long offset = batch.offset();
@@ -152,14 +155,20 @@ final class DeliveryReader<K, V> {
         }
         if (offset == nextOffset) {
           records.add(decode(name));
-          bytes += Math.max(0, batch.keyLength()) + Math.max(0, batch.valueLength());
           passThrough(offset);
+        } else {
+          aheadBytes -= batch.recordBytes();
         }
       }
     } catch (RecordDeserializationException e) {
       fault = new Fault(e, nextOffset, Acknowledgement.RELEASE);
     } catch (CorruptRecordException e) {
-      onCorrupt(e);
+      corruption = e;
+    } finally {
+      bytes += aheadBytes - batch.remainingBytes();
+    }
+    if (corruption != null) {
+      onCorrupt(corruption);
     }
   }
 

@@ -1,11 +1,15 @@
 package io.penstock.client.share;
 
+import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.penstock.client.consumer.Coordinator;
 import io.penstock.client.consumer.Waiter;
 import io.penstock.client.runtime.ClientRuntime;
 import io.penstock.link.ShareLink.Worker;
+import io.penstock.link.counts.Sampling;
+import io.penstock.link.counts.Tally;
 import io.penstock.link.network.Failures;
 import io.penstock.link.wire.MetadataApi;
 import io.penstock.link.wire.ShareApis;
@@ -36,6 +40,11 @@ final class Heartbeats {
   private static final long MIN_PAUSE_MS = 10;
   private static final long MAX_RETRY_PAUSE_MS = 1000;
 
+  // Counted under this object's lock.
+  final Tally sent;
+  final Tally responseNs;
+  final Tally assignments;
+
   private final ClientRuntime runtime;
   private final Coordinator coordinator;
   private final Waiter waiter;
@@ -47,7 +56,7 @@ final class Heartbeats {
   private volatile Map<Uuid, List<Integer>> assignment = Map.of();
   private volatile @Nullable KafkaException failure;
   private volatile long lastPollNs;
-  private volatile long sent;
+  private volatile long sentNs;
 
   /** Whether the worker wants to be a member. */
   private volatile boolean active;
@@ -68,6 +77,12 @@ final class Heartbeats {
   Heartbeats(ConsumerConfig config, ClientRuntime runtime, Waiter waiter, Worker worker) {
     this.runtime = runtime;
     this.waiter = waiter;
+    Sampling sampling = runtime.links().sampling();
+    sent = new Tally(sampling);
+    responseNs = new Tally(sampling);
+    // As in Kafka, a rate per hour has samples of an hour.
+    assignments =
+        new Tally(new Sampling(sampling.originNs(), HOURS.toNanos(1), sampling.samples()));
     this.worker = worker;
     coordinator = new Coordinator(worker.groupId(), true, runtime, waiter);
     String namedRack = config.getString("client.rack");
@@ -81,8 +96,11 @@ final class Heartbeats {
     return assignment;
   }
 
-  long sent() {
-    return sent;
+  /** Or -1 before the first heartbeat. */
+  double secondsSinceLast() {
+    return sent.read().totalCount() == 0
+        ? -1
+        : (double) NANOSECONDS.toSeconds(System.nanoTime() - sentNs);
   }
 
   /** With no topics, the worker leaves. */
@@ -173,12 +191,21 @@ final class Heartbeats {
     if (!names.isEmpty() && !active) {
       return CompletableFuture.completedFuture(new Standing(epoch, 0, null));
     }
-    sent = sent + 1;
+    sentNs = System.nanoTime();
+    sent.add(sentNs, 1);
     known = true;
     createdTopics = names;
     int memberEpoch = names.isEmpty() ? ShareApis.FINAL_EPOCH : epoch;
     Set<String> news = names.isEmpty() || names.equals(toldTopics) ? null : names;
-    return coordinator.call(ShareApis.heartbeat(worker, memberEpoch, rack, news));
+    return coordinator
+        .call(ShareApis.heartbeat(worker, memberEpoch, rack, news))
+        .thenApply(this::timed);
+  }
+
+  private synchronized Standing timed(Standing answer) {
+    long nowNs = System.nanoTime();
+    responseNs.add(nowNs, (double) (nowNs - sentNs));
+    return answer;
   }
 
   private synchronized void onReply(
@@ -205,6 +232,9 @@ final class Heartbeats {
     if (!active) {
       toldTopics = Set.of();
     } else if (assigned != null) {
+      if (!assigned.equals(assignment)) {
+        assignments.add(System.nanoTime(), 1);
+      }
       assignment = assigned;
     }
     long intervalMs = Math.max(standing.intervalMs(), MIN_PAUSE_MS);

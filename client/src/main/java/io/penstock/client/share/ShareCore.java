@@ -83,7 +83,7 @@ public final class ShareCore<K, V> {
               runtime.settings(), runtime.metadata(), runtime.links(), worker, maxRecords);
       waiter = new Waiter(engine::wakeup);
       heartbeats = new Heartbeats(config, runtime, waiter, worker);
-      metrics = new WorkerMetrics(config, runtime.links(), engine, heartbeats);
+      metrics = new WorkerMetrics(config, runtime, engine, heartbeats);
       resources.push(metrics::close);
       reader = new DeliveryReader<>(plugins.decoder(), settings.strictLimit());
     } catch (RuntimeException e) {
@@ -119,11 +119,11 @@ public final class ShareCore<K, V> {
     if (engine.topics().isEmpty()) {
       throw new IllegalStateException("Consumer is not subscribed to any topics.");
     }
-    for (long nowNs = deadline.startNs(); ; nowNs = System.nanoTime()) {
+    metrics.polls.onStart(deadline.startNs());
+    for (long nowNs = deadline.startNs(); ; ) {
       // Whatever may throw comes before records are taken in hand, where they count as returned.
       waiter.check();
       long sleepNs = heartbeats.onPoll(nowNs);
-      metrics.onPoll(nowNs);
       plugins.onMetadata(runtime.metadata().view());
       engine.service(heartbeats.assignment(), nowNs);
       report();
@@ -136,11 +136,15 @@ public final class ShareCore<K, V> {
       if (records != null) {
         return records;
       }
-      long leftNs = deadline.leftNs();
+      long lookedNs = System.nanoTime();
+      long leftNs = deadline.leftNs(lookedNs);
       if (leftNs == 0) {
+        metrics.polls.onIdleUntil(lookedNs);
         return ConsumerRecords.empty();
       }
       engine.await(Math.min(sleepNs, leftNs));
+      nowNs = System.nanoTime();
+      metrics.polls.onWait(lookedNs, nowNs);
     }
   }
 
@@ -152,12 +156,12 @@ public final class ShareCore<K, V> {
     }
     int count = gather();
     if (count > 0) {
-      metrics.onRecords(count, reader.takeBytes());
+      metrics.onRecords(count, reader.takeBytes(), engine.nowNs());
       return hand.show(this::noteLockTimeout);
     }
     send(null); // There may have been gaps.
     if (reader.session() == null) {
-      metrics.onAsks(engine.ask());
+      engine.ask();
     }
     engine.check();
     return null;
@@ -276,7 +280,7 @@ public final class ShareCore<K, V> {
 
   private List<Answer> send(@Nullable Deadline retries) {
     List<Answer> answers = hand.send(retries);
-    answers.forEach(metrics::onSent);
+    answers.forEach(answer -> metrics.onSent(answer, engine.nowNs()));
     return answers;
   }
 

@@ -13,6 +13,7 @@ import io.penstock.link.ShareLink;
 import io.penstock.link.ShareLink.Worker;
 import io.penstock.link.Transport;
 import io.penstock.link.config.ClientSettings;
+import io.penstock.link.counts.Traffic;
 import io.penstock.link.wire.MetadataApi.Topic;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -46,6 +47,7 @@ final class ShareEngine implements AutoCloseable {
 
   private final Metadata metadata;
   private final Links links;
+  private final Traffic oneSided;
   private final Worker worker;
   private final int maxRecords;
   private final int maxWaitMs;
@@ -64,12 +66,12 @@ final class ShareEngine implements AutoCloseable {
   private int askTurn;
   private int readTurn;
   private int asksSinceRecords;
-  private volatile List<Transport> transports = List.of();
 
   ShareEngine(
       ClientSettings settings, Metadata metadata, Links links, Worker worker, int maxRecords) {
     this.metadata = metadata;
     this.links = links;
+    this.oneSided = new Traffic(links.sampling());
     this.worker = worker;
     this.maxRecords = maxRecords;
     maxWaitMs = settings.fetchMaxWaitMs();
@@ -82,9 +84,14 @@ final class ShareEngine implements AutoCloseable {
     return topics;
   }
 
-  /** The transports in use. Safe for any thread. */
-  List<Transport> transports() {
-    return transports;
+  /** The asks and batches that went through memory. */
+  Traffic oneSided() {
+    return oneSided;
+  }
+
+  /** The time at the last {@link #service}. */
+  long nowNs() {
+    return nowNs;
   }
 
   void subscribe(Set<String> names) {
@@ -107,7 +114,6 @@ final class ShareEngine implements AutoCloseable {
     boolean doubt = leaderless;
     for (int i = stations.size() - 1; i >= 0; i--) {
       Station station = stations.get(i);
-      WorkSession before = station.session();
       try {
         station.connect();
       } catch (KafkaException refusal) {
@@ -119,9 +125,6 @@ final class ShareEngine implements AutoCloseable {
       }
       WorkSession session = station.session();
       doubt |= station.isUnreachable() || (session != null && session.isOverdue(nowNs));
-      if (session != before) {
-        publishTransports();
-      }
     }
     if (doubt) {
       metadata.refresh();
@@ -153,14 +156,16 @@ final class ShareEngine implements AutoCloseable {
     }
     byBroker.forEach(
         (broker, led) -> {
-          var station = new Station(broker, links.shareRoute(broker, worker, parker), this::open);
+          var station =
+              new Station(
+                  broker, links.shareRoute(broker, worker, parker), link -> open(link, broker));
           station.assign(led);
           stations.add(station);
         });
   }
 
-  private WorkSession open(ShareLink link) {
-    return new WorkSession(link, backoffNs, this::onRefusal);
+  private WorkSession open(ShareLink link, Node broker) {
+    return new WorkSession(link, oneSided.peer(broker.id()), backoffNs, this::onRefusal);
   }
 
   private void onRefusal(KafkaException cause) {
@@ -201,14 +206,7 @@ final class ShareEngine implements AutoCloseable {
     } catch (KafkaException refusal) {
       failure = PublicTypes.failure(refusal);
     }
-    publishTransports();
     parker.run(); // Someone may be about to wait for an answer that has just failed.
-  }
-
-  private void publishTransports() {
-    List<Transport> inUse = new ArrayList<>();
-    stations.forEach(station -> drive(station, session -> inUse.add(session.link().transport())));
-    transports = inUse;
   }
 
   /** Throws, once, what a broker has refused since the last call. */
@@ -362,7 +360,6 @@ final class ShareEngine implements AutoCloseable {
     var cause = new TimeoutException("The consumer was closed before the broker had answered");
     stations.forEach(station -> station.close(cause));
     stations.clear();
-    transports = List.of();
     metadata.removeListener(parker);
   }
 }

@@ -6,6 +6,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.penstock.link.Acknowledgement;
 import io.penstock.link.Delivery;
 import io.penstock.link.ShareLink;
+import io.penstock.link.Transport;
+import io.penstock.link.counts.Traffic;
 import io.penstock.link.wire.ErrorCodes;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -31,6 +33,10 @@ final class WorkSession implements ShareLink.Listener {
   private static final long OVERDUE_NS = SECONDS.toNanos(1);
 
   private final ShareLink link;
+
+  /** Null on {@code tcp}, where the network thread counts. */
+  private final Traffic.@Nullable Peer counts;
+
   private final long backoffNs;
   private final Consumer<KafkaException> onRefusal;
   private final IdentityHashMap<Acknowledgement, Answer> unconfirmed = new IdentityHashMap<>();
@@ -41,11 +47,16 @@ final class WorkSession implements ShareLink.Listener {
   private int lotsHeld;
   private boolean unflushed;
   private long retryAtNs;
+  private boolean timingAsk;
+  private long askedNs;
+  private long polledNs;
   private long askEndsNs;
   private long confirmedNs;
 
-  WorkSession(ShareLink link, long backoffNs, Consumer<KafkaException> onRefusal) {
+  WorkSession(
+      ShareLink link, Traffic.Peer oneSided, long backoffNs, Consumer<KafkaException> onRefusal) {
     this.link = link;
+    this.counts = link.transport() == Transport.TCP ? null : oneSided;
     this.backoffNs = backoffNs;
     this.onRefusal = onRefusal;
   }
@@ -69,7 +80,18 @@ final class WorkSession implements ShareLink.Listener {
   void ask(int maxRecords, int maxWaitMs, long nowNs) {
     askEndsNs = nowNs + MILLISECONDS.toNanos(maxWaitMs);
     unflushed = true;
+    if (counts != null) {
+      counts.beginExchange(nowNs);
+      timingAsk = true;
+      askedNs = nowNs;
+    }
     link.ask(maxRecords, maxWaitMs);
+  }
+
+  void onBatch(int sizeBytes) {
+    if (counts != null) {
+      counts.readBytes.add(polledNs, sizeBytes);
+    }
   }
 
   @Nullable Delivery delivery() {
@@ -107,7 +129,12 @@ final class WorkSession implements ShareLink.Listener {
   }
 
   void poll(long nowNs) {
+    polledNs = nowNs;
     link.poll(this);
+    if (counts != null && timingAsk && !link.isAsking()) {
+      timingAsk = false;
+      counts.endExchange(askedNs, nowNs);
+    }
     if (isBackingOff() && nowNs - retryAtNs >= 0) {
       toRetry.forEach(this::send);
       toRetry.clear();
@@ -208,6 +235,10 @@ final class WorkSession implements ShareLink.Listener {
   /** Fails every answer that is under way, or still to come. */
   void end(KafkaException cause) {
     ending = cause;
+    if (counts != null && timingAsk) {
+      timingAsk = false;
+      counts.dropExchange();
+    }
     toRetry.addAll(unconfirmed.values());
     unconfirmed.clear();
     toRetry.forEach(answer -> answer.complete(cause));

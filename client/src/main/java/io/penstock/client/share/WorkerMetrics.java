@@ -1,76 +1,84 @@
 package io.penstock.client.share;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
 import io.penstock.client.metrics.ClientMetrics;
-import io.penstock.link.Links;
+import io.penstock.client.metrics.Consumption;
+import io.penstock.client.metrics.MetricGroup;
+import io.penstock.client.metrics.NetworkMetrics;
+import io.penstock.client.metrics.PollMetrics;
+import io.penstock.client.runtime.ClientRuntime;
+import io.penstock.link.counts.Sampling;
+import io.penstock.link.counts.Tally;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.common.Metric;
 import org.apache.kafka.common.MetricName;
 
-/** Kafka's main share consumer metrics, under its names. The worker's thread writes the totals. */
+/** Kafka's share consumer metrics, under its names. The worker's thread counts. */
 final class WorkerMetrics implements AutoCloseable {
   private static final String CONSUMER = "consumer-share-metrics";
-  private static final String FETCH = "consumer-share-fetch-manager-metrics";
-  private static final String COORDINATOR = "consumer-share-coordinator-metrics";
+
+  final PollMetrics polls;
 
   private final ClientMetrics metrics;
-  private final AtomicLong records = new AtomicLong();
-  private final AtomicLong bytes = new AtomicLong();
-  private final AtomicLong asks = new AtomicLong();
-  private final AtomicLong answered = new AtomicLong();
-  private final AtomicLong failed = new AtomicLong();
-  private final AtomicLong lastPollNs = new AtomicLong(System.nanoTime());
+  private final Consumption consumed;
+  private final Tally answered;
+  private final Tally failed;
 
-  WorkerMetrics(ConsumerConfig config, Links links, ShareEngine engine, Heartbeats heartbeats) {
-    metrics = new ClientMetrics(config, "kafka.consumer");
-    metrics.meter(FETCH, "records-consumed", "records returned", records::get);
-    metrics.meter(FETCH, "bytes-consumed", "bytes of keys and values returned", bytes::get);
-    metrics.meter(FETCH, "fetch", "asks for records, on any transport", asks::get);
-    metrics.meter(FETCH, "acknowledgements-send", "offsets acknowledged", answered::get);
-    metrics.meter(FETCH, "acknowledgements-error", "acknowledgements that failed", failed::get);
-    metrics.add(
-        FETCH,
-        "records-per-request-avg",
-        "The records for each ask",
-        metrics.ratio(records::get, asks::get));
-    metrics.add(
-        FETCH, "fetch-size-avg", "The bytes for each ask", metrics.ratio(bytes::get, asks::get));
-    metrics.meter(COORDINATOR, "heartbeat", "heartbeats", heartbeats::sent);
-    metrics.add(
-        CONSUMER,
-        "last-poll-seconds-ago",
-        "The seconds since poll last looked for records",
-        (unused, nowMs) -> NANOSECONDS.toSeconds(System.nanoTime() - lastPollNs.get()));
-    metrics.addTransports(CONSUMER, links, engine::transports);
+  WorkerMetrics(
+      ConsumerConfig config, ClientRuntime runtime, ShareEngine engine, Heartbeats heartbeats) {
+    Sampling sampling = runtime.links().sampling();
+    consumed = new Consumption(sampling);
+    answered = new Tally(sampling);
+    failed = new Tally(sampling);
+    metrics = new ClientMetrics(config, "kafka.consumer", runtime.metadata());
+    polls = new PollMetrics(metrics.group(CONSUMER), sampling);
+
+    var network = new NetworkMetrics(runtime.sockets(), engine.oneSided());
+    network.publish(metrics, "consumer", polls.waitNs(), name -> 0);
+    metrics.addTransports(CONSUMER, runtime.links());
+    addFetches(metrics.group("consumer-share-fetch-manager-metrics"), network);
+    addGroup(metrics.group("consumer-share-coordinator-metrics"), heartbeats);
+    metrics.start();
   }
 
-  void onPoll(long nowNs) {
-    lastPollNs.lazySet(nowNs);
+  private void addFetches(MetricGroup group, NetworkMetrics network) {
+    consumed.publish(group);
+    group.max("records-per-request", "records in a poll", consumed.records()::read);
+    group.meter("fetch", "asks for records", () -> network.sum(peer -> peer.exchanges));
+    network.addFetchTimes(group);
+    group.meter("acknowledgements-send", "offsets acknowledged", answered::read);
+    group.meter("acknowledgements-error", "acknowledgements that failed", failed::read);
   }
 
-  void onAsks(int count) {
-    add(asks, count);
+  private static void addGroup(MetricGroup group, Heartbeats heartbeats) {
+    group.meter("heartbeat", "heartbeats", heartbeats.sent::read);
+    group.max(
+        "heartbeat-response-time",
+        "milliseconds from a heartbeat to its answer",
+        () -> heartbeats.responseNs.read().inMillis());
+    group.gauge(
+        "last-heartbeat-seconds-ago",
+        "The seconds since the last heartbeat, or -1",
+        heartbeats::secondsSinceLast);
+    Tally changes = heartbeats.assignments;
+    group.gauge("rebalance-total", "The number of new assignments", () -> changes.read().total());
+    group.gauge(
+        "rebalance-rate-per-hour",
+        "The new assignments per hour",
+        () -> changes.read().perSecond() * 3600);
   }
 
-  void onRecords(int count, long sizeBytes) {
-    add(records, count);
-    add(bytes, sizeBytes);
+  void onRecords(int count, long sizeBytes, long nowNs) {
+    consumed.add(count, sizeBytes);
+    consumed.endPoll(nowNs);
   }
 
-  void onSent(Answer answer) {
-    add(answered, answer.offsetCount());
+  void onSent(Answer answer, long nowNs) {
+    answered.add(nowNs, (double) answer.offsetCount());
   }
 
   void onFailed(Answer answer) {
-    add(failed, answer.offsetCount());
-  }
-
-  /** With one writer, a total needs no atomic update. */
-  private static void add(AtomicLong total, long amount) {
-    total.lazySet(total.getPlain() + amount);
+    failed.add(System.nanoTime(), (double) answer.offsetCount());
   }
 
   Map<MetricName, ? extends Metric> all() {

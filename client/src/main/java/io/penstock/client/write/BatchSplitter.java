@@ -69,6 +69,8 @@ final class BatchSplitter {
     part.stamped = true;
     part.buffer.put(0, scratch, 0, sizeBytes);
     part.sizeBytes = sizeBytes;
+    part.uncompressedBytes = uncompressedBytes;
+    part.largestRecordBytes = builder.largestRecordBytes();
     part.recordCount = count;
     return part;
   }

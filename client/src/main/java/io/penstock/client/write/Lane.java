@@ -38,6 +38,7 @@ public final class Lane {
   private final TopicPartition partition;
   private final Sequencer sequencer;
   private final OpenBatch open;
+  private final TopicCounts counts;
   private final BatchQueue sealed = new BatchQueue();
 
   /** Among the lanes whose open batch lingers. */
@@ -67,6 +68,7 @@ public final class Lane {
     this.partition = partition;
     this.sequencer = sequencer;
     this.open = new OpenBatch(engine.pool(), settings);
+    this.counts = engine.counts().addLane(partition.topic());
   }
 
   public OpenBatch open() {
@@ -115,6 +117,7 @@ public final class Lane {
 
   void retire() {
     sequencer.retire();
+    engine.counts().removeLane(partition.topic(), counts);
     turn.leave();
     if (sink != null) {
       sink.remove(this);
@@ -294,7 +297,7 @@ public final class Lane {
     }
     batch.inFlight = true;
     inFlight++;
-    engine.counts().onSent(batch);
+    engine.counts().onSent(batch, counts, nowNs);
     batch.attempts++;
     schedule(nowNs);
     return true;
@@ -329,7 +332,6 @@ public final class Lane {
     flowing = sealed.first() == batch;
     storedNs = nowNs;
     lastError = null;
-    engine.counts().onAnswered(nowNs - batch.sentNs);
     reportSettled();
   }
 
@@ -351,6 +353,7 @@ public final class Lane {
         }
       }
     } else if (refusal.code() == ErrorCodes.MESSAGE_TOO_LARGE && batch.recordCount > 1) {
+      engine.counts().splits.add(nowNs, 1);
       List<PendingBatch> halves = BatchSplitter.split(batch, settings);
       sealed.replace(batch, halves.get(0), halves.get(1));
     } else if (error instanceof RetriableException) {
@@ -431,12 +434,12 @@ public final class Lane {
     while ((batch = sealed.first()) != null && batch.settled) {
       sealed.removeFirst();
       if (batch.failure != null) {
+        engine.counts().onFailed(batch, counts);
         sequencer.onFailed(batch);
         if (stopAtFailure) {
           settle(any -> true, batch.failure);
         }
       }
-      engine.counts().onReported(batch);
       batch.report();
       if (!batch.inFlight && !batch.compressing) {
         engine.pool().release(batch);

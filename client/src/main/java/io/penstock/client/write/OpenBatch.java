@@ -131,6 +131,8 @@ public final class OpenBatch {
     lock();
     try {
       closed.sizeBytes = builder.close();
+      closed.uncompressedBytes = closed.sizeBytes;
+      closed.largestRecordBytes = builder.largestRecordBytes();
       closed.recordCount = builder.recordCount();
     } finally {
       unlock();

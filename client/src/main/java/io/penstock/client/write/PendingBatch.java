@@ -24,6 +24,8 @@ final class PendingBatch {
   @Nullable Lane lane;
   @Nullable Outcome outcome;
   int sizeBytes;
+  int uncompressedBytes;
+  int largestRecordBytes;
   int recordCount;
   int attempts;
   long begunNs;

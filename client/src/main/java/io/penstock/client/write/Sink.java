@@ -9,6 +9,7 @@ import io.penstock.link.Destination;
 import io.penstock.link.Route;
 import io.penstock.link.Transport;
 import io.penstock.link.WriteLink;
+import io.penstock.link.counts.Traffic;
 import io.penstock.link.wire.ErrorCodes;
 import io.penstock.link.wire.SessionApis.ProducerId;
 import io.penstock.link.wire.TransactionCalls;
@@ -38,6 +39,7 @@ final class Sink implements WriteLink.AckHandler {
   private final Node broker;
   private final Route<WriteLink> route;
   private final Metadata metadata;
+  private final Traffic.Peer ringCounts;
   private final long timeoutNs;
   private final Set<Lane> lanes = new HashSet<>();
   private final Deque<PendingBatch> inFlight = new ArrayDeque<>();
@@ -50,13 +52,23 @@ final class Sink implements WriteLink.AckHandler {
 
   private @Nullable WriteLink link;
   private boolean unflushed;
+
+  /** Whether the batches in flight went by a ring, and so are for this class to count. */
+  private boolean byRing;
+
   private long nowNs;
   private long answeredNs;
 
-  Sink(Node broker, Route<WriteLink> route, Metadata metadata, int requestTimeoutMs) {
+  Sink(
+      Node broker,
+      Route<WriteLink> route,
+      Metadata metadata,
+      Traffic oneSided,
+      int requestTimeoutMs) {
     this.broker = broker;
     this.route = route;
     this.metadata = metadata;
+    this.ringCounts = oneSided.peer(broker.id());
     this.timeoutNs = MILLISECONDS.toNanos(requestTimeoutMs);
   }
 
@@ -197,6 +209,10 @@ final class Sink implements WriteLink.AckHandler {
       throw new NetworkException("Broker " + broker.id() + " answered a batch that was never sent");
     }
     answeredNs = nowNs;
+    if (byRing) {
+      ringCounts.endExchange(batch.sentNs, nowNs);
+      ringCounts.responseBytes.add(nowNs, 0);
+    }
     return batch;
   }
 
@@ -228,6 +244,11 @@ final class Sink implements WriteLink.AckHandler {
     batch.sentNs = nowNs;
     inFlight.add(batch);
     unflushed = true;
+    byRing = link.transport() != Transport.TCP;
+    if (byRing) {
+      ringCounts.beginExchange(nowNs);
+      ringCounts.requestBytes.add(nowNs, batch.sizeBytes);
+    }
     return true;
   }
 
@@ -284,6 +305,9 @@ final class Sink implements WriteLink.AckHandler {
   private void takeBackInFlight(KafkaException cause) {
     for (PendingBatch batch = inFlight.poll(); batch != null; batch = inFlight.poll()) {
       Lane lane = requireNonNull(batch.lane);
+      if (byRing) {
+        ringCounts.dropExchange();
+      }
       lane.onLost(batch, cause);
       lane.schedule(nowNs);
     }

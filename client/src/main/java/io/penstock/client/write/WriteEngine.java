@@ -9,6 +9,7 @@ import io.penstock.client.transaction.CoordinatorLine;
 import io.penstock.client.transaction.Outbox;
 import io.penstock.client.transaction.Transactor;
 import io.penstock.link.Links;
+import io.penstock.link.Route;
 import io.penstock.link.Transport;
 import io.penstock.link.WriteLink;
 import io.penstock.link.network.Brokers;
@@ -44,7 +45,7 @@ public final class WriteEngine implements Outbox, AutoCloseable {
   private final ProducerIdSource ids;
   private final @Nullable Transactor transactor;
   private final BatchPool pool;
-  private final WriteCounts counts = new WriteCounts();
+  private final WriteCounts counts;
   private final Map<TopicPartition, Lane> lanes = new HashMap<>();
   private final List<Sink> sinks = new ArrayList<>();
 
@@ -80,6 +81,7 @@ public final class WriteEngine implements Outbox, AutoCloseable {
                 settings.transactionTimeoutMs(),
                 new CoordinatorLine(metadata, brokers, settings.retryBackoffNs(), wakeup),
                 this);
+    this.counts = new WriteCounts(links.sampling());
     this.compression = new CompressionQueue(settings);
     this.pool = new BatchPool(settings.batchBytes(), settings.bufferBytes());
     metadata.addListener(wakeup);
@@ -328,8 +330,8 @@ public final class WriteEngine implements Outbox, AutoCloseable {
         return sink;
       }
     }
-    Sink sink =
-        new Sink(broker, links.writeRoute(broker, wakeup), metadata, settings.requestTimeoutMs());
+    Route<WriteLink> route = links.writeRoute(broker, wakeup);
+    Sink sink = new Sink(broker, route, metadata, counts.oneSided, settings.requestTimeoutMs());
     sinks.add(sink);
     return sink;
   }

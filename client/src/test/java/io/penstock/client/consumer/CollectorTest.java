@@ -6,9 +6,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.penstock.client.metrics.NetworkMetrics;
 import io.penstock.client.read.ReadEngine;
 import io.penstock.client.script.ScriptedCluster;
 import io.penstock.client.script.ScriptedFeed;
+import io.penstock.link.counts.SocketCounts;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -31,8 +33,11 @@ class CollectorTest {
                   "bootstrap.servers", "127.0.0.1:1",
                   "key.deserializer", StringDeserializer.class,
                   "value.deserializer", StringDeserializer.class)),
-          cluster.links);
-  private final Assignment assignment = new Assignment(engine, new ResetPolicy("none"), metrics);
+          cluster.metadata,
+          cluster.links,
+          new NetworkMetrics(new SocketCounts(cluster.links.sampling()), engine.oneSided()));
+  private final Assignment assignment =
+      new Assignment(engine, new ResetPolicy("none"), metrics.fetches);
   private final PollAllowance allowance = new PollAllowance(1 << 20, 1 << 20);
 
   @AfterEach
@@ -55,7 +60,7 @@ class CollectorTest {
           return new String(bytes, UTF_8);
         };
     var decoder = new Decoder<>(new StringDeserializer(), failing);
-    var collector = new Collector<>(engine, assignment, decoder, metrics, 10, allowance);
+    var collector = new Collector<>(engine, assignment, decoder, metrics.fetches, 10, allowance);
 
     assertThat(collector.collect(System.nanoTime()))
         .extracting(ConsumerRecord::value)
@@ -72,7 +77,7 @@ class CollectorTest {
     assignment.get(PARTITION).seek(new OffsetAndMetadata(0));
     awaitFeed(1).add(ScriptedFeed.transactional(0, new byte[] {0, 0, 0, 1}, "commit"));
     var decoder = new Decoder<>(new StringDeserializer(), new StringDeserializer());
-    var collector = new Collector<>(engine, assignment, decoder, metrics, 10, allowance);
+    var collector = new Collector<>(engine, assignment, decoder, metrics.fetches, 10, allowance);
 
     var records = collector.collect(System.nanoTime());
 

@@ -6,8 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.penstock.client.script.ScriptedCluster;
 import io.penstock.client.write.WriteEngine;
 import io.penstock.client.write.WriteSettings;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -48,5 +51,26 @@ class ActiveTopicsTest {
     topics.retireIdle(nowNs + HOURS.toNanos(2));
 
     assertThat(topics.get("t")).isNotSameAs(retired);
+  }
+
+  @Test
+  void aTopicHasMetricsFromItsFirstLaneUntilItIsRetired() {
+    List<String> counted = new ArrayList<>();
+    engine
+        .counts()
+        .onNewTopic(
+            (name, counts) -> {
+              counted.add(name);
+              return () -> counted.remove(name);
+            });
+    for (int partition = 0; partition < 2; partition++) {
+      topics.get("t").slotFor(new Outgoing("t", partition, 2, 0, null, null, new Header[0], null));
+    }
+    long nowNs = System.nanoTime();
+
+    topics.retireIdle(nowNs + HOURS.toNanos(1));
+    assertThat(counted).containsExactly("t");
+    topics.retireIdle(nowNs + HOURS.toNanos(2));
+    assertThat(counted).isEmpty();
   }
 }

@@ -14,6 +14,8 @@ import io.penstock.link.Acknowledgement.Run;
 import io.penstock.link.Delivery.Range;
 import io.penstock.link.Delivery.Step;
 import io.penstock.link.Transport;
+import io.penstock.link.counts.Sampling;
+import io.penstock.link.counts.Traffic;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -120,7 +122,7 @@ class DeliveryReaderTest {
       int maxRecords = dice.nextInt(1, 20);
       var reader =
           new DeliveryReader<>(new Decoder<>(new StringDeserializer(), this::read), strict);
-      reader.open(new WorkSession(link, 1, _ -> {}));
+      reader.open(new WorkSession(link, new Traffic(new Sampling(0, 1, 1)).peer(1), 1, _ -> {}));
       while (reader.session() != null) {
         if (reader.hasFault()) {
           KafkaException fault = reader.takeFault();

@@ -79,7 +79,7 @@ class ShareEngineTest {
     assertThat(sent.isDone()).isTrue();
     assertThat(sent.failure()).isNull();
     assertThat(slow.closed).isTrue();
-    assertThat(engine.transports()).containsExactly(Transport.SHM);
+    assertThat(cluster.links.transports()).containsExactly(Transport.SHM);
   }
 
   @Test
@@ -147,7 +147,7 @@ class ShareEngineTest {
     topic().partitions().get(1).setLeaderId(2);
     start(true, null);
     List<ScriptedShareLink> links = cluster.shm.shareLinks;
-    until(() -> engine.transports().size() == 2);
+    until(() -> cluster.links.transports().size() == 2);
 
     ScriptedShareLink last = null;
     for (int turn = 0; turn < 6; turn++) {

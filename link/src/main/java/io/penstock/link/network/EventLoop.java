@@ -2,6 +2,7 @@ package io.penstock.link.network;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.penstock.link.counts.SocketCounts;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SelectableChannel;
@@ -52,6 +53,7 @@ final class EventLoop extends AbstractExecutorService implements ScheduledExecut
   }
 
   private final Selector selector;
+  private final SocketCounts counts;
   private final Thread thread;
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
   private final NavigableSet<Timer<?>> timers =
@@ -61,10 +63,16 @@ final class EventLoop extends AbstractExecutorService implements ScheduledExecut
   /** Set before the last look for work, or work added after that look would wake nobody. */
   private final AtomicBoolean asleep = new AtomicBoolean();
 
+  // The times of the current turn.
+  private long beganNs = System.nanoTime();
+  private long wokeNs;
+  private boolean woke;
+
   private volatile boolean stopping;
   private volatile boolean refusing;
 
-  EventLoop(String threadName) {
+  EventLoop(String threadName, SocketCounts counts) {
+    this.counts = counts;
     try {
       selector = Selector.open();
     } catch (IOException e) {
@@ -87,8 +95,10 @@ final class EventLoop extends AbstractExecutorService implements ScheduledExecut
   private void run() {
     while (!stopping) {
       guard(this::serveSockets);
+      noteWaking();
       runTimers();
       runTasks(TASKS_PER_TURN);
+      countTurn();
     }
     int turns = 0;
     do {
@@ -116,7 +126,23 @@ final class EventLoop extends AbstractExecutorService implements ScheduledExecut
     }
   }
 
+  private void noteWaking() {
+    if (!woke) {
+      woke = true;
+      wokeNs = System.nanoTime();
+    }
+  }
+
+  private void countTurn() {
+    long nowNs = System.nanoTime();
+    counts.waitNs.add(nowNs, (double) (wokeNs - beganNs));
+    counts.workNs.add(nowNs, (double) (nowNs - wokeNs));
+    beganNs = nowNs;
+    woke = false;
+  }
+
   private void dispatch(SelectionKey key) {
+    noteWaking();
     asleep.set(false);
     ((Handler) key.attachment()).onReady(key);
   }

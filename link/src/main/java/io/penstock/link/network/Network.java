@@ -3,6 +3,7 @@ package io.penstock.link.network;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.link.config.ClientSettings;
+import io.penstock.link.counts.SocketCounts;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -17,6 +18,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import javax.net.ssl.SSLHandshakeException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
+import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.NetworkException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.SslAuthenticationException;
@@ -32,6 +34,7 @@ public final class Network implements Dialer, AutoCloseable {
   private final ClientSettings settings;
   private final @Nullable ClientTls tls;
   private final @Nullable SaslLogin sasl;
+  private final SocketCounts counts;
   private final EventLoop loop;
 
   /** Where the bytes of each connection in turn arrive in the clear. */
@@ -46,12 +49,17 @@ public final class Network implements Dialer, AutoCloseable {
         tls == null
             ? ByteBuffer.allocateDirect(READ_BYTES)
             : ByteBuffer.allocate(TlsPipe.BUFFER_BYTES);
-    this.loop = new EventLoop("penstock-client");
+    this.counts = new SocketCounts(settings.sampling());
+    this.loop = new EventLoop("penstock-client", counts);
   }
 
   @Override
   public ClientSettings settings() {
     return settings;
+  }
+
+  public SocketCounts counts() {
+    return counts;
   }
 
   @Override
@@ -109,7 +117,11 @@ public final class Network implements Dialer, AutoCloseable {
                   }
                   try {
                     Pipe pipe = pipe(socket, broker);
-                    greet(new SocketConnection(loop, socket, pipe, peer, settings), peer, result);
+                    var own = new ConnectionCounts(counts, broker.id());
+                    greet(
+                        new SocketConnection(loop, socket, pipe, peer, settings, own),
+                        peer,
+                        result);
                   } catch (IOException | RuntimeException e) {
                     Dial.abandon(socket, e);
                     result.completeExceptionally(cannotConnect(peer, e));
@@ -148,6 +160,7 @@ public final class Network implements Dialer, AutoCloseable {
             .whenComplete(
                 (greeted, failure) -> {
                   timer.cancel(false);
+                  countLogin(failure);
                   if (failure == null) {
                     result.complete(connection);
                   } else {
@@ -155,6 +168,14 @@ public final class Network implements Dialer, AutoCloseable {
                     result.completeExceptionally(Failures.unwrap(failure));
                   }
                 });
+  }
+
+  private void countLogin(@Nullable Throwable failure) {
+    if (failure == null && (tls != null || sasl != null)) {
+      counts.authenticated.add(System.nanoTime(), 1);
+    } else if (failure != null && Failures.unwrap(failure) instanceof AuthenticationException) {
+      counts.refused.add(System.nanoTime(), 1);
+    }
   }
 
   @Override

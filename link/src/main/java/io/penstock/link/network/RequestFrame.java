@@ -26,6 +26,8 @@ final class RequestFrame {
   private static final Deque<ByteBuffer> FREE = new ArrayDeque<>();
   private static int directChunks; // Guarded by FREE.
 
+  private final int apiKey;
+  private final int sizeBytes;
   private final ByteBuffer[] chunks;
   private int writtenChunks;
 
@@ -33,6 +35,8 @@ final class RequestFrame {
   RequestFrame(int apiKey, int version, byte[] clientId, boolean tagged, ByteBuffer body) {
     int headerBytes = 2 * Integer.BYTES + 3 * Short.BYTES + clientId.length + (tagged ? 1 : 0);
     int frameBytes = Math.addExact(headerBytes, body.remaining());
+    this.apiKey = apiKey;
+    sizeBytes = frameBytes;
     chunks = new ByteBuffer[(frameBytes - 1) / CHUNK_BYTES + 1];
     for (int i = 0; i < chunks.length; i++) {
       chunks[i] = take(Math.min(CHUNK_BYTES, frameBytes - i * CHUNK_BYTES));
@@ -63,6 +67,14 @@ final class RequestFrame {
       directChunks++;
     }
     return ByteBuffer.allocateDirect(CHUNK_BYTES);
+  }
+
+  int apiKey() {
+    return apiKey;
+  }
+
+  int sizeBytes() {
+    return sizeBytes;
   }
 
   void setCorrelationId(int id) {

@@ -21,6 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.LongConsumer;
 import javax.net.ssl.SSLHandshakeException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.NetworkException;
@@ -38,7 +39,11 @@ final class SocketConnection implements BrokerConnection, EventLoop.Handler {
   private static final int READS_PER_TURN = 16;
 
   private record Pending(
-      CompletableFuture<ByteBuffer> reply, boolean taggedHeader, @Nullable Future<?> timer) {}
+      CompletableFuture<ByteBuffer> reply,
+      int apiKey,
+      long sentNs,
+      boolean taggedHeader,
+      @Nullable Future<?> timer) {}
 
   /** Only a request that has no reply has {@code written}. */
   private record Unsent(RequestFrame frame, @Nullable CompletableFuture<Void> written) {}
@@ -48,6 +53,7 @@ final class SocketConnection implements BrokerConnection, EventLoop.Handler {
   private final SelectionKey key;
   private final InetSocketAddress localAddress;
   private final InetSocketAddress remoteAddress;
+  private final ConnectionCounts counts;
   private final String peer;
   private final byte[] clientId;
   private final long requestTimeoutMs;
@@ -61,7 +67,12 @@ final class SocketConnection implements BrokerConnection, EventLoop.Handler {
 
   /** Takes over a connected socket, on the network thread. */
   SocketConnection(
-      EventLoop loop, SocketChannel socket, Pipe pipe, String peer, ClientSettings settings)
+      EventLoop loop,
+      SocketChannel socket,
+      Pipe pipe,
+      String peer,
+      ClientSettings settings,
+      ConnectionCounts counts)
       throws IOException {
     this.loop = loop;
     this.pipe = pipe;
@@ -71,6 +82,8 @@ final class SocketConnection implements BrokerConnection, EventLoop.Handler {
     this.clientId = settings.clientId().getBytes(UTF_8);
     this.requestTimeoutMs = settings.requestTimeoutMs();
     this.key = loop.register(socket, SelectionKey.OP_READ, this);
+    this.counts = counts;
+    counts.onOpened();
   }
 
   /** Asks for the broker's versions, which tell whether it is Penstock. */
@@ -93,9 +106,10 @@ final class SocketConnection implements BrokerConnection, EventLoop.Handler {
     submit(
         new Unsent(frame(apiKey, version, body), null),
         reply,
-        () ->
+        nowNs ->
             pending.put(
-                nextCorrelationId, new Pending(reply, taggedHeader, startTimer(timeoutMs))));
+                nextCorrelationId,
+                new Pending(reply, apiKey, nowNs, taggedHeader, startTimer(timeoutMs))));
     return reply;
   }
 
@@ -105,7 +119,8 @@ final class SocketConnection implements BrokerConnection, EventLoop.Handler {
     submit(
         new Unsent(frame(apiKey, version, body), written),
         written,
-        () -> {
+        nowNs -> {
+          counts.onUnanswered(apiKey);
           Future<?> timer = startTimer(requestTimeoutMs);
           var unused = written.whenComplete((result, cause) -> cancel(timer));
         });
@@ -121,7 +136,7 @@ final class SocketConnection implements BrokerConnection, EventLoop.Handler {
   }
 
   /** Always queues, even on the network thread, so that requests leave in the order of calls. */
-  private void submit(Unsent request, CompletableFuture<?> result, Runnable track) {
+  private void submit(Unsent request, CompletableFuture<?> result, LongConsumer track) {
     try {
       loop.execute(() -> enqueue(request, result, track));
     } catch (RejectedExecutionException e) {
@@ -130,13 +145,15 @@ final class SocketConnection implements BrokerConnection, EventLoop.Handler {
     }
   }
 
-  private void enqueue(Unsent request, CompletableFuture<?> result, Runnable track) {
+  private void enqueue(Unsent request, CompletableFuture<?> result, LongConsumer track) {
     if (failure != null) {
       request.frame().release();
       result.completeExceptionally(failure);
       return;
     }
-    track.run();
+    long nowNs = System.nanoTime();
+    counts.onRequest(request.frame(), nowNs);
+    track.accept(nowNs);
     request.frame().setCorrelationId(nextCorrelationId++);
     unsent.add(request);
     if ((key.interestOps() & SelectionKey.OP_WRITE) == 0) {
@@ -208,6 +225,7 @@ final class SocketConnection implements BrokerConnection, EventLoop.Handler {
     // Only now, so that a malformed header fails this request with the others.
     pending.remove(correlationId);
     cancel(request.timer());
+    counts.onReply(request.apiKey(), request.sentNs(), 2 * Integer.BYTES + body.limit(), body);
     request.reply().complete(body.slice());
   }
 
@@ -239,6 +257,7 @@ final class SocketConnection implements BrokerConnection, EventLoop.Handler {
     } catch (IOException | RuntimeException e) {
       LOG.debug("Could not take leave of {}", peer, e);
     }
+    counts.onClosed();
     closed.complete(null);
     for (Unsent request; (request = unsent.poll()) != null; ) {
       request.frame().release();
@@ -248,6 +267,7 @@ final class SocketConnection implements BrokerConnection, EventLoop.Handler {
     }
     for (Pending request : pending.values()) {
       cancel(request.timer());
+      counts.onUnanswered(request.apiKey());
       request.reply().completeExceptionally(cause);
     }
     pending.clear();

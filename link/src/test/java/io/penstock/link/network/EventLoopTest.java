@@ -6,6 +6,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.penstock.link.counts.Sampling;
+import io.penstock.link.counts.SocketCounts;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
@@ -15,7 +17,9 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class EventLoopTest {
-  private final EventLoop loop = new EventLoop("test-loop");
+  private final EventLoop loop =
+      new EventLoop(
+          "test-loop", new SocketCounts(new Sampling(System.nanoTime(), Long.MAX_VALUE, 1)));
 
   @AfterEach
   void stop() throws InterruptedException {

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.penstock.link.counts.SocketCounts;
+import io.penstock.link.counts.Traffic;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -14,6 +16,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.errors.NetworkException;
 import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.security.auth.SecurityProtocol;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -25,6 +28,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @ValueSource(strings = {HandBroker.PLAINTEXT, "TLSv1.2", "TLSv1.3"})
 class NetworkTest {
   private static final int CONTROL = BrokerConnection.CONTROL_API_KEY;
+  private static final int FETCH = 1;
 
   /** More than the sockets hold, than the pool of chunks, and than a reply is trusted for. */
   private static final byte[] LARGE = new byte[17_000_001];
@@ -71,6 +75,30 @@ class NetworkTest {
     assertThatThrownBy(send(1)::get).hasCauseInstanceOf(TimeoutException.class);
     assertThatThrownBy(patient::get).hasCauseInstanceOf(TimeoutException.class);
     assertThat(connection.closed()).isDone();
+  }
+
+  @Test
+  void aConnectionAndItsRequestsAreCounted() throws Exception {
+    SocketCounts counts = network.counts();
+    Traffic.Peer peer = counts.traffic.peer(broker.node().id());
+    double greetingBytes = peer.responseBytes.read().total();
+    var answered = connection.send(FETCH, 15, ByteBuffer.allocate(1));
+    var lost = connection.send(FETCH, 15, ByteBuffer.allocate(1));
+
+    broker.reply(broker.read().id(), new byte[] {0, 0, 0, 0, 25}); // No tags, and a throttle time.
+    answered.get();
+    broker.read();
+    assertThat(peer.exchangesInFlight()).isOne();
+    connection.close();
+    assertThatThrownBy(lost::get).hasCauseInstanceOf(NetworkException.class);
+
+    assertThat(peer.exchangesInFlight()).isZero();
+    assertThat(peer.requestBytes.read().totalCount()).isEqualTo(3);
+    assertThat(peer.responseBytes.read().total() - greetingBytes).isEqualTo(13);
+    assertThat(peer.throttleMs.read().total()).isEqualTo(25);
+    assertThat(counts.opened.read().total()).isEqualTo(counts.closed.read().total()).isOne();
+    boolean secure = network.settings().securityProtocol() == SecurityProtocol.SSL;
+    assertThat(counts.authenticated.read().total()).isEqualTo(secure ? 1 : 0);
   }
 
   @Test

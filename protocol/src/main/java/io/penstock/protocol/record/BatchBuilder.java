@@ -38,6 +38,7 @@ public final class BatchBuilder {
   private int end;
   private int limit;
   private int count;
+  private int largestRecordBytes;
   private long baseTimestamp;
   private long maxTimestamp;
   private boolean sealed;
@@ -64,6 +65,7 @@ public final class BatchBuilder {
     end = position + Batch.HEADER_BYTES;
     limit = position + maxBytes;
     count = 0;
+    largestRecordBytes = 0;
     maxTimestamp = Batch.NO_TIMESTAMP;
     sealed = false;
   }
@@ -141,6 +143,11 @@ public final class BatchBuilder {
 
   public int recordCount() {
     return count;
+  }
+
+  /** Before compression. */
+  public int largestRecordBytes() {
+    return largestRecordBytes;
   }
 
   /** The size so far: before compression until sealed, and the final size afterward. */
@@ -305,6 +312,9 @@ public final class BatchBuilder {
   }
 
   private void endRecord(int recordEnd, long timestamp) {
+    if (recordEnd - end > largestRecordBytes) { // Rarely true, so it costs a record no store.
+      largestRecordBytes = recordEnd - end;
+    }
     end = recordEnd;
     count++;
     maxTimestamp = Math.max(maxTimestamp, timestamp);

@@ -163,6 +163,11 @@ public final class RecordCursor {
     return hasNext() ? batchEnd - recordEnd() : 0;
   }
 
+  /** The size of the current record, once decompressed. */
+  public int recordBytes() {
+    return recordEnd() - run.end(record - RecordRun.STEP);
+  }
+
   public boolean hasNext() {
     return record < lastOfRun || recordsAfterRun > 0;
   }

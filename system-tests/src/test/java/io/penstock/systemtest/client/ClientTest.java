@@ -142,7 +142,7 @@ class ClientTest {
     assertThat(producer.metrics().values())
         .filteredOn(metric -> metric.metricName().name().equals("record-error-total"))
         .extracting(Metric::metricValue)
-        .containsExactly(1.0);
+        .containsExactly(1.0, 1.0); // In all, and for the topic.
   }
 
   @Test

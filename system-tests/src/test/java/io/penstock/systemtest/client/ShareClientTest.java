@@ -141,10 +141,14 @@ class ShareClientTest {
 
     assertThat(values)
         .containsEntry("consumer-share-fetch-manager-metrics records-consumed-total", 1.0)
-        .containsEntry("consumer-share-fetch-manager-metrics bytes-consumed-total", 3.0)
+        .containsEntry("consumer-share-fetch-manager-metrics bytes-consumed-total", 10.0)
+        .containsEntry("consumer-share-fetch-manager-metrics records-per-request-max", 1.0)
+        .containsEntry("consumer-share-coordinator-metrics rebalance-total", 1.0)
         .containsEntry("consumer-share-fetch-manager-metrics acknowledgements-send-total", 1.0)
         .containsEntry("consumer-share-fetch-manager-metrics acknowledgements-error-total", 0.0)
         .containsEntry("consumer-share-metrics penstock-transport", "shm");
+    assertThat((double) values.get("consumer-share-fetch-manager-metrics fetch-latency-max"))
+        .isPositive();
   }
 
   private ShareConsumer<String, String> worker(Map<String, Object> chosen) {

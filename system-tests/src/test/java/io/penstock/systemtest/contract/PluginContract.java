@@ -334,20 +334,32 @@ interface PluginContract {
     Consumer<String, String> consumer = fixture.reader(partition, "client.id", "receiver");
     poll(consumer, 5);
 
-    MetricName sent =
-        new MetricName("record-send-total", "producer-metrics", "", Map.of("client-id", "sender"));
-    MetricName consumed =
-        new MetricName(
-            "records-consumed-total",
-            "consumer-fetch-manager-metrics",
-            "",
-            Map.of("client-id", "receiver"));
+    Map<String, String> sender = Map.of("client-id", "sender");
+    Map<String, String> sentTo = Map.of("client-id", "sender", "topic", partition.topic());
+    Map<String, String> receiver = Map.of("client-id", "receiver");
+    Map<String, String> readFrom =
+        Map.of("client-id", "receiver", "topic", partition.topic(), "partition", "0");
+    String fetches = "consumer-fetch-manager-metrics";
+    // Each record takes 8 bytes, and has a batch with a header of 61 to itself.
+    Map<MetricName, Double> exact =
+        Map.of(
+            new MetricName("record-send-total", "producer-metrics", "", sender), 5.0,
+            new MetricName("records-per-request-avg", "producer-metrics", "", sender), 1.0,
+            new MetricName("batch-size-max", "producer-metrics", "", sender), 69.0,
+            new MetricName("requests-in-flight", "producer-metrics", "", sender), 0.0,
+            new MetricName("byte-total", "producer-topic-metrics", "", sentTo), 5 * 69.0,
+            new MetricName("records-consumed-total", fetches, "", receiver), 5.0,
+            new MetricName("bytes-consumed-total", fetches, "", receiver), 5 * 8.0,
+            new MetricName("records-lag", fetches, "", readFrom), 0.0,
+            new MetricName("records-lead", fetches, "", readFrom), 5.0);
     eventually()
         .untilAsserted(
             () -> {
               assertThat(consumer.poll(BRIEFLY)).isEmpty();
-              assertThat(producer.metrics().get(sent).metricValue()).isEqualTo(5.0);
-              assertThat(consumer.metrics().get(consumed).metricValue()).isEqualTo(5.0);
+              Map<MetricName, Object> values = new HashMap<>();
+              producer.metrics().forEach((name, metric) -> values.put(name, metric.metricValue()));
+              consumer.metrics().forEach((name, metric) -> values.put(name, metric.metricValue()));
+              assertThat(values).containsAllEntriesOf(exact);
             });
   }
 }
