@@ -26,6 +26,7 @@
     <module>client</module>
     <module>integrations/streams</module>
     <module>broker</module>
+    <module>integrations/junit</module>
     <module>admin-cli</module>
     <module>peers/kafka</module>
     <module>peers/mirror-maker</module>
