@@ -13,9 +13,13 @@
   <artifactId>peer-kafka</artifactId>
   <packaging>pom</packaging>
   <description>
-    Apache Kafka, its tools, an older client and an older Streams, gathered under target/ for tests
+    Apache Kafka, its tools, older clients and an older Streams, gathered under target/ for tests
     to run as processes. A module of its own keeps their libraries off Penstock's class paths.
   </description>
+
+  <properties>
+    <clients>${project.build.directory}/clients</clients>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -102,6 +106,79 @@
               </artifactItems>
               <stripVersion>true</stripVersion>
               <outputDirectory>${project.build.directory}/older-streams</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>pinned-clients</id>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <!-- The oldest comes with the libraries that it brings into an application. -->
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>3.9.1</version>
+                  <outputDirectory>${clients}/3.9</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>com.github.luben</groupId>
+                  <artifactId>zstd-jni</artifactId>
+                  <version>1.5.6-4</version>
+                  <outputDirectory>${clients}/3.9</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.lz4</groupId>
+                  <artifactId>lz4-java</artifactId>
+                  <version>1.8.0</version>
+                  <outputDirectory>${clients}/3.9</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.xerial.snappy</groupId>
+                  <artifactId>snappy-java</artifactId>
+                  <version>1.1.10.5</version>
+                  <outputDirectory>${clients}/3.9</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.slf4j</groupId>
+                  <artifactId>slf4j-api</artifactId>
+                  <version>1.7.36</version>
+                  <outputDirectory>${clients}/3.9</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.slf4j</groupId>
+                  <artifactId>slf4j-simple</artifactId>
+                  <version>1.7.36</version>
+                  <outputDirectory>${clients}/3.9</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>4.0.2</version>
+                  <outputDirectory>${clients}/4.0</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>4.1.2</version>
+                  <outputDirectory>${clients}/4.1</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>4.2.2</version>
+                  <outputDirectory>${clients}/4.2</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka-clients</artifactId>
+                  <version>4.3.2</version>
+                  <outputDirectory>${clients}/4.3</outputDirectory>
+                </artifactItem>
+              </artifactItems>
+              <stripVersion>true</stripVersion>
             </configuration>
           </execution>
         </executions>

@@ -12,11 +12,8 @@ import io.penstock.client.Transport;
 import io.penstock.systemtest.harness.BrokerProcess;
 import io.penstock.systemtest.harness.Child;
 import io.penstock.systemtest.harness.Machine;
-import io.penstock.systemtest.harness.Peers;
 import io.penstock.systemtest.harness.Rig;
 import io.penstock.systemtest.onesided.CountingProxy;
-import java.io.File;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,7 +24,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
@@ -326,31 +322,6 @@ abstract class CommitsByAtomics {
     assertThat(seen).hasSize(60).doesNotHaveDuplicates();
     assertThat(slotCommits(penstock)).isEqualTo(50);
     assertThat(committed("mixed").values()).containsExactly(30L, 30L);
-  }
-
-  void runBothClassesOnKafkaClientsThreeWithNothingOpened() {
-    topic("pinned", 1, 0);
-    String ours =
-        Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
-            .filter(entry -> !Path.of(entry).getFileName().toString().startsWith("kafka-"))
-            .collect(Collectors.joining(File.pathSeparator));
-    Child child =
-        rig.program(Path.of(System.getProperty("java.home"), "bin", "java").toString())
-            .environment("CLASSPATH", ours + File.pathSeparator + Peers.olderClient())
-            .arguments("-XX:TieredStopAtLevel=1", PinnedApplication.class.getName())
-            .arguments(proxy.address(), transport.name(), "pinned")
-            .run();
-
-    assertThat(child.stdout().lines())
-        .containsExactly(
-            "3.9.1",
-            "sent at 0",
-            "key value header",
-            "committed 1",
-            "ends at 1",
-            "[%s] [%s]".formatted(transport, transport),
-            "PenstockShareConsumer needs kafka-clients 4.2 or later, and the class path has an older"
-                + " one");
   }
 
   private static void consumeUntil(

@@ -3,8 +3,12 @@ package io.penstock.systemtest.harness;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.URISyntaxException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -35,6 +39,15 @@ public final class Peers {
             .map(name -> folder("kafka", "lib").resolve(name + ".jar").toString());
     return Stream.concat(Stream.of(jars("kafka", "older-client")), libraries)
         .collect(Collectors.joining(File.pathSeparator));
+  }
+
+  /** The jars gathered for an older kafka-clients, such as {@code 4.0}. */
+  public static List<Path> client(String version) {
+    try (Stream<Path> jars = Files.list(folder("kafka", "clients/" + version))) {
+      return jars.toList();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** Where the tests' own classes and resources are. */
