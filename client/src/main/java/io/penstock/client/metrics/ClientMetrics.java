@@ -14,7 +14,7 @@ import org.apache.kafka.common.MetricName;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.metrics.MetricConfig;
 import org.apache.kafka.common.metrics.Metrics;
-import org.apache.kafka.common.metrics.Sensor.RecordingLevel;
+import org.apache.kafka.common.metrics.Sensor;
 
 /** One client's metrics and their reporters. Safe for any thread. */
 public final class ClientMetrics implements AutoCloseable {
@@ -32,7 +32,8 @@ public final class ClientMetrics implements AutoCloseable {
                 .tags(Map.of("client-id", clientId))
                 .samples(config.getInt("metrics.num.samples"))
                 .timeWindow(config.getLong("metrics.sample.window.ms"), MILLISECONDS)
-                .recordLevel(RecordingLevel.forName(config.getString("metrics.recording.level"))));
+                .recordLevel(
+                    Sensor.RecordingLevel.forName(config.getString("metrics.recording.level"))));
     reporters = new Reporters(config, namespace);
     try {
       registry.addReporter(reporters);
