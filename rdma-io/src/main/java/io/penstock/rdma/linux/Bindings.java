@@ -70,7 +70,8 @@ final class Bindings {
       Bindings.class.getModule().addReads(jna.getModule());
       return new Outcome(JnaBinding.open(), "", null);
     } catch (ClassNotFoundException e) {
-      return new Outcome(null, need + "it is missing; add net.java.dev.jna:jna", e);
+      String option = Bindings.class.getModule().isNamed() ? ", and --add-modules com.sun.jna" : "";
+      return new Outcome(null, need + "it is missing; add net.java.dev.jna:jna" + option, e);
     } catch (RuntimeException | Error e) {
       // JNA throws a plain Error where the system has its library in another version.
       String fix = "set -Djna.tmpdir to a folder that is writable and not mounted noexec";
