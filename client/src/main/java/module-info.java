@@ -8,6 +8,7 @@ module io.penstock.client {
   requires static transitive org.jspecify;
   requires io.penstock.link;
   requires io.penstock.protocol;
+  requires java.management;
   requires org.slf4j;
 
   exports io.penstock.client;
