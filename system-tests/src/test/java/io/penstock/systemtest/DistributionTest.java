@@ -14,6 +14,7 @@ import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -96,6 +97,7 @@ class DistributionTest {
         .doesNotContain("io.micrometer", "io.prometheus");
   }
 
+  @Tag("long")
   @Test
   void aBrokerStartsFromThePreparedClassCacheUntilAJarChanges() throws IOException {
     Path caches = Files.createDirectory(rig.newFolder("prepared").resolve("my caches"));

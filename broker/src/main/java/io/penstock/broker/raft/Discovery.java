@@ -56,7 +56,8 @@ final class Discovery {
         : joinOrFound(greetVoters(), System.nanoTime() - startNs))) {
       if (System.nanoTime() - reportNs > 0) {
         LOG.info(
-            "Waiting for the voters {}; a new cluster needs all of them to be running",
+            "Waiting for the voters {}; a new cluster needs all of them to be running, and first"
+                + " listens for a cluster that they may already belong to",
             config.seeds());
         reportNs += REPORT_INTERVAL_NS;
       }

@@ -65,12 +65,13 @@ class DamageTest {
         new EmbeddedCluster(rig)
             .set("transports", transport.equals("tcp") ? "tcp" : transport + ",tcp")
             .set("agent.spin.us", 0)
-            .set("broker.session.timeout.ms", 60_000)
             .set("onesided.heartbeat.timeout.ms", 120_000)
             .set("log.segment.bytes", 1 << 20)
             .set("log.scrub.interval.ms", 0) // A follower must be what finds the leader's damage.
-            .voters(1)
-            .start(1, 2, 3);
+            .voters(1);
+    // A lone voter listens for a whole session before it founds a cluster.
+    cluster.start(1).stop(1);
+    cluster.set("broker.session.timeout.ms", 60_000).start(1, 2, 3);
     operator = rig.own(new Operator(cluster.clientSettings()));
     operator.create(
         new NewTopic(TOPIC, Map.of(0, List.of(1, 2, 3)))
@@ -91,7 +92,7 @@ class DamageTest {
     assertThat(operator.partitions(TOPIC).getFirst().leader().id()).isEqualTo(1);
     assertThat(cluster.metrics(3))
         .containsPattern("followed_partitions\\S*\"" + transport + "\"\\S* 1");
-    // The voter last, or the others would wait a whole session to hand over.
+    // The voter last, since the others hand over through it.
     cluster.stop(3);
     cluster.stop(2);
     cluster.close();

@@ -8,6 +8,7 @@ import io.penstock.systemtest.harness.Launch;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -26,6 +27,7 @@ class FaultTest {
     play("historyIsSound");
   }
 
+  @Tag("long")
   @Test
   void transactionsHoldOnTcp() {
     play("transactionsHoldOnTcp");
