@@ -5,6 +5,8 @@ import io.penstock.client.PenstockProducer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.Metric;
 import org.apache.kafka.common.MetricName;
@@ -22,7 +24,7 @@ public final class Orders {
   static void send(String servers, int count) {
     Map<String, Object> settings = Map.of("bootstrap.servers", servers);
     var text = new StringSerializer();
-    try (var producer = new PenstockProducer<>(settings, text, text)) {
+    try (Producer<String, String> producer = new PenstockProducer<>(settings, text, text)) {
       for (int i = 0; i < count; i++) {
         producer.send(new ProducerRecord<>("orders", "customer-" + i % 10, "order-" + i));
       }
@@ -35,7 +37,7 @@ public final class Orders {
     Map<String, Object> settings =
         Map.of("bootstrap.servers", servers, "group.id", "shop", "auto.offset.reset", "earliest");
     var text = new StringDeserializer();
-    try (var consumer = new PenstockConsumer<>(settings, text, text)) {
+    try (Consumer<String, String> consumer = new PenstockConsumer<>(settings, text, text)) {
       consumer.subscribe(List.of("orders"));
       int received = 0;
       while (received < count) {
