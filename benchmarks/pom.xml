@@ -23,6 +23,10 @@
       <artifactId>client</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.penstock</groupId>
+      <artifactId>penstock-streams</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.hdrhistogram</groupId>
       <artifactId>HdrHistogram</artifactId>
     </dependency>
@@ -30,8 +34,20 @@
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>
     </dependency>
-    <!-- A peer: compiled against, fetched when the benchmark runs, never shipped. The version is
-         also in Peers.java. -->
+    <!-- Peers: compiled against, fetched when the benchmark runs, never shipped. Their versions
+         are also in PeerJars.java. -->
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-streams</artifactId>
+      <version>${kafka.version}</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>org.rocksdb</groupId>
+          <artifactId>rocksdbjni</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>io.aeron</groupId>
       <artifactId>aeron-all</artifactId>

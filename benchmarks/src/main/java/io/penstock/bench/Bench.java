@@ -284,6 +284,8 @@ public final class Bench {
     if (subject.isAeron()) {
       jvmOptions.addAll(Deployments.AERON_OPTIONS);
       classPath = peers.aeronClassPath() + File.pathSeparator + classPath;
+    } else if (workload == Workload.STREAMS) {
+      classPath += File.pathSeparator + peers.streamsClassPath();
     }
     var job =
         new Job(

@@ -35,6 +35,7 @@ public enum Experiment {
   JOBS_1("A work queue of one partition, with four workers", Workload.JOBS, 1),
   JOBS_16("A work queue of 16 partitions, with four workers", Workload.JOBS, 16),
   JOB_PING("Send to receipt by one of four workers", Workload.JOB_PING, 1),
+  STREAMS("A Kafka Streams job on 16 partitions", Workload.STREAMS, Shape.STREAMS),
   SMALL("A backlog of 100-byte records", BACKLOG, Shape.SMALL),
   LARGE("A backlog of 1 KiB records", BACKLOG, Shape.LARGE),
   PING("Send to receipt, one record at a time", Workload.PING, Shape.SMALL),

@@ -2,11 +2,14 @@ package io.penstock.systemtest;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.bench.server.PeerJars;
 import io.penstock.systemtest.harness.Child;
 import io.penstock.systemtest.harness.Launch;
 import io.penstock.systemtest.harness.Rig;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -52,6 +55,27 @@ class BenchCommandTest {
         .content()
         .contains("\"median\"", "transactions/s");
     assertThat(folder.resolve("penstock-bench.html")).content().contains("<svg");
+    assertThat(rig.admin(servers).listTopics().names().get()).isEmpty();
+  }
+
+  @Test
+  @Tag("long")
+  void runsAStreamsJobAndLeavesNothingInTheCluster() throws Exception {
+    String servers =
+        rig.embeddedBroker(Map.of("group.initial.rebalance.delay.ms", "0")).bootstrapServers();
+    // Streams is on the tests' class path, so there is nothing to fetch.
+    Path peers = rig.newFolder("peers");
+    Files.createFile(
+        Files.createDirectory(peers.resolve("streams-" + PeerJars.KAFKA_VERSION))
+            .resolve("fetched"));
+
+    Child bench =
+        rig.cli("bench", "streams", "--bootstrap-server", servers, "--peers", peers.toString())
+            .arguments("--runs", "1", "--effort", "0.001")
+            .directory(peers)
+            .run();
+
+    assertThat(bench.stdout()).contains("stock clients on tcp", "Kafka's interfaces on shm");
     assertThat(rig.admin(servers).listTopics().names().get()).isEmpty();
   }
 

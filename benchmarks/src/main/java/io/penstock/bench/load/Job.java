@@ -51,6 +51,8 @@ public record Job(
     JOBS,
     /** Sends one job, waits until a worker of a share group has it, and repeats. */
     JOB_PING,
+    /** Produces a backlog, which a Kafka Streams job then regroups and adds up. */
+    STREAMS,
     /** Produces and consumes at once. */
     DUPLEX,
     /** Reads a backlog over rdma, and counts work requests. */

@@ -22,6 +22,9 @@ public final class Load {
   /** Few records pass one at a time, so it takes this long to have both sides compiled. */
   private static final Duration LATENCY_WARM_UP = Duration.ofSeconds(25);
 
+  /** Streams has much code to compile, and each run first waits for its group to form. */
+  private static final Duration STREAMS_WARM_UP = Duration.ofSeconds(25);
+
   private static final Duration LATENCY_RUN = Duration.ofSeconds(3);
   private static final Duration IDLE_RUN = Duration.ofSeconds(20);
 
@@ -90,6 +93,10 @@ public final class Load {
       case COMMIT -> repeatCommits();
       case JOBS -> repeatJobs(count);
       case JOB_PING -> repeatJobPings();
+      case STREAMS ->
+          repeat(
+              STREAMS_WARM_UP,
+              (topic, into) -> StreamsLoad.measure(job, driver, topic, count, into));
       case IDLE -> {
         String topic = driver.createTopic();
         BrokerCost.idle(job, driver, topic, Duration.ofNanos(scaled(IDLE_RUN.toNanos())), samples);
@@ -101,10 +108,14 @@ public final class Load {
     return samples;
   }
 
-  /** Warms up for a time, since the compilers need as long for a fast subject as for a slow one. */
   private void repeat(BiConsumer<String, Samples> run) {
+    repeat(WARM_UP, run);
+  }
+
+  /** Warms up for a time, since the compilers need as long for a fast subject as for a slow one. */
+  private void repeat(Duration warmUp, BiConsumer<String, Samples> run) {
     var warmedNs = new AtomicLong();
-    while (warmedNs.get() < scaled(WARM_UP.toNanos())) {
+    while (warmedNs.get() < scaled(warmUp.toNanos())) {
       onFreshTopic(
           topic -> {
             long startNs = System.nanoTime();

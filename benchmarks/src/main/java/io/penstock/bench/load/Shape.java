@@ -15,6 +15,7 @@ public record Shape(
 
   public static final Shape SMALL = new Shape(1, 100, 10_000_000, "none", 1);
   public static final Shape LARGE = new Shape(1, 1024, 1_200_000, "none", 1);
+  public static final Shape STREAMS = new Shape(16, MIXED, 2_000_000, "none", 1);
 
   /** Keys, a header, and values of many sizes. */
   public static Shape everyday(int partitions) {

@@ -24,6 +24,12 @@ public final class PeerJars {
         List.of("org.apache.kafka:kafka_2.13:" + KAFKA_VERSION, "org.slf4j:slf4j-nop:1.7.36"));
   }
 
+  /** Kafka Streams, with RocksDB. */
+  public String streamsClassPath() throws IOException, InterruptedException {
+    return fetch(
+        "streams-" + KAFKA_VERSION, List.of("org.apache.kafka:kafka-streams:" + KAFKA_VERSION));
+  }
+
   public String aeronClassPath() throws IOException, InterruptedException {
     return fetch("aeron-" + AERON_VERSION, List.of("io.aeron:aeron-all:" + AERON_VERSION));
   }
