@@ -241,7 +241,10 @@ public final class PenstockProducer<K, V> implements Producer<K, V> {
   @Override
   public List<PartitionInfo> partitionsFor(String topic) {
     requireNonNull(topic, "topic cannot be null");
-    return awaitPartition(topic, 0).partitions(topic);
+    // Kafka Streams asks for each record that it partitions itself, so a known topic takes no lock.
+    dispatcher.watch(topic);
+    List<PartitionInfo> partitions = metadata.view().partitions(topic);
+    return partitions.isEmpty() ? awaitPartition(topic, 0).partitions(topic) : partitions;
   }
 
   /** The transport to each broker that the producer is connected to, by broker id. */

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.Cluster;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
@@ -25,6 +26,7 @@ public final class ClusterView {
 
   private final Reply state;
   private final @Nullable KafkaException failure;
+  private final Map<String, List<PartitionInfo>> described = new ConcurrentHashMap<>();
 
   private ClusterView(Reply state, @Nullable KafkaException failure) {
     this.state = state;
@@ -148,14 +150,15 @@ public final class ClusterView {
   /** A topic's partitions in Kafka's terms; none unless it is known to exist. */
   public List<PartitionInfo> partitions(String name) {
     Topic topic = topic(name);
-    if (topic == null) {
-      return List.of();
-    }
+    return topic == null ? List.of() : described.computeIfAbsent(name, known -> describe(topic));
+  }
+
+  private List<PartitionInfo> describe(Topic topic) {
     return topic.partitions().stream()
         .map(
             partition ->
                 new PartitionInfo(
-                    name,
+                    topic.name(),
                     partition.index(),
                     state.brokers().get(partition.leaderId()),
                     nodes(partition.replicas()),

@@ -31,6 +31,9 @@ public final class AssignedPartition {
   private boolean paused;
   private boolean withheld;
 
+  /** A paused cursor still passes markers, of which the first poll after it must tell. Else -1. */
+  private long pausedAt = -1;
+
   // The end as ListOffsets gave it, which counts until the cursor learns of another.
   private long listedEnd = -1;
   private long watermarkWhenListed = -1;
@@ -60,16 +63,18 @@ public final class AssignedPartition {
   public void seek(OffsetAndMetadata offset) {
     cursor.seek(offset.offset(), offset.leaderEpoch().orElse(-1));
     started = true;
+    pausedAt = -1;
   }
 
   public void seekToTime(long timestampMs) {
     cursor.seekToTime(timestampMs);
     started = true;
+    pausedAt = -1;
   }
 
   public void pause(boolean pause) {
     paused = pause;
-    cursor.pause(paused || withheld);
+    updatePause();
   }
 
   boolean isPaused() {
@@ -79,7 +84,24 @@ public final class AssignedPartition {
   /** Stops or resumes reading, in a way that the application's own pauses know nothing of. */
   void withhold(boolean withhold) {
     withheld = withhold;
+    updatePause();
+  }
+
+  private void updatePause() {
     cursor.pause(paused || withheld);
+    if (cursor.isPaused() && pausedAt < 0) {
+      pausedAt = cursor.position();
+    }
+  }
+
+  /** The position that a turn's progress is counted from. */
+  long beginTurn() {
+    if (pausedAt < 0 || cursor.isPaused()) {
+      return cursor.position();
+    }
+    long start = pausedAt;
+    pausedAt = -1;
+    return start;
   }
 
   /** The position as a commit of it would be; null while it is unknown. */

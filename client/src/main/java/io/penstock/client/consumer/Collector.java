@@ -82,7 +82,7 @@ final class Collector<K, V> implements RecordHandler {
       PartitionCursor cursor = engine.firstReady();
       AssignedPartition partition = assignment.get(cursor.partition());
       allowance.startTurn(overtime);
-      long start = cursor.position();
+      long start = partition.beginTurn();
       boolean failed = !read(partition, gathered != null, count);
       metrics.onTurn(partition, records.size(), nowNs);
       boolean served = !records.isEmpty();

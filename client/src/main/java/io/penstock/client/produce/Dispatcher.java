@@ -78,7 +78,9 @@ public final class Dispatcher {
 
   /** Keeps a topic's metadata current until it has been unused for {@code metadata.max.idle.ms}. */
   public void watch(String topic) {
-    read(unused -> topics.get(topic));
+    if (topics.find(topic) == null) {
+      read(unused -> topics.get(topic));
+    }
   }
 
   /** Applies a function to the engine under the lock. */

@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.penstock.systemtest.harness.Machine;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -57,6 +58,27 @@ interface TransactionContract {
       pollUntil("the end", () -> committed.position(partition) == 10, committed);
       assertThat(pollValues(fixture.reader(partition), 5)).isEqualTo(numbers(0, 5));
     }
+  }
+
+  /** Kafka Streams commits by the next offsets, and would show a lag for ever. */
+  @ContractTest
+  default void markerThatCameDuringAPauseIsInTheNextOffsets(Fixture fixture) {
+    List<TopicPartition> partitions = fixture.topic(2);
+    TopicPartition paused = partitions.get(0);
+    Producer<String, String> producer = begun(fixture, paused, "only");
+    Consumer<String, String> consumer = fixture.consumer();
+    consumer.assign(partitions);
+    poll(consumer, 1);
+    consumer.pause(Set.of(paused));
+    producer.commitTransaction();
+    eventually().until(() -> fixture.stableOffset(paused) == 2);
+    for (int i = 0; i < 2; i++) { // So that it has had every chance to see the marker.
+      fixture.fill(partitions.get(1), i, i + 1);
+      poll(consumer, 1);
+    }
+
+    consumer.resume(Set.of(paused));
+    assertThat(consumer.poll(Machine.patience()).nextOffsets().get(paused).offset()).isEqualTo(2);
   }
 
   @ContractTest

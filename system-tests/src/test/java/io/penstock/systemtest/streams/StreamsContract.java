@@ -331,6 +331,22 @@ abstract class StreamsContract {
     app.awaitNumbering();
   }
 
+  @Test
+  @Tag("long")
+  void monitoringFindsWhatItAsksFor() {
+    app.set("enable.metrics.push", transport != null);
+    app.feed(1);
+    KafkaStreams instance = app.start(numbering());
+    app.awaitNumbering();
+    // Streams adds up metrics of its clients for this one.
+    assertThat(metrics(instance, "blocked-time-ns-total"))
+        .singleElement()
+        .satisfies(metric -> assertThat((Double) metric.metricValue()).isPositive());
+    var ids = instance.clientInstanceIds(Duration.ofSeconds(2));
+    assertThat(ids.producerInstanceIds()).isEmpty();
+    assertThat(ids.consumerInstanceIds()).isEmpty();
+  }
+
   private StreamsBuilder numbering() {
     return numbering(() -> {});
   }
