@@ -31,6 +31,7 @@ import org.apache.kafka.streams.kstream.Grouped;
 import org.apache.kafka.streams.kstream.KStream;
 import org.apache.kafka.streams.kstream.Materialized;
 import org.apache.kafka.streams.kstream.TimeWindows;
+import org.apache.kafka.streams.processor.internals.DefaultKafkaClientSupplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -101,6 +102,24 @@ abstract class StreamsContract {
         "the repartition topic to be purged",
         () ->
             app.offset(between, OffsetSpec.earliest()) == app.offset(between, OffsetSpec.latest()));
+  }
+
+  @Test
+  @Tag("long")
+  void sharesAGroupWithKafkasOwnClients() {
+    app.set("processing.guarantee", "exactly_once_v2");
+    app.set("num.standby.replicas", 1);
+    KafkaStreams ours = app.start(numbering());
+    app.set("default.client.supplier", DefaultKafkaClientSupplier.class);
+    KafkaStreams theirs = app.start(numbering());
+    app.await(
+        "both to have tasks and standbys",
+        () -> {
+          app.feed(1);
+          return hasTasksAndStandbys(ours) && hasTasksAndStandbys(theirs);
+        });
+    app.feed(20);
+    app.awaitNumbering();
   }
 
   @Test
