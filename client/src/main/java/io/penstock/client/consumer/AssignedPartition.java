@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.penstock.client.metrics.Consumption;
 import io.penstock.client.read.PartitionCursor;
+import io.penstock.link.counts.Tally;
 import io.penstock.link.network.Futures;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -21,8 +22,12 @@ import org.slf4j.LoggerFactory;
 public final class AssignedPartition {
   private static final Logger LOG = LoggerFactory.getLogger(AssignedPartition.class);
 
-  final Distance lag;
-  final Distance lead;
+  // For metrics, which any thread reads. They lie here since with many partitions each further
+  // object that a poll touches is a cache miss.
+  double latestLag = Double.NaN;
+  double latestLead = Double.NaN;
+  final Tally lags;
+  final Tally leads;
   final Consumption topicCounts;
 
   private final PartitionCursor cursor;
@@ -42,8 +47,8 @@ public final class AssignedPartition {
   AssignedPartition(PartitionCursor cursor, ResetPolicy policy, FetchMetrics metrics) {
     this.cursor = cursor;
     this.policy = policy;
-    lag = new Distance(metrics.sampling());
-    lead = new Distance(metrics.sampling());
+    lags = new Tally(metrics.sampling());
+    leads = new Tally(metrics.sampling());
     topicCounts = metrics.topic(cursor.partition().topic());
   }
 
@@ -173,10 +178,17 @@ public final class AssignedPartition {
 
   /** Brings the metrics of its lag and lead up to date. */
   void measure(long nowNs) {
-    lag.set(lag().orElse(-1), nowNs);
+    OptionalLong lag = lag();
+    if (lag.isEmpty()) {
+      latestLag = Double.NaN;
+      return;
+    }
+    latestLag = (double) lag.getAsLong();
+    lags.add(nowNs, latestLag);
     long start = cursor.logStartOffset();
     if (start >= 0) {
-      lead.set(cursor.position() - start, nowNs);
+      latestLead = (double) Math.max(0, cursor.position() - start);
+      leads.add(nowNs, latestLead);
     }
   }
 }

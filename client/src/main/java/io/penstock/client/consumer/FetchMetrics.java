@@ -46,16 +46,28 @@ final class FetchMetrics {
         () ->
             network.sum(peer -> peer.exchanges).plus(network.sum(peer -> peer.readBytes)).events());
     network.addFetchTimes(group);
-    group.max("records-lag", "lag of a partition", () -> ofAll(each -> each.lag));
+    group.max("records-lag", "lag of a partition", () -> ofAll(FetchMetrics::lag));
     group.gauge(
-        "records-lead-min", "The least lead of a partition", () -> ofAll(each -> each.lead).min());
+        "records-lead-min", "The least lead of a partition", () -> ofAll(FetchMetrics::lead).min());
   }
 
-  private Summary ofAll(Function<AssignedPartition, Distance> distance) {
-    return partitions.stream()
-        .map(distance)
-        .map(Distance::read)
-        .reduce(Summary.EMPTY, Summary::plus);
+  private Summary ofAll(Function<AssignedPartition, Summary> part) {
+    return partitions.stream().map(part).reduce(Summary.EMPTY, Summary::plus);
+  }
+
+  private static Summary lag(AssignedPartition partition) {
+    return orLatest(partition.lags.read(), partition.latestLag);
+  }
+
+  private static Summary lead(AssignedPartition partition) {
+    return orLatest(partition.leads.read(), partition.latestLead);
+  }
+
+  /** A quiet partition is not measured again, but is still as far from the ends of its log. */
+  private static Summary orLatest(Summary recent, double latest) {
+    return recent.count() > 0 || Double.isNaN(latest)
+        ? recent
+        : new Summary(1, latest, 1, latest, latest, latest, recent.seconds());
   }
 
   int partitionCount() {
@@ -108,16 +120,15 @@ final class FetchMetrics {
         tagsOf(partition.name().topic())
             .map(tag -> metrics.group(GROUP, "topic", tag, "partition", index))
             .toList();
-    Distance lag = partition.lag;
-    Distance lead = partition.lead;
     // Names and descriptions are written out, so that thousands of partitions share them.
     for (MetricGroup group : groups) {
-      group.gauge("records-lag", "The latest lag", lag::latest);
-      group.gauge("records-lag-avg", "The average lag", () -> lag.read().mean());
-      group.gauge("records-lag-max", "The greatest lag", () -> lag.read().max());
-      group.gauge("records-lead", "The latest lead over the log's start", lead::latest);
-      group.gauge("records-lead-avg", "The average lead", () -> lead.read().mean());
-      group.gauge("records-lead-min", "The least lead", () -> lead.read().min());
+      group.gauge("records-lag", "The latest lag", () -> partition.latestLag);
+      group.gauge("records-lag-avg", "The average lag", () -> lag(partition).mean());
+      group.gauge("records-lag-max", "The greatest lag", () -> lag(partition).max());
+      group.gauge(
+          "records-lead", "The latest lead over the log's start", () -> partition.latestLead);
+      group.gauge("records-lead-avg", "The average lead", () -> lead(partition).mean());
+      group.gauge("records-lead-min", "The least lead", () -> lead(partition).min());
     }
     return groups;
   }
