@@ -18,7 +18,8 @@ final class RequestFrame {
   /** Holds the longest header, whose client id has up to 32 KiB. */
   private static final int CHUNK_BYTES = 64 << 10;
 
-  private static final int MAX_DIRECT_CHUNKS = 256;
+  /** The pool never shrinks, and buildpacks limit a whole application's direct memory to 10 MiB. */
+  private static final int MAX_DIRECT_CHUNKS = 64;
 
   /** A socket copies all the heap chunks that it is offered, however few it has room for. */
   private static final int CHUNKS_PER_WRITE = 16;
