@@ -354,6 +354,7 @@ abstract class StreamsContract {
   @Tag("long")
   void monitoringFindsWhatItAsksFor() {
     app.set("enable.metrics.push", transport != null);
+    app.set("admin.enable.metrics.push", false); // The admin client would ask the broker for an id.
     app.feed(1);
     KafkaStreams instance = app.start(numbering());
     app.awaitNumbering();
