@@ -35,7 +35,7 @@ interface DeviceScenarios {
       load.awaitProgressOn(Transport.RDMA);
 
       long startNs = System.nanoTime();
-      site().penstock("soft-roce", "disable");
+      SoftRoce.disable(netdev()); // Not by the command, whose JVM might have to start.
       Duration removal = Duration.ofNanos(System.nanoTime() - startNs);
       System.out.println("Removing the device under load took " + removal.toMillis() + " ms");
       assertThat(removal).isLessThan(Duration.ofSeconds(10));
@@ -56,7 +56,7 @@ interface DeviceScenarios {
   @NeedsJava25
   default void brokerOnAutoSetsSoftRoceUpItself() throws Exception {
     site().rig.own(() -> SoftRoce.enable(netdev()));
-    SoftRoce.disable(netdev());
+    site().penstock("soft-roce", "disable");
     assertThat(site().penstock("doctor")).contains("penstock soft-roce enable");
 
     site().rig.embeddedBroker(Map.of("rdma.soft-roce", "auto"));

@@ -141,6 +141,9 @@ final class Site {
         Map.of(
             "bootstrap.servers",
             servers,
+            // These clients outlive many tests, and a refresh by age would be counted in one.
+            "metadata.max.age.ms",
+            "86400000",
             "security.protocol",
             "SASL_PLAINTEXT",
             "sasl.mechanism",
