@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The topics that a producer has used within {@code metadata.max.idle.ms}. All but {@link #find}
- * runs under the lock.
+ * and {@link #isWatched} runs under the lock.
  */
 final class ActiveTopics {
   private final Map<String, TopicLanes> byName = new ConcurrentHashMap<>();
@@ -45,6 +45,17 @@ final class ActiveTopics {
       first = topic;
     }
     return topic;
+  }
+
+  /** Whether the topic will outlast the next sweep. */
+  boolean isWatched(String name) {
+    TopicLanes topic = find(name);
+    return topic != null && topic.isMarkedUsed();
+  }
+
+  /** Counts as a use of the topic, though no record has reached it. */
+  void watch(String name) {
+    get(name).markUsed();
   }
 
   void retireIdle(long nowNs) {

@@ -78,8 +78,8 @@ public final class Dispatcher {
 
   /** Keeps a topic's metadata current until it has been unused for {@code metadata.max.idle.ms}. */
   public void watch(String topic) {
-    if (topics.find(topic) == null) {
-      read(unused -> topics.get(topic));
+    if (!topics.isWatched(topic)) {
+      locked(() -> topics.watch(topic));
     }
   }
 

@@ -22,7 +22,8 @@ final class TopicLanes {
   private volatile @Nullable Slot[] slots = {};
   private volatile @Nullable Slot sticky;
 
-  private boolean used = true;
+  // Volatile, so that a caller without the lock can see that there is no need to set it.
+  private volatile boolean used = true;
 
   TopicLanes(String name, WriteEngine engine, Metadata metadata, boolean adaptive) {
     this.name = name;
@@ -46,8 +47,18 @@ final class TopicLanes {
     return record.partition() < known.length ? known[record.partition()] : null;
   }
 
+  boolean isMarkedUsed() {
+    return used;
+  }
+
+  void markUsed() {
+    if (!used) {
+      used = true;
+    }
+  }
+
   Slot slotFor(Outgoing record) {
-    used = true;
+    markUsed();
     return record.isSticky() ? stickySlot(record.partitionCount()) : slot(record.partition());
   }
 

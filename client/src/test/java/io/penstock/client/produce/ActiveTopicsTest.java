@@ -54,6 +54,19 @@ class ActiveTopicsTest {
   }
 
   @Test
+  void aTopicThatASendWaitsForIsNotRetired() {
+    TopicLanes awaited = topics.get("t");
+    long nowNs = System.nanoTime();
+    topics.retireIdle(nowNs + HOURS.toNanos(1));
+    assertThat(topics.isWatched("t")).isFalse();
+
+    topics.watch("t");
+    topics.retireIdle(nowNs + HOURS.toNanos(2));
+
+    assertThat(topics.find("t")).isSameAs(awaited);
+  }
+
+  @Test
   void aTopicHasMetricsFromItsFirstLaneUntilItIsRetired() {
     List<String> counted = new ArrayList<>();
     engine
