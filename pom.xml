@@ -25,6 +25,7 @@
     <module>link</module>
     <module>client</module>
     <module>integrations/streams</module>
+    <module>integrations/spring-boot-starter</module>
     <module>broker</module>
     <module>integrations/junit</module>
     <module>admin-cli</module>
