@@ -18,6 +18,7 @@ import org.junit.platform.console.ConsoleLauncher;
  * Three broker processes under load go through rounds of kills, freezes and network cuts, and the
  * history must be sound. {@code -Dfaults.rounds} and {@code -Dfaults.seed} choose the faults.
  */
+@Tag("faults")
 @Timeout(value = 1, unit = TimeUnit.DAYS) // The wait below has its own, by the number of rounds.
 class FaultTest {
   @RegisterExtension static final Rig rig = new Rig();

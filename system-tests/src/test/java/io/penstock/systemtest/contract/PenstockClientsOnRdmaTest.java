@@ -4,8 +4,14 @@ import io.penstock.client.Transport;
 import io.penstock.rdma.RdmaTest;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+/** The parts of the contract that depend most on the transport. */
 @RdmaTest
-class PenstockClientsOnRdmaTest implements WriterTransactionContract, ClientContract {
+class PenstockClientsOnRdmaTest
+    implements ProducerContract,
+        ConsumerContract,
+        WriterTransactionContract,
+        DisruptionContract,
+        ReplacedTopicContract {
   @RegisterExtension
   static final ContractTarget target = ContractTarget.penstock(PenstockClients.on(Transport.RDMA));
 }
