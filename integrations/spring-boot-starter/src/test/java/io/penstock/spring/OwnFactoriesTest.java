@@ -14,6 +14,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -163,6 +164,19 @@ class OwnFactoriesTest {
       streams.setAutoStartup(false);
       return streams;
     }
+
+    @Bean
+    StreamsBuilderFactoryBean prefixedLogin() {
+      var settings = new Properties();
+      settings.put("application.id", "prefixed-login");
+      settings.put("bootstrap.servers", servers());
+      settings.put("consumer.security.protocol", "SASL_PLAINTEXT");
+      settings.put("consumer.sasl.mechanism", "OAUTHBEARER");
+      var streams = new StreamsBuilderFactoryBean();
+      streams.setStreamsConfiguration(settings);
+      streams.setAutoStartup(false);
+      return streams;
+    }
   }
 
   @Test
@@ -182,7 +196,8 @@ class OwnFactoriesTest {
             line -> assertThat(line).contains("'consumerSubclass'", "not Spring's own"),
             line -> assertThat(line).contains("'inlineTemplate'", "declare the factory"),
             line -> assertThat(line).contains("'inlineContainer'", "declare the factory"),
-            line -> assertThat(line).contains("'ownSupplier'", "client supplier of its own"));
+            line -> assertThat(line).contains("'ownSupplier'", "client supplier of its own"),
+            line -> assertThat(line).contains("'prefixedLogin'", "cannot log in"));
   }
 
   @Configuration(proxyBeanMethods = false)
