@@ -3,16 +3,19 @@ package io.penstock.broker.controller;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.ScramCredential;
+import java.util.Map;
+import java.util.TreeMap;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclBindingFilter;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.ResourceNotFoundException;
 
-/** Keeps ACLs and SCRAM credentials. What they permit is decided elsewhere. */
+/** Keeps ACLs, SCRAM credentials and quotas. What they permit is decided elsewhere. */
 final class AccessRules {
   private static final int MAX_ACLS = 20_000;
   private static final int MAX_CREDENTIALS = 20_000;
+  private static final int MAX_QUOTA_ENTITIES = 20_000;
 
   private AccessRules() {}
 
@@ -47,6 +50,22 @@ final class AccessRules {
             .filter(filter::matches)
             .<MetadataRecord>map(MetadataRecord.RemoveAcl::new)
             .toList());
+  }
+
+  static Decision alterQuotas(ClusterImage image, Command.AlterQuotas command) {
+    Map<String, Double> old = image.quotas().getOrDefault(command.entity(), Map.of());
+    Map<String, Double> rates = new TreeMap<>(old);
+    command.unset().forEach(rates::remove);
+    rates.putAll(command.set());
+    if (rates.equals(old)) {
+      return Decision.nothing();
+    } else if (old.isEmpty() && image.quotas().size() >= MAX_QUOTA_ENTITIES) {
+      throw new PolicyViolationException(
+          "The cluster has its limit of "
+              + MAX_QUOTA_ENTITIES
+              + " entities with quotas; use defaults");
+    }
+    return Decision.commit(new MetadataRecord.PutQuotas(command.entity(), rates));
   }
 
   static Decision putCredential(ClusterImage image, ScramCredential credential) {

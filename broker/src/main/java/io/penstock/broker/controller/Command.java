@@ -4,6 +4,7 @@ import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.IsrChange;
 import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.MetadataRecord;
+import io.penstock.broker.metadata.QuotaEntity;
 import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.broker.metadata.ScramCredential;
 import io.penstock.broker.metadata.TopicSpec;
@@ -90,6 +91,10 @@ public sealed interface Command {
 
   /** Removes and then sets configs of a group. From {@link MetadataLevel#SECOND} on. */
   record AlterGroupConfigs(String groupId, Map<String, String> set, List<String> unset)
+      implements Command {}
+
+  /** Removes and then sets quotas of an entity. From {@link MetadataLevel#SECOND} on. */
+  record AlterQuotas(QuotaEntity entity, Map<String, Double> set, List<String> unset)
       implements Command {}
 
   /** Adds an ACL. */

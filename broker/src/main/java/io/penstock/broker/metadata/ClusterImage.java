@@ -38,6 +38,7 @@ public final class ClusterImage {
           0,
           Set.of(),
           Map.of(),
+          OrderedPMap.empty(),
           TreePMap.empty());
 
   private final long version;
@@ -50,6 +51,7 @@ public final class ClusterImage {
   private final long nextProducerId;
   final Set<AclBinding> acls;
   final Map<ScramCredential.Key, ScramCredential> credentials;
+  final PMap<QuotaEntity, Map<String, Double>> quotas;
   final PMap<String, Map<String, String>> groupConfigs;
 
   ClusterImage(
@@ -63,6 +65,7 @@ public final class ClusterImage {
       long nextProducerId,
       Set<AclBinding> acls,
       Map<ScramCredential.Key, ScramCredential> credentials,
+      PMap<QuotaEntity, Map<String, Double>> quotas,
       PMap<String, Map<String, String>> groupConfigs) {
     this.version = version;
     this.level = level;
@@ -74,6 +77,7 @@ public final class ClusterImage {
     this.nextProducerId = nextProducerId;
     this.acls = acls;
     this.credentials = credentials;
+    this.quotas = quotas;
     this.groupConfigs = groupConfigs;
   }
 
@@ -183,6 +187,11 @@ public final class ClusterImage {
     return Collections.unmodifiableMap(credentials);
   }
 
+  /** Clients' quotas, by Kafka's names for them. Images share it unless a change touched it. */
+  public Map<QuotaEntity, Map<String, Double>> quotas() {
+    return quotas;
+  }
+
   /** What was set on single groups, by group id. Images share it unless a change touched it. */
   public Map<String, Map<String, String>> groupConfigs() {
     return groupConfigs;
@@ -217,6 +226,7 @@ public final class ClusterImage {
     records.add(new MetadataRecord.ProducerIds(nextProducerId));
     acls.forEach(acl -> records.add(new MetadataRecord.PutAcl(acl)));
     credentials.values().forEach(value -> records.add(new MetadataRecord.PutCredential(value)));
+    quotas.forEach((entity, rates) -> records.add(new MetadataRecord.PutQuotas(entity, rates)));
     groupConfigs.forEach((id, own) -> records.add(new MetadataRecord.PutGroupConfigs(id, own)));
     return records;
   }

@@ -34,6 +34,7 @@ final class ImageBuilder {
   private @Nullable Set<AclBinding> acls;
   private @Nullable Map<ScramCredential.Key, ScramCredential> credentials;
   private PMap<String, Map<String, String>> groupConfigs;
+  private PMap<QuotaEntity, Map<String, Double>> quotas;
 
   ImageBuilder(ClusterImage base) {
     this.base = base;
@@ -44,6 +45,7 @@ final class ImageBuilder {
     this.topicNames = base.topicNames;
     this.nextProducerId = base.nextProducerId();
     this.groupConfigs = base.groupConfigs;
+    this.quotas = base.quotas;
   }
 
   void apply(MetadataRecord record) {
@@ -83,6 +85,8 @@ final class ImageBuilder {
       case MetadataRecord.PutCredential(ScramCredential value) ->
           credentials().put(value.key(), value);
       case MetadataRecord.RemoveCredential(ScramCredential.Key key) -> credentials().remove(key);
+      case MetadataRecord.PutQuotas(QuotaEntity entity, Map<String, Double> rates) ->
+          quotas = rates.isEmpty() ? quotas.minus(entity) : quotas.plus(entity, Map.copyOf(rates));
       case MetadataRecord.PutGroupConfigs(String id, Map<String, String> configs) ->
           groupConfigs =
               configs.isEmpty()
@@ -110,6 +114,7 @@ final class ImageBuilder {
         nextProducerId,
         Objects.requireNonNullElse(acls, base.acls),
         Objects.requireNonNullElse(credentials, base.credentials),
+        quotas,
         groupConfigs);
   }
 

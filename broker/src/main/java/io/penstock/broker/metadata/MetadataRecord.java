@@ -39,6 +39,9 @@ public sealed interface MetadataRecord {
   /** Replaces a group's configs. With none, the group is forgotten. */
   record PutGroupConfigs(String groupId, Map<String, String> configs) implements MetadataRecord {}
 
+  /** Replaces an entity's quotas. With none, the entity is forgotten. */
+  record PutQuotas(QuotaEntity entity, Map<String, Double> rates) implements MetadataRecord {}
+
   /** Adds an ACL. */
   record PutAcl(AclBinding acl) implements MetadataRecord {}
 

@@ -93,7 +93,8 @@ final class CallFormats {
             entry(20, Command.StepAside.class),
             entry(21, Command.ConfirmDiscards.class),
             entry(22, Command.RaiseLeaderEpoch.class),
-            entry(23, Command.AlterGroupConfigs.class));
+            entry(23, Command.AlterGroupConfigs.class),
+            entry(24, Command.AlterQuotas.class));
   }
 
   private static void declareCalls(Schema schema) {

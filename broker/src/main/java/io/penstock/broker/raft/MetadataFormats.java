@@ -14,6 +14,7 @@ import io.penstock.broker.metadata.Eligibility;
 import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.QuotaEntity;
 import io.penstock.protocol.codec.Codec;
 import io.penstock.protocol.codec.Schema;
 import java.util.List;
@@ -58,6 +59,10 @@ final class MetadataFormats {
     return schema
         .component(Voter.class, "address", optional(ADDRESS))
         .struct(Voter.class)
+        .type(Double.class, Codec.INT64.as(Double::longBitsToDouble, Double::doubleToLongBits))
+        .component(QuotaEntity.class, "user", optional(TEXT))
+        .component(QuotaEntity.class, "clientId", optional(TEXT))
+        .struct(QuotaEntity.class)
         .component(BrokerInfo.class, "rack", optional(TEXT))
         .component(BrokerInfo.class, "quorumAddress", optional(ADDRESS))
         .component(BrokerInfo.class, "state", NUMBER.as(MetadataFormats::state, STATES::indexOf))
@@ -88,7 +93,8 @@ final class MetadataFormats {
             entry(12, MetadataRecord.PutDiscard.class),
             entry(13, MetadataRecord.RemoveDiscards.class),
             entry(14, MetadataRecord.Revision.class),
-            entry(15, MetadataRecord.PutGroupConfigs.class))
+            entry(15, MetadataRecord.PutGroupConfigs.class),
+            entry(16, MetadataRecord.PutQuotas.class))
         .struct(Change.class);
   }
 

@@ -13,6 +13,7 @@ import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.metadata.ProducerIdBlock;
 import io.penstock.broker.metadata.QuorumStatus;
+import io.penstock.broker.metadata.QuotaEntity;
 import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.broker.metadata.ScramCredential;
 import io.penstock.broker.metadata.TopicDefaults;
@@ -344,6 +345,12 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
   public CompletableFuture<Void> alterGroupConfigs(
       String groupId, Map<String, String> set, List<String> unset) {
     return submit(new Command.AlterGroupConfigs(groupId, set, unset));
+  }
+
+  @Override
+  public CompletableFuture<Void> alterQuotas(
+      QuotaEntity entity, Map<String, Double> set, List<String> unset) {
+    return submit(new Command.AlterQuotas(entity, set, unset));
   }
 
   @Override

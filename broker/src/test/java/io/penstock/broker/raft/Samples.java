@@ -11,6 +11,7 @@ import io.penstock.broker.metadata.LogEnd;
 import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.QuotaEntity;
 import io.penstock.broker.metadata.RecordDeletion;
 import io.penstock.broker.metadata.ScramCredential;
 import io.penstock.broker.metadata.TopicSpec;
@@ -67,6 +68,8 @@ final class Samples {
                 new Eligibility(ids(), ids(), ids()))),
         new MetadataRecord.ProducerIds(random.nextLong()),
         new MetadataRecord.PutGroupConfigs(text(), Map.of(text(), text())),
+        new MetadataRecord.PutQuotas(
+            new QuotaEntity(text(), null), Map.of(text(), random.nextDouble())),
         new MetadataRecord.PutAcl(acl()),
         new MetadataRecord.RemoveAcl(acl()),
         new MetadataRecord.PutCredential(credential()),
@@ -106,6 +109,8 @@ final class Samples {
         new Command.CreateAcl(acl()),
         new Command.DeleteAcls(flag() ? AclBindingFilter.ANY : acl().toFilter()),
         new Command.AlterGroupConfigs(text(), Map.of(text(), text()), List.of(text())),
+        new Command.AlterQuotas(
+            new QuotaEntity(null, text()), Map.of(text(), random.nextDouble()), List.of(text())),
         new Command.PutCredential(credential()),
         new Command.DeleteCredential(credential().key()));
   }
