@@ -35,7 +35,7 @@ public final class ConfigProviders {
    *
    * @throws ConfigException if one has no value. Kafka leaves its text, which anyone could guess.
    */
-  static Settings resolve(Settings settings) {
+  public static Settings resolve(Settings settings) {
     Map<String, String> values = new HashMap<>(settings.given());
     List<String> names = settings.get(NAMES);
     if (!names.isEmpty()) {

@@ -14,19 +14,38 @@ import org.apache.kafka.common.config.ConfigException;
  * @param <T> the type of the parsed value
  */
 public final class Setting<T> {
+  /** Where a setting can be given. */
+  public enum Scope {
+    /** Only at start-up. */
+    FILE,
+    /** While running too, for one broker or for all. */
+    LIVE,
+    /** While running too, but only for all brokers at once. */
+    CLUSTER,
+    /** While running too, but only for one listener of one broker. */
+    LISTENER
+  }
+
   private final String name;
   private final String defaultText;
   private final Function<String, T> parser;
   private final String doc;
   private final boolean secret;
+  private final Scope scope;
 
   private Setting(
-      String name, String defaultText, Function<String, T> parser, String doc, boolean secret) {
+      String name,
+      String defaultText,
+      Function<String, T> parser,
+      String doc,
+      boolean secret,
+      Scope scope) {
     this.name = name;
     this.defaultText = defaultText;
     this.parser = parser;
     this.doc = doc;
     this.secret = secret;
+    this.scope = scope;
   }
 
   /**
@@ -35,7 +54,7 @@ public final class Setting<T> {
    */
   public static <T> Setting<T> of(
       String name, String defaultText, Function<String, T> parser, String doc) {
-    return new Setting<>(name, defaultText, parser, doc, false);
+    return new Setting<>(name, defaultText, parser, doc, false, Scope.FILE);
   }
 
   /** A setting with no default, which is empty when unset or blank. */
@@ -81,7 +100,19 @@ public final class Setting<T> {
 
   /** This setting, with a value that is never logged or described. */
   public Setting<T> secret() {
-    return new Setting<>(name, defaultText, parser, doc, true);
+    return new Setting<>(name, defaultText, parser, doc, true, scope);
+  }
+
+  /**
+   * This setting, which the metadata may hold too. Whatever reads it must then follow the images,
+   * by way of {@link SettingLayers}.
+   */
+  public Setting<T> in(Scope wider) {
+    return new Setting<>(name, defaultText, parser, doc, secret, wider);
+  }
+
+  public Scope scope() {
+    return scope;
   }
 
   public String name() {

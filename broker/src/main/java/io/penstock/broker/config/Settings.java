@@ -20,7 +20,7 @@ public final class Settings {
     return new Settings(stripped);
   }
 
-  /** The value given, or the default. Each call parses, so read a setting once, at start-up. */
+  /** The value given, or the default. Each call parses, so keep the result. */
   public <T> T get(Setting<T> setting) {
     return setting.parse(text(setting));
   }
@@ -42,8 +42,13 @@ public final class Settings {
 
   /** These settings with one value replaced. */
   public Settings with(Setting<?> setting, String text) {
+    return with(Map.of(setting.name(), text));
+  }
+
+  /** These settings with some values replaced. */
+  public Settings with(Map<String, String> others) {
     SortedMap<String, String> changed = new TreeMap<>(values);
-    changed.put(setting.name(), text.strip());
+    changed.putAll(of(others).values);
     return new Settings(changed);
   }
 }

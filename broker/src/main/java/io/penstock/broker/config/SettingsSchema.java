@@ -15,6 +15,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
 
 /** Every setting that a broker knows, and the check of an operator's keys against them. */
 public final class SettingsSchema {
@@ -47,6 +48,12 @@ public final class SettingsSchema {
   /** The settings, in the order of their declaration. */
   public Collection<Setting<?>> all() {
     return Collections.unmodifiableCollection(settings.values());
+  }
+
+  /** The setting that a key names, with or without a listener's prefix; null if none is served. */
+  public @Nullable Setting<?> find(String key) {
+    Matcher perListener = PER_LISTENER.matcher(key);
+    return settings.get(perListener.matches() ? perListener.group("name") : key);
   }
 
   /**

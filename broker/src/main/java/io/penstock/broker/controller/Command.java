@@ -97,6 +97,17 @@ public sealed interface Command {
   record AlterQuotas(QuotaEntity entity, Map<String, Double> set, List<String> unset)
       implements Command {}
 
+  /** Removes and then sets live settings. From {@link MetadataLevel#SECOND} on. */
+  record AlterBrokerConfigs(int brokerId, Map<String, String> set, List<String> unset)
+      implements Command {
+    /** Names no value, since some are secrets. */
+    @Override
+    public String toString() {
+      return "AlterBrokerConfigs[brokerId=%d, set=%s, unset=%s]"
+          .formatted(brokerId, set.keySet(), unset);
+    }
+  }
+
   /** Adds an ACL. */
   record CreateAcl(AclBinding acl) implements Command {}
 

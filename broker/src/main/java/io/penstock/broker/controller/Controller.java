@@ -88,6 +88,7 @@ public final class Controller {
         case Command.DeleteAcls c -> AccessRules.deleteAcls(image, c.filter());
         case Command.AlterGroupConfigs c -> GroupRules.alterConfigs(image, c);
         case Command.AlterQuotas c -> AccessRules.alterQuotas(image, c);
+        case Command.AlterBrokerConfigs c -> BrokerRules.alterConfigs(image, c);
         case Command.PutCredential c -> AccessRules.putCredential(image, c.credential());
         case Command.DeleteCredential c -> AccessRules.deleteCredential(image, c.key());
       };

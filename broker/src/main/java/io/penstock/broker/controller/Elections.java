@@ -172,7 +172,7 @@ final class Elections {
    * the set. The leader obeys the record, so the two can't disagree while a minimum is changing.
    */
   private void settleEligibility(ClusterImage image, PartitionChange change) {
-    int configured = replication.minInSync(Topics.withId(image, change.topicId));
+    int configured = replication.minInSync(image, Topics.withId(image, change.topicId));
     if (image.level() < MetadataLevel.SECOND
         || (change.leader != PartitionInfo.NO_LEADER
             && change.isr.size() >= change.current().minInSync(configured))) {

@@ -12,7 +12,7 @@ import io.penstock.broker.metadata.TopicInfo;
  *
  * @param topicReplicas {@code default.replication.factor}, or {@link #UNSET}
  * @param offsetsReplicas {@code offsets.topic.replication.factor}, or {@link #UNSET}
- * @param minInSync the broker's setting, or {@link PartitionInfo#DEFAULT_MINIMUM}
+ * @param minInSync that of the broker's file, or {@link PartitionInfo#DEFAULT_MINIMUM}
  * @param listedVoters how many {@code controller.quorum.voters} names
  */
 public record Replication(int topicReplicas, int offsetsReplicas, int minInSync, int listedVoters) {
@@ -41,8 +41,8 @@ public record Replication(int topicReplicas, int offsetsReplicas, int minInSync,
   }
 
   /** What to pass to {@link PartitionInfo#minInSync}. */
-  int minInSync(TopicInfo topic) {
-    return TopicDefaults.minInSync(topic, minInSync);
+  int minInSync(ClusterImage image, TopicInfo topic) {
+    return TopicDefaults.minInSync(image, topic, minInSync);
   }
 
   /** The quorum is a voter short while one is being replaced, so those listed count too. */

@@ -1,5 +1,7 @@
 package io.penstock.broker.metadata;
 
+import io.penstock.broker.config.SettingLayers;
+import io.penstock.broker.config.Settings;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -38,6 +40,7 @@ public final class ClusterImage {
           0,
           Set.of(),
           Map.of(),
+          TreePMap.empty(),
           OrderedPMap.empty(),
           TreePMap.empty());
 
@@ -52,6 +55,7 @@ public final class ClusterImage {
   final Set<AclBinding> acls;
   final Map<ScramCredential.Key, ScramCredential> credentials;
   final PMap<QuotaEntity, Map<String, Double>> quotas;
+  final PMap<Integer, Map<String, String>> brokerConfigs;
   final PMap<String, Map<String, String>> groupConfigs;
 
   ClusterImage(
@@ -65,6 +69,7 @@ public final class ClusterImage {
       long nextProducerId,
       Set<AclBinding> acls,
       Map<ScramCredential.Key, ScramCredential> credentials,
+      PMap<Integer, Map<String, String>> brokerConfigs,
       PMap<QuotaEntity, Map<String, Double>> quotas,
       PMap<String, Map<String, String>> groupConfigs) {
     this.version = version;
@@ -78,6 +83,7 @@ public final class ClusterImage {
     this.acls = acls;
     this.credentials = credentials;
     this.quotas = quotas;
+    this.brokerConfigs = brokerConfigs;
     this.groupConfigs = groupConfigs;
   }
 
@@ -92,8 +98,8 @@ public final class ClusterImage {
   }
 
   /**
-   * How often the settings or the replicas of a topic have changed, from the second level on.
-   * Restarts and elections leave it alone, so they can't hide that such a change was lost.
+   * How often live settings, or a topic's settings or replicas, have changed from the second level
+   * on. Restarts and elections leave it alone, so they can't hide that such a change was lost.
    */
   public long revision() {
     return revision;
@@ -192,6 +198,17 @@ public final class ClusterImage {
     return quotas;
   }
 
+  /** What was set live on one broker, or on {@link BrokerAdmin#EVERY_BROKER}. */
+  public Map<String, String> brokerConfigs(int brokerId) {
+    return brokerConfigs.getOrDefault(brokerId, Map.of());
+  }
+
+  /** What this image lays over the settings that a broker started with. */
+  public SettingLayers settingsOf(int brokerId, Settings file) {
+    return new SettingLayers(
+        file, brokerConfigs(BrokerAdmin.EVERY_BROKER), brokerConfigs(brokerId));
+  }
+
   /** What was set on single groups, by group id. Images share it unless a change touched it. */
   public Map<String, Map<String, String>> groupConfigs() {
     return groupConfigs;
@@ -213,6 +230,8 @@ public final class ClusterImage {
     List<MetadataRecord> records = new ArrayList<>();
     if (level > MetadataLevel.FIRST) {
       records.add(new MetadataRecord.Level(level));
+      // Before the revision, which applying them raises.
+      brokerConfigs.forEach((id, own) -> records.add(new MetadataRecord.PutBrokerConfigs(id, own)));
       records.add(new MetadataRecord.Revision(revision));
       discards.forEach((discard, at) -> records.add(new MetadataRecord.PutDiscard(discard, at)));
     }

@@ -34,6 +34,7 @@ final class ImageBuilder {
   private @Nullable Set<AclBinding> acls;
   private @Nullable Map<ScramCredential.Key, ScramCredential> credentials;
   private PMap<String, Map<String, String>> groupConfigs;
+  private PMap<Integer, Map<String, String>> brokerConfigs;
   private PMap<QuotaEntity, Map<String, Double>> quotas;
 
   ImageBuilder(ClusterImage base) {
@@ -45,6 +46,7 @@ final class ImageBuilder {
     this.topicNames = base.topicNames;
     this.nextProducerId = base.nextProducerId();
     this.groupConfigs = base.groupConfigs;
+    this.brokerConfigs = base.brokerConfigs;
     this.quotas = base.quotas;
   }
 
@@ -60,6 +62,7 @@ final class ImageBuilder {
       }
       case MetadataRecord.RemoveBroker(int id) -> {
         brokers().remove(id);
+        brokerConfigs = brokerConfigs.minus(id);
         removeDiscards(id, Long.MAX_VALUE);
       }
       case MetadataRecord.PutDiscard(Discard discard, long at) ->
@@ -87,6 +90,14 @@ final class ImageBuilder {
       case MetadataRecord.RemoveCredential(ScramCredential.Key key) -> credentials().remove(key);
       case MetadataRecord.PutQuotas(QuotaEntity entity, Map<String, Double> rates) ->
           quotas = rates.isEmpty() ? quotas.minus(entity) : quotas.plus(entity, Map.copyOf(rates));
+      case MetadataRecord.PutBrokerConfigs(int id, Map<String, String> configs) -> {
+        // They hold topics' defaults, and a former retention must not run.
+        revise();
+        brokerConfigs =
+            configs.isEmpty()
+                ? brokerConfigs.minus(id)
+                : brokerConfigs.plus(id, Map.copyOf(configs));
+      }
       case MetadataRecord.PutGroupConfigs(String id, Map<String, String> configs) ->
           groupConfigs =
               configs.isEmpty()
@@ -114,6 +125,7 @@ final class ImageBuilder {
         nextProducerId,
         Objects.requireNonNullElse(acls, base.acls),
         Objects.requireNonNullElse(credentials, base.credentials),
+        brokerConfigs,
         quotas,
         groupConfigs);
   }

@@ -42,6 +42,15 @@ public sealed interface MetadataRecord {
   /** Replaces an entity's quotas. With none, the entity is forgotten. */
   record PutQuotas(QuotaEntity entity, Map<String, Double> rates) implements MetadataRecord {}
 
+  /** Replaces the live settings of a broker, or of {@link BrokerAdmin#EVERY_BROKER}. */
+  record PutBrokerConfigs(int brokerId, Map<String, String> configs) implements MetadataRecord {
+    /** Names no value, since some are secrets. */
+    @Override
+    public String toString() {
+      return "PutBrokerConfigs[brokerId=" + brokerId + ", configs=" + configs.keySet() + "]";
+    }
+  }
+
   /** Adds an ACL. */
   record PutAcl(AclBinding acl) implements MetadataRecord {}
 

@@ -18,4 +18,5 @@ public interface MetadataService
         QuorumAdmin,
         AccessAdmin,
         GroupAdmin,
+        BrokerAdmin,
         ProducerIdAllocator {}

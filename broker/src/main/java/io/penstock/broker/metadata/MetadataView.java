@@ -18,7 +18,7 @@ public interface MetadataView {
   /** The latest image, which is never older than this broker's registration. */
   ClusterImage image();
 
-  /** This broker's defaults for topic configs. */
+  /** This broker's defaults for topic configs, as of {@link #image}. */
   TopicDefaults topicDefaults();
 
   /** Gives the listener the current image before returning, and then each later one. */

@@ -1,6 +1,8 @@
 package io.penstock.broker.metadata;
 
 import io.penstock.broker.config.Setting;
+import io.penstock.broker.config.Setting.Scope;
+import io.penstock.broker.config.SettingLayers;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.config.Values;
 import java.util.EnumMap;
@@ -31,9 +33,10 @@ public final class TopicDefaults {
           scaled("log.roll.hours", TopicSetting.SEGMENT_MS, HOUR_MS),
           synonym("log.flush.interval.messages", TopicSetting.FLUSH_MESSAGES),
           synonym("log.flush.interval.ms", TopicSetting.FLUSH_MS),
-          synonym("log.flush.scheduler.interval.ms", TopicSetting.FLUSH_MS),
+          synonym("log.flush.scheduler.interval.ms", TopicSetting.FLUSH_MS, Scope.FILE),
           synonym("message.max.bytes", TopicSetting.MAX_MESSAGE_BYTES),
-          synonym("min.insync.replicas", TopicSetting.MIN_INSYNC_REPLICAS),
+          // The controller and the leaders must go by the same minimum.
+          synonym("min.insync.replicas", TopicSetting.MIN_INSYNC_REPLICAS, Scope.CLUSTER),
           synonym("log.cleaner.delete.retention.ms", TopicSetting.DELETE_RETENTION_MS),
           synonym("log.cleaner.min.compaction.lag.ms", TopicSetting.MIN_COMPACTION_LAG_MS),
           synonym("log.cleaner.max.compaction.lag.ms", TopicSetting.MAX_COMPACTION_LAG_MS),
@@ -54,14 +57,53 @@ public final class TopicDefaults {
 
   private final Map<String, String> values = new HashMap<>();
   private final Map<TopicSetting, String> sources = new EnumMap<>(TopicSetting.class);
+  private final SettingLayers layers;
 
-  public TopicDefaults(Settings settings) {
+  public TopicDefaults(Settings file) {
+    this(new SettingLayers(file, Map.of(), Map.of()));
+  }
+
+  public TopicDefaults(SettingLayers layers) {
+    this.layers = layers;
+    Settings settings = layers.merged();
     for (Synonym synonym : SYNONYMS) {
       if (settings.isSet(synonym.setting()) && !sources.containsKey(synonym.target())) {
         values.put(synonym.target().key(), settings.get(synonym.setting()));
         sources.put(synonym.target(), synonym.setting().name());
       }
     }
+  }
+
+  /** The defaults of a broker under an image; these, unless its live settings have changed. */
+  public TopicDefaults asOf(ClusterImage image, int brokerId) {
+    SettingLayers current = image.settingsOf(brokerId, layers.file());
+    return current.equals(layers) ? this : new TopicDefaults(current);
+  }
+
+  /** What these defaults were read from. */
+  public SettingLayers layers() {
+    return layers;
+  }
+
+  /** Refuses defaults that contradict each other, with an {@link InvalidConfigurationException}. */
+  public void validate() {
+    TopicConfig.validate(values);
+  }
+
+  /** The broker settings that give a config's default. The first that is set wins. */
+  public static List<Setting<?>> settingsFor(TopicSetting config) {
+    return SYNONYMS.stream()
+        .filter(synonym -> synonym.target() == config)
+        .<Setting<?>>map(Synonym::setting)
+        .toList();
+  }
+
+  /** The config whose default a broker setting gives, if any. */
+  public static Optional<TopicSetting> configOf(Setting<?> setting) {
+    return SYNONYMS.stream()
+        .filter(synonym -> synonym.setting().equals(setting))
+        .map(Synonym::target)
+        .findAny();
   }
 
   /** The topic's own configs over these defaults. This parses, so keep the result. */
@@ -90,6 +132,11 @@ public final class TopicDefaults {
     return minInSync(topic.configs(), ofBroker);
   }
 
+  /** The topic's own, or else the cluster's, or else that of the broker's file. */
+  public static int minInSync(ClusterImage image, TopicInfo topic, int ofFile) {
+    return minInSync(topic, minInSync(image.brokerConfigs(BrokerAdmin.EVERY_BROKER), ofFile));
+  }
+
   private static int minInSync(Map<String, String> configs, int otherwise) {
     String text = configs.get(TopicSetting.MIN_INSYNC_REPLICAS.key());
     return text == null ? otherwise : (Integer) TopicSetting.MIN_INSYNC_REPLICAS.parse(text);
@@ -106,9 +153,14 @@ public final class TopicDefaults {
   }
 
   private static Synonym synonym(String name, TopicSetting target) {
+    return synonym(name, target, Scope.LIVE);
+  }
+
+  private static Synonym synonym(String name, TopicSetting target, Scope scope) {
     String doc = "Default " + target.key() + ". " + target.doc();
     return new Synonym(
-        Setting.of(name, target.defaultText(), text -> checked(target, text), doc), target);
+        Setting.of(name, target.defaultText(), text -> checked(target, text), doc).in(scope),
+        target);
   }
 
   private static Synonym scaled(String name, TopicSetting target, long unitMs) {

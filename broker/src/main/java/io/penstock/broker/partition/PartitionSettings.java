@@ -77,11 +77,12 @@ public final class PartitionSettings {
 
   public static final Setting<Long> PRODUCER_ID_EXPIRATION_MS =
       Setting.ofLong(
-          "producer.id.expiration.ms",
-          86_400_000,
-          1,
-          Long.MAX_VALUE,
-          "How long a partition remembers an idle idempotent producer.");
+              "producer.id.expiration.ms",
+              86_400_000,
+              1,
+              Long.MAX_VALUE,
+              "How long a partition remembers an idle idempotent producer.")
+          .in(Setting.Scope.LIVE);
 
   private static final int MAX_DEFAULT_AGENTS = 16;
 

@@ -53,7 +53,6 @@ public final class Partitions implements AutoCloseable {
   private final AtomicBoolean reviewDue = new AtomicBoolean();
   private final DataFolder folder;
   private final MetadataService metadata;
-  private final long producerIdExpirationMs;
   private final ScheduledExecutorService flushers = Upkeep.newThreads("penstock-flush-", FLUSHERS);
   private final DataAgents agents;
   private final Upkeep upkeep;
@@ -67,6 +66,8 @@ public final class Partitions implements AutoCloseable {
   private volatile TransactionEnder ender =
       (_, _, _, _) -> CompletableFuture.failedFuture(Errors.NOT_COORDINATOR.exception());
   private ClusterImage applied = ClusterImage.EMPTY;
+  private TopicDefaults defaults;
+  private long producerIdExpirationMs;
   private boolean closed;
 
   private Partitions(
@@ -85,6 +86,7 @@ public final class Partitions implements AutoCloseable {
             this::recordDiskWork);
     context = new Replica.Context(folder, workers, marks, follower, troubled, this::reviewSoon);
     disposal = new Disposal(folder, metadata, guard, workers, marks);
+    defaults = new TopicDefaults(settings);
     producerIdExpirationMs = settings.get(PartitionSettings.PRODUCER_ID_EXPIRATION_MS);
     long maxLagNs = TimeUnit.MILLISECONDS.toNanos(settings.get(PartitionSettings.REPLICA_LAG_MS));
     Duration spin = Duration.of(settings.get(PartitionSettings.AGENT_SPIN_US), ChronoUnit.MICROS);
@@ -304,8 +306,9 @@ public final class Partitions implements AutoCloseable {
     guard.see(image);
     List<Replica> retired = new ArrayList<>();
     applied.topicsNotSharedWith(image).forEach(topic -> retireUnassigned(topic, image, retired));
-    List<TopicInfo> changed = image.topicsNotSharedWith(applied);
-    changed.forEach(this::assignChanged);
+    ClusterImage known = adoptSettings(image) ? ClusterImage.EMPTY : applied;
+    List<TopicInfo> changed = image.topicsNotSharedWith(known);
+    changed.forEach(topic -> assignChanged(known.topic(topic.id()), topic));
     if (!retired.isEmpty() || !changed.isEmpty()) {
       // The broker's next heartbeat says that it acts on this image, and no log goes while it is
       // led.
@@ -314,6 +317,18 @@ public final class Partitions implements AutoCloseable {
     retired.forEach(replica -> disposal.dispose(replica, applied, image));
     applied = image;
     disposal.confirm(image);
+  }
+
+  /** Whether the live settings have changed, and with them perhaps the rules of every topic. */
+  private boolean adoptSettings(ClusterImage image) {
+    TopicDefaults next = defaults.asOf(image, metadata.brokerId());
+    if (next.layers().equals(defaults.layers())) {
+      return false;
+    }
+    defaults = next;
+    producerIdExpirationMs =
+        next.layers().merged().get(PartitionSettings.PRODUCER_ID_EXPIRATION_MS);
+    return true;
   }
 
   @SuppressWarnings("ReferenceEquality") // Images share whatever is unchanged.
@@ -332,8 +347,7 @@ public final class Partitions implements AutoCloseable {
   }
 
   @SuppressWarnings("ReferenceEquality") // Images share whatever is unchanged.
-  private void assignChanged(TopicInfo topic) {
-    TopicInfo before = applied.topic(topic.id());
+  private void assignChanged(@Nullable TopicInfo before, TopicInfo topic) {
     TopicInfo alike = before != null && before.configs().equals(topic.configs()) ? before : null;
     TopicRules rules = rulesOf(topic);
     for (PartitionInfo info : topic.partitions()) {
@@ -400,7 +414,6 @@ public final class Partitions implements AutoCloseable {
   }
 
   private TopicRules rulesOf(TopicInfo topic) {
-    TopicDefaults defaults = metadata.topicDefaults();
     return TopicRules.of(
         defaults.resolve(topic),
         TopicDefaults.minInSync(topic, defaults.minInSync()),

@@ -94,6 +94,7 @@ final class CallFormats {
             entry(21, Command.ConfirmDiscards.class),
             entry(22, Command.RaiseLeaderEpoch.class),
             entry(23, Command.AlterGroupConfigs.class),
+            entry(25, Command.AlterBrokerConfigs.class),
             entry(24, Command.AlterQuotas.class));
   }
 

@@ -94,6 +94,7 @@ final class MetadataFormats {
             entry(13, MetadataRecord.RemoveDiscards.class),
             entry(14, MetadataRecord.Revision.class),
             entry(15, MetadataRecord.PutGroupConfigs.class),
+            entry(17, MetadataRecord.PutBrokerConfigs.class),
             entry(16, MetadataRecord.PutQuotas.class))
         .struct(Change.class);
   }

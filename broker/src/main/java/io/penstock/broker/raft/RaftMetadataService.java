@@ -62,7 +62,7 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
 
   private final Quorum quorum;
   private final BrokerSession session;
-  private final TopicDefaults topicDefaults;
+  private volatile TopicDefaults topicDefaults;
   private final List<MetadataListener> listeners = new CopyOnWriteArrayList<>();
   private final AtomicBoolean closed = new AtomicBoolean();
 
@@ -201,7 +201,9 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
 
   @Override
   public TopicDefaults topicDefaults() {
-    return topicDefaults;
+    TopicDefaults current = topicDefaults.asOf(image(), brokerId());
+    topicDefaults = current;
+    return current;
   }
 
   @Override
@@ -351,6 +353,12 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
   public CompletableFuture<Void> alterQuotas(
       QuotaEntity entity, Map<String, Double> set, List<String> unset) {
     return submit(new Command.AlterQuotas(entity, set, unset));
+  }
+
+  @Override
+  public CompletableFuture<Void> alterBrokerConfigs(
+      int id, Map<String, String> set, List<String> unset) {
+    return submit(new Command.AlterBrokerConfigs(id, set, unset));
   }
 
   @Override

@@ -70,6 +70,7 @@ final class Samples {
         new MetadataRecord.PutGroupConfigs(text(), Map.of(text(), text())),
         new MetadataRecord.PutQuotas(
             new QuotaEntity(text(), null), Map.of(text(), random.nextDouble())),
+        new MetadataRecord.PutBrokerConfigs(random.nextInt(), Map.of(text(), text())),
         new MetadataRecord.PutAcl(acl()),
         new MetadataRecord.RemoveAcl(acl()),
         new MetadataRecord.PutCredential(credential()),
@@ -111,6 +112,7 @@ final class Samples {
         new Command.AlterGroupConfigs(text(), Map.of(text(), text()), List.of(text())),
         new Command.AlterQuotas(
             new QuotaEntity(null, text()), Map.of(text(), random.nextDouble()), List.of(text())),
+        new Command.AlterBrokerConfigs(random.nextInt(), Map.of(text(), text()), List.of(text())),
         new Command.PutCredential(credential()),
         new Command.DeleteCredential(credential().key()));
   }
