@@ -4,6 +4,7 @@ import io.penstock.rdma.linux.Platform;
 import io.penstock.rdma.shm.ShmEndpoint;
 import io.penstock.rdma.verbs.VerbsEndpoint;
 import java.net.InetAddress;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -19,6 +20,9 @@ import java.util.OptionalInt;
  * call that does not wait reports its failure through a later one.
  */
 public interface Endpoint extends AutoCloseable {
+  /** Where an endpoint looks for a host's socket, unless it is told of another folder. */
+  String DEFAULT_SOCKET_FOLDER = "/run/penstock";
+
   /** Opens an endpoint whose waits end after 10 seconds. */
   static Endpoint open(Fabric transport, InetAddress localAddress) {
     return open(transport, localAddress, Duration.ofSeconds(10));
@@ -35,9 +39,17 @@ public interface Endpoint extends AutoCloseable {
   static Endpoint open(Fabric transport, InetAddress localAddress, Duration timeout) {
     Platform.require();
     return switch (transport) {
-      case SHM -> new ShmEndpoint(timeout);
+      case SHM -> new ShmEndpoint(Path.of(DEFAULT_SOCKET_FOLDER), timeout);
       case RDMA -> VerbsEndpoint.open(localAddress, timeout);
     };
+  }
+
+  /**
+   * Opens an endpoint on shared memory that has the folder of {@link Host#openShm} at this path.
+   */
+  static Endpoint openShm(Path socketFolder) {
+    Platform.require();
+    return new ShmEndpoint(socketFolder, Duration.ofSeconds(10));
   }
 
   Fabric transport();

@@ -5,6 +5,7 @@ import io.penstock.rdma.linux.Platform;
 import io.penstock.rdma.shm.ShmHost;
 import io.penstock.rdma.verbs.VerbsHost;
 import java.net.InetAddress;
+import java.nio.file.Path;
 import java.util.Optional;
 
 /**
@@ -47,9 +48,20 @@ public interface Host extends AutoCloseable {
     Platform.require();
     EventLoop loop = (EventLoop) poller;
     return switch (transport) {
-      case SHM -> new ShmHost(loop);
+      case SHM -> new ShmHost(loop, null);
       case RDMA -> new VerbsHost(localAddress, settings, loop, listener);
     };
+  }
+
+  /**
+   * Opens a host for shared memory that peers also reach through a socket in a folder, and so from
+   * other network namespaces.
+   *
+   * @throws TransportException if no socket can be made there
+   */
+  static Host openShm(Path socketFolder, Poller poller) {
+    Platform.require();
+    return new ShmHost((EventLoop) poller, socketFolder);
   }
 
   Fabric transport();

@@ -6,6 +6,8 @@ public final class TransportException extends RuntimeException {
   public enum Reason {
     /** The transport does not work here, or not with this peer: use another. */
     UNAVAILABLE,
+    /** The peer is on another host, so no setting would let it share memory. */
+    OTHER_HOST,
     /** Locked memory or descriptors ran out. Nothing broke: free some and try again. */
     LIMIT,
     /** The peer sent a handshake or a grant that makes no sense. */

@@ -14,7 +14,7 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.errors.AuthorizationException;
 
-/** Checks a live broker, and the way to it over {@code rdma}. */
+/** Checks a live broker, and the ways to it over {@code rdma} and {@code shm}. */
 final class BrokerChecks {
   private static final String BUDGET = "pinned budget";
 
@@ -44,6 +44,7 @@ final class BrokerChecks {
         .ifPresentOrElse(
             failure -> findings.add(failed(failure, seen)),
             () -> findings.addAll(worked(seen.here().orElseThrow(), seen.atomics())));
+    findings.add(ShmCheck.run(dialer, broker, /* required= */ false));
     return findings;
   }
 

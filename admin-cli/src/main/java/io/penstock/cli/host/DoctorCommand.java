@@ -7,6 +7,7 @@ import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
 import io.penstock.cli.console.Text;
+import io.penstock.link.Transport;
 import io.penstock.link.config.ClientSettings;
 import io.penstock.link.network.Network;
 import io.penstock.rdma.Fabric;
@@ -24,6 +25,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.apache.kafka.common.Node;
@@ -39,7 +41,7 @@ import picocli.CommandLine.Spec;
     name = "doctor",
     description = {
       "Check this machine, and print the fix for each failure.",
-      "With --bootstrap-server, check rdma from here to each broker."
+      "With --bootstrap-server, check shm and rdma from here to each broker."
     })
 public final class DoctorCommand implements Callable<Integer> {
   private static final long LOW_SPACE_BYTES = 1L << 30;
@@ -97,13 +99,21 @@ public final class DoctorCommand implements Callable<Integer> {
     if (isGiven("--data-folder")) {
       add(List.of(checkFolder(dataFolder.toAbsolutePath())));
     }
-    add(checkRdma(() -> RdmaChecks.ofClient(settings.rdma(), address)));
+    boolean shmAlone = settings.transport().equals(Optional.of(Transport.SHM));
+    add(
+        shmAlone
+            ? List.of(checkSharedMemory())
+            : checkRdma(() -> RdmaChecks.ofClient(settings.rdma(), address)));
     try (var network = new Network(settings)) {
       for (Node broker : brokers) {
         show(
             "\nBroker %d, at %s:%d\n"
                 .formatted(broker.id(), Text.escape(broker.host()), broker.port()));
-        add(BrokerChecks.run(network, broker).stream().map(it -> it.about(broker.id())).toList());
+        List<Finding> found =
+            shmAlone
+                ? List.of(ShmCheck.run(network, broker, /* required= */ true))
+                : BrokerChecks.run(network, broker);
+        add(found.stream().map(it -> it.about(broker.id())).toList());
       }
     }
   }

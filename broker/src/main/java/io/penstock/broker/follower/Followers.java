@@ -11,6 +11,7 @@ import io.penstock.broker.partition.PartitionSettings;
 import io.penstock.link.Fallback;
 import io.penstock.link.FeedRequest;
 import io.penstock.link.Transport;
+import io.penstock.link.config.ClientSettings;
 import io.penstock.link.wire.FetchApi;
 import io.penstock.rdma.RdmaSettings;
 import io.penstock.storage.Donor;
@@ -58,6 +59,9 @@ public final class Followers implements Donors, AutoCloseable {
     for (RdmaSettings.Key key : RdmaSettings.Key.values()) {
       clientSettings.put(RdmaSettings.CLIENT_PREFIX + key, OneSidedSettings.text(settings, key));
     }
+    settings
+        .get(OneSidedSettings.SHM_SOCKET_DIR)
+        .ifPresent(folder -> clientSettings.put(ClientSettings.SHM_SOCKET_DIR, folder.toString()));
     this.transports = transports;
     spinNs = TimeUnit.MICROSECONDS.toNanos(settings.get(PartitionSettings.AGENT_SPIN_US));
   }

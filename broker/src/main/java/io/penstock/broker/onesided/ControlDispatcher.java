@@ -5,6 +5,7 @@ import static io.penstock.broker.onesided.OneSidedSettings.WINDOW_BYTES;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.penstock.broker.config.ContainerMemory;
 import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.OpenConnection;
 import io.penstock.broker.onesided.OneSidedService.Dependencies;
@@ -79,7 +80,8 @@ final class ControlDispatcher {
     heartbeatTimeoutMs = broker.settings().get(HEARTBEAT_TIMEOUT_MS);
     tickMs = Math.min(MAX_TICK_MS, heartbeatTimeoutMs / 4);
 
-    budget = new PinnedBudget(broker.settings(), LockedMemory.current());
+    budget =
+        new PinnedBudget(broker.settings(), LockedMemory.current(), ContainerMemory.limitBytes());
     var tables = new StatusTables();
     windows = new WindowCache(budget, broker.settings().get(WINDOW_BYTES), workers.registrars());
     hosts = new Hosts(broker.settings(), authorizer, poller, budget);

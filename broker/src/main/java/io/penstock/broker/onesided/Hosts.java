@@ -1,6 +1,7 @@
 package io.penstock.broker.onesided;
 
 import static io.penstock.broker.onesided.OneSidedSettings.RDMA_ON_TLS_LISTENERS;
+import static io.penstock.broker.onesided.OneSidedSettings.SHM_SOCKET_DIR;
 import static io.penstock.broker.onesided.OneSidedSettings.TRANSPORTS;
 
 import io.penstock.broker.config.Settings;
@@ -14,10 +15,12 @@ import io.penstock.rdma.RdmaPorts;
 import io.penstock.rdma.RdmaSettings;
 import io.penstock.rdma.TransportException;
 import java.net.InetAddress;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
@@ -52,6 +55,17 @@ final class Hosts {
     this.authorizer = authorizer;
     this.poller = poller;
     this.budget = budget;
+  }
+
+  /** Tries the folder out, so that a wrong one stops the start and not the first client. */
+  static void checkSocketFolder(Path folder) {
+    try (Poller trial = Poller.open()) {
+      Host.openShm(folder, trial).close();
+    } catch (TransportException e) {
+      throw new ConfigException(
+          "%s must be a folder that this user may write to: %s"
+              .formatted(SHM_SOCKET_DIR, e.getMessage()));
+    }
   }
 
   /** The RDMA ports among which a client may choose. Any thread, and it may block. */
@@ -144,7 +158,12 @@ final class Hosts {
           }
         };
     try {
-      Host host = Host.open(key.transport(), key.address(), rdma, poller, listener);
+      Host host =
+          settings
+              .get(SHM_SOCKET_DIR)
+              .filter(_ -> key.transport() == Fabric.SHM)
+              .map(folder -> Host.openShm(folder, poller))
+              .orElseGet(() -> Host.open(key.transport(), key.address(), rdma, poller, listener));
       host.device()
           .ifPresent(
               device ->

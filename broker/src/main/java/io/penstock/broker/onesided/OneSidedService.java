@@ -58,6 +58,7 @@ public final class OneSidedService implements ControlHandler, AutoCloseable {
 
   /** Starts the service. Close it before the partitions and the group coordinator. */
   public static OneSidedService start(Dependencies broker) {
+    broker.settings().get(OneSidedSettings.SHM_SOCKET_DIR).ifPresent(Hosts::checkSocketFolder);
     var setbacks = new Setbacks();
     try {
       return new OneSidedService(

@@ -5,6 +5,7 @@ import io.penstock.broker.config.Settings;
 import io.penstock.broker.config.Values;
 import io.penstock.link.Transport;
 import io.penstock.rdma.RdmaSettings;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
@@ -17,6 +18,13 @@ public final class OneSidedSettings {
           text -> Values.parseEnum(text, Transport.class),
           "What the broker offers to Penstock's clients and replicates over. Kafka's protocol is"
               + " served either way.");
+
+  public static final Setting<Optional<Path>> SHM_SOCKET_DIR =
+      Setting.optional(
+          "shm.socket.dir",
+          text -> Path.of(text).toAbsolutePath(),
+          "A folder for a socket through which other containers on this host get shm. Clients look in"
+              + " `/run/penstock`. Unset: shm stays within the broker's network namespace.");
 
   public static final Setting<Integer> HEARTBEAT_TIMEOUT_MS =
       Setting.ofInt(
@@ -47,8 +55,8 @@ public final class OneSidedSettings {
       Setting.optional(
           "rdma.pinned.bytes",
           text -> Values.parseLong(text, 1 << 20, Long.MAX_VALUE),
-          "The memory that may be pinned for clients. Unset: 1 GiB, or three quarters of"
-              + " RLIMIT_MEMLOCK if that is less.");
+          "The memory that may be pinned for clients. Unset: the least of 1 GiB, three quarters of"
+              + " RLIMIT_MEMLOCK and a quarter of a container's memory.");
 
   public static final Setting<Long> MAX_PINNED_BYTES_PER_PRINCIPAL =
       Setting.ofLong(

@@ -8,6 +8,7 @@ import io.penstock.broker.security.SecuritySettings;
 import io.penstock.rdma.LockedMemory;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.function.LongConsumer;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
 
@@ -33,7 +34,13 @@ final class PinnedBudget {
   private long leasedBytes;
 
   PinnedBudget(Settings settings, LockedMemory limit) {
-    long wanted = settings.get(PINNED_BUDGET_BYTES).orElse(DEFAULT_BYTES);
+    this(settings, limit, OptionalLong.empty());
+  }
+
+  PinnedBudget(Settings settings, LockedMemory limit, OptionalLong containerBytes) {
+    // The kernel can't reclaim pinned pages, so it would kill a container that they fill.
+    long usualBytes = Math.min(DEFAULT_BYTES, containerBytes.orElse(Long.MAX_VALUE) / 4);
+    long wanted = settings.get(PINNED_BUDGET_BYTES).orElse(usualBytes);
     // The rest of the limit is for this broker's own followers and for the device's queues.
     long allowed = limit.binds() ? limit.limitBytes() / 4 * 3 : Long.MAX_VALUE;
     budgetBytes = Math.min(wanted, allowed);

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.penstock.broker.BrokerSettings;
 import io.penstock.rdma.LockedMemory;
 import java.util.Map;
+import java.util.OptionalLong;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.junit.jupiter.api.Test;
 
@@ -19,6 +20,18 @@ class PinnedLimitsTest {
           BrokerSettings.of(
               Map.of("rdma.pinned.bytes", "1048576", "max.pinned.bytes.per.principal", "4096")),
           LockedMemory.current());
+
+  @Test
+  void aContainerLendsAQuarterOfItsMemoryUnlessTheSettingSaysOtherwise() {
+    var unset = BrokerSettings.of(Map.of());
+    var set = BrokerSettings.of(Map.of("rdma.pinned.bytes", "536870912"));
+    var small = OptionalLong.of(1L << 30);
+
+    assertThat(new PinnedBudget(unset, NO_LIMIT, small).budgetBytes()).isEqualTo(256 << 20);
+    assertThat(new PinnedBudget(set, NO_LIMIT, small).budgetBytes()).isEqualTo(512 << 20);
+    assertThat(new PinnedBudget(unset, NO_LIMIT, OptionalLong.of(64L << 30)).budgetBytes())
+        .isEqualTo(1 << 30);
+  }
 
   @Test
   void onePrincipalsLimitLeavesRoomForOthersAndIsGivenBack() {

@@ -4,7 +4,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.link.Transport;
 import io.penstock.link.counts.Sampling;
+import io.penstock.rdma.Endpoint;
 import io.penstock.rdma.RdmaSettings;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -26,6 +28,7 @@ import org.apache.kafka.common.security.auth.SecurityProtocol;
 /** Connection and fetch settings. Keys that it does not know are left for others to read. */
 public final class ClientSettings extends AbstractConfig {
   public static final String TRANSPORT = "penstock.transport";
+  public static final String SHM_SOCKET_DIR = "penstock.shm.socket.dir";
 
   private static final ConfigDef DEFINITION = definition();
   private static final Pattern SERVER =
@@ -63,6 +66,13 @@ public final class ClientSettings extends AbstractConfig {
     keys.define("client.id", ConfigDef.Type.STRING, "penstock", Importance.LOW, "");
     keys.define("allow.auto.create.topics", ConfigDef.Type.BOOLEAN, true, Importance.LOW, "");
     choice(keys, TRANSPORT, "auto", "shm", "rdma", "tcp");
+    keys.define(
+        SHM_SOCKET_DIR,
+        ConfigDef.Type.STRING,
+        Endpoint.DEFAULT_SOCKET_FOLDER,
+        ClientSettings::checkFolder,
+        Importance.LOW,
+        "");
     choice(keys, "security.protocol", "PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL");
     choice(keys, "isolation.level", "read_uncommitted", "read_committed");
     number(keys, "request.timeout.ms", ConfigDef.Type.INT, 30_000);
@@ -92,6 +102,12 @@ public final class ClientSettings extends AbstractConfig {
           "");
     }
     return keys;
+  }
+
+  private static void checkFolder(String name, Object text) {
+    if (!(text instanceof String path) || !path.startsWith("/") || path.contains("\0")) {
+      throw new ConfigException(name, text, "expected a folder's full path");
+    }
   }
 
   private static void check(RdmaSettings.Key key, String name, String text) {
@@ -162,6 +178,10 @@ public final class ClientSettings extends AbstractConfig {
   public Optional<Transport> transport() {
     String name = getString(TRANSPORT).toUpperCase(Locale.ROOT);
     return name.equals("AUTO") ? Optional.empty() : Optional.of(Transport.valueOf(name));
+  }
+
+  public Path shmSocketFolder() {
+    return Path.of(getString(SHM_SOCKET_DIR));
   }
 
   public RdmaSettings rdma() {

@@ -16,7 +16,6 @@ import io.penstock.protocol.control.ControlReply.Ports;
 import io.penstock.protocol.control.ControlRequest.Connect;
 import io.penstock.protocol.control.Opaque;
 import io.penstock.rdma.Endpoint;
-import io.penstock.rdma.Fabric;
 import io.penstock.rdma.RdmaPorts;
 import io.penstock.rdma.RdmaSettings;
 import io.penstock.rdma.TransportException;
@@ -133,7 +132,7 @@ public final class OneSidedConnector implements Connector {
       }
       return transport == Transport.RDMA
           ? endpointFor(connection, dialer.settings().rdma())
-          : Endpoint.open(Fabric.SHM, connection.localAddress().getAddress());
+          : Endpoint.openShm(dialer.settings().shmSocketFolder());
     } catch (RuntimeException e) {
       connection.close();
       throw e instanceof TransportException cause ? unavailable(Reason.UNSUPPORTED, cause) : e;

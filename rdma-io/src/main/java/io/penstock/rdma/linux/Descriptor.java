@@ -9,6 +9,7 @@ import java.nio.file.Path;
 public final class Descriptor implements AutoCloseable {
   private static final int O_RDONLY = 0;
   private static final int O_RDWR = 2;
+  private static final int O_PATH = 0x200000;
   private static final int F_SETFL = 4;
   private static final int F_DUPFD_CLOEXEC = 1030;
   private static final int SEEK_END = 2;
@@ -44,6 +45,14 @@ public final class Descriptor implements AutoCloseable {
       int flags = (access == Access.READ_WRITE ? O_RDWR : O_RDONLY) | Libc.O_CLOEXEC;
       long result = Libc.OPEN.call(name.address(), flags);
       return new Descriptor(Errno.check(result, "open " + path));
+    }
+  }
+
+  /** Opens a folder only to name what is in it, which takes no right to list it. */
+  static Descriptor openFolder(Path folder) {
+    try (Struct name = Struct.of(folder.toString())) {
+      long result = Libc.OPEN.call(name.address(), O_PATH | Libc.O_CLOEXEC);
+      return new Descriptor(Errno.check(result, "open " + folder));
     }
   }
 

@@ -6,6 +6,7 @@ import io.penstock.rdma.TransportException.Reason;
 /** Linux's error numbers, and the exceptions that stand for them. */
 public final class Errno {
   public static final int EPERM = 1;
+  public static final int ENOENT = 2;
   public static final int EINTR = 4;
   public static final int EIO = 5;
   public static final int EAGAIN = 11;

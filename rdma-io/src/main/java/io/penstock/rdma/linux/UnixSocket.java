@@ -1,16 +1,20 @@
 package io.penstock.rdma.linux;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A non-blocking Unix socket that keeps message boundaries and can pass a descriptor. Its name is
- * abstract: any user can reach it, and it vanishes with its process.
+ * either a file or abstract. Any user in its network namespace can reach an abstract one, which
+ * vanishes with its process.
  */
 public final class UnixSocket implements AutoCloseable {
   static final int AF_UNIX = 1;
@@ -56,28 +60,62 @@ public final class UnixSocket implements AutoCloseable {
 
   /** Listens under an abstract name. */
   public static UnixSocket listen(String name) {
-    UnixSocket socket = create();
-    if (socket.withAddress(Libc.BIND, name) < 0
-        || (int) Libc.LISTEN.call(socket.number(), BACKLOG) < 0) {
-      int errno = NativeFunction.errno();
-      socket.close();
-      throw Errno.failure("listen on a Unix socket", errno);
+    return listenAt("\0" + name, "listen on a Unix socket");
+  }
+
+  /** Makes a file and listens there. The file outlives the socket. */
+  public static UnixSocket listen(Path file) {
+    try (Descriptor folder = openFolderOf(file)) {
+      return listenAt(addressOf(file, folder), "make a socket in " + file.getParent());
     }
-    return socket;
   }
 
   /** Connects to an abstract name; empty if nothing listens there. */
   public static Optional<UnixSocket> connect(String name) {
+    return connectTo("\0" + name, "connect to a Unix socket");
+  }
+
+  /** Connects to a file; empty if it is missing, or nothing listens there. */
+  public static Optional<UnixSocket> connect(Path file) {
+    if (Files.notExists(file)) {
+      return Optional.empty();
+    }
+    try (Descriptor folder = openFolderOf(file)) {
+      return connectTo(addressOf(file, folder), "connect to " + file);
+    }
+  }
+
+  private static Descriptor openFolderOf(Path file) {
+    return Descriptor.openFolder(requireNonNull(file.toAbsolutePath().getParent()));
+  }
+
+  /** An address has room for 108 bytes, which the path of a container's volume can exceed. */
+  private static String addressOf(Path file, Descriptor folder) {
+    return "/proc/self/fd/" + folder.number() + "/" + file.getFileName();
+  }
+
+  private static UnixSocket listenAt(String address, String action) {
     UnixSocket socket = create();
-    if (socket.withAddress(Libc.CONNECT, name) == 0) {
+    if (socket.withAddress(Libc.BIND, address) < 0
+        || (int) Libc.LISTEN.call(socket.number(), BACKLOG) < 0) {
+      int errno = NativeFunction.errno();
+      socket.close();
+      throw Errno.failure(action, errno);
+    }
+    return socket;
+  }
+
+  private static Optional<UnixSocket> connectTo(String address, String action) {
+    UnixSocket socket = create();
+    if (socket.withAddress(Libc.CONNECT, address) == 0) {
       return Optional.of(socket);
     }
     int errno = NativeFunction.errno();
     socket.close();
-    if (errno == Errno.ECONNREFUSED) {
+    if (errno == Errno.ECONNREFUSED || errno == Errno.ENOENT) {
       return Optional.empty();
     }
-    throw Errno.failure("connect to a Unix socket", errno);
+    throw Errno.failure(action, errno);
   }
 
   private static UnixSocket create() {
@@ -86,7 +124,7 @@ public final class UnixSocket implements AutoCloseable {
   }
 
   private int withAddress(NativeFunction function, String name) {
-    byte[] path = ("\0" + name).getBytes(UTF_8);
+    byte[] path = name.getBytes(UTF_8);
     try (Struct address = Struct.allocate(SUN_PATH + path.length)) {
       address.putShort(0, AF_UNIX);
       address.from(SUN_PATH).put(path);

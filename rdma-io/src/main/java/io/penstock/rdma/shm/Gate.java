@@ -6,6 +6,7 @@ import io.penstock.rdma.TransportException;
 import io.penstock.rdma.linux.EventLoop;
 import io.penstock.rdma.linux.EventLoop.Registration;
 import io.penstock.rdma.linux.UnixSocket;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -13,10 +14,11 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The listening socket. Anyone may connect; only a one-time token gets any further. */
+/** The listening sockets. Anyone may connect; only a one-time token gets any further. */
 final class Gate implements AutoCloseable {
   static final int MAX_STRANGERS = 256;
 
@@ -34,22 +36,33 @@ final class Gate implements AutoCloseable {
 
   private final EventLoop loop;
   private final UUID socketId = UUID.randomUUID();
-  private final UnixSocket listener = UnixSocket.listen(ShmAnswer.socketName(socketId));
+  private final UnixSocket abstractSocket = UnixSocket.listen(ShmAnswer.socketName(socketId));
+  private final @Nullable SocketFile file;
+  private final Map<UnixSocket, Registration> listening = new HashMap<>();
   private final Map<UUID, Consumer<UnixSocket>> invitations = new HashMap<>();
   private final LinkedHashMap<UnixSocket, Wait> strangers = new LinkedHashMap<>();
   private final LinkedHashMap<UnixSocket, Leaving> leavers = new LinkedHashMap<>();
-  private Registration listening = Registration.NONE;
 
-  Gate(EventLoop loop) {
+  /** With a folder, it also listens there, for peers in other network namespaces. */
+  Gate(EventLoop loop, @Nullable Path folder) {
     this.loop = loop;
-    listen();
+    try {
+      file = folder == null ? null : SocketFile.listen(folder, socketId);
+    } catch (TransportException e) {
+      abstractSocket.close();
+      throw e;
+    }
+    listen(abstractSocket);
+    if (file != null) {
+      listen(file.socket());
+    }
   }
 
   /** Makes a token. The first socket to present it is handed to {@code admit}. */
   ShmAnswer invite(Consumer<UnixSocket> admit) {
     UUID token = UUID.randomUUID();
     invitations.put(token, admit);
-    return new ShmAnswer(socketId, token);
+    return new ShmAnswer(socketId, token, ShmAnswer.THIS_KERNEL, file != null);
   }
 
   void withdraw(ShmAnswer invitation) {
@@ -78,29 +91,31 @@ final class Gate implements AutoCloseable {
     leaving.onGone().run();
   }
 
-  private void listen() {
+  private void listen(UnixSocket listener) {
     try {
-      listening = loop.watch(listener.number(), EventLoop.READABLE, events -> acceptSome());
+      listening.put(
+          listener,
+          loop.watch(listener.number(), EventLoop.READABLE, events -> acceptSome(listener)));
     } catch (TransportException e) {
-      pause(e);
+      pause(listener, e);
     }
   }
 
   /** The connection that could not be taken is still waiting, and would keep the poller busy. */
-  private void pause(TransportException cause) {
+  private void pause(UnixSocket listener, TransportException cause) {
     LOG.warn("Taking no shared-memory connections for a second: {}", cause.getMessage());
-    listening.cancel();
-    listening = loop.schedule(PAUSE_NS, this::listen);
+    listening.getOrDefault(listener, Registration.NONE).cancel();
+    listening.put(listener, loop.schedule(PAUSE_NS, () -> listen(listener)));
   }
 
-  private void acceptSome() {
+  private void acceptSome(UnixSocket listener) {
     try {
       UnixSocket socket;
       for (int i = 0; i < ACCEPTS_PER_EVENT && (socket = listener.accept()) != null; i++) {
         awaitToken(socket);
       }
     } catch (TransportException e) {
-      pause(e);
+      pause(listener, e);
     }
   }
 
@@ -156,7 +171,10 @@ final class Gate implements AutoCloseable {
   public void close() {
     List.copyOf(strangers.keySet()).forEach(this::turnAway);
     List.copyOf(leavers.keySet()).forEach(this::letGo);
-    listening.cancel();
-    listener.close();
+    listening.values().forEach(Registration::cancel);
+    abstractSocket.close();
+    if (file != null) {
+      file.close();
+    }
   }
 }

@@ -12,6 +12,7 @@ import io.penstock.rdma.linux.Mapping;
 import io.penstock.rdma.linux.UnixSocket;
 import io.penstock.rdma.wire.Envelope;
 import java.lang.invoke.VarHandle;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class ShmEndpoint implements Endpoint {
   private static final int ABORT_CHECK_MS = 50;
 
+  private final Path socketFolder;
   private final Duration timeout;
   private final Map<Long, Descriptor> unattached = new HashMap<>();
   private final Set<ShmRemoteRegion> regions = new HashSet<>();
@@ -35,7 +37,8 @@ public final class ShmEndpoint implements Endpoint {
   private boolean closed;
   private volatile @Nullable TransportException failure;
 
-  public ShmEndpoint(Duration timeout) {
+  public ShmEndpoint(Path socketFolder, Duration timeout) {
+    this.socketFolder = socketFolder;
     this.timeout = timeout;
   }
 
@@ -61,17 +64,46 @@ public final class ShmEndpoint implements Endpoint {
       throw new IllegalStateException("the endpoint is already connected");
     }
     ShmAnswer invitation = ShmAnswer.decode(answer);
-    socket =
-        UnixSocket.connect(ShmAnswer.socketName(invitation.socketId()))
-            .orElseThrow(
-                () ->
-                    new TransportException(
-                        Reason.UNAVAILABLE,
-                        "shared memory needs both sides on one host, in one network namespace,"
-                            + " and the peer's socket is not here"));
+    socket = reach(invitation);
     // A socket that has sent nothing is never full.
     socket.send(invitation.encode(), null);
     doorbell = take(ShmAnswer.DOORBELL_ID);
+  }
+
+  /** The file comes first: in another network namespace, anyone could take the abstract name. */
+  private UnixSocket reach(ShmAnswer invitation) {
+    String name = ShmAnswer.socketName(invitation.socketId());
+    Optional<UnixSocket> inFolder = Optional.empty();
+    String problem = "its socket is not in " + socketFolder;
+    try {
+      if (invitation.inFolder()) {
+        inFolder = UnixSocket.connect(socketFolder.resolve(name));
+      }
+    } catch (TransportException e) {
+      problem = "this process " + e.getMessage();
+    }
+    Optional<UnixSocket> reached = inFolder.or(() -> UnixSocket.connect(name));
+    if (reached.isEmpty()) {
+      throw outOfReach(invitation, problem);
+    }
+    return reached.get();
+  }
+
+  private TransportException outOfReach(ShmAnswer invitation, String folderProblem) {
+    if (!invitation.kernelId().equals(ShmAnswer.THIS_KERNEL)) {
+      return new TransportException(
+          Reason.OTHER_HOST, "shared memory needs both sides on one host");
+    }
+    String rest =
+        invitation.inFolder()
+            ? folderProblem + "; mount the broker's shm.socket.dir at "
+            : "it shares no folder; set shm.socket.dir on the broker, and mount that folder at ";
+    return new TransportException(
+        Reason.UNAVAILABLE,
+        "the broker is on this host but in another network namespace, and "
+            + rest
+            + socketFolder
+            + ", or name its path here in penstock.shm.socket.dir");
   }
 
   @Override

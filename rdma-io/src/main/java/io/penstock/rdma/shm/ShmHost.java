@@ -5,10 +5,12 @@ import io.penstock.rdma.Domain;
 import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Host;
 import io.penstock.rdma.linux.EventLoop;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The {@link Host} for shared memory. It has no device, and so is never reset. */
 public final class ShmHost implements Host {
@@ -17,9 +19,9 @@ public final class ShmHost implements Host {
   private final Set<ShmDomain> domains = new HashSet<>();
   private boolean closed;
 
-  public ShmHost(EventLoop loop) {
+  public ShmHost(EventLoop loop, @Nullable Path socketFolder) {
     this.loop = loop;
-    this.gate = new Gate(loop);
+    this.gate = new Gate(loop, socketFolder);
   }
 
   @Override

@@ -17,7 +17,7 @@ import java.util.Locale;
  */
 public enum Envelope {
   SHM_OFFER(1, 1),
-  SHM_ANSWER(2, 1),
+  SHM_ANSWER(2, 2),
   SHM_GRANT(3, 1),
   VERBS_OFFER(4, 2),
   VERBS_ANSWER(5, 2),

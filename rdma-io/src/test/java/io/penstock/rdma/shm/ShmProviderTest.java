@@ -24,6 +24,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HexFormat;
 import java.util.UUID;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -67,9 +68,42 @@ class ShmProviderTest extends ProviderContract {
 
   @Test
   void aPeerOnAnotherHostIsNamedAsTheCause() {
-    byte[] elsewhere = new ShmAnswer(UUID.randomUUID(), UUID.randomUUID()).encode();
+    byte[] elsewhere = outOfReach(UUID.randomUUID(), true);
 
-    assertFails(Reason.UNAVAILABLE, "on one host", () -> offer().client().connect(elsewhere));
+    assertFails(Reason.OTHER_HOST, "on one host", () -> offer().client().connect(elsewhere));
+  }
+
+  @Test
+  void aPeerInAnotherContainerComesWithTheStepThatIsMissing() {
+    byte[] noFolder = outOfReach(ShmAnswer.THIS_KERNEL, false);
+    byte[] notMounted = outOfReach(ShmAnswer.THIS_KERNEL, true);
+
+    assertFails(Reason.UNAVAILABLE, "set shm.socket.dir", () -> offer().client().connect(noFolder));
+    assertFails(
+        Reason.UNAVAILABLE,
+        "not in /run/penstock; mount",
+        () -> offer().client().connect(notMounted));
+  }
+
+  private static byte[] outOfReach(UUID kernelId, boolean inFolder) {
+    return new ShmAnswer(UUID.randomUUID(), UUID.randomUUID(), kernelId, inFolder).encode();
+  }
+
+  @Test
+  void aSocketFileClearsAwayOnlyDeadSocketsHoweverLongItsPath() throws IOException {
+    Path shared = Files.createDirectory(folder.resolve("long".repeat(50)));
+    Path plain = Files.createFile(shared.resolve(ShmAnswer.socketName(UUID.randomUUID())));
+    Path foreign = shared.resolve("another-service");
+    UnixSocket.listen(foreign).close();
+    SocketFile neighbour = closeLater(SocketFile.listen(shared, UUID.randomUUID()));
+    SocketFile.listen(shared, UUID.randomUUID()).socket().close();
+
+    SocketFile.listen(shared, UUID.randomUUID()).close();
+
+    try (Stream<Path> left = Files.list(shared)) {
+      assertThat(left).containsExactlyInAnyOrder(plain, foreign, neighbour.path());
+    }
+    UnixSocket.connect(neighbour.path()).orElseThrow().close();
   }
 
   @Test
