@@ -22,6 +22,8 @@ import io.penstock.broker.onesided.OneSidedSettings;
 import io.penstock.broker.onesided.SoftRoceSetup;
 import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.partition.Repairs;
+import io.penstock.broker.quota.ClientQuotas;
+import io.penstock.broker.quota.RequestThrottle;
 import io.penstock.broker.raft.LocalBroker;
 import io.penstock.broker.raft.RaftMetadataService;
 import io.penstock.broker.security.Authorizer;
@@ -155,6 +157,8 @@ public final class Broker implements AutoCloseable {
     Partitions partitions = own(Partitions.start(settings, folder, metadata, followers::follow));
     own(Repairs.start(settings, partitions, metadata, followers));
 
+    var quotas = new ClientQuotas(() -> metadata.image().quotas());
+    server.throttle((connection, wake) -> new RequestThrottle(quotas, connection, wake));
     Apis apis = new Apis();
     own(new KafkaApis(settings, metadata, authorizer))
         .register(apis, partitions, folder, BrokerSettings.SCHEMA);
@@ -183,7 +187,14 @@ public final class Broker implements AutoCloseable {
     transactions.register(apis, finder);
     var dependencies =
         new OneSidedService.Dependencies(
-            settings, metadata, partitions, groups, shares, authorizer, server::connections);
+            settings,
+            metadata,
+            partitions,
+            groups,
+            shares,
+            authorizer,
+            quotas,
+            server::connections);
     OneSidedService oneSided = own(OneSidedService.start(dependencies));
     apis.registerControl(oneSided);
     SoftRoceSetup.start(settings, server.listeners());

@@ -10,6 +10,7 @@ import io.penstock.broker.security.Authorizer;
 import io.penstock.broker.security.SecuritySettings;
 import io.penstock.storage.folder.DataFolder;
 import org.apache.kafka.common.message.AddRaftVoterRequestData;
+import org.apache.kafka.common.message.AlterClientQuotasRequestData;
 import org.apache.kafka.common.message.AlterConfigsRequestData;
 import org.apache.kafka.common.message.AlterPartitionReassignmentsRequestData;
 import org.apache.kafka.common.message.AlterUserScramCredentialsRequestData;
@@ -21,6 +22,7 @@ import org.apache.kafka.common.message.DeleteAclsRequestData;
 import org.apache.kafka.common.message.DeleteRecordsRequestData;
 import org.apache.kafka.common.message.DeleteTopicsRequestData;
 import org.apache.kafka.common.message.DescribeAclsRequestData;
+import org.apache.kafka.common.message.DescribeClientQuotasRequestData;
 import org.apache.kafka.common.message.DescribeClusterRequestData;
 import org.apache.kafka.common.message.DescribeConfigsRequestData;
 import org.apache.kafka.common.message.DescribeLogDirsRequestData;
@@ -151,6 +153,10 @@ public final class KafkaApis implements AutoCloseable {
         ApiKeys.ALTER_USER_SCRAM_CREDENTIALS,
         AlterUserScramCredentialsRequestData.class,
         users::alter);
+    var quotas = new ClientQuotasHandler(metadata, authorizer);
+    apis.register(
+        ApiKeys.DESCRIBE_CLIENT_QUOTAS, DescribeClientQuotasRequestData.class, quotas::describe);
+    apis.register(ApiKeys.ALTER_CLIENT_QUOTAS, AlterClientQuotasRequestData.class, quotas::alter);
   }
 
   private void registerCluster(Apis apis) {

@@ -209,6 +209,11 @@ public final class ClusterImage {
         file, brokerConfigs(BrokerAdmin.EVERY_BROKER), brokerConfigs(brokerId));
   }
 
+  @SuppressWarnings("ReferenceEquality") // Sharing is the question.
+  public boolean sharesQuotasWith(ClusterImage other) {
+    return quotas == other.quotas;
+  }
+
   /** What was set on single groups, by group id. Images share it unless a change touched it. */
   public Map<String, Map<String, String>> groupConfigs() {
     return groupConfigs;

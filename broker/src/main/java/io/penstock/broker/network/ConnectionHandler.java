@@ -46,6 +46,7 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
       Authenticator authenticator,
       Apis apis,
       RequestObserver observer,
+      Throttle.Factory throttles,
       Limits limits) {
     this.connection = connection;
     this.channel = connection.channel();
@@ -54,7 +55,8 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
     this.account = limits.memory().open(connection::close);
     this.assembler = new FrameAssembler(channel.alloc(), account);
     this.pipeline =
-        new RequestPipeline(connection, authenticator, apis, account, observer, this::onProgress);
+        new RequestPipeline(
+            connection, authenticator, apis, account, observer, throttles, this::onProgress);
   }
 
   /** Starts to serve a connection. Called on its event loop. */
@@ -63,9 +65,11 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
       Authenticator authenticator,
       Apis apis,
       RequestObserver observer,
+      Throttle.Factory throttles,
       Limits limits) {
     var tls = authenticator.newTlsEngine();
-    var handler = new ConnectionHandler(connection, authenticator, apis, observer, limits);
+    var handler =
+        new ConnectionHandler(connection, authenticator, apis, observer, throttles, limits);
     Channel channel = connection.channel();
     if (tls.isPresent()) {
       channel.pipeline().addLast(new SslHandler(tls.get()), new ChunkedWriteHandler());
@@ -205,6 +209,8 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
       connection.close("it did not authenticate in time");
     } else if (assembler.isMidFrame() && pipeline.hasRoom() && quietNs > STALL_TIMEOUT_NS) {
       connection.close("it stopped in the middle of a request");
+    } else if (pipeline.throttledNs(nowNs) > limits.maxIdleNs()) {
+      connection.close("its quota has held a request for " + NetworkSettings.MAX_IDLE_MS);
     } else if (!pipeline.isWorking() && quietNs > limits.maxIdleNs()) {
       connection.closeQuietly();
     }

@@ -41,6 +41,7 @@ public final class KafkaServer implements AutoCloseable {
   private final Set<ClientConnection> open = ConcurrentHashMap.newKeySet();
   private final Listeners listeners;
   private volatile @Nullable Service service;
+  private volatile Throttle.Factory throttles = (_, _) -> Throttle.NONE;
   private volatile RequestObserver observer = RequestObserver.NONE;
 
   /**
@@ -85,6 +86,11 @@ public final class KafkaServer implements AutoCloseable {
   /** Reports the requests of later connections to the observer. */
   public void observe(RequestObserver requestObserver) {
     observer = requestObserver;
+  }
+
+  /** Gives each later connection a throttle. */
+  public void throttle(Throttle.Factory factory) {
+    throttles = factory;
   }
 
   /** Every open connection, in no order. */
@@ -157,6 +163,6 @@ public final class KafkaServer implements AutoCloseable {
     connection.onClose(() -> open.remove(connection));
     Service ready = requireNonNull(service);
     Authenticator authenticator = ready.authenticators().create(listener);
-    ConnectionHandler.install(connection, authenticator, ready.apis(), observer, limits);
+    ConnectionHandler.install(connection, authenticator, ready.apis(), observer, throttles, limits);
   }
 }

@@ -20,6 +20,7 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.ByteBufferAccessor;
 import org.apache.kafka.common.protocol.Errors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,12 +42,15 @@ final class RequestPipeline {
   private record Call(
       RequestFrame frame, ParsedRequest request, CompletableFuture<? extends ApiMessage> reply) {}
 
+  private record Throttled(long sinceNs, boolean expectsReply) {}
+
   private final ClientConnection connection;
   private final EventLoop eventLoop;
   private final Authenticator authenticator;
   private final Apis apis;
   private final ReplySender sender;
   private final RequestObserver observer;
+  private final Throttle throttle;
   private final Runnable onProgress;
   private final ArrayDeque<RequestFrame> waiting = new ArrayDeque<>();
   private final ArrayDeque<Call> started = new ArrayDeque<>();
@@ -56,6 +60,9 @@ final class RequestPipeline {
   private long heldBytes;
   private int wantedHeapBytes;
 
+  /** The next request, if its client's quota holds it back. */
+  private @Nullable Throttled throttled;
+
   /** {@code onProgress} runs on the event loop whenever {@link #advance} may have more to do. */
   RequestPipeline(
       ClientConnection connection,
@@ -63,6 +70,7 @@ final class RequestPipeline {
       Apis apis,
       MemoryBudget.Account account,
       RequestObserver observer,
+      Throttle.Factory throttles,
       Runnable onProgress) {
     this.connection = connection;
     this.eventLoop = connection.channel().eventLoop();
@@ -71,6 +79,7 @@ final class RequestPipeline {
     this.account = account;
     this.sender = new ReplySender(connection, account, onProgress);
     this.observer = observer;
+    this.throttle = throttles.create(connection, onProgress);
     this.onProgress = onProgress;
   }
 
@@ -103,9 +112,18 @@ final class RequestPipeline {
     return wantedHeapBytes > 0;
   }
 
-  /** Whether the next request is a Produce that waits only for others. */
+  /** For how long a quota has held the next request back. */
+  long throttledNs(long nowNs) {
+    return throttled == null ? 0 : nowNs - throttled.sinceNs();
+  }
+
+  /**
+   * Whether the next request is a Produce that waits only for others, or for a quota. A client that
+   * gives up on the reply to such a one sends it again, so that does not count.
+   */
   boolean hasProduceWaiting() {
     return !waiting.isEmpty()
+        && (throttled == null || !throttled.expectsReply())
         && waiting.element().apiKey() == ApiKeys.PRODUCE.id
         && (started.isEmpty() || started.getLast().request().key() == ApiKeys.PRODUCE);
   }
@@ -167,6 +185,14 @@ final class RequestPipeline {
       throw new InvalidRequestException(
           "it sent " + request.key().name + " before authenticating; check its security.protocol");
     }
+    if (throttle.holds(request.clientId(), request.message().data())) {
+      throttled =
+          new Throttled(
+              throttled == null ? System.nanoTime() : throttled.sinceNs(), request.expectsReply());
+      wantedHeapBytes = 0;
+      return false;
+    }
+    throttled = null;
     // Keeping the parsed request through the wait would be the very memory that is lacking.
     int heapBytes = request.heapBytes();
     boolean charged =
@@ -175,6 +201,7 @@ final class RequestPipeline {
     if (lacksMemory()) {
       return false;
     }
+    throttle.onStart(request.message().data(), frame.bytes().readableBytes());
     long startNs = System.nanoTime();
     Call call = new Call(waiting.remove(), request, call(request));
     started.add(call);
@@ -243,6 +270,7 @@ final class RequestPipeline {
         body = request.errorReply(failure);
       }
       if (body != null && request.expectsReply()) {
+        throttle.onReply(request.message().data(), body);
         sender.write(request, body);
       }
     } finally {

@@ -86,7 +86,15 @@ final class ControlDispatcher {
     windows = new WindowCache(budget, broker.settings().get(WINDOW_BYTES), workers.registrars());
     hosts = new Hosts(broker.settings(), authorizer, poller, budget);
     sessions =
-        new Sessions(hosts, budget, windows, setbacks, authorizer.hasAcls(), workers.resolvers());
+        new Sessions(
+            hosts,
+            budget,
+            windows,
+            setbacks,
+            authorizer.hasAcls(),
+            broker.quotas(),
+            agent,
+            workers.resolvers());
     var parts = new SegmentParts(windows, workers.registrars());
     reads = new ReadGrants(broker.metadata(), broker.partitions(), authorizer, tables, parts);
     rings = new RingGrants(broker, budget, workers.registrars());

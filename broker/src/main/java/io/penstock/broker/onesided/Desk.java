@@ -1,8 +1,11 @@
 package io.penstock.broker.onesided;
 
+import io.penstock.broker.network.Connection;
 import io.penstock.broker.onesided.DeskTrays.RubbishException;
 import io.penstock.broker.partition.DataAgent;
 import io.penstock.broker.partition.Duty;
+import io.penstock.broker.quota.Alarm;
+import io.penstock.broker.quota.Allowance;
 import io.penstock.broker.share.Answers;
 import io.penstock.broker.share.Deal;
 import io.penstock.broker.share.Seat;
@@ -15,7 +18,6 @@ import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.ApiException;
@@ -54,7 +56,9 @@ final class Desk extends Duty {
   private final DeskTrays trays;
   private final Usher usher;
   private final boolean limitsRecords;
-  private final Consumer<String> onCutOff;
+  private final Allowance allowance;
+  private final Alarm alarm;
+  private final Connection connection;
   private final Order order = new Order();
   private final Answers runs = new Answers();
   private final Int2ObjectHashMap<Place> places = new Int2ObjectHashMap<>();
@@ -74,6 +78,9 @@ final class Desk extends Duty {
   /** While set, a deal does not end the ask, since further places are about to add to it. */
   private boolean gathering;
 
+  /** Whether a wait for the quota has ended, so that the open ask is to be offered again. */
+  private boolean rested;
+
   private int unconfirmed;
   private boolean closed;
 
@@ -82,12 +89,15 @@ final class Desk extends Duty {
       DeskTrays trays,
       Usher usher,
       boolean limitsRecords,
-      Consumer<String> onCutOff) {
+      Allowance allowance,
+      Connection connection) {
     this.agent = agent;
     this.trays = trays;
     this.usher = usher;
     this.limitsRecords = limitsRecords;
-    this.onCutOff = onCutOff;
+    this.allowance = allowance;
+    this.connection = connection;
+    alarm = new Alarm(connection.eventLoop(), this::onAlarm);
   }
 
   /** The worker has published orders at a desk that slept. Any thread. */
@@ -120,7 +130,8 @@ final class Desk extends Duty {
       return 0;
     }
     try {
-      int work = 0;
+      int work = rested ? 1 : 0;
+      rested = false;
       for (; work < ORDERS_PER_CYCLE && takesOrders() && trays.take(order); work++) {
         obey(nowNs);
       }
@@ -134,14 +145,22 @@ final class Desk extends Duty {
         LOG.error("Unexpected failure at a worker's desk", e);
       }
       close();
-      onCutOff.accept(String.valueOf(e.getMessage()));
+      connection.close(String.valueOf(e.getMessage()));
       return 1;
     }
   }
 
   @Override
   protected boolean trySleep() {
-    return closed || trays.trySleep() || !takesOrders();
+    return closed || (!rested && (trays.trySleep() || !takesOrders()));
+  }
+
+  private void onAlarm() {
+    agent.post(
+        () -> {
+          rested = true;
+          resume();
+        });
   }
 
   private void resume() {
@@ -241,7 +260,8 @@ final class Desk extends Duty {
 
   private int room() {
     // A worker that leaves its notices lying is not going to read a deal.
-    return trays.hasBacklog() || roomBytes <= 0 ? 0 : Math.max(0, roomRecords);
+    boolean full = trays.hasBacklog() || roomBytes <= 0 || roomRecords <= 0;
+    return full || alarm.waitsFor(allowance, agent.nowNs()) ? 0 : roomRecords;
   }
 
   private void endAsk() {
@@ -285,7 +305,7 @@ final class Desk extends Duty {
 
     @Override
     public int maxBytes() {
-      return roomBytes;
+      return Math.min(roomBytes, allowance.sliceBytes());
     }
 
     @Override
@@ -308,6 +328,7 @@ final class Desk extends Duty {
       trays.post(Notice.deal(number, deal.lockMs(), deal.generation(), deal.segmentBaseOffset()));
       roomRecords -= deal.records();
       roomBytes -= deal.spanBytes();
+      allowance.spend(deal.spanBytes(), agent.nowNs());
       if (!gathering) {
         endAsk();
         trays.publish();

@@ -5,6 +5,7 @@ import io.penstock.broker.network.Connection;
 import io.penstock.broker.onesided.OneSidedService.Dependencies;
 import io.penstock.broker.partition.DataAgent;
 import io.penstock.broker.partition.Partition;
+import io.penstock.broker.quota.Quota;
 import io.penstock.broker.share.Seat;
 import io.penstock.broker.share.Worker;
 import io.penstock.broker.share.state.ShareSettings;
@@ -63,6 +64,7 @@ final class DeskGrants {
     }
     var lease = new DeskLease(session, request, agent);
     workers.computeIfAbsent(session, _ -> new HashSet<>()).add(agent);
+    session.onDeskOpened();
     return lease.memory.grant(session, session.hold(lease), DeskLayout.VERSION, lease.intake);
   }
 
@@ -103,7 +105,14 @@ final class DeskGrants {
       }
       mirror = source;
       trays = new DeskTrays(memory.bytes(), intake, mirror);
-      desk = new Desk(agent, trays, this::seat, request.limitsRecords(), connection::close);
+      desk =
+          new Desk(
+              agent,
+              trays,
+              this::seat,
+              request.limitsRecords(),
+              session.newAllowance(Quota.CONSUME),
+              connection);
       opened.complete(desk);
     }
 

@@ -25,6 +25,11 @@ interface Lease {
     return true;
   }
 
+  /** Whether a quota counts what is read under this lease. */
+  default boolean isMetered() {
+    return false;
+  }
+
   /** Whether the lease keeps something that the broker wants back. */
   default boolean isRecalled() {
     return false;

@@ -9,6 +9,7 @@ import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.ControlHandler;
 import io.penstock.broker.network.OpenConnection;
 import io.penstock.broker.partition.Partitions;
+import io.penstock.broker.quota.ClientQuotas;
 import io.penstock.broker.security.Authorizer;
 import io.penstock.broker.share.Seats;
 import io.penstock.protocol.control.ControlCodec;
@@ -40,6 +41,7 @@ public final class OneSidedService implements ControlHandler, AutoCloseable {
       MemberCommits commits,
       Seats seats,
       Authorizer authorizer,
+      ClientQuotas quotas,
       Supplier<List<OpenConnection>> connections) {}
 
   /** Null on a platform that has neither transport. */

@@ -26,6 +26,7 @@ import io.penstock.storage.log.Log;
 import io.penstock.storage.segment.Segment;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.NotLeaderOrFollowerException;
 import org.apache.kafka.common.errors.OffsetOutOfRangeException;
@@ -85,11 +86,15 @@ final class ReadGrants {
   /** The session agent serves others while a window is registered, or its bytes are copied. */
   CompletableFuture<ControlReply.Window> locate(Session session, Locate request) {
     session.release(request.releases());
-    Feed feed = session.lease(request.feed(), Feed.class);
+    return inTurn(session, request.feed(), (feed, mostBytes) -> locate(feed, request, mostBytes));
+  }
+
+  private CompletableFuture<ControlReply.Window> locate(Feed feed, Locate request, int mostBytes) {
     Log log = feed.log();
     long generation = log.generation();
     LogPosition found = log.locate(request.offset());
-    var window = grant(feed, log, generation, found.segmentBaseOffset(), found.position(), true);
+    var window =
+        grant(feed, log, generation, found.segmentBaseOffset(), found.position(), true, mostBytes);
     if (window == null) {
       throw replaced();
     }
@@ -99,7 +104,12 @@ final class ReadGrants {
   /** Completes as {@link #locate} does. */
   CompletableFuture<ControlReply.Window> grantWindow(Session session, GrantWindow request) {
     session.release(request.releases());
-    Feed feed = session.lease(request.feed(), Feed.class);
+    return inTurn(
+        session, request.feed(), (feed, mostBytes) -> grantWindow(feed, request, mostBytes));
+  }
+
+  private CompletableFuture<ControlReply.Window> grantWindow(
+      Feed feed, GrantWindow request, int mostBytes) {
     Log log = feed.log();
     var window =
         grant(
@@ -108,7 +118,8 @@ final class ReadGrants {
             request.generation(),
             request.segmentBaseOffset(),
             request.position(),
-            false);
+            false,
+            mostBytes);
     // The status entry will tell the reader that its positions are void.
     return window != null
         ? window
@@ -132,9 +143,29 @@ final class ReadGrants {
     return new NotLeaderOrFollowerException("The segment was replaced while it was being granted");
   }
 
+  /** Grants at once, unless a quota binds the feed. */
+  private static CompletableFuture<ControlReply.Window> inTurn(
+      Session session,
+      int lease,
+      BiFunction<Feed, Integer, CompletableFuture<ControlReply.Window>> grant) {
+    Feed feed = session.lease(lease, Feed.class);
+    return feed.isMetered()
+        // Looked up again, since the feed may be released before its turn comes.
+        ? session
+            .meteredReads()
+            .inTurn(mostBytes -> grant.apply(session.lease(lease, Feed.class), mostBytes))
+        : grant.apply(feed, Integer.MAX_VALUE);
+  }
+
   /** Returns null if the position was of another generation, and so means nothing now. */
   private @Nullable CompletableFuture<ControlReply.Window> grant(
-      Feed feed, Log log, long generation, long segmentBaseOffset, long position, boolean first) {
+      Feed feed,
+      Log log,
+      long generation,
+      long segmentBaseOffset,
+      long position,
+      boolean first,
+      int mostBytes) {
     Session session = feed.session;
     Segment segment = log.retainSegment(segmentBaseOffset);
     if (segment == null) {
@@ -153,15 +184,15 @@ final class ReadGrants {
       long sealedEnd = sealed ? segment.endPosition() : -1;
       long nextBaseOffset = sealed ? nextBaseOffset(log, segment) : -1;
       long gapsBelowOffset = log.gapsBelowOffset();
-      CompletableFuture<Part> cut =
-          session.tenant().pins()
-              ? parts.register(
-                  session,
-                  feed,
-                  new WindowCache.Source(log, startOffset, segment, (int) floor),
-                  position,
-                  first)
-              : parts.map(session, feed, log, segment, floor, position);
+      CompletableFuture<Part> cut;
+      if (feed.isMetered()) { // The broker can't see how much of a mapping or a region is read.
+        cut = parts.copy(session, segment, position, mostBytes);
+      } else if (session.tenant().pins()) {
+        var source = new WindowCache.Source(log, startOffset, segment, (int) floor);
+        cut = parts.register(session, feed, source, position, first);
+      } else {
+        cut = parts.map(session, feed, log, segment, floor, position);
+      }
       return cut.thenApply(
           part ->
               new ControlReply.Window(
@@ -258,6 +289,11 @@ final class ReadGrants {
     @Override
     public boolean isAuthorized() {
       return mayRead(session.connection(), request, topic);
+    }
+
+    @Override
+    public boolean isMetered() {
+      return request.replicaId() < 0 && session.metersReads();
     }
 
     @Override

@@ -15,7 +15,8 @@ import org.apache.kafka.common.resource.ResourcePattern;
 
 /**
  * Ends access when an ACL goes. Ending a session is enough on rdma. A mapping cannot be taken back,
- * even from a client that has long disconnected, so the topic also moves on to new segments.
+ * even from a client that has long disconnected, so the topic also moves on to new segments. A new
+ * quota takes windows back in the same way.
  */
 final class Revocations implements MetadataListener {
   private final Executor sessionAgent;
@@ -31,6 +32,9 @@ final class Revocations implements MetadataListener {
   /** Returns once access has ended, so that the call which changed the ACL may rely on that. */
   @Override
   public void onImage(ClusterImage previous, ClusterImage current) {
+    if (!current.sharesQuotasWith(previous)) {
+      CompletableFuture.runAsync(sessions::endUnmetered, sessionAgent).join();
+    }
     if (current.sharesAclsWith(previous)) {
       return;
     }

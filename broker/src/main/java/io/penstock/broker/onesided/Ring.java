@@ -10,6 +10,8 @@ import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.Pipeline;
 import io.penstock.broker.partition.Produce;
 import io.penstock.broker.partition.TransactionEnder.Successor;
+import io.penstock.broker.quota.Alarm;
+import io.penstock.broker.quota.Allowance;
 import io.penstock.protocol.Words;
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.ring.Frame;
@@ -52,6 +54,8 @@ final class Ring extends Duty {
   private final ByteBuffer scratch;
   private final Connection connection;
   private final Pipeline pipeline;
+  private final Allowance allowance;
+  private final Alarm alarm;
   private final Intake intake;
   private final RingFeedback feedback;
   private final RingReader reader;
@@ -67,7 +71,9 @@ final class Ring extends Duty {
   /** While it is set, answers gather, and leave together. */
   private boolean reading;
 
-  private boolean lacksBuffer;
+  /** Whether the ring waits to be woken: for a buffer, or until its quota allows the next batch. */
+  private boolean heldUp;
+
   private boolean closed;
 
   /** Keeps all who would wake the ring to one task in the agent's queue. */
@@ -81,11 +87,14 @@ final class Ring extends Duty {
       Home home,
       Connection connection,
       Pipeline pipeline,
+      Allowance allowance,
       ByteBuffer memory,
       MirrorSource mirror,
       Function<Runnable, Intake> intakes) {
     this.connection = connection;
     this.pipeline = pipeline;
+    this.allowance = allowance;
+    alarm = new Alarm(connection.eventLoop(), this::wake);
     agent = home.agent();
     scratch = home.scratch();
     feedback = new RingFeedback(memory, mirror);
@@ -124,7 +133,7 @@ final class Ring extends Duty {
 
   private void flush() {
     long complete = missingBytes > 0 ? received - 1 : received;
-    feedback.flush(lacksBuffer || feedback.answered() < complete);
+    feedback.flush(heldUp || feedback.answered() < complete);
   }
 
   private void onPublish() {
@@ -174,7 +183,7 @@ final class Ring extends Duty {
 
   private void resume() {
     if (!closed) {
-      lacksBuffer = false;
+      heldUp = false;
       agent.poll(this);
     }
   }
@@ -199,7 +208,7 @@ final class Ring extends Duty {
   }
 
   private boolean canRead() {
-    return reader.availableBytes() > 0 && !lacksBuffer && !closed && !hasTooManyReportsAway();
+    return reader.availableBytes() > 0 && !heldUp && !closed && !hasTooManyReportsAway();
   }
 
   private void readFrame() {
@@ -218,8 +227,12 @@ final class Ring extends Duty {
     } else if (frame.isEnd()) {
       endTransaction();
       return;
+    } else if (alarm.waitsFor(allowance, agent.nowNs())) {
+      heldUp = true; // The ring fills up, and so holds its writer back.
+      return;
     }
     int length = frame.payloadBytes();
+    allowance.spend(length, agent.nowNs());
     boolean whole = length <= reader.capacityBytes() - Frame.HEADER_BYTES;
     if (whole) {
       reader.require(Frame.HEADER_BYTES + length);
@@ -281,7 +294,7 @@ final class Ring extends Duty {
         slot.buffer = buffers.claim(frame.payloadBytes());
       }
       if (slot.buffer == null) {
-        lacksBuffer = true;
+        heldUp = true;
         return;
       }
       reader.peek(0, slot.buffer.nioBuffer(frame.payloadBytes() - missingBytes, length), 0, length);

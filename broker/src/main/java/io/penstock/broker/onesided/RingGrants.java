@@ -9,6 +9,7 @@ import io.penstock.broker.network.NetworkSettings;
 import io.penstock.broker.onesided.OneSidedService.Dependencies;
 import io.penstock.broker.partition.DataAgent;
 import io.penstock.broker.partition.Pipeline;
+import io.penstock.broker.quota.Quota;
 import io.penstock.protocol.control.ControlReply;
 import io.penstock.protocol.control.ControlReply.Done;
 import io.penstock.protocol.control.ControlReply.Granted;
@@ -239,7 +240,15 @@ final class RingGrants {
         source = session.endpoint().openMirror(feedback);
         Function<Runnable, Intake> intakes =
             onPublish -> memory.openIntake(session, agent.poller(), onPublish);
-        ring = new Ring(home, connection, pipeline, memory.bytes(), source, intakes);
+        ring =
+            new Ring(
+                home,
+                connection,
+                pipeline,
+                session.newAllowance(Quota.PRODUCE),
+                memory.bytes(),
+                source,
+                intakes);
       } catch (RuntimeException | OutOfMemoryError e) {
         source.close();
         memory.close();

@@ -127,8 +127,12 @@ final class SegmentParts {
   }
 
   private CompletableFuture<Part> copy(Session session, Segment segment, long position) {
+    return copy(session, segment, position, MAX_COPY_BYTES);
+  }
+
+  CompletableFuture<Part> copy(Session session, Segment segment, long position, int limitBytes) {
     int share = SESSION_COPY_BYTES / Math.max(1, session.leases().size());
-    return copy(segment, position, () -> session.connection().isBackedUp() ? 0 : share);
+    return copy(segment, position, limitBytes, () -> session.connection().isBackedUp() ? 0 : share);
   }
 
   /**
@@ -136,8 +140,8 @@ final class SegmentParts {
    *
    * @param share asked only then, or a burst of requests would all find the connection clear
    */
-  CompletableFuture<Part> copy(Segment segment, long position, IntSupplier share) {
-    long writtenBytes = segment.endPosition() - position;
+  CompletableFuture<Part> copy(Segment segment, long position, int limitBytes, IntSupplier share) {
+    long writtenBytes = Math.min(segment.endPosition() - position, limitBytes);
     if (writtenBytes <= 0) {
       return completedFuture(Part.NOTHING);
     } else if (!segment.retain()) {
@@ -202,6 +206,11 @@ final class SegmentParts {
     @Override
     public boolean isAuthorized() {
       return feed.isAuthorized();
+    }
+
+    @Override
+    public boolean isMetered() {
+      return feed.isMetered();
     }
 
     @Override

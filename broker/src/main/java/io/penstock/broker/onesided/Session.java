@@ -1,6 +1,9 @@
 package io.penstock.broker.onesided;
 
 import io.penstock.broker.network.Connection;
+import io.penstock.broker.quota.Allowance;
+import io.penstock.broker.quota.ClientQuotas;
+import io.penstock.broker.quota.Quota;
 import io.penstock.protocol.control.ControlReply;
 import io.penstock.protocol.control.ControlRequest.Seen;
 import io.penstock.protocol.control.Opaque;
@@ -13,6 +16,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.errors.InvalidRequestException;
 
@@ -32,17 +36,28 @@ final class Session {
 
   private final Watchlist watchlist = new Watchlist(leases);
   private final List<Lease.WithDoorbell> doorbells = new ArrayList<>();
+  private final ClientQuotas quotas;
+  private final MeteredReads meteredReads;
+  private boolean hasDesk;
   private int lastLease;
   private volatile boolean heard = true;
   private int silentTicks;
   private int recalledTicks;
 
-  Session(Connection connection, String clientId, Tenant tenant, HostEndpoint endpoint) {
+  Session(
+      Connection connection,
+      String clientId,
+      Tenant tenant,
+      HostEndpoint endpoint,
+      ClientQuotas quotas,
+      Executor agent) {
     this.connection = connection;
     this.clientId = clientId;
     this.tenant = tenant;
     this.endpoint = endpoint;
+    this.quotas = quotas;
     endpointBytes = endpoint.pinnedBytes();
+    meteredReads = new MeteredReads(connection, newAllowance(Quota.CONSUME), agent);
   }
 
   Connection connection() {
@@ -60,6 +75,23 @@ final class Session {
   /** What the endpoint took from the pinned budget. */
   long endpointBytes() {
     return endpointBytes;
+  }
+
+  Allowance newAllowance(Quota quota) {
+    return quotas.allowance(quota, connection.principal().getName(), clientId);
+  }
+
+  MeteredReads meteredReads() {
+    return meteredReads;
+  }
+
+  /** Whether a quota counts what the client reads. A worker's counts what it is dealt instead. */
+  boolean metersReads() {
+    return !hasDesk && meteredReads.isLimited();
+  }
+
+  void onDeskOpened() {
+    hasDesk = true;
   }
 
   Collection<Lease> leases() {
@@ -113,6 +145,7 @@ final class Session {
   }
 
   void releaseAll() {
+    meteredReads.close();
     release(List.copyOf(leases.keySet()));
   }
 

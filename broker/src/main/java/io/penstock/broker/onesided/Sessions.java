@@ -1,6 +1,7 @@
 package io.penstock.broker.onesided;
 
 import io.penstock.broker.network.Connection;
+import io.penstock.broker.quota.ClientQuotas;
 import io.penstock.protocol.control.ControlReply.Holder;
 import io.penstock.protocol.control.ControlRequest.Connect;
 import io.penstock.rdma.Host;
@@ -32,6 +33,8 @@ final class Sessions {
   private final Setbacks setbacks;
   private final boolean hasAcls;
   private final Executor resolvers;
+  private final ClientQuotas quotas;
+  private final Executor agent;
   private final Map<Tenant.Key, Tenant> tenants = new HashMap<>();
 
   /** The ids of the connections whose endpoints are being brought up. */
@@ -49,7 +52,11 @@ final class Sessions {
       WindowCache windows,
       Setbacks setbacks,
       boolean hasAcls,
+      ClientQuotas quotas,
+      Executor agent,
       Executor resolvers) {
+    this.quotas = quotas;
+    this.agent = agent;
     this.resolvers = resolvers;
     this.hasAcls = hasAcls;
     this.hosts = hosts;
@@ -118,7 +125,7 @@ final class Sessions {
       endpoint.close();
       throw e;
     }
-    var session = new Session(connection, clientId, tenant, endpoint);
+    var session = new Session(connection, clientId, tenant, endpoint, quotas, agent);
     sessions.put(connection.id(), session);
     return session;
   }
@@ -167,6 +174,16 @@ final class Sessions {
     }
     // An idle window is still registered, so any session of its tenant could use its key.
     windows.dropIdle();
+  }
+
+  /** Ends the sessions whose windows would let them read past a new quota. They come back. */
+  void endUnmetered() {
+    for (Session session : all()) {
+      if (session.leases().stream().anyMatch(l -> l.segment().isPresent() && l.isMetered())) {
+        end(session.connection(), "a quota now binds its reads");
+        windows.dropIdle(session.tenant());
+      }
+    }
   }
 
   void close() {

@@ -37,7 +37,7 @@ class SegmentPartsTest {
     var parts = new SegmentParts(new WindowCache(budget, 1 << 20, worker::add), worker::add);
     var share = new AtomicInteger(1 << 20);
 
-    var part = parts.copy(segment, 0, share::get);
+    var part = parts.copy(segment, 0, Integer.MAX_VALUE, share::get);
     assertThat(part).isNotDone();
     segment.delete();
     share.set(16 << 10);
