@@ -1,5 +1,6 @@
 package io.penstock.cli;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
@@ -9,6 +10,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.KafkaShareConsumer;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.AfterAll;
@@ -33,11 +35,11 @@ class AdminCommandsTest {
 
   @Test
   void aTopicIsCreatedAlteredAndDeleted() {
-    broker.cli("topics create life --partitions 2 --config retention.ms=5000000").succeeds();
+    broker.cli("topics create life --partitions 2 --config retention.ms=2h").succeeds();
     broker.cli("produce life --partition 1").input("a\nb\n").succeeds();
     assertThat(broker.cli("topics describe life").succeeds().stdout())
-        .contains("retention.ms=5000000")
-        .containsPattern("\n1 +1 +1 +1 +0 +2 +- +-\n");
+        .contains("retention.ms=7200000\n")
+        .containsPattern("\n1 +1 +1 +1 +0 +2 +- +- +\\d+B\n");
 
     String alter = "topics alter life --partitions 3 --delete-config retention.ms --config";
     broker.cli(alter, "cleanup.policy=compact,delete").succeeds();
@@ -45,10 +47,19 @@ class AdminCommandsTest {
         broker.cli("topics describe life --json").succeeds().json().getAsJsonObject();
     assertThat(topic.getAsJsonArray("partitions")).hasSize(3);
     assertThat(topic.get("configs")).hasToString("{\"cleanup.policy\":\"compact,delete\"}");
-    assertThat(broker.cli("topics list").succeeds().stdout()).containsPattern("\nlife +3 +1 +0\n");
+    long bytes =
+        topic.getAsJsonArray("partitions").get(1).getAsJsonObject().get("sizeBytes").getAsLong();
+    assertThat(bytes).as("two small records").isBetween(70L, 200L);
+    assertThat(broker.cli("topics list").succeeds().stdout())
+        .containsPattern("^TOPIC +PARTITIONS +REPLICATION-FACTOR +UNDER-REPLICATED +SIZE\n")
+        .containsPattern("\nlife +3 +1 +0 +" + bytes + "B\n");
+    broker.cli("topics alter life --config retention.bytes=1.5GiB").succeeds();
+    assertThat(broker.cli("topics describe life").succeeds().stdout())
+        .contains("retention.bytes=1610612736\n");
 
     assertThat(broker.cli("topics delete life lief").fails()).contains("no topic 'lief'");
-    broker.cli("topics delete life").succeeds();
+    assertThat(broker.cli("topics delete life").succeeds().stderr())
+        .isEqualTo("Deleted life, with " + bytes + "B in 3 partitions.\n");
     assertThat(broker.cli("topics describe life").fails()).contains("no topic 'life'");
   }
 
@@ -65,6 +76,45 @@ class AdminCommandsTest {
   }
 
   @Test
+  void aTrimShowsWhatGoesAndDeletesOnlyThat() {
+    broker.cli("topics create old --partitions 2 --config retention.ms=-1").succeeds();
+    String records =
+        IntStream.rangeClosed(1, 5)
+            .mapToObj(n -> "{\"value\":\"%d\",\"timestamp\":%d000}\n".formatted(n, n))
+            .collect(joining());
+    broker.cli("produce old --json --partition 0").input(records).succeeds();
+    broker.cli("produce old --partition 1").input("new\n").succeeds();
+
+    Cli preview = broker.cli("topics trim old --all").succeeds();
+    assertThat(preview.stdout()).containsPattern("\nold +0 +0 +5 +5\nold +1 +0 +1 +1\n");
+    assertThat(preview.stderr()).contains("--execute to delete 6 records");
+    String trim = "topics trim old --execute ";
+    assertThat(broker.cli(trim + "--before-offset 1").fails()).contains("pass --partition");
+    assertThat(broker.cli(trim + "--before-offset 2 --partition 0,1").fails())
+        .contains("old-1 has no offset 2");
+    assertThat(broker.cli(trim + "--before-offset -1 --partition 0").fails())
+        .contains("give 0 to 5");
+    assertThat(broker.cli(trim + "--all --partition 2").fails()).contains("give 0 to 1");
+    assertThat(broker.cli(trim + "--all=false").fails()).contains("nothing to trim");
+    assertThat(recordsOf("old")).hasSize(6);
+
+    assertThat(broker.cli(trim + "--before-offset 1 --partition 0").succeeds().stderr())
+        .isEqualTo("Deleted 1 record of old.\n");
+    assertThat(broker.cli(trim + "--before-time 4000").succeeds().stdout())
+        .containsPattern("\nold +0 +1 +3 +2\nold +1 +0 +0 +0\n");
+    assertThat(broker.cli(trim + "--before-offset 1 --partition 0").succeeds().stderr())
+        .contains("0 records");
+    assertThat(recordsOf("old")).containsExactlyInAnyOrder("4", "5", "new");
+
+    broker.cli(trim + "--all --partition 0").succeeds();
+    assertThat(recordsOf("old")).containsExactly("new");
+    broker.cli("topics create kept --config cleanup.policy=compact").succeeds();
+    broker.cli("produce kept --key k").input("v\n").succeeds();
+    assertThat(broker.cli("topics trim kept --all --execute").fails())
+        .contains("1 partition failed; deleted 0 records");
+  }
+
+  @Test
   void aGroupResumesAfterWhatItPrintedAndCanBeMoved() {
     broker.cli("produce work").input("0\n1\n2\n3\n4\n").succeeds();
     String consume = "consume work --group g --from-beginning ";
@@ -72,7 +122,7 @@ class AdminCommandsTest {
         .containsExactly("0", "1");
     assertThat(lag()).isEqualTo(3);
     assertThat(broker.cli("groups list").succeeds().stdout())
-        .containsPattern("\ng +Empty +classic\n");
+        .containsPattern("\ng +Empty +classic +3\n");
 
     assertThat(broker.cli("groups reset-offsets g --shift-by 1").succeeds().stdout())
         .containsPattern("\nwork +0 +2 +3\n");
@@ -98,7 +148,7 @@ class AdminCommandsTest {
     assertThat(broker.cli(consume + "--max-messages 2").succeeds().lines())
         .containsExactly("0", "1");
     assertThat(broker.cli("groups list").succeeds().stdout())
-        .containsPattern("\ns +Empty +share\n");
+        .containsPattern("\ns +Empty +share +3\n");
     assertThat(broker.cli("top -n 1 --interval 0.1").succeeds().stdout())
         .containsPattern("\n3 +0 +s\n");
 
@@ -127,6 +177,9 @@ class AdminCommandsTest {
     assertThat(broker.cli(consume + "--until-end").succeeds().lines()).containsExactly("4");
     assertThat(broker.cli("consume jobs --share-group new --until-end").succeeds().stdout())
         .isEmpty();
+    broker.cli("groups reset-offsets new --topic jobs --to-offset 1 --execute").succeeds();
+    assertThat(broker.cli("groups list").succeeds().stdout())
+        .containsPattern("\nnew +Empty +share +4\ns +Empty +share +0\n");
     broker.cli("groups delete new").succeeds();
     assertThat(broker.cli("groups describe s --json").succeeds().stdout())
         .contains("\"lag\":0,\"inFlight\":0");
@@ -141,7 +194,7 @@ class AdminCommandsTest {
   void statusShowsALoneBrokerAsItsOwnQuorum() {
     assertThat(broker.cli("cluster status").succeeds().stdout())
         .contains("0 unhealthy, metadata level 2")
-        .containsPattern("\n1 +up +127.0.0.1:\\d+ +- +leader");
+        .containsPattern("\n1 +up +127.0.0.1:\\d+ +- +leader +\\d+ +\\d+ +\\S+B +\\S+iB\n");
     assertThat(broker.cli("cluster status --json").succeeds().stdout())
         .contains("\"metadataLevel\":2");
   }
@@ -153,6 +206,10 @@ class AdminCommandsTest {
 
     assertThat(new Cli("topics list --command-config", file.toString()).succeeds().stdout())
         .startsWith("TOPIC");
+  }
+
+  private static List<String> recordsOf(String topic) {
+    return broker.cli("consume --from-beginning --until-end", topic).succeeds().lines();
   }
 
   private static long lag() {

@@ -3,10 +3,14 @@ package io.penstock.cli.admin;
 import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
-import java.util.Comparator;
+import io.penstock.cli.console.Table;
+import io.penstock.cli.console.Text;
+import io.penstock.cli.operation.GroupDetails;
+import io.penstock.cli.operation.GroupMembers;
+import io.penstock.cli.operation.GroupSummary;
+import io.penstock.cli.operation.ShareGroupDetails;
+import io.penstock.cli.operation.WorkerGroupDetails;
 import java.util.List;
-import org.apache.kafka.clients.admin.GroupListing;
-import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.GroupType;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -27,14 +31,11 @@ public final class GroupsCommand {
     this.report = new JsonOption(console);
   }
 
-  @Command(description = "List the groups.")
+  @Command(description = "List the groups, each with its lag.")
   void list() throws Exception {
     report.rows(
-        Summary.class,
-        connection.ask(admin -> admin.listGroups().all().get()).stream()
-            .map(Summary::of)
-            .sorted(Comparator.comparing(Summary::group))
-            .toList());
+        GroupSummary.class,
+        connection.ask(admin -> GroupSummary.all(admin, connection.detailWait())));
   }
 
   @Command(description = "Show a group's offset, lag and consumers for each partition.")
@@ -45,10 +46,13 @@ public final class GroupsCommand {
           GroupMembers members = GroupMembers.fetch(admin, group);
           if (members.type() == GroupType.SHARE) {
             var details = ShareGroupDetails.fetch(admin, connection.settings(), group);
-            report.print(details, details::render);
+            report.print(details, () -> render(details));
+          } else if (members.protocol().isPresent()) {
+            var details = WorkerGroupDetails.fetch(admin, connection.settings(), group);
+            report.print(details, () -> render(details));
           } else {
             var details = GroupDetails.fetch(admin, group, members);
-            report.print(details, details::render);
+            report.print(details, () -> render(details));
           }
         });
   }
@@ -71,12 +75,37 @@ public final class GroupsCommand {
     console.note("Deleted " + String.join(", ", groups) + ".");
   }
 
-  record Summary(String group, String state, String type) {
-    static Summary of(GroupListing group) {
-      return new Summary(
-          group.groupId(),
-          group.groupState().orElse(GroupState.UNKNOWN).toString(),
-          GroupMembers.nameOf(group.type().orElse(GroupType.CLASSIC)));
-    }
+  private static String render(GroupDetails group) {
+    return "%s, lag %d, %s protocol\n\n%s"
+        .formatted(
+            title(group.group(), group.state(), group.members()),
+            group.lag(),
+            group.type(),
+            Table.render(GroupDetails.Partition.class, group.partitions()));
+  }
+
+  private static String render(ShareGroupDetails group) {
+    return "%s, lag %d, %d in flight, %s protocol\n\n%s%s"
+        .formatted(
+            title(group.group(), group.state(), group.members()),
+            group.lag(),
+            group.inFlight(),
+            group.type(),
+            Table.render(ShareGroupDetails.Partition.class, group.partitions()),
+            group.workers().isEmpty()
+                ? ""
+                : "\n" + Table.render(ShareGroupDetails.Worker.class, group.workers()));
+  }
+
+  private static String render(WorkerGroupDetails group) {
+    return "%s, %s protocol\n\n%s"
+        .formatted(
+            title(group.group(), group.state(), group.members()),
+            Text.escape(group.type()),
+            Table.render(WorkerGroupDetails.Worker.class, group.workers()));
+  }
+
+  private static String title(String group, String state, int members) {
+    return "Group %s: %s, %s".formatted(Text.escape(group), state, Text.count(members, "member"));
   }
 }

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.cli.connect.TimeConverter;
 import io.penstock.cli.console.CommandException;
+import io.penstock.cli.operation.GroupDetails;
+import io.penstock.cli.operation.GroupMembers;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -76,6 +78,12 @@ final class OffsetReset {
       throw new CommandException("--execute contradicts --dry-run; pass one of them");
     }
     Optional<GroupMembers> members = GroupMembers.find(admin, group);
+    Optional<String> protocol = members.flatMap(GroupMembers::protocol);
+    if (protocol.isPresent()) {
+      throw new CommandException(
+          "'%s' is a %s group, which keeps no offsets; name a group of consumers"
+              .formatted(group, protocol.get()));
+    }
     boolean shared = share || members.filter(found -> found.type() == GroupType.SHARE).isPresent();
     Map<TopicPartition, Long> committed =
         shared ? ClusterQueries.shareStarts(admin, group) : GroupDetails.committed(admin, group);

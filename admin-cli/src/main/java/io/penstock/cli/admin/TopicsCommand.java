@@ -2,11 +2,21 @@ package io.penstock.cli.admin;
 
 import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.cli.connect.ConnectOptions;
+import io.penstock.cli.connect.TimeConverter;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
+import io.penstock.cli.console.PartlyDoneException;
+import io.penstock.cli.console.Table;
 import io.penstock.cli.console.Text;
+import io.penstock.cli.operation.Elections;
+import io.penstock.cli.operation.TopicDetails;
+import io.penstock.cli.operation.TopicSummary;
+import io.penstock.cli.operation.Trim;
+import io.penstock.cli.operation.Units;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -22,16 +32,16 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.ElectionType;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.common.errors.ElectionNotNeededException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code penstock topics}. */
-@Command(name = "topics", description = "Create, list, describe, alter and delete topics.")
+@Command(name = "topics", description = "Create, list, describe, alter, trim and delete topics.")
 public final class TopicsCommand {
   private final Console console;
 
@@ -53,14 +63,16 @@ public final class TopicsCommand {
               paramLabel = "N",
               description = "Default: default.replication.factor.")
           Optional<Short> replicationFactor,
-      @Option(names = "--config", paramLabel = "KEY=VALUE", description = "A topic setting.")
+      @Option(
+              names = "--config",
+              paramLabel = "KEY=VALUE",
+              description = "A topic setting, such as retention.ms=7d or retention.bytes=10GiB.")
           @Nullable Map<String, String> configs,
       @Option(names = "--if-not-exists", description = "Succeed if the topic is already there.")
           boolean ifNotExists)
       throws Exception {
     NewTopic topic =
-        new NewTopic(name, partitions, replicationFactor)
-            .configs(Objects.requireNonNullElse(configs, Map.of()));
+        new NewTopic(name, partitions, replicationFactor).configs(withoutUnits(configs));
     try {
       int created = connection.ask(a -> a.createTopics(List.of(topic)).numPartitions(name).get());
       console.note("Created topic %s with %s.".formatted(name, Text.count(created, "partition")));
@@ -71,21 +83,24 @@ public final class TopicsCommand {
     }
   }
 
-  @Command(description = "List the topics.")
+  @Command(description = "List the topics, each with its size.")
   void list(@Option(names = "--internal", description = "Include internal topics.") boolean all)
       throws Exception {
-    List<TopicDescription> topics = connection.ask(admin -> ClusterQueries.allTopics(admin, all));
-    report.rows(Summary.class, topics.stream().map(Summary::of).toList());
+    report.rows(
+        TopicSummary.class,
+        connection.ask(admin -> TopicSummary.all(admin, all, connection.detailWait())));
   }
 
-  @Command(description = "Show a topic's partitions, offsets and settings.")
+  @Command(description = "Show a topic's partitions, offsets, sizes and settings.")
   void describe(
       @Parameters(paramLabel = "NAME", description = "The topic.") String name,
       @Option(names = "--all-configs", description = "Include settings left at their default.")
           boolean allConfigs)
       throws Exception {
-    TopicDetails details = connection.ask(admin -> TopicDetails.fetch(admin, name, allConfigs));
-    report.print(details, details::render);
+    TopicDetails details =
+        connection.ask(
+            admin -> TopicDetails.fetch(admin, name, allConfigs, connection.detailWait()));
+    report.print(details, () -> render(details));
   }
 
   @Command(description = "Add partitions to a topic, or change its settings.")
@@ -93,7 +108,10 @@ public final class TopicsCommand {
       @Parameters(paramLabel = "NAME", description = "The topic.") String name,
       @Option(names = "--partitions", paramLabel = "N", description = "The new, larger total.")
           @Nullable Integer partitions,
-      @Option(names = "--config", paramLabel = "KEY=VALUE", description = "A setting to change.")
+      @Option(
+              names = "--config",
+              paramLabel = "KEY=VALUE",
+              description = "A setting to change, such as retention.ms=7d.")
           @Nullable Map<String, String> configs,
       @Option(
               names = "--delete-config",
@@ -102,9 +120,8 @@ public final class TopicsCommand {
           @Nullable List<String> deletedConfigs)
       throws Exception {
     List<AlterConfigOp> changes = new ArrayList<>();
-    if (configs != null) {
-      configs.forEach((k, v) -> changes.add(new AlterConfigOp(new ConfigEntry(k, v), OpType.SET)));
-    }
+    withoutUnits(configs)
+        .forEach((k, v) -> changes.add(new AlterConfigOp(new ConfigEntry(k, v), OpType.SET)));
     if (deletedConfigs != null) {
       deletedConfigs.forEach(
           key -> changes.add(new AlterConfigOp(new ConfigEntry(key, ""), OpType.DELETE)));
@@ -130,6 +147,42 @@ public final class TopicsCommand {
         });
   }
 
+  @Command(description = "Delete a topic's oldest records. Only shows them, unless with --execute.")
+  void trim(
+      @Parameters(paramLabel = "NAME", description = "The topic.") String name,
+      @ArgGroup(multiplicity = "1") TrimLimit limit,
+      @Option(names = "--partition", split = ",", paramLabel = "N", description = "Default: all.")
+          @Nullable List<Integer> numbers,
+      @Option(names = "--execute", description = "Delete the records, for good.") boolean execute)
+      throws Exception {
+    connection.tell(
+        admin -> {
+          Trim trim =
+              Trim.plan(
+                  admin, name, Objects.requireNonNullElse(numbers, List.of()), limit.toLimit());
+          if (!execute) {
+            report.rows(Trim.Cut.class, trim.cuts());
+            console.note(
+                "Nothing changed; pass --execute to delete %s for good."
+                    .formatted(Text.count(trim.records(), "record")));
+            return;
+          }
+          Map<Trim.Cut, Throwable> failures = trim.apply(admin);
+          Trim done =
+              new Trim(trim.cuts().stream().filter(cut -> !failures.containsKey(cut)).toList());
+          report.rows(Trim.Cut.class, done.cuts());
+          if (!failures.isEmpty()) {
+            throw new PartlyDoneException(
+                failures.values().iterator().next(),
+                "%s failed; deleted %s in others"
+                    .formatted(
+                        Text.count(failures.size(), "partition"),
+                        Text.count(done.records(), "record")));
+          }
+          console.note("Deleted %s of %s.".formatted(Text.count(done.records(), "record"), name));
+        });
+  }
+
   @Command(description = "Delete topics and all their records.")
   void delete(
       @Parameters(paramLabel = "NAME", arity = "1..*", description = "The topics.")
@@ -138,12 +191,17 @@ public final class TopicsCommand {
     connection.tell(
         admin -> {
           // A mistyped name stops the command before anything is lost.
-          for (String name : names) {
-            ClusterQueries.topic(admin, name);
-          }
+          List<TopicSummary> topics = TopicSummary.named(admin, names, connection.detailWait());
           admin.deleteTopics(names).all().get();
+          for (TopicSummary topic : topics) {
+            console.note(
+                "Deleted %s, with %s%s."
+                    .formatted(
+                        topic.topic(),
+                        topic.sizeBytes() == null ? "" : topic.sizeBytes() + " in ",
+                        Text.count(topic.partitions(), "partition")));
+          }
         });
-    console.note("Deleted " + String.join(", ", names) + ".");
   }
 
   @Command(
@@ -168,16 +226,15 @@ public final class TopicsCommand {
                 "topic '%s' has no offline partition%s; see 'penstock topics describe'"
                     .formatted(name, only == null ? "" : " " + only));
           }
-          var refusals =
-              admin.electLeaders(ElectionType.UNCLEAN, Set.copyOf(offline)).partitions().get();
+          var refusals = Elections.hold(admin, ElectionType.UNCLEAN, offline);
           List<String> left = new ArrayList<>();
           for (TopicPartition partition : offline) {
-            refusals
-                .getOrDefault(partition, Optional.empty())
-                .filter(refusal -> !(refusal instanceof ElectionNotNeededException))
-                .ifPresentOrElse(
-                    refusal -> left.add(partition + " stays offline: " + refusal.getMessage()),
-                    () -> console.note(partition + " has a leader again."));
+            Throwable refusal = refusals.get(partition);
+            if (refusal == null) {
+              console.note(partition + " has a leader again.");
+            } else {
+              left.add(partition + " stays offline: " + refusal.getMessage());
+            }
           }
           if (!left.isEmpty()) {
             throw new CommandException(String.join("; ", left));
@@ -185,14 +242,46 @@ public final class TopicsCommand {
         });
   }
 
-  record Summary(String topic, int partitions, int replicationFactor, long underReplicated) {
-    static Summary of(TopicDescription topic) {
-      var partitions = topic.partitions();
-      return new Summary(
-          topic.name(),
-          partitions.size(),
-          partitions.getFirst().replicas().size(),
-          partitions.stream().filter(p -> p.isr().size() < p.replicas().size()).count());
+  private static Map<String, String> withoutUnits(@Nullable Map<String, String> configs) {
+    Map<String, String> plain = new HashMap<>(Objects.requireNonNullElse(configs, Map.of()));
+    plain.replaceAll(Units::resolve);
+    return plain;
+  }
+
+  private static String render(TopicDetails topic) {
+    StringBuilder text =
+        new StringBuilder("Topic %s (id %s)\n".formatted(Text.escape(topic.topic()), topic.id()));
+    topic
+        .configs()
+        .forEach((key, value) -> text.append(Text.escape("  " + key + "=" + value) + "\n"));
+    return text + "\n" + Table.render(TopicDetails.Partition.class, topic.partitions());
+  }
+
+  static final class TrimLimit {
+    @Option(names = "--before-offset", paramLabel = "N", description = "The first record to keep.")
+    @Nullable Long offset;
+
+    @Option(
+        names = "--before-time",
+        paramLabel = "TIME",
+        converter = TimeConverter.class,
+        description = TimeConverter.FORMS + ".")
+    @Nullable Instant time;
+
+    @Option(names = "--all", description = "Every record that is there now.")
+    boolean all;
+
+    Trim.Limit toLimit() {
+      if (offset != null) {
+        return new Trim.BeforeOffset(offset);
+      }
+      if (time != null) {
+        return new Trim.BeforeTime(time);
+      }
+      if (!all) {
+        throw new CommandException("nothing to trim; pass --before-offset, --before-time or --all");
+      }
+      return new Trim.All();
     }
   }
 }

@@ -77,6 +77,19 @@ public final class ClusterQueries {
         .toList();
   }
 
+  /** The partitions with these numbers, in order, or all if no number is given. */
+  public static List<TopicPartition> partitions(TopicDescription topic, List<Integer> numbers) {
+    List<TopicPartition> all = partitions(topic);
+    for (int number : numbers) {
+      if (number < 0 || number >= all.size()) {
+        throw new CommandException(
+            "topic %s has no partition %d; give 0 to %d"
+                .formatted(topic.name(), number, all.size() - 1));
+      }
+    }
+    return numbers.isEmpty() ? all : numbers.stream().distinct().sorted().map(all::get).toList();
+  }
+
   /** The partitions that have a leader: asking about any other would wait for the timeout. */
   public static List<TopicPartition> ledPartitions(TopicDescription topic) {
     return topic.partitions().stream()

@@ -21,6 +21,7 @@ import picocli.CommandLine.ScopeType;
 public final class ConnectOptions {
   private static final String DEFAULT_SERVER = "127.0.0.1:9092";
   private static final int DEFAULT_TIMEOUT_SECONDS = 20;
+  private static final Duration DEFAULT_DETAIL_WAIT = Duration.ofSeconds(5);
   private static final int MAX_TIMEOUT_SECONDS = 86_400;
 
   @Option(
@@ -64,6 +65,11 @@ public final class ConnectOptions {
           "--timeout is %d; give 1 to %d seconds".formatted(timeoutSeconds, MAX_TIMEOUT_SECONDS));
     }
     return Duration.ofSeconds(timeoutSeconds);
+  }
+
+  /** How long to wait for a figure that a listing can do without, such as a size or a lag. */
+  public Duration detailWait() {
+    return givenTimeoutSeconds == null ? DEFAULT_DETAIL_WAIT : timeout();
   }
 
   /** Settings for a client, in a map of the caller's own. Fails at once if no broker listens. */

@@ -2,11 +2,19 @@ package io.penstock.cli.console;
 
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
+import com.google.gson.JsonPrimitive;
+import com.google.gson.JsonSerializer;
 
 /** JSON for scripts. */
 public final class Json {
   private static final Gson GSON =
-      new GsonBuilder().serializeNulls().disableHtmlEscaping().create();
+      new GsonBuilder()
+          .serializeNulls()
+          .disableHtmlEscaping()
+          .registerTypeAdapter(
+              ByteSize.class,
+              (JsonSerializer<ByteSize>) (size, _, _) -> new JsonPrimitive(size.bytes()))
+          .create();
 
   private Json() {}
 

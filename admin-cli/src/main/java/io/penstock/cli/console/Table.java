@@ -52,7 +52,12 @@ public final class Table {
   }
 
   private static String heading(RecordComponent column) {
-    return column.getName().replaceAll("(?=[A-Z])", "-").toUpperCase(Locale.ROOT);
+    // Such a cell has a unit of its own.
+    String name =
+        column.getType() == ByteSize.class
+            ? column.getName().replaceFirst("Bytes$", "")
+            : column.getName();
+    return name.replaceAll("(?=[A-Z])", "-").toUpperCase(Locale.ROOT);
   }
 
   private static String cell(@Nullable Object value) {

@@ -7,6 +7,7 @@ import io.penstock.cli.Penstock;
 import io.penstock.cli.console.Console;
 import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
+import java.io.OutputStream;
 
 /** Runs {@code penstock} inside the test's JVM. */
 final class Commands {
@@ -14,6 +15,16 @@ final class Commands {
 
   static String cluster(String bootstrapServers, String arguments) {
     return run(bootstrapServers, "cluster " + arguments);
+  }
+
+  /** Checks that the command fails, and returns its error. */
+  static String refusal(String bootstrapServers, String arguments) {
+    var errors = new ByteArrayOutputStream();
+    Console console =
+        Console.of(InputStream.nullInputStream(), OutputStream.nullOutputStream(), errors, false);
+    String command = arguments + " --bootstrap-server " + bootstrapServers;
+    assertThat(Penstock.run(console, command.split(" "))).as(command).isOne();
+    return errors.toString(UTF_8);
   }
 
   /** Checks that the command succeeds, and returns its output with single spaces. */

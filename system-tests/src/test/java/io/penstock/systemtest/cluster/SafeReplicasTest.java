@@ -67,7 +67,7 @@ class SafeReplicasTest {
     cluster.start(1, 3);
     Machine.await("a partition that waits for broker 2")
         .untilAsserted(
-            () -> assertThat(topics("describe orders")).contains("\n0 - 1,2,3 1 - - 2 -\n"));
+            () -> assertThat(topics("describe orders")).contains("\n0 - 1,2,3 1 - - 2 - -\n"));
     cluster.start(2);
 
     operator.awaitHealthy();

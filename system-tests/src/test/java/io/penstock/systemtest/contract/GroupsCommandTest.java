@@ -36,8 +36,8 @@ class GroupsCommandTest {
             tasks -> tasks != null && !tasks.isEmpty());
 
     assertThat(broker.cli("groups", "list").run().stdout())
-        .containsPattern(consumers.group() + " +Stable +consumer\n")
-        .containsPattern(streams.group() + " +Stable +streams\n");
+        .containsPattern(consumers.group() + " +Stable +consumer +-\n")
+        .containsPattern(streams.group() + " +Stable +streams +-\n");
     Map.of(consumers.group(), "consumer", streams.group(), "streams")
         .forEach(
             (group, type) ->

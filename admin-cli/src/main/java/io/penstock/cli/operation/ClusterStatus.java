@@ -1,9 +1,9 @@
-package io.penstock.cli.cluster;
+package io.penstock.cli.operation;
 
 import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.cli.connect.ClusterQueries;
-import io.penstock.cli.console.Table;
-import io.penstock.cli.console.Text;
+import io.penstock.cli.console.ByteSize;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -12,6 +12,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.clients.admin.DescribeClusterResult;
 import org.apache.kafka.clients.admin.FinalizedVersionRange;
 import org.apache.kafka.clients.admin.QuorumInfo;
@@ -22,30 +23,33 @@ import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What {@code cluster status} prints.
+ * A cluster's brokers, and its partitions that need attention.
  *
  * @param metadataLevel null if the broker that was asked names none, as Kafka's don't
  */
-record ClusterStatus(
+public record ClusterStatus(
     String clusterId,
     @Nullable Integer metadataLevel,
     List<Broker> brokers,
     int partitions,
     List<Unhealthy> unhealthy) {
 
-  record Broker(
+  public record Broker(
       int id,
       String state,
       @Nullable String address,
       @Nullable String rack,
       @Nullable String quorum,
       int replicas,
-      int leaders) {}
+      int leaders,
+      @Nullable ByteSize sizeBytes,
+      @Nullable ByteSize diskFreeBytes) {}
 
-  record Unhealthy(
+  public record Unhealthy(
       String topic, int partition, String problem, List<Integer> replicas, List<Integer> inSync) {}
 
-  static ClusterStatus fetch(Admin admin) throws ExecutionException, InterruptedException {
+  public static ClusterStatus fetch(Admin admin, Duration sizesWait)
+      throws ExecutionException, InterruptedException {
     DescribeClusterResult cluster = admin.describeCluster();
     Map<Integer, Node> live = new HashMap<>();
     cluster.nodes().get().forEach(node -> live.put(node.id(), node));
@@ -75,10 +79,11 @@ record ClusterStatus(
       }
     }
 
-    // A broker that is down is known only by the replicas or the vote that it holds.
     Set<Integer> ids = new TreeSet<>(live.keySet());
+    ids.addAll(registered(admin));
     ids.addAll(replicas.keySet());
     ids.addAll(roles.keySet());
+    Sizes sizes = Sizes.fetch(admin, sizesWait);
     List<Broker> brokers = new ArrayList<>();
     for (int id : ids) {
       Node node = live.get(id);
@@ -90,10 +95,26 @@ record ClusterStatus(
               node == null ? null : node.rack(),
               roles.get(id),
               replicas.getOrDefault(id, 0),
-              leaders.getOrDefault(id, 0)));
+              leaders.getOrDefault(id, 0),
+              sizes.ofBroker(id),
+              sizes.freeOn(id)));
     }
     return new ClusterStatus(
         cluster.clusterId().get(), metadataLevel(admin), brokers, partitions, unhealthy);
+  }
+
+  /** Also those that are down. Empty before Kafka 4.0, which names only the live ones. */
+  private static List<Integer> registered(Admin admin)
+      throws ExecutionException, InterruptedException {
+    try {
+      var withFenced = new DescribeClusterOptions().includeFencedBrokers(true);
+      return admin.describeCluster(withFenced).nodes().get().stream().map(Node::id).toList();
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof UnsupportedVersionException) {
+        return List.of();
+      }
+      throw e;
+    }
   }
 
   private static @Nullable Integer metadataLevel(Admin admin)
@@ -123,17 +144,5 @@ record ClusterStatus(
       }
     }
     return roles;
-  }
-
-  String render() {
-    String text =
-        "Cluster %s: %s, %d unhealthy%s\n\n%s"
-            .formatted(
-                Text.escape(clusterId),
-                Text.count(partitions, "partition"),
-                unhealthy.size(),
-                metadataLevel == null ? "" : ", metadata level " + metadataLevel,
-                Table.render(Broker.class, brokers));
-    return unhealthy.isEmpty() ? text : text + "\n" + Table.render(Unhealthy.class, unhealthy);
   }
 }

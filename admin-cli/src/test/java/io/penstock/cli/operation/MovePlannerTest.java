@@ -1,11 +1,11 @@
-package io.penstock.cli.cluster;
+package io.penstock.cli.operation;
 
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.penstock.cli.cluster.MovePlanner.Move;
+import io.penstock.cli.operation.MovePlanner.Move;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,4 +1,4 @@
-package io.penstock.cli.admin;
+package io.penstock.cli.operation;
 
 import java.util.HashMap;
 import java.util.List;
@@ -9,6 +9,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ClassicGroupDescription;
 import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.clients.admin.ShareGroupDescription;
 import org.apache.kafka.clients.admin.StreamsGroupDescription;
@@ -18,18 +19,31 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
 
-/** A group of any kind, and who reads which partition. */
-record GroupMembers(
-    GroupType type, GroupState state, int count, Map<TopicPartition, Owner> owners) {
-  record Owner(String clientId, String host) {}
+/**
+ * A group of any kind, and who reads which partition.
+ *
+ * @param protocol what a classic group's members speak among themselves, if they are no consumers
+ */
+public record GroupMembers(
+    GroupType type,
+    Optional<String> protocol,
+    GroupState state,
+    int count,
+    Map<TopicPartition, Owner> owners) {
+  public record Owner(String clientId, String host) {}
 
   /** Kafka has a call for each kind, and each says of the other kinds that they don't exist. */
-  static GroupMembers fetch(Admin admin, String group)
+  public static GroupMembers fetch(Admin admin, String group)
       throws ExecutionException, InterruptedException {
     try {
       return of(
           admin.describeConsumerGroups(List.of(group)).all().get().values().iterator().next());
     } catch (ExecutionException notOfConsumers) {
+      // How the admin client says that a classic group has other members than consumers.
+      if (notOfConsumers.getCause() instanceof IllegalArgumentException) {
+        return of(
+            admin.describeClassicGroups(List.of(group)).all().get().values().iterator().next());
+      }
       if (!(notOfConsumers.getCause() instanceof GroupIdNotFoundException)) {
         throw notOfConsumers;
       }
@@ -46,7 +60,7 @@ record GroupMembers(
   }
 
   /** As {@link #fetch}, but empty if there is no such group. */
-  static Optional<GroupMembers> find(Admin admin, String group)
+  public static Optional<GroupMembers> find(Admin admin, String group)
       throws ExecutionException, InterruptedException {
     try {
       return Optional.of(fetch(admin, group));
@@ -61,6 +75,12 @@ record GroupMembers(
   /** As {@code group.protocol} has it. */
   static String nameOf(GroupType type) {
     return type.toString().toLowerCase(Locale.ROOT);
+  }
+
+  /** A classic group of others than consumers goes by their protocol, such as {@code connect}. */
+  static String nameOf(GroupType type, String protocol) {
+    boolean ofConsumers = protocol.isEmpty() || protocol.equals("consumer");
+    return type != GroupType.CLASSIC || ofConsumers ? nameOf(type) : protocol;
   }
 
   private static boolean isFound(Future<?> description)
@@ -79,7 +99,17 @@ record GroupMembers(
 
   /** No member of a share group owns a partition. */
   private static GroupMembers of(ShareGroupDescription group) {
-    return new GroupMembers(GroupType.SHARE, group.groupState(), group.members().size(), Map.of());
+    return new GroupMembers(
+        GroupType.SHARE, Optional.empty(), group.groupState(), group.members().size(), Map.of());
+  }
+
+  private static GroupMembers of(ClassicGroupDescription group) {
+    return new GroupMembers(
+        GroupType.CLASSIC,
+        Optional.of(group.protocol()),
+        GroupState.parse(group.state().toString()),
+        group.members().size(),
+        Map.of());
   }
 
   private static GroupMembers of(ConsumerGroupDescription group) {
@@ -88,7 +118,8 @@ record GroupMembers(
       var owner = new Owner(member.clientId(), member.host());
       member.assignment().topicPartitions().forEach(partition -> owners.put(partition, owner));
     }
-    return new GroupMembers(group.type(), group.groupState(), group.members().size(), owners);
+    return new GroupMembers(
+        group.type(), Optional.empty(), group.groupState(), group.members().size(), owners);
   }
 
   /** A task reads one partition of each topic that its part of the topology starts from. */
@@ -110,6 +141,7 @@ record GroupMembers(
         }
       }
     }
-    return new GroupMembers(GroupType.STREAMS, group.groupState(), group.members().size(), owners);
+    return new GroupMembers(
+        GroupType.STREAMS, Optional.empty(), group.groupState(), group.members().size(), owners);
   }
 }

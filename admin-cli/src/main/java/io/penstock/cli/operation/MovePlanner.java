@@ -1,4 +1,4 @@
-package io.penstock.cli.cluster;
+package io.penstock.cli.operation;
 
 import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.cli.console.CommandException;
@@ -13,15 +13,15 @@ import java.util.TreeMap;
 import org.apache.kafka.common.TopicPartition;
 
 /** Plans where replicas go. It only computes, and moves as few replicas as it can. */
-final class MovePlanner {
+public final class MovePlanner {
   private final Map<TopicPartition, List<Integer>> original;
   private final Map<TopicPartition, List<Integer>> planned =
       new TreeMap<>(ClusterQueries.PARTITION_ORDER);
   private final Map<Integer, String> racks;
   private final Map<Integer, Integer> replicaCounts = new HashMap<>();
 
-  record Move(String topic, int partition, List<Integer> from, List<Integer> to) {
-    TopicPartition topicPartition() {
+  public record Move(String topic, int partition, List<Integer> from, List<Integer> to) {
+    public TopicPartition topicPartition() {
       return new TopicPartition(topic, partition);
     }
   }
@@ -30,7 +30,7 @@ final class MovePlanner {
    * @param replicas each partition's brokers, the preferred leader first
    * @param racks the brokers that may receive replicas, with their rack or ""
    */
-  MovePlanner(Map<TopicPartition, List<Integer>> replicas, Map<Integer, String> racks) {
+  public MovePlanner(Map<TopicPartition, List<Integer>> replicas, Map<Integer, String> racks) {
     this.original = replicas;
     this.racks = new TreeMap<>(racks);
     replicas.forEach((partition, brokers) -> planned.put(partition, new ArrayList<>(brokers)));
@@ -38,7 +38,7 @@ final class MovePlanner {
   }
 
   /** Takes every replica off a broker, which must not be one that may receive them. */
-  List<Move> drain(int broker) {
+  public List<Move> drain(int broker) {
     for (var entry : planned.entrySet()) {
       List<Integer> replicas = entry.getValue();
       if (replicas.contains(broker)) {
@@ -55,7 +55,7 @@ final class MovePlanner {
   }
 
   /** Evens out replicas, never onto fewer racks, and then preferred leaders. */
-  List<Move> rebalance() {
+  public List<Move> rebalance() {
     // Each step lowers the sum of the squared counts, so both loops end.
     boolean gained = true;
     while (gained) {

@@ -1,10 +1,10 @@
-package io.penstock.cli.admin;
+package io.penstock.cli.operation;
 
 import static java.util.Objects.requireNonNullElse;
 
 import io.penstock.cli.connect.ClusterQueries;
-import io.penstock.cli.console.Table;
-import io.penstock.cli.console.Text;
+import io.penstock.cli.console.ByteSize;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -20,11 +20,11 @@ import org.apache.kafka.common.TopicPartitionInfo;
 import org.apache.kafka.common.config.ConfigResource;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code topics describe} prints. */
-record TopicDetails(
+/** A topic's settings and partitions. */
+public record TopicDetails(
     String topic, String id, Map<String, String> configs, List<Partition> partitions) {
 
-  record Partition(
+  public record Partition(
       int partition,
       @Nullable Integer leader,
       List<Integer> replicas,
@@ -32,14 +32,16 @@ record TopicDetails(
       @Nullable Long startOffset,
       @Nullable Long endOffset,
       List<Integer> eligible,
-      List<Integer> lastKnown) {}
+      List<Integer> lastKnown,
+      @Nullable ByteSize sizeBytes) {}
 
-  static TopicDetails fetch(Admin admin, String name, boolean allConfigs)
+  public static TopicDetails fetch(Admin admin, String name, boolean allConfigs, Duration sizesWait)
       throws ExecutionException, InterruptedException {
     TopicDescription topic = ClusterQueries.topic(admin, name);
     List<TopicPartition> led = ClusterQueries.ledPartitions(topic);
     Map<TopicPartition, Long> starts = ClusterQueries.offsets(admin, led, OffsetSpec.earliest());
     Map<TopicPartition, Long> ends = ClusterQueries.offsets(admin, led, OffsetSpec.latest());
+    Sizes sizes = Sizes.fetch(admin, sizesWait);
     List<Partition> partitions = new ArrayList<>();
     for (TopicPartitionInfo info : topic.partitions()) {
       TopicPartition key = new TopicPartition(name, info.partition());
@@ -52,7 +54,8 @@ record TopicDetails(
               starts.get(key),
               ends.get(key),
               ClusterQueries.ids(requireNonNullElse(info.elr(), List.of())),
-              ClusterQueries.ids(requireNonNullElse(info.lastKnownElr(), List.of()))));
+              ClusterQueries.ids(requireNonNullElse(info.lastKnownElr(), List.of())),
+              sizes.ofPartition(name, info)));
     }
     Map<String, String> configs = new TreeMap<>();
     var resource = new ConfigResource(ConfigResource.Type.TOPIC, name);
@@ -64,11 +67,5 @@ record TopicDetails(
       }
     }
     return new TopicDetails(name, topic.topicId().toString(), configs, partitions);
-  }
-
-  String render() {
-    StringBuilder text = new StringBuilder("Topic %s (id %s)\n".formatted(Text.escape(topic), id));
-    configs.forEach((key, value) -> text.append(Text.escape("  " + key + "=" + value) + "\n"));
-    return text + "\n" + Table.render(Partition.class, partitions);
   }
 }

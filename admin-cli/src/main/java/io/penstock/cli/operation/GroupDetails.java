@@ -1,9 +1,7 @@
-package io.penstock.cli.admin;
+package io.penstock.cli.operation;
 
 import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.cli.console.CommandException;
-import io.penstock.cli.console.Table;
-import io.penstock.cli.console.Text;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -19,11 +17,11 @@ import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code groups describe} prints. */
-record GroupDetails(
+/** A consumer or streams group's offset, lag and consumer in each partition. */
+public record GroupDetails(
     String group, String state, String type, int members, long lag, List<Partition> partitions) {
 
-  record Partition(
+  public record Partition(
       String topic,
       int partition,
       @Nullable Long committed,
@@ -32,7 +30,7 @@ record GroupDetails(
       @Nullable String clientId,
       @Nullable String host) {}
 
-  static GroupDetails fetch(Admin admin, String group, GroupMembers members)
+  public static GroupDetails fetch(Admin admin, String group, GroupMembers members)
       throws ExecutionException, InterruptedException {
 
     if (members.state() == GroupState.DEAD) {
@@ -75,7 +73,7 @@ record GroupDetails(
         rows);
   }
 
-  static Map<TopicPartition, Long> committed(Admin admin, String group)
+  public static Map<TopicPartition, Long> committed(Admin admin, String group)
       throws ExecutionException, InterruptedException {
     Map<TopicPartition, Long> offsets = new HashMap<>();
     var answer = admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata().get();
@@ -85,16 +83,5 @@ record GroupDetails(
       }
     }
     return offsets;
-  }
-
-  String render() {
-    return "Group %s: %s, %s, lag %d, %s protocol\n\n%s"
-        .formatted(
-            Text.escape(group),
-            state,
-            Text.count(members, "member"),
-            lag,
-            type,
-            Table.render(Partition.class, partitions));
   }
 }

@@ -1,12 +1,6 @@
-package io.penstock.cli.admin;
+package io.penstock.cli.operation;
 
 import io.penstock.cli.connect.ClusterQueries;
-import io.penstock.cli.console.Table;
-import io.penstock.cli.console.Text;
-import io.penstock.link.config.ClientSettings;
-import io.penstock.link.network.ConnectionPool;
-import io.penstock.link.network.Network;
-import io.penstock.link.wire.Call;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -23,14 +17,12 @@ import org.apache.kafka.common.message.DescribeShareGroupOffsetsRequestData.Desc
 import org.apache.kafka.common.message.DescribeShareGroupOffsetsResponseData;
 import org.apache.kafka.common.message.DescribeShareGroupOffsetsResponseData.DescribeShareGroupOffsetsResponseGroup;
 import org.apache.kafka.common.message.DescribeShareGroupOffsetsResponseData.DescribeShareGroupOffsetsResponsePartition;
-import org.apache.kafka.common.protocol.ByteBufferAccessor;
 import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.protocol.MessageUtil;
 import org.apache.kafka.common.protocol.types.RawTaggedField;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code groups describe} prints for a share group. */
-record ShareGroupDetails(
+/** A share group's progress in each partition, and its workers. */
+public record ShareGroupDetails(
     String group,
     String state,
     String type,
@@ -44,7 +36,7 @@ record ShareGroupDetails(
 
   private static final short OFFSETS_VERSION = 1;
 
-  record Partition(
+  public record Partition(
       String topic,
       int partition,
       @Nullable Long startOffset,
@@ -52,9 +44,9 @@ record ShareGroupDetails(
       @Nullable Long inFlight,
       long workers) {}
 
-  record Worker(String memberId, String clientId, String host, List<String> partitions) {}
+  public record Worker(String memberId, String clientId, String host, List<String> partitions) {}
 
-  static ShareGroupDetails fetch(Admin admin, Map<String, Object> settings, String groupId)
+  public static ShareGroupDetails fetch(Admin admin, Map<String, Object> settings, String groupId)
       throws ExecutionException, InterruptedException {
     ShareGroupDescription group = describe(admin, groupId);
     List<Partition> rows = new ArrayList<>();
@@ -103,19 +95,6 @@ record ShareGroupDetails(
     return admin.describeShareGroups(List.of(group)).all().get().values().iterator().next();
   }
 
-  String render() {
-    return "Group %s: %s, %s, lag %d, %d in flight, %s protocol\n\n%s%s"
-        .formatted(
-            Text.escape(group),
-            state,
-            Text.count(members, "member"),
-            lag,
-            inFlight,
-            type,
-            Table.render(Partition.class, partitions),
-            workers.isEmpty() ? "" : "\n" + Table.render(Worker.class, workers));
-  }
-
   /** Kafka's admin client would drop the tagged field. */
   private static DescribeShareGroupOffsetsResponseGroup offsets(
       Map<String, Object> settings, ShareGroupDescription group)
@@ -123,20 +102,17 @@ record ShareGroupDetails(
     var everything =
         new DescribeShareGroupOffsetsRequestGroup().setGroupId(group.groupId()).setTopics(null);
     var request = new DescribeShareGroupOffsetsRequestData().setGroups(List.of(everything));
-    var call =
-        new Call<>(
-            request.apiKey(),
-            OFFSETS_VERSION,
-            MessageUtil.toByteBufferAccessor(request, OFFSETS_VERSION).buffer(),
-            in ->
-                new DescribeShareGroupOffsetsResponseData(
-                    new ByteBufferAccessor(in.rest()), OFFSETS_VERSION));
-    try (var network = new Network(new ClientSettings(settings))) {
-      var answer =
-          new ConnectionPool(network).call(group.coordinator(), call).get().groups().getFirst();
-      Errors.forCode(answer.errorCode()).maybeThrow();
-      return answer;
-    }
+    var answer =
+        DirectCall.ask(
+                settings,
+                group.coordinator(),
+                request,
+                OFFSETS_VERSION,
+                DescribeShareGroupOffsetsResponseData::new)
+            .groups()
+            .getFirst();
+    Errors.forCode(answer.errorCode()).maybeThrow();
+    return answer;
   }
 
   private static @Nullable Long inFlight(DescribeShareGroupOffsetsResponsePartition partition) {
