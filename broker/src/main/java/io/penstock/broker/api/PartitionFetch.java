@@ -69,6 +69,7 @@ final class PartitionFetch {
   // The last read, until it is taken.
   private @Nullable PartitionData result;
   private int foundBytes;
+  private boolean forFollower;
   private boolean atEnd;
   private boolean urgent;
 
@@ -169,6 +170,9 @@ final class PartitionFetch {
   /** Takes the last read for a response, unless the client knows all that it says. */
   @Nullable PartitionData takeNews() {
     PartitionData data = result;
+    if (data != null && partition != null && foundBytes > 0) {
+      partition.onRead(foundBytes, forFollower);
+    }
     result = null;
     foundBytes = 0;
     urgent = false;
@@ -289,6 +293,7 @@ final class PartitionFetch {
               .toList());
     }
     foundBytes = slice.sizeBytes();
+    forFollower = limit == ReadLimit.LOG_END;
     // A read that stopped at a size limit or a segment's end would gain nothing by waiting.
     urgent |= slice.nextOffset() < status.offset(limit);
   }

@@ -25,10 +25,11 @@ public final class MetricsServer implements AutoCloseable {
   private static final String PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8";
 
   private final HttpServer http;
-  private final RequestTimes requestTimes = new RequestTimes();
+  private final RequestErrors errors = new RequestErrors();
+  private final RequestTimes requestTimes = new RequestTimes(errors);
   private volatile @Nullable Watched watched;
 
-  private record Watched(Sources broker, GroupLag groupLag) {}
+  private record Watched(Sources broker, GroupLag groupLag, InSyncChanges inSync) {}
 
   private MetricsServer(HttpServer http) {
     this.http = http;
@@ -67,7 +68,9 @@ public final class MetricsServer implements AutoCloseable {
   /** Measures a broker that serves, and calls it ready, until the result is closed. */
   public AutoCloseable watch(Sources broker) {
     var groupLag = new GroupLag(broker);
-    watched = new Watched(broker, groupLag);
+    var inSync = new InSyncChanges(broker.metadata().brokerId());
+    broker.metadata().addListener(inSync);
+    watched = new Watched(broker, groupLag, inSync);
     return () -> {
       watched = null;
       groupLag.close();
@@ -128,6 +131,8 @@ public final class MetricsServer implements AutoCloseable {
     Watched now = watched;
     if (now != null) {
       PartitionSeries.addTo(scrape, now.broker());
+      now.inSync().addTo(scrape);
+      errors.addTo(scrape, now.broker().oneSided());
       ResourceSeries.addTo(scrape, now.broker());
       TransactionSeries.addTo(scrape, now.broker());
       now.groupLag().addTo(scrape);

@@ -3,8 +3,11 @@ package io.penstock.broker.metrics;
 import io.micrometer.core.instrument.Tags;
 import io.penstock.broker.follower.FollowerStatus;
 import io.penstock.broker.follower.Followers;
+import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.PartitionInfo;
+import io.penstock.broker.metadata.TopicDefaults;
+import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.partition.Partition;
 import io.penstock.broker.partition.Partitions;
 import io.penstock.link.Fallback;
@@ -29,6 +32,21 @@ final class PartitionSeries {
       Tags labels = Scrape.labels(partition.topicPartition());
       scrape.counter("records_in", "Records appended as leader", labels, partition.recordsIn());
       scrape.counter("bytes_in", "Bytes appended as leader", labels, partition.bytesIn());
+      scrape.counter(
+          "bytes_out",
+          "Bytes that went to consumers and workers; one-sided consumers report their own",
+          labels,
+          partition.bytesOut(/* followers= */ false));
+      scrape.counter(
+          "replication_bytes_out",
+          "Bytes that went to followers",
+          labels,
+          partition.bytesOut(/* followers= */ true));
+      scrape.gauge(
+          "partition_size_bytes",
+          "The batches in this replica",
+          labels,
+          partition.log().sizeBytes());
     }
     scrape.gauge(
         "offline_replicas", "Logs of this broker that have failed", partitions.offlineCount());
@@ -43,14 +61,19 @@ final class PartitionSeries {
   }
 
   private static void addLeadership(Scrape scrape, MetadataView metadata) {
+    ClusterImage image = metadata.image();
     List<PartitionInfo> all =
-        metadata.image().topics().stream().flatMap(topic -> topic.partitions().stream()).toList();
+        image.topics().stream().flatMap(topic -> topic.partitions().stream()).toList();
     List<PartitionInfo> led = all.stream().filter(p -> p.leader() == metadata.brokerId()).toList();
     scrape.gauge("led_partitions", "Partitions that this broker leads", led.size());
     scrape.gauge(
         "under_replicated_partitions",
         "Partitions that this broker leads with a replica out of sync",
         led.stream().filter(p -> p.isr().size() < p.replicas().size() - p.adding().size()).count());
+    scrape.gauge(
+        "under_min_isr_partitions",
+        "Partitions that this broker leads with too few replicas in sync to commit",
+        image.topics().stream().mapToLong(topic -> belowMinimum(topic, metadata)).sum());
     scrape.gauge(
         "offline_partitions",
         "Partitions of the whole cluster that have no leader",
@@ -59,6 +82,13 @@ final class PartitionSeries {
         "controller",
         "1 on the controller",
         metadata.controllerId() == metadata.brokerId() ? 1 : 0);
+  }
+
+  private static long belowMinimum(TopicInfo topic, MetadataView metadata) {
+    int configured = TopicDefaults.minInSync(topic, metadata.topicDefaults().minInSync());
+    return topic.partitions().stream()
+        .filter(p -> p.leader() == metadata.brokerId() && p.isr().size() < p.minInSync(configured))
+        .count();
   }
 
   private static void addFollowing(Scrape scrape, Followers followers) {

@@ -11,6 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.LongStream;
+import org.apache.kafka.common.protocol.ApiMessage;
 
 /** A histogram for each Kafka API that has been called. Records on shm and rdma never come here. */
 final class RequestTimes implements RequestObserver {
@@ -35,10 +36,20 @@ final class RequestTimes implements RequestObserver {
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
   private final Map<String, Timer> timers = new ConcurrentHashMap<>();
   private final Function<String, Timer> newTimer = this::newTimer;
+  private final RequestErrors errors;
+
+  RequestTimes(RequestErrors errors) {
+    this.errors = errors;
+  }
 
   @Override
   public void onAnswered(String api, long durationNs) {
     timers.computeIfAbsent(api, newTimer).record(durationNs, TimeUnit.NANOSECONDS);
+  }
+
+  @Override
+  public void onResponse(String api, ApiMessage response) {
+    errors.addAll(api, response);
   }
 
   String text() {

@@ -1,5 +1,6 @@
 package io.penstock.broker.metrics;
 
+import io.micrometer.core.instrument.Tags;
 import io.penstock.broker.onesided.OneSidedService;
 import io.penstock.broker.onesided.Setback;
 import io.penstock.protocol.control.ControlReply.Holder;
@@ -9,6 +10,8 @@ import io.penstock.rdma.Ledger.Item;
 import io.penstock.rdma.WorkCounts;
 import io.penstock.rdma.WorkCounts.Work;
 import java.io.File;
+import java.lang.management.GarbageCollectorMXBean;
+import java.lang.management.ManagementFactory;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +34,7 @@ final class ResourceSeries {
     addLedger(scrape, Ledger.process());
     addWork(scrape, WorkCounts.process());
     addHolders(scrape, broker.oneSided().holders());
+    addPauses(scrape);
 
     Runtime jvm = Runtime.getRuntime();
     scrape.gauge(
@@ -41,6 +45,22 @@ final class ResourceSeries {
     scrape.gauge("disk_free_bytes", "Room left for the data folder", disk.getUsableSpace());
     scrape.gauge(
         "disk_size_bytes", "The size of the data folder's filesystem", disk.getTotalSpace());
+  }
+
+  private static void addPauses(Scrape scrape) {
+    for (GarbageCollectorMXBean collector : ManagementFactory.getGarbageCollectorMXBeans()) {
+      // ZGC and Shenandoah also list their concurrent cycles, which stop nothing.
+      if (!collector.getName().endsWith("Cycles")) {
+        Tags labels = Scrape.label("collector", collector.getName());
+        scrape.counter(
+            "gc_pauses", "Pauses for garbage collection", labels, collector.getCollectionCount());
+        scrape.fractionalCounter(
+            "gc_pause_seconds",
+            "The time in those pauses",
+            labels,
+            collector.getCollectionTime() / 1e3);
+      }
+    }
   }
 
   private static void addConnections(Scrape scrape, Sources broker) {

@@ -34,7 +34,11 @@ final class Scrape {
 
   /** Prometheus sees the name with {@code _total} after it. */
   void counter(String name, String help, Tags labels, long value) {
-    FunctionCounter.builder(PREFIX + name, registry, _ -> (double) value)
+    fractionalCounter(name, help, labels, (double) value);
+  }
+
+  void fractionalCounter(String name, String help, Tags labels, double value) {
+    FunctionCounter.builder(PREFIX + name, registry, _ -> value)
         .description(help)
         .tags(labels)
         .register(registry);

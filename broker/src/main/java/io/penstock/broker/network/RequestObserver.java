@@ -1,5 +1,7 @@
 package io.penstock.broker.network;
 
+import org.apache.kafka.common.protocol.ApiMessage;
+
 /** Hears of each Kafka request that a handler has finished. Called on event loops. */
 @FunctionalInterface
 public interface RequestObserver {
@@ -7,4 +9,7 @@ public interface RequestObserver {
 
   /** The time includes any waiting that the client asked for. */
   void onAnswered(String api, long durationNs);
+
+  /** Sees a response before it is sent, and also one that {@code acks=0} does not ask for. */
+  default void onResponse(String api, ApiMessage response) {}
 }

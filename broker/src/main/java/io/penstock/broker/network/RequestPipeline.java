@@ -269,6 +269,9 @@ final class RequestPipeline {
         }
         body = request.errorReply(failure);
       }
+      if (body != null) {
+        observer.onResponse(request.key().name, body);
+      }
       if (body != null && request.expectsReply()) {
         throttle.onReply(request.message().data(), body);
         sender.write(request, body);

@@ -33,6 +33,7 @@ import io.penstock.protocol.control.ControlRequest.OpenDesk;
 import io.penstock.protocol.control.ControlRequest.OpenFeed;
 import io.penstock.protocol.control.ControlRequest.OpenRing;
 import io.penstock.protocol.control.ControlRequest.OpenSlots;
+import io.penstock.protocol.control.ControlRequest.ReportReads;
 import io.penstock.protocol.control.Opaque;
 import io.penstock.rdma.Fabric;
 import io.penstock.rdma.LockedMemory;
@@ -64,6 +65,7 @@ final class ControlDispatcher {
   private final Hosts hosts;
   private final Sessions sessions;
   private final ReadGrants reads;
+  private final ReadReports readReports;
   private final RingGrants rings;
   private final SlotGrants slots;
   private final DeskGrants desks;
@@ -97,7 +99,8 @@ final class ControlDispatcher {
             workers.resolvers());
     var parts = new SegmentParts(windows, workers.registrars());
     reads = new ReadGrants(broker.metadata(), broker.partitions(), authorizer, tables, parts);
-    rings = new RingGrants(broker, budget, workers.registrars());
+    readReports = new ReadReports(broker.partitions(), authorizer);
+    rings = new RingGrants(broker, budget, workers.registrars(), setbacks.errors());
     slots = new SlotGrants(broker.metadata(), broker.commits(), authorizer, agent);
     desks = new DeskGrants(broker);
 
@@ -127,6 +130,7 @@ final class ControlDispatcher {
         yield completedFuture(new Done());
       }
       case Heartbeat beat -> inSession(connection, session -> release(session, beat));
+      case ReportReads report -> completedFuture(readReports.add(connection, report));
       case OpenFeed open -> inSession(connection, session -> reads.openFeed(session, open));
       case GrantTable grant -> inSession(connection, session -> reads.grantTable(session, grant));
       case GrantSummary _ -> inSession(connection, reads::grantSummary);

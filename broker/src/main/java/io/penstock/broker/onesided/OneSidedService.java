@@ -7,6 +7,7 @@ import io.penstock.broker.group.MemberCommits;
 import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.ControlHandler;
+import io.penstock.broker.network.ErrorCounts;
 import io.penstock.broker.network.OpenConnection;
 import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.quota.ClientQuotas;
@@ -91,6 +92,11 @@ public final class OneSidedService implements ControlHandler, AutoCloseable {
     return setbacks.count(setback);
   }
 
+  /** Kafka's errors in the answers to control requests, and to the frames of rings. */
+  public ErrorCounts errors() {
+    return setbacks.errors();
+  }
+
   /** The oldest and the newest version of the control messages that this broker speaks. */
   @Override
   public byte[] advertisement(Connection connection) {
@@ -109,11 +115,11 @@ public final class OneSidedService implements ControlHandler, AutoCloseable {
         dispatcher == null
             ? completedFuture(new Refused(Refused.NOT_OFFERED, whyUnavailable))
             : dispatcher.dispatch(connection, clientId, request);
-    return reply.exceptionally(TransportRefusal::toReply).thenApply(this::encode);
+    return reply.exceptionally(TransportRefusal::toReply).thenApply(done -> encode(request, done));
   }
 
-  private ByteBuffer encode(ControlReply reply) {
-    setbacks.addIfRefusal(reply);
+  private ByteBuffer encode(ControlRequest request, ControlReply reply) {
+    setbacks.addIfRefusal(request, reply);
     return ControlCodec.encode(reply);
   }
 

@@ -17,7 +17,6 @@ import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.ring.Frame;
 import io.penstock.protocol.ring.RingLayout;
 import io.penstock.rdma.Intake;
-import io.penstock.rdma.MirrorSource;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -89,7 +88,7 @@ final class Ring extends Duty {
       Pipeline pipeline,
       Allowance allowance,
       ByteBuffer memory,
-      MirrorSource mirror,
+      RingFeedback feedback,
       Function<Runnable, Intake> intakes) {
     this.connection = connection;
     this.pipeline = pipeline;
@@ -97,7 +96,7 @@ final class Ring extends Duty {
     alarm = new Alarm(connection.eventLoop(), this::wake);
     agent = home.agent();
     scratch = home.scratch();
-    feedback = new RingFeedback(memory, mirror);
+    this.feedback = feedback;
     reader = new RingReader(memory, feedback);
     buffers = home.buffers().open(reader.capacityBytes(), this::wake, connection::close);
     Arrays.setAll(slots, _ -> new Slot());

@@ -1,5 +1,6 @@
 package io.penstock.broker.onesided;
 
+import io.penstock.broker.network.ErrorCounts;
 import io.penstock.broker.partition.TransactionEnder.Successor;
 import io.penstock.protocol.Words;
 import io.penstock.protocol.record.RecordRules;
@@ -15,6 +16,7 @@ import java.nio.ByteBuffer;
 final class RingFeedback {
   private final ByteBuffer memory;
   private final MirrorSource mirror;
+  private final ErrorCounts errors;
   private final Progress progress = new Progress();
   private long head;
   private long answered;
@@ -26,7 +28,8 @@ final class RingFeedback {
 
   private volatile boolean dueBack;
 
-  RingFeedback(ByteBuffer memory, MirrorSource mirror) {
+  RingFeedback(ByteBuffer memory, MirrorSource mirror, ErrorCounts errors) {
+    this.errors = errors;
     this.memory = memory;
     this.mirror = mirror;
   }
@@ -59,6 +62,7 @@ final class RingFeedback {
   void answerRefused(RuntimeException failure) {
     int position = RingLayout.ackPosition(answered);
     short errorCode = TransportRefusal.errorCode(failure);
+    errors.add("RingWrite", errorCode);
     if (failure.getCause() instanceof RecordRules.Breach breach) {
       Ack.publish(memory, position, answered++, errorCode, breach.rules());
     } else {

@@ -5,6 +5,7 @@ import static io.penstock.broker.onesided.OneSidedSettings.RING_BYTES;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.penstock.broker.network.Connection;
+import io.penstock.broker.network.ErrorCounts;
 import io.penstock.broker.network.NetworkSettings;
 import io.penstock.broker.onesided.OneSidedService.Dependencies;
 import io.penstock.broker.partition.DataAgent;
@@ -73,13 +74,15 @@ final class RingGrants {
   private final Map<KafkaPrincipal, Long> pinnedByRings = new HashMap<>();
   private final RingLoans loans;
   private final Executor registrars;
+  private final ErrorCounts errors;
 
   /** Those whose loans are being registered. */
   private final Set<Writer> awaitingLoans = new HashSet<>();
 
   private int nextAgent;
 
-  RingGrants(Dependencies broker, PinnedBudget budget, Executor registrars) {
+  RingGrants(Dependencies broker, PinnedBudget budget, Executor registrars, ErrorCounts errors) {
+    this.errors = errors;
     this.registrars = registrars;
     loans = new RingLoans(budget);
     this.broker = broker;
@@ -247,7 +250,7 @@ final class RingGrants {
                 pipeline,
                 session.newAllowance(Quota.PRODUCE),
                 memory.bytes(),
-                source,
+                new RingFeedback(memory.bytes(), source, errors),
                 intakes);
       } catch (RuntimeException | OutOfMemoryError e) {
         source.close();

@@ -51,6 +51,8 @@ public final class Partition {
   private final Flusher flusher;
   private final AtomicLong recordsIn = new AtomicLong();
   private final AtomicLong bytesIn = new AtomicLong();
+  private final AtomicLong bytesOut = new AtomicLong();
+  private final AtomicLong replicationBytesOut = new AtomicLong();
   private final AtomicReference<@Nullable KafkaStorageException> failure = new AtomicReference<>();
   private volatile TopicRules rules;
   private volatile boolean closed;
@@ -110,6 +112,16 @@ public final class Partition {
   /** The bytes of {@link #recordsIn}. */
   public long bytesIn() {
     return bytesIn.getOpaque();
+  }
+
+  /** Counts batches that went to a reader. */
+  public void onRead(long sizeBytes, boolean follower) {
+    (follower ? replicationBytesOut : bytesOut).addAndGet(sizeBytes);
+  }
+
+  /** The bytes of {@link #onRead} that went to followers, or those that went to others. */
+  public long bytesOut(boolean followers) {
+    return (followers ? replicationBytesOut : bytesOut).get();
   }
 
   /** A snapshot of the status. */

@@ -195,6 +195,11 @@ final class LeaderSite extends TermObserver implements Site {
   }
 
   @Override
+  public void onDealt(int sizeBytes) {
+    partition.onRead(sizeBytes, /* follower= */ false);
+  }
+
+  @Override
   public void remind() {
     if (!reminded) {
       reminded = true;

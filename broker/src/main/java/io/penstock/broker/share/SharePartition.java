@@ -218,7 +218,9 @@ final class SharePartition {
       int room = seat.worker.room();
       if (room > 0) {
         turns.add(seat);
-        seat.worker.onDeal(dealer.deal(seat, room, seat.worker));
+        Deal deal = dealer.deal(seat, room, seat.worker);
+        site.onDealt(deal.spanBytes());
+        seat.worker.onDeal(deal);
       }
     }
     dealer.lookAhead();

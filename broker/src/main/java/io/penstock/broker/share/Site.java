@@ -45,6 +45,9 @@ interface Site {
   /** Writes dead letters for the first of these records, and gives the offset after the last. */
   void writeLetters(List<DeadRecords> dead, Consumer<Long> then, Consumer<ApiException> otherwise);
 
+  /** Hears how much of the log a worker was dealt. Only metrics care. */
+  default void onDealt(int sizeBytes) {}
+
   /** Runs a task once the work in hand is done. */
   void later(Runnable task);
 

@@ -2,6 +2,7 @@ package io.penstock.broker.onesided;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.broker.network.ErrorCounts;
 import io.penstock.protocol.ring.RingLayout;
 import io.penstock.rdma.MirrorSource;
 import java.nio.ByteBuffer;
@@ -9,7 +10,8 @@ import org.junit.jupiter.api.Test;
 
 class RingFeedbackTest {
   private final RingFeedback feedback =
-      new RingFeedback(ByteBuffer.allocateDirect(RingLayout.DATA), MirrorSource.SHARED);
+      new RingFeedback(
+          ByteBuffer.allocateDirect(RingLayout.DATA), MirrorSource.SHARED, new ErrorCounts());
 
   @Test
   void aRecalledRingIsDueBackOnceTheBrokerOwesItsWriterNothing() {

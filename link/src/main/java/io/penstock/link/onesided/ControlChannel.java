@@ -11,7 +11,9 @@ import io.penstock.protocol.control.ControlReply.Moved;
 import io.penstock.protocol.control.ControlReply.Refused;
 import io.penstock.protocol.control.ControlRequest;
 import io.penstock.protocol.control.ControlRequest.Await;
+import io.penstock.protocol.control.ControlRequest.BytesRead;
 import io.penstock.protocol.control.ControlRequest.Heartbeat;
+import io.penstock.protocol.control.ControlRequest.ReportReads;
 import io.penstock.protocol.control.ControlRequest.Seen;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -32,6 +34,7 @@ public final class ControlChannel {
 
   private final BrokerConnection connection;
   private final Queue<Integer> releases = new ConcurrentLinkedQueue<>();
+  private final ReadTallies reads = new ReadTallies();
   private final AtomicReference<@Nullable Runnable> wakeup = new AtomicReference<>();
 
   /** What the broker is waiting on for us, or null. */
@@ -92,6 +95,18 @@ public final class ControlChannel {
     }
   }
 
+  ReadTallies reads() {
+    return reads;
+  }
+
+  /** Tells the broker what has been read, if anything has. */
+  void reportReads() {
+    List<BytesRead> taken = reads.take();
+    if (!taken.isEmpty()) {
+      ask(new ReportReads(taken), Done.class);
+    }
+  }
+
   /** Has the next {@link #wake} run {@code callback}. Look for work only after calling this. */
   void onWake(Runnable callback) {
     wakeup.set(callback);
@@ -135,6 +150,7 @@ public final class ControlChannel {
 
   private void beat() {
     if (lastHeartbeat.isDone()) {
+      reportReads();
       lastHeartbeat = ask(new Heartbeat(takeReleases()), Done.class);
       lastHeartbeat.thenRun(() -> overdue = false);
     } else {

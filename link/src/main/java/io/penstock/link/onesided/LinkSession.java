@@ -196,6 +196,7 @@ final class LinkSession implements AutoCloseable {
 
   @Override
   public void close() {
+    control.reportReads();
     var unused = fail(new NetworkException("The link is closed"));
     lock.lock();
     try {

@@ -26,6 +26,7 @@ final class OneSidedFeed implements Feed, StatusReader.Reader {
   private final FeedRequest request;
   private final Runnable onNews;
   private final StatusEntry status = new StatusEntry();
+  private final ReadTallies.Tally bytesRead;
 
   private @Nullable Opened opened;
   private @Nullable KafkaException failure;
@@ -42,6 +43,7 @@ final class OneSidedFeed implements Feed, StatusReader.Reader {
     this.session = session;
     this.request = request;
     this.onNews = onNews;
+    bytesRead = session.control().reads().newTally(request);
   }
 
   void onOpened(FeedOpened lease) {
@@ -211,7 +213,9 @@ final class OneSidedFeed implements Feed, StatusReader.Reader {
       }
       found = walk.next(status);
     }
-    if (!found) {
+    if (found) {
+      bytesRead.add(walk.sizeBytes());
+    } else {
       opened.watch().waitBeyond(knownSequence);
     }
     return found;

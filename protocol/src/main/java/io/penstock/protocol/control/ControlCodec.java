@@ -54,7 +54,8 @@ public final class ControlCodec {
               entry(15, ControlRequest.OpenDesk.class),
               entry(20, ControlRequest.BorrowRing.class),
               entry(21, ControlRequest.ConnectMirror.class),
-              entry(30, ControlRequest.Inspect.class))
+              entry(30, ControlRequest.Inspect.class),
+              entry(40, ControlRequest.ReportReads.class))
           .sealed(
               ControlReply.class,
               NUMBER,

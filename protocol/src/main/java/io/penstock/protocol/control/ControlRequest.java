@@ -108,6 +108,15 @@ public sealed interface ControlRequest {
    */
   record Inspect() implements ControlRequest {}
 
+  /**
+   * Says what was read since the last of these, for the broker's metrics; answered by {@link
+   * ControlReply.Done}. It needs no session, since the last one comes as the session ends.
+   */
+  record ReportReads(List<BytesRead> reads) implements ControlRequest {}
+
+  /** The whole batches that a consumer or a follower has read of a partition. */
+  record BytesRead(Uuid topicId, int partition, boolean follower, long bytes) {}
+
   /** The partition that a slot commits for. */
   record SlotPartition(String topic, int partition) {}
 

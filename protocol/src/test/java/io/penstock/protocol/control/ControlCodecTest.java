@@ -45,6 +45,10 @@ class ControlCodecTest {
               "0009 00000001 00000001 0000000000000002"),
           entry(new ControlRequest.Describe(true), "000a 0001"),
           entry(new ControlRequest.Inspect(), "001e"),
+          entry(
+              new ControlRequest.ReportReads(
+                  List.of(new ControlRequest.BytesRead(new Uuid(1, 2), 3, true, 4))),
+              "0028 00000001 0000000000000001 0000000000000002 00000003 0001 0000000000000004"),
           entry(new ControlRequest.GrantSummary(), "000c"),
           entry(new ControlRequest.ListAborts(1, 2), "000e 00000001 0000000000000002"));
 

@@ -16,14 +16,19 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -35,15 +40,16 @@ class MetricsTest {
 
   private static final MetricsPort first = MetricsPort.free();
   private static final MetricsPort second = MetricsPort.free();
+  private static String voter;
   private static String servers;
 
   @BeforeAll
   static void start() throws Exception {
-    String voter = "127.0.0.1:" + Machine.freePort();
-    servers = startBroker(1, voter, voter, first).bootstrapServers();
+    voter = "127.0.0.1:" + Machine.freePort();
+    servers = startBroker(1, voter, first).bootstrapServers();
     // This creates the offsets topic, while there is one broker to put it on.
     rig.admin(servers).listConsumerGroupOffsets("none").all().get();
-    startBroker(2, voter, "127.0.0.1:" + Machine.freePort(), second);
+    startBroker(2, "127.0.0.1:" + Machine.freePort(), second);
   }
 
   @Test
@@ -65,6 +71,61 @@ class MetricsTest {
     Machine.await("the series to go")
         .untilAsserted(
             () -> assertThat(first.scrape() + second.scrape()).doesNotContain("\"counted\""));
+  }
+
+  @Test
+  void bytesOutAreWhatEachKindOfReaderRead() {
+    createTopic("read", 1, 2);
+    penstock("a\nb\nc\n", "produce read");
+    penstock("d\n", "produce read");
+    String labels = "{partition=\"0\",topic=\"read\"}";
+    long stored = first.valueOf("penstock_bytes_in_total" + labels).orElseThrow();
+
+    second.await("penstock_partition_size_bytes" + labels, stored);
+    first.await("penstock_bytes_out_total" + labels, 0);
+    long read = 0;
+    for (String how : List.of("--transport tcp", "--transport shm", "--share-group readers")) {
+      penstock("", "consume read --from-beginning --max-messages 4 " + how);
+      read += stored;
+      first.await("penstock_bytes_out_total" + labels, read);
+    }
+    // The follower reads one-sidedly and stays, so this comes with a heartbeat.
+    first.await("penstock_replication_bytes_out_total" + labels, stored);
+  }
+
+  @Test
+  void errorsAreCountedForRequestsAndForRings() {
+    var small = new NewTopic("small", Map.of(0, List.of(1)));
+    rig.createTopic(servers, small.configs(Map.of("cleanup.policy", "compact")));
+    String series = "penstock_request_errors_total{api=\"%s\",error=\"INVALID_RECORD\"}";
+
+    Outcome.of("keyless\n", false, "produce small --transport tcp", "-b", servers).error();
+    Outcome.of("keyless\n", false, "produce small --transport shm", "-b", servers).error();
+
+    first.await(series.formatted("Produce"), 1);
+    first.await(series.formatted("RingWrite"), 1);
+  }
+
+  @Test
+  void aFollowerThatComesAndGoesIsCountedOnItsLeader() throws Exception {
+    Admin admin = rig.admin(servers);
+    var strict = new NewTopic("strict", Map.of(0, List.of(1)));
+    rig.createTopic(servers, strict.configs(Map.of("min.insync.replicas", "2")));
+    long expands = first.valueOf("penstock_isr_expands_total").orElseThrow();
+    long shrinks = first.valueOf("penstock_isr_shrinks_total").orElseThrow();
+    Broker third = startBroker(3, "127.0.0.1:" + Machine.freePort(), MetricsPort.free());
+
+    var both = Optional.of(new NewPartitionReassignment(List.of(1, 3)));
+    admin.alterPartitionReassignments(Map.of(new TopicPartition("strict", 0), both)).all().get();
+    first.await("penstock_isr_expands_total", expands + 1);
+    first.await("penstock_under_min_isr_partitions", 0);
+    third.close();
+
+    first.await("penstock_isr_shrinks_total", shrinks + 1);
+    first.await("penstock_under_min_isr_partitions", 1);
+    assertThat(second.valueOf("penstock_isr_shrinks_total")).contains(0L);
+    admin.deleteTopics(List.of("strict")).all().get();
+    admin.unregisterBroker(3).all().get();
   }
 
   @Test
@@ -120,6 +181,7 @@ class MetricsTest {
     penstock("", "consume named --group named --from-beginning --max-messages 1");
     penstock("", "consume named --share-group shared --from-beginning --max-messages 1");
     second.await("penstock_replica_lag_records{partition=\"0\",topic=\"named\"}", 0);
+    Outcome.of("", false, "topics describe absent", "-b", servers).error();
     String page = first.scrape() + second.scrape();
     Set<String> served = find("(?m)^\\w+", page);
     assertThat(served).allMatch(name -> name.startsWith("penstock_"));
@@ -136,6 +198,9 @@ class MetricsTest {
     assertThat(find("(?<=[a-z!]=\")\\w+(?=\"}\\[)", rules))
         .isNotEmpty()
         .isSubsetOf(find("(?<==\")\\w+", page));
+    assertThat(find("(?<=error=~\"|[A-Z]\\|)\\w+", rules))
+        .isNotEmpty()
+        .isSubsetOf(Stream.of(Errors.values()).map(Errors::name).toList());
   }
 
   @Test
@@ -172,8 +237,7 @@ class MetricsTest {
         .hasMessageContainingAll(first.address(), "metrics.listener");
   }
 
-  private static Broker startBroker(int id, String voter, String own, MetricsPort port)
-      throws Exception {
+  private static Broker startBroker(int id, String own, MetricsPort port) throws Exception {
     return rig.embeddedBroker(
         Map.of(
             "node.id",
