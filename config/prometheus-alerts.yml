@@ -94,3 +94,47 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} could not destroy some verbs objects. Check the kernel log."
+
+      - alert: PenstockBelowMinInSync
+        expr: penstock_under_min_isr_partitions > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Partitions led by {{ $labels.instance }} refuse acks=all for lack of replicas. Run penstock cluster status."
+
+      # A rolling restart shrinks each set once for each of its followers.
+      - alert: PenstockReplicasFlapping
+        expr: increase(penstock_isr_shrinks_total[5m]) > 0 and increase(penstock_isr_expands_total[5m]) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Followers of {{ $labels.instance }} keep falling out of sync. Check their disks, network and pauses."
+
+      - alert: PenstockLogDamaged
+        expr: penstock_damaged_replicas > 0
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has damage that no replica has mended. Its log names the file."
+
+      - alert: PenstockCleanupPaused
+        expr: penstock_cleanup_paused > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Retention waits for an operator on {{ $labels.instance }}, so its disk will fill. See its log."
+
+      # Clients cause most other errors, and meet many in their ordinary course.
+      - alert: PenstockRequestsFailing
+        expr: |
+          increase(penstock_request_errors_total{error=~"UNKNOWN_SERVER_ERROR|KAFKA_STORAGE_ERROR|REQUEST_TIMED_OUT"}[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.api }} keeps failing with {{ $labels.error }} on {{ $labels.instance }}. See its log."
+
+      - alert: PenstockLongGcPauses
+        expr: sum by (job, instance) (rate(penstock_gc_pause_seconds_total[5m])) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is paused for over a tenth of its time. Raise -Xmx in PENSTOCK_OPTS."
