@@ -2,6 +2,7 @@ package io.penstock.cli;
 
 import io.penstock.cli.admin.AclsCommand;
 import io.penstock.cli.admin.GroupsCommand;
+import io.penstock.cli.admin.QuotasCommand;
 import io.penstock.cli.admin.TopicsCommand;
 import io.penstock.cli.admin.TransactionsCommand;
 import io.penstock.cli.admin.UsersCommand;
@@ -56,6 +57,7 @@ public final class Penstock {
           TopCommand.class,
           AclsCommand.class,
           UsersCommand.class,
+          QuotasCommand.class,
           ClusterCommand.class,
           ConnectionsCommand.class,
           DoctorCommand.class,

@@ -191,6 +191,28 @@ class AdminCommandsTest {
   }
 
   @Test
+  void quotasAreSetListedAndDeleted() {
+    broker.cli("quotas set --user ann --producer-byte-rate 10MiB").succeeds();
+    broker.cli("quotas set --user ann --consumer-byte-rate 2048").succeeds();
+    broker.cli("quotas set --default-user --client-id etl --producer-byte-rate 1MB").succeeds();
+    assertThat(broker.cli("quotas list").succeeds().stdout())
+        .containsPattern("\n<default> +etl +976.6KiB +-\nann +- +10.0MiB +2.0KiB\n$");
+
+    assertThat(broker.cli("quotas set --user ann --producer-byte-rate 0").fails())
+        .contains("above 0");
+    assertThat(broker.cli("quotas set --producer-byte-rate 1MB").fails()).contains("pass --user");
+    assertThat(broker.cli("quotas delete --user ann --default-user").fails()).contains("pass one");
+    assertThat(broker.cli("quotas delete --client-id etl").fails()).contains("no such quota");
+
+    assertThat(broker.cli("quotas delete --user ann --consumer-byte-rate").succeeds().stdout())
+        .containsPattern("\nann +- +- +2.0KiB\n$");
+    broker.cli("quotas delete --default-user --client-id etl").succeeds();
+    assertThat(broker.cli("quotas list --json").succeeds().lines())
+        .containsExactly(
+            "[{\"user\":\"ann\",\"clientId\":null,\"producerByteRate\":10485760,\"consumerByteRate\":null}]");
+  }
+
+  @Test
   void statusShowsALoneBrokerAsItsOwnQuorum() {
     assertThat(broker.cli("cluster status").succeeds().stdout())
         .contains("0 unhealthy, metadata level 2")

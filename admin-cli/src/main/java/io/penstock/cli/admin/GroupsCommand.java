@@ -8,6 +8,7 @@ import io.penstock.cli.console.Text;
 import io.penstock.cli.operation.GroupDetails;
 import io.penstock.cli.operation.GroupMembers;
 import io.penstock.cli.operation.GroupSummary;
+import io.penstock.cli.operation.OffsetReset;
 import io.penstock.cli.operation.ShareGroupDetails;
 import io.penstock.cli.operation.WorkerGroupDetails;
 import java.util.List;
@@ -61,8 +62,15 @@ public final class GroupsCommand {
       name = "reset-offsets",
       aliases = "reset",
       description = "Move a stopped group's offsets. Only shows the change, unless with --execute.")
-  void resetOffsets(@Mixin OffsetReset reset) throws Exception {
-    report.rows(OffsetReset.Move.class, connection.ask(reset::run));
+  void resetOffsets(@Mixin ResetOptions reset) throws Exception {
+    connection.tell(
+        admin -> {
+          OffsetReset plan = reset.plan(admin);
+          if (reset.execute) {
+            plan.apply(admin);
+          }
+          report.rows(OffsetReset.Move.class, plan.moves());
+        });
     console.note(reset.execute ? "Offsets moved." : "Nothing changed; pass --execute to apply.");
   }
 
@@ -72,7 +80,7 @@ public final class GroupsCommand {
           List<String> groups)
       throws Exception {
     connection.tell(admin -> admin.deleteConsumerGroups(groups).all().get());
-    console.note("Deleted " + String.join(", ", groups) + ".");
+    console.note("Deleted " + String.join(", ", groups) + ", with all offsets.");
   }
 
   private static String render(GroupDetails group) {

@@ -1,6 +1,6 @@
 /**
- * Commands for topics, groups, ACLs and users, on Kafka's {@code Admin}. They run on the main
- * thread.
+ * Commands for topics, groups, ACLs, users and quotas, on Kafka's {@code Admin}. They run on the
+ * main thread.
  */
 @NullMarked
 package io.penstock.cli.admin;

@@ -73,7 +73,7 @@ public record GroupDetails(
         rows);
   }
 
-  public static Map<TopicPartition, Long> committed(Admin admin, String group)
+  static Map<TopicPartition, Long> committed(Admin admin, String group)
       throws ExecutionException, InterruptedException {
     Map<TopicPartition, Long> offsets = new HashMap<>();
     var answer = admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata().get();

@@ -60,7 +60,7 @@ public record GroupMembers(
   }
 
   /** As {@link #fetch}, but empty if there is no such group. */
-  public static Optional<GroupMembers> find(Admin admin, String group)
+  static Optional<GroupMembers> find(Admin admin, String group)
       throws ExecutionException, InterruptedException {
     try {
       return Optional.of(fetch(admin, group));
