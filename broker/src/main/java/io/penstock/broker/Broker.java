@@ -8,6 +8,7 @@ import io.penstock.broker.coordinator.FindCoordinatorApi;
 import io.penstock.broker.coordinator.OtherBrokers;
 import io.penstock.broker.follower.Followers;
 import io.penstock.broker.group.GroupCoordinator;
+import io.penstock.broker.live.LiveSettings;
 import io.penstock.broker.metadata.ClusterSettings;
 import io.penstock.broker.metadata.TopicAdmin;
 import io.penstock.broker.metadata.TopicSpec;
@@ -145,6 +146,8 @@ public final class Broker implements AutoCloseable {
     RaftMetadataService metadata = own(joinCluster(settings, server.listeners(), security, folder));
     folder.bindCluster(metadata.clusterId());
     security.createFirstUser(metadata);
+    var live =
+        LiveSettings.start(BrokerSettings.SCHEMA, settings, metadata, security.certificates());
     Authorizer authorizer = security.authorizer(metadata);
     Followers followers =
         own(
@@ -160,8 +163,7 @@ public final class Broker implements AutoCloseable {
     var quotas = new ClientQuotas(() -> metadata.image().quotas());
     server.throttle((connection, wake) -> new RequestThrottle(quotas, connection, wake));
     Apis apis = new Apis();
-    own(new KafkaApis(settings, metadata, authorizer))
-        .register(apis, partitions, folder, BrokerSettings.SCHEMA);
+    own(new KafkaApis(settings, metadata, authorizer)).register(apis, partitions, folder, live);
     var finder = new FindCoordinatorApi(apis, metadata, authorizer);
     OtherBrokers others =
         own(new OtherBrokers(metadata, server.listeners().interBrokerName(), peerSecurity));

@@ -1,6 +1,9 @@
 package io.penstock.broker.api;
 
 import io.penstock.broker.group.GroupConfigs;
+import io.penstock.broker.live.BrokerLoggers;
+import io.penstock.broker.live.LiveSettings;
+import io.penstock.broker.metadata.BrokerAdmin;
 import io.penstock.broker.metadata.TopicAdmin;
 import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.Request;
@@ -25,14 +28,17 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.resource.ResourceType;
 import org.jspecify.annotations.Nullable;
 
-/** Replaces or edits the configs of topics and groups. A broker's are fixed when it starts. */
+/** Replaces or edits the configs of topics, groups, brokers and their loggers. */
 final class AlterConfigsHandler {
   private final TopicAdmin metadata;
   private final GroupConfigs groups;
+  private final LiveSettings live;
   private final Authorizer authorizer;
 
-  AlterConfigsHandler(TopicAdmin metadata, GroupConfigs groups, Authorizer authorizer) {
+  AlterConfigsHandler(
+      TopicAdmin metadata, GroupConfigs groups, LiveSettings live, Authorizer authorizer) {
     this.groups = groups;
+    this.live = live;
     this.metadata = metadata;
     this.authorizer = authorizer;
   }
@@ -51,22 +57,12 @@ final class AlterConfigsHandler {
       response.responses().add(result);
       Supplier<CompletableFuture<?>> change =
           () -> {
-            check(request, resource(resource.resourceType(), resource.resourceName()), repeated);
+            var target = resource(resource.resourceType(), resource.resourceName());
+            check(request, target, repeated);
             checkKeys(Outcomes.repeated(resource.configs(), config -> config.name()));
-            Map<String, String> configs = new HashMap<>();
-            resource.configs().forEach(c -> configs.put(c.name(), valueOf(c.name(), c.value())));
-            if (resource.resourceType() == ConfigResource.Type.GROUP.id()) {
-              List<AlterConfigOp> all = new ArrayList<>();
-              configs.forEach(
-                  (name, value) ->
-                      all.add(
-                          new AlterConfigOp(
-                              new ConfigEntry(name, value), AlterConfigOp.OpType.SET)));
-              return groups.alter(
-                  resource.resourceName(), true, all, request.body().validateOnly());
-            }
-            return metadata.replaceConfigs(
-                resource.resourceName(), configs, request.body().validateOnly());
+            List<AlterConfigOp> all =
+                resource.configs().stream().map(AlterConfigsHandler::operationOf).toList();
+            return alter(target, /* replace= */ true, all, request.body().validateOnly());
           };
       work.add(Outcomes.attempt(change, result::setErrorCode, result::setErrorMessage));
     }
@@ -88,14 +84,12 @@ final class AlterConfigsHandler {
       response.responses().add(result);
       Supplier<CompletableFuture<?>> change =
           () -> {
-            check(request, resource(resource.resourceType(), resource.resourceName()), repeated);
+            var target = resource(resource.resourceType(), resource.resourceName());
+            check(request, target, repeated);
             checkKeys(Outcomes.repeated(resource.configs(), config -> config.name()));
             var changes =
                 resource.configs().stream().map(AlterConfigsHandler::operationOf).toList();
-            boolean validateOnly = request.body().validateOnly();
-            return resource.resourceType() == ConfigResource.Type.GROUP.id()
-                ? groups.alter(resource.resourceName(), false, changes, validateOnly)
-                : metadata.alterConfigs(resource.resourceName(), changes, validateOnly);
+            return alter(target, /* replace= */ false, changes, request.body().validateOnly());
           };
       work.add(Outcomes.attempt(change, result::setErrorCode, result::setErrorMessage));
     }
@@ -107,22 +101,60 @@ final class AlterConfigsHandler {
       throw new InvalidRequestException("The request names this resource more than once");
     }
     Connection connection = request.connection();
-    if (resource.type() == ConfigResource.Type.GROUP) {
-      if (!authorizer.authorize(
-          connection, AclOperation.ALTER_CONFIGS, ResourceType.GROUP, resource.name())) {
-        throw Errors.GROUP_AUTHORIZATION_FAILED.exception();
+    switch (resource.type()) {
+      case GROUP -> {
+        if (!authorizer.authorize(
+            connection, AclOperation.ALTER_CONFIGS, ResourceType.GROUP, resource.name())) {
+          throw Errors.GROUP_AUTHORIZATION_FAILED.exception();
+        }
       }
-      return;
+      case TOPIC -> {
+        if (!authorizer.authorizeTopic(connection, AclOperation.ALTER_CONFIGS, resource.name())) {
+          throw Errors.TOPIC_AUTHORIZATION_FAILED.exception();
+        }
+      }
+      default -> authorizer.requireCluster(connection, AclOperation.ALTER_CONFIGS);
     }
-    if (resource.type() != ConfigResource.Type.TOPIC) {
-      throw authorizer.authorizeCluster(connection, AclOperation.ALTER_CONFIGS)
-          ? new InvalidRequestException(
-              "Only topic and group configs can be altered; change a broker's settings and restart it")
-          : Errors.CLUSTER_AUTHORIZATION_FAILED.exception();
-    }
-    if (!authorizer.authorizeTopic(connection, AclOperation.ALTER_CONFIGS, resource.name())) {
-      throw Errors.TOPIC_AUTHORIZATION_FAILED.exception();
-    }
+  }
+
+  private CompletableFuture<?> alter(
+      ConfigResource resource, boolean replace, List<AlterConfigOp> changes, boolean validateOnly) {
+    String name = resource.name();
+    return switch (resource.type()) {
+      case TOPIC ->
+          replace
+              ? metadata.replaceConfigs(name, valuesOf(changes), validateOnly)
+              : metadata.alterConfigs(name, changes, validateOnly);
+      case GROUP -> groups.alter(name, replace, changes, validateOnly);
+      case BROKER -> {
+        if (name.isEmpty()) {
+          yield live.alter(BrokerAdmin.EVERY_BROKER, replace, changes, validateOnly);
+        }
+        DescribeConfigsHandler.requireThisBroker(metadata, name);
+        yield live.alter(metadata.brokerId(), replace, changes, validateOnly);
+      }
+      case BROKER_LOGGER -> {
+        if (replace) {
+          throw new InvalidRequestException("Log levels change only by IncrementalAlterConfigs");
+        }
+        DescribeConfigsHandler.requireThisBroker(metadata, name);
+        BrokerLoggers.alter(changes, validateOnly);
+        yield CompletableFuture.completedFuture(null);
+      }
+      default -> throw DescribeConfigsHandler.unserved(resource.type());
+    };
+  }
+
+  private static Map<String, String> valuesOf(List<AlterConfigOp> changes) {
+    Map<String, String> values = new HashMap<>();
+    changes.forEach(
+        change -> values.put(change.configEntry().name(), change.configEntry().value()));
+    return values;
+  }
+
+  private static AlterConfigOp operationOf(AlterConfigsRequestData.AlterableConfig config) {
+    var entry = new ConfigEntry(config.name(), valueOf(config.name(), config.value()));
+    return new AlterConfigOp(entry, AlterConfigOp.OpType.SET);
   }
 
   private static void checkKeys(Set<String> repeated) {

@@ -1,6 +1,7 @@
 package io.penstock.broker.api;
 
 import io.penstock.broker.config.Setting;
+import io.penstock.broker.config.SettingLayers;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.config.SettingsSchema;
 import io.penstock.broker.group.GroupConfigs;
@@ -9,8 +10,13 @@ import io.penstock.broker.metadata.TopicDefaults;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.metadata.TopicSetting;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsResourceResult;
 import org.apache.kafka.common.message.DescribeConfigsResponseData.DescribeConfigsSynonym;
 import org.apache.kafka.common.requests.DescribeConfigsResponse.ConfigSource;
@@ -30,13 +36,11 @@ final class ConfigDescriptions {
       if (own != null) {
         sources.add(source(setting.key(), own, ConfigSource.TOPIC_CONFIG));
       }
-      defaults
-          .source(setting)
-          .map(name -> source(name, defaults.text(setting), ConfigSource.STATIC_BROKER_CONFIG))
-          .ifPresent(sources::add);
-      sources.add(
-          source(
-              setting.key(), TopicDefaults.builtIn(setting, topic), ConfigSource.DEFAULT_CONFIG));
+      List<Setting<?>> ofBroker = TopicDefaults.settingsFor(setting);
+      sources.addAll(
+          given(ofBroker.stream().map(Setting::name).toList(), defaults.layers(), false));
+      String name = ofBroker.isEmpty() ? setting.key() : ofBroker.getFirst().name();
+      sources.add(source(name, TopicDefaults.builtIn(setting, topic), ConfigSource.DEFAULT_CONFIG));
       results.add(
           describe(setting.key(), sources, setting.doc())
               .setValue(config.text(setting))
@@ -69,34 +73,111 @@ final class ConfigDescriptions {
     return results;
   }
 
-  static List<DescribeConfigsResourceResult> ofBroker(SettingsSchema schema, Settings settings) {
+  /** Every setting of a broker, and each that was given for one of its listeners. */
+  static List<DescribeConfigsResourceResult> ofBroker(SettingsSchema schema, SettingLayers layers) {
+    Set<String> keys = new LinkedHashSet<>();
+    schema.all().forEach(setting -> keys.add(setting.name()));
+    keys.addAll(layers.merged().given().keySet());
+    return ofSettings(keys, schema, layers, true);
+  }
+
+  /** Only what was set live for the whole cluster. */
+  static List<DescribeConfigsResourceResult> ofCluster(
+      SettingsSchema schema, SettingLayers layers) {
+    var alone = new SettingLayers(Settings.of(Map.of()), layers.cluster(), Map.of());
+    return ofSettings(new TreeSet<>(layers.cluster().keySet()), schema, alone, false);
+  }
+
+  static List<DescribeConfigsResourceResult> ofLoggers(Map<String, String> levels) {
     List<DescribeConfigsResourceResult> results = new ArrayList<>();
-    for (Setting<?> setting : schema.all()) {
-      List<DescribeConfigsSynonym> sources = new ArrayList<>();
-      if (settings.isSet(setting)) {
-        String shown = setting.isSecret() ? null : settings.text(setting);
-        sources.add(source(setting.name(), shown, ConfigSource.STATIC_BROKER_CONFIG));
+    levels.forEach(
+        (logger, level) ->
+            results.add(
+                new DescribeConfigsResourceResult()
+                    .setName(logger)
+                    .setValue(level)
+                    .setConfigSource(ConfigSource.DYNAMIC_BROKER_LOGGER_CONFIG.id())));
+    return results;
+  }
+
+  private static List<DescribeConfigsResourceResult> ofSettings(
+      Set<String> keys, SettingsSchema schema, SettingLayers layers, boolean withDefaults) {
+    List<DescribeConfigsResourceResult> results = new ArrayList<>();
+    Settings merged = layers.merged();
+    for (String key : keys) {
+      Setting<?> setting = schema.find(key);
+      if (setting == null) {
+        continue; // It is ignored or belongs to a provider, and nothing says that it is no secret.
       }
-      sources.add(source(setting.name(), setting.defaultText(), ConfigSource.DEFAULT_CONFIG));
+      boolean secret = setting.isSecret();
+      List<DescribeConfigsSynonym> sources = given(synonymsOf(key, setting), layers, secret);
+      if (withDefaults) {
+        String shown = secret ? null : setting.defaultText();
+        sources.add(source(setting.name(), shown, ConfigSource.DEFAULT_CONFIG));
+      }
       results.add(
-          describe(setting.name(), sources, setting.doc())
-              .setValue(setting.isSecret() ? null : settings.text(setting))
-              .setIsSensitive(setting.isSecret())
-              .setReadOnly(true)
-              .setConfigType(typeOf(setting, settings).id()));
+          describe(key, sources, setting.doc())
+              .setValue(secret ? null : valueOf(key, setting, merged))
+              .setIsSensitive(secret)
+              .setReadOnly(setting.scope() == Setting.Scope.FILE)
+              .setConfigType(typeOf(setting, merged).id()));
     }
     return results;
   }
 
+  /** A key, and then those whose value holds while it has none. */
+  private static List<String> synonymsOf(String key, Setting<?> setting) {
+    if (!key.equals(setting.name())) {
+      return List.of(key, setting.name());
+    }
+    return TopicDefaults.configOf(setting)
+        .map(TopicDefaults::settingsFor)
+        .orElse(List.of(setting))
+        .stream()
+        .map(Setting::name)
+        .dropWhile(name -> !name.equals(key))
+        .toList();
+  }
+
+  /** A topic default that comes from a setting in larger units has no value, as in Kafka. */
+  private static @Nullable String valueOf(String key, Setting<?> setting, Settings merged) {
+    Map<String, String> given = merged.given();
+    boolean fromAnother = synonymsOf(key, setting).stream().anyMatch(given::containsKey);
+    return given.getOrDefault(key, fromAnother ? null : setting.defaultText());
+  }
+
+  /** The values that were given under these names, from the one that wins on. */
+  private static List<DescribeConfigsSynonym> given(
+      List<String> names, SettingLayers layers, boolean secret) {
+    List<DescribeConfigsSynonym> sources = new ArrayList<>();
+    for (var layer :
+        List.<Map.Entry<ConfigSource, Map<String, String>>>of(
+            Map.entry(ConfigSource.DYNAMIC_BROKER_CONFIG, layers.own()),
+            Map.entry(ConfigSource.DYNAMIC_DEFAULT_BROKER_CONFIG, layers.cluster()),
+            Map.entry(ConfigSource.STATIC_BROKER_CONFIG, layers.file().given()))) {
+      for (String name : names) {
+        String text = layer.getValue().get(name);
+        if (text != null) {
+          sources.add(source(name, secret ? null : text, layer.getKey()));
+        }
+      }
+    }
+    return sources;
+  }
+
   private static ConfigType typeOf(Setting<?> setting, Settings settings) {
-    if (setting.isSecret()) {
+    ConfigDef.Type ofTopics = TopicDefaults.typeOf(setting);
+    if (ofTopics != null) {
+      return ConfigType.valueOf(ofTopics.name());
+    } else if (setting.isSecret()) {
       return ConfigType.PASSWORD;
     }
-    return switch (settings.get(setting)) {
+    Object value = settings.get(setting);
+    return switch (value instanceof Optional<?> some && some.isPresent() ? some.get() : value) {
       case Boolean _ -> ConfigType.BOOLEAN;
       case Integer _ -> ConfigType.INT;
       case Long _ -> ConfigType.LONG;
-      case List<?> _ -> ConfigType.LIST;
+      case List<?> _, Map<?, ?> _ -> ConfigType.LIST;
       default -> ConfigType.STRING;
     };
   }

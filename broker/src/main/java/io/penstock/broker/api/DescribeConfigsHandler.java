@@ -3,8 +3,8 @@ package io.penstock.broker.api;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.penstock.broker.config.Settings;
-import io.penstock.broker.config.SettingsSchema;
+import io.penstock.broker.live.BrokerLoggers;
+import io.penstock.broker.live.LiveSettings;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataView;
 import io.penstock.broker.metadata.TopicInfo;
@@ -33,22 +33,25 @@ import org.apache.kafka.common.message.ListConfigResourcesResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.resource.ResourceType;
 
-/** Describes the configs of topics, groups and this broker, and lists what has configs. */
+/**
+ * Describes the configs of topics, groups, this broker and its loggers, and lists what has configs.
+ */
 final class DescribeConfigsHandler {
   private static final List<ConfigResource.Type> TYPES =
-      List.of(ConfigResource.Type.TOPIC, ConfigResource.Type.BROKER, ConfigResource.Type.GROUP);
+      List.of(
+          ConfigResource.Type.TOPIC,
+          ConfigResource.Type.BROKER,
+          ConfigResource.Type.BROKER_LOGGER,
+          ConfigResource.Type.GROUP);
 
   private final MetadataView metadata;
   private final Authorizer authorizer;
-  private final SettingsSchema schema;
-  private final Settings settings;
+  private final LiveSettings live;
 
-  DescribeConfigsHandler(
-      MetadataView metadata, Authorizer authorizer, SettingsSchema schema, Settings settings) {
+  DescribeConfigsHandler(MetadataView metadata, Authorizer authorizer, LiveSettings live) {
     this.metadata = metadata;
     this.authorizer = authorizer;
-    this.schema = schema;
-    this.settings = settings;
+    this.live = live;
   }
 
   CompletableFuture<DescribeConfigsResponseData> describe(
@@ -108,13 +111,13 @@ final class DescribeConfigsHandler {
 
   private List<DescribeConfigsResourceResult> configsOf(
       Connection connection, DescribeConfigsResource resource) {
-    return switch (ConfigResource.Type.forId(resource.resourceType())) {
+    ConfigResource.Type type = ConfigResource.Type.forId(resource.resourceType());
+    return switch (type) {
       case TOPIC -> topicConfigs(connection, resource.resourceName());
       case GROUP -> groupConfigs(connection, resource.resourceName());
       case BROKER -> brokerConfigs(connection, resource.resourceName());
-      default ->
-          throw new InvalidRequestException(
-              "In Penstock only topics, groups and brokers have configs");
+      case BROKER_LOGGER -> logLevels(connection, resource.resourceName());
+      default -> throw unserved(type);
     };
   }
 
@@ -137,19 +140,38 @@ final class DescribeConfigsHandler {
       throw new InvalidRequestException("The group's name is empty");
     }
     return ConfigDescriptions.ofGroup(
-        metadata.image().groupConfigs().getOrDefault(id, Map.of()), settings);
+        metadata.image().groupConfigs().getOrDefault(id, Map.of()), live.layers().file());
   }
 
   private List<DescribeConfigsResourceResult> brokerConfigs(Connection connection, String name) {
     authorizer.requireCluster(connection, AclOperation.DESCRIBE_CONFIGS);
     if (name.isEmpty()) {
-      // The cluster-wide defaults that were set while running, which cannot be done here.
-      return List.of();
+      return ConfigDescriptions.ofCluster(live.schema(), live.layers());
     }
+    requireThisBroker(metadata, name);
+    return ConfigDescriptions.ofBroker(live.schema(), live.layers());
+  }
+
+  private List<DescribeConfigsResourceResult> logLevels(Connection connection, String name) {
+    authorizer.requireCluster(connection, AclOperation.DESCRIBE_CONFIGS);
+    requireThisBroker(metadata, name);
+    return ConfigDescriptions.ofLoggers(BrokerLoggers.describe());
+  }
+
+  /** Only a broker itself knows its file, its key stores and its loggers. */
+  static void requireThisBroker(MetadataView metadata, String name) {
     if (!name.equals(Integer.toString(metadata.brokerId()))) {
-      throw new InvalidRequestException("This is broker " + metadata.brokerId() + ", not " + name);
+      throw new InvalidRequestException(
+          "This is broker " + metadata.brokerId() + ", not '" + name + "'");
     }
-    return ConfigDescriptions.ofBroker(schema, settings);
+  }
+
+  /** Why a resource of any further type has no configs. */
+  static InvalidRequestException unserved(ConfigResource.Type type) {
+    return new InvalidRequestException(
+        type == ConfigResource.Type.CLIENT_METRICS
+            ? "Penstock collects no metrics from clients, so it has no subscriptions to them"
+            : "Only topics, groups, brokers and their loggers have configs");
   }
 
   private static List<DescribeConfigsResourceResult> select(

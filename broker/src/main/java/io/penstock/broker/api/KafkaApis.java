@@ -1,8 +1,8 @@
 package io.penstock.broker.api;
 
 import io.penstock.broker.config.Settings;
-import io.penstock.broker.config.SettingsSchema;
 import io.penstock.broker.group.GroupConfigs;
+import io.penstock.broker.live.LiveSettings;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.network.Apis;
 import io.penstock.broker.partition.Partitions;
@@ -57,10 +57,10 @@ public final class KafkaApis implements AutoCloseable {
   }
 
   /** Registers every handler of this package. */
-  public void register(Apis apis, Partitions partitions, DataFolder folder, SettingsSchema schema) {
+  public void register(Apis apis, Partitions partitions, DataFolder folder, LiveSettings live) {
     registerDiscovery(apis);
     registerRecords(apis, partitions, folder);
-    registerTopics(apis, schema);
+    registerTopics(apis, live);
     registerAccess(apis);
     registerCluster(apis);
   }
@@ -114,7 +114,7 @@ public final class KafkaApis implements AutoCloseable {
         new DescribeLogDirsHandler(folder, partitions, authorizer));
   }
 
-  private void registerTopics(Apis apis, SettingsSchema schema) {
+  private void registerTopics(Apis apis, LiveSettings live) {
     boolean mayDelete = settings.get(ApiSettings.DELETE_TOPICS);
     apis.register(
         ApiKeys.CREATE_TOPICS,
@@ -128,12 +128,12 @@ public final class KafkaApis implements AutoCloseable {
         ApiKeys.CREATE_PARTITIONS,
         CreatePartitionsRequestData.class,
         new CreatePartitionsHandler(metadata, authorizer));
-    var configs = new DescribeConfigsHandler(metadata, authorizer, schema, settings);
+    var configs = new DescribeConfigsHandler(metadata, authorizer, live);
     apis.register(ApiKeys.DESCRIBE_CONFIGS, DescribeConfigsRequestData.class, configs::describe);
     apis.register(
         ApiKeys.LIST_CONFIG_RESOURCES, ListConfigResourcesRequestData.class, configs::list);
     var changes =
-        new AlterConfigsHandler(metadata, new GroupConfigs(settings, metadata), authorizer);
+        new AlterConfigsHandler(metadata, new GroupConfigs(settings, metadata), live, authorizer);
     apis.register(ApiKeys.ALTER_CONFIGS, AlterConfigsRequestData.class, changes::replace);
     apis.register(
         ApiKeys.INCREMENTAL_ALTER_CONFIGS, IncrementalAlterConfigsRequestData.class, changes::edit);

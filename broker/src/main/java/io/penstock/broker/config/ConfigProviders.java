@@ -35,7 +35,7 @@ public final class ConfigProviders {
    *
    * @throws ConfigException if one has no value. Kafka leaves its text, which anyone could guess.
    */
-  public static Settings resolve(Settings settings) {
+  static Settings resolve(Settings settings) {
     Map<String, String> values = new HashMap<>(settings.given());
     List<String> names = settings.get(NAMES);
     if (!names.isEmpty()) {
@@ -51,6 +51,20 @@ public final class ConfigProviders {
     resolved
         .given()
         .forEach((key, text) -> refuseUnfilled(key, settings.given().getOrDefault(key, ""), text));
+    return resolved;
+  }
+
+  /**
+   * Later values, with their variables filled in by the providers that a broker started with.
+   *
+   * @throws ConfigException if one has no value
+   */
+  public static Map<String, String> resolve(Map<String, String> values, Settings file) {
+    Map<String, String> providers = new HashMap<>(file.given());
+    providers.keySet().removeIf(key -> !key.equals(NAMES.name()) && !describesProvider(key));
+    Map<String, String> resolved =
+        new HashMap<>(resolve(Settings.of(providers).with(values)).given());
+    resolved.keySet().retainAll(values.keySet());
     return resolved;
   }
 

@@ -5,7 +5,6 @@ import io.penstock.broker.config.Setting.Scope;
 import io.penstock.broker.config.SettingLayers;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.config.Values;
-import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +13,7 @@ import java.util.function.Function;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
+import org.jspecify.annotations.Nullable;
 
 /** A broker's defaults for topic configs, set under Kafka's names for them. */
 public final class TopicDefaults {
@@ -56,7 +56,6 @@ public final class TopicDefaults {
   private record Synonym(Setting<String> setting, TopicSetting target) {}
 
   private final Map<String, String> values = new HashMap<>();
-  private final Map<TopicSetting, String> sources = new EnumMap<>(TopicSetting.class);
   private final SettingLayers layers;
 
   public TopicDefaults(Settings file) {
@@ -67,9 +66,8 @@ public final class TopicDefaults {
     this.layers = layers;
     Settings settings = layers.merged();
     for (Synonym synonym : SYNONYMS) {
-      if (settings.isSet(synonym.setting()) && !sources.containsKey(synonym.target())) {
-        values.put(synonym.target().key(), settings.get(synonym.setting()));
-        sources.put(synonym.target(), synonym.setting().name());
+      if (settings.isSet(synonym.setting())) {
+        values.putIfAbsent(synonym.target().key(), settings.get(synonym.setting()));
       }
     }
   }
@@ -106,6 +104,14 @@ public final class TopicDefaults {
         .findAny();
   }
 
+  /** The type that Kafka gives one of {@link #SETTINGS}; null for any other setting. */
+  public static ConfigDef.@Nullable Type typeOf(Setting<?> setting) {
+    boolean scaled = setting.name().endsWith(".minutes") || setting.name().endsWith(".hours");
+    return configOf(setting)
+        .map(config -> scaled ? ConfigDef.Type.INT : config.type())
+        .orElse(null);
+  }
+
   /** The topic's own configs over these defaults. This parses, so keep the result. */
   public TopicConfig resolve(TopicInfo topic) {
     Map<String, String> merged = new HashMap<>(values);
@@ -140,16 +146,6 @@ public final class TopicDefaults {
   private static int minInSync(Map<String, String> configs, int otherwise) {
     String text = configs.get(TopicSetting.MIN_INSYNC_REPLICAS.key());
     return text == null ? otherwise : (Integer) TopicSetting.MIN_INSYNC_REPLICAS.parse(text);
-  }
-
-  /** The default's text. */
-  public String text(TopicSetting setting) {
-    return values.getOrDefault(setting.key(), setting.defaultText());
-  }
-
-  /** The name of the broker setting that the operator gave for this config, if any. */
-  public Optional<String> source(TopicSetting setting) {
-    return Optional.ofNullable(sources.get(setting));
   }
 
   private static Synonym synonym(String name, TopicSetting target) {

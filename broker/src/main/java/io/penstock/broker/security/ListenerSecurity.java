@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** What one listener demands of its clients. */
 final class ListenerSecurity {
   private final Listener listener;
-  private final @Nullable Tls tls;
+  private final @Nullable CurrentTls tls;
   private final SslPrincipalMapper principalRules;
   private final List<String> mechanisms;
   private final @Nullable PlainUsers plainUsers;
@@ -32,7 +32,10 @@ final class ListenerSecurity {
         asksForCertificate ? settings.get(SecuritySettings.CLIENT_AUTH) : SslClientAuth.NONE;
     this.listener = listener;
     this.tls =
-        listener.usesTls() ? new Tls("Listener " + listener.name(), settings, clientAuth) : null;
+        listener.usesTls()
+            ? new CurrentTls(
+                "Listener " + listener.name(), listener.name(), clientAuth, brokerSettings)
+            : null;
     this.principalRules = settings.get(SecuritySettings.PRINCIPAL_RULES);
     this.mechanisms = listener.usesSasl() ? settings.get(SecuritySettings.MECHANISMS) : List.of();
     if (listener.usesSasl() && mechanisms.isEmpty()) {
@@ -53,8 +56,12 @@ final class ListenerSecurity {
     return mechanisms;
   }
 
+  Optional<CurrentTls> tls() {
+    return Optional.ofNullable(tls);
+  }
+
   Optional<SSLEngine> newTlsEngine() {
-    return Optional.ofNullable(tls).map(Tls::newServerEngine);
+    return tls().map(current -> current.get().newServerEngine());
   }
 
   /** The server's side of an exchange in one of {@link #mechanisms}. */

@@ -17,7 +17,7 @@ import org.apache.kafka.common.security.JaasContext;
 
 /** The settings that hold for one listener: its own, over the broker's. */
 final class ListenerSettings {
-  private static final String PREFIX = "listener.name.";
+  static final String PREFIX = "listener.name.";
 
   private final String listenerName;
   private final String prefix;
@@ -53,7 +53,7 @@ final class ListenerSettings {
     }
   }
 
-  private static String prefixOf(String listenerName) {
+  static String prefixOf(String listenerName) {
     return PREFIX + listenerName.toLowerCase(Locale.ROOT) + ".";
   }
 

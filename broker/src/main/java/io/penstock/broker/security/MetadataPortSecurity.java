@@ -1,5 +1,7 @@
 package io.penstock.broker.security;
 
+import static java.util.Objects.requireNonNull;
+
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.network.Listener;
 import io.penstock.broker.network.Listeners;
@@ -31,12 +33,16 @@ final class MetadataPortSecurity {
   private static final Logger LOG = LoggerFactory.getLogger(MetadataPortSecurity.class);
   private static final String DEFAULT_NAME = "CONTROLLER";
 
+  private record Open(CurrentTls stores, PortKeys keys, PortTrust trust) {}
+
   private final Settings settings;
   private final List<Listener> listeners;
   private final String name;
   private final ListenerSettings own;
   private final Set<String> superUsers;
   private volatile @Nullable AclAuthorizer acls;
+  private @Nullable Open open;
+  private volatile boolean trustSuffices = true;
   private volatile String lastRefused = "";
 
   MetadataPortSecurity(Settings settings, Listeners listeners) {
@@ -111,22 +117,66 @@ final class MetadataPortSecurity {
   }
 
   private QuorumTls mutualTls() {
-    Tls tls = new Tls("The metadata port", own, SslClientAuth.REQUIRED);
-    boolean trustSuffices = tls.trustsOnlyItself() || !clientsNeedMoreThanTrust();
-    if (!trustSuffices) {
-      requireSuperUser(tls.ownCertificate().getSubjectX500Principal().getName());
-    }
+    var stores = new CurrentTls("The metadata port", name, SslClientAuth.REQUIRED, settings);
+    Tls tls = stores.get();
+    trustSuffices = checkAdmission(tls, settings);
+    var open = new Open(stores, new PortKeys(tls.keyManager()), new PortTrust(tls.trustManager()));
+    this.open = open;
     var rules = own.get(SecuritySettings.PRINCIPAL_RULES);
     return new QuorumTls(
-        tls.keyManager(),
-        tls.trustManager(),
+        open.keys(),
+        open.trust(),
         tls.protocols(),
         tls.cipherSuites(),
         (session, address) -> trustSuffices || isBroker(rules, session, address));
   }
 
+  String name() {
+    return name;
+  }
+
+  /** The port's stores, once {@link #tls} has found that it has some. */
+  CurrentTls stores() {
+    return requireNonNull(open).stores();
+  }
+
+  /**
+   * What the port must do when a listener, or the port itself, changes its stores.
+   *
+   * @throws ConfigException if it could then not tell brokers from others
+   */
+  Runnable prepare(String listenerName, Tls next, Settings changed) {
+    Open port = requireNonNull(open);
+    if (!listenerName.equals(name)) {
+      boolean suffices = checkAdmission(port.stores().get(), changed);
+      return () -> trustSuffices = suffices;
+    }
+    boolean suffices = checkAdmission(next, changed);
+    var keys = next.keyManager();
+    var trust = next.trustManager();
+    return () -> {
+      // First, or a certificate that is newly trusted would pass for a broker's in between.
+      trustSuffices = suffices;
+      port.trust().use(trust);
+      port.keys().use(keys);
+    };
+  }
+
+  /**
+   * Whether a trusted certificate is enough. Once it was not, it never is again: connections that a
+   * wider trust store let in may still be open.
+   */
+  private boolean checkAdmission(Tls tls, Settings inForce) {
+    boolean suffices =
+        trustSuffices && (tls.trustsOnlyItself() || !clientsNeedMoreThanTrust(inForce));
+    if (!suffices) {
+      requireSuperUser(tls.ownCertificate().getSubjectX500Principal().getName());
+    }
+    return suffices;
+  }
+
   /** Whether someone whom this port's trust store accepts could be turned away as a client. */
-  private boolean clientsNeedMoreThanTrust() {
+  private boolean clientsNeedMoreThanTrust(Settings inForce) {
     if (settings.get(SecuritySettings.ACLS_ENABLED)) {
       return true;
     }
@@ -134,7 +184,7 @@ final class MetadataPortSecurity {
         && listeners.stream()
             .anyMatch(
                 each ->
-                    each.usesSasl() || new ListenerSettings(each.name(), settings).hasOwnTrust());
+                    each.usesSasl() || new ListenerSettings(each.name(), inForce).hasOwnTrust());
   }
 
   private void requireSuperUser(String subject) {

@@ -19,6 +19,7 @@ import javax.security.auth.login.AppConfigurationEntry;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.config.SaslConfigs;
+import org.apache.kafka.common.config.SslConfigs;
 import org.apache.kafka.common.security.plain.PlainLoginModule;
 import org.apache.kafka.common.security.scram.ScramLoginModule;
 import org.slf4j.Logger;
@@ -32,6 +33,7 @@ public final class Security {
   private final Listener interBroker;
   private final MetadataPortSecurity metadataPort;
   private final Optional<QuorumTls> quorumTls;
+  private final Certificates certificates;
   private final Map<String, ListenerSecurity> listeners = new HashMap<>();
 
   /**
@@ -53,6 +55,7 @@ public final class Security {
     // A broker that stands alone opens no metadata port.
     quorumTls =
         settings.get(ClusterSettings.VOTERS).isEmpty() ? Optional.empty() : metadataPort.tls();
+    certificates = gatherCertificates();
     if (settings.get(SecuritySettings.FIRST_USER).isEmpty()
         != settings.get(SecuritySettings.FIRST_PASSWORD).isEmpty()) {
       throw new ConfigException(
@@ -94,6 +97,13 @@ public final class Security {
   public Map<String, Object> followerSettings() {
     var own = new ListenerSettings(interBroker.name(), settings);
     Map<String, Object> client = new HashMap<>(interBroker.usesTls() ? own.tls() : Map.of());
+    requireNonNull(listeners.get(interBroker.name()))
+        .tls()
+        .ifPresent(
+            stores -> {
+              client.put(SslConfigs.SSL_ENGINE_FACTORY_CLASS_CONFIG, PeerEngines.class);
+              client.put(PeerEngines.SOURCE, stores);
+            });
     client.put(AdminClientConfig.SECURITY_PROTOCOL_CONFIG, interBroker.protocol().name);
     if (interBroker.usesSasl()) {
       String mechanism =
@@ -109,6 +119,23 @@ public final class Security {
   /** Mutual TLS for the metadata port, if its listener's protocol is SSL. */
   public Optional<QuorumTls> quorumTls() {
     return quorumTls;
+  }
+
+  /** The way to change keys and trusted certificates while the broker runs. */
+  public Certificates certificates() {
+    return certificates;
+  }
+
+  private Certificates gatherCertificates() {
+    Map<String, CurrentTls> stores = new HashMap<>();
+    listeners.forEach((name, each) -> each.tls().ifPresent(tls -> stores.put(name, tls)));
+    if (quorumTls.isEmpty()) {
+      // With TLS on any listener the port has it too, so this broker has no TLS or stands alone.
+      return new Certificates(settings, stores, Set.of(), null);
+    }
+    stores.put(metadataPort.name(), metadataPort.stores());
+    var betweenBrokers = Set.copyOf(List.of(interBroker.name(), metadataPort.name()));
+    return new Certificates(settings, stores, betweenBrokers, metadataPort);
   }
 
   private static String loginLine(List<AppConfigurationEntry> entries, String mechanism) {

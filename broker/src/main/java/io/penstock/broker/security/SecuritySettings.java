@@ -1,12 +1,14 @@
 package io.penstock.broker.security;
 
 import io.penstock.broker.config.Setting;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.common.config.SslClientAuth;
+import org.apache.kafka.common.config.SslConfigs;
 import org.apache.kafka.common.security.scram.internals.ScramMechanism;
 import org.apache.kafka.common.security.ssl.SslPrincipalMapper;
 
@@ -20,7 +22,7 @@ public final class SecuritySettings {
 
   /** The settings that Kafka's brokers and clients share, and that its TLS code reads. */
   public static final List<Setting<String>> TLS =
-      List.of(
+      withLiveStores(
           Setting.ofText("ssl.keystore.type", "JKS", "`JKS`, `PKCS12` or `PEM`."),
           Setting.ofText(
               "ssl.keystore.location", "", "The file with this broker's key and certificate."),
@@ -50,6 +52,18 @@ public final class SecuritySettings {
               "ssl.endpoint.identification.algorithm",
               "https",
               "Empty stops a follower from checking its leader's host name."));
+
+  public static final Setting<Boolean> ALLOW_DN_CHANGES =
+      Setting.ofBoolean(
+          "ssl.allow.dn.changes",
+          false,
+          "Whether a certificate may be replaced live by one of another subject.");
+
+  public static final Setting<Boolean> ALLOW_SAN_CHANGES =
+      Setting.ofBoolean(
+          "ssl.allow.san.changes",
+          false,
+          "Whether one may be replaced live by one that lacks some of its host names.");
 
   public static final Setting<SslClientAuth> CLIENT_AUTH =
       Setting.ofEnum(
@@ -116,6 +130,16 @@ public final class SecuritySettings {
           "Whether a resource that no ACL covers is open to all.");
 
   private SecuritySettings() {}
+
+  @SafeVarargs
+  private static List<Setting<String>> withLiveStores(Setting<String>... settings) {
+    List<Setting<String>> all = new ArrayList<>();
+    for (Setting<String> setting : settings) {
+      boolean ofStore = SslConfigs.RECONFIGURABLE_CONFIGS.contains(setting.name());
+      all.add(ofStore ? setting.in(Setting.Scope.LISTENER) : setting);
+    }
+    return List.copyOf(all);
+  }
 
   private static String parseMechanism(String text) {
     String name = text.toUpperCase(Locale.ROOT);

@@ -8,12 +8,12 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import javax.net.ssl.KeyManager;
+import java.util.Set;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLEngine;
-import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
-import javax.net.ssl.X509TrustManager;
+import javax.net.ssl.X509ExtendedKeyManager;
+import javax.net.ssl.X509ExtendedTrustManager;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
@@ -21,6 +21,7 @@ import org.apache.kafka.common.config.SslClientAuth;
 import org.apache.kafka.common.config.SslConfigs;
 import org.apache.kafka.common.config.types.Password;
 import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
+import org.jspecify.annotations.Nullable;
 
 /** The keys and trusted certificates of one listener, loaded by Kafka's own code. */
 final class Tls {
@@ -56,7 +57,7 @@ final class Tls {
   }
 
   /** Presents this broker's certificate. */
-  KeyManager keyManager() {
+  X509ExtendedKeyManager keyManager() {
     Object password = configs.get(SslConfigs.SSL_KEY_PASSWORD_CONFIG);
     if (password == null) {
       password = configs.get(SslConfigs.SSL_KEYSTORE_PASSWORD_CONFIG);
@@ -66,19 +67,19 @@ final class Tls {
       factory.init(
           engines.keystore(),
           password instanceof Password given ? given.value().toCharArray() : null);
-      return factory.getKeyManagers()[0];
+      return (X509ExtendedKeyManager) factory.getKeyManagers()[0];
     } catch (GeneralSecurityException e) {
       throw new KafkaException("Cannot use the TLS key: " + e.getMessage(), e);
     }
   }
 
   /** Checks a peer's certificate. */
-  TrustManager trustManager() {
+  X509ExtendedTrustManager trustManager() {
     try {
       var factory =
           TrustManagerFactory.getInstance(text(SslConfigs.SSL_TRUSTMANAGER_ALGORITHM_CONFIG));
       factory.init(engines.truststore());
-      return factory.getTrustManagers()[0];
+      return (X509ExtendedTrustManager) factory.getTrustManagers()[0];
     } catch (GeneralSecurityException e) {
       throw new KafkaException("Cannot use the trusted certificates: " + e.getMessage(), e);
     }
@@ -101,8 +102,22 @@ final class Tls {
 
   /** Whether only those who share this broker's key are trusted. */
   boolean trustsOnlyItself() {
-    return trustManager() instanceof X509TrustManager trust
-        && List.of(trust.getAcceptedIssuers()).equals(List.of(ownCertificate()));
+    return trusted().equals(Set.of(ownCertificate()));
+  }
+
+  /** The certificates in the trust store; none if the JDK's own list is used. */
+  Set<X509Certificate> trusted() {
+    return trustStore() == null
+        ? Set.of()
+        : Set.copyOf(List.of(trustManager().getAcceptedIssuers()));
+  }
+
+  KeyStore keyStore() {
+    return engines.keystore();
+  }
+
+  @Nullable KeyStore trustStore() {
+    return engines.truststore();
   }
 
   List<String> protocols() {
@@ -117,6 +132,10 @@ final class Tls {
   SSLEngine newServerEngine() {
     // The peer's address is only a hint for a client's cache of sessions.
     return engines.createServerSslEngine("", -1);
+  }
+
+  SSLEngine newClientEngine(String host, int port, String endpointIdentification) {
+    return engines.createClientSslEngine(host, port, endpointIdentification);
   }
 
   private List<String> list(String key) {

@@ -15,8 +15,8 @@ import java.util.List;
 public record TestCertificate(Path store, String certificatePem, String keyPem) {
   public static final String PASSWORD = "store-secret";
 
-  /** Makes one whose subject is {@code CN=name}. */
-  public static TestCertificate create(Path folder, String name)
+  /** Makes one whose subject is {@code CN=name}. Further options go to {@code keytool}. */
+  public static TestCertificate create(Path folder, String name, String... more)
       throws IOException, InterruptedException, GeneralSecurityException {
     Path store = folder.resolve(name + ".p12");
     Path keytool = Path.of(System.getProperty("java.home"), "bin", "keytool");
@@ -26,6 +26,7 @@ public record TestCertificate(Path store, String certificatePem, String keyPem) 
         "-J-XX:TieredStopAtLevel=1 -genkeypair -keyalg EC -ext san=ip:127.0.0.1 -alias key";
     command.addAll(List.of(options.split(" ")));
     command.addAll(List.of("-storepass", PASSWORD, "-dname", "CN=" + name));
+    command.addAll(List.of(more));
     Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
     String output = new String(process.getInputStream().readAllBytes(), UTF_8);
     assertThat(process.waitFor()).as(output).isZero();
