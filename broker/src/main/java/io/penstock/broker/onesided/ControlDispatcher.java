@@ -41,6 +41,7 @@ import io.penstock.rdma.MirrorSource;
 import io.penstock.rdma.Poller;
 import io.penstock.rdma.RdmaPorts;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
@@ -130,7 +131,10 @@ final class ControlDispatcher {
         yield completedFuture(new Done());
       }
       case Heartbeat beat -> inSession(connection, session -> release(session, beat));
-      case ReportReads report -> completedFuture(readReports.add(connection, report));
+      case ReportReads report -> {
+        Optional.ofNullable(sessions.find(connection)).ifPresent(Session::onRequest);
+        yield completedFuture(readReports.add(connection, report));
+      }
       case OpenFeed open -> inSession(connection, session -> reads.openFeed(session, open));
       case GrantTable grant -> inSession(connection, session -> reads.grantTable(session, grant));
       case GrantSummary _ -> inSession(connection, reads::grantSummary);

@@ -99,7 +99,7 @@ public final class ControlChannel {
     return reads;
   }
 
-  /** Tells the broker what has been read, if anything has. */
+  /** Tells the broker what has been read since the last heartbeat, if anything has. */
   void reportReads() {
     List<BytesRead> taken = reads.take();
     if (!taken.isEmpty()) {
@@ -150,8 +150,13 @@ public final class ControlChannel {
 
   private void beat() {
     if (lastHeartbeat.isDone()) {
-      reportReads();
-      lastHeartbeat = ask(new Heartbeat(takeReleases()), Done.class);
+      List<BytesRead> taken = reads.take();
+      if (taken.isEmpty()) {
+        lastHeartbeat = ask(new Heartbeat(takeReleases()), Done.class);
+      } else {
+        lastHeartbeat = ask(new ReportReads(taken), Done.class);
+        flushReleases();
+      }
       lastHeartbeat.thenRun(() -> overdue = false);
     } else {
       overdue = true;

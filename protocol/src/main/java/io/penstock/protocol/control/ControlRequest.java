@@ -110,7 +110,8 @@ public sealed interface ControlRequest {
 
   /**
    * Says what was read since the last of these, for the broker's metrics; answered by {@link
-   * ControlReply.Done}. It needs no session, since the last one comes as the session ends.
+   * ControlReply.Done}. It serves as a heartbeat, but needs no session: the last one comes as that
+   * ends.
    */
   record ReportReads(List<BytesRead> reads) implements ControlRequest {}
 

@@ -8,10 +8,13 @@ import io.penstock.client.PartitionWriter;
 import io.penstock.client.PenstockClient;
 import io.penstock.client.Transport;
 import io.penstock.link.onesided.Inspection;
+import io.penstock.protocol.control.ControlReply.Done;
 import io.penstock.protocol.control.ControlReply.FeedOpened;
 import io.penstock.protocol.control.ControlReply.Window;
+import io.penstock.protocol.control.ControlRequest.BytesRead;
 import io.penstock.protocol.control.ControlRequest.GrantWindow;
 import io.penstock.protocol.control.ControlRequest.Locate;
+import io.penstock.protocol.control.ControlRequest.ReportReads;
 import io.penstock.protocol.control.Opaque;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.systemtest.harness.Machine;
@@ -21,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.ClusterAuthorizationException;
@@ -50,6 +54,36 @@ interface AccessScenarios {
     Payloads.write(site.client(Site.ADMIN).openWriter(partition), 2, 3, 100);
     assertThatThrownBy(() -> Payloads.read(reader, 2, 3, 100))
         .isInstanceOf(TopicAuthorizationException.class);
+  }
+
+  @Test
+  default void bytesOutCountsOnlyWhatThoseWhoMayReadReport() throws Exception {
+    Site site = site();
+    TopicPartition partition = site.topic("reported", 3, 100);
+    site.allow(Site.ANN, AclOperation.READ, partition);
+    Uuid topicId = site.topicId(partition);
+    var claims =
+        List.of(new BytesRead(topicId, 0, false, 1_000_000), new BytesRead(topicId, 0, true, 1));
+    try (Visitor bob = site.visitor(Site.BOB)) {
+      bob.session().ask(new ReportReads(claims), Done.class);
+    }
+
+    try (PartitionReader reader = site.client(Site.ANN).openReader(partition, 0)) {
+      Payloads.read(reader, 0, 3, 100);
+      assertThat(reader.transport()).contains(site.transport);
+    }
+
+    String labels = "{partition=\"0\",topic=\"reported\"} ";
+    String size = "penstock_partition_size_bytes" + labels;
+    String stored =
+        site.metrics().lines().filter(line -> line.startsWith(size)).findAny().orElseThrow();
+    Machine.await("the reader's report")
+        .untilAsserted(
+            () ->
+                assertThat(site.metrics().lines())
+                    .contains(
+                        stored.replace(size, "penstock_bytes_out_total" + labels),
+                        "penstock_replication_bytes_out_total" + labels + "0.0"));
   }
 
   @Test
