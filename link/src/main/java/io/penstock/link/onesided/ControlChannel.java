@@ -21,7 +21,9 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,7 @@ import org.jspecify.annotations.Nullable;
     "FutureReturnValueIgnored") // A failed send ends the connection, which is watched.
 public final class ControlChannel {
   private static final int HEARTBEATS_PER_TIMEOUT = 4;
+  private static final long LAST_REPORT_TIMEOUT_MS = 1000;
 
   private final BrokerConnection connection;
   private final Queue<Integer> releases = new ConcurrentLinkedQueue<>();
@@ -99,11 +102,21 @@ public final class ControlChannel {
     return reads;
   }
 
-  /** Tells the broker what has been read since the last heartbeat, if anything has. */
-  void reportReads() {
+  /**
+   * Tells the broker what has been read since the last heartbeat, if anything has. It waits for the
+   * answer, since a broker that sees the endpoint close reads no more of the connection.
+   */
+  void reportLastReads() {
     List<BytesRead> taken = reads.take();
-    if (!taken.isEmpty()) {
-      ask(new ReportReads(taken), Done.class);
+    if (taken.isEmpty() || overdue) {
+      return;
+    }
+    try {
+      ask(new ReportReads(taken), Done.class).get(LAST_REPORT_TIMEOUT_MS, TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (ExecutionException | TimeoutException e) {
+      // Only the broker's metrics miss it.
     }
   }
 

@@ -196,7 +196,9 @@ final class LinkSession implements AutoCloseable {
 
   @Override
   public void close() {
-    control.reportReads();
+    if (failure.get() == null) {
+      control.reportLastReads();
+    }
     var unused = fail(new NetworkException("The link is closed"));
     lock.lock();
     try {
