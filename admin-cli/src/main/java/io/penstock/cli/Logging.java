@@ -2,6 +2,7 @@ package io.penstock.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.penstock.cli.broker.AdjustableLogging;
 import io.penstock.cli.console.Text;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -20,6 +21,9 @@ final class Logging {
   static void configure(String[] args) {
     boolean verbose = List.of(args).contains(VERBOSE);
     boolean broker = args.length > 0 && args[0].equals("broker");
+    System.getProperties().putIfAbsent("slf4j.provider", AdjustableLogging.class.getName());
+    // Or SLF4J would announce that provider.
+    System.getProperties().putIfAbsent("slf4j.internal.verbosity", "warn");
     // Libraries log each failure that a command goes on to report in its own words.
     setDefault("defaultLogLevel", verbose ? "info" : broker ? "warn" : "off");
     setDefault("log.io.penstock", verbose ? "debug" : broker ? "info" : "warn");

@@ -1,6 +1,7 @@
 package io.penstock.cli;
 
 import io.penstock.cli.admin.AclsCommand;
+import io.penstock.cli.admin.ConfigsCommand;
 import io.penstock.cli.admin.GroupsCommand;
 import io.penstock.cli.admin.QuotasCommand;
 import io.penstock.cli.admin.TopicsCommand;
@@ -58,6 +59,7 @@ public final class Penstock {
           AclsCommand.class,
           UsersCommand.class,
           QuotasCommand.class,
+          ConfigsCommand.class,
           ClusterCommand.class,
           ConnectionsCommand.class,
           DoctorCommand.class,

@@ -3,8 +3,9 @@ package io.penstock.broker.api;
 import io.penstock.broker.config.Setting;
 import io.penstock.broker.config.SettingLayers;
 import io.penstock.broker.config.Settings;
-import io.penstock.broker.config.SettingsSchema;
 import io.penstock.broker.group.GroupConfigs;
+import io.penstock.broker.live.KafkaTuning;
+import io.penstock.broker.live.LiveSettings;
 import io.penstock.broker.metadata.TopicConfig;
 import io.penstock.broker.metadata.TopicDefaults;
 import io.penstock.broker.metadata.TopicInfo;
@@ -25,6 +26,25 @@ import org.jspecify.annotations.Nullable;
 
 /** Every config of a topic, group or broker, with its value and where that came from. */
 final class ConfigDescriptions {
+  /** Kafka's types, where what a setting is parsed to here doesn't tell. */
+  private static final Map<String, ConfigType> KAFKA_TYPES =
+      Map.ofEntries(
+          Map.entry("authorizer.class.name", ConfigType.STRING),
+          Map.entry("listener.security.protocol.map", ConfigType.STRING),
+          Map.entry("log.dirs", ConfigType.LIST),
+          Map.entry("ssl.cipher.suites", ConfigType.LIST),
+          Map.entry("ssl.enabled.protocols", ConfigType.LIST),
+          Map.entry("default.replication.factor", ConfigType.INT),
+          Map.entry("log.flush.offset.checkpoint.interval.ms", ConfigType.INT),
+          Map.entry("num.recovery.threads.per.data.dir", ConfigType.INT),
+          Map.entry("producer.id.expiration.ms", ConfigType.INT),
+          Map.entry("transaction.state.log.min.isr", ConfigType.INT),
+          Map.entry("leader.imbalance.check.interval.seconds", ConfigType.LONG),
+          Map.entry("offsets.topic.replication.factor", ConfigType.SHORT),
+          Map.entry("share.coordinator.state.topic.min.isr", ConfigType.SHORT),
+          Map.entry("share.coordinator.state.topic.replication.factor", ConfigType.SHORT),
+          Map.entry("transaction.state.log.replication.factor", ConfigType.SHORT));
+
   private ConfigDescriptions() {}
 
   static List<DescribeConfigsResourceResult> ofTopic(TopicInfo topic, TopicDefaults defaults) {
@@ -74,18 +94,19 @@ final class ConfigDescriptions {
   }
 
   /** Every setting of a broker, and each that was given for one of its listeners. */
-  static List<DescribeConfigsResourceResult> ofBroker(SettingsSchema schema, SettingLayers layers) {
+  static List<DescribeConfigsResourceResult> ofBroker(LiveSettings live) {
+    SettingLayers layers = live.layers();
     Set<String> keys = new LinkedHashSet<>();
-    schema.all().forEach(setting -> keys.add(setting.name()));
+    live.served().forEach(setting -> keys.add(setting.name()));
     keys.addAll(layers.merged().given().keySet());
-    return ofSettings(keys, schema, layers, true);
+    return ofSettings(keys, live, layers, true);
   }
 
   /** Only what was set live for the whole cluster. */
-  static List<DescribeConfigsResourceResult> ofCluster(
-      SettingsSchema schema, SettingLayers layers) {
+  static List<DescribeConfigsResourceResult> ofCluster(LiveSettings live) {
+    SettingLayers layers = live.layers();
     var alone = new SettingLayers(Settings.of(Map.of()), layers.cluster(), Map.of());
-    return ofSettings(new TreeSet<>(layers.cluster().keySet()), schema, alone, false);
+    return ofSettings(new TreeSet<>(layers.cluster().keySet()), live, alone, false);
   }
 
   static List<DescribeConfigsResourceResult> ofLoggers(Map<String, String> levels) {
@@ -101,11 +122,11 @@ final class ConfigDescriptions {
   }
 
   private static List<DescribeConfigsResourceResult> ofSettings(
-      Set<String> keys, SettingsSchema schema, SettingLayers layers, boolean withDefaults) {
+      Set<String> keys, LiveSettings live, SettingLayers layers, boolean withDefaults) {
     List<DescribeConfigsResourceResult> results = new ArrayList<>();
     Settings merged = layers.merged();
     for (String key : keys) {
-      Setting<?> setting = schema.find(key);
+      Setting<?> setting = live.find(key);
       if (setting == null) {
         continue; // It is ignored or belongs to a provider, and nothing says that it is no secret.
       }
@@ -171,12 +192,17 @@ final class ConfigDescriptions {
       return ConfigType.valueOf(ofTopics.name());
     } else if (setting.isSecret()) {
       return ConfigType.PASSWORD;
+    } else if (KAFKA_TYPES.containsKey(setting.name())) {
+      return KAFKA_TYPES.get(setting.name());
     }
-    Object value = settings.get(setting);
+    // A file's value for one of those was ignored, and so never checked.
+    boolean unchecked = KafkaTuning.find(setting.name()) != null;
+    Object value = (unchecked ? Settings.of(Map.of()) : settings).get(setting);
     return switch (value instanceof Optional<?> some && some.isPresent() ? some.get() : value) {
       case Boolean _ -> ConfigType.BOOLEAN;
       case Integer _ -> ConfigType.INT;
       case Long _ -> ConfigType.LONG;
+      case Double _ -> ConfigType.DOUBLE;
       case List<?> _, Map<?, ?> _ -> ConfigType.LIST;
       default -> ConfigType.STRING;
     };

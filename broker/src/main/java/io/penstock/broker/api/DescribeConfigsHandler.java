@@ -146,10 +146,10 @@ final class DescribeConfigsHandler {
   private List<DescribeConfigsResourceResult> brokerConfigs(Connection connection, String name) {
     authorizer.requireCluster(connection, AclOperation.DESCRIBE_CONFIGS);
     if (name.isEmpty()) {
-      return ConfigDescriptions.ofCluster(live.schema(), live.layers());
+      return ConfigDescriptions.ofCluster(live);
     }
     requireThisBroker(metadata, name);
-    return ConfigDescriptions.ofBroker(live.schema(), live.layers());
+    return ConfigDescriptions.ofBroker(live);
   }
 
   private List<DescribeConfigsResourceResult> logLevels(Connection connection, String name) {

@@ -15,6 +15,7 @@ import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.TopicDefaults;
 import io.penstock.broker.security.Certificates;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -33,6 +34,7 @@ import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -80,8 +82,15 @@ public final class LiveSettings {
     return live;
   }
 
-  public SettingsSchema schema() {
-    return schema;
+  /** Every setting that a broker serves. */
+  public Collection<Setting<?>> served() {
+    return schema.all();
+  }
+
+  /** The served setting that a key names, or else one of {@link KafkaTuning}, or else null. */
+  public @Nullable Setting<?> find(String key) {
+    Setting<?> setting = schema.find(key);
+    return setting == null ? KafkaTuning.find(key) : setting;
   }
 
   /** This broker's settings, as of now. */
@@ -121,7 +130,7 @@ public final class LiveSettings {
       String key = keyOf(change);
       if (change.opType() != OpType.DELETE) {
         set.put(key, newValue(key, change, liveSetting(key, forAll), inForce));
-      } else if (schema.find(key) != null || stored.containsKey(key)) {
+      } else if (find(key) != null || stored.containsKey(key)) {
         unset.add(key);
       }
     }
@@ -158,6 +167,9 @@ public final class LiveSettings {
     if (!listeners.isEmpty()) {
       certificates.reload(listeners, withSecrets(layers()));
     }
+    set.keySet().stream()
+        .filter(key -> KafkaTuning.find(key) != null)
+        .forEach(key -> LOG.warn("{} tunes Kafka, and has no effect in Penstock", key));
   }
 
   private void requireLevel() {
@@ -173,9 +185,9 @@ public final class LiveSettings {
     return key.startsWith(LISTENER_PREFIX) ? key.toLowerCase(Locale.ROOT) : key;
   }
 
-  /** Kafka stores any key that it doesn't know. Here one that would do nothing is refused. */
+  /** Kafka stores any key that it doesn't know. Here a mistyped one is refused. */
   private Setting<?> liveSetting(String key, boolean forAll) {
-    Setting<?> setting = schema.find(key);
+    Setting<?> setting = find(key);
     if (setting == null) {
       throw new ConfigException(key + " is no broker setting that has an effect in Penstock");
     }
@@ -232,7 +244,7 @@ public final class LiveSettings {
   private void checkValues(Map<String, String> set, SettingLayers after) {
     set.forEach(
         (key, text) -> {
-          Setting<?> setting = requireNonNull(schema.find(key));
+          Setting<?> setting = requireNonNull(find(key));
           var _ = file.with(setting, text).get(setting);
         });
     try {
@@ -249,7 +261,7 @@ public final class LiveSettings {
         .own()
         .forEach(
             (key, text) -> {
-              Setting<?> setting = schema.find(key);
+              Setting<?> setting = find(key);
               if (setting != null && setting.isSecret()) {
                 secrets.put(key, text);
               }

@@ -118,6 +118,16 @@ class LiveSettingsTest {
   }
 
   @Test
+  void whatOnlyTunesKafkaIsKeptAndSaysThatItHasNoEffect() throws Exception {
+    alter(CLUSTER, OpType.SET, "log.cleaner.threads", "2");
+
+    assertThat(describe(BROKER).get("log.cleaner.threads"))
+        .returns("2", ConfigEntry::value)
+        .returns(ConfigType.INT, ConfigEntry::type)
+        .satisfies(entry -> assertThat(entry.documentation()).contains("no effect"));
+  }
+
+  @Test
   void aTrialAndAChangeWithOneBadValueStoreNothing() throws Exception {
     var good =
         new AlterConfigOp(new ConfigEntry("log.cleaner.min.compaction.lag.ms", "9"), OpType.SET);
@@ -141,7 +151,8 @@ class LiveSettingsTest {
   @CsvSource({
     "1, SET, log.retention.hours, 1, set log.retention.ms instead",
     "1, SET, node.id, 2, restart the broker",
-    "1, SET, num.io.threads, 4, no broker setting that has an effect",
+    "1, SET, log.retension.ms, 4, no broker setting that has an effect",
+    "1, SET, num.io.threads, many, num.io.threads=many is invalid",
     "1, SET, log.segment.bytes, many, log.segment.bytes=many is invalid",
     "1, APPEND, log.segment.bytes, 1, not a list",
     "1, SET, min.insync.replicas, 2, for the whole cluster",
@@ -179,7 +190,7 @@ class LiveSettingsTest {
   }
 
   private static Config describe(ConfigResource resource) throws Exception {
-    var options = new DescribeConfigsOptions().includeSynonyms(true);
+    var options = new DescribeConfigsOptions().includeSynonyms(true).includeDocumentation(true);
     return admin.describeConfigs(List.of(resource), options).all().get().get(resource);
   }
 
