@@ -23,6 +23,7 @@ import io.penstock.broker.onesided.OneSidedSettings;
 import io.penstock.broker.onesided.SoftRoceSetup;
 import io.penstock.broker.partition.Partitions;
 import io.penstock.broker.partition.Repairs;
+import io.penstock.broker.partition.RollbackGuard;
 import io.penstock.broker.quota.ClientQuotas;
 import io.penstock.broker.quota.RequestThrottle;
 import io.penstock.broker.raft.LocalBroker;
@@ -234,7 +235,9 @@ public final class Broker implements AutoCloseable {
             folder.metadataPath(),
             listeners.advertised(),
             folder.wasCleanShutdown(),
-            !folder.keptPageCache());
+            !folder.keptPageCache(),
+            () -> !folder.partitions().isEmpty(),
+            () -> RollbackGuard.pause(folder.path()));
     return RaftMetadataService.start(settings, local, security.quorumTls().orElse(null));
   }
 

@@ -24,7 +24,8 @@ import picocli.CommandLine.Parameters;
       PartitionCommands.ListMoves.class,
       PartitionCommands.Elect.class,
       ClusterCommand.Unregister.class,
-      VotersCommand.class
+      VotersCommand.class,
+      RecoverCommand.class
     })
 public final class ClusterCommand {
   private ClusterCommand() {}

@@ -1,5 +1,6 @@
 package io.penstock.broker.controller;
 
+import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.LogEnd;
 import java.util.Collections;
@@ -40,7 +41,9 @@ final class Recovery {
         candidates.stream().filter(id -> ends.containsKey(id) && !ends.get(id).isLost()).toList();
     // If each candidate may have lost its tail, a replica that left long ago may now have the most.
     List<Integer> awaited =
-        withLogs.stream().anyMatch(change.intact::contains) ? candidates : change.replicas;
+        withLogs.stream().anyMatch(change.intact::contains)
+            ? candidates
+            : change.replicas.stream().filter(id -> !isGivenUp(image, id)).toList();
     if (withLogs.isEmpty() || !ends.keySet().containsAll(awaited)) {
       return;
     }
@@ -61,6 +64,11 @@ final class Recovery {
     dropThoseBehindAnEmptiedLog(ends);
     change.candidates().forEach(change::forget);
     change.restartWith(mostComplete(ends));
+  }
+
+  private static boolean isGivenUp(ClusterImage image, int brokerId) {
+    BrokerInfo broker = image.broker(brokerId);
+    return broker != null && broker.isGivenUp();
   }
 
   /**

@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  * One run of a broker, as the cluster knows it.
  *
  * @param epoch grows each time the broker starts
- * @param folderId names the data folder, so that a wiped one is noticed
+ * @param folderId names the data folder, so that a wiped one is noticed; zero once a recovery has
+ *     given that folder up
  * @param incarnation names the process, so that a repeated registration is harmless
  * @param endpoints the advertised address of each listener, by the listener's name
  * @param quorumAddress the metadata port; null on a broker that stands alone
@@ -40,6 +41,16 @@ public record BrokerInfo(
 
   public boolean fenced() {
     return state == State.FENCED;
+  }
+
+  /** Whether its logs are gone for good, so that no election waits for them. */
+  public boolean isGivenUp() {
+    return folderId.equals(Uuid.ZERO_UUID);
+  }
+
+  public BrokerInfo givenUp() {
+    return new BrokerInfo(
+        id, epoch, Uuid.ZERO_UUID, incarnation, endpoints, rack, quorumAddress, State.FENCED);
   }
 
   public BrokerInfo withEpoch(long newEpoch) {

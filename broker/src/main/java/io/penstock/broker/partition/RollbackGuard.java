@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.apache.kafka.common.errors.KafkaStorageException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -18,8 +19,9 @@ import org.slf4j.LoggerFactory;
  * {@link ClusterImage#revision} outside it. A former retention or a former move must not delete
  * records, so cleanup pauses until an operator removes the file {@code cleanup-paused}.
  */
-final class RollbackGuard {
+public final class RollbackGuard {
   private static final Logger LOG = LoggerFactory.getLogger(RollbackGuard.class);
+  private static final String PAUSE_FILE = "cleanup-paused";
 
   private final Path dataFolder;
   private final Path revisionFile;
@@ -33,7 +35,7 @@ final class RollbackGuard {
   RollbackGuard(Path dataFolder) {
     this.dataFolder = dataFolder;
     revisionFile = dataFolder.resolve("metadata-revision");
-    pauseFile = dataFolder.resolve("cleanup-paused");
+    pauseFile = dataFolder.resolve(PAUSE_FILE);
     try {
       seen =
           Files.exists(revisionFile) ? Long.parseLong(Files.readString(revisionFile).strip()) : 0;
@@ -45,6 +47,15 @@ final class RollbackGuard {
     paused = Files.exists(pauseFile);
     if (paused) {
       explainPause();
+    }
+  }
+
+  /** Pauses cleanup from the next start, for metadata that may lack a change which no log saw. */
+  public static void pause(Path dataFolder) {
+    try {
+      write(dataFolder.resolve(PAUSE_FILE), "");
+    } catch (IOException e) {
+      throw new KafkaStorageException("Cannot write to " + dataFolder + ": " + e, e);
     }
   }
 
@@ -81,16 +92,16 @@ final class RollbackGuard {
 
   private void explainPause() {
     LOG.error(
-        "The metadata has lost changes to topics' settings or replicas, so retention and compaction"
+        "The metadata may have lost changes to topics' settings or replicas, so retention and compaction"
             + " are paused; check the settings of every topic, then delete {}",
         pauseFile);
   }
 
-  private void write(Path file, String text) throws IOException {
+  private static void write(Path file, String text) throws IOException {
     Path temporary = Path.of(file + ".tmp");
     Files.writeString(temporary, text, CREATE, TRUNCATE_EXISTING, SYNC);
     Files.move(temporary, file, ATOMIC_MOVE);
-    try (FileChannel parent = FileChannel.open(dataFolder)) {
+    try (FileChannel parent = FileChannel.open(file.resolveSibling("."))) {
       parent.force(true);
     }
   }

@@ -93,6 +93,7 @@ final class BrokerSession {
     for (int round = 1; ; round++) {
       throwIfFailed(quorum);
       try {
+        quorum.pauseCleanupIfReplacing();
         var reply =
             CallFailures.join(quorum.link.call(call, sessionNs)).read(MetadataFormats.RECORDS);
         return ((MetadataRecord.PutBroker) reply.getFirst()).broker().epoch();

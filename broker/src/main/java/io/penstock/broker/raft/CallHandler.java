@@ -52,7 +52,7 @@ final class CallHandler {
   /** Never fails: an error goes into the reply. */
   CompletableFuture<PeerReply> handle(byte[] request) {
     try {
-      return handle(PeerCall.decode(identity.clusterId(), request));
+      return handle(PeerCall.decode(identity.groupId(), request));
     } catch (IllegalArgumentException e) {
       return CompletableFuture.completedFuture(
           reply(PeerReply.Outcome.failure(new InvalidRequestException(e.getMessage(), e))));
@@ -170,6 +170,11 @@ final class CallHandler {
     Voter leader = node.leader();
     List<Voter> voters = leader == null ? identity.voters() : node.voters();
     return new PeerReply(
-        identity.self(), clusterId, leader == null ? -1 : leader.id(), voters, outcome);
+        identity.self(),
+        clusterId,
+        leader == null ? -1 : leader.id(),
+        voters,
+        outcome,
+        identity.generation());
   }
 }

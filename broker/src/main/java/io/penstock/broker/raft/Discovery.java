@@ -1,13 +1,17 @@
 package io.penstock.broker.raft;
 
+import io.penstock.broker.config.HostPort;
 import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterSettings;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -66,6 +70,20 @@ final class Discovery {
   }
 
   /**
+   * Gives the other voters the chance to say that the cluster was recovered. Voters that were given
+   * up may return together, and would be a majority among themselves.
+   */
+  void askForSuccessor() {
+    Set<HostPort> addresses = new HashSet<>(config.seeds().values());
+    identity.voters().stream().map(Voter::address).filter(Objects::nonNull).forEach(addresses::add);
+    CallFailures.join(
+        CompletableFuture.allOf(
+            addresses.stream()
+                .map(address -> greet(-1, address))
+                .toArray(CompletableFuture<?>[]::new)));
+  }
+
+  /**
    * As the leader, tells each broker that is fenced, or hears nothing from Raft, of its cluster.
    */
   void invite(Collection<BrokerInfo> brokers, List<Voter> voters) {
@@ -75,7 +93,8 @@ final class Discovery {
         var _ =
             link.send(
                 new Voter(broker.id(), broker.folderId(), broker.quorumAddress()),
-                new PeerCall.Invite(broker.id(), identity.clusterId(), voters),
+                new PeerCall.Invite(
+                    broker.id(), identity.clusterId(), voters, identity.generation()),
                 config.sessionTimeoutNs());
       }
     }
@@ -117,6 +136,9 @@ final class Discovery {
   /** A lone voter elects itself, so it must first see that its settings name no other cluster. */
   private boolean mayLeadAlone(List<PeerReply> replies) {
     refuseIfForeign(replies);
+    if (identity.generation().number() > 0) {
+      return true; // The settings still list the voters that are gone.
+    }
     long agreeing =
         replies.stream()
             .filter(reply -> !hasCluster(reply) || reply.clusterId().equals(identity.clusterId()))
@@ -126,7 +148,7 @@ final class Discovery {
 
   private boolean joinOrFound(List<PeerReply> replies, long waitedNs) {
     if (config.standsAlone()) {
-      identity.join(Uuid.randomUuid(), List.of(identity.self()));
+      identity.join(Uuid.randomUuid(), Generation.FIRST, List.of(identity.self()));
       return true;
     }
     List<PeerReply> members = replies.stream().filter(Discovery::hasCluster).toList();
@@ -134,26 +156,27 @@ final class Discovery {
     if (!members.isEmpty()) {
       PeerReply member = members.getFirst();
       boolean undisputed =
-          members.stream().allMatch(reply -> reply.clusterId().equals(member.clusterId()));
+          members.stream().allMatch(reply -> reply.groupId().equals(member.groupId()));
       // One lone broker's word is not enough: its folder may be the one that is out of place.
       boolean attested =
           member.voters().size() > 1
               || replies.size() == config.seeds().size()
               || member.leaderId() >= 0;
       if (undisputed && attested) {
-        identity.join(member.clusterId(), member.voters());
+        identity.join(member.clusterId(), member.generation(), member.voters());
       }
     } else if (invite != null) {
       LOG.warn(
           "Rejoining cluster {}, of which this broker was a member; bring {} up to date",
           invite.clusterId(),
           ClusterSettings.VOTERS);
-      identity.join(invite.clusterId(), invite.voters());
+      identity.join(invite.clusterId(), invite.generation(), invite.voters());
     } else if (replies.size() == config.seeds().size()
         && Collections.min(config.seeds().keySet()) == config.nodeId()
         && mayFound(waitedNs)) {
       // One founder, so one cluster id. The others see it here and join.
-      identity.join(Uuid.randomUuid(), replies.stream().map(PeerReply::sender).toList());
+      identity.join(
+          Uuid.randomUuid(), Generation.FIRST, replies.stream().map(PeerReply::sender).toList());
     }
     return identity.hasCluster();
   }
@@ -178,21 +201,12 @@ final class Discovery {
 
   /** The answers of the configured voters that are running, this broker included. */
   private List<PeerReply> greetVoters() {
-    Map<Integer, CompletableFuture<PeerReply>> greetings = new TreeMap<>();
-    config
-        .seeds()
-        .forEach(
-            (id, address) ->
-                greetings.put(
-                    id,
-                    link.send(
-                        new Voter(id, Uuid.ZERO_UUID, address),
-                        new PeerCall.Hello(),
-                        config.sessionTimeoutNs())));
+    Map<Integer, CompletableFuture<Optional<PeerReply>>> greetings = new TreeMap<>();
+    config.seeds().forEach((id, address) -> greetings.put(id, greet(id, address)));
     List<PeerReply> replies = new ArrayList<>();
     greetings.forEach(
         (id, greeting) ->
-            CallFailures.join(greeting.thenApply(Optional::of).exceptionally(_ -> Optional.empty()))
+            CallFailures.join(greeting)
                 .ifPresent(
                     reply -> {
                       if (reply.sender().id() != id) {
@@ -208,6 +222,13 @@ final class Discovery {
                       replies.add(reply);
                     }));
     return replies;
+  }
+
+  private CompletableFuture<Optional<PeerReply>> greet(int id, HostPort address) {
+    return link.send(
+            new Voter(id, Uuid.ZERO_UUID, address), new PeerCall.Hello(), config.sessionTimeoutNs())
+        .thenApply(Optional::of)
+        .exceptionally(_ -> Optional.empty());
   }
 
   private static boolean hasCluster(PeerReply reply) {

@@ -12,6 +12,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.NotControllerException;
@@ -32,6 +33,7 @@ final class LeaderLink implements AutoCloseable {
   private final @Nullable PeerPort port;
   private final Lifelines lifelines;
   private final Function<PeerCall, CompletableFuture<PeerReply>> local;
+  private final Consumer<PeerReply> onSuperseded;
   private final ScheduledExecutorService scheduler;
   private final Set<Attempt> inFlight = ConcurrentHashMap.newKeySet();
   private final AtomicInteger nextGuess = new AtomicInteger();
@@ -47,6 +49,7 @@ final class LeaderLink implements AutoCloseable {
       @Nullable PeerPort port,
       Lifelines lifelines,
       Function<PeerCall, CompletableFuture<PeerReply>> local,
+      Consumer<PeerReply> onSuperseded,
       ScheduledExecutorService scheduler) {
     this.config = config;
     this.identity = identity;
@@ -54,6 +57,7 @@ final class LeaderLink implements AutoCloseable {
     this.port = port;
     this.lifelines = lifelines;
     this.local = local;
+    this.onSuperseded = onSuperseded;
     this.scheduler = scheduler;
   }
 
@@ -78,7 +82,8 @@ final class LeaderLink implements AutoCloseable {
     if (port == null || address == null || address.equals(config.address())) {
       return local.apply(call).orTimeout(timeoutNs, TimeUnit.NANOSECONDS);
     }
-    return port.call(address, PeerCall.encode(identity.clusterId(), call), timeoutNs);
+    return port.call(address, PeerCall.encode(identity.groupId(), call), timeoutNs)
+        .thenApply(this::checkGeneration);
   }
 
   /** Tries the likeliest leader once. Fails unless that broker does lead. */
@@ -145,8 +150,19 @@ final class LeaderLink implements AutoCloseable {
                 });
   }
 
+  /**
+   * Only replies count, so a copy that is restored elsewhere can't stop the cluster that it calls.
+   */
+  private PeerReply checkGeneration(PeerReply reply) {
+    if (reply.clusterId().equals(identity.clusterId())
+        && reply.generation().supersedes(identity.generation())) {
+      onSuperseded.accept(reply);
+    }
+    return reply;
+  }
+
   private PeerReply.Outcome accept(PeerReply reply) {
-    if (!reply.clusterId().equals(identity.clusterId())) {
+    if (!reply.groupId().equals(identity.groupId())) {
       guess = null;
       throw CallFailures.notLeader();
     }

@@ -7,7 +7,9 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.server.RaftServerConfigKeys.Log.CorruptionPolicy;
 import org.apache.ratis.server.raftlog.segmented.LogSegment;
 import org.apache.ratis.server.raftlog.segmented.LogSegmentPath;
@@ -26,6 +28,11 @@ final class LogDamage {
    * Reads every segment in a log's folder, before Ratis does: it keeps its lock after a failure.
    */
   static void check(Path folder) throws IOException {
+    read(folder, _ -> {});
+  }
+
+  /** The same, and passes on each entry in order. */
+  static void read(Path folder, Consumer<LogEntryProto> entries) throws IOException {
     for (LogSegmentPath segment : segments(folder)) {
       try {
         LogSegment.readSegmentFile(
@@ -34,7 +41,7 @@ final class LogDamage {
             SizeInBytes.valueOf(RatisProperties.MAX_ENTRY_BYTES),
             CorruptionPolicy.EXCEPTION,
             null,
-            null);
+            entries);
       } catch (FileSystemException notDamage) {
         throw explain(folder, notDamage);
       } catch (IOException | IllegalStateException e) {

@@ -35,6 +35,11 @@ final class MetadataFormats {
 
   static final Codec<Integer> NUMBER = INT8.as(Byte::intValue, Integer::byteValue);
   static final Codec<HostPort> ADDRESS = TEXT.as(HostPort::parse, HostPort::toString);
+
+  /** Absent in the first generation, whose bytes every release reads. */
+  static final Codec<Generation> GENERATION =
+      new Schema().of(Generation.class).struct().omitting(Generation.FIRST);
+
   private static final Schema SCHEMA = schema();
 
   static final Codec<MetadataRecord> RECORD = SCHEMA.of(MetadataRecord.class);
@@ -59,6 +64,7 @@ final class MetadataFormats {
     return schema
         .component(Voter.class, "address", optional(ADDRESS))
         .struct(Voter.class)
+        .type(Generation.class, GENERATION)
         .type(Double.class, Codec.INT64.as(Double::longBitsToDouble, Double::doubleToLongBits))
         .component(QuotaEntity.class, "user", optional(TEXT))
         .component(QuotaEntity.class, "clientId", optional(TEXT))

@@ -17,7 +17,7 @@ sealed interface PeerCall {
 
   int INVITE = 8;
 
-  /** The cluster id is zero if the caller has none. */
+  /** The id is that of the caller's Raft group, or zero if it has none. */
   record Head(Uuid clusterId) {}
 
   /** Asks any broker, of any cluster, for nothing but the head of a {@link PeerReply}. */
@@ -42,7 +42,8 @@ sealed interface PeerCall {
   record OpenLog(Uuid folderId, List<Voter> voters) implements PeerCall {}
 
   /** The leader tells a broker of its cluster, in case its folder was wiped. */
-  record Invite(int brokerId, Uuid clusterId, List<Voter> voters) implements PeerCall {}
+  record Invite(int brokerId, Uuid clusterId, List<Voter> voters, Generation generation)
+      implements PeerCall {}
 
   static byte[] encode(Uuid clusterId, PeerCall call) {
     return new FieldWriter()

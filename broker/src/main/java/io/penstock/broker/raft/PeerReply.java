@@ -13,7 +13,17 @@ import org.jspecify.annotations.Nullable;
  * @param clusterId zero if the sender's folder has yet to join a cluster
  * @param leaderId -1 if the sender knows of none
  */
-record PeerReply(Voter sender, Uuid clusterId, int leaderId, List<Voter> voters, Outcome outcome) {
+record PeerReply(
+    Voter sender,
+    Uuid clusterId,
+    int leaderId,
+    List<Voter> voters,
+    Outcome outcome,
+    Generation generation) {
+  Uuid groupId() {
+    return generation.groupIn(clusterId);
+  }
+
   /**
    * The result of the call itself.
    *

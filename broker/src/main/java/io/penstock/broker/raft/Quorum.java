@@ -1,5 +1,7 @@
 package io.penstock.broker.raft;
 
+import io.penstock.broker.metadata.BrokerInfo;
+import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.thread.Runner;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -9,7 +11,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.ratis.conf.Parameters;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -32,6 +36,7 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
   /** Completes if this broker can't go on. */
   final CompletableFuture<KafkaException> failure = new CompletableFuture<>();
 
+  private final LocalBroker local;
   private final Path dir;
   private final @Nullable PeerPort port;
   private final Lifelines lifelines = new Lifelines();
@@ -41,9 +46,10 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
   private final CallHandler handler;
   private volatile Runnable onNewLeader = () -> {};
 
-  Quorum(QuorumConfig config, Path dir, @Nullable QuorumTls tls) throws IOException {
+  Quorum(QuorumConfig config, LocalBroker local, @Nullable QuorumTls tls) throws IOException {
     this.config = config;
-    this.dir = dir;
+    this.local = local;
+    dir = local.metadataDir();
     reserve = new SpaceReserve(dir);
     reserve.release();
     identity = Identity.open(dir, config);
@@ -61,7 +67,16 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
       port.serve(parameters, this::admitRaftMessage, this::handleRemote);
     }
     node = new RatisNode(config, identity, dir, parameters, images, this);
-    link = new LeaderLink(config, identity, node, port, lifelines, this::handleLocal, scheduler);
+    link =
+        new LeaderLink(
+            config,
+            identity,
+            node,
+            port,
+            lifelines,
+            this::handleLocal,
+            this::onSuperseded,
+            scheduler);
     discovery = new Discovery(config, identity, link);
     controller = new ControllerLoop(config, node, images, lifelines);
     voterChanges = new VoterChanges(config, node, images, link);
@@ -84,6 +99,7 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
       new ImageFetcher(config, identity, node, images, link, scheduler, this::onFatal).start();
       images.addListener((_, _) -> scheduler.execute(this::keepLifelines));
       every(config.heartbeatIntervalNs(), "the check of the other brokers", this::tendPeers);
+      discovery.askForSuccessor();
     }
   }
 
@@ -113,6 +129,35 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
     }
   }
 
+  /** Has the next start follow the recovered cluster. Call it after {@link #close}. */
+  void rejoin(SupersededException news) {
+    local.pauseCleanup().run();
+    identity.enter(news.generation(), news.voters());
+    LOG.warn("The cluster was recovered from a loss of voters; rejoining it");
+  }
+
+  /**
+   * Pauses cleanup on the first broker to take a lost one's place, as on the survivors: once it
+   * led, they would follow its retention. Registering erases the evidence, so this comes first.
+   *
+   * @throws TimeoutException if no leader has sent the metadata yet
+   */
+  void pauseCleanupIfReplacing() {
+    if (!identity.generation().lost().contains(config.nodeId()) || node.hasStoredLog()) {
+      return;
+    }
+    CallFailures.join(
+        images.reach(1).completeOnTimeout(null, config.sessionTimeoutNs(), TimeUnit.NANOSECONDS));
+    ClusterImage image = images.latest();
+    if (image.version() == 0) {
+      throw new TimeoutException("No metadata leader answered");
+    }
+    BrokerInfo former = image.broker(config.nodeId());
+    if (former != null && former.isGivenUp()) {
+      local.pauseCleanup().run();
+    }
+  }
+
   /** If this broker leads, spares the others an election timeout. */
   void passLead() {
     node.passLead();
@@ -133,6 +178,16 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
       node.close();
     } catch (IOException e) {
       LOG.warn("The metadata log did not close cleanly", e);
+    }
+  }
+
+  private void onSuperseded(PeerReply successor) {
+    SupersededException news =
+        SupersededException.of(identity, successor, local.holdsLogs().getAsBoolean());
+    if (news.mayRejoin()) {
+      failure.complete(news);
+    } else {
+      onFatal(news);
     }
   }
 

@@ -89,7 +89,7 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
     TopicDefaults topicDefaults = new TopicDefaults(settings);
     Quorum quorum = null;
     try {
-      quorum = new Quorum(config, local.metadataDir(), tls);
+      quorum = new Quorum(config, local, tls);
       // Having the epoch too covers a crash followed by a run that stopped before it registered.
       long cleanEpoch =
           local.cleanShutdown() ? quorum.identity.cleanEpoch() : Command.Register.UNCLEAN;
@@ -110,6 +110,15 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
           new RaftMetadataService(quorum, BrokerSession.register(quorum, request), topicDefaults);
       quorum = null;
       return service;
+    } catch (SupersededException news) {
+      if (quorum == null || !news.mayRejoin()) {
+        throw news;
+      }
+      Quorum former = quorum;
+      quorum = null;
+      former.close();
+      former.rejoin(news);
+      return start(settings, local, tls); // Each time in a later generation.
     } catch (IOException e) {
       throw new KafkaException(e.getMessage(), e);
     } finally {
@@ -275,7 +284,8 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
   @Override
   public CompletableFuture<ProducerIdBlock> allocateProducerIds(long atLeast) {
     return query(
-        new Command.AllocateProducerIds(PRODUCER_ID_BLOCK, atLeast),
+        new Command.AllocateProducerIds(
+            PRODUCER_ID_BLOCK, quorum.identity.generation().firstProducerId() + atLeast),
         records ->
             new ProducerIdBlock(
                 ((MetadataRecord.ProducerIds) records.getFirst()).next() - PRODUCER_ID_BLOCK,

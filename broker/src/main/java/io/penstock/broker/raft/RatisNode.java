@@ -9,13 +9,11 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.NotControllerException;
 import org.apache.ratis.conf.Parameters;
 import org.apache.ratis.conf.RaftProperties;
@@ -330,7 +328,7 @@ final class RatisNode implements AutoCloseable {
   }
 
   private Path logFolder() {
-    return dir.resolve(groupId().getUuid().toString());
+    return StoredLog.folder(dir, identity.groupId());
   }
 
   private RaftServer.@Nullable Division open() {
@@ -347,10 +345,9 @@ final class RatisNode implements AutoCloseable {
     return configured == null ? voter : new Voter(voter.id(), voter.folderId(), configured);
   }
 
-  /** The cluster's id is the group's, so Ratis itself refuses messages from another cluster. */
+  /** By this id Ratis itself refuses messages from another cluster, or another generation. */
   private RaftGroupId groupId() {
-    Uuid id = identity.clusterId();
-    return RaftGroupId.valueOf(new UUID(id.getMostSignificantBits(), id.getLeastSignificantBits()));
+    return RaftGroupId.valueOf(StoredLog.nameOf(identity.groupId()));
   }
 
   private static @Nullable TermIndex lastEntry(RaftServer.Division division) {

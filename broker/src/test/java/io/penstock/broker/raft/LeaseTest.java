@@ -93,7 +93,8 @@ class LeaseTest {
         () -> {
           var service =
               RaftMetadataService.start(
-                  settings, new LocalBroker(cluster.folder(id), Map.of(), true, false));
+                  settings,
+                  new LocalBroker(cluster.folder(id), Map.of(), true, false, () -> true, () -> {}));
           service.activate();
           return service;
         },

@@ -167,7 +167,7 @@ class QuorumTest {
                 "controller.quorum.voters", "1@127.0.0.1:" + cluster.port(1),
                 "broker.session.timeout.ms", "2000"));
 
-    try (Quorum wiped = new Quorum(QuorumConfig.from(settings), cluster.folder(1), null)) {
+    try (Quorum wiped = new Quorum(QuorumConfig.from(settings), cluster.local(1), null)) {
       assertThatThrownBy(wiped::start).hasMessageContaining("will not found a second");
       assertThat(wiped.identity.hasCluster()).isFalse();
     }

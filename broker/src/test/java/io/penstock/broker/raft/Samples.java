@@ -135,7 +135,10 @@ final class Samples {
                 new PeerCall.Fetch(random.nextLong()),
                 new PeerCall.Describe(),
                 new PeerCall.Invite(
-                    number(), uuid(), List.of(new Voter(number(), uuid(), address()))),
+                    number(),
+                    uuid(),
+                    List.of(new Voter(number(), uuid(), address())),
+                    new Generation(number(), random.nextLong(), uuid(), uuid(), List.of(number()))),
                 new PeerCall.SetVote(number(), flag()),
                 new PeerCall.OpenLog(
                     uuid(), List.of(new Voter(number(), uuid(), flag() ? null : address())))));

@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
@@ -26,6 +27,7 @@ final class TestCluster implements AutoCloseable {
   private final Map<Integer, Integer> ports = new ConcurrentHashMap<>();
   private final Map<Integer, RaftMetadataService> running = new ConcurrentHashMap<>();
   final Map<String, String> overrides = new HashMap<>();
+  final Set<Integer> paused = ConcurrentHashMap.newKeySet();
   QuorumTls tls;
 
   TestCluster(Path root) {
@@ -48,6 +50,11 @@ final class TestCluster implements AutoCloseable {
 
   Path folder(int id) {
     return root.resolve("node-" + id);
+  }
+
+  LocalBroker local(int id) {
+    var endpoints = Map.of("PLAINTEXT", new HostPort("127.0.0.1", 9000 + id));
+    return new LocalBroker(folder(id), endpoints, true, false, () -> true, () -> paused.add(id));
   }
 
   RaftMetadataService node(int id) {
@@ -106,10 +113,7 @@ final class TestCluster implements AutoCloseable {
   }
 
   private void start(int id, Settings settings) {
-    LocalBroker local =
-        new LocalBroker(
-            folder(id), Map.of("PLAINTEXT", new HostPort("127.0.0.1", 9000 + id)), true, false);
-    RaftMetadataService service = RaftMetadataService.start(settings, local, tls);
+    RaftMetadataService service = RaftMetadataService.start(settings, local(id), tls);
     running.put(id, service);
     service.activate();
   }

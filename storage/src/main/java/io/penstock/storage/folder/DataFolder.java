@@ -36,6 +36,7 @@ import org.slf4j.LoggerFactory;
 public final class DataFolder implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(DataFolder.class);
   private static final String DELETED = ".deleted";
+  static final String METADATA = "metadata";
 
   /** What a folder may hold and still count as empty. */
   private static final Set<String> HARMLESS =
@@ -122,7 +123,7 @@ public final class DataFolder implements AutoCloseable {
 
   /** Where the cluster's metadata may be kept. Storage does not create or touch it. */
   public Path metadataPath() {
-    return path.resolve("metadata");
+    return path.resolve(METADATA);
   }
 
   public int nodeId() {

@@ -41,16 +41,30 @@ public final class FolderInspector implements AutoCloseable {
 
   /** Throws {@link DataFolderException} if the folder is in use, too new or not Penstock's. */
   public static FolderInspector open(Path folder) {
+    return open(folder, /* shared= */ true);
+  }
+
+  /** The same, and keeps other inspectors out too, for a caller that changes the metadata. */
+  public static FolderInspector openExclusively(Path folder) {
+    return open(folder, /* shared= */ false);
+  }
+
+  private static FolderInspector open(Path folder, boolean shared) {
     if (!Files.exists(folder.resolve(FolderIdentity.FILE))) {
       throw new DataFolderException(
           folder + " is not a Penstock data folder: name the broker's log.dirs");
     }
     try {
       FolderIdentity.read(folder);
-      return new FolderInspector(folder, FolderLock.acquire(folder, true));
+      return new FolderInspector(folder, FolderLock.acquire(folder, shared));
     } catch (IOException e) {
       throw DataFolder.unusable(folder, e);
     }
+  }
+
+  /** As {@link DataFolder#metadataPath}. */
+  public Path metadataPath() {
+    return path.resolve(DataFolder.METADATA);
   }
 
   public List<StoredPartition> partitions() {

@@ -19,20 +19,26 @@ final class Commands {
 
   /** Checks that the command fails, and returns its error. */
   static String refusal(String bootstrapServers, String arguments) {
+    return refusal(arguments + " --bootstrap-server " + bootstrapServers);
+  }
+
+  static String refusal(String command) {
     var errors = new ByteArrayOutputStream();
     Console console =
         Console.of(InputStream.nullInputStream(), OutputStream.nullOutputStream(), errors, false);
-    String command = arguments + " --bootstrap-server " + bootstrapServers;
     assertThat(Penstock.run(console, command.split(" "))).as(command).isOne();
     return errors.toString(UTF_8);
   }
 
   /** Checks that the command succeeds, and returns its output with single spaces. */
   static String run(String bootstrapServers, String arguments) {
+    return run(arguments + " --bootstrap-server " + bootstrapServers);
+  }
+
+  static String run(String command) {
     var output = new ByteArrayOutputStream();
     var errors = new ByteArrayOutputStream();
     Console console = Console.of(InputStream.nullInputStream(), output, errors, false);
-    String command = arguments + " --bootstrap-server " + bootstrapServers;
     assertThat(Penstock.run(console, command.split(" ")))
         .as(() -> command + ": " + errors.toString(UTF_8))
         .isZero();

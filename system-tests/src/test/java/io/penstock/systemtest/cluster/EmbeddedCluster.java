@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
+import org.assertj.core.api.ThrowableAssertAlternative;
 
 /** Brokers inside the test's JVM, for tests that send no signal. Ids count from 1. */
 final class EmbeddedCluster implements AutoCloseable {
@@ -57,6 +58,11 @@ final class EmbeddedCluster implements AutoCloseable {
     return this;
   }
 
+  /** Checks that a broker does not start, for a look at the reason. */
+  ThrowableAssertAlternative<?> refusal(int id) {
+    return assertThat(launch(id)).failsWithin(Machine.patience()).withThrowableThat().havingCause();
+  }
+
   /** Starts one broker in a process of its own, without waiting for it. */
   BrokerProcess launchProcess(int id) {
     BrokerProcess process = rig.broker();
@@ -82,6 +88,10 @@ final class EmbeddedCluster implements AutoCloseable {
     Host old = host(id);
     hosts.put(
         id, new Host(old.port(), old.quorumPort(), old.metricsPort(), rig.newFolder("data-" + id)));
+  }
+
+  String address(int id) {
+    return Machine.address() + ":" + host(id).port();
   }
 
   Path folder(int id) {
@@ -127,7 +137,7 @@ final class EmbeddedCluster implements AutoCloseable {
     settings.putIfAbsent("agent.threads", String.valueOf(Rig.AGENTS));
     settings.put("node.id", String.valueOf(id));
     settings.put("log.dirs", folder(id).toString());
-    settings.put("listeners", protocol + "://" + Machine.address() + ":" + host(id).port());
+    settings.put("listeners", protocol + "://" + address(id));
     settings.put("metrics.listener", metricsAddress(id));
     String voters = shared.get("controller.quorum.voters");
     if (voters != null && !voters.contains(voter(id))) {
