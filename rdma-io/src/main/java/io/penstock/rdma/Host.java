@@ -1,7 +1,7 @@
 package io.penstock.rdma;
 
-import io.penstock.rdma.linux.EventLoop;
 import io.penstock.rdma.linux.Platform;
+import io.penstock.rdma.linux.Reactor;
 import io.penstock.rdma.shm.ShmHost;
 import io.penstock.rdma.verbs.VerbsHost;
 import java.net.InetAddress;
@@ -46,7 +46,7 @@ public interface Host extends AutoCloseable {
       Poller poller,
       Listener listener) {
     Platform.require();
-    EventLoop loop = (EventLoop) poller;
+    Reactor loop = (Reactor) poller;
     return switch (transport) {
       case SHM -> new ShmHost(loop, null);
       case RDMA -> new VerbsHost(localAddress, settings, loop, listener);
@@ -61,7 +61,7 @@ public interface Host extends AutoCloseable {
    */
   static Host openShm(Path socketFolder, Poller poller) {
     Platform.require();
-    return new ShmHost((EventLoop) poller, socketFolder);
+    return new ShmHost((Reactor) poller, socketFolder);
   }
 
   Fabric transport();

@@ -17,7 +17,8 @@ public record GroupSummary(String group, String state, String type, @Nullable Lo
   public static List<GroupSummary> all(Admin admin, Duration wait)
       throws ExecutionException, InterruptedException {
     var groups = admin.listGroups().all().get();
-    Progress progress = Progress.fetch(admin, ClusterQueries.allTopics(admin, true), groups, wait);
+    GroupProgress progress =
+        GroupProgress.fetch(admin, ClusterQueries.allTopics(admin, true), groups, wait);
     return groups.stream()
         .map(
             group ->

@@ -31,7 +31,7 @@ final class Sizes {
     var options = new DescribeLogDirsOptions().timeoutMs((int) wait.toMillis());
     Sizes sizes = new Sizes();
     for (var broker : admin.describeLogDirs(live, options).descriptions().entrySet()) {
-      Answers.ifAny(broker.getValue())
+      PartialAnswers.ifAny(broker.getValue())
           .ifPresent(found -> sizes.folders.put(broker.getKey(), found.values()));
     }
     return sizes;

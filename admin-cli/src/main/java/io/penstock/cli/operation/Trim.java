@@ -99,7 +99,7 @@ public record Trim(List<Cut> cuts) {
     for (Cut cut : cuts) {
       var answer = answers.get(cut.topicPartition());
       if (answer != null) {
-        Answers.failure(answer).ifPresent(failure -> failures.put(cut, failure));
+        PartialAnswers.failure(answer).ifPresent(failure -> failures.put(cut, failure));
       }
     }
     return failures;

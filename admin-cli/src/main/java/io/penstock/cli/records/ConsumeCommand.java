@@ -64,7 +64,7 @@ public final class ConsumeCommand implements Callable<Integer> {
       source.start();
       copy(source, printer, console.stopSignal(STOP_GRACE));
       source.finish();
-      console.note(Summary.of("Consumed", printer.count(), source.transports()));
+      console.note(ClosingLine.of("Consumed", printer.count(), source.transports()));
     }
     return 0;
   }
@@ -90,7 +90,7 @@ public final class ConsumeCommand implements Callable<Integer> {
           break;
         }
         if (showProgress) {
-          progress.update(() -> Summary.of("Consumed", printer.count(), Set.of()));
+          progress.update(() -> ClosingLine.of("Consumed", printer.count(), Set.of()));
         }
       }
     } finally {

@@ -71,7 +71,7 @@ public final class ProduceCommand implements Callable<Integer> {
             "Line %d has a CR or LF inside, which was stored as part of its record."
                 .formatted(lines.firstMixedLine()));
       }
-      console.note(Summary.of("Produced", sink.acknowledgedCount(), sink.transports()));
+      console.note(ClosingLine.of("Produced", sink.acknowledgedCount(), sink.transports()));
     }
     return 0;
   }
@@ -89,7 +89,7 @@ public final class ProduceCommand implements Callable<Integer> {
       while (lines.next()) {
         parser.send(lines, sink);
         if (lines.number() % LINES_PER_PROGRESS == 0) {
-          progress.update(() -> Summary.of("Produced", sink.acknowledgedCount(), Set.of()));
+          progress.update(() -> ClosingLine.of("Produced", sink.acknowledgedCount(), Set.of()));
         }
       }
       sink.sync();

@@ -1,7 +1,7 @@
 package io.penstock.cli.top;
 
 import io.penstock.cli.connect.ClusterQueries;
-import io.penstock.cli.operation.Progress;
+import io.penstock.cli.operation.GroupProgress;
 import io.penstock.link.network.BrokerConnection;
 import io.penstock.link.network.Dialer;
 import io.penstock.link.onesided.ControlChannel;
@@ -48,7 +48,7 @@ final class Sampler {
             .toList();
     List<TopicDescription> topics = ClusterQueries.allTopics(admin, false);
     var groups = admin.listGroups(new ListGroupsOptions().timeoutMs(waitMs)).valid().get();
-    Progress progress = Progress.fetch(admin, topics, groups, Duration.ofMillis(waitMs));
+    GroupProgress progress = GroupProgress.fetch(admin, topics, groups, Duration.ofMillis(waitMs));
     long timeNs = System.nanoTime();
     waitMs = Math.min(waitMs, (int) MAX_WAIT.toMillis());
     return new Sample(

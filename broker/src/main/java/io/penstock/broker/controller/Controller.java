@@ -18,7 +18,7 @@ import org.apache.kafka.common.errors.ApiException;
 public final class Controller {
   private final ControllerConfig config;
   private final Liveness sessions;
-  private final Elections elections;
+  private final ElectionRules elections;
   private final Registrations registrations;
   private final Topics topics;
   private List<Integer> voters = List.of();
@@ -29,7 +29,7 @@ public final class Controller {
   public Controller(ControllerConfig config, ClusterImage image, long nowNs) {
     this.config = config;
     this.sessions = new Liveness(config, image, nowNs);
-    this.elections = new Elections(sessions, config.replication());
+    this.elections = new ElectionRules(sessions, config.replication());
     this.registrations = new Registrations(sessions, elections);
     this.topics = new Topics(config);
     this.rebalancedNs = nowNs;
@@ -67,7 +67,7 @@ public final class Controller {
             image.discards().isEmpty()
                 ? Decision.nothing()
                 : Decision.commit(new MetadataRecord.RemoveDiscards(c.brokerId(), c.version()));
-        case Command.RaiseLeaderEpoch c -> Elections.raiseLeaderEpoch(image, c);
+        case Command.RaiseLeaderEpoch c -> ElectionRules.raiseLeaderEpoch(image, c);
         case Command.AlterIsr c -> {
           Registrations.checkEpoch(image, c.brokerId(), c.brokerEpoch());
           yield elections.alterIsr(image, c);

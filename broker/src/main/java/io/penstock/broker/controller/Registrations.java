@@ -18,9 +18,9 @@ import org.apache.kafka.common.errors.UnsupportedVersionException;
 /** Registers brokers, and works out what a restart means for their replicas. */
 final class Registrations {
   private final Liveness sessions;
-  private final Elections elections;
+  private final ElectionRules elections;
 
-  Registrations(Liveness sessions, Elections elections) {
+  Registrations(Liveness sessions, ElectionRules elections) {
     this.sessions = sessions;
     this.elections = elections;
   }

@@ -11,7 +11,7 @@ final class RequestErrors {
   private final ErrorCounts kafka = new ErrorCounts();
 
   void addAll(String api, ApiMessage response) {
-    ErrorCodes.forEach(response, code -> kafka.add(api, (short) code));
+    ResponseErrors.forEach(response, code -> kafka.add(api, (short) code));
   }
 
   void addTo(Scrape scrape, OneSidedService oneSided) {

@@ -77,7 +77,7 @@ final class LockTable {
   private final TreeMap<Long, Span> available = new TreeMap<>();
   private final TreeMap<Long, Span> dead = new TreeMap<>();
   private final int stateEpoch;
-  private final Tally tally;
+  private final ShareTotals tally;
   private long endOffset;
   private long lockedRecords;
   private long deadRecords;
@@ -86,7 +86,7 @@ final class LockTable {
   /** No lock ends sooner, if there is one. */
   private long firstDeadlineNs;
 
-  LockTable(ShareState state, Tally tally) {
+  LockTable(ShareState state, ShareTotals tally) {
     this.tally = tally;
     stateEpoch = state.stateEpoch();
     endOffset = state.startOffset();

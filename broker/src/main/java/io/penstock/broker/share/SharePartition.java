@@ -35,7 +35,7 @@ final class SharePartition {
 
   private final Site site;
   private final Backlog backlog = new Backlog();
-  private final Tally tally = new Tally();
+  private final ShareTotals tally = new ShareTotals();
   private final Set<Place> seats = new LinkedHashSet<>();
 
   /** Seats that wait for a read that begins after they came: the offsets may have been reset. */

@@ -1,12 +1,12 @@
 package io.penstock.client.consumer;
 
-import io.penstock.client.read.Allowance;
+import io.penstock.client.read.ReadAllowance;
 
 /**
  * Holds one poll to {@code fetch.max.bytes}, and each partition's turn in it to {@code
  * max.partition.fetch.bytes}. As in Kafka, a first batch may be larger, or nothing could pass it.
  */
-final class PollAllowance implements Allowance {
+final class PollAllowance implements ReadAllowance {
   private final int maxPollBytes;
   private final int maxPartitionBytes;
   private int maxTurnBytes;

@@ -178,14 +178,14 @@ public final class PartitionCursor implements AutoCloseable {
 
   /** Polls with no limit in bytes. */
   public int poll(RecordHandler handler, int limit) {
-    return poll(handler, limit, Allowance.UNLIMITED);
+    return poll(handler, limit, ReadAllowance.UNLIMITED);
   }
 
   /**
    * Hands over at most {@code limit} records without waiting. A failure that follows some records
    * is kept for the next poll.
    */
-  public int poll(RecordHandler handler, int limit, Allowance allowance) {
+  public int poll(RecordHandler handler, int limit, ReadAllowance allowance) {
     int count = 0;
     boolean admitted = false;
     stayedInBatch = true;

@@ -1,7 +1,7 @@
 package io.penstock.rdma.linux;
 
 import io.penstock.rdma.Poller;
-import io.penstock.rdma.linux.EventLoop.Registration;
+import io.penstock.rdma.linux.Reactor.Registration;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.NavigableSet;
@@ -13,7 +13,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntConsumer;
 
 /** The {@link Poller}. */
-public final class Epoll implements Poller, EventLoop {
+public final class Epoll implements Poller, Reactor {
   static final int EPOLL_CTL_ADD = 1;
   static final int EPOLL_CTL_DEL = 2;
   // struct epoll_event is packed on x86-64 alone.

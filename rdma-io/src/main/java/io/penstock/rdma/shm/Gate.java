@@ -3,8 +3,8 @@ package io.penstock.rdma.shm;
 import static java.util.Objects.requireNonNull;
 
 import io.penstock.rdma.TransportException;
-import io.penstock.rdma.linux.EventLoop;
-import io.penstock.rdma.linux.EventLoop.Registration;
+import io.penstock.rdma.linux.Reactor;
+import io.penstock.rdma.linux.Reactor.Registration;
 import io.penstock.rdma.linux.UnixSocket;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -34,7 +34,7 @@ final class Gate implements AutoCloseable {
   /** The wait for a former peer to hang up. */
   private record Leaving(Registration watch, Runnable onGone) {}
 
-  private final EventLoop loop;
+  private final Reactor loop;
   private final UUID socketId = UUID.randomUUID();
   private final UnixSocket abstractSocket = UnixSocket.listen(ShmAnswer.socketName(socketId));
   private final @Nullable SocketFile file;
@@ -44,7 +44,7 @@ final class Gate implements AutoCloseable {
   private final LinkedHashMap<UnixSocket, Leaving> leavers = new LinkedHashMap<>();
 
   /** With a folder, it also listens there, for peers in other network namespaces. */
-  Gate(EventLoop loop, @Nullable Path folder) {
+  Gate(Reactor loop, @Nullable Path folder) {
     this.loop = loop;
     try {
       file = folder == null ? null : SocketFile.listen(folder, socketId);
@@ -95,7 +95,7 @@ final class Gate implements AutoCloseable {
     try {
       listening.put(
           listener,
-          loop.watch(listener.number(), EventLoop.READABLE, events -> acceptSome(listener)));
+          loop.watch(listener.number(), Reactor.READABLE, events -> acceptSome(listener)));
     } catch (TransportException e) {
       pause(listener, e);
     }
@@ -126,7 +126,7 @@ final class Gate implements AutoCloseable {
     }
     try {
       Registration watch =
-          loop.watch(socket.number(), EventLoop.READABLE, events -> readToken(socket));
+          loop.watch(socket.number(), Reactor.READABLE, events -> readToken(socket));
       strangers.put(
           socket, new Wait(watch, loop.schedule(TOKEN_TIMEOUT_NS, () -> turnAway(socket))));
     } catch (TransportException e) {

@@ -6,8 +6,8 @@ import io.penstock.rdma.HostEndpoint;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.SharedMemory;
 import io.penstock.rdma.linux.Descriptor;
-import io.penstock.rdma.linux.EventLoop;
 import io.penstock.rdma.linux.MemoryFile;
+import io.penstock.rdma.linux.Reactor;
 import io.penstock.rdma.wire.Envelope;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -18,7 +18,7 @@ import java.util.function.Consumer;
 
 /** A domain is bookkeeping alone here: an endpoint reaches just the descriptors it was sent. */
 final class ShmDomain implements Domain {
-  private final EventLoop loop;
+  private final Reactor loop;
   private final Gate gate;
   private final Consumer<ShmDomain> onClose;
   private final Set<ShmRegion> regions = new HashSet<>();
@@ -75,7 +75,7 @@ final class ShmDomain implements Domain {
     }
   }
 
-  ShmDomain(EventLoop loop, Gate gate, Consumer<ShmDomain> onClose) {
+  ShmDomain(Reactor loop, Gate gate, Consumer<ShmDomain> onClose) {
     this.loop = loop;
     this.gate = gate;
     this.onClose = onClose;

@@ -4,7 +4,7 @@ import io.penstock.rdma.Device;
 import io.penstock.rdma.Domain;
 import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Host;
-import io.penstock.rdma.linux.EventLoop;
+import io.penstock.rdma.linux.Reactor;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The {@link Host} for shared memory. It has no device, and so is never reset. */
 public final class ShmHost implements Host {
-  private final EventLoop loop;
+  private final Reactor loop;
   private final Gate gate;
   private final Set<ShmDomain> domains = new HashSet<>();
   private boolean closed;
 
-  public ShmHost(EventLoop loop, @Nullable Path socketFolder) {
+  public ShmHost(Reactor loop, @Nullable Path socketFolder) {
     this.loop = loop;
     this.gate = new Gate(loop, socketFolder);
   }

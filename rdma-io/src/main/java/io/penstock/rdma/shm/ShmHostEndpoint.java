@@ -8,8 +8,8 @@ import io.penstock.rdma.Region;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
 import io.penstock.rdma.linux.Descriptor;
-import io.penstock.rdma.linux.EventLoop;
-import io.penstock.rdma.linux.EventLoop.Registration;
+import io.penstock.rdma.linux.Reactor;
+import io.penstock.rdma.linux.Reactor.Registration;
 import io.penstock.rdma.linux.UnixSocket;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -34,7 +34,7 @@ final class ShmHostEndpoint implements HostEndpoint {
   private record Bell(Descriptor counter, Registration watch) {}
 
   private final ShmDomain domain;
-  private final EventLoop loop;
+  private final Reactor loop;
   private final Gate gate;
   private final Listener listener;
   private final ShmAnswer invitation;
@@ -48,7 +48,7 @@ final class ShmHostEndpoint implements HostEndpoint {
   private long lastGrantId;
   private boolean closed;
 
-  ShmHostEndpoint(ShmDomain domain, EventLoop loop, Gate gate, Listener listener) {
+  ShmHostEndpoint(ShmDomain domain, Reactor loop, Gate gate, Listener listener) {
     this.domain = domain;
     this.loop = loop;
     this.gate = gate;
@@ -69,11 +69,10 @@ final class ShmHostEndpoint implements HostEndpoint {
       doorbellWatch =
           loop.watch(
               doorbell.number(),
-              EventLoop.READABLE | EventLoop.EDGE_TRIGGERED,
+              Reactor.READABLE | Reactor.EDGE_TRIGGERED,
               ready -> listener.onDoorbell());
       socketWatch =
-          loop.watch(
-              admitted.number(), EventLoop.WRITABLE | EventLoop.EDGE_TRIGGERED, this::onSocket);
+          loop.watch(admitted.number(), Reactor.WRITABLE | Reactor.EDGE_TRIGGERED, this::onSocket);
     } catch (TransportException e) {
       fail(e);
       return;
@@ -82,7 +81,7 @@ final class ShmHostEndpoint implements HostEndpoint {
   }
 
   private void onSocket(int events) {
-    if ((events & EventLoop.HUNG_UP) != 0) {
+    if ((events & Reactor.HUNG_UP) != 0) {
       fail(new TransportException(Reason.FAILED, "the peer closed its shared-memory endpoint"));
     } else {
       sendUnsent();
@@ -125,9 +124,9 @@ final class ShmHostEndpoint implements HostEndpoint {
     ByteBuffer header = domain.own(region).view().slice(0, Intake.HEADER_BYTES);
     Descriptor counter = Descriptor.eventCounter();
     try {
-      int events = EventLoop.READABLE | EventLoop.EDGE_TRIGGERED;
+      int events = Reactor.READABLE | Reactor.EDGE_TRIGGERED;
       Registration watch =
-          ((EventLoop) poller).watch(counter.number(), events, ready -> onPublish.run());
+          ((Reactor) poller).watch(counter.number(), events, ready -> onPublish.run());
       var intake = new ShmIntake(header, () -> grant(region, counter), this::forget);
       intakes.put(intake, new Bell(counter, watch));
       return intake;

@@ -2,8 +2,8 @@ package io.penstock.rdma.verbs;
 
 import io.penstock.rdma.Domain;
 import io.penstock.rdma.TransportException;
-import io.penstock.rdma.linux.EventLoop;
-import io.penstock.rdma.linux.EventLoop.Registration;
+import io.penstock.rdma.linux.Reactor;
+import io.penstock.rdma.linux.Reactor.Registration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -14,7 +14,7 @@ final class HostDevice {
 
   private final Inventory inventory;
   private final LocalPort local;
-  private final EventLoop loop;
+  private final Reactor loop;
   private final Consumer<String> onLoss;
   private final Set<VerbsDomain> domains = new LinkedHashSet<>();
   // An endpoint stays here until it has drained.
@@ -22,8 +22,7 @@ final class HostDevice {
   private Registration asyncEvents = Registration.NONE;
   private boolean closing;
 
-  private HostDevice(
-      Inventory inventory, LocalPort local, EventLoop loop, Consumer<String> onLoss) {
+  private HostDevice(Inventory inventory, LocalPort local, Reactor loop, Consumer<String> onLoss) {
     this.inventory = inventory;
     this.local = local;
     this.loop = loop;
@@ -32,13 +31,13 @@ final class HostDevice {
 
   /** Takes over {@code inventory}, and closes it on failure. */
   static HostDevice open(
-      Inventory inventory, LocalPort local, EventLoop loop, Consumer<String> onLoss) {
+      Inventory inventory, LocalPort local, Reactor loop, Consumer<String> onLoss) {
     try {
       var device = new HostDevice(inventory, local, loop, onLoss);
       device.asyncEvents =
           loop.watch(
               inventory.context().asyncDescriptor(),
-              EventLoop.READABLE,
+              Reactor.READABLE,
               events -> device.onAsyncEvent());
       return device;
     } catch (TransportException e) {
@@ -74,7 +73,7 @@ final class HostDevice {
     return local;
   }
 
-  EventLoop loop() {
+  Reactor loop() {
     return loop;
   }
 

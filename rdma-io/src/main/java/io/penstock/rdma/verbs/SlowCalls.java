@@ -2,7 +2,7 @@ package io.penstock.rdma.verbs;
 
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
-import io.penstock.rdma.linux.EventLoop;
+import io.penstock.rdma.linux.Reactor;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -17,10 +17,10 @@ import org.jspecify.annotations.Nullable;
  * on the host's thread, so every object keeps its one owner.
  */
 final class SlowCalls {
-  private final EventLoop loop;
+  private final Reactor loop;
   private final Set<Call<?>> unsettled = new LinkedHashSet<>();
 
-  SlowCalls(EventLoop loop) {
+  SlowCalls(Reactor loop) {
     this.loop = loop;
   }
 

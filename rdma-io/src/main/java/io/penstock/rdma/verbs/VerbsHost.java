@@ -9,8 +9,8 @@ import io.penstock.rdma.Host;
 import io.penstock.rdma.RdmaSettings;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
-import io.penstock.rdma.linux.EventLoop;
-import io.penstock.rdma.linux.EventLoop.Registration;
+import io.penstock.rdma.linux.Reactor;
+import io.penstock.rdma.linux.Reactor.Registration;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
@@ -30,7 +30,7 @@ public final class VerbsHost implements Host {
   private final Verbs verbs;
   private final InetAddress address;
   private final RdmaSettings settings;
-  private final EventLoop loop;
+  private final Reactor loop;
   private final Listener listener;
   private @Nullable HostDevice device;
   private String whyNoDevice = "";
@@ -39,12 +39,12 @@ public final class VerbsHost implements Host {
   private long fruitlessChecks;
   private boolean closed;
 
-  public VerbsHost(InetAddress address, RdmaSettings settings, EventLoop loop, Listener listener) {
+  public VerbsHost(InetAddress address, RdmaSettings settings, Reactor loop, Listener listener) {
     this(NativeVerbs.load(), address, settings, loop, listener);
   }
 
   VerbsHost(
-      Verbs verbs, InetAddress address, RdmaSettings settings, EventLoop loop, Listener listener) {
+      Verbs verbs, InetAddress address, RdmaSettings settings, Reactor loop, Listener listener) {
     this.verbs = verbs;
     this.address = address;
     this.settings = settings;

@@ -10,8 +10,8 @@ import io.penstock.rdma.Region;
 import io.penstock.rdma.SharedMemory;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
-import io.penstock.rdma.linux.EventLoop;
-import io.penstock.rdma.linux.EventLoop.Registration;
+import io.penstock.rdma.linux.Reactor;
+import io.penstock.rdma.linux.Reactor.Registration;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -109,10 +109,10 @@ final class VerbsHostEndpoint implements HostEndpoint {
   }
 
   /** Events wait in the channel while the watch moves, so none is lost. */
-  private void hearOn(EventLoop loop, Runnable handler) {
+  private void hearOn(Reactor loop, Runnable handler) {
     completions.cancel();
     int descriptor = device.inventory().context().channelDescriptor(channel.handle());
-    completions = loop.watch(descriptor, EventLoop.READABLE, events -> handler.run());
+    completions = loop.watch(descriptor, Reactor.READABLE, events -> handler.run());
   }
 
   /** Gives the watch to the oldest intake's poller, or else to the host's. */
@@ -179,7 +179,7 @@ final class VerbsHostEndpoint implements HostEndpoint {
   public Intake openIntake(Region region, Poller poller, Runnable onPublish) {
     checkOpen();
     VerbsGrant grant = domain.grant(region);
-    var intake = new OwnIntake(grant, (EventLoop) poller, switchboard.openLine(onPublish));
+    var intake = new OwnIntake(grant, (Reactor) poller, switchboard.openLine(onPublish));
     intakes.add(intake);
     if (intakes.size() == 1) {
       moveWatch();
@@ -273,10 +273,10 @@ final class VerbsHostEndpoint implements HostEndpoint {
 
   private final class OwnIntake implements Intake {
     private final VerbsGrant grant;
-    private final EventLoop loop;
+    private final Reactor loop;
     private final Switchboard.Line line;
 
-    OwnIntake(VerbsGrant grant, EventLoop loop, Switchboard.Line line) {
+    OwnIntake(VerbsGrant grant, Reactor loop, Switchboard.Line line) {
       this.grant = grant;
       this.loop = loop;
       this.line = line;

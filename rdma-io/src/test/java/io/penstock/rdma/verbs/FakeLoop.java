@@ -1,8 +1,8 @@
 package io.penstock.rdma.verbs;
 
 import io.penstock.rdma.Poller;
-import io.penstock.rdma.linux.EventLoop;
-import io.penstock.rdma.linux.EventLoop.Registration;
+import io.penstock.rdma.linux.Reactor;
+import io.penstock.rdma.linux.Reactor.Registration;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -12,7 +12,7 @@ import java.util.TreeSet;
 import java.util.function.IntConsumer;
 
 /** An event loop with a clock that the test moves. Every watch fires on every turn. */
-final class FakeLoop implements EventLoop, Poller {
+final class FakeLoop implements Reactor, Poller {
   private record Timer(long dueNs, long id, Runnable task) {}
 
   private final Set<IntConsumer> watches = new LinkedHashSet<>();

@@ -18,7 +18,7 @@ import org.apache.kafka.common.errors.PreferredLeaderNotAvailableException;
 import org.apache.kafka.common.errors.StaleBrokerEpochException;
 import org.junit.jupiter.api.Test;
 
-class ElectionsTest {
+class ElectionRulesTest {
   private final Scenario s = new Scenario().start(1, 2, 3).withReplicas(1, 2, 3);
 
   @Test

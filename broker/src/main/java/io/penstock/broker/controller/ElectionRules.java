@@ -24,12 +24,12 @@ import org.apache.kafka.common.errors.PreferredLeaderNotAvailableException;
  * Who leads a partition, and who is in sync. All of it guards one invariant: every candidate has
  * received every committed record, and still has it unless it is a suspect or only last known.
  */
-final class Elections {
+final class ElectionRules {
   private final Liveness sessions;
   private final Replication replication;
   private final Recovery recovery;
 
-  Elections(Liveness sessions, Replication replication) {
+  ElectionRules(Liveness sessions, Replication replication) {
     this.sessions = sessions;
     this.replication = replication;
     this.recovery = new Recovery(sessions);

@@ -6,8 +6,8 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 
 /** Reads one part of an admin call whose other parts count even if this one failed. */
-final class Answers {
-  private Answers() {}
+final class PartialAnswers {
+  private PartialAnswers() {}
 
   static <T> Optional<T> ifAny(Future<T> answer) throws InterruptedException {
     try {

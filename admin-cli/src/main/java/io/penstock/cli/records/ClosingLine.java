@@ -6,8 +6,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** The line that {@code produce} and {@code consume} end with. */
-final class Summary {
-  private Summary() {}
+final class ClosingLine {
+  private ClosingLine() {}
 
   static String of(String verb, long records, Set<Transport> transports) {
     String names =

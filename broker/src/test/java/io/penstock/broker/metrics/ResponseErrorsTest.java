@@ -14,7 +14,7 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Message;
 import org.junit.jupiter.api.Test;
 
-class ErrorCodesTest {
+class ResponseErrorsTest {
   @Test
   void findsCodesAtEveryDepthOfLists() {
     var partitions =
@@ -54,7 +54,7 @@ class ErrorCodesTest {
 
   private static List<Integer> codesOf(Object message) {
     List<Integer> codes = new ArrayList<>();
-    ErrorCodes.forEach(message, codes::add);
+    ResponseErrors.forEach(message, codes::add);
     return codes;
   }
 }

@@ -27,10 +27,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param committed for a share group, where it would stand if it finished its records in order
  */
-public record Progress(
+public record GroupProgress(
     Map<TopicPartition, Long> ends, Map<String, Map<TopicPartition, Long>> committed) {
 
-  public static Progress fetch(
+  public static GroupProgress fetch(
       Admin admin, List<TopicDescription> topics, Collection<GroupListing> groups, Duration wait)
       throws InterruptedException {
     int waitMs = (int) wait.toMillis();
@@ -49,10 +49,10 @@ public record Progress(
     var answers =
         admin.listShareGroupOffsets(shares, new ListShareGroupOffsetsOptions().timeoutMs(waitMs));
     for (String group : shares.keySet()) {
-      var starts = Answers.ifAny(answers.partitionsToOffsetInfo(group)).orElse(Map.of());
+      var starts = PartialAnswers.ifAny(answers.partitionsToOffsetInfo(group)).orElse(Map.of());
       committed.put(group, finished(starts, ends));
     }
-    return new Progress(ends, committed);
+    return new GroupProgress(ends, committed);
   }
 
   /** Null if the group has no offsets, or if the end of one of its partitions is not known. */
@@ -78,7 +78,7 @@ public record Progress(
     var answers = admin.listOffsets(request, new ListOffsetsOptions().timeoutMs(waitMs));
     Map<TopicPartition, Long> ends = new HashMap<>();
     for (TopicPartition partition : request.keySet()) {
-      Answers.ifAny(answers.partitionResult(partition))
+      PartialAnswers.ifAny(answers.partitionResult(partition))
           .ifPresent(end -> ends.put(partition, end.offset()));
     }
     return ends;
@@ -94,7 +94,9 @@ public record Progress(
     for (String group : request.keySet()) {
       Map<TopicPartition, Long> offsets = new HashMap<>();
       for (var entry :
-          Answers.ifAny(answers.partitionsToOffsetAndMetadata(group)).orElse(Map.of()).entrySet()) {
+          PartialAnswers.ifAny(answers.partitionsToOffsetAndMetadata(group))
+              .orElse(Map.of())
+              .entrySet()) {
         if (entry.getValue() != null) {
           offsets.put(entry.getKey(), entry.getValue().offset());
         }

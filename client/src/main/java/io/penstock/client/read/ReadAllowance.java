@@ -1,10 +1,10 @@
 package io.penstock.client.read;
 
 /** Limits the bytes that a cursor hands over in one poll. It is asked once for each batch. */
-public interface Allowance {
+public interface ReadAllowance {
   /** For a handler that keeps no records. */
-  Allowance UNLIMITED =
-      new Allowance() {
+  ReadAllowance UNLIMITED =
+      new ReadAllowance() {
         @Override
         public boolean isSpent() {
           return false;

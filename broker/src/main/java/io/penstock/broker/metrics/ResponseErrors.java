@@ -14,7 +14,7 @@ import org.apache.kafka.common.protocol.Message;
  * Finds the errors in any of Kafka's generated responses. Kafka's own counting is in a wrapper
  * class for each API, which has no common way to be made, and allocates a map for every response.
  */
-final class ErrorCodes {
+final class ResponseErrors {
   /** The getters of one class: those of its error codes, and those of its lists of items. */
   private record Shape(List<Method> codes, List<Method> items) {}
 
@@ -26,7 +26,7 @@ final class ErrorCodes {
         }
       };
 
-  private ErrorCodes() {}
+  private ResponseErrors() {}
 
   /** Gives the action each code but zero: the response's own, and every topic's or partition's. */
   static void forEach(Object message, IntConsumer action) {

@@ -3,7 +3,7 @@ package io.penstock.rdma.linux;
 import java.util.function.IntConsumer;
 
 /** What a host asks of its poller: readiness of descriptors, and timers. */
-public interface EventLoop {
+public interface Reactor {
   int READABLE = 0x1;
   int WRITABLE = 0x4;
 
