@@ -5,8 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import io.penstock.broker.config.HostPort;
+import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.RequestObserver;
 import java.io.IOException;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import org.apache.kafka.common.KafkaException;
@@ -29,7 +31,8 @@ public final class MetricsServer implements AutoCloseable {
   private final RequestTimes requestTimes = new RequestTimes(errors);
   private volatile @Nullable Watched watched;
 
-  private record Watched(Sources broker, GroupLag groupLag, InSyncChanges inSync) {}
+  private record Watched(
+      Sources broker, GroupLag groupLag, InSyncChanges inSync, CatchUp catchUp) {}
 
   private MetricsServer(HttpServer http) {
     this.http = http;
@@ -70,7 +73,7 @@ public final class MetricsServer implements AutoCloseable {
     var groupLag = new GroupLag(broker);
     var inSync = new InSyncChanges(broker.metadata().brokerId());
     broker.metadata().addListener(inSync);
-    watched = new Watched(broker, groupLag, inSync);
+    watched = new Watched(broker, groupLag, inSync, new CatchUp(broker.metadata().brokerId()));
     return () -> {
       watched = null;
       groupLag.close();
@@ -92,11 +95,10 @@ public final class MetricsServer implements AutoCloseable {
       switch (exchange.getRequestURI().getPath()) {
         case "/metrics" -> sendMetrics(exchange);
         case "/health" -> send(exchange, 200, TEXT, "alive\n");
-        case "/ready" -> {
-          Optional<String> obstacle = whyNotReady();
-          send(exchange, obstacle.isEmpty() ? 200 : 503, TEXT, obstacle.orElse("ready") + "\n");
-        }
-        case null, default -> send(exchange, 404, TEXT, "try /metrics, /health or /ready\n");
+        case "/ready" -> sendVerdict(exchange, whyNotReady(watched), "ready");
+        case "/caught-up" -> sendVerdict(exchange, whyNotCaughtUp(watched), "caught up");
+        case null, default ->
+            send(exchange, 404, TEXT, "try /metrics, /health, /ready or /caught-up\n");
       }
     }
   }
@@ -114,8 +116,21 @@ public final class MetricsServer implements AutoCloseable {
     send(exchange, 200, PROMETHEUS_TEXT, page);
   }
 
-  private Optional<String> whyNotReady() {
-    Watched now = watched;
+  private static void sendVerdict(HttpExchange exchange, Optional<String> obstacle, String success)
+      throws IOException {
+    send(exchange, obstacle.isEmpty() ? 200 : 503, TEXT, obstacle.orElse(success) + "\n");
+  }
+
+  private static Optional<String> whyNotCaughtUp(@Nullable Watched now) {
+    Optional<String> notReady = whyNotReady(now);
+    if (now == null || notReady.isPresent()) {
+      return notReady;
+    }
+    Collection<TopicInfo> topics = now.broker().metadata().image().topics();
+    return now.catchUp().obstacle(topics.stream().flatMap(topic -> topic.partitions().stream()));
+  }
+
+  private static Optional<String> whyNotReady(@Nullable Watched now) {
     if (now == null) {
       return Optional.of("starting or stopping");
     }
@@ -127,8 +142,8 @@ public final class MetricsServer implements AutoCloseable {
   /** One at a time, so that many scrapers cost no more CPU than one that never pauses. */
   private synchronized String scrape() {
     var scrape = new Scrape();
-    scrape.gauge("ready", "1 while the broker serves clients", whyNotReady().isEmpty() ? 1 : 0);
     Watched now = watched;
+    scrape.gauge("ready", "1 while the broker serves clients", whyNotReady(now).isEmpty() ? 1 : 0);
     if (now != null) {
       PartitionSeries.addTo(scrape, now.broker());
       now.inSync().addTo(scrape);

@@ -222,12 +222,14 @@ class MetricsTest {
   @Test
   void aBrokerIsAliveBeforeItIsReady() throws Exception {
     assertThat(first.status("/ready")).isEqualTo(200);
+    Machine.await("the replicas to be in sync").until(() -> first.status("/caught-up") == 200);
     assertThat(first.status("/other")).isEqualTo(404);
     MetricsPort starting = MetricsPort.free();
     rig.own(MetricsServer.start(HostPort.parse(starting.address())));
 
     assertThat(starting.status("/health")).isEqualTo(200);
     assertThat(starting.status("/ready")).isEqualTo(503);
+    assertThat(starting.status("/caught-up")).isEqualTo(503);
     assertThat(starting.valueOf("penstock_ready")).contains(0L);
   }
 
