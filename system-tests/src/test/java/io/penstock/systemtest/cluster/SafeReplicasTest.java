@@ -1,6 +1,7 @@
 package io.penstock.systemtest.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
@@ -20,8 +21,10 @@ import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.TopicPartitionInfo;
+import org.apache.kafka.common.errors.NotEnoughReplicasException;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -116,6 +119,36 @@ class SafeReplicasTest {
     startWithoutTheLog();
     acceptLoss();
     assertThat(produce(1)).isZero();
+  }
+
+  @Test
+  @Tag("long")
+  void aMinimumThatIsSetLiveOutlivesAFailoverAndReachesABrokerThatWasDown() throws Exception {
+    start(1, 2, 3);
+    operator.create(new NewTopic(TOPIC, Map.of(0, List.of(1, 2, 3))));
+    operator.awaitHealthy();
+    Commands.run(cluster.bootstrapServers(), "configs set min.insync.replicas=3");
+    int controller = operator.quorum().leaderId();
+    cluster.stop(controller);
+
+    Map<String, Object> once = cluster.clientSettings();
+    once.putAll(Map.of("retries", 0, "enable.idempotence", false));
+    var text = new StringSerializer();
+    try (var producer = new KafkaProducer<>(once, text, text)) {
+      Machine.await("a refusal")
+          .untilAsserted(
+              () ->
+                  assertThatThrownBy(() -> producer.send(new ProducerRecord<>(TOPIC, "x")).get())
+                      .hasCauseInstanceOf(NotEnoughReplicasException.class));
+    }
+
+    Commands.run(cluster.bootstrapServers(), "configs set min.insync.replicas=2");
+    long offset = produce(1);
+    Machine.await("the watermark").until(() -> operator.latestOffset(PARTITION) == offset + 1);
+    cluster.start(controller);
+    operator.awaitHealthy();
+    assertThat(Commands.run(cluster.bootstrapServers(), "configs list --all"))
+        .contains(controller + " min.insync.replicas cluster 2");
   }
 
   private void start(int... ids) {

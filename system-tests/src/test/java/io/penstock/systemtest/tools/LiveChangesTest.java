@@ -1,19 +1,34 @@
 package io.penstock.systemtest.tools;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.cli.Penstock;
 import io.penstock.cli.console.Console;
+import io.penstock.client.PenstockProducer;
+import io.penstock.client.Transport;
+import io.penstock.systemtest.contract.RawClient;
 import io.penstock.systemtest.harness.ApacheKafka;
 import io.penstock.systemtest.harness.BrokerProcess;
 import io.penstock.systemtest.harness.Rig;
 import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
+import java.util.Map;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.message.AlterConfigsRequestData;
+import org.apache.kafka.common.message.AlterConfigsRequestData.AlterConfigsResource;
+import org.apache.kafka.common.message.AlterConfigsRequestData.AlterableConfig;
+import org.apache.kafka.common.message.AlterConfigsResponseData;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** {@code penstock configs} and {@code kafka-configs.sh}, on a broker with a log of its own. */
 class LiveChangesTest {
@@ -27,6 +42,7 @@ class LiveChangesTest {
   static void startBroker() {
     broker =
         rig.broker()
+            .offer(Transport.SHM)
             .set("authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
             .set("allow.everyone.if.no.acl.found", true)
             .start();
@@ -79,6 +95,44 @@ class LiveChangesTest {
 
     penstock(0, "configs delete log.retention.ms num.io.threads");
     assertThat(penstock(0, "configs list")).isEqualTo("BROKER KEY SOURCE VALUE ");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"TCP", "SHM"})
+  void aNewDefaultBindsAProducerThatIsAlreadyWriting(Transport transport) throws Exception {
+    var record = new ProducerRecord<String, String>("over-" + transport, "x".repeat(1000));
+    broker.createTopic(record.topic(), 1, Map.of());
+    var text = new StringSerializer();
+    try (var producer = new PenstockProducer<>(broker.clientSettings(transport), text, text)) {
+      producer.send(record).get();
+
+      penstock(0, "configs set message.max.bytes=500");
+      assertThatThrownBy(() -> producer.send(record).get())
+          .hasCauseInstanceOf(RecordTooLargeException.class);
+
+      penstock(0, "configs delete message.max.bytes");
+      assertThat(producer.send(record).get().offset()).isOne();
+    }
+  }
+
+  @Test
+  void theOlderRequestReplacesAllOfABrokersSettings() {
+    penstock(0, "configs set log.roll.ms=1h log.retention.bytes=1GiB --broker 1");
+    var resource =
+        new AlterConfigsResource()
+            .setResourceType(ConfigResource.Type.BROKER.id())
+            .setResourceName("1");
+    resource.configs().add(new AlterableConfig().setName("log.roll.ms").setValue("7"));
+    var request = new AlterConfigsRequestData();
+    request.resources().add(resource);
+
+    try (var raw = new RawClient(broker.bootstrapServers())) {
+      var response = raw.call(request, 2, AlterConfigsResponseData.class);
+      assertThat(response.responses().getFirst().errorCode()).isZero();
+    }
+
+    assertThat(penstock(0, "configs list")).endsWith("VALUE 1 log.roll.ms broker 7 ");
+    penstock(0, "configs delete log.roll.ms --broker 1");
   }
 
   @Test
