@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # Stands in for a container engine. A container has the image's files on a read-only root, its own
 # network, mount, process, IPC and host name namespaces, and the user and capabilities of its
 # description, which is JSON: see pod.jq. Sourced with $work set, in a network namespace of its own.
@@ -6,7 +6,7 @@
 # Lays out what the Containerfile does, but with this machine's /usr and Java.
 make_image() {
   local image=$work/image file
-  mkdir -p "$image"/{usr,dev,proc,sys,tmp,java,opt/penstock,etc/penstock,etc/penstock-secrets/keystore}
+  mkdir -p "$image"/{usr,dev,proc,sys,tmp,java,opt/penstock,etc/penstock,etc/penstock-secrets/tls}
   install -d -o 10001 -g 10001 "$image/var/lib/penstock" "$image/run/penstock"
   for file in /bin /sbin /lib /lib64 /etc/ld.so.cache /etc/alternatives /etc/libibverbs.d /etc/java-25*; do
     [[ ! -e $file ]] || cp -a "$file" "$image$file"
