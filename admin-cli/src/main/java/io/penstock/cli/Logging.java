@@ -27,6 +27,10 @@ final class Logging {
     // Libraries log each failure that a command goes on to report in its own words.
     setDefault("defaultLogLevel", verbose ? "info" : broker ? "warn" : "off");
     setDefault("log.io.penstock", verbose ? "debug" : broker ? "info" : "warn");
+    if (broker) {
+      // A level of its own, so that who quietens the broker does not also hide what was changed.
+      setDefault("log.io.penstock.broker.audit", "info");
+    }
     // Ratis warns, with a stack trace, every few seconds for as long as a voter is down.
     setDefault("log.org.apache.ratis", verbose ? "info" : broker ? "error" : "off");
     setDefault("showDateTime", String.valueOf(broker || verbose));

@@ -2,6 +2,7 @@ package io.penstock.broker;
 
 import io.penstock.broker.api.KafkaApis;
 import io.penstock.broker.api.PartitionAccess;
+import io.penstock.broker.audit.ChangeLog;
 import io.penstock.broker.config.NodeSettings;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.coordinator.FindCoordinatorApi;
@@ -200,6 +201,7 @@ public final class Broker implements AutoCloseable {
             server::connections);
     OneSidedService oneSided = own(OneSidedService.start(dependencies));
     apis.registerControl(oneSided);
+    ChangeLog.watch(apis, BrokerSettings.SCHEMA);
     SoftRoceSetup.start(settings, server.listeners());
 
     metadata.activate();

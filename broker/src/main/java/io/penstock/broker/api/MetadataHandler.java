@@ -2,6 +2,7 @@ package io.penstock.broker.api;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.penstock.broker.audit.ChangeLog;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.TopicAdmin;
 import io.penstock.broker.metadata.TopicInfo;
@@ -60,7 +61,8 @@ final class MetadataHandler implements ApiHandler<MetadataRequestData> {
       if (!isById(topic)
           && creations.size() < MAX_CREATIONS
           && shouldCreate(request, topic.name())) {
-        creations.add(metadata.createTopic(TopicSpec.of(topic.name()), false));
+        creations.add(
+            ChangeLog.creating(request, metadata.createTopic(TopicSpec.of(topic.name()), false)));
       }
     }
     if (creations.isEmpty()) {

@@ -1,5 +1,6 @@
 package io.penstock.broker.coordinator;
 
+import io.penstock.broker.audit.ChangeLog;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.PartitionInfo;
@@ -60,8 +61,7 @@ public final class InternalTopic {
       }
     } else if (creation.isDone() && metadata.image().topic(name()) == null) {
       creation =
-          metadata
-              .createTopic(spec, false)
+          ChangeLog.creating(null, metadata.createTopic(spec, false))
               .handle(
                   (_, failure) -> {
                     if (failure != null

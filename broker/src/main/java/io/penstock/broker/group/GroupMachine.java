@@ -393,8 +393,9 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
       if (key.equals(OffsetRetention.TIMER)) {
         List<CoordinatorRecord> tombstones = work.generateRecords().records();
         return new CoordinatorResult<>(
-            OffsetRetention.spareFreshOffsets(
-                tombstones, requireNonNull(shard), config.offsetsRetentionMs()),
+            Expiries.ofRetention(
+                OffsetRetention.spareFreshOffsets(
+                    tombstones, requireNonNull(shard), config.offsetsRetentionMs())),
             /* isAtomic= */ false);
       }
       // A timer that can remove a member has the group's id in its key.
@@ -403,7 +404,7 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
           reviewSources(groupId, null);
         }
       }
-      return work.generateRecords();
+      return Expiries.run(key, work, requireNonNull(shards.get(id)));
     }
   }
 }

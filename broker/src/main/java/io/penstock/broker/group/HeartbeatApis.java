@@ -1,5 +1,6 @@
 package io.penstock.broker.group;
 
+import io.penstock.broker.audit.ChangeLog;
 import io.penstock.broker.metadata.TopicAdmin;
 import io.penstock.broker.metadata.TopicConfig;
 import io.penstock.broker.metadata.TopicInfo;
@@ -233,7 +234,7 @@ final class HeartbeatApis {
   /** Yields a clause about what went wrong, or nothing. */
   private CompletableFuture<String> create(Request<?> request, CreatableTopic topic) {
     return Runner.attemptGet(
-            () -> metadata.createTopic(specOf(request, topic), false),
+            () -> ChangeLog.creating(request, metadata.createTopic(specOf(request, topic), false)),
             CompletableFuture::<TopicInfo>failedFuture)
         .handle(
             (_, failure) ->

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.apache.kafka.common.protocol.ApiKeys;
@@ -46,6 +47,11 @@ public final class Apis {
       throw new IllegalStateException(key + " already has a handler");
     }
     return this;
+  }
+
+  /** Puts another handler around an API's own, if it is served. */
+  public void wrap(ApiKeys key, UnaryOperator<ApiHandler<ApiMessage>> wrapper) {
+    handlers.computeIfPresent(key, (_, handler) -> wrapper.apply(handler));
   }
 
   /** Serves Penstock's control messages. */

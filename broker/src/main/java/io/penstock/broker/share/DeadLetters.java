@@ -3,6 +3,7 @@ package io.penstock.broker.share;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import io.penstock.broker.audit.ChangeLog;
 import io.penstock.broker.coordinator.OtherBrokers;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.broker.metadata.TopicConfig;
@@ -87,7 +88,7 @@ final class DeadLetters {
       throw unfit(name, "does not begin with " + prefix);
     } else if (topic == null && broker.settings().get(ShareSettings.CREATE_DEAD_LETTER_TOPICS)) {
       var spec = TopicSpec.of(name, TopicSpec.DEFAULT, TopicSpec.DEFAULT, Map.of(enable, "true"));
-      return broker.metadata().createTopic(spec, false);
+      return ChangeLog.creating(null, broker.metadata().createTopic(spec, false));
     } else if (topic == null) {
       throw unfit(name, "does not exist");
     } else if (!Boolean.parseBoolean(configOf(topic).text(TopicSetting.DEAD_LETTER_QUEUE))) {
