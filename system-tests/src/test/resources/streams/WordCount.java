@@ -9,7 +9,7 @@ import org.apache.kafka.streams.kstream.Produced;
 final class WordCount {
   private WordCount() {}
 
-  /** Takes the broker's address and a folder for local state. */
+  /** Takes the broker's address, a folder for local state, and perhaps a group protocol. */
   public static void main(String[] arguments) {
     Properties settings = new Properties();
     settings.put("application.id", "word-count");
@@ -19,8 +19,12 @@ final class WordCount {
     settings.put("default.key.serde", Serdes.StringSerde.class);
     settings.put("default.value.serde", Serdes.StringSerde.class);
     settings.put("commit.interval.ms", 100);
-    // A restarted instance then takes its place at once.
-    settings.put("group.instance.id", "only");
+    if (arguments.length > 2) {
+      settings.put("group.protocol", arguments[2]);
+    } else {
+      // A restarted instance then takes its place at once.
+      settings.put("group.instance.id", "only");
+    }
 
     StreamsBuilder builder = new StreamsBuilder();
     builder.<String, String>stream("sentences")

@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.management.JMException;
@@ -307,12 +308,16 @@ class RecordApisTest {
   }
 
   @Test
-  void theManualListsExactlyTheApisThatAreServed() throws IOException {
+  void theManualListsEveryApiAsServedOrNot() throws IOException {
+    var advertised =
+        client.call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class).apiKeys();
+    List<String> others =
+        Arrays.stream(ApiKeys.values())
+            .filter(key -> advertised.find(key.id) == null)
+            .map(key -> key.name + " (" + key.id + ")")
+            .toList();
     List<String> served =
-        client
-            .call(new ApiVersionsRequestData(), 0, ApiVersionsResponseData.class)
-            .apiKeys()
-            .stream()
+        advertised.stream()
             .map(
                 api ->
                     "| %d | %s | %d-%d |"
@@ -327,6 +332,12 @@ class RecordApisTest {
 
     assertThat(page.stream().filter(line -> line.matches("\\| \\d+ \\|.*")))
         .containsExactlyElementsOf(served);
+    assertThat(
+            Pattern.compile("\\w+ \\(\\d+\\)")
+                .matcher(String.join("\n", page))
+                .results()
+                .map(MatchResult::group))
+        .containsExactlyInAnyOrderElementsOf(others);
   }
 
   private static MemoryRecords batch(Compression compression, int valueBytes, long... timestamps) {
