@@ -1,6 +1,6 @@
 package io.penstock.broker.audit;
 
-import static io.penstock.broker.audit.Words.quote;
+import static io.penstock.broker.audit.ClientText.quote;
 
 import io.penstock.broker.network.Request;
 import java.util.HashMap;

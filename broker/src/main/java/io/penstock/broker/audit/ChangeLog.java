@@ -1,6 +1,6 @@
 package io.penstock.broker.audit;
 
-import static io.penstock.broker.audit.Words.quote;
+import static io.penstock.broker.audit.ClientText.quote;
 
 import io.netty.util.NetUtil;
 import io.penstock.broker.config.SettingsSchema;

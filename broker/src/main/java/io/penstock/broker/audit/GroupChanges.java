@@ -1,8 +1,8 @@
 package io.penstock.broker.audit;
 
+import static io.penstock.broker.audit.ClientText.list;
+import static io.penstock.broker.audit.ClientText.quote;
 import static io.penstock.broker.audit.TopicChanges.partition;
-import static io.penstock.broker.audit.Words.list;
-import static io.penstock.broker.audit.Words.quote;
 
 import io.penstock.broker.network.Request;
 import java.util.ArrayList;

@@ -10,7 +10,7 @@ record Lines(Consumer<String> sink) {
     return errorCode == Errors.NONE.code() || errorCode == Errors.REQUEST_TIMED_OUT.code();
   }
 
-  /** Pass a client's text through {@link Words}. */
+  /** Pass a client's text through {@link ClientText}. */
   void add(short errorCode, String change) {
     if (counts(errorCode)) {
       sink.accept(errorCode == Errors.NONE.code() ? change : change + " (unconfirmed)");

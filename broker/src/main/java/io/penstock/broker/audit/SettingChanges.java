@@ -1,7 +1,7 @@
 package io.penstock.broker.audit;
 
-import static io.penstock.broker.audit.Words.list;
-import static io.penstock.broker.audit.Words.quote;
+import static io.penstock.broker.audit.ClientText.list;
+import static io.penstock.broker.audit.ClientText.quote;
 
 import io.penstock.broker.config.Setting;
 import io.penstock.broker.config.SettingsSchema;

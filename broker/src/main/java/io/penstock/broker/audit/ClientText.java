@@ -7,11 +7,11 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The parts of a line that a client chose. Each is bounded, and cannot pass for another part. */
-final class Words {
+final class ClientText {
   private static final int MAX_CHARS = 300;
   private static final int MAX_ITEMS = 64;
 
-  private Words() {}
+  private ClientText() {}
 
   /** The text in quotes, as a JSON string. Dots after the closing quote show that it was cut. */
   static String quote(@Nullable String text) {
