@@ -81,6 +81,15 @@ class MigrationTest {
               assertThat(Topics.committed(target, "drained")).containsEntry(ORDERS, 80L);
               assertThat(Topics.committed(target, "lagging").get(ORDERS)).isBetween(1L, 50L);
             });
+    get(
+        sourceAdmin
+            .alterConsumerGroupOffsets("late", Map.of(ORDERS, new OffsetAndMetadata(100)))
+            .all());
+    Machine.await("a group that appeared after the mirror had started")
+        .pollInterval(Duration.ofMillis(250))
+        .failFast(() -> !mirror.isAlive())
+        .untilAsserted(
+            () -> assertThat(Topics.committed(target, "late")).containsEntry(ORDERS, 80L));
     assertThat(contents(penstock.bootstrapServers())).hasSize(80).isEqualTo(contents(source));
     ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, ORDERS.topic());
     assertThat(
