@@ -58,6 +58,7 @@ import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -85,13 +86,7 @@ class UpgradeTest {
   @ParameterizedTest(name = "killed: {0}")
   @ValueSource(booleans = {false, true})
   void aDataFolderOpensWhole(boolean killed) throws Exception {
-    BrokerProcess broker =
-        rig.broker()
-            .release(release)
-            .set("authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
-            .set("super.users", "User:ANONYMOUS")
-            .set("log.cleaner.backoff.ms", 100)
-            .start();
+    BrokerProcess broker = releasedBroker();
     Admin admin = broker.admin();
     fill(broker, admin);
     assertAWorkerIsToldWhatItNeeds(broker);
@@ -111,6 +106,25 @@ class UpgradeTest {
   }
 
   @Test
+  @Tag("long")
+  void aBackupOfTheReleaseIsRestoredWhole() throws Exception {
+    BrokerProcess broker = releasedBroker().allowLoggedErrors("compaction are paused");
+    Admin admin = broker.admin();
+    fill(broker, admin);
+    try (var producer = release.producer(broker.clientSettings())) {
+      producer.send(record(PLAIN, RECORDS)).get();
+    }
+    Map<String, Object> before = contents(broker, admin);
+    broker.kill();
+
+    Commands.run("cluster recover " + broker.dataFolder() + " --from-backup --execute");
+    broker.release(null).start();
+
+    assertThat(contents(broker, admin)).isEqualTo(before);
+    awaitTheNewestLevel(admin);
+  }
+
+  @Test
   void aClusterIsUpgradedOneBrokerAtATimeUnderLoad() throws Exception {
     Cluster cluster = rig.cluster(3).each(broker -> broker.release(release)).start();
     Operator operator = rig.own(new Operator(cluster.clientSettings()));
@@ -125,10 +139,20 @@ class UpgradeTest {
     for (BrokerProcess broker : cluster.brokers()) {
       assertThat(level(operator.admin())).isLessThan(MetadataLevel.NEWEST);
       var state = new LeaderState(cluster, operator, broker, settings);
-      broker.stop();
-      workload.awaitProgress();
-      state.assertTakenOver();
-      broker.release(null).start();
+      new Runbook(rig, "cluster.md", "Upgrading")
+          .with("10.0.0.1:9092", broker.bootstrapServers())
+          .on(
+              "systemctl stop penstock",
+              () -> {
+                broker.stop();
+                workload.awaitProgress();
+                state.assertTakenOver();
+              })
+          .on(
+              "mv -T /opt/penstock /opt/penstock.old && mv -T /opt/penstock.new /opt/penstock",
+              () -> broker.release(null))
+          .on("systemctl start penstock", broker::start)
+          .follow(1);
       operator.awaitHealthy();
       workload.awaitProgress();
       if (broker.equals(cluster.brokers().getFirst())) {
@@ -195,6 +219,15 @@ class UpgradeTest {
       consumer.seek(PLAIN, 0);
       assertThatThrownBy(() -> consumer.poll(Machine.patience())).hasMessageContaining("version");
     }
+  }
+
+  private static BrokerProcess releasedBroker() {
+    return rig.broker()
+        .release(release)
+        .set("authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
+        .set("super.users", "User:ANONYMOUS")
+        .set("log.cleaner.backoff.ms", 100)
+        .start();
   }
 
   private static void assertAWorkerIsToldWhatItNeeds(BrokerProcess released) {
