@@ -1,5 +1,7 @@
 package io.penstock.cli.cluster;
 
+import static java.util.stream.Collectors.joining;
+
 import io.penstock.broker.controller.Salvage.Fate;
 import io.penstock.broker.controller.Salvage.Outlook;
 import io.penstock.broker.partition.RollbackGuard;
@@ -29,7 +31,7 @@ import picocli.CommandLine.Parameters;
     name = "recover",
     description = {
       "Bring a cluster back from one stopped voter, when most are gone for good.",
-      "Only says what may be lost, unless with --execute."
+      "Only says what may be lost, unless --execute is given."
     })
 final class RecoverCommand implements Callable<Integer> {
   private final Console console;
@@ -49,7 +51,7 @@ final class RecoverCommand implements Callable<Integer> {
       description = "All folders that are not lost were restored from a backup.")
   boolean fromBackup;
 
-  @Option(names = "--execute", description = "Do it.")
+  @Option(names = "--execute", description = "Make this broker the only voter.")
   boolean execute;
 
   @Mixin JsonOption report;
@@ -93,7 +95,7 @@ final class RecoverCommand implements Callable<Integer> {
     text.append(
         """
         Cluster %s, as broker %d knew it at term %d, index %d
-        Voters:    %s, of which only %d keeps its vote
+        Voters:    %s; only %d keeps its vote
         Lost:      %s
         Survivors: %s
 
@@ -105,10 +107,10 @@ final class RecoverCommand implements Callable<Integer> {
                 plan.brokerId(),
                 plan.term(),
                 plan.index(),
-                plan.voters(),
+                ids(plan.voters()),
                 plan.brokerId(),
-                plan.lost(),
-                plan.survivors()));
+                ids(plan.lost()),
+                ids(plan.survivors())));
     line(text, plan, Fate.RESTORED, "- Of %s, all that was written after the backup.\n");
     line(
         text,
@@ -127,6 +129,10 @@ final class RecoverCommand implements Callable<Integer> {
           .append(Table.render(Outlook.class, offline));
     }
     return text.toString();
+  }
+
+  private static String ids(List<Integer> brokers) {
+    return brokers.isEmpty() ? "none" : brokers.stream().map(String::valueOf).collect(joining(","));
   }
 
   private static void line(StringBuilder text, QuorumRecovery.Plan plan, Fate fate, String format) {
