@@ -1,6 +1,7 @@
 package io.penstock.broker.api;
 
 import io.penstock.broker.config.Setting;
+import java.util.Optional;
 
 /** Settings of the Kafka APIs. */
 public final class ApiSettings {
@@ -23,5 +24,23 @@ public final class ApiSettings {
           Integer.MAX_VALUE,
           "The most fetch sessions, which also share an eighth of the heap. A client without one names all its partitions in each Fetch.");
 
+  private static final String RACK_AWARE =
+      "org.apache.kafka.common.replica.RackAwareReplicaSelector";
+
+  public static final Setting<Optional<String>> REPLICA_SELECTOR =
+      Setting.optional(
+          "replica.selector.class",
+          ApiSettings::parseSelector,
+          "With `"
+              + RACK_AWARE
+              + "`, a leader sends consumers to an in-sync replica in their `client.rack`. No other class is served.");
+
   private ApiSettings() {}
+
+  private static String parseSelector(String text) {
+    if (!text.equals(RACK_AWARE)) {
+      throw new IllegalArgumentException("expected " + RACK_AWARE + ", or nothing");
+    }
+    return text;
+  }
 }

@@ -19,11 +19,14 @@ final class FetchHandler implements ApiHandler<FetchRequestData> {
   private final PartitionAccess access;
   private final Workers workers;
   private final FetchSessions sessions;
+  private final RackSelector selector;
   private final int maxResponseBytes;
 
   FetchHandler(PartitionAccess access, Workers workers, Settings settings) {
     this.workers = workers;
     this.access = access;
+    selector =
+        new RackSelector(access.metadata(), settings.get(ApiSettings.REPLICA_SELECTOR).isPresent());
     maxResponseBytes = settings.get(ApiSettings.FETCH_MAX_BYTES);
     sessions =
         new FetchSessions(
@@ -44,7 +47,7 @@ final class FetchHandler implements ApiHandler<FetchRequestData> {
     }
     session.noticeAcls(access.metadata().image());
     int maxBytes = Math.clamp(body.maxBytes(), 0, maxResponseBytes);
-    return new LongPoll(request, session, access, maxBytes).start();
+    return new LongPoll(request, session, access, selector, maxBytes).start();
   }
 
   /** Anyone can claim a replica id, so the claim alone takes no session from others. */

@@ -28,6 +28,7 @@ final class LongPoll {
   private final Request<FetchRequestData> request;
   private final FetchSession session;
   private final PartitionAccess access;
+  private final RackSelector selector;
   private final int minBytes;
   private final int maxBytes;
   private final int ampleBytes;
@@ -41,10 +42,12 @@ final class LongPoll {
       Request<FetchRequestData> request,
       FetchSession session,
       PartitionAccess access,
+      RackSelector selector,
       int maxBytes) {
     this.request = request;
     this.session = session;
     this.access = access;
+    this.selector = selector;
     this.maxBytes = maxBytes;
     minBytes = Math.min(request.body().minBytes(), maxBytes);
     boolean isFollower = FetchRequest.replicaId(request.body()) >= 0;
@@ -100,7 +103,7 @@ final class LongPoll {
     boolean urgent = false;
     for (PartitionFetch fetch : changed) {
       foundBytes -= fetch.foundBytes();
-      fetch.read(request, access, maxBytes, true, true);
+      fetch.read(request, access, selector, maxBytes, true, true);
       fetch.release();
       foundBytes += fetch.foundBytes();
       urgent |= fetch.isUrgent();
@@ -118,7 +121,7 @@ final class LongPoll {
       boolean watch = !session.isClosed() && (session.isKept() || foundBytes < minBytes);
       int roomBytes = foundBytes >= ampleBytes ? 0 : (int) Math.max(0, maxBytes - foundBytes);
       // The first batch goes out whatever its size, or the consumer would be stuck before it.
-      fetch.read(request, access, roomBytes, foundBytes == 0, watch);
+      fetch.read(request, access, selector, roomBytes, foundBytes == 0, watch);
       foundBytes += fetch.foundBytes();
       urgent |= fetch.isUrgent();
       missing += fetch.isFound() ? 0 : 1;

@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 /** One partition of a {@link FetchSession}: what the client asks of it, and has been told. */
 final class PartitionFetch {
   private static final short FIRST_VERSION_WITH_STORAGE_ERROR = 6;
+  private static final short FIRST_VERSION_WITH_RACKS = 11;
   private static final short FIRST_VERSION_WITH_HINTS = 16;
   private static final long UNKNOWN_OFFSET = -1;
 
@@ -72,6 +73,9 @@ final class PartitionFetch {
   private boolean forFollower;
   private boolean atEnd;
   private boolean urgent;
+
+  /** Outlasts a repeated read, which the selector would take for a client that came back. */
+  private int redirect = RackSelector.THE_LEADER;
 
   PartitionFetch(Key key, boolean byId, FetchPartition wanted, Consumer<PartitionFetch> onChange) {
     this.key = key;
@@ -127,6 +131,7 @@ final class PartitionFetch {
   void read(
       Request<FetchRequestData> request,
       PartitionAccess access,
+      RackSelector selector,
       int maxBytes,
       boolean atLeastOneBatch,
       boolean watched) {
@@ -145,9 +150,15 @@ final class PartitionFetch {
         watch = source.watch(limitOf(request), onChange);
       }
       int limitBytes = Math.clamp(wanted.partitionMaxBytes(), 0, maxBytes);
-      readFrom(source, request, data, limitBytes, atLeastOneBatch);
+      PartitionStatus status = statusOf(source, request);
+      setMarks(data, status);
+      if (diverges(source, status, data) || redirects(source, status, request, selector, data)) {
+        urgent = true;
+      } else {
+        readFrom(source, status, request, data, limitBytes, atLeastOneBatch);
+      }
     } catch (RuntimeException e) {
-      fail(data, e, request.version());
+      fail(data, e, request.version(), partition != null && partition.status().serving());
       urgent |= isFound();
     }
   }
@@ -176,6 +187,7 @@ final class PartitionFetch {
     result = null;
     foundBytes = 0;
     urgent = false;
+    redirect = RackSelector.THE_LEADER;
     if (data == null || !isNews(data)) {
       return null;
     }
@@ -220,6 +232,7 @@ final class PartitionFetch {
     return data.records().sizeInBytes() > 0
         || data.errorCode() != 0
         || data.divergingEpoch().epoch() >= 0
+        || data.preferredReadReplica() != RackSelector.THE_LEADER
         || data.highWatermark() != toldWatermark
         || data.lastStableOffset() != toldStable
         || data.logStartOffset() != toldStart;
@@ -248,18 +261,39 @@ final class PartitionFetch {
     }
   }
 
+  private PartitionStatus statusOf(Partition source, Request<FetchRequestData> request) {
+    return limitOf(request) != ReadLimit.LOG_END && request.version() >= FIRST_VERSION_WITH_RACKS
+        ? source.requireReadable(wanted.currentLeaderEpoch())
+        : source.requireLeader(wanted.currentLeaderEpoch());
+  }
+
+  /** Whether a consumer should read from a follower; if so the result says which. */
+  private boolean redirects(
+      Partition source,
+      PartitionStatus status,
+      Request<FetchRequestData> request,
+      RackSelector selector,
+      PartitionData data) {
+    long offset = wanted.fetchOffset();
+    // An in-sync follower is known to reach the watermark, and no further.
+    if (redirect == RackSelector.THE_LEADER
+        && status.serving()
+        && limitOf(request) != ReadLimit.LOG_END
+        && offset >= status.logStartOffset()
+        && offset <= status.highWatermark()) {
+      redirect = selector.select(request, source, offset);
+    }
+    data.setPreferredReadReplica(redirect);
+    return redirect != RackSelector.THE_LEADER;
+  }
+
   private void readFrom(
       Partition source,
+      PartitionStatus status,
       Request<FetchRequestData> request,
       PartitionData data,
       int maxBytes,
       boolean atLeastOneBatch) {
-    PartitionStatus status = source.requireLeader(wanted.currentLeaderEpoch());
-    setMarks(data, status);
-    if (diverges(source, status, data)) {
-      urgent = true;
-      return;
-    }
     long offset = wanted.fetchOffset();
     if (offset < status.logStartOffset() || offset > source.log().endOffset()) {
       throw Errors.OFFSET_OUT_OF_RANGE.exception();
@@ -327,6 +361,8 @@ final class PartitionFetch {
           wanted.currentLeaderEpoch(),
           wanted.fetchOffset());
     }
+    // The follower's own consumers wait for it. Only in a session do we know what it was told.
+    urgent |= body.sessionEpoch() > 0 && status.highWatermark() > toldWatermark;
     urgent |= status.highWatermark() > knownWatermark;
     knownWatermark = Math.min(knownWatermark, status.highWatermark());
   }
@@ -341,12 +377,14 @@ final class PartitionFetch {
         .setLogStartOffset(status.logStartOffset());
   }
 
-  private static void fail(PartitionData data, RuntimeException failure, short version) {
+  private static void fail(
+      PartitionData data, RuntimeException failure, short version, boolean leads) {
     Errors error = Outcomes.errorOf(failure).error();
     if (error == Errors.KAFKA_STORAGE_ERROR && version < FIRST_VERSION_WITH_STORAGE_ERROR) {
       error = Errors.NOT_LEADER_OR_FOLLOWER;
     }
-    if (error != Errors.OFFSET_OUT_OF_RANGE) {
+    // Given a follower's marks, librdkafka would reset its position without asking the leader.
+    if (error != Errors.OFFSET_OUT_OF_RANGE || !leads) {
       data.setHighWatermark(UNKNOWN_OFFSET)
           .setLastStableOffset(UNKNOWN_OFFSET)
           .setLogStartOffset(UNKNOWN_OFFSET);

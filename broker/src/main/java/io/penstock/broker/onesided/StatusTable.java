@@ -103,7 +103,7 @@ final class StatusTable {
         return;
       }
       value.set(
-          status.serving(), status.leaderEpoch(), status.generation(), status.logStartOffset());
+          status.readable(), status.leaderEpoch(), status.generation(), status.logStartOffset());
       value.set(
           Mark.HIGH_WATERMARK,
           status.highWatermark(),

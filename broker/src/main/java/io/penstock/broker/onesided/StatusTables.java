@@ -21,7 +21,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 
 /**
  * Publishes to each tenant the status of the partitions that its sessions read, whatever their
- * topics, and of no others. The session agent hands out entries, and the data agents write them.
+ * topics, and of no others. The session agent hands out entries, and the logs' writers fill them.
  */
 final class StatusTables implements PartitionListener {
   private final Map<Tenant, OfTenant> tenants = new HashMap<>();
@@ -37,6 +37,11 @@ final class StatusTables implements PartitionListener {
         entry.publish(partition, status);
       }
     }
+  }
+
+  @Override
+  public void onFollowerStatus(Partition partition, PartitionStatus status) {
+    onStatus(partition, status);
   }
 
   /** The tables of a session's tenant, which then last at least as long as the session. */

@@ -11,11 +11,14 @@ import org.apache.kafka.common.errors.FencedLeaderEpochException;
 /**
  * The right to write a log as the follower of one leader in one epoch. The copying thread writes
  * directly, with no hop through the agent; a monitor that nobody else wants until the epoch ends
- * makes the hand-over safe.
+ * makes the hand-over safe. While the replica is in sync, its status lets consumers read here.
  */
 public final class FollowedLog implements ReplicaLog {
   private final Partition partition;
   private final Log log;
+  private final Shared shared;
+  private final PartitionListener readers;
+  private final PartitionStatus draft = new PartitionStatus();
   private final Room room;
   private final int leaderId;
   private final int leaderEpoch;
@@ -24,7 +27,9 @@ public final class FollowedLog implements ReplicaLog {
   private volatile Runnable listener = () -> {};
   private long storedOffset;
 
-  FollowedLog(Partition partition, Room room, int leaderId, int leaderEpoch) {
+  FollowedLog(Partition partition, Shared shared, Room room, int leaderId, int leaderEpoch) {
+    this.shared = shared;
+    readers = shared.listeners().forFollower();
     this.room = room;
     this.partition = partition;
     this.log = partition.log();
@@ -99,6 +104,7 @@ public final class FollowedLog implements ReplicaLog {
     try {
       writable().appendAsFollower(batches, 0, length, System.currentTimeMillis());
     } catch (RuntimeException e) {
+      publish(); // The log may have emptied itself.
       throw partition.onLogError(e);
     }
   }
@@ -132,6 +138,7 @@ public final class FollowedLog implements ReplicaLog {
     try {
       writable().advanceHighWatermark(watermark);
       log.advanceStartOffset(startOffset);
+      publish();
     } catch (RuntimeException e) {
       throw partition.onLogError(e);
     }
@@ -140,21 +147,53 @@ public final class FollowedLog implements ReplicaLog {
   synchronized void write(Consumer<Log> change) {
     try {
       change.accept(writable());
+      publish();
     } catch (RuntimeException e) {
       throw partition.onLogError(e);
     }
   }
 
   void setInSync(boolean member) {
-    boolean left = inSync && !member;
+    if (inSync == member) {
+      return;
+    }
     inSync = member;
-    if (left) {
+    publishSoon();
+    if (!member) {
       listener.run();
     }
   }
 
+  /** Readers can use no grant until the status has what retention and compaction did. */
+  void publishIfLogChanged() {
+    PartitionStatus status = partition.status();
+    if (status.generation() != log.generation() || status.logStartOffset() != log.startOffset()) {
+      publishSoon();
+    }
+  }
+
+  /** For a caller that must not wait for the monitor, whose holder may be waiting for the disk. */
+  void publishSoon() {
+    shared.flushers().execute(this::publish);
+  }
+
+  /** Tells readers of the log as it is now, and whether they may still read it. */
+  private synchronized void publish() {
+    if (revoked) {
+      return; // The status may have another publisher by now.
+    }
+    if (inSync && partition.isOnline() && shared.metadata().holdsLease(System.nanoTime())) {
+      draft.setFollowing(leaderEpoch, log);
+    } else {
+      draft.stopServing();
+    }
+    partition.board().publish(draft, partition, readers);
+  }
+
   /** Waits out a write in progress, and returns the most that the leader may have been told of. */
   synchronized long revoke() {
+    inSync = false;
+    publish();
     revoked = true;
     listener.run();
     return storedOffset;

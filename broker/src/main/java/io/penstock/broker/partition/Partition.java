@@ -57,6 +57,9 @@ public final class Partition {
   private volatile TopicRules rules;
   private volatile boolean closed;
 
+  /** The latest right to follow, which may have been revoked. */
+  private volatile @Nullable FollowedLog followed;
+
   /** Present while this broker leads. Agent only. */
   private @Nullable Term term;
 
@@ -131,9 +134,19 @@ public final class Partition {
 
   /** A snapshot of the status, or the reason why this broker cannot serve in that epoch. */
   public PartitionStatus requireLeader(int leaderEpoch) {
+    return require(leaderEpoch, false);
+  }
+
+  /** As {@link #requireLeader}, for a consumer, which a follower in sync may serve too. */
+  public PartitionStatus requireReadable(int leaderEpoch) {
+    return require(leaderEpoch, true);
+  }
+
+  private PartitionStatus require(int leaderEpoch, boolean orFollower) {
     PartitionStatus status = board.snapshot();
+    boolean serves = orFollower ? status.readable() : status.serving();
     // The lease is read afresh: after a freeze, this thread may run before the agent does.
-    if (!status.serving() || !isOnline() || !shared.metadata().holdsLease(System.nanoTime())) {
+    if (!serves || !isOnline() || !shared.metadata().holdsLease(System.nanoTime())) {
       throw notServing();
     }
     checkEpoch(leaderEpoch, status.leaderEpoch());
@@ -141,8 +154,8 @@ public final class Partition {
   }
 
   /**
-   * Runs a callback once, on the agent, when the status next changes for such a reader. Register
-   * first and look at the log second, or a change can be missed.
+   * Runs a callback once, on the log's writer, when the status next changes for such a reader.
+   * Register first and look at the log second, or a change can be missed.
    */
   public Watch watch(ReadLimit limit, Runnable callback) {
     return board.watch(limit, callback);
@@ -217,21 +230,22 @@ public final class Partition {
     }
   }
 
-  /** Reads whole batches as {@link Log#read} does, as the leader. */
+  /** Reads whole batches as {@link Log#read} does. Only the leader reads to the log end. */
   public Fetched read(
       int leaderEpoch, long offset, ReadLimit limit, int maxBytes, boolean atLeastOneBatch) {
-    PartitionStatus status = requireLeader(leaderEpoch);
+    boolean orFollower = limit != ReadLimit.LOG_END;
+    PartitionStatus status = require(leaderEpoch, orFollower);
     Fetched fetched = null;
     try {
       fetched = Fetched.read(log, status, offset, limit, maxBytes, atLeastOneBatch);
       // If the term ended meanwhile, the log may have been cut and taken another course.
-      requireLeader(status.leaderEpoch());
+      require(status.leaderEpoch(), orFollower);
       return fetched;
     } catch (RuntimeException e) {
       if (fetched != null) {
         fetched.records().close();
       }
-      requireLeader(status.leaderEpoch());
+      require(status.leaderEpoch(), orFollower);
       throw e;
     }
   }
@@ -297,6 +311,20 @@ public final class Partition {
       log.reconfigure(next.log());
       flusher.onRulesChanged();
     }
+  }
+
+  void onFollowed(FollowedLog next) {
+    followed = next;
+  }
+
+  /** Acts on the right to follow, and says whether there is one. */
+  boolean withFollowed(Consumer<FollowedLog> action) {
+    FollowedLog current = followed;
+    if (current == null || current.isRevoked()) {
+      return false;
+    }
+    action.accept(current);
+    return true;
   }
 
   /** Agent: begins a term, or passes a change to the current one. */
@@ -411,7 +439,7 @@ public final class Partition {
       return work.test(log);
     } finally {
       shared.timer().endWork(this);
-      if (status().leaderEpoch() >= 0) {
+      if (!withFollowed(FollowedLog::publishIfLogChanged) && status().leaderEpoch() >= 0) {
         shared.onAgent(() -> withTerm(Term::refresh));
       }
     }

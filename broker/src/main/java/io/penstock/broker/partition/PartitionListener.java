@@ -13,6 +13,9 @@ public interface PartitionListener {
    */
   default void onStatus(Partition partition, PartitionStatus status) {}
 
+  /** As {@link #onStatus}, for a partition that this broker follows. It runs on any thread. */
+  default void onFollowerStatus(Partition partition, PartitionStatus status) {}
+
   /**
    * The broker leads the partition from now on, in this epoch. A lapse of the lease does not end a
    * term, since nobody else may have written meanwhile.

@@ -3,9 +3,10 @@ package io.penstock.broker.partition;
 import io.penstock.storage.LatestAbort;
 import io.penstock.storage.log.Log;
 
-/** What a leader publishes of a partition. The marks mean nothing unless it is {@link #serving}. */
+/** What a replica publishes of itself. The marks mean nothing unless it is {@link #readable}. */
 public final class PartitionStatus {
   private boolean serving;
+  private boolean following;
   private boolean caughtUp;
   private int leaderEpoch = -1;
   private long generation;
@@ -26,12 +27,17 @@ public final class PartitionStatus {
     return serving;
   }
 
+  /** Whether consumers may read here: it is {@link #serving}, or follows in sync with its lease. */
+  public boolean readable() {
+    return serving || following;
+  }
+
   /** Whether the watermark is known to be no lower than any that an earlier leader gave out. */
   public boolean caughtUp() {
     return caughtUp;
   }
 
-  /** The epoch of this broker's latest term, or -1 if it has had none. */
+  /** The latest epoch in which this broker led or followed, or -1. */
   public int leaderEpoch() {
     return leaderEpoch;
   }
@@ -91,6 +97,7 @@ public final class PartitionStatus {
 
   void set(boolean isServing, boolean isCaughtUp, int epoch, Log log) {
     serving = isServing;
+    following = false;
     caughtUp = isCaughtUp;
     leaderEpoch = epoch;
     generation = log.generation();
@@ -105,12 +112,19 @@ public final class PartitionStatus {
     latestAbort = log.latestAbort();
   }
 
+  void setFollowing(int epoch, Log log) {
+    set(false, false, epoch, log);
+    following = true;
+  }
+
   void stopServing() {
     serving = false;
+    following = false;
   }
 
   void copyFrom(PartitionStatus other) {
     serving = other.serving;
+    following = other.following;
     caughtUp = other.caughtUp;
     leaderEpoch = other.leaderEpoch;
     generation = other.generation;
@@ -129,6 +143,7 @@ public final class PartitionStatus {
     return highWatermark == other.highWatermark
         && lastStableOffset == other.lastStableOffset
         && serving == other.serving
+        && following == other.following
         && leaderEpoch == other.leaderEpoch
         && generation == other.generation
         && logStartOffset == other.logStartOffset;

@@ -254,7 +254,11 @@ public final class Partitions implements AutoCloseable {
   private void begin(Settings settings) {
     takeStock(metadata.image());
     metadata.addListener(new ImageListener());
-    metadata.addLeaseListener(agents::onLeaseChanged);
+    metadata.addLeaseListener(
+        () -> {
+          agents.onLeaseChanged();
+          all().forEach(partition -> partition.withFollowed(FollowedLog::publishSoon));
+        });
     workers.await();
     agents.caughtUp().join();
     upkeep.start(settings, this::review, guard::isPaused);

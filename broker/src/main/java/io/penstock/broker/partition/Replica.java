@@ -255,7 +255,8 @@ final class Replica {
       reporter.reportLogEnd(current, info);
     } else if (followed == null || followed.leaderEpoch() != info.leaderEpoch()) {
       stopWriting();
-      followed = new FollowedLog(current, folder.room(), info.leader(), info.leaderEpoch());
+      followed = new FollowedLog(current, shared, folder.room(), info.leader(), info.leaderEpoch());
+      current.onFollowed(followed);
       context.follower().accept(followed);
     }
     if (followed != null) {

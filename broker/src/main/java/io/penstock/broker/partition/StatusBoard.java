@@ -5,7 +5,10 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** A partition's status, written by the agent and read or watched by anyone, without locks. */
+/**
+ * A partition's status, read or watched by anyone without locks. The log's writer publishes it: the
+ * agent during a term, and otherwise whoever holds the {@link FollowedLog}.
+ */
 final class StatusBoard {
   private final PartitionStatus current = new PartitionStatus();
 
@@ -15,7 +18,7 @@ final class StatusBoard {
   private final Set<Watcher> consumers = ConcurrentHashMap.newKeySet();
   private final Set<Watcher> followers = ConcurrentHashMap.newKeySet();
 
-  /** The status itself, which only the agent may read. */
+  /** The status itself, which only its publisher may read. */
   PartitionStatus live() {
     return current;
   }

@@ -44,7 +44,10 @@ final class TermTimer implements PartitionListener {
   }
 
   void onTick() {
-    inBackground.forEach(partition -> partition.withTerm(Term::refreshIfLogChanged));
+    for (Partition partition : inBackground) {
+      partition.withTerm(Term::refreshIfLogChanged);
+      partition.withFollowed(FollowedLog::publishIfLogChanged);
+    }
     if (!due.isEmpty()) {
       List<Partition> reminded = due;
       due = new ArrayList<>();

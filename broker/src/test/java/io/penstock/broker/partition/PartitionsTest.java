@@ -217,6 +217,39 @@ class PartitionsTest {
   }
 
   @Test
+  void aFollowerServesWhatIsCommittedWhileItIsInSyncAndHasItsLease() {
+    metadata.create(Map.of(), 2, 1);
+    FollowedLog log = followed.getFirst();
+    for (int offset = 0; offset < 2; offset++) {
+      ByteBuffer copied = Batches.of("v" + offset);
+      Batch.assign(copied, 0, offset, 0);
+      log.append(copied, copied.limit());
+    }
+    log.advance(1, 0);
+    assertThat(read(HIGH_WATERMARK)).containsExactly("v0");
+    assertThatThrownBy(() -> read(LOG_END)).isInstanceOf(NotLeaderOrFollowerException.class);
+    assertThatThrownBy(() -> partition().requireReadable(1))
+        .isInstanceOf(UnknownLeaderEpochException.class);
+
+    var woken = new CompletableFuture<Boolean>();
+    partition().watch(HIGH_WATERMARK, () -> woken.complete(true));
+    log.advance(2, 0);
+    assertThat(woken).isCompleted();
+    assertThat(read(HIGH_WATERMARK)).containsExactly("v0", "v1");
+
+    metadata.setLease(false);
+    await().until(() -> !partition().status().readable());
+    metadata.setLease(true);
+    await().until(() -> partition().status().readable());
+    metadata.assign(2, 2);
+    await().until(() -> !partition().status().readable());
+    metadata.assign(2, 2, 1);
+    await().until(() -> partition().status().readable());
+    metadata.assign(PartitionInfo.NO_LEADER, 2, 1);
+    assertThatThrownBy(() -> read(HIGH_WATERMARK)).isInstanceOf(NotLeaderOrFollowerException.class);
+  }
+
+  @Test
   void aNewLeaderGivesNoLatestOffsetUntilItsWatermarkHasCaughtUp() {
     metadata.create(Map.of(), 2, 1);
     ByteBuffer copied = Batches.of("a", "b");
