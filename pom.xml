@@ -460,6 +460,7 @@
                             <allowedImport>org.apache.kafka.common.metrics.stats.*</allowedImport>
                             <allowedImport>org.apache.kafka.common.record.TimestampType</allowedImport>
                             <allowedImport>org.apache.kafka.common.security.auth.*</allowedImport>
+                            <allowedImport>org.apache.kafka.common.security.oauthbearer.*</allowedImport>
                             <allowedImport>org.apache.kafka.common.serialization.*</allowedImport>
                           </allowedImports>
                         </group>

@@ -43,6 +43,13 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>compile</scope>
     </dependency>
+    <!-- Kafka's OAuth login handler reads tokens with it, for the command and for followers. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>2.21.7</version>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -144,6 +144,12 @@
       <artifactId>metrics-core</artifactId>
       <version>2.2.0</version>
     </dependency>
+    <!-- Checks OAuth tokens, as in Kafka. -->
+    <dependency>
+      <groupId>org.bitbucket.b_c</groupId>
+      <artifactId>jose4j</artifactId>
+      <version>0.9.7</version>
+    </dependency>
     <dependency>
       <groupId>org.agrona</groupId>
       <artifactId>agrona</artifactId>

@@ -15,6 +15,7 @@ import io.penstock.broker.network.Listeners;
 import io.penstock.broker.network.NetworkSettings;
 import io.penstock.broker.onesided.OneSidedSettings;
 import io.penstock.broker.partition.PartitionSettings;
+import io.penstock.broker.security.OAuthSettings;
 import io.penstock.broker.security.SecuritySettings;
 import io.penstock.broker.share.state.ShareSettings;
 import io.penstock.broker.transaction.TransactionSettings;
@@ -47,6 +48,7 @@ public final class BrokerSettings {
               TransactionSettings.class,
               OneSidedSettings.class,
               SecuritySettings.class,
+              OAuthSettings.class,
               MetricsSettings.class,
               ConfigProviders.class));
 

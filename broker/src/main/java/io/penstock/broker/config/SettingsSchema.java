@@ -1,5 +1,7 @@
 package io.penstock.broker.config;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.Collection;
@@ -29,7 +31,14 @@ public final class SettingsSchema {
       Pattern.compile(
           "listener\\.name\\.[^.]+\\.(?<mechanism>[^.]+\\.(?=sasl\\.|connections\\.max\\.))?(?<name>.+)");
   private static final Pattern SERVED_PER_LISTENER =
-      Pattern.compile("ssl\\..+|sasl\\.enabled\\.mechanisms|sasl\\.jaas\\.config");
+      Pattern.compile(
+          "ssl\\..+|sasl\\.(enabled\\.mechanisms|jaas\\.config|oauthbearer\\..+)|connections\\.max\\.reauth\\.ms");
+
+  /** These may also follow a mechanism's name. A misspelt one would leave logins unguarded. */
+  private static final Pattern SERVED_PER_MECHANISM =
+      Pattern.compile(
+          "(?i)[^.]+\\.sasl\\.jaas\\.config|oauthbearer\\.sasl\\.oauthbearer\\..+"
+              + "|(plain|scram-sha-256|scram-sha-512|oauthbearer)\\.connections\\.max\\.reauth\\.ms");
 
   private final Map<String, Setting<?>> settings = new LinkedHashMap<>();
   private final UnservedSettings unserved = new UnservedSettings();
@@ -93,7 +102,7 @@ public final class SettingsSchema {
     if (setting != null) {
       setting.parse(text);
       if (prefixed) {
-        checkPrefix(key, name, perListener.group("mechanism") != null, warnings);
+        checkPrefix(key, name, requireNonNullElse(perListener.group("mechanism"), ""), warnings);
       }
     } else if (unserved.names().contains(name)) {
       unserved.requireHarmless(key, name, text);
@@ -106,14 +115,14 @@ public final class SettingsSchema {
   }
 
   private static void checkPrefix(
-      String key, String name, boolean namesMechanism, Consumer<String> warnings) {
+      String key, String name, String mechanism, Consumer<String> warnings) {
     if (name.equals("num.network.threads")) {
       warnings.accept(key + IGNORED);
     } else if (!SERVED_PER_LISTENER.matcher(name).matches()) {
       throw new ConfigException(key + " cannot be set for one listener; set " + name);
-    } else if (namesMechanism && !name.equals("sasl.jaas.config")) {
+    } else if (!mechanism.isEmpty() && !SERVED_PER_MECHANISM.matcher(mechanism + name).matches()) {
       throw new ConfigException(
-          key + " cannot be set for one mechanism; set listener.name.NAME." + name);
+          key + " cannot be set for that mechanism; set listener.name.NAME." + name);
     }
   }
 

@@ -1,6 +1,8 @@
 package io.penstock.broker.network;
 
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLSession;
 import org.apache.kafka.common.message.SaslAuthenticateResponseData;
@@ -24,11 +26,17 @@ public interface Authenticator {
   /** Who authenticated; empty until someone has. */
   Optional<KafkaPrincipal> principal();
 
+  /** When the login expires, by {@link System#nanoTime}; empty if it does not. */
+  OptionalLong loginEndNs();
+
   /** Why authentication failed. The connection is closed once the reply that says so is sent. */
   Optional<String> failure();
 
   /** Answers a SaslHandshake request. */
   SaslHandshakeResponseData handshake(String mechanism, short version);
+
+  /** Completes, soon and on any thread, once what is needed to judge the token is at hand. */
+  CompletableFuture<?> prepareFor(byte[] token);
 
   /** Answers a SaslAuthenticate request, or a bare token. */
   SaslAuthenticateResponseData authenticate(byte[] token);

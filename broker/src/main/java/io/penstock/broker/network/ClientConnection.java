@@ -2,6 +2,7 @@ package io.penstock.broker.network;
 
 import io.netty.channel.Channel;
 import java.net.InetSocketAddress;
+import java.util.OptionalLong;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -23,6 +24,7 @@ final class ClientConnection implements Connection {
   private final InetSocketAddress remoteAddress;
   private final long startNs = System.nanoTime();
   private volatile KafkaPrincipal principal = KafkaPrincipal.ANONYMOUS;
+  private volatile OptionalLong loginEndNs = OptionalLong.empty();
   private volatile String clientId = "";
 
   ClientConnection(
@@ -55,6 +57,20 @@ final class ClientConnection implements Connection {
 
   void authenticatedAs(KafkaPrincipal authenticated) {
     principal = authenticated;
+  }
+
+  void loggedInUntil(OptionalLong endNs) {
+    loginEndNs = endNs;
+  }
+
+  boolean isLoginExpired() {
+    OptionalLong endNs = loginEndNs;
+    return endNs.isPresent() && System.nanoTime() - endNs.getAsLong() >= 0;
+  }
+
+  @Override
+  public OptionalLong loginEndNs() {
+    return loginEndNs;
   }
 
   @Override

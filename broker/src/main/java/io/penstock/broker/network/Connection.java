@@ -1,6 +1,7 @@
 package io.penstock.broker.network;
 
 import java.net.InetSocketAddress;
+import java.util.OptionalLong;
 import java.util.concurrent.ScheduledExecutorService;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
@@ -12,6 +13,11 @@ public interface Connection {
 
   /** Who authenticated; {@link KafkaPrincipal#ANONYMOUS} on a listener that does not ask. */
   KafkaPrincipal principal();
+
+  /** When its login expires, by {@link System#nanoTime}, if ever. Logging in again moves it. */
+  default OptionalLong loginEndNs() {
+    return OptionalLong.empty();
+  }
 
   /** The name of the listener that accepted this connection, in upper case. */
   String listenerName();

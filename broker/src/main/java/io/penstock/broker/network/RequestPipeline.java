@@ -15,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.message.RequestHeaderData;
 import org.apache.kafka.common.message.SaslAuthenticateRequestData;
+import org.apache.kafka.common.message.SaslAuthenticateResponseData;
 import org.apache.kafka.common.message.SaslHandshakeRequestData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
@@ -134,6 +135,10 @@ final class RequestPipeline {
     } else {
       heldBytes += frame.bytes().readableBytes();
       waiting.add(frame);
+      // Records that came in time are taken, however long a quota holds them.
+      if (frame.apiKey() == ApiKeys.PRODUCE.id) {
+        requireUnexpiredLogin();
+      }
     }
   }
 
@@ -185,6 +190,9 @@ final class RequestPipeline {
       throw new InvalidRequestException(
           "it sent " + request.key().name + " before authenticating; check its security.protocol");
     }
+    if (request.key() != ApiKeys.PRODUCE && !Apis.SASL.contains(request.key())) {
+      requireUnexpiredLogin();
+    }
     if (throttle.holds(request.clientId(), request.message().data())) {
       throttled =
           new Throttled(
@@ -231,6 +239,13 @@ final class RequestPipeline {
         && heldBytes < MAX_HELD_BYTES;
   }
 
+  /** An idle connection outlives its login, since Kafka's clients renew it only when they send. */
+  private void requireUnexpiredLogin() {
+    if (connection.isLoginExpired()) {
+      throw new InvalidRequestException("its login has expired");
+    }
+  }
+
   private static boolean isPartOfAuthentication(ApiKeys key) {
     return key == ApiKeys.API_VERSIONS || Apis.SASL.contains(key);
   }
@@ -241,11 +256,10 @@ final class RequestPipeline {
       return switch (request.message().data()) {
         case SaslHandshakeRequestData sasl ->
             completedFuture(authenticator.handshake(sasl.mechanism(), request.version()));
-        case SaslAuthenticateRequestData sasl -> {
-          var response = authenticator.authenticate(sasl.authBytes());
-          authenticator.principal().ifPresent(connection::authenticatedAs);
-          yield completedFuture(response);
-        }
+        case SaslAuthenticateRequestData sasl ->
+            authenticator
+                .prepareFor(sasl.authBytes())
+                .thenApplyAsync(_ -> authenticate(sasl.authBytes()), this::onEventLoop);
         case ApiMessage body ->
             apis.handle(
                 request.key(),
@@ -287,9 +301,15 @@ final class RequestPipeline {
     call.frame().release();
   }
 
-  private void exchangeBareToken(byte[] token) {
+  private SaslAuthenticateResponseData authenticate(byte[] token) {
     var response = authenticator.authenticate(token);
     authenticator.principal().ifPresent(connection::authenticatedAs);
+    connection.loggedInUntil(authenticator.loginEndNs());
+    return response;
+  }
+
+  private void exchangeBareToken(byte[] token) {
+    var response = authenticate(token);
     if (response.errorCode() == Errors.NONE.code()) {
       sender.write(ByteBuffer.wrap(response.authBytes()));
     }
@@ -308,7 +328,7 @@ final class RequestPipeline {
   }
 
   private void startControl(byte[] bytes) {
-
+    requireUnexpiredLogin();
     if (controlCalls.size() + sender.unsent() >= MAX_CONTROL_REQUESTS) {
       throw new InvalidRequestException("it has too many control requests outstanding");
     }
@@ -349,16 +369,16 @@ final class RequestPipeline {
   }
 
   private void whenDone(CompletableFuture<?> future, Runnable action) {
-    var _ =
-        future.whenComplete(
-            (_, _) -> {
-              // Work can outlast the server, and its frame must still be freed.
-              if (eventLoop.inEventLoop() || eventLoop.isTerminated()) {
-                action.run();
-              } else {
-                eventLoop.execute(action);
-              }
-            });
+    var _ = future.whenComplete((_, _) -> onEventLoop(action));
+  }
+
+  private void onEventLoop(Runnable action) {
+    // Work can outlast the server, and its frame must still be freed.
+    if (eventLoop.inEventLoop() || eventLoop.isTerminated()) {
+      action.run();
+    } else {
+      eventLoop.execute(action);
+    }
   }
 
   private static byte[] takeBytes(RequestFrame frame) {

@@ -65,6 +65,7 @@ final class ControlDispatcher {
   private final WindowCache windows;
   private final Hosts hosts;
   private final Sessions sessions;
+  private final LoginEnds logins;
   private final ReadGrants reads;
   private final ReadReports readReports;
   private final RingGrants rings;
@@ -98,8 +99,10 @@ final class ControlDispatcher {
             broker.quotas(),
             agent,
             workers.resolvers());
+    logins = new LoginEnds(sessions);
     var parts = new SegmentParts(windows, workers.registrars());
-    reads = new ReadGrants(broker.metadata(), broker.partitions(), authorizer, tables, parts);
+    reads =
+        new ReadGrants(broker.metadata(), broker.partitions(), authorizer, tables, parts, logins);
     readReports = new ReadReports(broker.partitions(), authorizer);
     rings = new RingGrants(broker, budget, workers.registrars(), setbacks.errors());
     slots = new SlotGrants(broker.metadata(), broker.commits(), authorizer, agent);
@@ -269,7 +272,7 @@ final class ControlDispatcher {
       nextSweepNs = nowNs + SWEEP_INTERVAL_NS;
       slots.sweepBusy();
     }
-    long untilTickNs = nextTickNs - nowNs;
-    return slots.hasBusySlots() ? Math.min(untilTickNs, nextSweepNs - nowNs) : untilTickNs;
+    long sleepNs = Math.min(nextTickNs - nowNs, logins.check(nowNs, nextTickNs));
+    return slots.hasBusySlots() ? Math.min(sleepNs, nextSweepNs - nowNs) : sleepNs;
   }
 }

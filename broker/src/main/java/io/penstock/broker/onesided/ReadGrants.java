@@ -41,18 +41,21 @@ final class ReadGrants {
   private final Authorizer authorizer;
   private final StatusTables tables;
   private final SegmentParts parts;
+  private final LoginEnds logins;
 
   ReadGrants(
       MetadataView metadata,
       Partitions partitions,
       Authorizer authorizer,
       StatusTables tables,
-      SegmentParts parts) {
+      SegmentParts parts,
+      LoginEnds logins) {
     this.metadata = metadata;
     this.partitions = partitions;
     this.authorizer = authorizer;
     this.tables = tables;
     this.parts = parts;
+    this.logins = logins;
   }
 
   FeedOpened openFeed(Session session, OpenFeed request) {
@@ -191,6 +194,7 @@ final class ReadGrants {
         var source = new WindowCache.Source(log, startOffset, segment, (int) floor);
         cut = parts.register(session, feed, source, position, first);
       } else {
+        logins.onMapped(session.connection(), log, segment);
         cut = parts.map(session, feed, log, segment, floor, position);
       }
       return cut.thenApply(

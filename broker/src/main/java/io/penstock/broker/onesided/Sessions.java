@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Begins and ends sessions. However one ends (a close, a crash, silence, an error completion, a
- * half-finished set-up, a lost ACL, a removed device, shutdown), it ends in {@link #end}, on the
- * session agent. A session is either in the map with all it holds, or gone.
+ * half-finished set-up, a lost ACL or login, a removed device, shutdown), it ends in {@link #end},
+ * on the session agent. A session is either in the map with all it holds, or gone.
  */
 final class Sessions {
   private final Hosts hosts;
@@ -191,7 +191,7 @@ final class Sessions {
     hosts.close();
   }
 
-  private void cutOff(Session session, Setback setback, String reason) {
+  void cutOff(Session session, Setback setback, String reason) {
     setbacks.add(setback);
     end(session.connection(), reason);
   }

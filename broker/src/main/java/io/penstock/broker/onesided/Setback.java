@@ -16,5 +16,7 @@ public enum Setback {
   HEARTBEAT_MISSED,
   /** The client held on to deleted records, or to a borrowed ring that was recalled. */
   RECALL_IGNORED,
-  ACL_REMOVED
+  ACL_REMOVED,
+  /** The client did not log in again in time. */
+  LOGIN_EXPIRED
 }

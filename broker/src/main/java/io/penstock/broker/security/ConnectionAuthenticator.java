@@ -1,10 +1,14 @@
 package io.penstock.broker.security;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.DAYS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.broker.network.Authenticator;
 import java.io.IOException;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLSession;
 import javax.security.sasl.SaslException;
@@ -17,13 +21,21 @@ import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
 import org.jspecify.annotations.Nullable;
 
-/** One connection's way through TLS and SASL. A first failure is final. */
+/**
+ * One connection's way through TLS and SASL. A first failure is final. A login that expires can be
+ * renewed (KIP-368), by the same user and mechanism; until then the old one stands.
+ */
 final class ConnectionAuthenticator implements Authenticator {
+  /** Ten years. Far more would overflow a count of nanoseconds, here and in clients. */
+  private static final long MAX_LIFETIME_MS = DAYS.toMillis(3650);
+
   private final ListenerSecurity security;
   private final ScramUsers scramUsers;
   private @Nullable KafkaPrincipal principal;
   private @Nullable String failure;
   private @Nullable SaslServer exchange;
+  private String chosenMechanism = "";
+  private OptionalLong loginEndNs = OptionalLong.empty();
   private boolean bareTokens;
 
   ConnectionAuthenticator(ListenerSecurity security, ScramUsers scramUsers) {
@@ -57,6 +69,11 @@ final class ConnectionAuthenticator implements Authenticator {
   }
 
   @Override
+  public OptionalLong loginEndNs() {
+    return loginEndNs;
+  }
+
+  @Override
   public Optional<String> failure() {
     return Optional.ofNullable(failure);
   }
@@ -69,7 +86,9 @@ final class ConnectionAuthenticator implements Authenticator {
   @Override
   public SaslHandshakeResponseData handshake(String mechanism, short version) {
     var response = new SaslHandshakeResponseData().setMechanisms(security.mechanisms());
-    if (principal != null || exchange != null) {
+    // As in Kafka, only a login that expires can be renewed, and never with bare tokens.
+    boolean renews = loginEndNs.isPresent() && version > 0;
+    if ((principal != null && !renews) || exchange != null) {
       failure = "it began SASL where none was expected; check its security.protocol";
       return response.setErrorCode(Errors.ILLEGAL_SASL_STATE.code());
     }
@@ -77,9 +96,21 @@ final class ConnectionAuthenticator implements Authenticator {
       failure = "it asked for the SASL mechanism " + mechanism + ", which is not enabled";
       return response.setErrorCode(Errors.UNSUPPORTED_SASL_MECHANISM.code());
     }
+    if (renews && !mechanism.equals(chosenMechanism)) {
+      failure = "it logged in by " + chosenMechanism + ", and cannot renew that by " + mechanism;
+      return response.setErrorCode(Errors.UNSUPPORTED_SASL_MECHANISM.code());
+    }
+    chosenMechanism = mechanism;
     exchange = security.newExchange(mechanism, scramUsers);
     bareTokens = version == 0;
     return response;
+  }
+
+  @Override
+  public CompletableFuture<?> prepareFor(byte[] token) {
+    return exchange instanceof TokenExchange oauth
+        ? oauth.prepareFor(token)
+        : CompletableFuture.completedFuture(true);
   }
 
   @Override
@@ -89,15 +120,16 @@ final class ConnectionAuthenticator implements Authenticator {
       return refuse(Errors.ILLEGAL_SASL_STATE, "SaslAuthenticate must follow a SaslHandshake");
     }
     try {
-      byte[] challenge = server.evaluateResponse(token);
-      if (server.isComplete()) {
-        principal = new KafkaPrincipal(KafkaPrincipal.USER_TYPE, server.getAuthorizationID());
-        exchange = null;
-      }
-      return new SaslAuthenticateResponseData()
-          .setErrorMessage(null)
-          .setAuthBytes(requireNonNullElse(challenge, new byte[0]));
+      var response =
+          new SaslAuthenticateResponseData()
+              .setErrorMessage(null)
+              .setAuthBytes(requireNonNullElse(server.evaluateResponse(token), new byte[0]));
+      return server.isComplete() ? admit(server, response) : response;
     } catch (SaslException | AuthenticationException | IllegalArgumentException e) {
+      if (server instanceof TokenExchange) {
+        return refuse(Errors.SASL_AUTHENTICATION_FAILED, String.valueOf(e.getMessage()))
+            .setErrorMessage(TokenExchange.REFUSAL);
+      }
       // Kafka's words, which some applications match. They do not say whether the user exists.
       return refuse(
           Errors.SASL_AUTHENTICATION_FAILED,
@@ -107,6 +139,33 @@ final class ConnectionAuthenticator implements Authenticator {
                   + " mechanism "
                   + server.getMechanismName());
     }
+  }
+
+  private SaslAuthenticateResponseData admit(
+      SaslServer completed, SaslAuthenticateResponseData response) {
+    var user = new KafkaPrincipal(KafkaPrincipal.USER_TYPE, completed.getAuthorizationID());
+    if (principal != null && !principal.equals(user)) {
+      return refuse(
+          Errors.SASL_AUTHENTICATION_FAILED,
+          "Cannot change principals during re-authentication from " + principal + " to " + user);
+    }
+    long lifetimeMs = lifetimeMs(completed);
+    principal = user;
+    exchange = null;
+    if (lifetimeMs > 0) {
+      loginEndNs = OptionalLong.of(System.nanoTime() + MILLISECONDS.toNanos(lifetimeMs));
+    }
+    return response.setSessionLifetimeMs(lifetimeMs);
+  }
+
+  /** Returns 0 for a login that has no end. */
+  private long lifetimeMs(SaslServer completed) {
+    long limitMs = Math.min(security.maxLoginMs(chosenMechanism), MAX_LIFETIME_MS);
+    if (completed instanceof TokenExchange oauth) {
+      long leftMs = oauth.bearer().expiryMs() - System.currentTimeMillis();
+      return Math.clamp(leftMs, 1, limitMs > 0 ? limitMs : MAX_LIFETIME_MS);
+    }
+    return limitMs;
   }
 
   private SaslAuthenticateResponseData refuse(Errors error, String reason) {

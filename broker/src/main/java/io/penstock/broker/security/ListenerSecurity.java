@@ -2,8 +2,11 @@ package io.penstock.broker.security;
 
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.network.Listener;
+import io.penstock.link.network.TokenLogin;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLPeerUnverifiedException;
@@ -22,7 +25,9 @@ final class ListenerSecurity {
   private final @Nullable CurrentTls tls;
   private final SslPrincipalMapper principalRules;
   private final List<String> mechanisms;
+  private final Map<String, Long> maxLoginMs = new HashMap<>();
   private final @Nullable PlainUsers plainUsers;
+  private final @Nullable Tokens tokens;
 
   ListenerSecurity(Listener listener, Settings brokerSettings) {
     var settings = new ListenerSettings(listener.name(), brokerSettings);
@@ -46,6 +51,13 @@ final class ListenerSecurity {
         mechanisms.contains(PlainUsers.MECHANISM)
             ? new PlainUsers(settings.jaasEntries(PlainUsers.MECHANISM))
             : null;
+    this.tokens =
+        mechanisms.contains(TokenLogin.MECHANISM)
+            ? new Tokens(settings.of(TokenLogin.MECHANISM))
+            : null;
+    for (String mechanism : mechanisms) {
+      maxLoginMs.put(mechanism, settings.of(mechanism).get(SecuritySettings.MAX_REAUTH_MS));
+    }
   }
 
   Listener listener() {
@@ -54,6 +66,15 @@ final class ListenerSecurity {
 
   List<String> mechanisms() {
     return mechanisms;
+  }
+
+  /** How long a login by one of {@link #mechanisms} may hold, or 0 for no limit. */
+  long maxLoginMs(String mechanism) {
+    return maxLoginMs.getOrDefault(mechanism, 0L);
+  }
+
+  Optional<Tokens> tokens() {
+    return Optional.ofNullable(tokens);
   }
 
   Optional<CurrentTls> tls() {
@@ -66,6 +87,9 @@ final class ListenerSecurity {
 
   /** The server's side of an exchange in one of {@link #mechanisms}. */
   SaslServer newExchange(String mechanism, ScramUsers scramUsers) {
+    if (tokens != null && mechanism.equals(TokenLogin.MECHANISM)) {
+      return new TokenExchange(tokens);
+    }
     return plainUsers != null && mechanism.equals(PlainUsers.MECHANISM)
         ? plainUsers.newExchange()
         : scramUsers.newExchange(ScramMechanism.fromMechanismName(mechanism));

@@ -25,11 +25,25 @@ final class ListenerSettings {
   private final Settings merged;
 
   ListenerSettings(String listenerName, Settings broker) {
+    this(listenerName, broker, overlay(broker, prefixOf(listenerName)));
+  }
+
+  private ListenerSettings(String listenerName, Settings broker, Settings merged) {
     this.prefix = prefixOf(listenerName);
     this.listenerName = listenerName;
     this.broker = broker;
-    Map<String, String> values = new HashMap<>(broker.given());
-    broker
+    this.merged = merged;
+  }
+
+  /** The settings of one SASL mechanism: its own, over the listener's. */
+  ListenerSettings of(String mechanism) {
+    String inner = prefix + mechanism.toLowerCase(Locale.ROOT) + ".";
+    return new ListenerSettings(listenerName, broker, overlay(merged, inner));
+  }
+
+  private static Settings overlay(Settings settings, String prefix) {
+    Map<String, String> values = new HashMap<>(settings.given());
+    settings
         .given()
         .forEach(
             (key, text) -> {
@@ -38,7 +52,7 @@ final class ListenerSettings {
                 values.put(lower.substring(prefix.length()), text);
               }
             });
-    this.merged = Settings.of(values);
+    return Settings.of(values);
   }
 
   /** Refuses a setting for a listener of another name: misspelt, it would guard nothing. */
@@ -91,6 +105,13 @@ final class ListenerSettings {
       }
     }
     return values;
+  }
+
+  /** The options of a mechanism that needs no JAAS line, but may have one as a setting. */
+  Map<String, ?> jaasOptions(String mechanism) {
+    return of(mechanism).get(SecuritySettings.JAAS_CONFIG).isEmpty()
+        ? Map.of()
+        : jaasEntries(mechanism).getFirst().getOptions();
   }
 
   /**

@@ -9,24 +9,23 @@ import io.penstock.broker.network.Authenticator;
 import io.penstock.broker.network.Listener;
 import io.penstock.broker.network.Listeners;
 import io.penstock.broker.raft.QuorumTls;
+import io.penstock.link.config.ClientSettings;
+import io.penstock.link.network.TokenLogin;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import javax.security.auth.login.AppConfigurationEntry;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.common.config.ConfigException;
-import org.apache.kafka.common.config.SaslConfigs;
 import org.apache.kafka.common.config.SslConfigs;
-import org.apache.kafka.common.security.plain.PlainLoginModule;
-import org.apache.kafka.common.security.scram.ScramLoginModule;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A broker's TLS, SASL and ACLs. It is made first, so that a bad keystore stops nothing else. */
-public final class Security {
+public final class Security implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Security.class);
 
   private final Settings settings;
@@ -35,6 +34,7 @@ public final class Security {
   private final Optional<QuorumTls> quorumTls;
   private final Certificates certificates;
   private final Map<String, ListenerSecurity> listeners = new HashMap<>();
+  private @Nullable TokenLogin followerToken;
 
   /**
    * Loads the keys and users of every listener.
@@ -62,6 +62,8 @@ public final class Security {
           "Set both %s and %s, or neither"
               .formatted(SecuritySettings.FIRST_USER, SecuritySettings.FIRST_PASSWORD));
     }
+    // Last, so that a refused setting leaves no thread behind.
+    listeners.values().forEach(listener -> listener.tokens().ifPresent(Tokens::start));
   }
 
   /** The authorizer of the listeners, which from now on serves the metadata port too. */
@@ -110,8 +112,10 @@ public final class Security {
           settings
               .get(SecuritySettings.INTER_BROKER_MECHANISM)
               .orElseGet(() -> own.get(SecuritySettings.MECHANISMS).getFirst());
-      client.put(SaslConfigs.SASL_MECHANISM, mechanism);
-      client.put(SaslConfigs.SASL_JAAS_CONFIG, loginLine(own.jaasEntries(mechanism), mechanism));
+      client.putAll(FollowerLogin.settings(own, mechanism));
+      if (mechanism.equals(TokenLogin.MECHANISM)) {
+        holdToken(client);
+      }
     }
     return client;
   }
@@ -138,24 +142,24 @@ public final class Security {
     return new Certificates(settings, stores, betweenBrokers, metadataPort);
   }
 
-  private static String loginLine(List<AppConfigurationEntry> entries, String mechanism) {
-    String module =
-        (mechanism.equals(PlainUsers.MECHANISM) ? PlainLoginModule.class : ScramLoginModule.class)
-            .getName();
-    for (AppConfigurationEntry entry : entries) {
-      if (entry.getLoginModuleName().equals(module)
-          && entry.getOptions().get("username") instanceof String user
-          && entry.getOptions().get("password") instanceof String password) {
-        return "%s required username=%s password=%s;"
-            .formatted(module, quoted(user), quoted(password));
-      }
+  /**
+   * Gets the followers' token now, and keeps it fresh. Their clients then share it, so no thread
+   * that makes one waits for the provider.
+   */
+  private void holdToken(Map<String, Object> client) {
+    Map<String, Object> values = new HashMap<>(client);
+    values.put(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG, "unused.invalid:0");
+    if (followerToken == null) {
+      followerToken = new TokenLogin(new ClientSettings(values));
     }
-    throw new ConfigException(
-        "Followers need a login: give the inter-broker listener's %s JAAS line a username and a password"
-            .formatted(mechanism));
   }
 
-  private static String quoted(String text) {
-    return '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
+  /** Stops reading keys and refreshing tokens. */
+  @Override
+  public void close() {
+    listeners.values().forEach(listener -> listener.tokens().ifPresent(Tokens::close));
+    if (followerToken != null) {
+      followerToken.close();
+    }
   }
 }

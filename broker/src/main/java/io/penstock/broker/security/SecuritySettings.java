@@ -1,6 +1,7 @@
 package io.penstock.broker.security;
 
 import io.penstock.broker.config.Setting;
+import io.penstock.link.network.TokenLogin;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -84,7 +85,16 @@ public final class SecuritySettings {
           "sasl.enabled.mechanisms",
           "SCRAM-SHA-256,SCRAM-SHA-512",
           SecuritySettings::parseMechanism,
-          "Any of `PLAIN`, `SCRAM-SHA-256` and `SCRAM-SHA-512`.");
+          "Any of `PLAIN`, `SCRAM-SHA-256`, `SCRAM-SHA-512` and `OAUTHBEARER`.");
+
+  public static final Setting<Long> MAX_REAUTH_MS =
+      Setting.ofLong(
+          "connections.max.reauth.ms",
+          0,
+          0,
+          Long.MAX_VALUE,
+          "How long a SASL login holds before its client must log in again; 0 for no limit. A"
+              + " login never outlives its token.");
 
   public static final Setting<String> JAAS_CONFIG =
       Setting.ofText(
@@ -143,8 +153,11 @@ public final class SecuritySettings {
 
   private static String parseMechanism(String text) {
     String name = text.toUpperCase(Locale.ROOT);
-    if (!name.equals(PlainUsers.MECHANISM) && !ScramMechanism.isScram(name)) {
-      throw new IllegalArgumentException("expected PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512");
+    if (!name.equals(PlainUsers.MECHANISM)
+        && !name.equals(TokenLogin.MECHANISM)
+        && !ScramMechanism.isScram(name)) {
+      throw new IllegalArgumentException(
+          "expected PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER");
     }
     return name;
   }

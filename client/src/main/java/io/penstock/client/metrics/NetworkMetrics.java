@@ -73,9 +73,16 @@ public final class NetworkMetrics {
     group.gauge("connection-count", "The open connections", this::openConnections);
     group.meter("successful-authentication", "logins", sockets.authenticated::read);
     group.meter("failed-authentication", "refused logins", sockets.refused::read);
+    group.meter(
+        "successful-reauthentication", "renewed logins", () -> sockets.renewedNs.read().events());
+    group.meter("failed-reauthentication", "refused renewals", sockets.renewalRefused::read);
+    group.meanAndMax(
+        "reauthentication-latency",
+        "milliseconds to renew a login",
+        () -> sockets.renewedNs.read().inMillis());
     group.gauge(
         "successful-authentication-no-reauth-total",
-        "The number of logins on connections that will not log in again",
+        "The number of logins, without their renewals",
         () -> sockets.authenticated.read().total());
   }
 

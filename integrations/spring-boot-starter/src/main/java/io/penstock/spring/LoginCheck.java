@@ -5,11 +5,11 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.KafkaException;
 
 /**
  * Finds the clients that must stay Kafka's because of how they log in. An application may also talk
- * to a cluster that takes Kerberos, OAuth or a plug-in, and the starter must not break that.
+ * to a cluster that takes Kerberos or a plug-in, and the starter must not break that.
  */
 final class LoginCheck {
   private final String beanName;
@@ -28,10 +28,10 @@ final class LoginCheck {
       return false;
     }
     try {
-      // The client has the rules, and connects only on first use.
+      // The client has the rules, and connects to a broker only on first use.
       new PenstockClient(loginOf(settings)).close();
       return false;
-    } catch (ConfigException e) {
+    } catch (KafkaException e) {
       if (!told.getAndSet(true)) {
         Mover.stays(beanName, "they cannot log in as it does. " + e.getMessage());
       }

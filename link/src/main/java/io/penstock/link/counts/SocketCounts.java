@@ -11,6 +11,11 @@ public final class SocketCounts {
 
   public final Tally refused;
 
+  /** How long it took to log in again on an open connection, and how often that was refused. */
+  public final Tally renewedNs;
+
+  public final Tally renewalRefused;
+
   /** The two halves of each round: waiting for the sockets, and serving them. */
   public final Tally waitNs;
 
@@ -22,6 +27,8 @@ public final class SocketCounts {
     closed = new Tally(sampling);
     authenticated = new Tally(sampling);
     refused = new Tally(sampling);
+    renewedNs = new Tally(sampling);
+    renewalRefused = new Tally(sampling);
     waitNs = new Tally(sampling);
     workNs = new Tally(sampling);
   }

@@ -22,8 +22,7 @@ record Credentials(String username, Password password) {
       Pattern.compile("kafka\\.common\\.security\\.(plain\\.Plain|scram\\.Scram)LoginModule\\b");
 
   static Credentials of(ClientSettings settings) {
-    Password inline = settings.getPassword(SaslConfigs.SASL_JAAS_CONFIG);
-    Map<String, ?> options = inline == null ? optionsFromFile() : parseOptions(inline.value());
+    Map<String, ?> options = jaasOptions(settings);
     if (options.get("username") instanceof String username
         && options.get("password") instanceof String password
         && !username.isEmpty()
@@ -37,12 +36,20 @@ record Credentials(String username, Password password) {
 
   /** Whether the JAAS entry names a module that does no more than pass its options on. */
   static boolean areForKafkasModule(ClientSettings settings) {
+    return KAFKAS_MODULE.matcher(jaasModule(settings)).find();
+  }
+
+  /** Text that names the JAAS entry's module. It may hold secrets too. */
+  static String jaasModule(ClientSettings settings) {
     Password inline = settings.getPassword(SaslConfigs.SASL_JAAS_CONFIG);
-    String entry =
-        inline == null
-            ? entryFromFile().map(AppConfigurationEntry::getLoginModuleName).orElse("")
-            : inline.value();
-    return KAFKAS_MODULE.matcher(entry).find();
+    return inline == null
+        ? entryFromFile().map(AppConfigurationEntry::getLoginModuleName).orElse("")
+        : inline.value();
+  }
+
+  static Map<String, ?> jaasOptions(ClientSettings settings) {
+    Password inline = settings.getPassword(SaslConfigs.SASL_JAAS_CONFIG);
+    return inline == null ? optionsFromFile() : parseOptions(inline.value());
   }
 
   private static Map<String, ?> optionsFromFile() {

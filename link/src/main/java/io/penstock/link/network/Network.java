@@ -40,11 +40,17 @@ public final class Network implements Dialer, AutoCloseable {
   /** Where the bytes of each connection in turn arrive in the clear. */
   private final ByteBuffer arrived;
 
+  /** With OAUTHBEARER this waits for the first token, as Kafka's clients do. */
   public Network(ClientSettings settings) {
     this.settings = settings;
     SecurityProtocol protocol = settings.securityProtocol();
     this.sasl = protocol.name().startsWith("SASL") ? new SaslLogin(settings) : null;
-    this.tls = protocol.name().endsWith("SSL") ? new ClientTls(settings) : null;
+    try {
+      this.tls = protocol.name().endsWith("SSL") ? new ClientTls(settings) : null;
+    } catch (RuntimeException e) {
+      closeLogin();
+      throw e;
+    }
     this.arrived =
         tls == null
             ? ByteBuffer.allocateDirect(READ_BYTES)
@@ -154,9 +160,7 @@ public final class Network implements Dialer, AutoCloseable {
     var unused =
         connection
             .handshake()
-            .thenCompose(
-                versions ->
-                    sasl == null ? CompletableFuture.completedFuture(null) : sasl.logIn(connection))
+            .thenCompose(versions -> logIn(connection))
             .whenComplete(
                 (greeted, failure) -> {
                   timer.cancel(false);
@@ -168,6 +172,15 @@ public final class Network implements Dialer, AutoCloseable {
                     result.completeExceptionally(Failures.unwrap(failure));
                   }
                 });
+  }
+
+  private CompletableFuture<Void> logIn(SocketConnection connection) {
+    SaslLogin login = sasl;
+    return login == null
+        ? CompletableFuture.completedFuture(null)
+        : login
+            .logIn(connection, settings.requestTimeoutMs())
+            .thenAccept(lifetimeMs -> Renewal.start(connection, login, counts, lifetimeMs));
   }
 
   private void countLogin(@Nullable Throwable failure) {
@@ -190,8 +203,15 @@ public final class Network implements Dialer, AutoCloseable {
     if (!loop.isCurrentThread()) {
       awaitEnd();
     }
+    closeLogin();
     if (tls != null) {
       tls.close();
+    }
+  }
+
+  private void closeLogin() {
+    if (sasl != null) {
+      sasl.close();
     }
   }
 

@@ -59,9 +59,11 @@ final class SocketConnection implements BrokerConnection, EventLoop.Handler {
   private final long requestTimeoutMs;
   private final ReplyFrames replies = new ReplyFrames(this::onReply);
   private final Queue<Unsent> unsent = new ArrayDeque<>();
+  private final Queue<Unsent> held = new ArrayDeque<>();
   private final Map<Integer, Pending> pending = new HashMap<>();
   private final CompletableFuture<Void> closed = new CompletableFuture<>();
   private int nextCorrelationId;
+  private boolean holding;
   private @Nullable KafkaException failure;
   private volatile boolean penstock;
 
@@ -155,10 +157,29 @@ final class SocketConnection implements BrokerConnection, EventLoop.Handler {
     counts.onRequest(request.frame(), nowNs);
     track.accept(nowNs);
     request.frame().setCorrelationId(nextCorrelationId++);
-    unsent.add(request);
+    (holding && !passesLogin(request.frame().apiKey()) ? held : unsent).add(request);
     if ((key.interestOps() & SelectionKey.OP_WRITE) == 0) {
       write();
     }
+  }
+
+  /** Keeps Kafka's requests back until {@link #resume}: Kafka allows none during a login. */
+  void hold() {
+    holding = true;
+  }
+
+  void resume() {
+    holding = false;
+    unsent.addAll(held);
+    held.clear();
+    write();
+  }
+
+  /** Control requests go on under the old login, so a one-sided session never pauses. */
+  private static boolean passesLogin(int apiKey) {
+    return apiKey == CONTROL_API_KEY
+        || apiKey == SessionApis.SASL_HANDSHAKE
+        || apiKey == SessionApis.SASL_AUTHENTICATE;
   }
 
   private @Nullable Future<?> startTimer(long timeoutMs) {
@@ -259,6 +280,8 @@ final class SocketConnection implements BrokerConnection, EventLoop.Handler {
     }
     counts.onClosed();
     closed.complete(null);
+    unsent.addAll(held);
+    held.clear();
     for (Unsent request; (request = unsent.poll()) != null; ) {
       request.frame().release();
       if (request.written() != null) {

@@ -14,9 +14,9 @@ import org.apache.kafka.common.Node;
 public final class SessionApis {
   public static final int SASL_HANDSHAKE = 17;
   public static final int API_VERSIONS = 18;
+  public static final int SASL_AUTHENTICATE = 36;
   private static final int FIND_COORDINATOR = 10;
   static final int INIT_PRODUCER_ID = 22;
-  private static final int SASL_AUTHENTICATE = 36;
   private static final int FINALIZED_FEATURES_TAG = 2;
 
   /** A producer's identity. */

@@ -50,7 +50,6 @@ class MetricNamesTest {
   /** What Kafka's clients have and ours lack, and why. */
   private static final Map<String, String> LEFT_OUT =
       Map.ofEntries(
-          entry(".*reauthentication.*", "a client reconnects when its SASL session ends"),
           entry(".*txn.prepare.*", "there is no two-phase commit"),
           entry(".*preferred.read.replica.*", "records always come from the leader"),
           entry(".*(application|background).event.*", "no queue leads to another thread or back"),

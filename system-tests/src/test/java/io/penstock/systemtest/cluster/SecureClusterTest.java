@@ -17,7 +17,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The manual's secure cluster: SCRAM over TLS between brokers, and mutual TLS for the metadata. */
 class SecureClusterTest {
-  private static final String PASSWORD = "test-secret";
+  static final String PASSWORD = "test-secret";
   private static final String LOGIN =
       "%s required username=\"admin\" password=\"%s\";"
           .formatted(ScramLoginModule.class.getName(), PASSWORD);
@@ -26,7 +26,7 @@ class SecureClusterTest {
 
   @Test
   void formsReplicatesAndFailsOver() throws Exception {
-    Path keys = newKeyStore();
+    Path keys = newKeyStore(rig);
     Map<String, String> trust =
         Map.of(
             "ssl.truststore.type",
@@ -100,7 +100,7 @@ class SecureClusterTest {
   }
 
   /** One self-signed certificate, which every broker presents and trusts. */
-  private static Path newKeyStore() {
+  static Path newKeyStore(Rig rig) {
     Path store = rig.newFolder("keys").resolve("broker.p12");
     rig.program(Path.of(System.getProperty("java.home"), "bin", "keytool").toString())
         .arguments("-genkeypair", "-keyalg", "EC", "-dname", "CN=broker")

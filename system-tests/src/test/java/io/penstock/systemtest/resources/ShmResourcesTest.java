@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.penstock.client.PartitionReader;
 import io.penstock.client.PenstockClient;
+import io.penstock.client.PenstockConsumer;
 import io.penstock.client.Transport;
 import io.penstock.protocol.desk.DeskLayout;
 import io.penstock.systemtest.harness.Launch;
@@ -17,13 +18,23 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.errors.GroupAuthorizationException;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
@@ -111,6 +122,40 @@ class ShmResourcesTest
 
     assertThat(queue.hand(Site.ADMIN).takeAll(10)).allMatch(job -> job.deliveryCount() == 2);
     assertThatThrownBy(() -> careless.take(1)).hasMessageContaining("stopped serving a desk");
+  }
+
+  @Test
+  void memberThatLosesItsGroupsAclCommitsNoMore() throws Exception {
+    TopicPartition partition = site.topic("committed", 2, 100);
+    site.allow(Site.ANN, AclOperation.READ, partition);
+    var acl =
+        new AclBinding(
+            new ResourcePattern(ResourceType.GROUP, "committers", PatternType.LITERAL),
+            new AccessControlEntry("User:ann", "*", AclOperation.READ, AclPermissionType.ALLOW));
+    site.admin.createAcls(List.of(acl)).all().get();
+    Map<String, Object> settings = site.settings(Site.ANN);
+    settings.put("group.id", "committers");
+    settings.put("group.protocol", "consumer");
+    settings.put("auto.offset.reset", "earliest");
+    settings.put("enable.auto.commit", false);
+    var bytes = new ByteArrayDeserializer();
+    var member = rig.own(new PenstockConsumer<>(settings, bytes, bytes));
+    member.subscribe(List.of(partition.topic()));
+    Machine.await("the records")
+        .pollInSameThread()
+        .until(() -> !member.poll(Duration.ofMillis(10)).isEmpty());
+    member.commitSync(Map.of(partition, new OffsetAndMetadata(1)));
+    assertThat(member.metrics().values())
+        .filteredOn(metric -> metric.metricName().name().equals("penstock-slot-commit-total"))
+        .singleElement()
+        .satisfies(metric -> assertThat(metric.metricValue()).isEqualTo(1.0));
+
+    site.admin.deleteAcls(List.of(acl.toFilter())).all().get();
+
+    assertThatThrownBy(() -> member.commitSync(Map.of(partition, new OffsetAndMetadata(2))))
+        .isInstanceOf(GroupAuthorizationException.class);
+    var stored = site.admin.listConsumerGroupOffsets("committers").partitionsToOffsetAndMetadata();
+    assertThat(stored.get().get(partition).offset()).isOne();
   }
 
   private static List<Long> desksOfThisProcess() throws IOException {

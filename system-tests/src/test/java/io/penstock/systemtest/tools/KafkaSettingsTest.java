@@ -109,7 +109,8 @@ class KafkaSettingsTest {
         "zookeeper.connect=zookeeper:2181",
         "controller.quorum.bootstrap.servers=other:9093",
         "listener.name.a.plain.sasl.server.callback.handler.class=com.example.Ldap",
-        "listener.name.a.plain.connections.max.reauth.ms=1000",
+        "listener.name.a.scram.connections.max.reauth.ms=1000",
+        "listener.name.a.plain.sasl.oauthbearer.expected.issuer=provider",
         "listener.name.a.plain.sasl.enabled.mechanisms=PLAIN",
         "listener.name.a.max.connections=10",
         "listener.name.a.sasl.scram.first.user=ann"
