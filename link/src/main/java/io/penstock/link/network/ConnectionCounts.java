@@ -23,7 +23,7 @@ final class ConnectionCounts {
     client.closed.add(System.nanoTime(), 1);
   }
 
-  void onRequest(RequestFrame frame, long nowNs) {
+  void onRequest(OutgoingFrame frame, long nowNs) {
     broker.requestBytes.add(nowNs, frame.sizeBytes());
     if (Exchanges.isExchange(frame.apiKey())) {
       broker.beginExchange(nowNs);

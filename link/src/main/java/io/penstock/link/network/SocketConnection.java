@@ -46,7 +46,7 @@ final class SocketConnection implements BrokerConnection, EventLoop.Handler {
       @Nullable Future<?> timer) {}
 
   /** Only a request that has no reply has {@code written}. */
-  private record Unsent(RequestFrame frame, @Nullable CompletableFuture<Void> written) {}
+  private record Unsent(OutgoingFrame frame, @Nullable CompletableFuture<Void> written) {}
 
   private final EventLoop loop;
   private final Pipe pipe;
@@ -133,8 +133,8 @@ final class SocketConnection implements BrokerConnection, EventLoop.Handler {
     return apiKey != CONTROL_API_KEY && apiKey != SessionApis.SASL_HANDSHAKE;
   }
 
-  private RequestFrame frame(int apiKey, int version, ByteBuffer body) {
-    return new RequestFrame(apiKey, version, clientId, isFlexible(apiKey), body);
+  private OutgoingFrame frame(int apiKey, int version, ByteBuffer body) {
+    return new OutgoingFrame(apiKey, version, clientId, isFlexible(apiKey), body);
   }
 
   /** Always queues, even on the network thread, so that requests leave in the order of calls. */

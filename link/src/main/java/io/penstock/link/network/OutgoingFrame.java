@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * <p>It lies in direct chunks, which a socket takes without another copy. Only a garbage collection
  * would free those, so all of a process's clients share a bounded pool, and use the heap beyond it.
  */
-final class RequestFrame {
+final class OutgoingFrame {
   private static final int CORRELATION_ID_POSITION = 8;
 
   /** Holds the longest header, whose client id has up to 32 KiB. */
@@ -33,7 +33,7 @@ final class RequestFrame {
   private int writtenChunks;
 
   /** Copies the remaining bytes of {@code body}, and leaves its position alone. */
-  RequestFrame(int apiKey, int version, byte[] clientId, boolean tagged, ByteBuffer body) {
+  OutgoingFrame(int apiKey, int version, byte[] clientId, boolean tagged, ByteBuffer body) {
     int headerBytes = 2 * Integer.BYTES + 3 * Short.BYTES + clientId.length + (tagged ? 1 : 0);
     int frameBytes = Math.addExact(headerBytes, body.remaining());
     this.apiKey = apiKey;

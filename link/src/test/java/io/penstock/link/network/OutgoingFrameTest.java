@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-class RequestFrameTest {
+class OutgoingFrameTest {
   /** What the buildpacks of Spring Boot and Cloud Foundry allow a whole application. */
   private static final long CONTAINER_DIRECT_BYTES = 10 << 20;
 
@@ -18,10 +18,10 @@ class RequestFrameTest {
     ByteBuffer body = ByteBuffer.allocate(1 << 20);
     long beforeBytes = directBytes();
 
-    List<RequestFrame> backlog =
-        Stream.generate(() -> new RequestFrame(0, 0, new byte[0], false, body)).limit(20).toList();
+    List<OutgoingFrame> backlog =
+        Stream.generate(() -> new OutgoingFrame(0, 0, new byte[0], false, body)).limit(20).toList();
     long takenBytes = directBytes() - beforeBytes;
-    backlog.forEach(RequestFrame::release);
+    backlog.forEach(OutgoingFrame::release);
 
     assertThat(takenBytes).isLessThan(CONTAINER_DIRECT_BYTES / 2);
   }
