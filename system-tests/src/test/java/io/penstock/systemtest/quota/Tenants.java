@@ -5,6 +5,7 @@ import io.penstock.client.PenstockProducer;
 import io.penstock.client.PenstockShareConsumer;
 import io.penstock.systemtest.harness.Rig;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -51,9 +52,10 @@ final class Tenants {
     admin = rig.admin(servers);
   }
 
-  /** A null rate removes the quota. */
-  void setQuota(String clientId, String key, @Nullable Double rate) throws Exception {
-    var entity = new ClientQuotaEntity(Map.of(ClientQuotaEntity.CLIENT_ID, clientId));
+  /** A null id is the default. A null rate removes the quota. */
+  void setQuota(@Nullable String clientId, String key, @Nullable Double rate) throws Exception {
+    var entity =
+        new ClientQuotaEntity(Collections.singletonMap(ClientQuotaEntity.CLIENT_ID, clientId));
     var change =
         new ClientQuotaAlteration(entity, List.of(new ClientQuotaAlteration.Op(key, rate)));
     admin.alterClientQuotas(List.of(change)).all().get();
