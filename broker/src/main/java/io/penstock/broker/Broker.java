@@ -163,6 +163,9 @@ public final class Broker implements AutoCloseable {
     own(Repairs.start(settings, partitions, metadata, followers));
 
     var quotas = new ClientQuotas(() -> metadata.image().quotas());
+    server.admit(address -> quotas.admits(address, System.nanoTime()));
+    metadata.addListener(
+        (_, image) -> server.limitConnections(image.settingsOf(metadata.brokerId(), settings)));
     server.throttle((connection, wake) -> new RequestThrottle(quotas, connection, wake));
     Apis apis = new Apis();
     own(new KafkaApis(settings, metadata, authorizer)).register(apis, partitions, folder, live);

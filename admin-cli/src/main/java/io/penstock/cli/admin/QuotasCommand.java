@@ -84,12 +84,7 @@ public final class QuotasCommand {
   }
 
   private static double rate(String key, String text) {
-    String bytes = Units.resolve(key, text);
-    if (!bytes.matches("[1-9]\\d{0,17}")) {
-      throw new CommandException(
-          "'%s' is no rate; give the bytes for a second, above 0, as in 10MiB".formatted(text));
-    }
-    return Double.parseDouble(bytes);
+    return (double) Units.byteRate(key, text);
   }
 
   /** Whom a quota is for. */

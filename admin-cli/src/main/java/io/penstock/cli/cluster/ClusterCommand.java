@@ -22,6 +22,7 @@ import picocli.CommandLine.Parameters;
       MoveCommand.Rebalance.class,
       PartitionCommands.MoveOne.class,
       PartitionCommands.ListMoves.class,
+      PartitionCommands.Throttle.class,
       PartitionCommands.Elect.class,
       ClusterCommand.Unregister.class,
       VotersCommand.class,

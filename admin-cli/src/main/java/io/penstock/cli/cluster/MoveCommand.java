@@ -30,6 +30,7 @@ abstract class MoveCommand implements Callable<Integer> {
 
   @Mixin ConnectOptions connection = new ConnectOptions();
   @Mixin JsonOption report;
+  @Mixin ThrottleOption throttle;
 
   @Option(names = "--dry-run", description = "Only show the moves.")
   boolean dryRun;
@@ -37,12 +38,14 @@ abstract class MoveCommand implements Callable<Integer> {
   MoveCommand(Console console) {
     this.console = console;
     this.report = new JsonOption(console);
+    this.throttle = new ThrottleOption(console);
   }
 
   abstract List<Move> plan(Map<TopicPartition, List<Integer>> replicas, Map<Integer, String> racks);
 
   @Override
   public Integer call() throws Exception {
+    throttle.check();
     connection.tell(this::move);
     return 0;
   }
@@ -62,8 +65,7 @@ abstract class MoveCommand implements Callable<Integer> {
       return;
     }
     if (!moves.isEmpty()) {
-      Moves.start(admin, moves);
-      awaitMoves(admin);
+      throttle.move(admin, moves, () -> awaitMoves(admin));
     }
     electPreferredLeaders(admin, replicas);
     console.note("Moved " + Text.count(moves.size(), "partition") + ".");

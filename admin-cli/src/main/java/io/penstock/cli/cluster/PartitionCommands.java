@@ -14,6 +14,8 @@ import io.penstock.cli.operation.Elections;
 import io.penstock.cli.operation.Elections.Handover;
 import io.penstock.cli.operation.MovePlanner.Move;
 import io.penstock.cli.operation.Moves;
+import io.penstock.cli.operation.Throttles;
+import io.penstock.cli.operation.Units;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -29,7 +31,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code cluster move}, {@code moves} and {@code elect}: replicas and leaders, placed by hand. */
+/**
+ * {@code cluster move}, {@code moves}, {@code throttle} and {@code elect}: replicas and leaders,
+ * placed by hand.
+ */
 abstract class PartitionCommands implements Callable<Integer> {
   final Console console;
 
@@ -70,6 +75,8 @@ abstract class PartitionCommands implements Callable<Integer> {
     @Option(names = "--dry-run", description = "Only show the move.")
     boolean dryRun;
 
+    @Mixin ThrottleOption throttle;
+
     static final class Target {
       @Option(
           names = "--to",
@@ -84,10 +91,12 @@ abstract class PartitionCommands implements Callable<Integer> {
 
     MoveOne(Console console) {
       super(console);
+      throttle = new ThrottleOption(console);
     }
 
     @Override
     void run(Admin admin) throws ExecutionException, InterruptedException {
+      throttle.check();
       if (target.cancel) {
         cancel(admin);
         return;
@@ -104,18 +113,21 @@ abstract class PartitionCommands implements Callable<Integer> {
         console.note("Nothing changed; leave out --dry-run to apply.");
         return;
       }
-      Moves.start(admin, List.of(move));
+      throttle.move(admin, List.of(move), () -> await(admin, move));
+      console.note("Moved %s.%s".formatted(partition, deleted(move.from(), move.to())));
+      Elections.hold(admin, ElectionType.PREFERRED, List.of(partition))
+          .values()
+          .forEach(refusal -> console.note("Its leader stays: " + refusal.getMessage()));
+    }
+
+    private void await(Admin admin, Move move) throws ExecutionException, InterruptedException {
       try (ProgressLine progress = console.progress()) {
         Moves.await(
             admin,
             move,
             connection.timeout(),
-            () -> progress.update(() -> partition + " is still moving"));
+            () -> progress.update(() -> move.topicPartition() + " is still moving"));
       }
-      console.note("Moved %s.%s".formatted(partition, deleted(move.from(), move.to())));
-      Elections.hold(admin, ElectionType.PREFERRED, List.of(partition))
-          .values()
-          .forEach(refusal -> console.note("Its leader stays: " + refusal.getMessage()));
     }
 
     private void cancel(Admin admin) throws ExecutionException, InterruptedException {
@@ -145,6 +157,37 @@ abstract class PartitionCommands implements Callable<Integer> {
     @Override
     void run(Admin admin) throws ExecutionException, InterruptedException {
       report.rows(Move.class, Moves.underWay(admin));
+    }
+  }
+
+  @Command(
+      name = "throttle",
+      description = "Limit the copying for the moves under way, or stop limiting it.")
+  static final class Throttle extends PartitionCommands {
+    @Parameters(
+        paramLabel = "SIZE|off",
+        description = "The most that each broker copies in, and out, in a second, such as 50MiB.")
+    String rate = "";
+
+    Throttle(Console console) {
+      super(console);
+    }
+
+    @Override
+    void run(Admin admin) throws ExecutionException, InterruptedException {
+      if (rate.equals("off")) {
+        Throttles.clearAll(admin);
+        report.rows(Move.class, Moves.underWay(admin));
+        console.note("The throttle is off.");
+        return;
+      }
+      List<Move> moves = Throttles.set(admin, List.of(), Units.byteRate("throttle", rate));
+      if (moves.isEmpty()) {
+        throw new CommandException(
+            "nothing is moving; pass --throttle to the command that starts a move");
+      }
+      report.rows(Move.class, moves);
+      console.note("Throttled, until 'penstock cluster throttle off'.");
     }
   }
 

@@ -28,6 +28,8 @@ public final class Units {
           "GB", 1_000_000_000L,
           "TB", 1_000_000_000_000L);
 
+  private static final String BYTE_UNITS = "B, KiB, MiB, GiB, TiB, kB, MB, GB or TB";
+
   private Units() {}
 
   /** The key's name says what it measures. A value with no unit is left for the broker to judge. */
@@ -40,10 +42,21 @@ public final class Units {
     if (words.getLast().equals("ms")) {
       return scale(key, quantity, MILLISECONDS, "ms, s, m, h or d");
     }
-    if (words.contains("bytes") || words.contains("byte")) {
-      return scale(key, quantity, BYTES, "B, KiB, MiB, GiB, TiB, kB, MB, GB or TB");
+    if (words.contains("bytes") || words.contains("byte") || key.endsWith(".throttled.rate")) {
+      return scale(key, quantity, BYTES, BYTE_UNITS);
     }
     return value;
+  }
+
+  /** The bytes for a second that an option or a key was given. */
+  public static long byteRate(String name, String value) {
+    Matcher quantity = QUANTITY.matcher(value.strip());
+    String bytes = quantity.matches() ? scale(name, quantity, BYTES, BYTE_UNITS) : value;
+    if (!bytes.matches("[1-9]\\d{0,17}")) {
+      throw new CommandException(
+          "'%s' is no rate; give the bytes for a second, above 0, as in 10MiB".formatted(value));
+    }
+    return Long.parseLong(bytes);
   }
 
   private static String scale(String key, Matcher quantity, Map<String, Long> units, String names) {

@@ -13,8 +13,10 @@ import io.penstock.broker.metadata.AccessAdmin;
 import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.QuotaEntity;
 import io.penstock.broker.network.Request;
+import io.penstock.broker.quota.ClientQuotas;
 import io.penstock.broker.quota.Quota;
 import io.penstock.broker.security.Authorizer;
+import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -39,6 +41,7 @@ import org.apache.kafka.common.message.DescribeClientQuotasResponseData;
 /** Describes and changes clients' quotas. One that no broker would enforce is refused. */
 final class ClientQuotasHandler {
   private static final int MAX_NAME_CHARS = 1024;
+  private static final Set<String> TYPES = Set.of(USER, CLIENT_ID, IP);
 
   private final AccessAdmin metadata;
   private final Authorizer authorizer;
@@ -110,7 +113,7 @@ final class ClientQuotasHandler {
     List<String> unset = new ArrayList<>();
     for (OpData op : entry.ops()) {
       if (!op.remove()) {
-        set.put(op.key(), rateOf(op));
+        set.put(op.key(), rateOf(entity, op));
       } else if (Quota.named(op.key()).isPresent()) {
         unset.add(op.key());
       }
@@ -119,33 +122,54 @@ final class ClientQuotasHandler {
   }
 
   private static QuotaEntity entityOf(List<EntityData> parts) {
-    require(!parts.isEmpty(), "A quota needs a user, a client id or both");
+    require(!parts.isEmpty(), "A quota needs a user, a client id, both, or an ip");
     Map<String, String> names = new HashMap<>();
     for (EntityData part : parts) {
       String type = part.entityType();
       String name = requireNonNullElse(part.entityName(), QuotaEntity.DEFAULT);
-      require(
-          !type.equals(IP),
-          "Penstock has no quotas by address; see max.connections.per.ip and"
-              + " max.connection.creation.rate");
-      require(type.equals(USER) || type.equals(CLIENT_ID), "There is no entity type " + type);
+      require(TYPES.contains(type), "There is no entity type " + type);
       require(
           part.entityName() == null || (!name.isEmpty() && name.length() <= MAX_NAME_CHARS),
           "A " + type + " has a name of 1 to " + MAX_NAME_CHARS + " characters");
       require(names.put(type, name) == null, "An entity has at most one " + type);
     }
-    return new QuotaEntity(names.get(USER), names.get(CLIENT_ID));
+    String ip = names.get(IP);
+    if (ip == null) {
+      return new QuotaEntity(names.get(USER), names.get(CLIENT_ID));
+    }
+    require(names.size() == 1, "A quota on an ip can have no other entity type");
+    return QuotaEntity.ofAddress(ip.equals(QuotaEntity.DEFAULT) ? ip : addressOf(ip));
   }
 
-  private static double rateOf(OpData op) {
+  /** Takes no host name: looking one up would block the network thread. */
+  private static String addressOf(String text) {
+    try {
+      return ClientQuotas.nameOf(InetAddress.ofLiteral(text));
+    } catch (IllegalArgumentException e) {
+      throw new InvalidRequestException(text + " is no IP address", e);
+    }
+  }
+
+  private static double rateOf(QuotaEntity entity, OpData op) {
+    Quota quota =
+        Quota.named(op.key())
+            .orElseThrow(
+                () ->
+                    new InvalidRequestException(
+                        "Penstock does not enforce %s; its quotas are %s"
+                            .formatted(
+                                op.key(), Arrays.stream(Quota.values()).map(Quota::key).toList())));
     require(
-        Quota.named(op.key()).isPresent(),
-        "Penstock does not enforce %s; its quotas are %s"
-            .formatted(op.key(), Arrays.stream(Quota.values()).map(Quota::key).toList()));
+        (quota == Quota.CONNECT) == (entity.address() != null),
+        Quota.CONNECT.key() + " is set on an ip, and no other quota is");
     double rate = op.value();
-    require(
-        rate >= 1 && rate <= 0x1p63 && rate == Math.rint(rate),
-        op.key() + " must be a whole number of bytes, from 1 to " + Long.MAX_VALUE);
+    if (quota == Quota.MUTATE) {
+      require(rate > 0 && Double.isFinite(rate), op.key() + " must be a number above 0");
+    } else {
+      require(
+          rate >= 1 && rate <= 0x1p63 && rate == Math.rint(rate),
+          op.key() + " must be a whole number, from 1 to " + Long.MAX_VALUE);
+    }
     return rate;
   }
 
@@ -155,7 +179,7 @@ final class ClientQuotasHandler {
     for (ComponentData component : request.components()) {
       String type = component.entityType();
       require(!type.isEmpty(), "A filter's entity type is empty");
-      if (!Set.of(USER, CLIENT_ID, IP).contains(type)) {
+      if (!TYPES.contains(type)) {
         throw new UnsupportedVersionException("There is no entity type " + type);
       }
       require(wanted.put(type, matcherOf(component)) == null, "A filter has at most one " + type);
@@ -173,7 +197,8 @@ final class ClientQuotasHandler {
   }
 
   private static Predicate<String> matcherOf(ComponentData component) {
-    String match = component.match();
+    String given = component.match();
+    String match = given != null && component.entityType().equals(IP) ? addressOf(given) : given;
     require(
         (match != null) == (component.matchType() == MATCH_TYPE_EXACT),
         "An exact match has a name, and no other does");
@@ -193,6 +218,9 @@ final class ClientQuotasHandler {
     }
     if (entity.clientId() != null) {
       names.put(CLIENT_ID, entity.clientId());
+    }
+    if (entity.address() != null) {
+      names.put(IP, entity.address());
     }
     return names;
   }

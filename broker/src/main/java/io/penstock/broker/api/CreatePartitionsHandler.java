@@ -4,6 +4,7 @@ import io.penstock.broker.metadata.TopicAdmin;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.ApiHandler;
 import io.penstock.broker.network.Request;
+import io.penstock.broker.quota.ClientQuotas;
 import io.penstock.broker.security.Authorizer;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,12 +21,16 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** Adds partitions to topics. */
 final class CreatePartitionsHandler implements ApiHandler<CreatePartitionsRequestData> {
+  private static final short FIRST_VERSION_WITH_QUOTA_ERROR = 3;
+
   private final TopicAdmin metadata;
   private final Authorizer authorizer;
+  private final ClientQuotas quotas;
 
-  CreatePartitionsHandler(TopicAdmin metadata, Authorizer authorizer) {
+  CreatePartitionsHandler(TopicAdmin metadata, Authorizer authorizer, ClientQuotas quotas) {
     this.metadata = metadata;
     this.authorizer = authorizer;
+    this.quotas = quotas;
   }
 
   @Override
@@ -34,21 +39,26 @@ final class CreatePartitionsHandler implements ApiHandler<CreatePartitionsReques
     Outcomes.checkChangeCount(request.body().topics().size());
     var response = new CreatePartitionsResponseData();
     Set<String> repeated = Outcomes.repeated(request.body().topics(), CreatePartitionsTopic::name);
+    var budget = new MutationBudget(quotas, request, FIRST_VERSION_WITH_QUOTA_ERROR);
     List<CompletableFuture<?>> work = new ArrayList<>();
     for (CreatePartitionsTopic topic : request.body().topics()) {
       var result = new CreatePartitionsTopicResult().setName(topic.name());
       response.results().add(result);
       work.add(
           Outcomes.attempt(
-              () -> grow(request, topic, repeated), result::setErrorCode, result::setErrorMessage));
+              () -> grow(request, topic, repeated, budget),
+              result::setErrorCode,
+              result::setErrorMessage));
     }
-    return Outcomes.after(work, response);
+    return Outcomes.after(work, response)
+        .thenApply(done -> done.setThrottleTimeMs(budget.throttleMs()));
   }
 
   private CompletableFuture<?> grow(
       Request<CreatePartitionsRequestData> request,
       CreatePartitionsTopic topic,
-      Set<String> repeated) {
+      Set<String> repeated,
+      MutationBudget budget) {
     if (repeated.contains(topic.name())) {
       throw new InvalidRequestException("The request names this topic more than once");
     }
@@ -63,7 +73,12 @@ final class CreatePartitionsHandler implements ApiHandler<CreatePartitionsReques
         topic.assignments() == null
             ? List.of()
             : topic.assignments().stream().map(CreatePartitionsAssignment::brokerIds).toList();
-    return metadata.addPartitions(
-        topic.name(), topic.count(), assignments, request.body().validateOnly());
+    boolean validateOnly = request.body().validateOnly();
+    TopicInfo known = metadata.image().topic(topic.name());
+    long added =
+        validateOnly || known == null ? 0 : (long) topic.count() - known.partitions().size();
+    return budget.charge(
+        added,
+        () -> metadata.addPartitions(topic.name(), topic.count(), assignments, validateOnly));
   }
 }

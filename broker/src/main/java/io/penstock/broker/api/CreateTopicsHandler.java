@@ -7,6 +7,7 @@ import io.penstock.broker.metadata.TopicSpec;
 import io.penstock.broker.network.ApiHandler;
 import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.Request;
+import io.penstock.broker.quota.ClientQuotas;
 import io.penstock.broker.security.Authorizer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -27,12 +28,19 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** Creates topics. */
 final class CreateTopicsHandler implements ApiHandler<CreateTopicsRequestData> {
+  private static final short FIRST_VERSION_WITH_QUOTA_ERROR = 6;
+
   private final TopicAdmin metadata;
   private final Authorizer authorizer;
+  private final ClientQuotas quotas;
+  private final int defaultPartitions;
 
-  CreateTopicsHandler(TopicAdmin metadata, Authorizer authorizer) {
+  CreateTopicsHandler(
+      TopicAdmin metadata, Authorizer authorizer, ClientQuotas quotas, int defaultPartitions) {
     this.metadata = metadata;
     this.authorizer = authorizer;
+    this.quotas = quotas;
+    this.defaultPartitions = defaultPartitions;
   }
 
   @Override
@@ -41,6 +49,7 @@ final class CreateTopicsHandler implements ApiHandler<CreateTopicsRequestData> {
     Outcomes.checkChangeCount(request.body().topics().size());
     var response = new CreateTopicsResponseData();
     Set<String> repeated = Outcomes.repeated(request.body().topics(), CreatableTopic::name);
+    var budget = new MutationBudget(quotas, request, FIRST_VERSION_WITH_QUOTA_ERROR);
     List<CompletableFuture<?>> work = new ArrayList<>();
     for (CreatableTopic topic : request.body().topics()) {
       if (response.topics().find(topic.name()) != null) {
@@ -50,17 +59,19 @@ final class CreateTopicsHandler implements ApiHandler<CreateTopicsRequestData> {
       response.topics().add(result);
       work.add(
           Outcomes.attempt(
-              () -> create(request, topic, repeated, result),
+              () -> create(request, topic, repeated, budget, result),
               result::setErrorCode,
               result::setErrorMessage));
     }
-    return Outcomes.after(work, response);
+    return Outcomes.after(work, response)
+        .thenApply(done -> done.setThrottleTimeMs(budget.throttleMs()));
   }
 
   private CompletableFuture<?> create(
       Request<CreateTopicsRequestData> request,
       CreatableTopic topic,
       Set<String> repeated,
+      MutationBudget budget,
       CreatableTopicResult result) {
     Connection connection = request.connection();
     if (repeated.contains(topic.name())) {
@@ -77,13 +88,22 @@ final class CreateTopicsHandler implements ApiHandler<CreateTopicsRequestData> {
       throw new InvalidRequestException("The name " + topic.name() + " is reserved");
     }
     boolean validateOnly = request.body().validateOnly();
-    return metadata
-        .createTopic(specOf(topic), validateOnly)
+    TopicSpec spec = specOf(topic);
+    boolean free = validateOnly || metadata.image().topic(topic.name()) != null;
+    return budget
+        .charge(free ? 0 : partitionsOf(spec), () -> metadata.createTopic(spec, validateOnly))
         .thenAccept(
             created -> {
               result.setTopicId(validateOnly ? Uuid.ZERO_UUID : created.id());
               describe(connection, created, result);
             });
+  }
+
+  private int partitionsOf(TopicSpec spec) {
+    if (!spec.assignments().isEmpty()) {
+      return spec.assignments().size();
+    }
+    return spec.partitions() == TopicSpec.DEFAULT ? defaultPartitions : spec.partitions();
   }
 
   private static TopicSpec specOf(CreatableTopic topic) {

@@ -6,6 +6,7 @@ import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.network.ApiHandler;
 import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.Request;
+import io.penstock.broker.quota.ClientQuotas;
 import io.penstock.broker.security.Authorizer;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -24,15 +25,19 @@ import org.apache.kafka.common.protocol.Errors;
 
 /** Deletes topics, given by name or by id. */
 final class DeleteTopicsHandler implements ApiHandler<DeleteTopicsRequestData> {
+  private static final short FIRST_VERSION_WITH_QUOTA_ERROR = 5;
   private static final short FIRST_VERSION_WITH_DISABLED_ERROR = 3;
 
   private final TopicAdmin metadata;
   private final Authorizer authorizer;
+  private final ClientQuotas quotas;
   private final boolean enabled;
 
-  DeleteTopicsHandler(TopicAdmin metadata, Authorizer authorizer, boolean enabled) {
+  DeleteTopicsHandler(
+      TopicAdmin metadata, Authorizer authorizer, ClientQuotas quotas, boolean enabled) {
     this.metadata = metadata;
     this.authorizer = authorizer;
+    this.quotas = quotas;
     this.enabled = enabled;
   }
 
@@ -50,23 +55,25 @@ final class DeleteTopicsHandler implements ApiHandler<DeleteTopicsRequestData> {
     Outcomes.checkChangeCount(topics.size());
     Set<DeleteTopicState> repeated = Outcomes.repeated(topics, topic -> topic);
     List<DeletableTopicResult> results = new ArrayList<>();
+    var budget = new MutationBudget(quotas, request, FIRST_VERSION_WITH_QUOTA_ERROR);
     List<CompletableFuture<?>> work = new ArrayList<>();
     for (DeleteTopicState topic : new LinkedHashSet<>(topics)) {
       var result = new DeletableTopicResult().setName(topic.name()).setTopicId(topic.topicId());
       results.add(result);
       work.add(
           Outcomes.attempt(
-              () -> delete(request.connection(), repeated.contains(topic), result),
+              () -> delete(request.connection(), repeated.contains(topic), budget, result),
               result::setErrorCode,
               result::setErrorMessage));
     }
     var response = new DeleteTopicsResponseData();
     response.responses().addAll(results);
-    return Outcomes.after(work, response);
+    return Outcomes.after(work, response)
+        .thenApply(done -> done.setThrottleTimeMs(budget.throttleMs()));
   }
 
   private CompletableFuture<?> delete(
-      Connection connection, boolean repeated, DeletableTopicResult result) {
+      Connection connection, boolean repeated, MutationBudget budget, DeletableTopicResult result) {
     boolean byId = result.name() == null;
     if (repeated || byId == result.topicId().equals(Uuid.ZERO_UUID)) {
       throw new InvalidRequestException("Give each topic once, by its name or by its id");
@@ -95,6 +102,6 @@ final class DeleteTopicsHandler implements ApiHandler<DeleteTopicsRequestData> {
                   ? " holds every group's offsets; delete groups instead"
                   : " holds the state of every transaction"));
     }
-    return metadata.deleteTopic(topic.id());
+    return budget.charge(topic.partitions().size(), () -> metadata.deleteTopic(topic.id()));
   }
 }

@@ -3,9 +3,11 @@ package io.penstock.broker.api;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.group.GroupConfigs;
 import io.penstock.broker.live.LiveSettings;
+import io.penstock.broker.metadata.ClusterSettings;
 import io.penstock.broker.metadata.MetadataService;
 import io.penstock.broker.network.Apis;
 import io.penstock.broker.partition.Partitions;
+import io.penstock.broker.quota.ClientQuotas;
 import io.penstock.broker.security.Authorizer;
 import io.penstock.broker.security.SecuritySettings;
 import io.penstock.storage.folder.DataFolder;
@@ -116,18 +118,20 @@ public final class KafkaApis implements AutoCloseable {
 
   private void registerTopics(Apis apis, LiveSettings live) {
     boolean mayDelete = settings.get(ApiSettings.DELETE_TOPICS);
+    var quotas = new ClientQuotas(() -> metadata.image().quotas());
     apis.register(
         ApiKeys.CREATE_TOPICS,
         CreateTopicsRequestData.class,
-        new CreateTopicsHandler(metadata, authorizer));
+        new CreateTopicsHandler(
+            metadata, authorizer, quotas, settings.get(ClusterSettings.NUM_PARTITIONS)));
     apis.register(
         ApiKeys.DELETE_TOPICS,
         DeleteTopicsRequestData.class,
-        new DeleteTopicsHandler(metadata, authorizer, mayDelete));
+        new DeleteTopicsHandler(metadata, authorizer, quotas, mayDelete));
     apis.register(
         ApiKeys.CREATE_PARTITIONS,
         CreatePartitionsRequestData.class,
-        new CreatePartitionsHandler(metadata, authorizer));
+        new CreatePartitionsHandler(metadata, authorizer, quotas));
     var configs = new DescribeConfigsHandler(metadata, authorizer, live);
     apis.register(ApiKeys.DESCRIBE_CONFIGS, DescribeConfigsRequestData.class, configs::describe);
     apis.register(

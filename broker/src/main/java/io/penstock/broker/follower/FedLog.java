@@ -5,10 +5,29 @@ import io.penstock.link.Feed;
 import java.nio.ByteBuffer;
 
 /** A leader's log as a client's feed shows it. The rules of replication know nothing of links. */
-record FedLog(Feed feed) implements LeaderLog {
+final class FedLog implements LeaderLog {
+  private final Feed feed;
+  private boolean peeked;
+
+  FedLog(Feed feed) {
+    this.feed = feed;
+  }
+
+  Feed feed() {
+    return feed;
+  }
+
+  /** Whether {@link #next} has a batch to give. A feed that holds one lets its link sleep. */
+  boolean peek() {
+    peeked = peeked || feed.next();
+    return peeked;
+  }
+
   @Override
   public boolean next() {
-    return feed.next();
+    boolean found = peek();
+    peeked = false;
+    return found;
   }
 
   @Override

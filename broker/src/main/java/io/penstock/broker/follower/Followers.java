@@ -36,6 +36,7 @@ public final class Followers implements Donors, AutoCloseable {
   private final Map<String, Object> clientSettings;
   private final List<Transport> transports;
   private final long spinNs;
+  private final ReplicationThrottles throttles;
   private final Map<Integer, LeaderCopier> byLeader = new HashMap<>();
   private boolean closed;
 
@@ -64,6 +65,8 @@ public final class Followers implements Donors, AutoCloseable {
         .ifPresent(folder -> clientSettings.put(ClientSettings.SHM_SOCKET_DIR, folder.toString()));
     this.transports = transports;
     spinNs = TimeUnit.MICROSECONDS.toNanos(settings.get(PartitionSettings.AGENT_SPIN_US));
+    throttles = new ReplicationThrottles(metadata.brokerId(), settings);
+    metadata.addListener(throttles);
   }
 
   /** Copies into a log from its leader until the log is revoked. Returns at once. */
@@ -87,7 +90,7 @@ public final class Followers implements Donors, AutoCloseable {
         var _ = copier.stop();
       }
       var self = new FeedRequest.Follower(metadata.brokerId(), metadata.brokerEpoch());
-      copier = LeaderCopier.start(leader, self, peersWith(leader), spinNs);
+      copier = LeaderCopier.start(leader, self, peersWith(leader), throttles, spinNs);
       byLeader.put(leader.id(), copier);
     }
     copier.add(log);

@@ -36,6 +36,7 @@ final class LeaderCopier {
   private final Rota rota = new Rota(parker);
   private final Upstream upstream;
   private final Links links;
+  private final CatchUps catchUps;
   private final long spinNs;
   private final Map<FetchApi.Key, PartitionCopier> copiers = new ConcurrentHashMap<>();
   private final Runner thread;
@@ -48,7 +49,13 @@ final class LeaderCopier {
   private boolean warned;
   private long lastWorkNs = System.nanoTime();
 
-  private LeaderCopier(Node leader, FeedRequest.Follower self, Peers peers, long spinNs) {
+  private LeaderCopier(
+      Node leader,
+      FeedRequest.Follower self,
+      Peers peers,
+      ReplicationThrottles throttles,
+      long spinNs) {
+    catchUps = new CatchUps(throttles);
     upstream = new Upstream(leader, peers.brokers(), self);
     links = peers.links();
     this.spinNs = spinNs;
@@ -57,8 +64,13 @@ final class LeaderCopier {
             "penstock-follow-" + leader.id(), this::turn, this::onLinkFailure, this::disconnect);
   }
 
-  static LeaderCopier start(Node leader, FeedRequest.Follower self, Peers peers, long spinNs) {
-    LeaderCopier copier = new LeaderCopier(leader, self, peers, spinNs);
+  static LeaderCopier start(
+      Node leader,
+      FeedRequest.Follower self,
+      Peers peers,
+      ReplicationThrottles throttles,
+      long spinNs) {
+    LeaderCopier copier = new LeaderCopier(leader, self, peers, throttles, spinNs);
     copier.thread.start();
     return copier;
   }
@@ -69,7 +81,7 @@ final class LeaderCopier {
 
   /** Copies into a log until it is revoked. Any thread. */
   void add(FollowedLog log) {
-    var copier = new PartitionCopier(log, rota);
+    var copier = new PartitionCopier(log, rota, catchUps);
     // A link has one feed per partition. A predecessor was revoked, and so signalled, before this.
     copiers.put(copier.key(), copier);
     copier.turn().signal();
@@ -107,6 +119,7 @@ final class LeaderCopier {
 
   private boolean poll(long nowNs) {
     rota.collect(nowNs, dropper);
+    catchUps.refresh();
     if (copiers.isEmpty()) {
       disconnect();
       return false;

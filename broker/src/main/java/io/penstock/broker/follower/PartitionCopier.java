@@ -44,6 +44,7 @@ final class PartitionCopier {
   private final TopicPartition name;
   private final FetchApi.Key key;
   private final Rota.Entry turn;
+  private final CatchUps.Pace pace;
   private @Nullable Following following;
 
   /** Completes with what to do about the leader's answer. */
@@ -60,12 +61,13 @@ final class PartitionCopier {
   private volatile @Nullable Transport transport;
   private volatile long leaderWatermark;
 
-  PartitionCopier(FollowedLog log, Rota rota) {
+  PartitionCopier(FollowedLog log, Rota rota, CatchUps catchUps) {
     this.log = log;
     name = log.partition().topicPartition();
     key = new FetchApi.Key(log.partition().topicId(), name.partition());
     retryAtNs = System.nanoTime();
     turn = rota.entryOf(this);
+    pace = catchUps.paceOf(key, turn::dueNow);
     log.onChange(turn::signal);
   }
 
@@ -95,11 +97,17 @@ final class PartitionCopier {
    */
   boolean poll(Upstream upstream, ReadLink link, CopyBuffer copy, long nowNs) {
     try {
-      if (following == null) {
-        if (nowNs - retryAtNs < 0) {
-          turn.dueAt(retryAtNs);
-          return false;
+      if (following == null && nowNs - retryAtNs < 0) {
+        turn.dueAt(retryAtNs);
+        return false;
+      }
+      if (!pace.isAdmitted()) {
+        if (following != null) {
+          endAttempt();
         }
+        return false;
+      }
+      if (following == null) {
         following = new Following(log, log.leaderEpoch(), outOfRange);
       }
       if (following.step() != Following.Step.COPY) {
@@ -123,6 +131,11 @@ final class PartitionCopier {
 
   /** Drops the feed. Copying resumes only after another divergence check. */
   void reset() {
+    pace.leave();
+    endAttempt();
+  }
+
+  private void endAttempt() {
     if (source != null) {
       source.feed().close();
     }
@@ -180,15 +193,22 @@ final class PartitionCopier {
   }
 
   private boolean copy(Following attempt, FedLog from, CopyBuffer copy, long nowNs) {
-    boolean copied = attempt.copy(from, copy) > 0;
+    long waitNs = pace.waitNs(nowNs);
+    if (waitNs > 0 && from.peek()) {
+      turn.dueAt(nowNs + waitNs);
+      return false;
+    }
+    int copiedBytes = attempt.copy(from, copy);
+    long watermark = from.highWatermark();
+    pace.onCopied(copiedBytes, watermark >= 0 && attempt.endOffset() >= watermark, nowNs);
     from.feed().release(KEPT_BUFFER_BYTES);
-    if (from.highWatermark() > leaderWatermark) {
-      leaderWatermark = from.highWatermark();
+    if (watermark > leaderWatermark) {
+      leaderWatermark = watermark;
     }
     // The first report may have come before the leader's term began, and been ignored.
-    boolean firstAnswer = !leaderAnswered && from.highWatermark() >= 0;
+    boolean firstAnswer = !leaderAnswered && watermark >= 0;
     leaderAnswered |= firstAnswer;
-    if (copied) {
+    if (copiedBytes > 0) {
       reportedNs = nowNs;
       backoffNs = FIRST_BACKOFF_NS;
       warned = false;

@@ -10,10 +10,12 @@ import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.ServerChannelRecvByteBufAllocator;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import io.penstock.broker.config.SettingLayers;
 import io.penstock.broker.config.Settings;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -22,6 +24,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
@@ -40,8 +43,10 @@ public final class KafkaServer implements AutoCloseable {
   private final List<Channel> acceptors = new ArrayList<>();
   private final Set<ClientConnection> open = ConcurrentHashMap.newKeySet();
   private final Listeners listeners;
+  private @Nullable SettingLayers limitedBy;
   private volatile @Nullable Service service;
   private volatile Throttle.Factory throttles = (_, _) -> Throttle.NONE;
+  private volatile Predicate<InetAddress> withinRate = _ -> true;
   private volatile RequestObserver observer = RequestObserver.NONE;
 
   /**
@@ -88,9 +93,25 @@ public final class KafkaServer implements AutoCloseable {
     observer = requestObserver;
   }
 
+  /** Closes each later connection whose address fails the test. */
+  public void admit(Predicate<InetAddress> addressIsWithinRate) {
+    withinRate = addressIsWithinRate;
+  }
+
   /** Gives each later connection a throttle. */
   public void throttle(Throttle.Factory factory) {
     throttles = factory;
+  }
+
+  /**
+   * Takes the limits on connections from these settings, if they have changed. One thread at a
+   * time.
+   */
+  public void limitConnections(SettingLayers layers) {
+    if (!layers.equals(limitedBy)) {
+      limitedBy = layers;
+      quota.setLimits(layers.merged());
+    }
   }
 
   /** Every open connection, in no order. */
@@ -131,6 +152,14 @@ public final class KafkaServer implements AutoCloseable {
                     accept(channel, listener, exempt);
                   }
                 });
+    if (!exempt) {
+      // One at a time, or Netty would accept sixteen before the pacer had seen the first.
+      bootstrap
+          .option(
+              ChannelOption.RECVBUF_ALLOCATOR,
+              new ServerChannelRecvByteBufAllocator().maxMessagesPerRead(1))
+          .handler(new AcceptPacer(quota));
+    }
     int sendBytes = settings.get(NetworkSettings.SEND_BUFFER_BYTES);
     if (sendBytes > 0) {
       bootstrap.childOption(ChannelOption.SO_SNDBUF, sendBytes);
@@ -154,7 +183,7 @@ public final class KafkaServer implements AutoCloseable {
     var connection =
         new ClientConnection(channel, listener, channel.localAddress(), channel.remoteAddress());
     InetAddress address = connection.remoteAddress().getAddress();
-    if (!quota.tryAdmit(address, exempt)) {
+    if (!quota.tryAdmit(address, exempt, withinRate)) {
       connection.closeQuietly();
       return;
     }

@@ -3,6 +3,7 @@ package io.penstock.broker.network;
 import io.penstock.broker.config.Setting;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.config.Values;
+import java.net.InetAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -84,16 +85,35 @@ public final class NetworkSettings {
 
   public static final Setting<Integer> MAX_CONNECTIONS =
       Setting.ofInt(
-          "max.connections",
-          4096,
-          1,
-          MAX,
-          "Further connections are closed at once. A listener that is only one of several and"
-              + " serves followers is exempt.");
+              "max.connections",
+              4096,
+              1,
+              MAX,
+              "Further connections are closed at once. A listener that is only one of several and"
+                  + " serves followers is exempt.")
+          .in(Setting.Scope.LIVE);
 
   public static final Setting<Integer> MAX_CONNECTIONS_PER_IP =
       Setting.ofInt(
-          "max.connections.per.ip", MAX, 1, MAX, "The same limit, for each client address.");
+              "max.connections.per.ip", MAX, 1, MAX, "The same limit, for each client address.")
+          .in(Setting.Scope.LIVE);
+
+  public static final Setting<List<Map.Entry<InetAddress, Integer>>> PER_IP_OVERRIDES =
+      Setting.ofList(
+              "max.connections.per.ip.overrides",
+              "",
+              NetworkSettings::parseOverride,
+              "Other limits for some IP addresses, as `ADDRESS:COUNT,...`. 0 refuses an address.")
+          .in(Setting.Scope.LIVE);
+
+  public static final Setting<Integer> MAX_CREATION_RATE =
+      Setting.ofInt(
+              "max.connection.creation.rate",
+              MAX,
+              1,
+              MAX,
+              "How many connections are accepted in a second; further ones wait. The same listener is exempt as from `max.connections`.")
+          .in(Setting.Scope.LIVE);
 
   public static final Setting<Long> MAX_IDLE_MS =
       Setting.ofLong(
@@ -104,6 +124,19 @@ public final class NetworkSettings {
           "A connection with nothing to do for this long is closed. -1 means never.");
 
   private NetworkSettings() {}
+
+  /** Takes no host name: looking one up would block the thread that applies a change. */
+  private static Map.Entry<InetAddress, Integer> parseOverride(String text) {
+    int colon = text.lastIndexOf(':');
+    InetAddress address;
+    try {
+      address = InetAddress.ofLiteral(text.substring(0, Math.max(0, colon)).strip());
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(
+          "expected an IP address and a count, as in 10.0.0.7:200", e);
+    }
+    return Map.entry(address, Values.parseInt(text.substring(colon + 1).strip(), 0, MAX));
+  }
 
   /** {@link #QUEUED_MAX_BYTES}, with its default worked out. */
   public static long queuedMaxBytes(Settings settings) {

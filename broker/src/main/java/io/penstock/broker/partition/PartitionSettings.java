@@ -35,6 +35,24 @@ public final class PartitionSettings {
           Integer.MAX_VALUE,
           "How long a follower may trail its leader before it leaves the in-sync set.");
 
+  public static final Setting<Long> LEADER_THROTTLED_RATE =
+      Setting.ofLong(
+              "leader.replication.throttled.rate",
+              Long.MAX_VALUE,
+              0,
+              Long.MAX_VALUE,
+              "The bytes a second that throttled replicas may copy from this broker. In files, it must be the same on every broker.")
+          .in(Setting.Scope.LIVE);
+
+  public static final Setting<Long> FOLLOWER_THROTTLED_RATE =
+      Setting.ofLong(
+              "follower.replication.throttled.rate",
+              Long.MAX_VALUE,
+              0,
+              Long.MAX_VALUE,
+              "The bytes a second that this broker may copy into its throttled replicas.")
+          .in(Setting.Scope.LIVE);
+
   public static final Setting<Long> CHECKPOINT_INTERVAL_MS =
       Setting.ofLong(
           "log.flush.offset.checkpoint.interval.ms",

@@ -5,7 +5,7 @@ package io.penstock.broker.quota;
  * for. The first total is also a ticket. Whoever waits until it is paid for is served in turn, so a
  * busy connection can't starve another that shares its quota. Any thread.
  */
-final class Bucket {
+public final class Bucket {
   /** How much of its rate a quiet client can save up. */
   private static final double BURST_S = 1;
 
@@ -15,20 +15,28 @@ final class Bucket {
   private double paid;
   private long paidNs;
 
-  Bucket(double rate, long nowNs) {
+  public Bucket(double rate, long nowNs) {
     paid = rate * BURST_S;
     paidNs = nowNs;
   }
 
   /** Returns the ticket. */
-  synchronized double spend(double amount, double rate, long nowNs) {
+  public synchronized double spend(double amount, double rate, long nowNs) {
     pay(rate, nowNs);
     spent += amount;
     return spent;
   }
 
+  /** Spends only what has been paid for, and says whether it did. */
+  synchronized boolean trySpend(double amount, double rate, long nowNs) {
+    pay(rate, nowNs);
+    boolean covered = spent + amount <= paid;
+    spent += covered ? amount : 0;
+    return covered;
+  }
+
   /** How long until a ticket is paid for, if the rate stays as it is. */
-  synchronized long waitNs(double ticket, double rate, long nowNs) {
+  public synchronized long waitNs(double ticket, double rate, long nowNs) {
     pay(rate, nowNs);
     return (long) Math.ceil(Math.max(0, ticket - paid) * NS_PER_S / rate);
   }

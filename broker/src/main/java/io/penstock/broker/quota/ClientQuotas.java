@@ -5,6 +5,7 @@ import static io.penstock.broker.metadata.QuotaEntity.DEFAULT;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.penstock.broker.metadata.QuotaEntity;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -19,9 +20,12 @@ public final class ClientQuotas {
   private static final int BUCKET_BYTES = 256;
   private static final Duration IDLE_BUCKET = Duration.ofHours(1);
 
-  /** Names a bucket. A part is null if clients that differ in it share the bucket. */
-  record Sharers(Quota quota, @Nullable String user, @Nullable String clientId) {
+  /**
+   * Names a bucket. A part of {@code who} is null if clients that differ in it share the bucket.
+   */
+  record Sharers(Quota quota, QuotaEntity who) {
     int weightBytes() {
+      String clientId = who.clientId();
       return BUCKET_BYTES + 2 * (clientId == null ? 0 : clientId.length());
     }
   }
@@ -45,6 +49,26 @@ public final class ClientQuotas {
   /** For one connection, ring, desk or reader. It follows later changes of the quotas. */
   public Allowance allowance(Quota quota, String user, String clientId) {
     return new Allowance(this, quota, user, clientId);
+  }
+
+  /** Counts a new connection, unless its address has made too many of late. */
+  public boolean admits(InetAddress address, long nowNs) {
+    Map<QuotaEntity, Map<String, Double>> latest = rules();
+    if (latest.isEmpty()) {
+      return true;
+    }
+    var own = QuotaEntity.ofAddress(nameOf(address));
+    Double rate =
+        latest
+            .getOrDefault(own, latest.getOrDefault(QuotaEntity.ofAddress(DEFAULT), Map.of()))
+            .get(Quota.CONNECT.key());
+    return rate == null
+        || bucket(new Limit(new Sharers(Quota.CONNECT, own), rate), nowNs).trySpend(1, rate, nowNs);
+  }
+
+  /** An address as quotas name it: in one spelling, and without the scope of a link-local one. */
+  public static String nameOf(InetAddress address) {
+    return address.getHostAddress().replaceFirst("%.*", "");
   }
 
   Map<QuotaEntity, Map<String, Double>> rules() {
@@ -73,8 +97,9 @@ public final class ClientQuotas {
         return new Limit(
             new Sharers(
                 quota,
-                entity.user() == null ? null : user,
-                entity.clientId() == null ? null : clientId),
+                new QuotaEntity(
+                    entity.user() == null ? null : user,
+                    entity.clientId() == null ? null : clientId)),
             rate);
       }
     }

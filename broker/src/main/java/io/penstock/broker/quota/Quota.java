@@ -6,7 +6,9 @@ import java.util.Optional;
 /** The quotas that a broker enforces. Each is an amount a second, on each broker. */
 public enum Quota {
   PRODUCE("producer_byte_rate"),
-  CONSUME("consumer_byte_rate");
+  CONSUME("consumer_byte_rate"),
+  MUTATE("controller_mutation_rate"),
+  CONNECT("connection_creation_rate");
 
   private final String key;
 

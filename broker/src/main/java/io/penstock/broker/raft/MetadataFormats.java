@@ -68,6 +68,7 @@ final class MetadataFormats {
         .type(Double.class, Codec.INT64.as(Double::longBitsToDouble, Double::doubleToLongBits))
         .component(QuotaEntity.class, "user", optional(TEXT))
         .component(QuotaEntity.class, "clientId", optional(TEXT))
+        .component(QuotaEntity.class, "address", optional(TEXT))
         .struct(QuotaEntity.class)
         .component(BrokerInfo.class, "rack", optional(TEXT))
         .component(BrokerInfo.class, "quorumAddress", optional(ADDRESS))

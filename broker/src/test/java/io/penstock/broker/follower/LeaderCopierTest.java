@@ -90,6 +90,7 @@ class LeaderCopierTest {
               new Node(2, "127.0.0.1", 1),
               new FeedRequest.Follower(1, 1),
               new Peers(network, links, new EmptyLeader()),
+              new ReplicationThrottles(1, Settings.of(Map.of())),
               0);
       try (var _ =
           Partitions.start(Settings.of(Map.of()), folder, metadata.service(), copier::add)) {

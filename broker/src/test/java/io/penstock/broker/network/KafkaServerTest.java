@@ -323,6 +323,22 @@ class KafkaServerTest {
   }
 
   @Test
+  void connectionsBeyondTheRateWaitAndAreServed() throws IOException {
+    start(Map.of("max.connection.creation.rate", "10"));
+    long startNs = System.nanoTime();
+
+    List<WireClient> storm = new ArrayList<>();
+    for (int i = 0; i < 14; i++) {
+      storm.add(connect());
+    }
+    for (WireClient client : storm) {
+      assertServed(client);
+    }
+
+    assertThat(System.nanoTime() - startNs).isGreaterThanOrEqualTo(300_000_000L);
+  }
+
+  @Test
   void anIdleConnectionIsClosedButAWaitingOneIsNot() throws Exception {
     start(Map.of("connections.max.idle.ms", "1000"));
     WireClient waiting = connect();

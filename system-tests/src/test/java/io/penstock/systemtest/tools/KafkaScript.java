@@ -6,7 +6,7 @@ import io.penstock.systemtest.harness.Rig;
 import java.util.Locale;
 
 /** The scripts of Kafka 4.4 that work with Penstock, each with the class that it starts. */
-enum KafkaScript {
+public enum KafkaScript {
   ACLS("AclCommand"),
   BROKER_API_VERSIONS("BrokerApiVersionsCommand"),
   CLUSTER("ClusterTool"),
@@ -25,6 +25,7 @@ enum KafkaScript {
   LOG_DIRS("LogDirsCommand"),
   METADATA_QUORUM("MetadataQuorumCommand"),
   PRODUCER_PERF_TEST("ProducerPerformance"),
+  REASSIGN_PARTITIONS("reassign.ReassignPartitionsCommand"),
   SHARE_CONSUMER_PERF_TEST("ShareConsumerPerformance"),
   SHARE_GROUPS("consumer.group.ShareGroupCommand"),
   STREAMS_APPLICATION_RESET("StreamsResetter"),
@@ -56,7 +57,7 @@ enum KafkaScript {
   }
 
   /** Waits for success, and returns the output with single spaces between the words. */
-  String run(Rig rig, String servers, String arguments) {
+  public String run(Rig rig, String servers, String arguments) {
     return launch(rig, servers, arguments).run().stdout().replaceAll("\\s+", " ");
   }
 }

@@ -22,6 +22,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -48,6 +49,21 @@ class KafkaToolsTest {
             "Partition: 2 Leader: 1 Replicas: 1 Isr: 1");
     tool("TopicCommand", "--delete --topic managed");
     assertThat(get(broker.admin().listTopics().names())).doesNotContain("managed");
+  }
+
+  @Test
+  @Tag("long") // Each run of the tool starts a JVM.
+  void configToolSetsQuotas() {
+    tool(
+        "ConfigCommand",
+        "--alter --entity-type ips --entity-name 127.0.0.9 --add-config connection_creation_rate=7");
+    assertThat(tool("ConfigCommand", "--describe --entity-type ips"))
+        .contains("'127.0.0.9' are connection_creation_rate=7");
+    tool(
+        "ConfigCommand",
+        "--alter --entity-type users --entity-name ann --add-config producer_byte_rate=1024");
+    assertThat(tool("ConfigCommand", "--describe --entity-type users"))
+        .contains("'ann' are producer_byte_rate=1024");
   }
 
   @Test
