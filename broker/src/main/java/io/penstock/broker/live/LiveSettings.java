@@ -151,7 +151,9 @@ public final class LiveSettings {
         forAll
             ? Set.of()
             : changes.isEmpty() ? certificates.listeners() : certificates.namedBy(named);
-    if (!listeners.isEmpty()) {
+    boolean stores = !set.isEmpty() || !unset.isEmpty();
+    // A reload checks too, but too late for what is stored before it.
+    if (!listeners.isEmpty() && (validateOnly || stores)) {
       certificates.check(listeners, withSecrets(after));
     }
     if (validateOnly) {
@@ -161,7 +163,7 @@ public final class LiveSettings {
       requireLevel();
     }
     // Sent even if it changes nothing here, since this broker's image may be behind.
-    if (metadata.image().level() >= MetadataLevel.SECOND && !(set.isEmpty() && unset.isEmpty())) {
+    if (metadata.image().level() >= MetadataLevel.SECOND && stores) {
       metadata.alterBrokerConfigs(brokerId, set, unset).join();
     }
     if (!listeners.isEmpty()) {

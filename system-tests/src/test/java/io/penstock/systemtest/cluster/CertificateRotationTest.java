@@ -13,10 +13,12 @@ import java.security.KeyStore;
 import java.util.Base64;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The manual's change of issuer, on a cluster with mutual TLS everywhere, under load. */
+@Tag("long")
 class CertificateRotationTest {
   private static final String PASSWORD = "test-secret";
 
@@ -121,6 +123,8 @@ class CertificateRotationTest {
     Path store = folder.resolve(name + ".p12");
     rig.program(Path.of(System.getProperty("java.home"), "bin", "keytool").toString())
         .arguments("-J-XX:TieredStopAtLevel=1", "-genkeypair", "-keyalg", "EC", "-alias", "key")
+        // The default curve's handshakes take several times as long.
+        .arguments("-groupname", "secp256r1")
         .arguments("-dname", "CN=" + subject, "-ext", "san=ip:" + Machine.address())
         .arguments("-keystore", store.toString(), "-storepass", PASSWORD)
         .run();
