@@ -4,7 +4,7 @@ import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
-import io.penstock.cli.operation.Quota;
+import io.penstock.cli.operation.QuotaRow;
 import io.penstock.cli.operation.Units;
 import java.util.HashMap;
 import java.util.List;
@@ -31,7 +31,7 @@ public final class QuotasCommand {
 
   @Command(description = "List the quotas.")
   void list() throws Exception {
-    report.rows(Quota.class, connection.ask(Quota::all));
+    report.rows(QuotaRow.class, connection.ask(QuotaRow::all));
   }
 
   @Command(description = "Limit what clients write to each broker, or read from it.")
@@ -51,17 +51,17 @@ public final class QuotasCommand {
     ClientQuotaEntity entity = clients.entity();
     Map<String, Double> rates = new HashMap<>();
     if (producerRate != null) {
-      rates.put(Quota.PRODUCER_RATE, rate(Quota.PRODUCER_RATE, producerRate));
+      rates.put(QuotaRow.PRODUCER_RATE, rate(QuotaRow.PRODUCER_RATE, producerRate));
     }
     if (consumerRate != null) {
-      rates.put(Quota.CONSUMER_RATE, rate(Quota.CONSUMER_RATE, consumerRate));
+      rates.put(QuotaRow.CONSUMER_RATE, rate(QuotaRow.CONSUMER_RATE, consumerRate));
     }
     if (rates.isEmpty()) {
       throw new CommandException(
           "nothing to set; pass --producer-byte-rate or --consumer-byte-rate");
     }
-    Quota changed = connection.ask(admin -> Quota.set(admin, entity, rates));
-    report.rows(Quota.class, List.of(changed));
+    QuotaRow changed = connection.ask(admin -> QuotaRow.set(admin, entity, rates));
+    report.rows(QuotaRow.class, List.of(changed));
     console.note(
         consumerRate == null ? "Set." : "Set. These consumers no longer read the brokers' memory.");
   }
@@ -76,10 +76,10 @@ public final class QuotasCommand {
     ClientQuotaEntity entity = clients.entity();
     Set<String> keys =
         producer == consumer
-            ? Set.of(Quota.PRODUCER_RATE, Quota.CONSUMER_RATE)
-            : Set.of(producer ? Quota.PRODUCER_RATE : Quota.CONSUMER_RATE);
-    Quota changed = connection.ask(admin -> Quota.delete(admin, entity, keys));
-    report.rows(Quota.class, List.of(changed));
+            ? Set.of(QuotaRow.PRODUCER_RATE, QuotaRow.CONSUMER_RATE)
+            : Set.of(producer ? QuotaRow.PRODUCER_RATE : QuotaRow.CONSUMER_RATE);
+    QuotaRow changed = connection.ask(admin -> QuotaRow.delete(admin, entity, keys));
+    report.rows(QuotaRow.class, List.of(changed));
     console.note("Deleted.");
   }
 

@@ -22,7 +22,7 @@ import org.apache.kafka.common.quota.ClientQuotaFilter;
 import org.jspecify.annotations.Nullable;
 
 /** The bytes a second that are set for a user, a client id, or the two together. */
-public record Quota(
+public record QuotaRow(
     @Nullable String user,
     @Nullable String clientId,
     @Nullable ByteSize producerByteRate,
@@ -33,18 +33,18 @@ public record Quota(
   /** As Kafka's tools show it. */
   private static final String DEFAULT_NAME = "<default>";
 
-  public static List<Quota> all(Admin admin) throws ExecutionException, InterruptedException {
+  public static List<QuotaRow> all(Admin admin) throws ExecutionException, InterruptedException {
     return describe(admin).entrySet().stream()
         .map(entry -> of(entry.getKey(), entry.getValue()))
         .filter(quota -> quota.producerByteRate != null || quota.consumerByteRate != null)
         .sorted(
-            Comparator.comparing(Quota::user, nullsLast(naturalOrder()))
-                .thenComparing(Quota::clientId, nullsLast(naturalOrder())))
+            Comparator.comparing(QuotaRow::user, nullsLast(naturalOrder()))
+                .thenComparing(QuotaRow::clientId, nullsLast(naturalOrder())))
         .toList();
   }
 
   /** Sets these rates and leaves any other. Returns what was set. */
-  public static Quota set(Admin admin, ClientQuotaEntity entity, Map<String, Double> rates)
+  public static QuotaRow set(Admin admin, ClientQuotaEntity entity, Map<String, Double> rates)
       throws ExecutionException, InterruptedException {
     alter(
         admin,
@@ -54,7 +54,7 @@ public record Quota(
   }
 
   /** Returns what went. Kafka would succeed for a mistyped name, and leave the quota in force. */
-  public static Quota delete(Admin admin, ClientQuotaEntity entity, Set<String> keys)
+  public static QuotaRow delete(Admin admin, ClientQuotaEntity entity, Set<String> keys)
       throws ExecutionException, InterruptedException {
     Map<String, Double> going = new HashMap<>(describe(admin).getOrDefault(entity, Map.of()));
     going.keySet().retainAll(keys);
@@ -75,8 +75,8 @@ public record Quota(
     admin.alterClientQuotas(List.of(new ClientQuotaAlteration(entity, changes))).all().get();
   }
 
-  private static Quota of(ClientQuotaEntity entity, Map<String, Double> rates) {
-    return new Quota(
+  private static QuotaRow of(ClientQuotaEntity entity, Map<String, Double> rates) {
+    return new QuotaRow(
         name(entity, USER),
         name(entity, CLIENT_ID),
         size(rates.get(PRODUCER_RATE)),
