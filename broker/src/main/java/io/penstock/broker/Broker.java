@@ -137,7 +137,7 @@ public final class Broker implements AutoCloseable {
         settings.get(MetricsSettings.LISTENER).map(address -> own(MetricsServer.start(address)));
     KafkaServer server = own(new KafkaServer(settings));
     metrics.ifPresent(port -> server.observe(port.requestObserver()));
-    Security security = new Security(settings, server.listeners());
+    Security security = own(new Security(settings, server.listeners()));
     // A broker that stands alone connects to no other, and so needs no login of its own.
     Map<String, ?> peerSecurity =
         settings.get(ClusterSettings.VOTERS).isEmpty() ? Map.of() : security.followerSettings();

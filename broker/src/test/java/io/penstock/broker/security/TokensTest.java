@@ -165,6 +165,9 @@ class TokensTest {
   @Test
   void aMechanismsOwnSettingsWinAndAChecksWaiverMustBeAskedFor() throws Exception {
     String own = "listener.name.a.oauthbearer." + PREFIX;
+    settings.put(
+        "listener.name.a.oauthbearer.sasl.server.callback.handler.class",
+        "org.apache.kafka.common.security.oauthbearer.OAuthBearerValidatorCallbackHandler");
     settings.put(own + "sub.claim.name", "email");
     settings.put(own + "expected.audience", "");
     settings.put(own + "allow.unverified.audience", "true");
@@ -184,7 +187,8 @@ class TokensTest {
     "jwks.endpoint.url,ftp://127.0.0.1/keys,expected https",
     "jwks.endpoint.url,file:/no/such/keys.json,Cannot read the keys",
     "expected.issuer,'',allow.unverified.issuer",
-    "expected.audience,'',allow.unverified.audience"
+    "expected.audience,'',allow.unverified.audience",
+    "jwt.validator.class,com.example.Stricter,cannot be honoured"
   })
   void settingsThatLeaveACheckOutAreRefused(String name, String value, String reason) {
     settings.put(PREFIX + name, value);

@@ -58,6 +58,7 @@ class KafkaSettingsTest {
         .lines()
         .map(line -> line.split("=", 2))
         .forEach(entry -> unserved.put(entry[0], entry[1]));
+    assertThat(unserved.size()).as("the settings that Kafka defines").isGreaterThan(300);
     for (Setting<?> setting : BrokerSettings.SCHEMA.all()) {
       served.put(setting.name(), Objects.toString(unserved.remove(setting.name()), ""));
     }
@@ -70,7 +71,7 @@ class KafkaSettingsTest {
 
     BrokerSettings.SCHEMA.check(List.of(unserved), warnings::add);
 
-    assertThat(warnings).hasSameSizeAs(unserved.keySet()).hasSizeGreaterThan(200);
+    assertThat(warnings).hasSameSizeAs(unserved.keySet()).isNotEmpty();
   }
 
   @Test
@@ -111,6 +112,7 @@ class KafkaSettingsTest {
         "listener.name.a.plain.sasl.server.callback.handler.class=com.example.Ldap",
         "listener.name.a.scram.connections.max.reauth.ms=1000",
         "listener.name.a.plain.sasl.oauthbearer.expected.issuer=provider",
+        "sasl.oauthbearer.jwt.validator.class=com.example.Stricter",
         "listener.name.a.plain.sasl.enabled.mechanisms=PLAIN",
         "listener.name.a.max.connections=10",
         "listener.name.a.sasl.scram.first.user=ann"
