@@ -31,6 +31,7 @@ final class ConfigDescriptions {
       Map.ofEntries(
           Map.entry("authorizer.class.name", ConfigType.STRING),
           Map.entry("listener.security.protocol.map", ConfigType.STRING),
+          Map.entry("max.connections.per.ip.overrides", ConfigType.STRING),
           Map.entry("log.dirs", ConfigType.LIST),
           Map.entry("ssl.cipher.suites", ConfigType.LIST),
           Map.entry("ssl.enabled.protocols", ConfigType.LIST),
