@@ -26,6 +26,7 @@ public enum KafkaScript {
   METADATA_QUORUM("MetadataQuorumCommand"),
   PRODUCER_PERF_TEST("ProducerPerformance"),
   REASSIGN_PARTITIONS("reassign.ReassignPartitionsCommand"),
+  REPLICA_VERIFICATION("ReplicaVerificationTool"),
   SHARE_CONSUMER_PERF_TEST("ShareConsumerPerformance"),
   SHARE_GROUPS("consumer.group.ShareGroupCommand"),
   STREAMS_APPLICATION_RESET("StreamsResetter"),
@@ -51,6 +52,7 @@ public enum KafkaScript {
     String line =
         switch (this) {
           case CLUSTER -> arguments + " --bootstrap-server " + servers;
+          case REPLICA_VERIFICATION -> "--broker-list " + servers + " " + arguments;
           default -> "--bootstrap-server " + servers + " " + arguments;
         };
     return ApacheKafka.tool(rig, mainClass, line.split(" "));
