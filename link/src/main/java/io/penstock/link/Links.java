@@ -22,6 +22,7 @@ public final class Links {
   private final ScheduledExecutorService scheduler;
   private final Map<Fallback, Long> fallbacks = new ConcurrentHashMap<>();
   private final Set<Fallback> explained = new HashSet<>();
+  private final Neighbours neighbours;
   private boolean owesGoodNews;
   private final Set<Link> inUse = ConcurrentHashMap.newKeySet();
 
@@ -31,11 +32,17 @@ public final class Links {
     this.settings = settings;
     this.connectors = List.copyOf(connectors);
     this.scheduler = scheduler;
+    neighbours =
+        new Neighbours(
+            connectors.stream()
+                .filter(each -> each.transport() == Transport.SHM)
+                .findAny()
+                .orElse(null));
   }
 
   /** Starts connecting. {@code wakeup} runs, on any thread, when the route has news. */
   public Route<ReadLink> readRoute(Node broker, Runnable wakeup) {
-    return new Route<>(this, broker, connector -> connector.openReadLink(broker), wakeup);
+    return new Route<>(this, broker, connector -> neighbours.open(connector, broker), wakeup);
   }
 
   /** Starts connecting. {@code wakeup} runs, on any thread, when the route has news. */
@@ -56,6 +63,10 @@ public final class Links {
   /** The transport of each link that is in use. */
   public List<Transport> transports() {
     return inUse.stream().map(Link::transport).toList();
+  }
+
+  public Neighbours neighbours() {
+    return neighbours;
   }
 
   public Sampling sampling() {

@@ -65,7 +65,7 @@ final class ReadGrants {
     }
     authorize(session.connection(), request, topic.name());
     Partition partition = partitions.get(topic.id(), request.partition());
-    partition.requireLeader(request.leaderEpoch());
+    requireServing(partition, request);
 
     var feed = new Feed(session, request, topic.name(), partition, tables.join(session));
     return new FeedOpened(session.hold(feed), feed.entry.tableNumber(), feed.entry.position());
@@ -238,6 +238,15 @@ final class ReadGrants {
     return next.baseOffset() > sealed.baseOffset() ? next.baseOffset() : -1;
   }
 
+  /** A follower serves consumers alone. A share group's worker names no epoch. */
+  private static void requireServing(Partition partition, OpenFeed request) {
+    if (request.replicaId() < 0 && request.leaderEpoch() != Partition.ANY_EPOCH) {
+      partition.requireReadable(request.leaderEpoch());
+    } else {
+      partition.requireLeader(request.leaderEpoch());
+    }
+  }
+
   private void authorize(Connection connection, OpenFeed request, String topic) {
     if (!mayRead(connection, request, topic)) {
       throw new TopicAuthorizationException(Set.of(topic));
@@ -276,7 +285,7 @@ final class ReadGrants {
     /** Every grant is checked anew, and is tied to the leader epoch that the feed began in. */
     Log log() {
       authorize(session.connection(), request, topic);
-      partition.requireLeader(request.leaderEpoch());
+      requireServing(partition, request);
       return partition.log();
     }
 

@@ -236,6 +236,8 @@ class PartitionsTest {
     log.advance(2, 0);
     assertThat(woken).isCompleted();
     assertThat(read(HIGH_WATERMARK)).containsExactly("v0", "v1");
+    partition().inBackground(own -> own.advanceStartOffset(1)); // As retention does.
+    await().until(() -> partition().status().logStartOffset() == 1);
 
     metadata.setLease(false);
     await().until(() -> !partition().status().readable());

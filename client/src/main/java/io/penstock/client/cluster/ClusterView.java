@@ -147,6 +147,20 @@ public final class ClusterView {
         : new Leader(broker, topic.id(), partition.leaderEpoch(), partition.replicas().size() > 1);
   }
 
+  /** The running followers that are in sync; none unless this view is of that leader's term. */
+  public List<Node> inSyncFollowers(TopicPartition name, Leader leader) {
+    Topic topic = topic(name.topic());
+    Leader named = leader(name);
+    if (topic == null || named == null || !named.isSameTerm(leader)) {
+      return List.of();
+    }
+    return topic.partitions().get(name.partition()).inSync().stream()
+        .filter(id -> id != leader.broker().id() && state.brokers().containsKey(id))
+        .sorted()
+        .map(state.brokers()::get)
+        .toList();
+  }
+
   /** A topic's partitions in Kafka's terms; none unless it is known to exist. */
   public List<PartitionInfo> partitions(String name) {
     Topic topic = topic(name);

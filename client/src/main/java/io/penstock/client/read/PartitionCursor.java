@@ -12,6 +12,7 @@ import io.penstock.client.cluster.Leader;
 import io.penstock.link.FeedRequest;
 import io.penstock.link.Link;
 import io.penstock.link.ReadLink;
+import io.penstock.link.RedirectedException;
 import io.penstock.link.Transport;
 import io.penstock.link.TransportUnavailableException;
 import io.penstock.link.network.Failures;
@@ -37,11 +38,13 @@ public final class PartitionCursor implements AutoCloseable {
   private final TopicPartition partition;
   private final LeaderTracker tracker;
   private final Agenda.Item item;
+  private final ReplicaChoice choice;
   private final Bookmark mark = new Bookmark();
 
   private long highWatermark = -1;
   private boolean paused;
   private boolean stayedInBatch;
+  private boolean feedStays;
   private long pausedBytes;
   private long deliveredBytes;
   private @Nullable KafkaException failure;
@@ -56,6 +59,7 @@ public final class PartitionCursor implements AutoCloseable {
     this.partition = partition;
     this.tracker = new LeaderTracker(partition, engine.metadata(), engine.nowNs());
     this.item = engine.agenda().add(this);
+    this.choice = new ReplicaChoice(partition, engine.surroundings(), engine.metadata(), item);
   }
 
   public TopicPartition partition() {
@@ -305,6 +309,10 @@ public final class PartitionCursor implements AutoCloseable {
     if (cause instanceof TransportUnavailableException) {
       engine.wakeup();
       requireNonNull(source).fail(cause);
+    } else if (choice.isFollower()) {
+      choice.onSetback(true, engine.nowNs()); // Only the leader's word may cost the position.
+    } else if (cause instanceof RedirectedException advice) {
+      choice.onAdvice(advice.replicaId(), engine.nowNs());
     } else if (cause instanceof CorruptRecordException) {
       failure =
           new CorruptRecordException(
@@ -330,6 +338,17 @@ public final class PartitionCursor implements AutoCloseable {
     }
   }
 
+  boolean readsFollower() {
+    return choice.isFollower();
+  }
+
+  void onSourceFailure(boolean reached) {
+    if (choice.isFollower() && (reached || !choice.isOutOfReach())) {
+      choice.onSetback(reached, engine.nowNs());
+    }
+    setDue();
+  }
+
   void setDue() {
     item.setDue();
   }
@@ -351,8 +370,11 @@ public final class PartitionCursor implements AutoCloseable {
     }
     try {
       if (tracker.update(view, reader != null, nowNs)) {
-        follow(requireNonNull(tracker.leader()));
+        leave();
+        mark.doubt();
+        choice.onNewTerm();
       }
+      chooseSource(view, nowNs);
       if (reader == null) {
         tracker.onStalled(view, nowNs);
       }
@@ -393,11 +415,19 @@ public final class PartitionCursor implements AutoCloseable {
     return engine.keepPaused(formerBytes, bytes);
   }
 
-  private void follow(Leader leader) {
-    leave();
-    mark.doubt();
-    source = engine.source(leader.broker());
-    source.add(this);
+  private void chooseSource(ClusterView view, long nowNs) {
+    Leader leader = tracker.leader();
+    if (leader == null) {
+      return;
+    }
+    Source chosen = engine.source(choice.choose(view, leader, transport().orElse(null), nowNs));
+    if (chosen != source) {
+      leave();
+      source = chosen;
+      source.add(this);
+    } else if (reader != null && feedStays && !choice.insistsOnLeader()) {
+      dropFeed();
+    }
   }
 
   /** Takes the next step toward a feed. */
@@ -414,7 +444,11 @@ public final class PartitionCursor implements AutoCloseable {
     if (mark.settle(engine.positions(), partition, leader, item::signal)
         && link != null
         && !paused) {
-      open(link, new FeedRequest(partition, leader.topicId(), mark.offset, leader.epoch(), null));
+      feedStays = choice.insistsOnLeader();
+      open(
+          link,
+          new FeedRequest(
+              partition, leader.topicId(), mark.offset, leader.epoch(), null, feedStays));
     }
   }
 

@@ -38,6 +38,7 @@ public final class ReadEngine implements AutoCloseable {
   private final Metadata metadata;
   private final Links links;
   private final Positions positions;
+  private final ReplicaChoice.Surroundings surroundings;
   private final Traffic oneSided;
   private final Parker parker = new Parker();
   private final Pacer pacer = new Pacer();
@@ -64,6 +65,7 @@ public final class ReadEngine implements AutoCloseable {
     this.oneSided = new Traffic(links.sampling());
     this.maxKeptBytes = settings.fetchMaxBytes();
     this.positions = new Positions(brokers, settings.readCommitted());
+    surroundings = ReplicaChoice.Surroundings.of(settings, links.neighbours());
     view = metadata.view();
     metadata.addListener(parker);
   }
@@ -186,6 +188,10 @@ public final class ReadEngine implements AutoCloseable {
 
   Metadata metadata() {
     return metadata;
+  }
+
+  ReplicaChoice.Surroundings surroundings() {
+    return surroundings;
   }
 
   Positions positions() {

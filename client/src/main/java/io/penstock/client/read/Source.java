@@ -13,7 +13,7 @@ import java.util.Set;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
-/** A broker that leads some of an engine's partitions, and the route to it. */
+/** A broker that serves some of an engine's partitions, and the route to it. */
 final class Source {
   /** To a reader a frozen leader looks like a quiet one, so a quiet reader asks now and then. */
   private static final long QUIET_CHECK_NS = SECONDS.toNanos(2);
@@ -23,6 +23,7 @@ final class Source {
   private final Traffic.Peer counts;
   private final Set<PartitionCursor> cursors = new HashSet<>();
   private @Nullable ReadLink link;
+  private @Nullable KafkaException knownFailure;
 
   private boolean replicated;
   private long quietSinceNs;
@@ -65,7 +66,12 @@ final class Source {
     try {
       current = route.link();
     } catch (KafkaException refusal) {
-      throw PublicTypes.failure(refusal);
+      onTrouble(false);
+      refuse(refusal);
+      return;
+    }
+    if (current == null && !Objects.equals(route.lastFailure(), knownFailure)) {
+      onTrouble(false);
     }
     if (!Objects.equals(current, link)) {
       dropLink();
@@ -116,6 +122,20 @@ final class Source {
     try {
       route.fail(cause);
     } catch (KafkaException refusal) {
+      refuse(refusal);
+    } finally {
+      onTrouble(true);
+    }
+  }
+
+  private void onTrouble(boolean reached) {
+    knownFailure = route.lastFailure();
+    cursors.forEach(cursor -> cursor.onSourceFailure(reached));
+  }
+
+  /** Only a leader's refusal is the application's concern. */
+  private void refuse(KafkaException refusal) {
+    if (!cursors.stream().allMatch(PartitionCursor::readsFollower)) {
       throw PublicTypes.failure(refusal);
     }
   }

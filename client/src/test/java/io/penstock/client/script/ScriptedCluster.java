@@ -50,6 +50,7 @@ public final class ScriptedCluster implements Brokers, AutoCloseable {
 
   private final AtomicLong producerIds = new AtomicLong(7);
   private int partitionCount = 2;
+  private List<Integer> inSync = List.of();
   private Uuid topicId = Uuid.randomUuid();
 
   public ScriptedCluster() {
@@ -67,9 +68,15 @@ public final class ScriptedCluster implements Brokers, AutoCloseable {
                   .setPartitionIndex(index)
                   .setLeaderId(leaderId)
                   .setLeaderEpoch(epoch)
-                  .setReplicaNodes(List.of(1, 2)));
+                  .setReplicaNodes(List.of(1, 2))
+                  .setIsrNodes(inSync));
     }
     publish(topic);
+  }
+
+  public void setInSync(Integer... ids) {
+    inSync = List.of(ids);
+    elect(1, 0);
   }
 
   public void resizeTopic(int partitions) {

@@ -6,7 +6,9 @@ import io.penstock.link.ShareLink;
 import io.penstock.link.Transport;
 import io.penstock.link.WriteLink;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
@@ -16,6 +18,9 @@ public final class ScriptedConnector implements Connector {
   public final List<ScriptedLink> opened = new CopyOnWriteArrayList<>();
   public final List<ScriptedShareLink> shareLinks = new CopyOnWriteArrayList<>();
   public volatile KafkaException refusal;
+
+  /** The same for single brokers, by id. */
+  public final Map<Integer, KafkaException> refusals = new ConcurrentHashMap<>();
 
   /** Makes each new link store and acknowledge whatever it is offered. */
   public volatile boolean storing;
@@ -53,7 +58,7 @@ public final class ScriptedConnector implements Connector {
   }
 
   private CompletableFuture<ScriptedLink> open(Node broker) {
-    KafkaException cause = refusal;
+    KafkaException cause = refusals.getOrDefault(broker.id(), refusal);
     if (cause != null) {
       return CompletableFuture.failedFuture(cause);
     }

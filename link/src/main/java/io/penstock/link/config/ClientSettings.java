@@ -64,6 +64,7 @@ public final class ClientSettings extends AbstractConfig {
     ConfigDef keys = new ConfigDef().withClientSslSupport().withClientSaslSupport();
     keys.define("bootstrap.servers", ConfigDef.Type.LIST, Importance.HIGH, "");
     keys.define("client.id", ConfigDef.Type.STRING, "penstock", Importance.LOW, "");
+    keys.define("client.rack", ConfigDef.Type.STRING, "", Importance.LOW, "");
     keys.define("allow.auto.create.topics", ConfigDef.Type.BOOLEAN, true, Importance.LOW, "");
     choice(keys, TRANSPORT, "auto", "shm", "rdma", "tcp");
     keys.define(
@@ -172,6 +173,11 @@ public final class ClientSettings extends AbstractConfig {
 
   public String clientId() {
     return getString("client.id");
+  }
+
+  /** Empty if the client names none. */
+  public String rack() {
+    return Objects.requireNonNullElse(getString("client.rack"), "");
   }
 
   /** The transport named outright; empty for {@code auto}. */

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One partition, read from the broker's memory. No Fetch is there to check the reader, so the feed
- * checks the status entry itself: who leads, in which epoch, and where the log starts.
+ * checks the status entry itself: whether the broker serves, in which epoch, and where the log
+ * starts.
  */
 final class OneSidedFeed implements Feed, StatusReader.Reader {
   /** What the feed has once the broker has opened it. */
@@ -230,7 +231,7 @@ final class OneSidedFeed implements Feed, StatusReader.Reader {
         request.leaderEpoch() >= 0 && status.leaderEpoch() != request.leaderEpoch();
     if (!status.serving() || otherEpoch) {
       throw new NotLeaderOrFollowerException(
-          "The broker has stopped leading %s in epoch %d"
+          "The broker has stopped serving %s in epoch %d"
               .formatted(request.partition(), request.leaderEpoch()));
     }
     return true;

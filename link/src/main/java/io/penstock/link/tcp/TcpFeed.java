@@ -3,6 +3,7 @@ package io.penstock.link.tcp;
 import io.penstock.link.AbortFilter;
 import io.penstock.link.Feed;
 import io.penstock.link.FeedRequest;
+import io.penstock.link.RedirectedException;
 import io.penstock.link.wire.ErrorCodes;
 import io.penstock.link.wire.FetchApi;
 import io.penstock.protocol.record.Batch;
@@ -104,6 +105,9 @@ final class TcpFeed implements Feed {
       logStartOffset = result.logStartOffset();
       if (!closed) {
         queue(result);
+      }
+      if (result.preferredReplica() >= 0 && failure == null) {
+        failure = new RedirectedException(result.preferredReplica());
       }
     }
     account();

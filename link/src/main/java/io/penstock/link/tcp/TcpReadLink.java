@@ -6,8 +6,10 @@ import io.penstock.link.ReadLink;
 import io.penstock.link.config.ClientSettings;
 import io.penstock.link.network.BrokerConnection;
 import io.penstock.link.wire.FetchApi;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -18,8 +20,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class TcpReadLink extends TcpLink implements ReadLink {
   private final ClientSettings settings;
+  private final String rack;
   private final Map<FetchApi.Key, TcpFeed> feeds = new LinkedHashMap<>();
   private final SessionMirror session;
+
+  /** The feeds that must not be redirected. A rack holds for a whole Fetch, so they withhold it. */
+  private final Set<TcpFeed> staying = new HashSet<>();
+
   private FeedRequest.@Nullable Follower follower;
   private @Nullable CompletableFuture<FetchApi.Reply> reply;
   private long partialWaitMs = 1;
@@ -30,6 +37,7 @@ final class TcpReadLink extends TcpLink implements ReadLink {
   TcpReadLink(BrokerConnection connection, ClientSettings settings) {
     super(connection);
     this.settings = settings;
+    rack = settings.rack();
     session = new SessionMirror(settings.partitionFetchMaxBytes());
   }
 
@@ -38,6 +46,9 @@ final class TcpReadLink extends TcpLink implements ReadLink {
     TcpFeed feed = new TcpFeed(this, request, settings.readCommitted(), onNews);
     follower = request.follower();
     feeds.put(feed.key(), feed);
+    if (request.staysHere()) {
+      staying.add(feed);
+    }
     feed.account();
     return feed;
   }
@@ -78,6 +89,7 @@ final class TcpReadLink extends TcpLink implements ReadLink {
 
   void remove(TcpFeed feed) {
     feeds.remove(feed.key(), feed);
+    staying.remove(feed);
   }
 
   private boolean mayFetch() {
@@ -93,7 +105,8 @@ final class TcpReadLink extends TcpLink implements ReadLink {
             waitMs,
             settings.fetchMinBytes(),
             (int) (settings.fetchMaxBytes() - backlogBytes),
-            settings.readCommitted());
+            settings.readCommitted(),
+            staying.isEmpty() ? rack : "");
     var call = session.nextFetch(options, feeds);
     long timeoutMs = (long) waitMs + settings.requestTimeoutMs();
     reply =

@@ -39,7 +39,19 @@ public final class FetchApi {
       int maxWaitMs,
       int minBytes,
       int maxBytes,
-      boolean readCommitted) {}
+      boolean readCommitted,
+      String rack) {
+    /** For a reader in no rack. */
+    public Options(
+        int replicaId,
+        long brokerEpoch,
+        int maxWaitMs,
+        int minBytes,
+        int maxBytes,
+        boolean readCommitted) {
+      this(replicaId, brokerEpoch, maxWaitMs, minBytes, maxBytes, readCommitted, "");
+    }
+  }
 
   /** A Fetch's place in its session, and the partitions that leave the session. */
   public record Session(int id, int epoch, List<Key> forgotten) {}
@@ -54,13 +66,18 @@ public final class FetchApi {
   /** A transaction that was aborted. */
   public record Aborted(long producerId, long firstOffset) {}
 
-  /** One partition's answer. The last batch in {@code records} may be cut short. */
+  /**
+   * One partition's answer. The last batch in {@code records} may be cut short.
+   *
+   * @param preferredReplica the follower to read instead, or -1
+   */
   public record Result(
       short errorCode,
       long highWatermark,
       long lastStableOffset,
       long logStartOffset,
       List<Aborted> aborted,
+      int preferredReplica,
       ByteBuffer records) {}
 
   private FetchApi() {}
@@ -95,7 +112,7 @@ public final class FetchApi {
           ofTopic.forEach(key -> out.int32(key.partition()));
           out.end();
         });
-    out.string(""); // no rack
+    out.string(options.rack());
     if (options.replicaId() == -1) {
       out.end();
     } else {
@@ -144,9 +161,10 @@ public final class FetchApi {
               in.end();
               return transaction;
             });
-    in.int32(); // preferred replica
+    int preferred = in.int32();
     ByteBuffer records = in.bytes();
     in.end();
-    return new Result(error, highWatermark, lastStableOffset, logStartOffset, aborted, records);
+    return new Result(
+        error, highWatermark, lastStableOffset, logStartOffset, aborted, preferred, records);
   }
 }

@@ -150,7 +150,13 @@ class WireTest {
     assertThat(answer(fetch(-1), reply).results().get(KEY))
         .isEqualTo(
             new FetchApi.Result(
-                (short) 0, 9, 8, 7, List.of(new FetchApi.Aborted(1, 2)), ByteBuffer.allocate(0)));
+                (short) 0,
+                9,
+                8,
+                7,
+                List.of(new FetchApi.Aborted(1, 2)),
+                -1,
+                ByteBuffer.allocate(0)));
   }
 
   @Test

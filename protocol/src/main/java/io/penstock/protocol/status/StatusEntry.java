@@ -119,7 +119,7 @@ public final class StatusEntry {
     return words[SEQUENCE];
   }
 
-  /** Whether the broker leads the partition and has its log online. */
+  /** Whether the broker leads the partition, or follows it in sync, and has its log online. */
   public boolean serving() {
     return Words.high(words[STATE_AND_EPOCH]) == 1;
   }

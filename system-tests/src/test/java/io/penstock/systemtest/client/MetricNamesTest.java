@@ -51,7 +51,7 @@ class MetricNamesTest {
   private static final Map<String, String> LEFT_OUT =
       Map.ofEntries(
           entry(".*txn.prepare.*", "there is no two-phase commit"),
-          entry(".*preferred.read.replica.*", "records always come from the leader"),
+          entry(".*preferred.read.replica.*", "the brokers count what each replica serves"),
           entry(".*(application|background).event.*", "no queue leads to another thread or back"),
           entry(".*unsent.requests.queue.*", "a request goes straight to its connection"),
           entry(".*time.between.network.thread.poll.*", "no thread polls such queues"),

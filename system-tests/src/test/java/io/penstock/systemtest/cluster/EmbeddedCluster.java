@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
+import org.apache.kafka.common.TopicPartition;
 import org.assertj.core.api.ThrowableAssertAlternative;
 
 /** Brokers inside the test's JVM, for tests that send no signal. Ids count from 1. */
@@ -75,6 +76,17 @@ final class EmbeddedCluster implements AutoCloseable {
         URI.create("http://" + metricsAddress(id) + "/metrics").toURL().openStream()) {
       return new String(page.readAllBytes(), UTF_8);
     }
+  }
+
+  /** What consumers have read of a partition from one broker. */
+  double bytesOut(int id, TopicPartition partition) throws IOException {
+    return metrics(id)
+        .lines()
+        .filter(line -> line.startsWith("penstock_bytes_out_total{"))
+        .filter(line -> line.contains("topic=\"" + partition.topic() + '"'))
+        .filter(line -> line.contains("partition=\"" + partition.partition() + '"'))
+        .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))
+        .sum();
   }
 
   void stop(int id) {

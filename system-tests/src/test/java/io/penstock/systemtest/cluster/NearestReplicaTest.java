@@ -1,7 +1,10 @@
 package io.penstock.systemtest.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.penstock.client.PenstockConsumer;
+import io.penstock.client.Transport;
 import io.penstock.systemtest.contract.RawClient;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
@@ -12,10 +15,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -28,10 +33,14 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Three brokers in racks r1 to r3. Only broker 2 offers shm, as if the others were elsewhere. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class NearestReplicaTest {
   private static final StringSerializer OUT = new StringSerializer();
   private static final StringDeserializer IN = new StringDeserializer();
@@ -54,6 +63,7 @@ class NearestReplicaTest {
             .set(
                 "replica.selector.class",
                 "org.apache.kafka.common.replica.RackAwareReplicaSelector")
+            .set("min.insync.replicas", 1)
             .set("auto.leader.rebalance.enable", false)
             .set("transaction.state.log.num.partitions", 1)
             .voters(1);
@@ -116,9 +126,120 @@ class NearestReplicaTest {
     awaitAll(consumer);
   }
 
+  @Test
+  void penstocksConsumerDoesTheSameOnTcp() throws Exception {
+    create(1, 3);
+    var consumer = penstock("client.rack", "r3", "penstock.transport", "tcp");
+    send(3);
+    awaitAll(consumer);
+    Machine.await("a read of the follower")
+        .until(
+            () -> {
+              send(1);
+              awaitAll(consumer);
+              return cluster.bytesOut(3, partition) > 0;
+            });
+
+    reassign(1, 2);
+    send(3);
+    awaitAll(consumer);
+    assertThat(cluster.bytesOut(1, partition)).isPositive();
+  }
+
+  @Test
+  void aLeaderOnTheSameHostComesBeforeTheRack() throws Exception {
+    create(2, 3);
+    var consumer = penstock("client.rack", "r3");
+    send(3);
+    awaitAll(consumer);
+    assertThat(consumer.transports()).containsEntry(partition, Transport.SHM);
+    assertThat(cluster.bytesOut(3, partition)).isZero();
+  }
+
+  @Test
+  void aFollowerOnTheSameHostGivesShmAndOnlyWhatIsCommitted() throws Exception {
+    create(1, 2, 3);
+    var consumer = penstock("isolation.level", "read_committed");
+    awaitTransport(consumer, Transport.SHM);
+    var writer = rig.own(new KafkaProducer<>(settings("transactional.id", "id"), OUT, OUT));
+    writer.initTransactions();
+    for (String value : List.of("aborted", "committed", "open")) {
+      writer.beginTransaction();
+      writer.send(new ProducerRecord<>(partition.topic(), value)).get();
+      switch (value) {
+        case "aborted" -> writer.abortTransaction();
+        case "committed" -> writer.commitTransaction();
+        default ->
+            Machine.await("the watermark").until(() -> fetch(2, 12, "", 0).highWatermark() == 5);
+      }
+    }
+    sent.add("committed");
+    awaitAll(consumer);
+    assertThat(consumer.poll(Duration.ZERO)).isEmpty();
+    assertThat(consumer.position(partition)).isLessThan(5);
+    writer.commitTransaction();
+    sent.add("open");
+    awaitAll(consumer);
+    assertThat(consumer.transports()).containsEntry(partition, Transport.SHM);
+
+    consumer.seek(partition, 100);
+    assertThatThrownBy(() -> consumer.poll(Machine.patience()))
+        .isInstanceOf(OffsetOutOfRangeException.class);
+  }
+
+  @Test
+  void aConsumerThatNamesShmNeedsOnlyAFollowerOnItsHost() throws Exception {
+    create(3, 1, 2);
+    send(3);
+    awaitAll(penstock("penstock.transport", "shm"));
+  }
+
+  @Test
+  @Order(Integer.MAX_VALUE) // The cluster ends with a test that starts a broker.
+  void nothingIsLostOrDoubledWhenTheLeaderAndThenTheFollowerStop() throws Exception {
+    create(3, 1, 2);
+    var consumer = penstock();
+    awaitTransport(consumer, Transport.SHM);
+    for (int id : new int[] {3, 2}) {
+      send(3);
+      cluster.stop(id);
+      try {
+        send(3);
+        awaitAll(consumer);
+        awaitTransport(consumer, id == 2 ? Transport.TCP : Transport.SHM);
+      } finally {
+        start(id);
+      }
+    }
+    awaitTransport(consumer, Transport.SHM);
+    send(3);
+    awaitAll(consumer);
+  }
+
+  private PenstockConsumer<String, String> penstock(String... settings) {
+    return assigned(new PenstockConsumer<>(settings(settings), IN, IN));
+  }
+
+  private void awaitTransport(PenstockConsumer<String, String> consumer, Transport transport) {
+    Machine.await(transport.toString())
+        .until(
+            () -> {
+              poll(consumer);
+              return consumer.transports().get(partition) == transport;
+            });
+  }
+
+  private void poll(Consumer<String, String> consumer) {
+    consumer.poll(Duration.ofMillis(20)).forEach(record -> received.add(record.value()));
+  }
+
   private void create(Integer... replicas) {
     operator.create(new NewTopic(partition.topic(), Map.of(0, List.of(replicas))));
-    operator.awaitHealthy();
+    Machine.await("every replica").until(() -> Stream.of(replicas).allMatch(this::serves));
+  }
+
+  private boolean serves(int broker) {
+    return error(fetch(broker, 12, "", 0)) == Errors.NONE;
   }
 
   private void reassign(Integer... replicas) throws Exception {
@@ -161,13 +282,13 @@ class NearestReplicaTest {
     Machine.await("the records")
         .until(
             () -> {
-              consumer.poll(Duration.ofMillis(20)).forEach(record -> received.add(record.value()));
+              poll(consumer);
               return received.size() >= sent.size();
             });
     assertThat(received).isEqualTo(sent);
   }
 
-  private PartitionData fetch(int broker, int version, String rack, long offset) throws Exception {
+  private PartitionData fetch(int broker, int version, String rack, long offset) {
     try (var client = new RawClient(address(broker))) {
       return fetch(client, version, rack, offset);
     }
@@ -185,8 +306,15 @@ class NearestReplicaTest {
     return response.responses().getFirst().partitions().getFirst();
   }
 
-  private static String address(int broker) throws Exception {
-    return operator.admin().describeCluster().nodes().get().stream()
+  private static String address(int broker) {
+    return operator
+        .admin()
+        .describeCluster()
+        .nodes()
+        .toCompletionStage()
+        .toCompletableFuture()
+        .join()
+        .stream()
         .filter(node -> node.id() == broker)
         .map(node -> node.host() + ":" + node.port())
         .findFirst()

@@ -2,6 +2,7 @@ package io.penstock.systemtest.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.client.PenstockConsumer;
 import io.penstock.client.Transport;
 import io.penstock.rdma.KernelCounts;
 import io.penstock.rdma.Ledger;
@@ -11,8 +12,12 @@ import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -42,7 +47,7 @@ class RdmaClusterTest {
             .set("onesided.heartbeat.timeout.ms", 120_000)
             .voters(1, 2, 3);
     BrokerProcess doomed = cluster.launchProcess(1);
-    cluster.start(2, 3);
+    cluster.set("broker.rack", "near").start(2, 3);
     doomed.awaitReady();
     Operator operator = rig.own(new Operator(cluster.clientSettings()));
     operator.create(Workload.topic());
@@ -53,6 +58,7 @@ class RdmaClusterTest {
     Workload workload = rig.own(new Workload(operator, settings));
     workload.awaitProgress();
     assertThat(operator.partitions(Workload.TOPIC).getFirst().leader().id()).isEqualTo(1);
+    Machine.await("a read of a follower").until(() -> readsAFollower(settings));
     doomed.kill();
     workload.awaitProgress();
     Machine.await("reads over RDMA")
@@ -71,6 +77,20 @@ class RdmaClusterTest {
         .untilAsserted(() -> assertThat(Ledger.process().snapshot()).isEqualTo(ledgerBefore));
     assertThat(KernelCounts.ofProcess(pid)).isEqualTo(kernelBefore);
     workload.check(cluster.folders(1, 2, 3));
+  }
+
+  /** Broker 1 has led the partition from the start, so only this reader has asked another. */
+  private boolean readsAFollower(Map<String, Object> shared) throws IOException {
+    Map<String, Object> settings = new HashMap<>(shared);
+    settings.put("client.rack", "near");
+    var partition = new TopicPartition(Workload.TOPIC, 0);
+    var bytes = new ByteArrayDeserializer();
+    try (var consumer = new PenstockConsumer<>(settings, bytes, bytes)) {
+      consumer.assign(List.of(partition));
+      consumer.seek(partition, 0);
+      Machine.await("records").until(() -> !consumer.poll(Duration.ofMillis(100)).isEmpty());
+    }
+    return cluster.bytesOut(2, partition) + cluster.bytesOut(3, partition) > 0;
   }
 
   private void awaitCopyingOverRdma(int... ids) {
