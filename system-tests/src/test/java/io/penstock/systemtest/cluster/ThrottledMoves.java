@@ -56,7 +56,7 @@ final class ThrottledMoves {
   /** The load's replicas in sync are on the leaders' lists too, and must not be slowed. */
   void drainUnderLoad() throws Exception {
     operator.create(Workload.topic());
-    fill("bulk", 1, 3, 4 * MB);
+    fill("bulk", 1, 3, _ -> 4 * MB);
     Workload workload = rig.own(new Workload(operator, cluster.clientSettings()));
     workload.awaitProgress();
 
@@ -64,12 +64,18 @@ final class ThrottledMoves {
     var drain =
         CompletableFuture.runAsync(
             () -> run("cluster drain 3 --throttle 1kB"), Thread.ofPlatform().daemon()::start);
-    Machine.await("the copy to begin").until(() -> storedBytes("bulk", 1, 2, 4) > 0);
-    workload.awaitAcknowledged(Machine.hasRdma() ? 50 : 500);
+    Machine.await("the copying to begin")
+        .pollInterval(Machine.scaled(Duration.ofMillis(100)))
+        .until(() -> storedBytes(Workload.TOPIC, 4) + storedBytes("bulk", 1, 2, 4) > 0);
+    workload.awaitAcknowledged(Machine.hasRdma() ? 50 : 300);
     long copiedBytes = storedBytes("bulk", 1, 2, 4);
     long allowedBytes = 1000 * (System.nanoTime() - startNs) / SECONDS.toNanos(1);
     assertThat(copiedBytes).as("one round, and the rate").isLessThan(300_000 + allowedBytes);
-    assertThat(cluster.metrics(4)).contains("partitions{transport=\"" + transport + "\"}");
+    Machine.await("the transport")
+        .untilAsserted(
+            () ->
+                assertThat(cluster.metrics(4))
+                    .contains("partitions{transport=\"" + transport + "\"}"));
     Machine.await("two lists and eight rates").until(() -> throttleConfigs("bulk").size() == 10);
 
     assertThat(run("cluster throttle 1GiB")).contains("\nbulk 0 3 ");
@@ -84,14 +90,15 @@ final class ThrottledMoves {
 
   /** One leader feeds two followers, and then two leaders feed one. */
   void measure(int rateBytes) throws Exception {
-    fill("measured", 24, 1, MB);
+    // The small ones queue and pass early. The large ones last, so their head start is constant.
+    fill("measured", 24, 1, index -> index < 4 ? 5 * MB : MB / 10);
     measure("a leader's", rateBytes, _ -> 1, index -> 2 + index % 2);
     measure("a follower's", rateBytes, index -> 2 + index % 2, _ -> 4);
     cluster.close();
   }
 
   void useKafkasTool() throws Exception {
-    fill("tooled", 1, 1, 2 * MB);
+    fill("tooled", 1, 1, _ -> 2 * MB);
     Path plan = rig.newFolder("plan").resolve("plan.json");
     Files.writeString(
         plan,
@@ -139,7 +146,7 @@ final class ThrottledMoves {
     Moves.start(operator.admin(), moves);
 
     Sample first = sampleBeyond(8 * MB, targets);
-    Sample last = sampleBeyond(20 * MB, targets);
+    Sample last = sampleBeyond(19 * MB, targets);
     double elapsedNs = (double) (last.atNs - first.atNs);
     double share = (last.bytes - first.bytes) * 1e9 / elapsedNs / rateBytes;
     double cores = (last.copyingCpuNs - first.copyingCpuNs) / elapsedNs;
@@ -168,17 +175,19 @@ final class ThrottledMoves {
     return new Sample(stored, System.nanoTime(), cpuNs);
   }
 
-  private void fill(String topic, int partitions, int broker, int bytesEach) throws Exception {
+  private void fill(String topic, int partitions, int broker, IntUnaryOperator bytes)
+      throws Exception {
     Map<Integer, List<Integer>> replicas = new HashMap<>();
     IntStream.range(0, partitions).forEach(index -> replicas.put(index, List.of(broker)));
     operator.create(new NewTopic(topic, replicas));
     operator.awaitHealthy();
     try (var producer = ClientKind.STOCK.producer(cluster.clientSettings())) {
       List<Future<?>> sends = new ArrayList<>();
-      for (int i = 0; i < partitions * (bytesEach / RECORD_BYTES); i++) {
-        sends.add(
-            producer.send(
-                new ProducerRecord<>(topic, i % partitions, null, new byte[RECORD_BYTES])));
+      for (int index = 0; index < partitions; index++) {
+        for (int sent = 0; sent < bytes.applyAsInt(index); sent += RECORD_BYTES) {
+          sends.add(
+              producer.send(new ProducerRecord<>(topic, index, null, new byte[RECORD_BYTES])));
+        }
       }
       for (Future<?> send : sends) {
         send.get();

@@ -39,6 +39,7 @@ final class QuotaRates implements AutoCloseable {
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final List<Future<?>> loops = new ArrayList<>();
   private final Map<String, LongSupplier> records = new LinkedHashMap<>();
+  private final long startNs;
   private volatile boolean stopping;
 
   /** Both topics are led by the first broker, with a replica on each of the others. */
@@ -55,11 +56,12 @@ final class QuotaRates implements AutoCloseable {
     read("held consumer", tenants.consumer("held-consumer", FREE)::poll);
     read("held worker", tenants.worker("held-worker", FREE)::poll);
     read("free consumer", tenants.consumer(FREE, FREE)::poll);
+    startNs = System.nanoTime();
     write("held writer", tenants.producer("held-writer"), HELD);
     write("free writer", tenants.producer(FREE), FREE);
   }
 
-  /** Waits until each client has spent what it had saved up. */
+  /** Waits until each client has spent what it had saved up, or made up for a slow start. */
   void warmUp() {
     long warmRecords = 3L * quotaBytes / RECORD_BYTES;
     Map<String, Long> from = new LinkedHashMap<>();
@@ -67,6 +69,13 @@ final class QuotaRates implements AutoCloseable {
     records.forEach(
         (name, count) ->
             Machine.await(name).until(() -> count.getAsLong() > from.get(name) + warmRecords));
+    records.forEach(
+        (name, count) ->
+            Machine.await(name + " to catch up")
+                .until(
+                    () ->
+                        name.startsWith(HELD)
+                            || dueBytes() - count.getAsLong() * RECORD_BYTES < quotaBytes));
   }
 
   void measure(String title) throws Exception {
@@ -95,15 +104,18 @@ final class QuotaRates implements AutoCloseable {
     }
   }
 
+  /** What each writer should have sent by now. */
+  private double dueBytes() {
+    return 2.0 * quotaBytes * (System.nanoTime() - startNs) / 1e9;
+  }
+
   private void write(String name, Producer<byte[], byte[]> producer, String topic) {
     records.put(name, () -> QuotaScenarios.endOffset(tenants, topic));
     loops.add(
         threads.submit(
             () -> {
-              long startNs = System.nanoTime();
               for (long sent = 0; !stopping; MILLISECONDS.sleep(10)) {
-                double dueBytes = 2.0 * quotaBytes * (System.nanoTime() - startNs) / 1e9;
-                for (; sent * RECORD_BYTES < dueBytes && !stopping; sent++) {
+                for (; sent * RECORD_BYTES < dueBytes() && !stopping; sent++) {
                   var _ = producer.send(new ProducerRecord<>(topic, new byte[RECORD_BYTES]));
                 }
               }
