@@ -3,7 +3,6 @@ package io.penstock.broker.raft;
 import io.penstock.broker.config.NodeSettings;
 import io.penstock.broker.config.Settings;
 import io.penstock.broker.controller.Command;
-import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterImage;
 import io.penstock.broker.metadata.IsrChange;
 import io.penstock.broker.metadata.LogEnd;
@@ -19,8 +18,6 @@ import io.penstock.broker.metadata.ScramCredential;
 import io.penstock.broker.metadata.TopicDefaults;
 import io.penstock.broker.metadata.TopicInfo;
 import io.penstock.broker.metadata.TopicSpec;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -28,9 +25,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.common.ElectionType;
@@ -42,8 +37,6 @@ import org.apache.kafka.common.acl.AclBindingFilter;
 import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The metadata service of a broker, alone or in a cluster.
@@ -52,7 +45,6 @@ import org.slf4j.LoggerFactory;
  * the logs, {@link #close}.
  */
 public final class RaftMetadataService implements MetadataService, AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(RaftMetadataService.class);
   private static final long CALL_TIMEOUT_NS = TimeUnit.SECONDS.toNanos(30);
 
   /** A slow disk must not fail a creation that was decided. Clients wait 30 s by default. */
@@ -60,15 +52,16 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
 
   private static final int PRODUCER_ID_BLOCK = 1000;
 
+  private final Tenure tenure;
   private final Quorum quorum;
   private final BrokerSession session;
   private volatile TopicDefaults topicDefaults;
   private final List<MetadataListener> listeners = new CopyOnWriteArrayList<>();
-  private final AtomicBoolean closed = new AtomicBoolean();
 
-  private RaftMetadataService(Quorum quorum, BrokerSession session, TopicDefaults topicDefaults) {
-    this.quorum = quorum;
-    this.session = session;
+  private RaftMetadataService(Tenure tenure, TopicDefaults topicDefaults) {
+    this.tenure = tenure;
+    this.quorum = tenure.quorum;
+    this.session = tenure.session;
     this.topicDefaults = topicDefaults;
   }
 
@@ -87,57 +80,13 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
       Settings settings, LocalBroker local, @Nullable QuorumTls tls) {
     QuorumConfig config = QuorumConfig.from(settings);
     TopicDefaults topicDefaults = new TopicDefaults(settings);
-    Quorum quorum = null;
-    try {
-      quorum = new Quorum(config, local, tls);
-      // Having the epoch too covers a crash followed by a run that stopped before it registered.
-      long cleanEpoch =
-          local.cleanShutdown() ? quorum.identity.cleanEpoch() : Command.Register.UNCLEAN;
-      quorum.identity.setCleanEpoch(cleanEpoch);
-      boolean killed = !local.cleanShutdown() && !local.machineRestarted();
-      quorum.start();
-      BrokerInfo request =
-          new BrokerInfo(
-              config.nodeId(),
-              killed ? Command.Register.KILLED : cleanEpoch,
-              quorum.identity.self().folderId(),
-              Uuid.randomUuid(),
-              local.endpoints(),
-              settings.get(NodeSettings.RACK).orElse(null),
-              config.address(),
-              BrokerInfo.State.FENCED);
-      RaftMetadataService service =
-          new RaftMetadataService(quorum, BrokerSession.register(quorum, request), topicDefaults);
-      quorum = null;
-      return service;
-    } catch (SupersededException news) {
-      if (quorum == null || !news.mayRejoin()) {
-        throw news;
-      }
-      Quorum former = quorum;
-      quorum = null;
-      former.close();
-      former.rejoin(news);
-      return start(settings, local, tls); // Each time in a later generation.
-    } catch (IOException e) {
-      throw new KafkaException(e.getMessage(), e);
-    } finally {
-      if (quorum != null) {
-        quorum.close();
-      }
-    }
+    String rack = settings.get(NodeSettings.RACK).orElse(null);
+    return new RaftMetadataService(Tenure.begin(config, rack, local, tls), topicDefaults);
   }
 
   /** Asks to serve, and waits until the cluster has agreed and the listeners know. */
   public void activate() {
-    session.want(BrokerInfo.State.ACTIVE);
-    while (!awaitImage(image -> image.isActive(brokerId()), CALL_TIMEOUT_NS)) {
-      if (quorum.failure.isDone()) {
-        throw quorum.failure.join();
-      }
-      LOG.info("Waiting for the metadata leader to let this broker serve");
-    }
-    quorum.reserve.take();
+    tenure.activate();
   }
 
   /**
@@ -145,11 +94,7 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
    * session at most, since by then they would have anyway.
    */
   public void handOver() {
-    session.want(BrokerInfo.State.STOPPING);
-    if (holdsLease(System.nanoTime())
-        && !awaitImage(this::isHandedOver, quorum.config.sessionTimeoutNs())) {
-      LOG.warn("Stopping without a hand-over: the metadata leader did not answer in time");
-    }
+    tenure.handOver();
   }
 
   /** Completes, with the reason, if this broker can no longer follow the cluster and must stop. */
@@ -159,28 +104,12 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
 
   @Override
   public void close() {
-    if (!closed.compareAndSet(false, true)) {
-      return;
-    }
-    try {
-      session.want(BrokerInfo.State.FENCED);
-      if (holdsLease(System.nanoTime())) {
-        awaitImage(this::isFenced, quorum.config.electionTimeoutNs());
-      }
-      quorum.passLead();
-      quorum.identity.setCleanEpoch(brokerEpoch());
-    } catch (UncheckedIOException e) {
-      LOG.warn("The next start will count as unclean", e);
-    } finally {
-      quorum.close();
-    }
+    tenure.close();
   }
 
   /** Stops without a word to the cluster, as a crash would. */
   void halt() {
-    if (closed.compareAndSet(false, true)) {
-      quorum.close();
-    }
+    tenure.halt();
   }
 
   @Override
@@ -423,7 +352,8 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
         .call(call, CALL_TIMEOUT_NS)
         .thenCompose(
             outcome ->
-                reach(outcome.version(), CALL_TIMEOUT_NS)
+                tenure
+                    .reach(outcome.version(), CALL_TIMEOUT_NS)
                     .thenApply(
                         _ -> {
                           if (quorum.images.deliveredVersion() < outcome.version()) {
@@ -432,39 +362,5 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
                           }
                           return outcome.orThrow();
                         }));
-  }
-
-  /** Completes when the listeners have the version, or when the time is up. */
-  private CompletableFuture<Void> reach(long version, long timeoutNs) {
-    return quorum.images.reach(version).completeOnTimeout(null, timeoutNs, TimeUnit.NANOSECONDS);
-  }
-
-  private boolean awaitImage(Predicate<ClusterImage> condition, long timeoutNs) {
-    long deadlineNs = System.nanoTime() + timeoutNs;
-    for (long leftNs = timeoutNs;
-        leftNs > 0 && !quorum.failure.isDone();
-        leftNs = deadlineNs - System.nanoTime()) {
-      ClusterImage image = image();
-      boolean met = condition.test(image);
-      CallFailures.join(reach(image.version() + (met ? 0 : 1), leftNs));
-      if (met) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  private boolean isHandedOver(ClusterImage image) {
-    return !image.isActive(brokerId())
-        && image.topics().stream()
-            .flatMap(topic -> topic.partitions().stream())
-            .noneMatch(
-                partition ->
-                    partition.isr().contains(brokerId()) && image.isActive(partition.leader()));
-  }
-
-  private boolean isFenced(ClusterImage image) {
-    BrokerInfo self = image.broker(brokerId());
-    return self == null || self.fenced();
   }
 }
