@@ -38,7 +38,11 @@ final class MetadataFormats {
 
   /** Absent in the first generation, whose bytes every release reads. */
   static final Codec<Generation> GENERATION =
-      new Schema().of(Generation.class).struct().omitting(Generation.FIRST);
+      new Schema()
+          .struct(Generation.Ancestor.class)
+          .of(Generation.class)
+          .struct()
+          .omitting(Generation.FIRST);
 
   private static final Schema SCHEMA = schema();
 

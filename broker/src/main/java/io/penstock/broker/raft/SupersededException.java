@@ -23,8 +23,7 @@ final class SupersededException extends KafkaException {
   static SupersededException of(Identity identity, PeerReply successor, boolean holdsLogs) {
     Generation next = successor.generation();
     int self = identity.self().id();
-    boolean counted =
-        next.parentGroupId().equals(identity.groupId()) && !next.lost().contains(self);
+    boolean counted = next.countsOn(self, identity.groupId());
     // A folder that already has a vote there is an old copy, which has forgotten its votes.
     boolean isCopy = successor.voters().stream().anyMatch(identity.self()::isSame);
     boolean mayRejoin = !isCopy && (counted || !holdsLogs);

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -92,6 +93,49 @@ class QuorumRecoveryTest {
   }
 
   @Test
+  void anOldCopyOfAVoterIsRefusedOnceItHasItsVoteBack() throws IOException {
+    List<Integer> two = List.of(1, 2);
+    cluster.start(two, 1, 2);
+    two.forEach(cluster::kill);
+    Path copy = root.resolve("copy");
+    copyTree(cluster.folder(2), copy);
+    restore();
+    cluster.start(two, 1, 2);
+    eventually(() -> assertThat(cluster.voterIds(2)).isEqualTo(two));
+    // Changes of voters take turns, so this one is answered once the promotion is complete.
+    assertThatThrownBy(() -> get(cluster.node(1).addVoter(2))).hasMessageContaining("already");
+
+    cluster.kill(2);
+    cluster.wipe(2);
+    Files.move(copy, cluster.folder(2));
+
+    assertThatThrownBy(() -> cluster.start(two, 2)).hasMessageContaining("without broker 2");
+    assertThat(Identity.read(cluster.folder(2)).generation()).isEqualTo(Generation.FIRST);
+  }
+
+  @Test
+  void aSurvivorThatMissedOneRecoveryRejoinsAfterTheNext() throws IOException {
+    List<Integer> one = List.of(1);
+    cluster.start(one, 1, 2, 3);
+    VOTERS.forEach(cluster::kill);
+    QuorumRecovery.prepare(cluster.folder(1), Set.of(3), true).execute(Instant.now());
+    cluster.start(one, 1);
+    // With a replacement for broker 3, the second recovery gives nobody up.
+    Path lostFolder = Files.move(cluster.folder(3), root.resolve("lost"));
+    cluster.start(one, 3);
+    cluster.kill(3);
+    cluster.kill(1);
+    restore();
+
+    cluster.start(one, 1, 2);
+    assertThat(cluster.paused).contains(2);
+
+    cluster.wipe(3);
+    Files.move(lostFolder, cluster.folder(3));
+    assertThatThrownBy(() -> cluster.start(one, 3)).hasMessageContaining("without broker 3");
+  }
+
+  @Test
   void onlyTheFirstReplacementPausesItsCleanup() throws IOException {
     List<Integer> two = List.of(1, 2);
     cluster.start(two, 1, 2);
@@ -158,6 +202,14 @@ class QuorumRecoveryTest {
         .asString()
         .contains("recovered without broker " + id);
     cluster.kill(id);
+  }
+
+  private static void copyTree(Path from, Path to) throws IOException {
+    try (Stream<Path> files = Files.walk(from)) {
+      for (Path file : files.toList()) {
+        Files.copy(file, to.resolve(from.relativize(file)));
+      }
+    }
   }
 
   private void restore() throws IOException {

@@ -138,7 +138,11 @@ final class Samples {
                     number(),
                     uuid(),
                     List.of(new Voter(number(), uuid(), address())),
-                    new Generation(number(), random.nextLong(), uuid(), uuid(), List.of(number()))),
+                    new Generation(
+                        number(),
+                        random.nextLong(),
+                        uuid(),
+                        List.of(new Generation.Ancestor(uuid(), List.of(number()))))),
                 new PeerCall.SetVote(number(), flag()),
                 new PeerCall.OpenLog(
                     uuid(), List.of(new Voter(number(), uuid(), flag() ? null : address())))));
