@@ -20,6 +20,9 @@ final class CatchUps {
   /** A feed reads ahead of what is appended, and so of the throttle. Only so many may have one. */
   static final int SEATS = 8;
 
+  /** A seat is passed on after this much, or replicas that never catch up would keep them all. */
+  static final int TURN_BYTES = 32 << 20;
+
   /**
    * What a replica that has reached the watermark may copy without reaching it again. Under load it
    * takes a few tries to be level at the moment when the leader looks.
@@ -59,6 +62,7 @@ final class CatchUps {
     private Map<FetchApi.Key, Rates> seen = Map.of();
     private @Nullable Rates rates;
     private long graceBytes;
+    private long turnBytes;
     private boolean hasTickets;
     private double leaderTicket;
     private double ownTicket;
@@ -115,15 +119,19 @@ final class CatchUps {
         spend(rates, bytes, nowNs);
       }
       graceBytes -= bytes;
+      turnBytes += bytes;
       if (level) {
         leave();
         graceBytes = GRACE_BYTES;
+      } else if (turnBytes >= TURN_BYTES && !queue.isEmpty()) {
+        leave();
       }
     }
 
     /** Gives up its seat, or its place in the queue. */
     void leave() {
       graceBytes = 0;
+      turnBytes = 0;
       hasTickets = false;
       queue.remove(this);
       if (seated.remove(this) && !queue.isEmpty()) {

@@ -193,7 +193,8 @@ final class PartitionCopier {
   }
 
   private boolean copy(Following attempt, FedLog from, CopyBuffer copy, long nowNs) {
-    long waitNs = pace.waitNs(nowNs);
+    // The throttles may learn of a change to the in-sync set after the log does.
+    long waitNs = log.isInSync() ? 0 : pace.waitNs(nowNs);
     if (waitNs > 0 && from.peek()) {
       turn.dueAt(nowNs + waitNs);
       return false;

@@ -59,7 +59,9 @@ public final class FollowedLog implements ReplicaLog {
     return inSync;
   }
 
-  /** Runs the listener, on any thread, when the log is revoked or leaves the in-sync set. */
+  /**
+   * Runs the listener, on any thread, when the log is revoked, joins the in-sync set or leaves it.
+   */
   public void onChange(Runnable newListener) {
     listener = newListener;
   }
@@ -159,9 +161,7 @@ public final class FollowedLog implements ReplicaLog {
     }
     inSync = member;
     publishSoon();
-    if (!member) {
-      listener.run();
-    }
+    listener.run();
   }
 
   /** Readers can use no grant until the status has what retention and compaction did. */

@@ -107,6 +107,24 @@ class CatchUpsTest {
   }
 
   @Test
+  void aReplicaThatNeverCatchesUpPassesItsSeatOn() {
+    throttleAll();
+    List<Pace> paces = IntStream.range(0, PARTITIONS).mapToObj(this::pace).toList();
+    assertThat(paces).filteredOn(Pace::isAdmitted).hasSize(CatchUps.SEATS);
+    Pace busy = paces.getFirst();
+
+    busy.onCopied(CatchUps.TURN_BYTES - 1, false, nowNs);
+    assertThat(visited).isEmpty();
+    busy.onCopied(1, false, nowNs);
+    assertThat(busy.isAdmitted()).isFalse();
+
+    paces.get(CatchUps.SEATS).onCopied(0, true, nowNs);
+    paces.getLast().onCopied(0, true, nowNs);
+    assertThat(visited).containsExactly(CatchUps.SEATS, CatchUps.SEATS + 1, 0);
+    assertThat(busy.isAdmitted()).isTrue();
+  }
+
+  @Test
   void aReplicaAtTheWatermarkIsNotHeldUntilItFallsBehindAgain() {
     throttleAll();
     Pace pace = pace(0);
