@@ -88,6 +88,9 @@ final class PeerPort implements AutoCloseable {
         parameters,
         (builder, _) -> {
           builder.addService(service).intercept(new RaftGate(SERVICE, logOpen));
+          if (tls != null) {
+            builder.sslContext(new FullHandshakes(GrpcUtil.buildSslContextForServer(tls)));
+          }
           return gate == null ? builder : builder.intercept(gate);
         });
     if (tls != null) {

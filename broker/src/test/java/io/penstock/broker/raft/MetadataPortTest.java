@@ -10,11 +10,20 @@ import io.penstock.broker.config.Settings;
 import io.penstock.broker.network.Listeners;
 import io.penstock.broker.security.Security;
 import io.penstock.broker.security.TestCertificate;
+import java.io.IOException;
+import java.net.SocketException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocket;
+import javax.net.ssl.TrustManager;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AccessControlEntry;
@@ -22,6 +31,7 @@ import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.Resource;
 import org.apache.kafka.common.resource.ResourcePattern;
@@ -144,6 +154,45 @@ class MetadataPortTest {
 
       admin.deleteAcls(List.of(acl.toFilter())).all().get();
       assertThatThrownBy(() -> greet(asClient)).hasMessageContaining("PERMISSION_DENIED");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"TLSv1.2", "TLSv1.3"})
+  void aPeerThatIsNoLongerTrustedCannotResumeItsSession(String protocol, @TempDir Path keys)
+      throws Exception {
+    Path trusted = Files.writeString(keys.resolve("trusted.pem"), bothCertificates());
+    settings.remove("ssl.truststore.certificates");
+    settings.put("ssl.truststore.location", trusted.toString());
+    settings.put("listener.security.protocol.map", "CONTROLLER:SSL");
+    QuorumTls peer = tlsOf(client, protocol);
+    SSLContext sessions = SSLContext.getInstance(protocol);
+    sessions.init(
+        new KeyManager[] {peer.keyManager()}, new TrustManager[] {peer.trustManager()}, null);
+    try (Broker running = Broker.start(settings);
+        Admin admin = Admin.create(Map.of("bootstrap.servers", running.bootstrapServers()))) {
+      assertThat(isGreeted(sessions)).isTrue();
+      assertThat(isGreeted(sessions)).isTrue();
+
+      Files.writeString(trusted, broker.certificatePem());
+      var self = new ConfigResource(ConfigResource.Type.BROKER, "1");
+      admin.incrementalAlterConfigs(Map.of(self, List.of())).all().get();
+
+      assertThat(isGreeted(sessions)).isFalse();
+    }
+  }
+
+  /** Whether the port begins HTTP/2 with a client that, like most, resumes a session if it can. */
+  private boolean isGreeted(SSLContext sessions) throws IOException {
+    try (var socket =
+        (SSLSocket) sessions.getSocketFactory().createSocket(address.host(), address.port())) {
+      SSLParameters parameters = socket.getSSLParameters();
+      parameters.setApplicationProtocols(new String[] {"h2"});
+      socket.setSSLParameters(parameters);
+      socket.setSoTimeout(30_000);
+      return socket.getInputStream().read() >= 0;
+    } catch (SSLException | SocketException _) {
+      return false;
     }
   }
 
