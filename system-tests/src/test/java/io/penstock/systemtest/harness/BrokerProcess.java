@@ -13,6 +13,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 
@@ -21,12 +22,16 @@ import org.apache.kafka.clients.admin.NewTopic;
  * and changed settings apply from the next start. An error in its log fails the test.
  */
 public final class BrokerProcess {
+  /** Version 0.1.0 logs this if it stops while its follower is dialling a leader. */
+  private static final String RELEASED_FAULT = "Failed to submit a listener notification task";
+
   private final Rig rig;
   private final int id;
   private final int port = Machine.freePort();
   private final Map<String, String> settings = new LinkedHashMap<>();
   private final List<Consumer<Launch>> adjustments = new ArrayList<>();
   private final List<Child> runs = new ArrayList<>();
+  private final List<Child> releasedRuns = new ArrayList<>();
   private String host;
   private Release release;
   private Predicate<String> expectedErrors = ignored -> false;
@@ -97,6 +102,9 @@ public final class BrokerProcess {
     settings.forEach((key, value) -> launch.arguments("--override", key + "=" + value));
     adjustments.forEach(adjustment -> adjustment.accept(launch));
     runs.add(launch.start());
+    if (release != null) {
+      releasedRuns.add(process());
+    }
     return this;
   }
 
@@ -192,9 +200,16 @@ public final class BrokerProcess {
   }
 
   void checkLog() {
-    assertThat(log().lines().filter(line -> line.matches("\\S+ ERROR .*|Exception in thread.*")))
+    assertThat(runs.stream().flatMap(this::errorsOf))
         .as("errors logged by broker %d", id)
         .filteredOn(expectedErrors.negate())
         .isEmpty();
+  }
+
+  private Stream<String> errorsOf(Child run) {
+    return run.stderr()
+        .lines()
+        .filter(line -> line.matches("\\S+ ERROR .*|Exception in thread.*"))
+        .filter(line -> !(releasedRuns.contains(run) && line.contains(RELEASED_FAULT)));
   }
 }
