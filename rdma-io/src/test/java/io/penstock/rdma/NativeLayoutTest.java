@@ -77,7 +77,7 @@ class NativeLayoutTest {
         Pattern.compile(
             "E[A-Z]+|POLLIN|(O|F|SEEK|PROT|MAP|MFD|AF|SO\\w+|SCM|MSG|EPOLL|RLIMIT|CAP|NETLINK|NLM|RT\\w+)_.*");
     for (String type :
-        ("Descriptor Epoll Errno EventLoop KernelNetwork Libc Mapping MemlockLimit MemoryFile"
+        ("Descriptor Epoll Errno KernelNetwork Libc Mapping MemlockLimit MemoryFile Reactor"
                 + " Tombstones UnixSocket")
             .split(" ", -1)) {
       constants(Class.forName("io.penstock.rdma.linux." + type))
