@@ -25,6 +25,7 @@ import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 
 /** Moves replicas under a throttle, among four brokers that replicate over one transport. */
@@ -56,7 +57,7 @@ final class ThrottledMoves {
   /** The load's replicas in sync are on the leaders' lists too, and must not be slowed. */
   void drainUnderLoad() throws Exception {
     operator.create(Workload.topic());
-    fill("bulk", 1, 3, _ -> 4 * MB);
+    fill("bulk", 1, List.of(3), _ -> 4 * MB);
     Workload workload = rig.own(new Workload(operator, cluster.clientSettings()));
     workload.awaitProgress();
 
@@ -88,17 +89,45 @@ final class ThrottledMoves {
     workload.check(cluster.folders(1, 2, 4));
   }
 
+  /** The new leader is on the list too, so its rate takes over. */
+  void loseTheLeaderMidway() throws Exception {
+    var partition = new TopicPartition("orphaned", 0);
+    fill("orphaned", 1, List.of(2, 3), _ -> 4 * MB);
+    List<Move> moves = List.of(new Move("orphaned", 0, List.of(2, 3), List.of(3, 4)));
+    long startNs = System.nanoTime();
+    Throttles.set(operator.admin(), moves, 100_000);
+    Moves.start(operator.admin(), moves);
+    Machine.await("the copying to begin").until(() -> storedBytes("orphaned", 4) > 0);
+
+    cluster.stop(2);
+    Machine.await("a new leader").until(() -> operator.leader(partition) == 3);
+    long before = storedBytes("orphaned", 4);
+    long copiedBytes =
+        Machine.await("the copying to go on")
+            .until(() -> storedBytes("orphaned", 4), stored -> stored > before);
+    long allowedBytes = 100_000 * (System.nanoTime() - startNs) / SECONDS.toNanos(1);
+    assertThat(copiedBytes)
+        .as("a round from each, and the rate")
+        .isLessThan(600_000 + allowedBytes);
+
+    cluster.start(2);
+    run("cluster throttle off");
+    awaitArrival();
+    assertThat(storedBytes("orphaned", 4)).isEqualTo(storedBytes("orphaned", 3));
+    cluster.close();
+  }
+
   /** One leader feeds two followers, and then two leaders feed one. */
   void measure(int rateBytes) throws Exception {
     // The small ones queue and pass early. The large ones last, so their head start is constant.
-    fill("measured", 24, 1, index -> index < 4 ? 5 * MB : MB / 10);
+    fill("measured", 24, List.of(1), index -> index < 4 ? 5 * MB : MB / 10);
     measure("a leader's", rateBytes, _ -> 1, index -> 2 + index % 2);
     measure("a follower's", rateBytes, index -> 2 + index % 2, _ -> 4);
     cluster.close();
   }
 
   void useKafkasTool() throws Exception {
-    fill("tooled", 1, 1, _ -> 2 * MB);
+    fill("tooled", 1, List.of(1), _ -> 2 * MB);
     Path plan = rig.newFolder("plan").resolve("plan.json");
     Files.writeString(
         plan,
@@ -175,10 +204,10 @@ final class ThrottledMoves {
     return new Sample(stored, System.nanoTime(), cpuNs);
   }
 
-  private void fill(String topic, int partitions, int broker, IntUnaryOperator bytes)
+  private void fill(String topic, int partitions, List<Integer> brokers, IntUnaryOperator bytes)
       throws Exception {
     Map<Integer, List<Integer>> replicas = new HashMap<>();
-    IntStream.range(0, partitions).forEach(index -> replicas.put(index, List.of(broker)));
+    IntStream.range(0, partitions).forEach(index -> replicas.put(index, brokers));
     operator.create(new NewTopic(topic, replicas));
     operator.awaitHealthy();
     try (var producer = ClientKind.STOCK.producer(cluster.clientSettings())) {

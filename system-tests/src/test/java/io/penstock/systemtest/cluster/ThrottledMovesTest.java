@@ -29,6 +29,13 @@ class ThrottledMovesTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"tcp", "shm"})
+  @Tag("long") // Two more clusters of four.
+  void aMoveStaysThrottledAcrossAFailover(String transport) throws Exception {
+    new ThrottledMoves(rig, transport).loseTheLeaderMidway();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"tcp", "shm"})
   @Tag("long") // It measures rates, which takes time and a machine that keeps up.
   void copiesKeepToTheRates(String transport) throws Exception {
     new ThrottledMoves(rig, transport).measure(2_000_000);
