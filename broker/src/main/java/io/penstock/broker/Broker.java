@@ -168,7 +168,8 @@ public final class Broker implements AutoCloseable {
         (_, image) -> server.limitConnections(image.settingsOf(metadata.brokerId(), settings)));
     server.throttle((connection, wake) -> new RequestThrottle(quotas, connection, wake));
     Apis apis = new Apis();
-    own(new KafkaApis(settings, metadata, authorizer)).register(apis, partitions, folder, live);
+    own(new KafkaApis(settings, metadata, authorizer))
+        .register(apis, partitions, folder, live, quotas);
     var finder = new FindCoordinatorApi(apis, metadata, authorizer);
     OtherBrokers others =
         own(new OtherBrokers(metadata, server.listeners().interBrokerName(), peerSecurity));

@@ -12,6 +12,7 @@ import io.penstock.cli.console.JsonOption;
 import io.penstock.cli.console.PartlyDoneException;
 import io.penstock.cli.console.Text;
 import io.penstock.cli.operation.BrokerConfig;
+import io.penstock.cli.operation.Configs;
 import io.penstock.cli.operation.LoggerLevel;
 import io.penstock.cli.operation.Units;
 import java.nio.file.Path;
@@ -23,8 +24,6 @@ import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
-import org.apache.kafka.clients.admin.AlterConfigOp.OpType;
-import org.apache.kafka.clients.admin.ConfigEntry;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -85,7 +84,7 @@ public final class ConfigsCommand {
       throw new CommandException("nothing to set; give KEY=VALUE, or pass --file");
     }
     List<AlterConfigOp> changes = new ArrayList<>();
-    values.forEach((key, value) -> changes.add(setting(key, Units.resolve(key, value))));
+    values.forEach((key, value) -> changes.add(Configs.setting(key, Units.resolve(key, value))));
     connection.tell(
         admin -> {
           requireBroker(admin);
@@ -119,8 +118,7 @@ public final class ConfigsCommand {
                 "%s was not set live for %s; see 'penstock configs list'"
                     .formatted(absent.getFirst(), whom()));
           }
-          BrokerConfig.alter(
-              admin, broker, keys.stream().map(ConfigsCommand::deletion).toList(), false);
+          BrokerConfig.alter(admin, broker, keys.stream().map(Configs::deletion).toList(), false);
         });
     console.note("Deleted %s of %s.".formatted(Text.count(keys.size(), "setting"), whom()));
   }
@@ -149,10 +147,11 @@ public final class ConfigsCommand {
       throws Exception {
     List<AlterConfigOp> changes = new ArrayList<>();
     if (levels != null) {
-      levels.forEach((name, level) -> changes.add(setting(name, level.toUpperCase(Locale.ROOT))));
+      levels.forEach(
+          (name, level) -> changes.add(Configs.setting(name, level.toUpperCase(Locale.ROOT))));
     }
     if (resets != null) {
-      resets.forEach(name -> changes.add(deletion(name)));
+      resets.forEach(name -> changes.add(Configs.deletion(name)));
     }
     connection.tell(
         admin -> {
@@ -200,14 +199,6 @@ public final class ConfigsCommand {
   private static void reload(Admin admin, int id, boolean trial)
       throws ExecutionException, InterruptedException {
     BrokerConfig.alter(admin, id, List.of(), trial);
-  }
-
-  private static AlterConfigOp setting(String key, String value) {
-    return new AlterConfigOp(new ConfigEntry(key, value), OpType.SET);
-  }
-
-  private static AlterConfigOp deletion(String key) {
-    return new AlterConfigOp(new ConfigEntry(key, ""), OpType.DELETE);
   }
 
   @FunctionalInterface

@@ -9,6 +9,7 @@ import io.penstock.cli.console.JsonOption;
 import io.penstock.cli.console.PartlyDoneException;
 import io.penstock.cli.console.Table;
 import io.penstock.cli.console.Text;
+import io.penstock.cli.operation.Configs;
 import io.penstock.cli.operation.Elections;
 import io.penstock.cli.operation.TopicDetails;
 import io.penstock.cli.operation.TopicSummary;
@@ -24,8 +25,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.AlterConfigOp;
-import org.apache.kafka.clients.admin.AlterConfigOp.OpType;
-import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -120,11 +119,9 @@ public final class TopicsCommand {
           @Nullable List<String> deletedConfigs)
       throws Exception {
     List<AlterConfigOp> changes = new ArrayList<>();
-    withoutUnits(configs)
-        .forEach((k, v) -> changes.add(new AlterConfigOp(new ConfigEntry(k, v), OpType.SET)));
+    withoutUnits(configs).forEach((k, v) -> changes.add(Configs.setting(k, v)));
     if (deletedConfigs != null) {
-      deletedConfigs.forEach(
-          key -> changes.add(new AlterConfigOp(new ConfigEntry(key, ""), OpType.DELETE)));
+      deletedConfigs.forEach(key -> changes.add(Configs.deletion(key)));
     }
     if (changes.isEmpty() && partitions == null) {
       throw new CommandException(
@@ -136,7 +133,7 @@ public final class TopicsCommand {
           // Settings first: they can be changed back, and partitions can't be taken away.
           if (!changes.isEmpty()) {
             var resource = new ConfigResource(ConfigResource.Type.TOPIC, name);
-            admin.incrementalAlterConfigs(Map.of(resource, changes)).all().get();
+            Configs.alter(admin, resource, changes, /* validateOnly= */ false);
             console.note(
                 "Changed %s of %s.".formatted(Text.count(changes.size(), "setting"), name));
           }

@@ -1,16 +1,11 @@
 package io.penstock.cli.operation;
 
-import static java.util.Comparator.comparing;
-
 import io.penstock.cli.connect.ClusterQueries;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
-import org.apache.kafka.clients.admin.AlterConfigsOptions;
-import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.ConfigEntry.ConfigSource;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.config.ConfigResource;
@@ -51,25 +46,14 @@ public record BrokerConfig(
   public static void alter(
       Admin admin, @Nullable Integer broker, List<AlterConfigOp> changes, boolean validateOnly)
       throws ExecutionException, InterruptedException {
-    var options = new AlterConfigsOptions().validateOnly(validateOnly);
-    admin.incrementalAlterConfigs(Map.of(resourceOf(broker), changes), options).all().get();
+    Configs.alter(admin, resourceOf(broker), changes, validateOnly);
   }
 
   /** The settings of one broker, or else what was set for the cluster. */
   public static List<BrokerConfig> of(Admin admin, @Nullable Integer broker)
       throws ExecutionException, InterruptedException {
-    return entries(admin, resourceOf(broker)).stream()
+    return Configs.entries(admin, resourceOf(broker)).stream()
         .map(entry -> new BrokerConfig(broker, entry.name(), nameOf(entry.source()), entry.value()))
-        .toList();
-  }
-
-  /** A resource's entries, by name. */
-  static List<ConfigEntry> entries(Admin admin, ConfigResource resource)
-      throws ExecutionException, InterruptedException {
-    var answer = admin.describeConfigs(List.of(resource)).all().get();
-    return answer.values().stream()
-        .flatMap(config -> config.entries().stream())
-        .sorted(comparing(ConfigEntry::name))
         .toList();
   }
 

@@ -8,7 +8,6 @@ import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
-import org.apache.kafka.clients.admin.AlterConfigsOptions;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.common.config.ConfigResource;
 
@@ -17,7 +16,7 @@ public record LoggerLevel(int broker, String logger, String level) {
   /** A broker's loggers. Unless {@code all}, only those whose level is not that of their parent. */
   public static List<LoggerLevel> of(Admin admin, int broker, boolean all)
       throws ExecutionException, InterruptedException {
-    List<ConfigEntry> entries = BrokerConfig.entries(admin, resourceOf(broker));
+    List<ConfigEntry> entries = Configs.entries(admin, resourceOf(broker));
     Map<String, String> byName = new HashMap<>();
     entries.forEach(entry -> byName.put(entry.name(), entry.value()));
     List<LoggerLevel> levels = new ArrayList<>();
@@ -36,8 +35,7 @@ public record LoggerLevel(int broker, String logger, String level) {
   public static void alter(
       Admin admin, int broker, List<AlterConfigOp> changes, boolean validateOnly)
       throws ExecutionException, InterruptedException {
-    var options = new AlterConfigsOptions().validateOnly(validateOnly);
-    admin.incrementalAlterConfigs(Map.of(resourceOf(broker), changes), options).all().get();
+    Configs.alter(admin, resourceOf(broker), changes, validateOnly);
   }
 
   private static ConfigResource resourceOf(int broker) {

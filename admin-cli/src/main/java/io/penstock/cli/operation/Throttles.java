@@ -13,8 +13,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
-import org.apache.kafka.clients.admin.AlterConfigOp.OpType;
-import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.common.config.ConfigResource;
 
@@ -45,9 +43,10 @@ public final class Throttles {
                 changes.put(
                     topic(topic),
                     List.of(
-                        put(LEADERS, replicas(own, move -> move.from().stream())),
-                        put(FOLLOWERS, replicas(own, Throttles::added)))));
-    var rates = RATES.stream().map(key -> put(key, Long.toString(bytesPerSecond))).toList();
+                        Configs.setting(LEADERS, replicas(own, move -> move.from().stream())),
+                        Configs.setting(FOLLOWERS, replicas(own, Throttles::added)))));
+    var rates =
+        RATES.stream().map(key -> Configs.setting(key, Long.toString(bytesPerSecond))).toList();
     brokers(admin).forEach(broker -> changes.put(broker, rates));
     admin.incrementalAlterConfigs(changes).all().get();
     return moves;
@@ -117,13 +116,7 @@ public final class Throttles {
     return new ConfigResource(ConfigResource.Type.TOPIC, name);
   }
 
-  private static AlterConfigOp put(String key, String value) {
-    return new AlterConfigOp(new ConfigEntry(key, value), OpType.SET);
-  }
-
   private static List<AlterConfigOp> delete(List<String> keys) {
-    return keys.stream()
-        .map(key -> new AlterConfigOp(new ConfigEntry(key, ""), OpType.DELETE))
-        .toList();
+    return keys.stream().map(Configs::deletion).toList();
   }
 }

@@ -11,7 +11,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -59,11 +58,9 @@ public record TopicDetails(
     }
     Map<String, String> configs = new TreeMap<>();
     var resource = new ConfigResource(ConfigResource.Type.TOPIC, name);
-    for (Config config : admin.describeConfigs(List.of(resource)).all().get().values()) {
-      for (ConfigEntry entry : config.entries()) {
-        if (allConfigs || entry.source() == ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG) {
-          configs.put(entry.name(), entry.value());
-        }
+    for (ConfigEntry entry : Configs.entries(admin, resource)) {
+      if (allConfigs || entry.source() == ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG) {
+        configs.put(entry.name(), entry.value());
       }
     }
     return new TopicDetails(name, topic.topicId().toString(), configs, partitions);

@@ -59,10 +59,11 @@ public final class KafkaApis implements AutoCloseable {
   }
 
   /** Registers every handler of this package. */
-  public void register(Apis apis, Partitions partitions, DataFolder folder, LiveSettings live) {
+  public void register(
+      Apis apis, Partitions partitions, DataFolder folder, LiveSettings live, ClientQuotas quotas) {
     registerDiscovery(apis);
     registerRecords(apis, partitions, folder);
-    registerTopics(apis, live);
+    registerTopics(apis, live, quotas);
     registerAccess(apis);
     registerCluster(apis);
   }
@@ -116,9 +117,8 @@ public final class KafkaApis implements AutoCloseable {
         new DescribeLogDirsHandler(folder, partitions, authorizer));
   }
 
-  private void registerTopics(Apis apis, LiveSettings live) {
+  private void registerTopics(Apis apis, LiveSettings live, ClientQuotas quotas) {
     boolean mayDelete = settings.get(ApiSettings.DELETE_TOPICS);
-    var quotas = new ClientQuotas(() -> metadata.image().quotas());
     apis.register(
         ApiKeys.CREATE_TOPICS,
         CreateTopicsRequestData.class,

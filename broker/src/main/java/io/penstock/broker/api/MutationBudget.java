@@ -7,7 +7,6 @@ import io.penstock.broker.quota.Allowance;
 import io.penstock.broker.quota.ClientQuotas;
 import io.penstock.broker.quota.Quota;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.apache.kafka.common.errors.ThrottlingQuotaExceededException;
 
@@ -45,8 +44,7 @@ final class MutationBudget {
   /** How long until all who share the quota are out of debt. */
   synchronized int throttleMs() {
     spend(0);
-    long waitNs = allowance.waitNs(System.nanoTime());
-    return Math.clamp(Math.ceilDiv(waitNs, TimeUnit.MILLISECONDS.toNanos(1)), 0, Integer.MAX_VALUE);
+    return allowance.throttleMs(System.nanoTime());
   }
 
   private synchronized void spend(int amount) {

@@ -16,7 +16,7 @@ import org.apache.kafka.common.resource.ResourcePattern;
 /**
  * Ends access when an ACL goes. Ending a session is enough on rdma. A mapping cannot be taken back,
  * even from a client that has long disconnected, so the topic also moves on to new segments. A new
- * quota takes windows back in the same way.
+ * quota only ends sessions, so a client that keeps its mapping can read that segment to its end.
  */
 final class Revocations implements MetadataListener {
   private final Executor sessionAgent;

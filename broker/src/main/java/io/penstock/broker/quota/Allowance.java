@@ -3,6 +3,7 @@ package io.penstock.broker.quota;
 import io.penstock.broker.metadata.QuotaEntity;
 import io.penstock.broker.quota.ClientQuotas.Limit;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,6 +60,12 @@ public final class Allowance {
       spend(0, nowNs);
     }
     return now == null || bucket == null ? 0 : bucket.waitNs(ticket, now.rate(), nowNs);
+  }
+
+  /** The same wait, rounded up, as Kafka's replies give it. */
+  public int throttleMs(long nowNs) {
+    long waitMs = Math.ceilDiv(waitNs(nowNs), TimeUnit.MILLISECONDS.toNanos(1));
+    return (int) Math.min(waitMs, Integer.MAX_VALUE);
   }
 
   @SuppressWarnings("ReferenceEquality") // Images share their quotas until those change.

@@ -3,7 +3,8 @@ package io.penstock.broker.quota;
 import io.penstock.broker.network.Connection;
 import io.penstock.broker.network.Throttle;
 import io.penstock.broker.partition.Donors;
-import java.util.concurrent.TimeUnit;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.ProduceRequestData;
@@ -74,25 +75,21 @@ public final class RequestThrottle implements Throttle {
     long nowNs = System.nanoTime();
     switch (reply) {
       case ProduceResponseData produce ->
-          produce.setThrottleTimeMs(throttleMs(client.produced, nowNs));
-      case FetchResponseData fetch when consumes(request) -> {
-        client.consumed.spend(
-            fetch.responses().stream()
-                .flatMap(topic -> topic.partitions().stream())
-                .mapToLong(partition -> sizeBytes(partition.records()))
-                .sum(),
-            nowNs);
-        fetch.setThrottleTimeMs(throttleMs(client.consumed, nowNs));
-      }
-      case ShareFetchResponseData fetch -> {
-        client.consumed.spend(
-            fetch.responses().stream()
-                .flatMap(topic -> topic.partitions().stream())
-                .mapToLong(partition -> sizeBytes(partition.records()))
-                .sum(),
-            nowNs);
-        fetch.setThrottleTimeMs(throttleMs(client.consumed, nowNs));
-      }
+          produce.setThrottleTimeMs(client.produced.throttleMs(nowNs));
+      case FetchResponseData fetch when consumes(request) ->
+          fetch.setThrottleTimeMs(
+              client.chargeFor(
+                  fetch.responses().stream()
+                      .flatMap(topic -> topic.partitions().stream())
+                      .map(partition -> partition.records()),
+                  nowNs));
+      case ShareFetchResponseData fetch ->
+          fetch.setThrottleTimeMs(
+              client.chargeFor(
+                  fetch.responses().stream()
+                      .flatMap(topic -> topic.partitions().stream())
+                      .map(partition -> partition.records()),
+                  nowNs));
       default -> {}
     }
   }
@@ -104,15 +101,6 @@ public final class RequestThrottle implements Throttle {
       return replicaId < 0 && replicaId != Donors.REPLICA_ID;
     }
     return request instanceof ShareFetchRequestData;
-  }
-
-  private static int sizeBytes(@Nullable BaseRecords records) {
-    return records == null ? 0 : records.sizeInBytes();
-  }
-
-  private static int throttleMs(Allowance allowance, long nowNs) {
-    long waitMs = Math.ceilDiv(allowance.waitNs(nowNs), TimeUnit.MILLISECONDS.toNanos(1));
-    return (int) Math.min(waitMs, Integer.MAX_VALUE);
   }
 
   /** Who the connection's latest request was from. */
@@ -129,6 +117,13 @@ public final class RequestThrottle implements Throttle {
       this.id = id;
       produced = quotas.allowance(Quota.PRODUCE, user, id);
       consumed = quotas.allowance(Quota.CONSUME, user, id);
+    }
+
+    /** Counts the records of a reply, and returns its throttle time. */
+    int chargeFor(Stream<BaseRecords> records, long nowNs) {
+      consumed.spend(
+          records.filter(Objects::nonNull).mapToLong(BaseRecords::sizeInBytes).sum(), nowNs);
+      return consumed.throttleMs(nowNs);
     }
   }
 }
