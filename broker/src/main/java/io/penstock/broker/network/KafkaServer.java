@@ -131,6 +131,12 @@ public final class KafkaServer implements AutoCloseable {
   /** Closes the listeners and every connection. Closing again does nothing. */
   @Override
   public void close() {
+    if (!eventLoops.isShuttingDown()) {
+      // An acceptor hands its connections to every loop, so none may end before the last has
+      // arrived. A loop runs its tasks in order.
+      acceptors.forEach(acceptor -> acceptor.close().awaitUninterruptibly());
+      eventLoops.forEach(loop -> loop.submit(() -> {}).awaitUninterruptibly());
+    }
     eventLoops.shutdownGracefully(0, SHUTDOWN_TIMEOUT_S, TimeUnit.SECONDS).awaitUninterruptibly();
   }
 

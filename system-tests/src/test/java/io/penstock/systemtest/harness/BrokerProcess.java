@@ -22,7 +22,7 @@ import org.apache.kafka.clients.admin.NewTopic;
  * and changed settings apply from the next start. An error in its log fails the test.
  */
 public final class BrokerProcess {
-  /** Version 0.1.0 logs this if it stops while its follower is dialling a leader. */
+  /** Version 0.1.0 logs this if it stops while it is accepting a connection. */
   private static final String RELEASED_FAULT = "Failed to submit a listener notification task";
 
   private final Rig rig;
