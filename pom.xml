@@ -28,6 +28,7 @@
     <module>integrations/spring-boot-starter</module>
     <module>broker</module>
     <module>integrations/junit</module>
+    <module>operations</module>
     <module>admin-cli</module>
     <module>peers/kafka</module>
     <module>peers/mirror-maker</module>
@@ -99,6 +100,11 @@
       <dependency>
         <groupId>io.penstock</groupId>
         <artifactId>benchmarks</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.penstock</groupId>
+        <artifactId>operations</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -468,6 +474,7 @@
                           <reason>On the class path, nothing else holds a caller to what the client exports</reason>
                           <basePackages>
                             <basePackage>io.penstock.cli.**</basePackage>
+                            <basePackage>io.penstock.operations.**</basePackage>
                             <basePackage>io.penstock.bench.**</basePackage>
                           </basePackages>
                           <bannedImport>io.penstock.client.**</bannedImport>

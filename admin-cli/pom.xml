@@ -27,6 +27,10 @@
       <artifactId>benchmarks</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.penstock</groupId>
+      <artifactId>operations</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

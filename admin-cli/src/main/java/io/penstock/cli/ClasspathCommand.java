@@ -1,7 +1,7 @@
 package io.penstock.cli;
 
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
+import io.penstock.operations.CommandException;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.List;

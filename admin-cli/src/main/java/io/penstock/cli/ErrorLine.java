@@ -1,20 +1,14 @@
 package io.penstock.cli;
 
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.OutputClosedException;
-import io.penstock.cli.console.PartlyDoneException;
-import java.io.UncheckedIOException;
+import io.penstock.operations.Failures;
 import java.net.BindException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
-import java.util.Arrays;
 import java.util.Comparator;
-import java.util.Objects;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutionException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
@@ -34,16 +28,14 @@ import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Turns whatever a command throws into one line that names the cause and the fix. */
 final class ErrorLine {
-  private static final int MAX_CAUSES = 8;
-
   private ErrorLine() {}
 
   static int report(Console console, Exception failure, boolean verbose) {
-    Throwable cause = unwrap(failure);
+    Throwable cause = Failures.unwrap(failure);
     if (cause instanceof OutputClosedException) {
       return ExitCode.OK;
     }
-    console.note("penstock: " + describe(cause));
+    console.note("penstock: " + Failures.describe(cause, ErrorLine::fix));
     if (verbose) {
       console.stackTrace(failure);
     }
@@ -52,7 +44,7 @@ final class ErrorLine {
 
   static int reportUsage(Console console, ParameterException failure) {
     var command = failure.getCommandLine().getCommandSpec();
-    String message = message(failure).replaceFirst("^Error: ", "");
+    String message = Failures.message(failure).replaceFirst("^Error: ", "");
     if (message.equals("Missing required subcommand")) {
       message = "name a command: " + String.join(", ", command.subcommands().keySet());
     }
@@ -72,55 +64,6 @@ final class ErrorLine {
         .orElse("");
   }
 
-  private static Throwable unwrap(Throwable failure) {
-    Throwable cause = failure.getCause();
-    boolean wrapper =
-        failure instanceof ExecutionException
-            || failure instanceof CompletionException
-            || failure instanceof UncheckedIOException
-            || (failure.getClass() == KafkaException.class && cause instanceof KafkaException);
-    return wrapper && cause != null ? unwrap(cause) : failure;
-  }
-
-  private static String describe(Throwable failure) {
-    if (failure instanceof CommandException) {
-      return message(failure);
-    }
-    if (failure instanceof PartlyDoneException) {
-      return describe(unwrap(Objects.requireNonNull(failure.getCause())))
-          + " ("
-          + message(failure)
-          + ")";
-    }
-    StringBuilder line = new StringBuilder();
-    String fix = "";
-    Throwable cause = failure;
-    for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++, cause = cause.getCause()) {
-      String message = message(cause);
-      if (line.indexOf(message) < 0) {
-        line.append(line.isEmpty() ? "" : ": ").append(message);
-      }
-      fix = fix.isEmpty() ? fix(cause) : fix;
-    }
-    // A message of Penstock's own already ends in "; the fix".
-    return fix.isEmpty() || line.indexOf("; ") >= 0 ? line.toString() : line + "; " + fix;
-  }
-
-  private static String message(Throwable failure) {
-    String message = failure.getMessage();
-    if (message == null || message.isBlank()) {
-      return failure.getClass().getSimpleName();
-    }
-    return switch (failure) {
-      case NoSuchFileException _ -> message + " does not exist";
-      case AccessDeniedException _ -> "no permission for " + message;
-      case NotDirectoryException _, FileAlreadyExistsException _ -> message + " is not a folder";
-      default ->
-          String.join(" ", Arrays.asList(message.strip().split("\\s*\\R\\s*", -1)))
-              .replaceFirst("\\.$", "");
-    };
-  }
-
   private static String fix(Throwable failure) {
     return switch (failure) {
       case UnknownTopicOrPartitionException _ -> "'penstock topics list' shows the topics";
@@ -138,7 +81,7 @@ final class ErrorLine {
       case TimeoutException _ ->
           "check that the brokers are up and their advertised.listeners reachable, and pass"
               + " --command-config if they use TLS or SASL";
-      case KafkaException e when message(e).startsWith("Failed to load SSL keystore") ->
+      case KafkaException e when Failures.message(e).startsWith("Failed to load SSL keystore") ->
           "check the store's location, password and type, which is JKS unless set to PKCS12 or PEM";
       case BindException _ -> "stop what holds the port, or choose another address";
       case NoSuchFileException _, NotDirectoryException _, FileAlreadyExistsException _ ->

@@ -3,7 +3,7 @@ package io.penstock.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.penstock.cli.broker.AdjustableLogging;
-import io.penstock.cli.console.Text;
+import io.penstock.operations.text.Text;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintStream;

@@ -3,8 +3,8 @@ package io.penstock.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
+import io.penstock.operations.CommandException;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;

@@ -1,10 +1,11 @@
 package io.penstock.cli.admin;
 
 import io.penstock.cli.connect.ConnectOptions;
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
-import io.penstock.cli.console.Text;
+import io.penstock.operations.CommandException;
+import io.penstock.operations.access.AclRules;
+import io.penstock.operations.text.Text;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
@@ -54,7 +55,7 @@ public final class AclsCommand {
         "Add rules.",
         "Example: penstock acls add --principal alice --consumer --topic orders --group billing"
       })
-  void add(@Mixin AclRules rules) throws Exception {
+  void add(@Mixin AclOptions rules) throws Exception {
     List<AclBinding> bindings = rules.bindings();
     connection.tell(admin -> admin.createAcls(bindings).all().get());
     print(bindings);
@@ -62,7 +63,7 @@ public final class AclsCommand {
   }
 
   @Command(description = "Remove the rules that 'add' makes with the same options.")
-  void remove(@Mixin AclRules rules) throws Exception {
+  void remove(@Mixin AclOptions rules) throws Exception {
     List<AclBindingFilter> filters = rules.bindings().stream().map(AclBinding::toFilter).toList();
     Collection<AclBinding> removed = connection.ask(admin -> admin.deleteAcls(filters).all().get());
     if (removed.isEmpty()) {

@@ -1,11 +1,11 @@
 package io.penstock.cli.admin;
 
 import io.penstock.cli.connect.ConnectOptions;
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
-import io.penstock.cli.operation.QuotaRow;
-import io.penstock.cli.operation.Units;
+import io.penstock.operations.CommandException;
+import io.penstock.operations.access.QuotaRow;
+import io.penstock.operations.text.Units;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package io.penstock.cli.admin;
 
 import io.penstock.cli.connect.TimeConverter;
-import io.penstock.cli.console.CommandException;
-import io.penstock.cli.operation.OffsetReset;
+import io.penstock.operations.CommandException;
+import io.penstock.operations.group.OffsetReset;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

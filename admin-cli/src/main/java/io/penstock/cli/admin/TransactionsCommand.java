@@ -1,11 +1,11 @@
 package io.penstock.cli.admin;
 
-import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.cli.connect.ConnectOptions;
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
-import io.penstock.cli.console.Text;
+import io.penstock.operations.ClusterQueries;
+import io.penstock.operations.CommandException;
+import io.penstock.operations.text.Text;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumSet;

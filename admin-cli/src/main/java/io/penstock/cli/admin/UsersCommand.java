@@ -3,9 +3,9 @@ package io.penstock.cli.admin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.penstock.cli.connect.ConnectOptions;
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
+import io.penstock.operations.CommandException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.penstock.cli.Penstock;
 import io.penstock.cli.broker.BrokerCommand;
-import io.penstock.cli.console.CommandException;
+import io.penstock.operations.CommandException;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;

@@ -1,16 +1,16 @@
 package io.penstock.cli.cluster;
 
-import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.cli.connect.ConnectOptions;
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
 import io.penstock.cli.console.ProgressLine;
-import io.penstock.cli.console.Text;
-import io.penstock.cli.operation.Elections;
-import io.penstock.cli.operation.MovePlanner;
-import io.penstock.cli.operation.MovePlanner.Move;
-import io.penstock.cli.operation.Moves;
+import io.penstock.operations.ClusterQueries;
+import io.penstock.operations.CommandException;
+import io.penstock.operations.cluster.Elections;
+import io.penstock.operations.cluster.MovePlanner;
+import io.penstock.operations.cluster.MovePlanner.Move;
+import io.penstock.operations.cluster.Moves;
+import io.penstock.operations.text.Text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,11 +1,11 @@
 package io.penstock.cli.cluster;
 
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
-import io.penstock.cli.operation.MovePlanner.Move;
-import io.penstock.cli.operation.Moves;
-import io.penstock.cli.operation.Throttles;
-import io.penstock.cli.operation.Units;
+import io.penstock.operations.CommandException;
+import io.penstock.operations.cluster.MovePlanner.Move;
+import io.penstock.operations.cluster.Moves;
+import io.penstock.operations.cluster.Throttles;
+import io.penstock.operations.text.Units;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;

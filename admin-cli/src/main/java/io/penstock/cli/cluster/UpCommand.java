@@ -1,8 +1,8 @@
 package io.penstock.cli.cluster;
 
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.StopSignal;
+import io.penstock.operations.CommandException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,8 +1,8 @@
 package io.penstock.cli.cluster;
 
 import io.penstock.cli.connect.ConnectOptions;
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
+import io.penstock.operations.CommandException;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -1,6 +1,6 @@
 package io.penstock.cli.connect;
 
-import io.penstock.cli.console.CommandException;
+import io.penstock.operations.CommandException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;

@@ -4,7 +4,7 @@ import static org.apache.kafka.clients.CommonClientConfigs.DEFAULT_API_TIMEOUT_M
 import static org.apache.kafka.clients.CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG;
 
 import io.penstock.broker.config.SettingsFile;
-import io.penstock.cli.console.CommandException;
+import io.penstock.operations.CommandException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;

@@ -1,6 +1,6 @@
 package io.penstock.cli.connect;
 
-import io.penstock.cli.console.CommandException;
+import io.penstock.operations.CommandException;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;

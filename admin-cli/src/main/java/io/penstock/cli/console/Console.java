@@ -2,6 +2,8 @@ package io.penstock.cli.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.penstock.operations.CommandException;
+import io.penstock.operations.text.Text;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;

@@ -4,6 +4,8 @@ import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonPrimitive;
 import com.google.gson.JsonSerializer;
+import io.penstock.operations.text.ByteSize;
+import io.penstock.operations.text.Text;
 
 /** JSON for scripts. */
 public final class Json {

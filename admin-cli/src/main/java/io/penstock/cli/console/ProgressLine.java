@@ -1,5 +1,6 @@
 package io.penstock.cli.console;
 
+import io.penstock.operations.text.Text;
 import java.io.PrintStream;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;

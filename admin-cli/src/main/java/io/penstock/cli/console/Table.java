@@ -1,5 +1,7 @@
 package io.penstock.cli.console;
 
+import io.penstock.operations.text.ByteSize;
+import io.penstock.operations.text.Text;
 import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;

@@ -1,7 +1,4 @@
-/**
- * The standard streams: tables, JSON, progress and escaping. Used by the thread that runs the
- * command.
- */
+/** The standard streams: tables, JSON and progress. Used by the thread that runs the command. */
 @NullMarked
 package io.penstock.cli.console;
 

@@ -2,12 +2,12 @@ package io.penstock.cli.demo;
 
 import io.penstock.broker.Broker;
 import io.penstock.cli.connect.TransportOption;
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
 import io.penstock.cli.console.StopSignal;
-import io.penstock.cli.console.Text;
 import io.penstock.client.PenstockClient;
+import io.penstock.operations.CommandException;
+import io.penstock.operations.text.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package io.penstock.cli.demo;
 
-import io.penstock.cli.console.CommandException;
+import io.penstock.operations.CommandException;
 import io.penstock.rdma.Fabric;
 import io.penstock.rdma.Host;
 import io.penstock.rdma.Poller;

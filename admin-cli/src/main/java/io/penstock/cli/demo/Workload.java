@@ -1,16 +1,16 @@
 package io.penstock.cli.demo;
 
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.ProgressLine;
 import io.penstock.cli.console.StopSignal;
-import io.penstock.cli.console.Text;
 import io.penstock.client.PartitionReader;
 import io.penstock.client.PartitionWriter;
 import io.penstock.client.PenstockClient;
 import io.penstock.client.RecordHandler;
 import io.penstock.client.RecordView;
 import io.penstock.client.Transport;
+import io.penstock.operations.CommandException;
+import io.penstock.operations.text.Text;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.stream.Collectors;

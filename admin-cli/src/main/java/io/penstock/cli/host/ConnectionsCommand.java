@@ -1,13 +1,13 @@
 package io.penstock.cli.host;
 
-import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.cli.connect.ConnectOptions;
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
 import io.penstock.link.config.ClientSettings;
 import io.penstock.link.network.Network;
 import io.penstock.link.onesided.ControlChannel;
+import io.penstock.operations.ClusterQueries;
+import io.penstock.operations.CommandException;
 import io.penstock.protocol.control.ControlReply;
 import io.penstock.protocol.control.ControlRequest;
 import java.util.ArrayList;

@@ -1,15 +1,15 @@
 package io.penstock.cli.host;
 
 import io.penstock.broker.config.NodeSettings;
-import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.cli.connect.ConnectOptions;
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
-import io.penstock.cli.console.Text;
 import io.penstock.link.Transport;
 import io.penstock.link.config.ClientSettings;
 import io.penstock.link.network.Network;
+import io.penstock.operations.ClusterQueries;
+import io.penstock.operations.CommandException;
+import io.penstock.operations.text.Text;
 import io.penstock.rdma.Fabric;
 import io.penstock.rdma.TransportException;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package io.penstock.cli.host;
 
-import io.penstock.cli.console.Text;
+import io.penstock.operations.text.Text;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 

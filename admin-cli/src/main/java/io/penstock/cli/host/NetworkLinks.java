@@ -1,6 +1,6 @@
 package io.penstock.cli.host;
 
-import io.penstock.cli.console.CommandException;
+import io.penstock.operations.CommandException;
 import io.penstock.rdma.SoftRoce;
 import java.io.IOException;
 import java.net.InetAddress;

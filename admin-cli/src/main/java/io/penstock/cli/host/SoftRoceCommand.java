@@ -1,8 +1,8 @@
 package io.penstock.cli.host;
 
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
+import io.penstock.operations.CommandException;
 import io.penstock.rdma.SoftRoce;
 import io.penstock.rdma.SoftRoce.Link;
 import java.io.IOException;

@@ -1,10 +1,10 @@
 package io.penstock.cli.log;
 
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
 import io.penstock.cli.console.ProgressLine;
-import io.penstock.cli.console.Text;
+import io.penstock.operations.CommandException;
+import io.penstock.operations.text.Text;
 import io.penstock.protocol.record.Batch;
 import io.penstock.storage.LogDamagedException;
 import io.penstock.storage.folder.FolderInspector;

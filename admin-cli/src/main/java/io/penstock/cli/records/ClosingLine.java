@@ -1,7 +1,7 @@
 package io.penstock.cli.records;
 
-import io.penstock.cli.console.Text;
 import io.penstock.client.Transport;
+import io.penstock.operations.text.Text;
 import java.util.Set;
 import java.util.stream.Collectors;
 

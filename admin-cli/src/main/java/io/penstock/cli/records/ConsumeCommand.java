@@ -2,10 +2,10 @@ package io.penstock.cli.records;
 
 import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.connect.TransportOption;
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.ProgressLine;
 import io.penstock.cli.console.StopSignal;
+import io.penstock.operations.CommandException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;

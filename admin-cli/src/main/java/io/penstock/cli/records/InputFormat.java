@@ -2,7 +2,7 @@ package io.penstock.cli.records;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.penstock.cli.console.CommandException;
+import io.penstock.operations.CommandException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,6 +1,6 @@
 package io.penstock.cli.records;
 
-import io.penstock.cli.console.CommandException;
+import io.penstock.operations.CommandException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;

@@ -1,7 +1,7 @@
 package io.penstock.cli.records;
 
 import io.penstock.cli.connect.TimeConverter;
-import io.penstock.cli.console.CommandException;
+import io.penstock.operations.CommandException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

@@ -3,8 +3,8 @@ package io.penstock.cli.records;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.penstock.cli.console.Console;
-import io.penstock.cli.console.Text;
 import io.penstock.client.RecordView;
+import io.penstock.operations.text.Text;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Objects;

@@ -1,7 +1,7 @@
 package io.penstock.cli.records;
 
-import io.penstock.cli.console.CommandException;
 import io.penstock.client.Transport;
+import io.penstock.operations.CommandException;
 import java.time.Duration;
 import java.util.Set;
 

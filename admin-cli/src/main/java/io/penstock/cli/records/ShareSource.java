@@ -1,10 +1,10 @@
 package io.penstock.cli.records;
 
-import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.cli.connect.ConnectOptions;
-import io.penstock.cli.console.CommandException;
 import io.penstock.client.PenstockShareConsumer;
 import io.penstock.client.Transport;
+import io.penstock.operations.ClusterQueries;
+import io.penstock.operations.CommandException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

@@ -2,7 +2,6 @@ package io.penstock.cli.records;
 
 import static java.util.Objects.requireNonNull;
 
-import io.penstock.cli.console.CommandException;
 import io.penstock.client.PartitionReader;
 import io.penstock.client.RecordHandler;
 import io.penstock.client.RecordView;
@@ -12,6 +11,7 @@ import io.penstock.client.read.PartitionCursor;
 import io.penstock.client.read.ReadEngine;
 import io.penstock.client.runtime.ClientRuntime;
 import io.penstock.client.runtime.PublicTypes;
+import io.penstock.operations.CommandException;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;

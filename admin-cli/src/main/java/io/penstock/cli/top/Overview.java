@@ -1,8 +1,9 @@
 package io.penstock.cli.top;
 
-import io.penstock.cli.connect.ClusterQueries;
 import io.penstock.cli.console.Table;
-import io.penstock.cli.console.Text;
+import io.penstock.operations.ClusterQueries;
+import io.penstock.operations.cluster.Sample;
+import io.penstock.operations.text.Text;
 import io.penstock.protocol.control.ControlReply;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -1,13 +1,15 @@
 package io.penstock.cli.top;
 
 import io.penstock.cli.connect.ConnectOptions;
-import io.penstock.cli.console.CommandException;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.Json;
 import io.penstock.cli.console.StopSignal;
-import io.penstock.cli.console.Text;
 import io.penstock.link.config.ClientSettings;
 import io.penstock.link.network.Network;
+import io.penstock.operations.CommandException;
+import io.penstock.operations.cluster.Sample;
+import io.penstock.operations.cluster.Sampler;
+import io.penstock.operations.text.Text;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;

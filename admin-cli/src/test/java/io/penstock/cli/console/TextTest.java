@@ -3,6 +3,7 @@ package io.penstock.cli.console;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonParser;
+import io.penstock.operations.text.Text;
 import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -2,6 +2,7 @@ package io.penstock.cli.top;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.penstock.operations.cluster.Sample;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

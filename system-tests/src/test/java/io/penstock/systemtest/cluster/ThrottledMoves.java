@@ -4,9 +4,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import io.penstock.cli.operation.MovePlanner.Move;
-import io.penstock.cli.operation.Moves;
-import io.penstock.cli.operation.Throttles;
+import io.penstock.operations.cluster.MovePlanner.Move;
+import io.penstock.operations.cluster.Moves;
+import io.penstock.operations.cluster.Throttles;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
 import io.penstock.systemtest.tools.KafkaScript;
