@@ -1,5 +1,8 @@
 package io.penstock.link;
 
+import io.penstock.protocol.control.PassedOver;
+import java.util.List;
+
 /**
  * One direction of traffic with one broker on one transport. One thread at a time uses it (not
  * always the same one), no call waits for the broker, and the steady state allocates nothing.
@@ -16,6 +19,9 @@ public interface Link extends AutoCloseable {
   default boolean isPenstock() {
     return true;
   }
+
+  /** Tells the broker why no faster transport is in use, so that its operator can see. */
+  default void explain(List<PassedOver> faster) {}
 
   /**
    * Asks to be told once when polling may find something new: data, an acknowledgement, room after

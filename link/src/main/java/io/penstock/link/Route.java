@@ -6,6 +6,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.penstock.link.config.ClientSettings;
 import io.penstock.link.network.Failures;
 import io.penstock.link.network.Futures;
+import io.penstock.protocol.control.PassedOver;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -35,6 +37,9 @@ public final class Route<L extends Link> implements AutoCloseable {
 
   /** A broker that dies in mid-handshake looks like a missing transport, but only once. */
   private static final int REFUSALS_BEFORE_FAILING = 3;
+
+  /** Two reasons of this length fit an explanation, in any script. */
+  private static final int MAX_REASON_CHARS = 600;
 
   /** A link, and the index of its connector. */
   private record Opened<L>(L link, int rank) {}
@@ -145,6 +150,9 @@ public final class Route<L extends Link> implements AutoCloseable {
     } else if (opened.rank() > 0) {
       links.explain(broker, opened.link().transport(), passedOver);
     }
+    if (opened.link().isPenstock() && !passedOver.isEmpty()) {
+      opened.link().explain(passedOver.entrySet().stream().map(Route::inWords).toList());
+    }
     passedOver.clear();
     link = opened.link();
     links.use(opened.link());
@@ -155,6 +163,14 @@ public final class Route<L extends Link> implements AutoCloseable {
     if (rank > 0 && opened.link().isPenstock()) {
       probe();
     }
+  }
+
+  private static PassedOver inWords(Map.Entry<Transport, TransportUnavailableException> faster) {
+    String message = String.valueOf(faster.getValue().getMessage());
+    return new PassedOver(
+        faster.getKey().toString(),
+        faster.getValue().reason().name().toLowerCase(Locale.ROOT),
+        message.substring(0, Math.min(message.length(), MAX_REASON_CHARS)));
   }
 
   private void passOver(Transport transport, TransportUnavailableException why) {

@@ -1,11 +1,19 @@
 package io.penstock.broker.network;
 
 import io.netty.channel.Channel;
+import io.penstock.protocol.control.ControlCodec;
+import io.penstock.protocol.control.ControlCodec.Explanation;
+import io.penstock.protocol.control.PassedOver;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import org.apache.kafka.common.errors.InvalidRequestException;
+import org.apache.kafka.common.message.ApiVersionsRequestData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.types.RawTaggedField;
 import org.apache.kafka.common.security.auth.KafkaPrincipal;
 import org.apache.kafka.common.security.auth.SecurityProtocol;
 import org.slf4j.Logger;
@@ -16,6 +24,7 @@ final class ClientConnection implements Connection {
   private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
   private static final AtomicLong NEXT_ID = new AtomicLong(1);
   private static final int MAX_REASON_CHARS = 400;
+  private static final int MAX_SOFTWARE_CHARS = 100;
 
   private final long id = NEXT_ID.getAndIncrement();
   private final Channel channel;
@@ -26,6 +35,9 @@ final class ClientConnection implements Connection {
   private volatile KafkaPrincipal principal = KafkaPrincipal.ANONYMOUS;
   private volatile OptionalLong loginEndNs = OptionalLong.empty();
   private volatile String clientId = "";
+  private volatile String software = "";
+  private volatile boolean carriesRecords;
+  private volatile List<PassedOver> passedOver = List.of();
 
   ClientConnection(
       Channel channel,
@@ -50,9 +62,34 @@ final class ClientConnection implements Connection {
     clientId = latestClientId;
   }
 
+  /** Notes what a request shows of its client, for {@link #describe}. */
+  void onRequest(ParsedRequest request) {
+    identifiedAs(request.clientId());
+    ApiKeys key = request.key();
+    if (request.message().data() instanceof ApiVersionsRequestData introduction) {
+      introducedBy(introduction);
+    } else if (!carriesRecords) {
+      carriesRecords = key == ApiKeys.PRODUCE || key == ApiKeys.FETCH || key == ApiKeys.SHARE_FETCH;
+    }
+  }
+
+  private void introducedBy(ApiVersionsRequestData request) {
+    String name = (request.clientSoftwareName() + " " + request.clientSoftwareVersion()).strip();
+    software = name.substring(0, Math.min(name.length(), MAX_SOFTWARE_CHARS));
+    for (RawTaggedField field : request.unknownTaggedFields()) {
+      if (field.tag() == ControlHandler.API_VERSIONS_TAG && field.size() <= Explanation.MAX_BYTES) {
+        try {
+          passedOver = ControlCodec.decodeExplanation(field.data()).passedOver();
+        } catch (InvalidRequestException _) {
+          // Another client may have its own use for the tag.
+        }
+      }
+    }
+  }
+
   OpenConnection describe() {
-    return new OpenConnection(
-        this, clientId, TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNs));
+    long ageMs = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNs);
+    return new OpenConnection(this, clientId, ageMs, software, carriesRecords, passedOver);
   }
 
   void authenticatedAs(KafkaPrincipal authenticated) {

@@ -251,7 +251,7 @@ final class RequestPipeline {
   }
 
   private CompletableFuture<? extends ApiMessage> call(ParsedRequest request) {
-    connection.identifiedAs(request.clientId());
+    connection.onRequest(request);
     try {
       return switch (request.message().data()) {
         case SaslHandshakeRequestData sasl ->

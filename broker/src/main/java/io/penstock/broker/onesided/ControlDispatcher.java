@@ -34,6 +34,7 @@ import io.penstock.protocol.control.ControlRequest.OpenFeed;
 import io.penstock.protocol.control.ControlRequest.OpenRing;
 import io.penstock.protocol.control.ControlRequest.OpenSlots;
 import io.penstock.protocol.control.ControlRequest.ReportReads;
+import io.penstock.protocol.control.ControlRequest.Survey;
 import io.penstock.protocol.control.Opaque;
 import io.penstock.rdma.Fabric;
 import io.penstock.rdma.LockedMemory;
@@ -128,6 +129,7 @@ final class ControlDispatcher {
       case Describe describe -> onAgent(() -> describe(connection, describe));
       case ListHolders _ -> onAgent(() -> listHolders(connection));
       case Inspect _ -> onAgent(() -> inspect(connection));
+      case Survey _ -> onAgent(() -> survey(connection));
       case Await await -> heardFrom(connection).await(await.seen());
       case Heartbeat beat when beat.releases().isEmpty() -> {
         heardFrom(connection);
@@ -212,6 +214,11 @@ final class ControlDispatcher {
   private ControlReply inspect(Connection connection) {
     requireDescribe(connection);
     return Reports.facts(budget, sessions.find(connection));
+  }
+
+  private ControlReply survey(Connection connection) {
+    requireDescribe(connection);
+    return Reports.survey(sessions, connections.get(), budget);
   }
 
   private void requireDescribe(Connection connection) {

@@ -3,9 +3,11 @@ package io.penstock.broker.onesided;
 import io.penstock.broker.network.OpenConnection;
 import io.penstock.link.onesided.Inspection;
 import io.penstock.protocol.control.ControlReply;
+import io.penstock.protocol.control.ControlReply.ClientPath;
 import io.penstock.protocol.control.ControlReply.Count;
 import io.penstock.protocol.control.ControlReply.Facts;
 import io.penstock.protocol.control.ControlReply.Report;
+import io.penstock.protocol.control.ControlReply.Surveyed;
 import io.penstock.rdma.KernelCounts;
 import io.penstock.rdma.Ledger;
 import io.penstock.rdma.LockedMemory;
@@ -25,22 +27,21 @@ final class Reports {
 
   /** Runs on the session agent, so that no session begins or ends between the two counts. */
   static Report of(Sessions sessions, List<OpenConnection> connections, boolean audit) {
-    Map<Ledger.Item, Long> kernel = audit ? askKernel() : Map.of();
-    List<Count> counts =
-        Ledger.process().snapshot().entrySet().stream()
-            .map(
-                count ->
-                    new Count(
-                        count.getKey().name().toLowerCase(Locale.ROOT),
-                        count.getValue(),
-                        kernel.getOrDefault(count.getKey(), -1L)))
-            .toList();
+    List<Count> counts = counts(audit ? askKernel() : Map.of());
     Stream<ControlReply.Client> onTcp =
         connections.stream()
             .filter(open -> sessions.find(open.connection()) == null)
             .map(Reports::describe);
     return new Report(
         Stream.concat(sessions.all().stream().map(Session::describe), onTcp).toList(), counts);
+  }
+
+  /** Runs on the session agent. */
+  static Surveyed survey(Sessions sessions, List<OpenConnection> connections, PinnedBudget budget) {
+    return new Surveyed(
+        connections.stream().map(open -> path(open, sessions.find(open.connection()))).toList(),
+        counts(Map.of()),
+        facts(budget, null));
   }
 
   /** Runs on the session agent, which owns the budget. */
@@ -56,6 +57,26 @@ final class Reports {
         session == null
             ? List.of()
             : session.endpoint().path().map(Inspection::describe).stream().toList());
+  }
+
+  private static List<Count> counts(Map<Ledger.Item, Long> kernel) {
+    return Ledger.process().snapshot().entrySet().stream()
+        .map(
+            count ->
+                new Count(
+                    count.getKey().name().toLowerCase(Locale.ROOT),
+                    count.getValue(),
+                    kernel.getOrDefault(count.getKey(), -1L)))
+        .toList();
+  }
+
+  private static ClientPath path(OpenConnection open, @Nullable Session session) {
+    return new ClientPath(
+        session == null ? describe(open) : session.describe(),
+        open.software(),
+        session != null || open.carriesRecords(),
+        session != null && session.leases().stream().anyMatch(Lease::isMetered),
+        open.passedOver());
   }
 
   private static ControlReply.Client describe(OpenConnection open) {

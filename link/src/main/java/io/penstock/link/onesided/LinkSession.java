@@ -4,14 +4,17 @@ import io.penstock.link.Transport;
 import io.penstock.link.TransportUnavailableException;
 import io.penstock.link.TransportUnavailableException.Reason;
 import io.penstock.link.network.BrokerConnection;
+import io.penstock.link.wire.SessionApis;
 import io.penstock.protocol.control.ControlReply.Done;
 import io.penstock.protocol.control.ControlReply.Granted;
 import io.penstock.protocol.control.ControlRequest.ConnectMirror;
 import io.penstock.protocol.control.Opaque;
+import io.penstock.protocol.control.PassedOver;
 import io.penstock.rdma.Endpoint;
 import io.penstock.rdma.Mirror;
 import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.TransportException;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
@@ -62,6 +65,10 @@ final class LinkSession implements AutoCloseable {
 
   Endpoint endpoint() {
     return endpoint;
+  }
+
+  void explain(List<PassedOver> faster) {
+    var unused = connection.call(SessionApis.explain(faster));
   }
 
   /** On rdma, the thread that may open an outlet and its mirror without {@link #enter}. */

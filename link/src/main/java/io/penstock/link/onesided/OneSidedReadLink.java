@@ -7,9 +7,11 @@ import io.penstock.link.ReadLink;
 import io.penstock.link.Transport;
 import io.penstock.protocol.control.ControlReply.FeedOpened;
 import io.penstock.protocol.control.ControlRequest.OpenFeed;
+import io.penstock.protocol.control.PassedOver;
 import io.penstock.rdma.LockedMemory;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.rdma.TransportException;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.apache.kafka.common.errors.NetworkException;
@@ -56,6 +58,11 @@ final class OneSidedReadLink implements ReadLink {
   @Override
   public Transport transport() {
     return session.transport();
+  }
+
+  @Override
+  public void explain(List<PassedOver> faster) {
+    session.explain(faster);
   }
 
   @Override

@@ -7,6 +7,7 @@ import io.penstock.link.Acknowledgement;
 import io.penstock.link.Delivery;
 import io.penstock.link.ShareLink;
 import io.penstock.link.Transport;
+import io.penstock.protocol.control.PassedOver;
 import io.penstock.rdma.TransportException;
 import java.util.List;
 import org.apache.kafka.common.KafkaException;
@@ -58,6 +59,11 @@ final class OneSidedShareLink implements ShareLink {
   @Override
   public Transport transport() {
     return session.transport();
+  }
+
+  @Override
+  public void explain(List<PassedOver> faster) {
+    session.explain(faster);
   }
 
   @Override

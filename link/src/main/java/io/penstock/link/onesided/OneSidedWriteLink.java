@@ -9,6 +9,7 @@ import io.penstock.link.wire.TransactionCalls;
 import io.penstock.protocol.control.ControlReply.Granted;
 import io.penstock.protocol.control.ControlRequest.OpenRing;
 import io.penstock.protocol.control.ControlRequest.Seen;
+import io.penstock.protocol.control.PassedOver;
 import io.penstock.protocol.record.RecordRules;
 import io.penstock.protocol.ring.Ack;
 import io.penstock.protocol.ring.Frame;
@@ -64,6 +65,11 @@ final class OneSidedWriteLink implements WriteLink {
   @Override
   public Transport transport() {
     return session.transport();
+  }
+
+  @Override
+  public void explain(List<PassedOver> faster) {
+    session.explain(faster);
   }
 
   @Override

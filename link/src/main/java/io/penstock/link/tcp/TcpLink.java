@@ -4,6 +4,9 @@ import io.penstock.link.Link;
 import io.penstock.link.Transport;
 import io.penstock.link.network.BrokerConnection;
 import io.penstock.link.network.Futures;
+import io.penstock.link.wire.SessionApis;
+import io.penstock.protocol.control.PassedOver;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.common.errors.NetworkException;
@@ -55,6 +58,11 @@ abstract class TcpLink implements Link {
   @Override
   public final boolean isPenstock() {
     return connection.isPenstock();
+  }
+
+  @Override
+  public final void explain(List<PassedOver> faster) {
+    var unused = connection.call(SessionApis.explain(faster));
   }
 
   @Override

@@ -2,6 +2,8 @@ package io.penstock.link.wire;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.penstock.protocol.control.ControlCodec;
+import io.penstock.protocol.control.PassedOver;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -18,6 +20,10 @@ public final class SessionApis {
   private static final int FIND_COORDINATOR = 10;
   static final int INIT_PRODUCER_ID = 22;
   private static final int FINALIZED_FEATURES_TAG = 2;
+  private static final int EXPLANATION_TAG = 32_000;
+
+  /** How this client names itself to a broker. */
+  public static final String SOFTWARE_NAME = "penstock-java";
 
   /** A producer's identity. */
   public record ProducerId(long id, short epoch) {}
@@ -29,13 +35,22 @@ public final class SessionApis {
 
   /** ApiVersions v3. Yields whether the reply carries a tagged field. */
   public static Call<Boolean> apiVersions(String softwareVersion, int tag) {
-    return apiVersions(softwareVersion, in -> in.endAndFind(tag));
+    return apiVersions(introduction(softwareVersion).end(), in -> in.endAndFind(tag));
+  }
+
+  /**
+   * ApiVersions v3, which tells the broker why this connection is not on a faster transport. Any
+   * broker skips a tag that it does not know, where an unknown request would end the connection.
+   */
+  public static Call<Boolean> explain(List<PassedOver> passedOver) {
+    byte[] field = ControlCodec.encode(new ControlCodec.Explanation(passedOver));
+    return apiVersions(introduction(softwareVersion()).end(EXPLANATION_TAG, field), in -> true);
   }
 
   /** ApiVersions v3. Yields the level that the cluster has finalized for a feature, or 0. */
   public static Call<Integer> featureLevel(String feature) {
     return apiVersions(
-        softwareVersion(),
+        introduction(softwareVersion()).end(),
         in -> {
           Map<String, Integer> levels = new HashMap<>();
           WireReader features = in.endAndRead(FINALIZED_FEATURES_TAG);
@@ -56,8 +71,11 @@ public final class SessionApis {
     return requireNonNullElse(SessionApis.class.getPackage().getImplementationVersion(), "unknown");
   }
 
-  private static <R> Call<R> apiVersions(String softwareVersion, Function<WireReader, R> ofTags) {
-    WireWriter out = new WireWriter().string("penstock-java").string(softwareVersion).end();
+  private static WireWriter introduction(String softwareVersion) {
+    return new WireWriter().string(SOFTWARE_NAME).string(softwareVersion);
+  }
+
+  private static <R> Call<R> apiVersions(WireWriter out, Function<WireReader, R> ofTags) {
     return new Call<>(
         API_VERSIONS,
         3,

@@ -77,6 +77,13 @@ public final class WireWriter {
     return unsignedVarint(0);
   }
 
+  /** Ends a structure with one tagged field. */
+  public WireWriter end(int tag, byte[] field) {
+    unsignedVarint(1).unsignedVarint(tag).unsignedVarint(field.length);
+    room(field.length).put(field);
+    return this;
+  }
+
   /** What was written, valid until the next write. The writer starts afresh. */
   public ByteBuffer finish() {
     ByteBuffer message = buffer.slice(0, buffer.position());

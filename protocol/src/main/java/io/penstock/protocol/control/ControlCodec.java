@@ -7,6 +7,7 @@ import io.penstock.protocol.codec.Codec;
 import io.penstock.protocol.codec.FieldReader;
 import io.penstock.protocol.codec.Schema;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Objects;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.jspecify.annotations.Nullable;
@@ -55,6 +56,7 @@ public final class ControlCodec {
               entry(20, ControlRequest.BorrowRing.class),
               entry(21, ControlRequest.ConnectMirror.class),
               entry(30, ControlRequest.Inspect.class),
+              entry(31, ControlRequest.Survey.class),
               entry(40, ControlRequest.ReportReads.class))
           .sealed(
               ControlReply.class,
@@ -72,9 +74,17 @@ public final class ControlCodec {
               entry(9, ControlReply.Moved.class),
               entry(10, ControlReply.Aborts.class),
               entry(25, ControlReply.Ports.class),
-              entry(30, ControlReply.Facts.class));
+              entry(30, ControlReply.Facts.class),
+              entry(31, ControlReply.Surveyed.class));
   private static final Codec<ControlRequest> REQUEST = SCHEMA.of(ControlRequest.class);
   private static final Codec<ControlReply> REPLY = SCHEMA.of(ControlReply.class);
+  private static final Codec<Explanation> EXPLANATION = SCHEMA.of(Explanation.class);
+
+  /** Why a connection is on a slower transport. It travels in a tagged field of ApiVersions. */
+  public record Explanation(List<PassedOver> passedOver) {
+    /** A broker ignores a longer one. */
+    public static final int MAX_BYTES = 4096;
+  }
 
   private ControlCodec() {}
 
@@ -86,6 +96,16 @@ public final class ControlCodec {
   /** The bytes of a reply. */
   public static ByteBuffer encode(ControlReply reply) {
     return ByteBuffer.wrap(REPLY.encode(reply));
+  }
+
+  /** The bytes of an explanation. */
+  public static byte[] encode(Explanation explanation) {
+    return EXPLANATION.encode(explanation);
+  }
+
+  /** Reads an explanation, or throws {@link InvalidRequestException}. */
+  public static Explanation decodeExplanation(byte[] field) {
+    return decode(EXPLANATION, ByteBuffer.wrap(field));
   }
 
   /** Reads a request, or throws {@link InvalidRequestException}. */

@@ -121,6 +121,24 @@ public sealed interface ControlReply {
       List<PathEnd> path)
       implements ControlReply {}
 
+  /** The broker's connections, its ledger and its budget, all of one moment. */
+  record Surveyed(List<ClientPath> paths, List<Count> counts, Facts facts)
+      implements ControlReply {}
+
+  /**
+   * A connection, and what explains its transport.
+   *
+   * @param software the name and version that the client gave, or empty
+   * @param carriesRecords false for one on tcp that has neither produced nor fetched
+   * @param metered whether a quota has the broker copy what a session reads
+   */
+  record ClientPath(
+      Client client,
+      String software,
+      boolean carriesRecords,
+      boolean metered,
+      List<PassedOver> passedOver) {}
+
   /** The clients that keep deleted segments on disk. */
   record Holders(List<Holder> holders) implements ControlReply {}
 

@@ -109,6 +109,12 @@ public sealed interface ControlRequest {
   record Inspect() implements ControlRequest {}
 
   /**
+   * Asks how each client is connected and why, and needs no session; answered by {@link
+   * ControlReply.Surveyed}.
+   */
+  record Survey() implements ControlRequest {}
+
+  /**
    * Says what was read since the last of these, for the broker's metrics; answered by {@link
    * ControlReply.Done}. It serves as a heartbeat, but needs no session: the last one comes as that
    * ends.

@@ -45,6 +45,7 @@ class ControlCodecTest {
               "0009 00000001 00000001 0000000000000002"),
           entry(new ControlRequest.Describe(true), "000a 0001"),
           entry(new ControlRequest.Inspect(), "001e"),
+          entry(new ControlRequest.Survey(), "001f"),
           entry(
               new ControlRequest.ReportReads(
                   List.of(new ControlRequest.BytesRead(new Uuid(1, 2), 3, true, 4))),
@@ -113,6 +114,31 @@ class ControlCodecTest {
 
     assertThat(ControlCodec.encode(facts)).isEqualTo(bytes(hex));
     assertThat(ControlCodec.decodeReply(bytes(hex + "0102"))).isEqualTo(facts);
+  }
+
+  @Test
+  void surveysAndExplanationsKeepTheirBytes() {
+    var passedOver = List.of(new PassedOver("t", "r", "m"));
+    String passedOverHex = "00000001 00000001 74 00000001 72 00000001 6d";
+    var client = new ControlReply.Client("a", "b", "c", "d", 1, 2, 3);
+    var survey =
+        new ControlReply.Surveyed(
+            List.of(new ControlReply.ClientPath(client, "s", true, false, passedOver)),
+            List.of(),
+            new ControlReply.Facts("k", 1, 2, 3, 4, "r", List.of()));
+    String hex =
+        """
+        001f 00000001 00000001 61 00000001 62 00000001 63 00000001 64 00000001 0000000000000002
+        0000000000000003 00000001 73 0001 0000 %s 00000000
+        00000001 6b 00000001 0000000000000002 0000000000000003 0000000000000004 00000001 72 00000000
+        """
+            .formatted(passedOverHex);
+
+    assertThat(ControlCodec.encode(survey)).isEqualTo(bytes(hex));
+    assertThat(ControlCodec.decodeReply(bytes(hex + "0102"))).isEqualTo(survey);
+    byte[] explanation = ControlCodec.encode(new ControlCodec.Explanation(passedOver));
+    assertThat(ByteBuffer.wrap(explanation)).isEqualTo(bytes(passedOverHex));
+    assertThat(ControlCodec.decodeExplanation(explanation).passedOver()).isEqualTo(passedOver);
   }
 
   @Test
