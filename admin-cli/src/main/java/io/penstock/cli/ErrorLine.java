@@ -2,7 +2,7 @@ package io.penstock.cli;
 
 import io.penstock.cli.console.Console;
 import io.penstock.cli.console.OutputClosedException;
-import io.penstock.operations.Failures;
+import io.penstock.operations.FailureText;
 import java.net.BindException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
@@ -31,11 +31,11 @@ final class ErrorLine {
   private ErrorLine() {}
 
   static int report(Console console, Exception failure, boolean verbose) {
-    Throwable cause = Failures.unwrap(failure);
+    Throwable cause = FailureText.unwrap(failure);
     if (cause instanceof OutputClosedException) {
       return ExitCode.OK;
     }
-    console.note("penstock: " + Failures.describe(cause, ErrorLine::fix));
+    console.note("penstock: " + FailureText.describe(cause, ErrorLine::fix));
     if (verbose) {
       console.stackTrace(failure);
     }
@@ -44,7 +44,7 @@ final class ErrorLine {
 
   static int reportUsage(Console console, ParameterException failure) {
     var command = failure.getCommandLine().getCommandSpec();
-    String message = Failures.message(failure).replaceFirst("^Error: ", "");
+    String message = FailureText.message(failure).replaceFirst("^Error: ", "");
     if (message.equals("Missing required subcommand")) {
       message = "name a command: " + String.join(", ", command.subcommands().keySet());
     }
@@ -81,7 +81,7 @@ final class ErrorLine {
       case TimeoutException _ ->
           "check that the brokers are up and their advertised.listeners reachable, and pass"
               + " --command-config if they use TLS or SASL";
-      case KafkaException e when Failures.message(e).startsWith("Failed to load SSL keystore") ->
+      case KafkaException e when FailureText.message(e).startsWith("Failed to load SSL keystore") ->
           "check the store's location, password and type, which is JKS unless set to PKCS12 or PEM";
       case BindException _ -> "stop what holds the port, or choose another address";
       case NoSuchFileException _, NotDirectoryException _, FileAlreadyExistsException _ ->

@@ -13,10 +13,10 @@ import java.util.function.Function;
 import org.apache.kafka.common.KafkaException;
 
 /** Puts whatever an operation throws into words. */
-public final class Failures {
+public final class FailureText {
   private static final int MAX_CAUSES = 8;
 
-  private Failures() {}
+  private FailureText() {}
 
   /** The failure inside what only carries it. */
   public static Throwable unwrap(Throwable failure) {
