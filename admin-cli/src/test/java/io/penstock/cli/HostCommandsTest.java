@@ -30,6 +30,9 @@ class HostCommandsTest {
             .containsPattern("1 +shm +User:ANONYMOUS +a\\S+2Jb +127.0.0.1:\\d+ +- +0 ")
             .containsPattern("1 +tcp +User:ANONYMOUS +penstock-cli ")
             .doesNotContain("\033");
+        assertThat(broker.cli("connections --why").succeeds().lines())
+            .hasSize(2)
+            .anyMatch(line -> line.matches("1 +shm +a\\S+2Jb +127.0.0.1:\\d+.*"));
         assertThat(broker.cli("connections --audit --json").succeeds().stdout())
             .contains("\"kind\":\"queue_pairs\",\"ledger\":0,\"kernel\":0");
         assertThat(broker.cli("connections --broker 7").fails())

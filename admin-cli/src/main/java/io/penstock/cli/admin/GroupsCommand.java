@@ -52,7 +52,7 @@ public final class GroupsCommand {
             var details = WorkerGroupDetails.fetch(admin, connection.settings(), group);
             report.print(details, () -> render(details));
           } else {
-            var details = GroupDetails.fetch(admin, group, members);
+            var details = GroupDetails.fetch(admin, group, members, connection.detailWait());
             report.print(details, () -> render(details));
           }
         });
@@ -79,7 +79,7 @@ public final class GroupsCommand {
       @Parameters(paramLabel = "GROUP", arity = "1..*", description = "The groups.")
           List<String> groups)
       throws Exception {
-    connection.tell(admin -> admin.deleteConsumerGroups(groups).all().get());
+    connection.tell(admin -> GroupMembers.delete(admin, groups));
     console.note("Deleted " + String.join(", ", groups) + ", with all offsets.");
   }
 

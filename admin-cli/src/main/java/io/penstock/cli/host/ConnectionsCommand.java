@@ -5,18 +5,15 @@ import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
 import io.penstock.link.config.ClientSettings;
 import io.penstock.link.network.Network;
-import io.penstock.link.onesided.ControlChannel;
 import io.penstock.operations.ClusterQueries;
 import io.penstock.operations.CommandException;
-import io.penstock.protocol.control.ControlReply;
-import io.penstock.protocol.control.ControlRequest;
-import java.util.ArrayList;
-import java.util.Comparator;
+import io.penstock.operations.path.ClientTransport;
+import io.penstock.operations.path.Connections;
+import io.penstock.operations.path.Connections.AuditRow;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.Node;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -26,31 +23,18 @@ import picocli.CommandLine.Option;
 /** {@code penstock connections}. */
 @Command(name = "connections", description = "List each broker's clients and what they hold.")
 public final class ConnectionsCommand implements Callable<Integer> {
-  record Row(
-      int broker,
-      String transport,
-      String principal,
-      String clientId,
-      String address,
-      @Nullable Integer queuePair,
-      long pinnedBytes,
-      long ageSeconds) {}
-
-  /** The kernel counts only some kinds. */
-  record AuditRow(int broker, String kind, long ledger, @Nullable Long kernel) {
-    boolean differs() {
-      return kernel != null && kernel != ledger;
+  record WhyRow(int broker, String transport, String clientId, String address, String why) {
+    static WhyRow of(ClientTransport path) {
+      return new WhyRow(
+          path.broker(),
+          path.client().transport(),
+          path.client().clientId(),
+          path.client().address(),
+          path.causes().stream()
+              .map(cause -> (cause.what() + " " + cause.remedy()).strip())
+              .collect(Collectors.joining(" ")));
     }
   }
-
-  record HolderRow(
-      int broker,
-      String transport,
-      String principal,
-      String clientId,
-      String address,
-      long deletedBytes,
-      boolean connected) {}
 
   @Mixin ConnectOptions connection = new ConnectOptions();
   @Mixin JsonOption report;
@@ -66,51 +50,35 @@ public final class ConnectionsCommand implements Callable<Integer> {
   @Option(names = "--deleted", description = "List the readers that keep deleted segments on disk.")
   boolean deleted;
 
+  @Option(names = "--why", description = "Say why each reader and writer is on its transport.")
+  boolean why;
+
   ConnectionsCommand(Console console) {
     report = new JsonOption(console);
   }
 
   @Override
   public Integer call() throws Exception {
-    if (deleted && audit) {
-      throw new CommandException("--audit and --deleted print different tables; give one of them");
-    } else if (deleted) {
-      report.rows(HolderRow.class, holders());
-      return 0;
+    if (Stream.of(audit, deleted, why).filter(given -> given).count() > 1) {
+      throw new CommandException(
+          "--audit, --deleted and --why print different tables; give one of them");
     }
-    List<Row> rows = new ArrayList<>();
-    List<AuditRow> counts = new ArrayList<>();
+    List<Node> brokers = connection.ask(admin -> ClusterQueries.brokers(admin, brokerId));
     try (var network = new Network(new ClientSettings(connection.settings()))) {
-      for (Node broker : brokers()) {
-        ControlReply.Report answer =
-            ask(network, broker, new ControlRequest.Describe(audit), ControlReply.Report.class);
-        answer.clients().stream()
-            .sorted(Comparator.comparingLong(ControlReply.Client::ageMs).reversed())
-            .forEach(client -> rows.add(row(broker, client)));
-        answer.counts().forEach(count -> counts.add(row(broker, count)));
+      var connections = new Connections(network, brokers, connection.timeout());
+      if (deleted) {
+        report.rows(Connections.HolderRow.class, connections.holders());
+      } else if (why) {
+        report.rows(WhyRow.class, connections.transports().stream().map(WhyRow::of).toList());
+      } else if (audit) {
+        List<AuditRow> counts = connections.audit();
+        report.rows(AuditRow.class, counts);
+        requireAgreement(counts);
+      } else {
+        report.rows(Connections.Row.class, connections.list());
       }
-    }
-    if (audit) {
-      report.rows(AuditRow.class, counts);
-      requireAgreement(counts);
-    } else {
-      report.rows(Row.class, rows);
     }
     return 0;
-  }
-
-  private List<HolderRow> holders() throws Exception {
-    List<HolderRow> rows = new ArrayList<>();
-    try (var network = new Network(new ClientSettings(connection.settings()))) {
-      for (Node broker : brokers()) {
-        ask(network, broker, new ControlRequest.ListHolders(), ControlReply.Holders.class)
-            .holders()
-            .stream()
-            .sorted(Comparator.comparingLong(ControlReply.Holder::deletedBytes).reversed())
-            .forEach(holder -> rows.add(row(broker, holder)));
-      }
-    }
-    return rows;
   }
 
   static void requireAgreement(List<AuditRow> counts) {
@@ -122,54 +90,5 @@ public final class ConnectionsCommand implements Callable<Integer> {
                 .formatted(count.broker(), count.ledger(), count.kind(), count.kernel()));
       }
     }
-  }
-
-  private List<Node> brokers() throws Exception {
-    return connection.ask(admin -> ClusterQueries.brokers(admin, brokerId));
-  }
-
-  private <R extends ControlReply> R ask(
-      Network network, Node broker, ControlRequest request, Class<R> reply)
-      throws ExecutionException, InterruptedException {
-    long timeoutMs = connection.timeout().toMillis();
-    try (var link = network.connect(broker).get(timeoutMs, TimeUnit.MILLISECONDS)) {
-      if (!link.isPenstock()) {
-        throw new CommandException(
-            "broker " + broker.id() + " is not Penstock; only Penstock lists its connections");
-      }
-      return new ControlChannel(link).ask(request, reply).get(timeoutMs, TimeUnit.MILLISECONDS);
-    } catch (TimeoutException e) {
-      throw new CommandException(
-          "broker " + broker.id() + " did not answer; raise --timeout, or pick one with --broker",
-          e);
-    }
-  }
-
-  private static Row row(Node broker, ControlReply.Client client) {
-    return new Row(
-        broker.id(),
-        client.transport(),
-        client.principal(),
-        client.clientId(),
-        client.address(),
-        client.queuePair() < 0 ? null : client.queuePair(),
-        client.pinnedBytes(),
-        TimeUnit.MILLISECONDS.toSeconds(client.ageMs()));
-  }
-
-  private static HolderRow row(Node broker, ControlReply.Holder holder) {
-    return new HolderRow(
-        broker.id(),
-        holder.transport(),
-        holder.principal(),
-        holder.clientId(),
-        holder.address(),
-        holder.deletedBytes(),
-        holder.connected());
-  }
-
-  private static AuditRow row(Node broker, ControlReply.Count count) {
-    return new AuditRow(
-        broker.id(), count.kind(), count.ledger(), count.kernel() < 0 ? null : count.kernel());
   }
 }

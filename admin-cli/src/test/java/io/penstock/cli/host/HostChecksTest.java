@@ -3,7 +3,7 @@ package io.penstock.cli.host;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.penstock.cli.host.ConnectionsCommand.AuditRow;
+import io.penstock.operations.path.Connections.AuditRow;
 import io.penstock.protocol.control.ControlReply.Facts;
 import io.penstock.rdma.LockedMemory;
 import java.io.IOException;

@@ -65,7 +65,8 @@ public record QuotaRow(
     return of(entity, going);
   }
 
-  private static Map<ClientQuotaEntity, Map<String, Double>> describe(Admin admin)
+  /** Every quota of every kind. In an entity, a null name is the default. */
+  public static Map<ClientQuotaEntity, Map<String, Double>> describe(Admin admin)
       throws ExecutionException, InterruptedException {
     return admin.describeClientQuotas(ClientQuotaFilter.all()).entities().get();
   }

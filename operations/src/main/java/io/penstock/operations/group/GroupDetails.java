@@ -2,9 +2,9 @@ package io.penstock.operations.group;
 
 import io.penstock.operations.ClusterQueries;
 import io.penstock.operations.CommandException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -12,7 +12,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +29,8 @@ public record GroupDetails(
       @Nullable String clientId,
       @Nullable String host) {}
 
-  public static GroupDetails fetch(Admin admin, String group, GroupMembers members)
+  /** An end that is not known within {@code wait} is left out, and so is its lag. */
+  public static GroupDetails fetch(Admin admin, String group, GroupMembers members, Duration wait)
       throws ExecutionException, InterruptedException {
 
     if (members.state() == GroupState.DEAD) {
@@ -38,21 +38,17 @@ public record GroupDetails(
           "there is no group '%s'; 'penstock groups list' shows the groups".formatted(group));
     }
     Map<TopicPartition, Long> committed = committed(admin, group);
-    Map<TopicPartition, GroupMembers.Owner> owners = members.owners();
+    Map<TopicPartition, GroupMembers.Member> owners = members.owners();
     Set<TopicPartition> all = new TreeSet<>(ClusterQueries.PARTITION_ORDER);
     all.addAll(committed.keySet());
     all.addAll(owners.keySet());
-    Set<TopicPartition> led = new HashSet<>();
-    ClusterQueries.allTopics(admin, true)
-        .forEach(topic -> led.addAll(ClusterQueries.ledPartitions(topic)));
-    led.retainAll(all);
-    Map<TopicPartition, Long> ends = ClusterQueries.offsets(admin, led, OffsetSpec.latest());
+    Map<TopicPartition, Long> ends = PartitionEnds.latest(admin, all, wait);
 
     List<Partition> rows = new ArrayList<>();
     for (TopicPartition partition : all) {
       Long offset = committed.get(partition);
       Long end = ends.get(partition);
-      GroupMembers.Owner owner = owners.get(partition);
+      GroupMembers.Member owner = owners.get(partition);
       rows.add(
           new Partition(
               partition.topic(),

@@ -1,16 +1,20 @@
 package io.penstock.operations.group;
 
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ClassicGroupDescription;
 import org.apache.kafka.clients.admin.ConsumerGroupDescription;
+import org.apache.kafka.clients.admin.MemberDescription;
 import org.apache.kafka.clients.admin.ShareGroupDescription;
 import org.apache.kafka.clients.admin.StreamsGroupDescription;
 import org.apache.kafka.common.GroupState;
@@ -18,6 +22,7 @@ import org.apache.kafka.common.GroupType;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A group of any kind, and who reads which partition.
@@ -25,12 +30,35 @@ import org.apache.kafka.common.errors.UnsupportedVersionException;
  * @param protocol what a classic group's members speak among themselves, if they are no consumers
  */
 public record GroupMembers(
-    GroupType type,
-    Optional<String> protocol,
-    GroupState state,
-    int count,
-    Map<TopicPartition, Owner> owners) {
-  public record Owner(String clientId, String host) {}
+    GroupType type, Optional<String> protocol, GroupState state, List<Member> members) {
+  /**
+   * One member.
+   *
+   * @param instanceId its {@code group.instance.id}, if it is static
+   */
+  public record Member(
+      String memberId,
+      @Nullable String instanceId,
+      String clientId,
+      String host,
+      Set<TopicPartition> partitions) {}
+
+  public int count() {
+    return members.size();
+  }
+
+  /** Who reads each partition, in a group whose members share none. */
+  Map<TopicPartition, Member> owners() {
+    Map<TopicPartition, Member> owners = new HashMap<>();
+    members.forEach(member -> member.partitions().forEach(each -> owners.put(each, member)));
+    return owners;
+  }
+
+  /** Deletes stopped groups of any kind, with their offsets. */
+  public static void delete(Admin admin, List<String> groups)
+      throws ExecutionException, InterruptedException {
+    admin.deleteConsumerGroups(groups).all().get();
+  }
 
   /** Kafka has a call for each kind, and each says of the other kinds that they don't exist. */
   public static GroupMembers fetch(Admin admin, String group)
@@ -60,7 +88,7 @@ public record GroupMembers(
   }
 
   /** As {@link #fetch}, but empty if there is no such group. */
-  static Optional<GroupMembers> find(Admin admin, String group)
+  public static Optional<GroupMembers> find(Admin admin, String group)
       throws ExecutionException, InterruptedException {
     try {
       return Optional.of(fetch(admin, group));
@@ -97,10 +125,19 @@ public record GroupMembers(
     }
   }
 
-  /** No member of a share group owns a partition. */
   private static GroupMembers of(ShareGroupDescription group) {
-    return new GroupMembers(
-        GroupType.SHARE, Optional.empty(), group.groupState(), group.members().size(), Map.of());
+    var members =
+        group.members().stream()
+            .map(
+                member ->
+                    new Member(
+                        member.consumerId(),
+                        null,
+                        member.clientId(),
+                        member.host(),
+                        member.assignment().topicPartitions()))
+            .toList();
+    return new GroupMembers(GroupType.SHARE, Optional.empty(), group.groupState(), members);
   }
 
   private static GroupMembers of(ClassicGroupDescription group) {
@@ -108,18 +145,24 @@ public record GroupMembers(
         GroupType.CLASSIC,
         Optional.of(group.protocol()),
         GroupState.parse(group.state().toString()),
-        group.members().size(),
-        Map.of());
+        group.members().stream().map(GroupMembers::of).toList());
   }
 
   private static GroupMembers of(ConsumerGroupDescription group) {
-    Map<TopicPartition, Owner> owners = new HashMap<>();
-    for (var member : group.members()) {
-      var owner = new Owner(member.clientId(), member.host());
-      member.assignment().topicPartitions().forEach(partition -> owners.put(partition, owner));
-    }
     return new GroupMembers(
-        group.type(), Optional.empty(), group.groupState(), group.members().size(), owners);
+        group.type(),
+        Optional.empty(),
+        group.groupState(),
+        group.members().stream().map(GroupMembers::of).toList());
+  }
+
+  private static Member of(MemberDescription member) {
+    return new Member(
+        member.consumerId(),
+        member.groupInstanceId().orElse(null),
+        member.clientId(),
+        member.host(),
+        member.assignment().topicPartitions());
   }
 
   /** A task reads one partition of each topic that its part of the topology starts from. */
@@ -132,16 +175,22 @@ public record GroupMembers(
                   part.sourceTopics().stream(), part.repartitionSourceTopics().keySet().stream())
               .toList());
     }
-    Map<TopicPartition, Owner> owners = new HashMap<>();
+    List<Member> members = new ArrayList<>();
     for (var member : group.members()) {
-      var owner = new Owner(member.clientId(), member.clientHost());
+      Set<TopicPartition> partitions = new HashSet<>();
       for (var tasks : member.assignment().activeTasks()) {
         for (String topic : sources.getOrDefault(tasks.subtopologyId(), List.of())) {
-          tasks.partitions().forEach(index -> owners.put(new TopicPartition(topic, index), owner));
+          tasks.partitions().forEach(index -> partitions.add(new TopicPartition(topic, index)));
         }
       }
+      members.add(
+          new Member(
+              member.memberId(),
+              member.instanceId().orElse(null),
+              member.clientId(),
+              member.clientHost(),
+              partitions));
     }
-    return new GroupMembers(
-        GroupType.STREAMS, Optional.empty(), group.groupState(), group.members().size(), owners);
+    return new GroupMembers(GroupType.STREAMS, Optional.empty(), group.groupState(), members);
   }
 }

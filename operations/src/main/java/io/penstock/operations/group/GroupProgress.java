@@ -5,20 +5,21 @@ import io.penstock.operations.PartialAnswers;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.GroupListing;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsOptions;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
-import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListShareGroupOffsetsOptions;
 import org.apache.kafka.clients.admin.ListShareGroupOffsetsSpec;
-import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.SharePartitionOffsetInfo;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.GroupType;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -31,8 +32,32 @@ import org.jspecify.annotations.Nullable;
 public record GroupProgress(
     Map<TopicPartition, Long> ends, Map<String, Map<TopicPartition, Long>> committed) {
 
+  /** Finds the ends, given the partitions that the groups read. */
+  @FunctionalInterface
+  private interface EndFinder {
+    Map<TopicPartition, Long> find(Set<TopicPartition> read) throws InterruptedException;
+  }
+
+  /** With the end of every partition of these topics. */
   public static GroupProgress fetch(
       Admin admin, List<TopicDescription> topics, Collection<GroupListing> groups, Duration wait)
+      throws InterruptedException {
+    var led = topics.stream().map(ClusterQueries::ledPartitions).flatMap(List::stream).toList();
+    return fetch(
+        admin,
+        groups,
+        wait,
+        _ -> PartitionEnds.ofLed(admin, led, IsolationLevel.READ_UNCOMMITTED, wait));
+  }
+
+  /** With the ends of only those partitions that the groups read. */
+  public static GroupProgress fetch(Admin admin, Collection<GroupListing> groups, Duration wait)
+      throws InterruptedException {
+    return fetch(admin, groups, wait, read -> PartitionEnds.latest(admin, read, wait));
+  }
+
+  private static GroupProgress fetch(
+      Admin admin, Collection<GroupListing> groups, Duration wait, EndFinder finder)
       throws InterruptedException {
     int waitMs = (int) wait.toMillis();
     Map<String, ListConsumerGroupOffsetsSpec> consumers = new HashMap<>();
@@ -44,20 +69,25 @@ public record GroupProgress(
         consumers.put(group.groupId(), new ListConsumerGroupOffsetsSpec());
       }
     }
-    // Before the ends, so that no group seems to be ahead of its topic.
-    var committed = committed(admin, consumers, waitMs);
-    var ends = ends(admin, topics, waitMs);
     var answers =
         admin.listShareGroupOffsets(shares, new ListShareGroupOffsetsOptions().timeoutMs(waitMs));
+    // Before the ends, so that no group seems to be ahead of its topic.
+    var committed = committed(admin, consumers, waitMs);
+    Map<String, Map<TopicPartition, SharePartitionOffsetInfo>> starts = new HashMap<>();
     for (String group : shares.keySet()) {
-      var starts = PartialAnswers.ifAny(answers.partitionsToOffsetInfo(group)).orElse(Map.of());
-      committed.put(group, finished(starts, ends));
+      starts.put(
+          group, PartialAnswers.ifAny(answers.partitionsToOffsetInfo(group)).orElse(Map.of()));
     }
+    Set<TopicPartition> read = new HashSet<>();
+    committed.values().forEach(offsets -> read.addAll(offsets.keySet()));
+    starts.values().forEach(offsets -> read.addAll(offsets.keySet()));
+    var ends = finder.find(read);
+    starts.forEach((group, offsets) -> committed.put(group, finished(offsets, ends)));
     return new GroupProgress(ends, committed);
   }
 
   /** Null if the group has no offsets, or if the end of one of its partitions is not known. */
-  @Nullable Long lag(String group) {
+  public @Nullable Long lag(String group) {
     Map<TopicPartition, Long> offsets = committed.getOrDefault(group, Map.of());
     long lag = 0;
     for (var offset : offsets.entrySet()) {
@@ -68,21 +98,6 @@ public record GroupProgress(
       lag += Math.max(0, end - offset.getValue());
     }
     return offsets.isEmpty() ? null : lag;
-  }
-
-  private static Map<TopicPartition, Long> ends(
-      Admin admin, List<TopicDescription> topics, int waitMs) throws InterruptedException {
-    Map<TopicPartition, OffsetSpec> request = new HashMap<>();
-    for (TopicDescription topic : topics) {
-      ClusterQueries.ledPartitions(topic).forEach(led -> request.put(led, OffsetSpec.latest()));
-    }
-    var answers = admin.listOffsets(request, new ListOffsetsOptions().timeoutMs(waitMs));
-    Map<TopicPartition, Long> ends = new HashMap<>();
-    for (TopicPartition partition : request.keySet()) {
-      PartialAnswers.ifAny(answers.partitionResult(partition))
-          .ifPresent(end -> ends.put(partition, end.offset()));
-    }
-    return ends;
   }
 
   private static Map<String, Map<TopicPartition, Long>> committed(

@@ -1,11 +1,12 @@
 package io.penstock.operations.group;
 
-import io.penstock.operations.ClusterQueries;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.GroupListing;
 import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.GroupType;
 import org.jspecify.annotations.Nullable;
@@ -17,8 +18,11 @@ public record GroupSummary(String group, String state, String type, @Nullable Lo
   public static List<GroupSummary> all(Admin admin, Duration wait)
       throws ExecutionException, InterruptedException {
     var groups = admin.listGroups().all().get();
-    GroupProgress progress =
-        GroupProgress.fetch(admin, ClusterQueries.allTopics(admin, true), groups, wait);
+    return of(groups, GroupProgress.fetch(admin, groups, wait));
+  }
+
+  /** These groups, by name. */
+  public static List<GroupSummary> of(Collection<GroupListing> groups, GroupProgress progress) {
     return groups.stream()
         .map(
             group ->

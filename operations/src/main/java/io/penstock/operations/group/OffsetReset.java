@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -51,8 +52,7 @@ public record OffsetReset(String group, boolean shared, boolean running, List<Mo
               .formatted(group, protocol.get()));
     }
     boolean shared = share || members.filter(found -> found.type() == GroupType.SHARE).isPresent();
-    Map<TopicPartition, Long> committed =
-        shared ? ClusterQueries.shareStarts(admin, group) : GroupDetails.committed(admin, group);
+    Map<TopicPartition, Long> committed = offsets(admin, group, shared);
     Set<TopicPartition> partitions = select(admin, topics, committed.keySet());
     if (partitions.isEmpty()) {
       throw new CommandException(
@@ -89,6 +89,24 @@ public record OffsetReset(String group, boolean shared, boolean running, List<Mo
         group, shared, members.filter(found -> found.count() > 0).isPresent(), moves);
   }
 
+  /** The plan of moves that were shown earlier, unless the group has moved since. */
+  public static OffsetReset asPreviewed(Admin admin, String group, List<Move> moves)
+      throws ExecutionException, InterruptedException {
+    Optional<GroupMembers> members = GroupMembers.find(admin, group);
+    boolean shared = members.filter(found -> found.type() == GroupType.SHARE).isPresent();
+    Map<TopicPartition, Long> committed = offsets(admin, group, shared);
+    for (Move move : moves) {
+      var partition = new TopicPartition(move.topic(), move.partition());
+      if (!Objects.equals(committed.get(partition), move.from())) {
+        throw new CommandException(
+            "group '%s' has moved in %s since the preview, so nothing was changed; preview again"
+                .formatted(group, partition));
+      }
+    }
+    return new OffsetReset(
+        group, shared, members.filter(found -> found.count() > 0).isPresent(), moves);
+  }
+
   public void apply(Admin admin) throws ExecutionException, InterruptedException {
     // The broker would refuse too, but in terms of an unknown member.
     if (running) {
@@ -99,6 +117,11 @@ public record OffsetReset(String group, boolean shared, boolean running, List<Mo
     moves.forEach(
         move -> targets.put(new TopicPartition(move.topic(), move.partition()), move.to()));
     (shared ? admin.alterShareGroupOffsets(group, targets).all() : commit(admin, targets)).get();
+  }
+
+  private static Map<TopicPartition, Long> offsets(Admin admin, String group, boolean shared)
+      throws ExecutionException, InterruptedException {
+    return shared ? ClusterQueries.shareStarts(admin, group) : GroupDetails.committed(admin, group);
   }
 
   private Future<Void> commit(Admin admin, Map<TopicPartition, Long> targets) {
