@@ -29,6 +29,7 @@
     <module>broker</module>
     <module>integrations/junit</module>
     <module>operations</module>
+    <module>console</module>
     <module>admin-cli</module>
     <module>peers/kafka</module>
     <module>peers/mirror-maker</module>
@@ -100,6 +101,11 @@
       <dependency>
         <groupId>io.penstock</groupId>
         <artifactId>benchmarks</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.penstock</groupId>
+        <artifactId>console</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -475,6 +481,7 @@
                           <basePackages>
                             <basePackage>io.penstock.cli.**</basePackage>
                             <basePackage>io.penstock.operations.**</basePackage>
+                            <basePackage>io.penstock.console.**</basePackage>
                             <basePackage>io.penstock.bench.**</basePackage>
                           </basePackages>
                           <bannedImport>io.penstock.client.**</bannedImport>

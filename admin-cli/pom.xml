@@ -31,6 +31,10 @@
       <artifactId>operations</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.penstock</groupId>
+      <artifactId>console</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

@@ -12,6 +12,10 @@
   <artifactId>system-tests</artifactId>
   <description>Tests with real processes, real clients and faults</description>
 
+  <properties>
+    <playwright.version>1.64.0</playwright.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.penstock</groupId>
@@ -35,6 +39,18 @@
       <artifactId>kafka-streams</artifactId>
       <version>${kafka.version}</version>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.microsoft.playwright</groupId>
+      <artifactId>playwright</artifactId>
+      <version>${playwright.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>com.microsoft.playwright</groupId>
+          <artifactId>driver-bundle</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <!-- tools/rdma-tests runs the tests in a guest, where Maven would be too slow. -->
     <dependency>
@@ -83,4 +99,24 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Playwright's own Node.js is 200 MB, so only a machine that has the browser fetches it. -->
+    <profile>
+      <id>browser</id>
+      <activation>
+        <file>
+          <exists>/usr/bin/chromium</exists>
+        </file>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>com.microsoft.playwright</groupId>
+          <artifactId>driver-bundle</artifactId>
+          <version>${playwright.version}</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

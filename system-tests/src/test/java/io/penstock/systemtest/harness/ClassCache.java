@@ -24,7 +24,12 @@ final class ClassCache {
   /** Names the cache's folder. Unset, as in an IDE, JVMs start the plain way. */
   private static final String FOLDER = System.getProperty("penstock.test.class.cache");
 
-  private static final String OWN_CLASS_PATH = System.getProperty("java.class.path");
+  /** Without the browser's driver, which no child needs and the guest would be slow to open. */
+  private static final String OWN_CLASS_PATH =
+      System.getProperty("java.class.path")
+          .replaceAll("(?<![^:])[^:]*/com/microsoft/playwright/[^:]*:?", "")
+          .replaceFirst(":$", "");
+
   private static String classPath;
 
   private ClassCache() {}

@@ -1,0 +1,90 @@
+package io.penstock.console.server;
+
+import gg.jte.Content;
+import gg.jte.ContentType;
+import gg.jte.TemplateEngine;
+import gg.jte.output.StringOutput;
+import io.penstock.console.page.Trouble;
+import io.penstock.console.page.Url;
+import io.penstock.console.page.WebReply;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import org.jspecify.annotations.Nullable;
+
+/** Turns a reply into HTTP. A page is rendered whole first, so that a failure can replace it. */
+public final class Renderer {
+  private static final TemplateEngine TEMPLATES =
+      TemplateEngine.createPrecompiled(
+          null, ContentType.Html, Renderer.class.getClassLoader(), "io.penstock.console.templates");
+
+  /** What frame/layout.jte puts around a page. A stranger sees no navigation. */
+  public record Surround(
+      String title,
+      Url location,
+      boolean admitted,
+      @Nullable String user,
+      @Nullable String notice,
+      @Nullable Trouble trouble,
+      Content body) {}
+
+  private Renderer() {}
+
+  static void send(Exchange exchange, Visit visit, WebReply reply) throws Exception {
+    switch (reply) {
+      case WebReply.Page page -> page(exchange, visit, page);
+      case WebReply.Fragment(String template, Object model) -> html(exchange, 200, template, model);
+      case WebReply.Redirect redirect -> {
+        if (redirect.notice() != null) {
+          visit.notice().set(redirect.notice());
+        }
+        exchange.redirect(redirect.target());
+      }
+      case WebReply.Download download -> {
+        String name = download.fileName().replaceAll("[^A-Za-z0-9._-]", "_");
+        exchange.set("Content-Disposition", "attachment; filename=\"" + name + "\"");
+        exchange.send(200, "application/octet-stream", download.bytes());
+      }
+      case WebReply.Streamed streamed ->
+          streamed.writer().writeTo(exchange.stream(streamed.contentType()));
+    }
+  }
+
+  static void refuse(Exchange exchange, Trouble trouble) throws IOException {
+    trouble(exchange, null, trouble);
+  }
+
+  static void trouble(Exchange exchange, @Nullable Visit visit, Trouble trouble)
+      throws IOException {
+    // Asking again would send a GET to the address of a change.
+    String template = trouble.passes() && !exchange.isPost() ? "retry" : "trouble";
+    page(
+        exchange,
+        visit,
+        new WebReply.Page(
+            trouble.status(), trouble.title(), "frame/" + template + ".jte", trouble, null));
+  }
+
+  static void page(Exchange exchange, @Nullable Visit visit, WebReply.Page page)
+      throws IOException {
+    html(
+        exchange,
+        page.status(),
+        "frame/layout.jte",
+        new Surround(
+            page.title(),
+            exchange.location(),
+            visit != null,
+            visit == null ? null : visit.user(),
+            visit == null || exchange.isRefresh() ? null : visit.notice().getAndSet(null),
+            page.trouble(),
+            output -> TEMPLATES.render(page.template(), page.model(), output)));
+  }
+
+  private static void html(Exchange exchange, int status, String template, Object model)
+      throws IOException {
+    StringOutput output = new StringOutput();
+    TEMPLATES.render(template, model, output);
+    exchange.send(
+        status, "text/html; charset=utf-8", output.toString().getBytes(StandardCharsets.UTF_8));
+  }
+}
