@@ -63,8 +63,7 @@ public final class ClusterQueries {
       return admin.describeTopics(List.of(name)).allTopicNames().get().values().iterator().next();
     } catch (ExecutionException e) {
       if (e.getCause() instanceof UnknownTopicOrPartitionException) {
-        throw new CommandException(
-            "there is no topic '%s'; see 'penstock topics list', or create it".formatted(name), e);
+        throw noSuchTopic(name, e);
       }
       throw e;
     }
@@ -80,13 +79,21 @@ public final class ClusterQueries {
   public static List<TopicPartition> partitions(TopicDescription topic, List<Integer> numbers) {
     List<TopicPartition> all = partitions(topic);
     for (int number : numbers) {
-      if (number < 0 || number >= all.size()) {
-        throw new CommandException(
-            "topic %s has no partition %d; give 0 to %d"
-                .formatted(topic.name(), number, all.size() - 1));
-      }
+      requirePartition(topic.name(), number, all.size());
     }
     return numbers.isEmpty() ? all : numbers.stream().distinct().sorted().map(all::get).toList();
+  }
+
+  public static void requirePartition(String topic, int number, int count) {
+    if (number < 0 || number >= count) {
+      throw new CommandException(
+          "topic %s has no partition %d; give 0 to %d".formatted(topic, number, count - 1));
+    }
+  }
+
+  public static CommandException noSuchTopic(String name, Throwable cause) {
+    return new CommandException(
+        "there is no topic '%s'; see 'penstock topics list', or create it".formatted(name), cause);
   }
 
   /** The partitions that have a leader: asking about any other would wait for the timeout. */

@@ -1,5 +1,7 @@
 package io.penstock.cli.admin;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.penstock.cli.connect.ConnectOptions;
 import io.penstock.cli.connect.TimeConverter;
 import io.penstock.cli.console.Console;
@@ -9,28 +11,24 @@ import io.penstock.operations.ClusterQueries;
 import io.penstock.operations.CommandException;
 import io.penstock.operations.PartlyDoneException;
 import io.penstock.operations.cluster.Elections;
-import io.penstock.operations.config.Configs;
 import io.penstock.operations.text.Text;
-import io.penstock.operations.text.Units;
 import io.penstock.operations.topic.TopicDetails;
+import io.penstock.operations.topic.TopicEdits;
 import io.penstock.operations.topic.TopicSummary;
 import io.penstock.operations.topic.Trim;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.AlterConfigOp;
-import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.ElectionType;
+import org.apache.kafka.common.TopicCollection;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
@@ -71,9 +69,9 @@ public final class TopicsCommand {
           boolean ifNotExists)
       throws Exception {
     NewTopic topic =
-        new NewTopic(name, partitions, replicationFactor).configs(withoutUnits(configs));
+        TopicEdits.plan(name, partitions, replicationFactor, requireNonNullElse(configs, Map.of()));
     try {
-      int created = connection.ask(a -> a.createTopics(List.of(topic)).numPartitions(name).get());
+      int created = connection.ask(admin -> TopicEdits.create(admin, topic));
       console.note("Created topic %s with %s.".formatted(name, Text.count(created, "partition")));
     } catch (ExecutionException e) {
       if (!(ifNotExists && e.getCause() instanceof TopicExistsException)) {
@@ -118,11 +116,9 @@ public final class TopicsCommand {
               description = "A setting to return to its default.")
           @Nullable List<String> deletedConfigs)
       throws Exception {
-    List<AlterConfigOp> changes = new ArrayList<>();
-    withoutUnits(configs).forEach((k, v) -> changes.add(Configs.setting(k, v)));
-    if (deletedConfigs != null) {
-      deletedConfigs.forEach(key -> changes.add(Configs.deletion(key)));
-    }
+    List<AlterConfigOp> changes =
+        TopicEdits.changes(
+            requireNonNullElse(configs, Map.of()), requireNonNullElse(deletedConfigs, List.of()));
     if (changes.isEmpty() && partitions == null) {
       throw new CommandException(
           "nothing to alter; pass --partitions, --config or --delete-config");
@@ -132,13 +128,12 @@ public final class TopicsCommand {
           ClusterQueries.topic(admin, name);
           // Settings first: they can be changed back, and partitions can't be taken away.
           if (!changes.isEmpty()) {
-            var resource = new ConfigResource(ConfigResource.Type.TOPIC, name);
-            Configs.alter(admin, resource, changes, /* validateOnly= */ false);
+            TopicEdits.configure(admin, name, changes, /* validateOnly= */ false);
             console.note(
                 "Changed %s of %s.".formatted(Text.count(changes.size(), "setting"), name));
           }
           if (partitions != null) {
-            admin.createPartitions(Map.of(name, NewPartitions.increaseTo(partitions))).all().get();
+            TopicEdits.grow(admin, name, partitions);
             console.note("Topic %s has %s.".formatted(name, Text.count(partitions, "partition")));
           }
         });
@@ -155,8 +150,7 @@ public final class TopicsCommand {
     connection.tell(
         admin -> {
           Trim trim =
-              Trim.plan(
-                  admin, name, Objects.requireNonNullElse(numbers, List.of()), limit.toLimit());
+              Trim.plan(admin, name, requireNonNullElse(numbers, List.of()), limit.toLimit());
           if (!execute) {
             report.rows(Trim.Cut.class, trim.cuts());
             console.note(
@@ -189,7 +183,7 @@ public final class TopicsCommand {
         admin -> {
           // A mistyped name stops the command before anything is lost.
           List<TopicSummary> topics = TopicSummary.named(admin, names, connection.detailWait());
-          admin.deleteTopics(names).all().get();
+          TopicEdits.delete(admin, TopicCollection.ofTopicNames(names));
           for (TopicSummary topic : topics) {
             console.note(
                 "Deleted %s, with %s%s."
@@ -237,12 +231,6 @@ public final class TopicsCommand {
             throw new CommandException(String.join("; ", left));
           }
         });
-  }
-
-  private static Map<String, String> withoutUnits(@Nullable Map<String, String> configs) {
-    Map<String, String> plain = new HashMap<>(Objects.requireNonNullElse(configs, Map.of()));
-    plain.replaceAll(Units::resolve);
-    return plain;
   }
 
   private static String render(TopicDetails topic) {
