@@ -119,7 +119,7 @@ public final class Bench {
   public Report.Experiment run(Experiment experiment) throws Exception {
     Map<String, Samples> results = new LinkedHashMap<>();
     for (Subject subject : experiment.subjects()) {
-      if (!subject.isPenstock() && !canRunPeer(subject)) {
+      if (!canRun(subject)) {
         continue;
       }
       String label = label(subject);
@@ -127,7 +127,7 @@ public final class Bench {
       switch (experiment) {
         case START -> {
           if (subject.isPenstock()) {
-            results.put("Penstock", starts(() -> deployments.penstock(1)));
+            results.put("Penstock", starts(() -> deployments.penstock(1, Map.of())));
             results.put("Penstock after penstock prepare", preparedStarts());
           } else {
             results.put(label, starts(() -> deployments.kafka(1)));
@@ -174,6 +174,12 @@ public final class Bench {
   private String label(Subject subject) {
     return subject.label(
         options.transport() + (rdma != null && rdma.isEmulated() ? " (emulated)" : ""));
+  }
+
+  private boolean canRun(Subject subject) {
+    return subject.isPenstock()
+        ? options.cluster().isEmpty() || subject.brokerSettings().isEmpty()
+        : canRunPeer(subject);
   }
 
   private boolean canRunPeer(Subject peer) {
@@ -262,7 +268,7 @@ public final class Bench {
 
   private Servers deploy(Subject subject, int brokers) throws IOException, InterruptedException {
     if (subject.isPenstock()) {
-      return deployments.penstock(brokers);
+      return deployments.penstock(brokers, subject.brokerSettings());
     }
     return subject.isAeron() ? deployments.aeron() : deployments.kafka(brokers);
   }
@@ -278,6 +284,7 @@ public final class Bench {
     Map<String, String> settings = new HashMap<>(client);
     // Named outright, a transport never falls back, so a figure is always for the one in its label.
     settings.put("penstock.transport", options.transport());
+    settings.putAll(subject.clientSettings());
     List<String> jvmOptions = new ArrayList<>(LOAD_OPTIONS);
     jvmOptions.addAll(java.permissions());
     String classPath = System.getProperty("java.class.path");

@@ -6,6 +6,7 @@ import static io.penstock.bench.Subject.INTERFACES;
 import static io.penstock.bench.Subject.KAFKA;
 import static io.penstock.bench.Subject.PERFTEST;
 import static io.penstock.bench.Subject.READ_LATENCY;
+import static io.penstock.bench.Subject.SPINNING;
 import static io.penstock.bench.Subject.STOCK;
 import static io.penstock.bench.Subject.ZERO_COPY;
 import static io.penstock.bench.load.Job.Workload.BACKLOG;
@@ -27,7 +28,16 @@ public enum Experiment {
       "The everyday load on 64 partitions, with lz4", BACKLOG, everyday(64).compressedBy("lz4")),
   THREADS("The everyday load on 64 partitions, from 4 threads", BACKLOG, everyday(64).sentBy(4)),
   EVERYDAY_1("The everyday load on one partition", BACKLOG, everyday(1)),
-  QUIET("Send to receipt at 100 records/s, between two threads", Workload.QUIET, everyday(1)),
+  QUIET(
+      "Send to receipt at 100 records/s, between two threads",
+      Workload.QUIET,
+      everyday(1),
+      1,
+      KAFKA,
+      STOCK,
+      INTERFACES,
+      ZERO_COPY,
+      SPINNING),
   TRANSACTIONS_1("Transactions of ten records on one partition", TRANSACTIONS, everyday(1)),
   TRANSACTIONS_64("Transactions of ten records on 64 partitions", TRANSACTIONS, everyday(64)),
   COMMIT_1("Commit to receipt of ten records on one partition", COMMIT, everyday(1)),

@@ -37,6 +37,10 @@ public final class Parker implements Runnable {
     checkInterrupt();
   }
 
+  boolean isSignalled() {
+    return signalled;
+  }
+
   /** One step of a short wait. With few cores, the thread being waited for may need this one. */
   @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the scheduler taking the hint.
   public static void yieldCore() {

@@ -24,7 +24,8 @@ public interface ReadLink extends Link {
    * {@inheritDoc}
    *
    * <p>Only feeds whose last {@link Feed#next} returned false, or that have had none, count: a feed
-   * that its user has stopped draining never keeps that user awake.
+   * that its user has stopped draining never keeps that user awake. A {@link PagedParker} may be
+   * paged instead of run, so its user must sleep in {@link PagedParker#park}.
    */
   @Override
   boolean armWakeup(Runnable wakeup);

@@ -74,6 +74,11 @@ public interface Endpoint extends AutoCloseable {
    */
   RemoteRegion attach(byte[] grant);
 
+  /** Opens the pager that a {@link Pager.Line} grants. Only shared memory has them. */
+  default Pager attachPager(byte[] grant) {
+    throw new UnsupportedOperationException(transport() + " has no pagers");
+  }
+
   /** Makes a buffer for reads. On RDMA it is locked memory; on shared memory it takes none. */
   ReadBuffer allocateReadBuffer(int capacity);
 

@@ -60,6 +60,11 @@ public interface HostEndpoint extends AutoCloseable {
    */
   MirrorSource openMirror(ByteBuffer bytes);
 
+  /** Opens the line to the peer's one {@link Pager}; empty on RDMA, or if it has been opened. */
+  default Optional<Pager.Line> openPager() {
+    return Optional.empty();
+  }
+
   /** The number that {@code rdma resource show qp} lists; empty on shared memory. */
   OptionalInt queuePairNumber();
 

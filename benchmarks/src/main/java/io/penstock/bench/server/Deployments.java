@@ -53,17 +53,25 @@ public final class Deployments {
     this.host = host;
   }
 
-  /** Brokers as {@code penstock broker} runs them, with default settings and no class cache. */
-  public Servers penstock(int brokers) throws IOException {
-    return penstock(brokers, dataFolder.resolve("no-class-cache"));
+  /**
+   * Brokers as {@code penstock broker} runs them, with no class cache, and defaults but for these.
+   */
+  public Servers penstock(int brokers, Map<String, String> changed) throws IOException {
+    return penstock(brokers, changed, dataFolder.resolve("no-class-cache"));
   }
 
-  /** The same with the class cache in that folder, if there is one. */
+  /** The same with default settings, and the class cache in that folder if there is one. */
   public Servers penstock(int brokers, Path classCache) throws IOException {
+    return penstock(brokers, Map.of(), classCache);
+  }
+
+  private Servers penstock(int brokers, Map<String, String> changed, Path classCache)
+      throws IOException {
     var plan = new Plan(brokers);
     List<ProcessBuilder> commands = new ArrayList<>();
     for (int id = 0; id < brokers; id++) {
       Properties settings = plan.settings(id);
+      settings.putAll(changed);
       if (brokers > 1) {
         settings.put("controller.quorum.voters", plan.voters());
       }

@@ -16,10 +16,12 @@ import io.penstock.protocol.control.ControlReply.Done;
 import io.penstock.protocol.control.ControlReply.Holder;
 import io.penstock.protocol.control.ControlRequest;
 import io.penstock.protocol.control.ControlRequest.Await;
+import io.penstock.protocol.control.ControlRequest.AwaitPages;
 import io.penstock.protocol.control.ControlRequest.BorrowRing;
 import io.penstock.protocol.control.ControlRequest.Connect;
 import io.penstock.protocol.control.ControlRequest.ConnectMirror;
 import io.penstock.protocol.control.ControlRequest.Describe;
+import io.penstock.protocol.control.ControlRequest.GrantPager;
 import io.penstock.protocol.control.ControlRequest.GrantSummary;
 import io.penstock.protocol.control.ControlRequest.GrantTable;
 import io.penstock.protocol.control.ControlRequest.GrantWindow;
@@ -130,7 +132,9 @@ final class ControlDispatcher {
       case ListHolders _ -> onAgent(() -> listHolders(connection));
       case Inspect _ -> onAgent(() -> inspect(connection));
       case Survey _ -> onAgent(() -> survey(connection));
-      case Await await -> heardFrom(connection).await(await.seen());
+      case Await await -> heardFrom(connection).await(await.seen(), /* paged= */ false);
+      case AwaitPages await -> heardFrom(connection).await(await.seen(), /* paged= */ true);
+      case GrantPager _ -> inSession(connection, Session::grantPager);
       case Heartbeat beat when beat.releases().isEmpty() -> {
         heardFrom(connection);
         yield completedFuture(new Done());

@@ -9,6 +9,8 @@ import java.util.Set;
  * gone to sleep on that memory can be woken. While nobody watches it costs one store and one load.
  */
 final class Progress {
+  private static final int MAX_UNCROWDED_WATCHES = 8;
+
   private final Set<Runnable> watches = new HashSet<>();
 
   // Each side writes its own field and then reads the other's, so no wake-up is lost.
@@ -16,6 +18,17 @@ final class Progress {
 
   /** The least that any watch has seen. */
   private volatile long leastSeen = Long.MAX_VALUE;
+
+  private volatile boolean crowded;
+
+  long value() {
+    return value;
+  }
+
+  /** Whether the last advance ran too many watches for each to make a system call. */
+  boolean isCrowded() {
+    return crowded;
+  }
 
   void advanceTo(long newValue) {
     value = newValue;
@@ -45,6 +58,7 @@ final class Progress {
 
   private synchronized List<Runnable> takeWatches() {
     List<Runnable> taken = List.copyOf(watches);
+    crowded = taken.size() > MAX_UNCROWDED_WATCHES;
     watches.clear();
     leastSeen = Long.MAX_VALUE;
     return taken;

@@ -8,6 +8,7 @@ import io.penstock.protocol.control.ControlReply;
 import io.penstock.protocol.control.ControlRequest.Seen;
 import io.penstock.protocol.control.Opaque;
 import io.penstock.rdma.HostEndpoint;
+import io.penstock.rdma.Pager;
 import io.penstock.rdma.Region;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -19,6 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.errors.InvalidRequestException;
+import org.jspecify.annotations.Nullable;
 
 /** One client's endpoint, and every lease that it holds. {@link Sessions} begins and ends it. */
 final class Session {
@@ -34,10 +36,11 @@ final class Session {
   /** Changed by the session agent alone; the network thread reads it to {@link #await}. */
   private final Map<Integer, Lease> leases = new ConcurrentHashMap<>();
 
-  private final Watchlist watchlist = new Watchlist(leases);
+  private final Watchlist watchlist = new Watchlist(leases, System::nanoTime);
   private final List<Lease.WithDoorbell> doorbells = new ArrayList<>();
   private final ClientQuotas quotas;
   private final MeteredReads meteredReads;
+  private volatile Pager.@Nullable Line pager;
   private boolean hasDesk;
   private int lastLease;
   private volatile boolean heard = true;
@@ -176,10 +179,25 @@ final class Session {
     return recalledTicks;
   }
 
-  /** Completes when a watched lease moves on, or the next wait begins. Network thread. */
-  CompletableFuture<ControlReply> await(List<Seen> seen) {
+  /** The session's one pager, which is no lease: it ends with the endpoint. */
+  ControlReply.Granted grantPager() {
+    Pager.Line opened =
+        endpoint
+            .openPager()
+            .orElseThrow(() -> new InvalidRequestException("A session has one pager, on shm"));
+    pager = opened;
+    return new ControlReply.Granted(0, 0, 0, new Opaque(opened.grant()));
+  }
+
+  /**
+   * Completes when a watched lease moves on and is not paged for, or the next wait begins. Network
+   * thread.
+   */
+  CompletableFuture<ControlReply> await(List<Seen> seen, boolean paged) {
     // A data agent does the waking, and has better things to do than what follows.
-    return watchlist.await(seen).thenApplyAsync(ControlReply.Moved::new, connection.eventLoop());
+    return watchlist
+        .await(seen, paged ? pager : null)
+        .thenApplyAsync(ControlReply.Moved::new, connection.eventLoop());
   }
 
   /** Drops the wait in progress. Network thread. */

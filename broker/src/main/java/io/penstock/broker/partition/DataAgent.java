@@ -1,6 +1,7 @@
 package io.penstock.broker.partition;
 
 import io.penstock.broker.thread.Runner;
+import io.penstock.link.SpinWindow;
 import io.penstock.rdma.Poller;
 import io.penstock.rdma.TransportException;
 import java.time.Duration;
@@ -26,8 +27,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Each duty cycle reads the clock once, runs queued tasks and polls every {@link Duty} that is
  * awake. After the last piece of work it keeps polling for a short while, because waking a thread
- * costs several times the whole write path. Then it sleeps until a task or a doorbell comes, or for
- * one {@link #TICK_NS}.
+ * costs several times the whole write path, unless its {@link SpinWindow} finds that it catches
+ * nothing. Then it sleeps until a task or a doorbell comes, or for one {@link #TICK_NS}.
  */
 public final class DataAgent implements Executor, AutoCloseable {
   /** The longest the agent sleeps, and so the resolution of the deadlines that are kept on it. */
@@ -52,6 +53,7 @@ public final class DataAgent implements Executor, AutoCloseable {
   private final AtomicBoolean sleeping = new AtomicBoolean();
   private final int index;
   private final long spinNs;
+  private final SpinWindow spinWindow;
   private final Runner runner;
   private final Consumer<Throwable> logFailure;
 
@@ -62,7 +64,6 @@ public final class DataAgent implements Executor, AutoCloseable {
 
   private final ArrayList<Duty> duties = new ArrayList<>();
   private long nowNs = System.nanoTime();
-  private long lastWorkNs = nowNs;
   private long listenedNs = nowNs;
   private long tickedNs = nowNs;
   private int idleCycles;
@@ -70,6 +71,7 @@ public final class DataAgent implements Executor, AutoCloseable {
   private DataAgent(int index, Duration spin) {
     this.index = index;
     spinNs = spin.toNanos();
+    spinWindow = new SpinWindow(spinNs, nowNs);
     String name = "penstock-data-" + index;
     logFailure = Runner.logFailureOf(name);
     runner = new Runner(name, this::cycle, this::closePoller);
@@ -179,7 +181,7 @@ public final class DataAgent implements Executor, AutoCloseable {
     if (lastCall) {
       return !tasks.isEmpty();
     } else if (work > 0) {
-      lastWorkNs = nowNs;
+      spinWindow.onWork(nowNs);
     } else {
       idle();
     }
@@ -219,7 +221,7 @@ public final class DataAgent implements Executor, AutoCloseable {
 
   @SuppressWarnings("ThreadPriorityCheck") // Nothing relies on the yield; it only lends the core.
   private void idle() {
-    if (nowNs - lastWorkNs >= spinNs) {
+    if (!spinWindow.onIdle(nowNs)) {
       sleep();
     } else if (++idleCycles % SPINS_PER_YIELD == 0) {
       Thread.yield();

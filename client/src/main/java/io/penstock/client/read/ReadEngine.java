@@ -3,6 +3,7 @@ package io.penstock.client.read;
 import io.penstock.client.cluster.ClusterView;
 import io.penstock.client.cluster.Metadata;
 import io.penstock.link.Links;
+import io.penstock.link.PagedParker;
 import io.penstock.link.Parker;
 import io.penstock.link.ReadLink;
 import io.penstock.link.Transport;
@@ -40,8 +41,8 @@ public final class ReadEngine implements AutoCloseable {
   private final Positions positions;
   private final ReplicaChoice.Surroundings surroundings;
   private final Traffic oneSided;
-  private final Parker parker = new Parker();
-  private final Pacer pacer = new Pacer();
+  private final PagedParker parker = new PagedParker();
+  private final Pacer pacer;
   private final Agenda agenda = new Agenda(parker);
   private final HeaderKeys headerKeys = new HeaderKeys();
   private final Set<PartitionCursor> cursors = new LinkedHashSet<>();
@@ -66,6 +67,7 @@ public final class ReadEngine implements AutoCloseable {
     this.maxKeptBytes = settings.fetchMaxBytes();
     this.positions = new Positions(brokers, settings.readCommitted());
     surroundings = ReplicaChoice.Surroundings.of(settings, links.neighbours());
+    pacer = new Pacer(settings.spinNs());
     view = metadata.view();
     metadata.addListener(parker);
   }
@@ -139,7 +141,7 @@ public final class ReadEngine implements AutoCloseable {
   public void await(long timeoutNs) {
     long sleepNs = timeoutNs;
     long now = System.nanoTime();
-    if (pacer.pause(parker, now, timeoutNs)) {
+    if (pacer.pause(parker.unpaged(), now, timeoutNs)) {
       return;
     }
     sleepNs = Math.min(sleepNs, agenda.sleepNs(now));

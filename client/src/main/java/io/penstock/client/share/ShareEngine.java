@@ -53,7 +53,7 @@ final class ShareEngine implements AutoCloseable {
   private final int maxWaitMs;
   private final long backoffNs;
   private final Parker parker = new Parker();
-  private final Pacer pacer = new Pacer();
+  private final Pacer pacer;
   private final List<Station> stations = new ArrayList<>();
 
   private Set<String> topics = Set.of();
@@ -73,6 +73,7 @@ final class ShareEngine implements AutoCloseable {
     this.links = links;
     this.oneSided = new Traffic(links.sampling());
     this.worker = worker;
+    pacer = new Pacer(settings.spinNs());
     this.maxRecords = maxRecords;
     maxWaitMs = settings.fetchMaxWaitMs();
     backoffNs = MILLISECONDS.toNanos(Math.max(1, settings.retryBackoffMs()));

@@ -1,5 +1,6 @@
 package io.penstock.link.config;
 
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.penstock.link.Transport;
@@ -29,6 +30,7 @@ import org.apache.kafka.common.security.auth.SecurityProtocol;
 public final class ClientSettings extends AbstractConfig {
   public static final String TRANSPORT = "penstock.transport";
   public static final String SHM_SOCKET_DIR = "penstock.shm.socket.dir";
+  public static final String SPIN_US = "penstock.spin.us";
 
   private static final ConfigDef DEFINITION = definition();
   private static final Pattern SERVER =
@@ -74,6 +76,10 @@ public final class ClientSettings extends AbstractConfig {
         ClientSettings::checkFolder,
         Importance.LOW,
         "");
+    // By default as long as a broker's agent spins: a reader that slept between records while the
+    // agent spun would have its wake-up wait for a core.
+    keys.define(
+        SPIN_US, ConfigDef.Type.INT, 1000, Range.between(0, 60_000_000), Importance.LOW, "");
     choice(keys, "security.protocol", "PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL");
     choice(keys, "isolation.level", "read_uncommitted", "read_committed");
     number(keys, "request.timeout.ms", ConfigDef.Type.INT, 30_000);
@@ -188,6 +194,11 @@ public final class ClientSettings extends AbstractConfig {
 
   public Path shmSocketFolder() {
     return Path.of(getString(SHM_SOCKET_DIR));
+  }
+
+  /** How long a reader keeps looking after its last record, on a one-sided link. */
+  public long spinNs() {
+    return MICROSECONDS.toNanos(getInt(SPIN_US));
   }
 
   public RdmaSettings rdma() {

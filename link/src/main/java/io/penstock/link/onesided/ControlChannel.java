@@ -11,6 +11,7 @@ import io.penstock.protocol.control.ControlReply.Moved;
 import io.penstock.protocol.control.ControlReply.Refused;
 import io.penstock.protocol.control.ControlRequest;
 import io.penstock.protocol.control.ControlRequest.Await;
+import io.penstock.protocol.control.ControlRequest.AwaitPages;
 import io.penstock.protocol.control.ControlRequest.BytesRead;
 import io.penstock.protocol.control.ControlRequest.Heartbeat;
 import io.penstock.protocol.control.ControlRequest.ReportReads;
@@ -139,7 +140,7 @@ public final class ControlChannel {
       return;
     }
     awaited.set(seen);
-    sendAwait(seen)
+    sendAwait(new Await(seen))
         .thenRun(
             () -> {
               if (awaited.compareAndSet(seen, null)) {
@@ -149,15 +150,16 @@ public final class ControlChannel {
   }
 
   /** Adds to the leases that the broker watches, and completes when any of those has moved on. */
-  CompletableFuture<Moved> watch(List<Seen> seen) {
-    return sendAwait(seen).thenApply(body -> expect(body, Moved.class));
+  CompletableFuture<Moved> watch(List<Seen> seen, boolean paged) {
+    return sendAwait(paged ? new AwaitPages(seen) : new Await(seen))
+        .thenApply(body -> expect(body, Moved.class));
   }
 
-  private CompletableFuture<ByteBuffer> sendAwait(List<Seen> seen) {
+  private CompletableFuture<ByteBuffer> sendAwait(ControlRequest request) {
     return connection.send(
         BrokerConnection.CONTROL_API_KEY,
         ControlCodec.VERSION,
-        ControlCodec.encode(new Await(seen)),
+        ControlCodec.encode(request),
         BrokerConnection.NO_TIMEOUT);
   }
 

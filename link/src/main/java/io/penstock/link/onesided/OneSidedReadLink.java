@@ -27,6 +27,7 @@ final class OneSidedReadLink implements ReadLink {
   private final Requests requests;
   private final StatusReader tables;
   private final Watches watches;
+  private final Paging paging;
   private final @Nullable ReadBuffer mappedViews;
   private final @Nullable ReadPipeline pipeline;
 
@@ -47,6 +48,7 @@ final class OneSidedReadLink implements ReadLink {
     requests = new Requests(session.control());
     tables = new StatusReader(session, requests);
     watches = new Watches(session.control());
+    paging = new Paging(session, requests);
     pipeline =
         session.transport() == Transport.RDMA
             ? new ReadPipeline(session.endpoint(), lockable.get())
@@ -138,7 +140,8 @@ final class OneSidedReadLink implements ReadLink {
       if (requests.hasReplies() || hasStaleLeader() || (reports != null && !reports.armWakeup())) {
         return false;
       }
-      return watches.arm();
+      // Until it has read a status, a link may be facing a release that knows no pagers.
+      return !paging.takePages() && watches.arm(watches.hasWaited() && paging.reaches(wakeup));
     } catch (TransportException e) {
       throw session.broken(e);
     } finally {

@@ -13,7 +13,8 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 
 /**
  * Has the broker wake a link when the status of a drained feed changes. The broker keeps a watch
- * until it fires, so a link that goes to sleep names only the feeds that have moved meanwhile.
+ * until it fires, so a link that goes to sleep names only the feeds that have moved meanwhile. A
+ * watch that the broker answers with a page stays, so a quiet link that has a pager sends nothing.
  */
 final class Watches {
   /** As many as fit in a request. */
@@ -27,6 +28,7 @@ final class Watches {
   private final Queue<Moved> answers = new ConcurrentLinkedQueue<>();
   private int unanswered;
   private boolean sentAny;
+  private boolean paged;
 
   Watches(ControlChannel control) {
     this.control = control;
@@ -39,24 +41,36 @@ final class Watches {
     return watch;
   }
 
+  /** Whether a feed has ever waited, which it does only once it has read its status. */
+  boolean hasWaited() {
+    return sentAny || !unsent.isEmpty();
+  }
+
   void dispatchAnswers() {
     for (Moved moved; (moved = answers.poll()) != null; ) {
       unanswered--;
       for (Integer lease : moved.leases()) {
         Watch watch = byLease.get(lease);
         if (watch != null) {
-          watch.sent = NONE;
-          watch.enlist();
+          watch.renew();
           watch.onMoved.run();
         }
       }
     }
   }
 
-  /** Sends what the broker lacks. Returns false if the link has to poll first. */
-  boolean arm() {
+  /**
+   * Sends what the broker lacks. Returns false if the link has to poll first.
+   *
+   * @param hearsPages whether a page would end the sleep that follows
+   */
+  boolean arm(boolean hearsPages) {
     if (!answers.isEmpty()) {
       return false;
+    }
+    if (paged != hearsPages) {
+      paged = hearsPages;
+      byLease.values().forEach(Watch::renew);
     }
     List<Seen> seen = new ArrayList<>();
     while (!unsent.isEmpty() && seen.size() < MAX_PER_REQUEST) {
@@ -74,7 +88,7 @@ final class Watches {
       unanswered++;
       var unused =
           control
-              .watch(seen)
+              .watch(seen, paged)
               .thenAccept(
                   moved -> {
                     answers.add(moved);
@@ -115,7 +129,12 @@ final class Watches {
     }
 
     private boolean isLacking() {
-      return wanted != NONE && wanted != sent;
+      return wanted != NONE && (paged ? sent == NONE : wanted != sent);
+    }
+
+    private void renew() {
+      sent = NONE;
+      enlist();
     }
 
     private void enlist() {

@@ -53,6 +53,8 @@ public final class ControlCodec {
               entry(13, ControlRequest.OpenAgentRing.class),
               entry(14, ControlRequest.ListAborts.class),
               entry(15, ControlRequest.OpenDesk.class),
+              entry(16, ControlRequest.GrantPager.class),
+              entry(17, ControlRequest.AwaitPages.class),
               entry(20, ControlRequest.BorrowRing.class),
               entry(21, ControlRequest.ConnectMirror.class),
               entry(30, ControlRequest.Inspect.class),

@@ -93,6 +93,15 @@ public sealed interface ControlRequest {
    */
   record Await(List<Seen> seen) implements ControlRequest {}
 
+  /** On shm, asks for the session's one pager; answered by {@link ControlReply.Granted}. */
+  record GrantPager() implements ControlRequest {}
+
+  /**
+   * As {@link Await}, from a client that listens to its pager until it sends one of those. The
+   * broker may page it in place of an answer, and the lease then stays watched.
+   */
+  record AwaitPages(List<Seen> seen) implements ControlRequest {}
+
   /** Asks for every session, and needs none itself; answered by {@link ControlReply.Report}. */
   record Describe(boolean audit) implements ControlRequest {}
 

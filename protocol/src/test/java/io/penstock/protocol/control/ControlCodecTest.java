@@ -43,6 +43,10 @@ class ControlCodecTest {
           entry(
               new ControlRequest.Await(List.of(new Seen(1, 2))),
               "0009 00000001 00000001 0000000000000002"),
+          entry(new ControlRequest.GrantPager(), "0010"),
+          entry(
+              new ControlRequest.AwaitPages(List.of(new Seen(1, 2))),
+              "0011 00000001 00000001 0000000000000002"),
           entry(new ControlRequest.Describe(true), "000a 0001"),
           entry(new ControlRequest.Inspect(), "001e"),
           entry(new ControlRequest.Survey(), "001f"),

@@ -44,8 +44,7 @@ public final class Epoll implements Poller, Reactor {
 
   /** See {@link Poller#open}. */
   public static Epoll open() {
-    Descriptor epoll =
-        new Descriptor(Errno.check(Libc.EPOLL_CREATE1.call(Libc.O_CLOEXEC), "create an epoll"));
+    Descriptor epoll = create();
     Descriptor wakeUp = null;
     try {
       wakeUp = Descriptor.eventCounter();
@@ -59,6 +58,10 @@ public final class Epoll implements Poller, Reactor {
       epoll.close();
       throw e;
     }
+  }
+
+  static Descriptor create() {
+    return new Descriptor(Errno.check(Libc.EPOLL_CREATE1.call(Libc.O_CLOEXEC), "create an epoll"));
   }
 
   @Override

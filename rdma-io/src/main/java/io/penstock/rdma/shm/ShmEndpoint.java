@@ -3,6 +3,7 @@ package io.penstock.rdma.shm;
 import io.penstock.rdma.Device;
 import io.penstock.rdma.Endpoint;
 import io.penstock.rdma.Fabric;
+import io.penstock.rdma.Pager;
 import io.penstock.rdma.ReadBuffer;
 import io.penstock.rdma.RemoteRegion;
 import io.penstock.rdma.TransportException;
@@ -33,6 +34,7 @@ public final class ShmEndpoint implements Endpoint {
   private final Set<ShmRemoteRegion> regions = new HashSet<>();
   private @Nullable UnixSocket socket;
   private @Nullable Descriptor doorbell;
+  private @Nullable ShmPager pager;
   private long lastReceivedId = -1;
   private boolean closed;
   private volatile @Nullable TransportException failure;
@@ -122,6 +124,16 @@ public final class ShmEndpoint implements Endpoint {
       }
       return region;
     }
+  }
+
+  @Override
+  public Pager attachPager(byte[] grant) {
+    checkUsable();
+    if (pager != null) {
+      throw new IllegalStateException("the endpoint has a pager already");
+    }
+    pager = new ShmPager(take(Envelope.SHM_PAGER.open(grant, Long.BYTES).getLong()));
+    return pager;
   }
 
   private Descriptor take(long id) {
@@ -242,6 +254,10 @@ public final class ShmEndpoint implements Endpoint {
     unattached.clear();
     if (doorbell != null) {
       doorbell.close();
+    }
+    if (pager != null) {
+      pager.close();
+      pager = null;
     }
     if (socket != null) {
       socket.close();

@@ -3,20 +3,24 @@ package io.penstock.rdma.shm;
 import io.penstock.rdma.HostEndpoint;
 import io.penstock.rdma.Intake;
 import io.penstock.rdma.MirrorSource;
+import io.penstock.rdma.Pager;
 import io.penstock.rdma.Poller;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.TransportException;
 import io.penstock.rdma.TransportException.Reason;
+import io.penstock.rdma.linux.CounterWatch;
 import io.penstock.rdma.linux.Descriptor;
 import io.penstock.rdma.linux.Reactor;
 import io.penstock.rdma.linux.Reactor.Registration;
 import io.penstock.rdma.linux.UnixSocket;
+import io.penstock.rdma.wire.Envelope;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +46,7 @@ final class ShmHostEndpoint implements HostEndpoint {
   private final Map<Intake, Bell> intakes = new HashMap<>();
   private @Nullable UnixSocket socket;
   private @Nullable Descriptor doorbell;
+  private ShmPager.@Nullable HostLine pager;
   private Registration socketWatch = Registration.NONE;
   private Registration doorbellWatch = Registration.NONE;
   private Registration lateFailure = Registration.NONE;
@@ -155,6 +160,24 @@ final class ShmHostEndpoint implements HostEndpoint {
     return MirrorSource.SHARED;
   }
 
+  @Override
+  public Optional<Pager.Line> openPager() {
+    checkOpen();
+    if (pager != null) {
+      return Optional.empty();
+    }
+    Descriptor counter = Descriptor.eventCounter();
+    try (CounterWatch watch = CounterWatch.of(counter)) {
+      long id = send(watch.descriptor());
+      byte[] grant = Envelope.SHM_PAGER.create(Long.BYTES).putLong(id).array();
+      pager = new ShmPager.HostLine(counter, grant);
+      return Optional.of(pager);
+    } catch (TransportException e) {
+      counter.close();
+      throw e;
+    }
+  }
+
   private void checkOpen() {
     if (closed) {
       throw new TransportException(Reason.FAILED, "the endpoint is closed");
@@ -222,6 +245,9 @@ final class ShmHostEndpoint implements HostEndpoint {
     }
     if (doorbell != null) {
       doorbell.close();
+    }
+    if (pager != null) {
+      pager.close();
     }
     domain.forget(this);
   }

@@ -22,7 +22,8 @@ public enum Envelope {
   VERBS_OFFER(4, 2),
   VERBS_ANSWER(5, 2),
   VERBS_GRANT(6, 1),
-  VERBS_PORTS(7, 1);
+  VERBS_PORTS(7, 1),
+  SHM_PAGER(8, 1);
 
   private static final int HEADER_BYTES = 2;
 

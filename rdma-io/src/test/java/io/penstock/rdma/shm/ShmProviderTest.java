@@ -7,6 +7,8 @@ import io.penstock.rdma.Access;
 import io.penstock.rdma.Endpoint;
 import io.penstock.rdma.Fabric;
 import io.penstock.rdma.OrdinaryUser;
+import io.penstock.rdma.Pager;
+import io.penstock.rdma.Poller;
 import io.penstock.rdma.ProviderContract;
 import io.penstock.rdma.Region;
 import io.penstock.rdma.SharedMemory;
@@ -44,6 +46,30 @@ class ShmProviderTest extends ProviderContract {
   @Override
   protected int rounds() {
     return Integer.getInteger("penstock.connections", 2000);
+  }
+
+  @Test
+  void aPageWakesThePeersPollerUntilItIsTaken() {
+    Link link = connect();
+    Pager.Line line = side.call(() -> link.host().openPager()).orElseThrow();
+    Pager pager = link.client().attachPager(line.grant());
+    try (Poller poller = Poller.open()) {
+      pager.wakes(poller, () -> {});
+      for (int round = 0; round < 2; round++) {
+        assertThat(poller.poll(0)).isZero();
+        line.page();
+        line.page();
+        assertThat(poller.poll(0)).isOne();
+        assertThat(poller.poll(0)).isOne();
+        assertThat(pager.take()).isTrue();
+        assertThat(pager.take()).isFalse();
+      }
+      assertThat(side.call(() -> link.host().openPager())).as("a second one").isEmpty();
+
+      side.run(() -> link.host().close());
+      line.page();
+      assertThat(poller.poll(0)).isZero();
+    }
   }
 
   @Test

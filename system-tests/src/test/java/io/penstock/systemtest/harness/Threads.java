@@ -1,8 +1,10 @@
 package io.penstock.systemtest.harness;
 
+import io.penstock.link.PagedParker;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /** Gives each task a thread, and waits for them all when closed, as no executor of Java 17 does. */
 public final class Threads extends ThreadPoolExecutor implements AutoCloseable {
@@ -15,6 +17,15 @@ public final class Threads extends ThreadPoolExecutor implements AutoCloseable {
     var thread = new Thread(work, name);
     thread.setDaemon(true);
     return thread;
+  }
+
+  /** Whether a thread is in a timed sleep, such as that of a one-sided reader's poll. */
+  public static boolean isAsleep(Thread thread) {
+    return thread.getState() == Thread.State.TIMED_WAITING || listensForPages(thread);
+  }
+
+  public static boolean listensForPages(Thread thread) {
+    return LockSupport.getBlocker(thread) instanceof PagedParker;
   }
 
   @Override

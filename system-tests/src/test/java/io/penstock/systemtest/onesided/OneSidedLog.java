@@ -1,6 +1,5 @@
 package io.penstock.systemtest.onesided;
 
-import static java.lang.Thread.State.TIMED_WAITING;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -25,6 +24,7 @@ import io.penstock.systemtest.harness.BrokerProcess;
 import io.penstock.systemtest.harness.Child;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
+import io.penstock.systemtest.harness.Threads;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -355,7 +355,7 @@ abstract class OneSidedLog {
       var read = new FutureTask<Void>(() -> Payloads.read(reader, offset, offset + 1, 100), null);
       var thread = new Thread(read);
       thread.start();
-      Machine.await("the reader to sleep").until(() -> thread.getState() == TIMED_WAITING);
+      Machine.await("the reader to sleep").until(() -> Threads.isAsleep(thread));
       Payloads.write(writer, offset, offset + 1, 100);
       read.get();
     }

@@ -6,6 +6,7 @@ import io.penstock.client.Transport;
 import io.penstock.rdma.WorkCounts;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
+import io.penstock.systemtest.harness.Threads;
 import io.penstock.systemtest.work.Work.Meter;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -56,9 +57,7 @@ abstract class OneSidedWork {
           transport == Transport.RDMA
               ? stage.workWhileAwake(consumer, meters[0], meters[1], reads)
               : stage.workWhileAwake(consumer, meters);
-      asleep =
-          stage.workWhileAsleep(
-              consumer, thread -> thread.getState() == Thread.State.TIMED_WAITING, meters);
+      asleep = stage.workWhileAsleep(consumer, Threads::isAsleep, meters);
     }
     return new Costs(awake, asleep, stage.workOfWriting(transport, Meter.allocatedBytes()));
   }
