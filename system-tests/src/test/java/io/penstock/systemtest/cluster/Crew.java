@@ -3,6 +3,7 @@ package io.penstock.systemtest.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.systemtest.harness.Machine;
+import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -11,6 +12,9 @@ import org.awaitility.core.ConditionFactory;
 
 /** The threads of a load. A failure on any of them fails the test's next wait. */
 final class Crew {
+  /** Makes the loads this many times lighter, for a long run beside other work. */
+  private static final int EASE = Integer.getInteger("faults.ease", 1);
+
   private final Queue<Throwable> failures = new ConcurrentLinkedQueue<>();
 
   Thread start(String name, Runnable client) {
@@ -33,6 +37,11 @@ final class Crew {
     if (!failures.isEmpty()) {
       throw new AssertionError(failures.peek().getMessage(), failures.peek().getCause());
     }
+  }
+
+  /** The time between a client's turns. The guest's emulated processor can take very few. */
+  static Duration interval(int millis) {
+    return Duration.ofMillis(Machine.hasRdma() ? Math.max(500, 200L * EASE) : (long) millis * EASE);
   }
 
   static void showStack(Thread thread) {

@@ -17,6 +17,7 @@ import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.ListShareGroupOffsetsSpec;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -49,6 +50,22 @@ final class Operator implements AutoCloseable {
             () ->
                 admin.listTopics().names().get().contains(topic.name())
                     || admin.createTopics(List.of(topic)).topicId(topic.name()).get() != null);
+  }
+
+  /** Returns once no broker has a log of it, so that none takes a new one for the old. */
+  void delete(String topic) {
+    eventually("the deletion of " + topic)
+        .until(
+            () -> {
+              if (admin.listTopics().names().get().contains(topic)) {
+                admin.deleteTopics(List.of(topic)).all().get();
+              }
+              var brokers = admin.describeCluster().nodes().get().stream().map(Node::id).toList();
+              return admin.describeLogDirs(brokers).allDescriptions().get().values().stream()
+                  .flatMap(folders -> folders.values().stream())
+                  .flatMap(folder -> folder.replicaInfos().keySet().stream())
+                  .noneMatch(partition -> partition.topic().equals(topic));
+            });
   }
 
   void configure(String topic, String key, String value) {
@@ -121,9 +138,12 @@ final class Operator implements AutoCloseable {
 
   long latestOffset(TopicPartition partition) {
     var request = Map.of(partition, OffsetSpec.latest());
+    // Kafka's client remembers the leader, and waits all this time for one that has been fenced.
+    int timeoutMs = (int) Machine.scaled(Duration.ofSeconds(3)).toMillis();
+    var options = new ListOffsetsOptions().timeoutMs(timeoutMs);
     return ask(
         "the end of " + partition,
-        () -> admin.listOffsets(request).partitionResult(partition).get().offset());
+        () -> admin.listOffsets(request, options).partitionResult(partition).get().offset());
   }
 
   int leader(TopicPartition partition) {

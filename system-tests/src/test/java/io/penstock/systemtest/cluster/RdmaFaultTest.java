@@ -20,18 +20,18 @@ class RdmaFaultTest {
 
   @Test
   void transactionsHoldOnRdma() {
-    Cluster cluster = patientCluster();
+    Cluster cluster = bePatient(rig.cluster(3));
     TransactionRounds.play(rig, cluster, new Firewall(rig, cluster), Transport.RDMA);
   }
 
   @Test
   void workQueueHoldsOnRdma() {
-    Cluster cluster = patientCluster().set("share.coordinator.write.timeout.ms", 30_000);
+    Cluster cluster = bePatient(rig.cluster(3));
     ShareRounds.play(rig, cluster, new Firewall(rig, cluster), Transport.RDMA);
   }
 
-  private static Cluster patientCluster() {
-    return rig.cluster(3)
+  static Cluster bePatient(Cluster cluster) {
+    return cluster
         .set("agent.threads", 1)
         .set("agent.spin.us", 0)
         .set("broker.heartbeat.interval.ms", 2000)
@@ -39,6 +39,7 @@ class RdmaFaultTest {
         .set("controller.quorum.election.timeout.ms", 8000)
         .set("replica.lag.time.max.ms", 60_000)
         .set("offsets.commit.timeout.ms", 30_000)
+        .set("share.coordinator.write.timeout.ms", 30_000)
         .set("onesided.heartbeat.timeout.ms", 60_000);
   }
 }

@@ -35,7 +35,7 @@ final class ShareLoad implements AutoCloseable {
       IntStream.range(0, 3).mapToObj(index -> new TopicPartition(TOPIC, index)).toList();
 
   private static final Duration TRANSIT = Machine.scaled(Duration.ofSeconds(1));
-  private static final Duration SEND_INTERVAL = Duration.ofMillis(Machine.hasRdma() ? 500 : 15);
+  private static final Duration SEND_INTERVAL = Crew.interval(15);
   private static final int MOST_JOBS_AT_ONCE = 6;
   private static final int SHOWN_VIOLATIONS = 20;
 
@@ -106,6 +106,11 @@ final class ShareLoad implements AutoCloseable {
 
   /** Lets the workers finish every job, and judges the history. */
   void check() {
+    check(TRANSIT);
+  }
+
+  /** The same, where a job may take this long from a running broker to a worker that polls. */
+  void check(Duration transit) {
     sending = false;
     Crew.join(List.of(source));
     Machine.await("the group to have no lag")
@@ -120,7 +125,7 @@ final class ShareLoad implements AutoCloseable {
         history.stored.size(),
         history.deliveries.size(),
         history.deliveries.stream().filter(each -> each.confirmedNs == ShareHistory.NEVER).count());
-    List<Violation> violations = ShareChecker.check(history, LOCK, TRANSIT);
+    List<Violation> violations = ShareChecker.check(history, LOCK, transit);
     assertThat(violations.stream().limit(SHOWN_VIOLATIONS))
         .as(
             "violations %s, with faults at %s and freezes at %s",

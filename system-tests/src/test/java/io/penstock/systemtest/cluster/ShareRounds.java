@@ -12,7 +12,7 @@ import org.apache.kafka.common.TopicPartition;
 
 /** Faults aimed at the workers of a {@link ShareLoad} and at their brokers, and then its check. */
 final class ShareRounds {
-  private static final String STATE_TOPIC = "__share_group_state";
+  static final String STATE_TOPIC = "__share_group_state";
 
   /** They take turns. */
   private enum Target {
@@ -25,29 +25,10 @@ final class ShareRounds {
 
   /** Starts the cluster, and workers that are stock, on tcp, on shm and on one transport more. */
   static void play(Rig rig, Cluster cluster, Network network, Transport more) {
-    long heartbeatMs = TransactionLoad.HEARTBEAT.toMillis();
-    long sessionMs = TransactionLoad.SESSION.toMillis();
-    cluster
-        .each(network::connect)
-        // Kafka's coordinator says so when it is cut off and can't store a member's expiry.
-        .each(broker -> broker.allowLoggedErrors("CoordinatorTimerImpl .* timed out after"))
-        .set("group.share.min.heartbeat.interval.ms", heartbeatMs)
-        .set("group.share.heartbeat.interval.ms", heartbeatMs)
-        .set("group.share.min.session.timeout.ms", sessionMs)
-        .set("group.share.session.timeout.ms", sessionMs)
-        .set("group.share.assignment.interval.ms", 0)
-        .set("group.share.min.record.lock.duration.ms", ShareLoad.LOCK.toMillis())
-        .set("group.share.record.lock.duration.ms", ShareLoad.LOCK.toMillis())
-        .set("group.share.max.delivery.count.limit", ShareLoad.DELIVERY_LIMIT)
-        // So that its leader is the one that stores every answer.
-        .set("share.coordinator.state.topic.num.partitions", 1)
-        .set("log.cleaner.backoff.ms", 4 * heartbeatMs)
-        .start();
+    configure(cluster).each(network::connect).start();
     Operator operator = rig.own(new Operator(cluster.clientSettings()));
     operator.create(ShareLoad.topic());
-    operator.configureGroup(ShareLoad.GROUP, "share.auto.offset.reset", "earliest");
-    operator.configureGroup(
-        ShareLoad.GROUP, "share.delivery.count.limit", String.valueOf(ShareLoad.DELIVERY_LIMIT));
+    configureGroup(operator);
     // In this order, the first two rounds both kill and freeze the second.
     List<String> kinds = List.of(ShareWorker.STOCK, more.toString(), "shm", "tcp");
     var load = rig.own(new ShareLoad(rig, operator, cluster.bootstrapServers(), kinds));
@@ -70,6 +51,7 @@ final class ShareRounds {
       load.history.brokerFaults.add(saboteur.playRound(aim));
       System.out.printf(", aimed at the %s, pause %d ms", target, load.takeLongestPauseMs());
       strikeWorkers(load, load.worker(turn), load.worker(turn + 1), random.nextInt(3) > 0);
+      System.out.println();
     }
 
     // What was finished must still be so after recovery.
@@ -80,8 +62,34 @@ final class ShareRounds {
     load.check();
   }
 
+  /** Gives the brokers the short timers that the load counts on. */
+  static Cluster configure(Cluster cluster) {
+    long heartbeatMs = TransactionLoad.HEARTBEAT.toMillis();
+    long sessionMs = TransactionLoad.SESSION.toMillis();
+    return cluster
+        // Kafka's coordinator says so when it is cut off and can't store a member's expiry.
+        .each(broker -> broker.allowLoggedErrors("CoordinatorTimerImpl .* timed out after"))
+        .set("group.share.min.heartbeat.interval.ms", heartbeatMs)
+        .set("group.share.heartbeat.interval.ms", heartbeatMs)
+        .set("group.share.min.session.timeout.ms", sessionMs)
+        .set("group.share.session.timeout.ms", sessionMs)
+        .set("group.share.assignment.interval.ms", 0)
+        .set("group.share.min.record.lock.duration.ms", ShareLoad.LOCK.toMillis())
+        .set("group.share.record.lock.duration.ms", ShareLoad.LOCK.toMillis())
+        .set("group.share.max.delivery.count.limit", ShareLoad.DELIVERY_LIMIT)
+        // So that its leader is the one that stores every answer.
+        .set("share.coordinator.state.topic.num.partitions", 1)
+        .set("log.cleaner.backoff.ms", 4 * heartbeatMs);
+  }
+
+  static void configureGroup(Operator operator) {
+    operator.configureGroup(ShareLoad.GROUP, "share.auto.offset.reset", "earliest");
+    operator.configureGroup(
+        ShareLoad.GROUP, "share.delivery.count.limit", String.valueOf(ShareLoad.DELIVERY_LIMIT));
+  }
+
   /** One worker sleeps through its locks while another is killed with its own. */
-  private static void strikeWorkers(
+  static void strikeWorkers(
       ShareLoad load,
       ShareWorkerProcess sleeper,
       ShareWorkerProcess doomed,
@@ -99,7 +107,7 @@ final class ShareRounds {
     LockSupport.parkNanos(thawNs - System.nanoTime());
     sleeper.thaw();
     load.awaitProgress();
-    System.out.printf(", pause %d ms%n", load.takeLongestPauseMs());
+    System.out.printf(", pause %d ms", load.takeLongestPauseMs());
   }
 
   private static int locate(Target target, Operator operator, Random random) {

@@ -55,7 +55,7 @@ final class TransactionLoad implements AutoCloseable {
   static final List<TopicPartition> PARTITIONS =
       Stream.concat(INPUTS.stream(), OUTPUTS.stream()).toList();
 
-  private static final Duration SOURCE_INTERVAL = Duration.ofMillis(Machine.hasRdma() ? 500 : 10);
+  private static final Duration SOURCE_INTERVAL = Crew.interval(10);
   private static final Duration POLL_INTERVAL = Machine.scaled(Duration.ofMillis(100));
   private static final Duration STRANGER_INTERVAL = Machine.scaled(Duration.ofSeconds(7));
   private static final int MOST_SOURCE_WRITES = 8;
@@ -175,6 +175,10 @@ final class TransactionLoad implements AutoCloseable {
         history.transactions.values().stream()
             .collect(groupingBy(Transaction::outcome, TreeMap::new, counting())),
         history.readings.size());
+  }
+
+  int transactions() {
+    return history.transactions.size();
   }
 
   /** Doesn't wait for the clients, which may be stuck if the test has failed. */

@@ -23,20 +23,7 @@ final class TransactionRounds {
 
   /** Starts the cluster, whose brokers copy over the transport that Penstock's clients use. */
   static void play(Rig rig, Cluster cluster, Network network, Transport transport) {
-    long heartbeatMs = TransactionLoad.HEARTBEAT.toMillis();
-    long sessionMs = TransactionLoad.SESSION.toMillis();
-    cluster
-        .each(network::connect)
-        .each(broker -> broker.offer(transport))
-        // Kafka's coordinator says so when it is cut off and can't store a member's expiry.
-        .each(broker -> broker.allowLoggedErrors("CoordinatorTimerImpl .* timed out after"))
-        .set("group.consumer.min.heartbeat.interval.ms", heartbeatMs)
-        .set("group.consumer.heartbeat.interval.ms", heartbeatMs)
-        .set("group.consumer.min.session.timeout.ms", sessionMs)
-        .set("group.consumer.session.timeout.ms", sessionMs)
-        .set("transaction.abort.timed.out.transaction.cleanup.interval.ms", heartbeatMs)
-        .set("log.cleaner.backoff.ms", 4 * heartbeatMs)
-        .start();
+    configure(cluster).each(network::connect).each(broker -> broker.offer(transport)).start();
     Operator operator = rig.own(new Operator(cluster.clientSettings()));
     TransactionLoad.topics().forEach(operator::create);
     var load = rig.own(new TransactionLoad(operator, cluster.clientSettings(transport)));
@@ -62,6 +49,21 @@ final class TransactionRounds {
     // What is judged is then what recovery makes of the logs.
     cluster.each(BrokerProcess::kill).start();
     load.check();
+  }
+
+  /** Gives the brokers the short timers that the load counts on. */
+  static Cluster configure(Cluster cluster) {
+    long heartbeatMs = TransactionLoad.HEARTBEAT.toMillis();
+    long sessionMs = TransactionLoad.SESSION.toMillis();
+    return cluster
+        // Kafka's coordinator says so when it is cut off and can't store a member's expiry.
+        .each(broker -> broker.allowLoggedErrors("CoordinatorTimerImpl .* timed out after"))
+        .set("group.consumer.min.heartbeat.interval.ms", heartbeatMs)
+        .set("group.consumer.heartbeat.interval.ms", heartbeatMs)
+        .set("group.consumer.min.session.timeout.ms", sessionMs)
+        .set("group.consumer.session.timeout.ms", sessionMs)
+        .set("transaction.abort.timed.out.transaction.cleanup.interval.ms", heartbeatMs)
+        .set("log.cleaner.backoff.ms", 4 * heartbeatMs);
   }
 
   private static int locate(Target target, Operator operator, Random random) {

@@ -199,7 +199,8 @@ public final class BrokerProcess {
     return rig.cli(arguments).arguments("--bootstrap-server", bootstrapServers());
   }
 
-  void checkLog() {
+  /** Fails if an error has been logged. The rig does this when the test ends. */
+  public void checkLog() {
     assertThat(runs.stream().flatMap(this::errorsOf))
         .as("errors logged by broker %d", id)
         .filteredOn(expectedErrors.negate())
