@@ -35,9 +35,17 @@ public final class Controller {
     this.rebalancedNs = nowNs;
   }
 
-  /** Counts silence from before the takeover against a broker, such as the last leader. */
+  /** Counts silence from before the takeover against the last leader, unless it has called. */
   public void backdate(int brokerId, long silenceNs) {
     sessions.backdate(brokerId, silenceNs);
+  }
+
+  /**
+   * Fences nobody for silence before this time, as an earlier leader's leases may be longer than a
+   * session. The level waits too, since it is what tells the next leader of such leases.
+   */
+  public void honourLeasesUntil(long endNs) {
+    sessions.honourLeasesUntil(endNs);
   }
 
   /** The level waits for each voter, and their number sets the default replication factor. */
@@ -127,7 +135,10 @@ public final class Controller {
   /** Fences and unfences brokers, elects leaders and finishes reassignments. */
   public Decision tick(ClusterImage image, long nowNs) {
     sessions.discountPause(nowNs);
-    List<MetadataRecord> records = new ArrayList<>(registrations.raiseLevel(image, voters));
+    List<MetadataRecord> records = new ArrayList<>();
+    if (!sessions.mayHoldEarlierLease(nowNs)) {
+      records.addAll(registrations.raiseLevel(image, voters));
+    }
     for (BrokerInfo broker : image.brokers()) {
       BrokerInfo.State state = sessions.nextState(broker, nowNs);
       if (state != broker.state()) {

@@ -21,11 +21,23 @@ public record ControllerConfig(
   public static ControllerConfig from(Settings settings) {
     int heartbeatMs = settings.get(ClusterSettings.HEARTBEAT_INTERVAL_MS);
     int sessionMs = settings.get(ClusterSettings.SESSION_TIMEOUT_MS);
+    if (!settings.isSet(ClusterSettings.SESSION_TIMEOUT_MS)) {
+      // A lease has to outlast an election.
+      int electionMs = settings.get(ClusterSettings.ELECTION_TIMEOUT_MS);
+      sessionMs = Math.max(sessionMs, Math.max(3 * heartbeatMs, 3 * electionMs / 2));
+    }
     if (sessionMs < 3 * heartbeatMs) {
       throw new ConfigException(
           ClusterSettings.SESSION_TIMEOUT_MS
               + " must be at least three times "
               + ClusterSettings.HEARTBEAT_INTERVAL_MS);
+    }
+    if (settings.get(ClusterSettings.VOTERS).isEmpty()
+        && !settings.isSet(ClusterSettings.HEARTBEAT_INTERVAL_MS)
+        && !settings.isSet(ClusterSettings.SESSION_TIMEOUT_MS)) {
+      // Nobody could take over from a broker that stands alone, so it need not hurry.
+      heartbeatMs *= 2;
+      sessionMs *= 2;
     }
     int rebalanceSeconds =
         settings.get(ClusterSettings.AUTO_LEADER_REBALANCE)

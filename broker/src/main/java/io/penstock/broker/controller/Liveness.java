@@ -40,12 +40,14 @@ final class Liveness {
   private final Map<Integer, Session> sessions = new HashMap<>();
   private long brokersChangedVersion;
   private long awakeNs;
+  private long earlierLeasesEndNs;
   private boolean news = true;
 
   Liveness(ControllerConfig config, ClusterImage image, long nowNs) {
     this.config = config;
     this.brokersChangedVersion = image.version();
     this.awakeNs = nowNs;
+    this.earlierLeasesEndNs = nowNs;
     for (BrokerInfo broker : image.brokers()) {
       sessions.put(broker.id(), new Session(broker.epoch(), image.version(), nowNs));
     }
@@ -106,11 +108,21 @@ final class Liveness {
     }
   }
 
+  /** A broker that is alive is left a heartbeat's time in which to say so. */
   void backdate(int brokerId, long silenceNs) {
     Session session = sessions.get(brokerId);
-    if (session != null) {
-      session.heardNs -= silenceNs;
+    if (session != null && session.last == null) {
+      session.heardNs -=
+          Math.clamp(silenceNs, 0, config.sessionTimeoutNs() - config.heartbeatIntervalNs());
     }
+  }
+
+  void honourLeasesUntil(long endNs) {
+    earlierLeasesEndNs = endNs;
+  }
+
+  boolean mayHoldEarlierLease(long nowNs) {
+    return nowNs - earlierLeasesEndNs < 0;
   }
 
   /** Time in which the controller itself did not run says nothing about the brokers. */
@@ -124,7 +136,8 @@ final class Liveness {
 
   BrokerInfo.State nextState(BrokerInfo broker, long nowNs) {
     Session session = session(broker.id());
-    if (session.gone || nowNs - session.heardNs >= config.sessionTimeoutNs()) {
+    boolean silent = nowNs - session.heardNs >= config.sessionTimeoutNs();
+    if (session.gone || (silent && !mayHoldEarlierLease(nowNs))) {
       return BrokerInfo.State.FENCED;
     }
     Heartbeat last = session.last;

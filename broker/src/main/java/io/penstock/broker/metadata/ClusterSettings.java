@@ -27,7 +27,7 @@ public final class ClusterSettings {
   public static final Setting<Integer> HEARTBEAT_INTERVAL_MS =
       Setting.ofInt(
           "broker.heartbeat.interval.ms",
-          500,
+          250,
           10,
           600_000,
           "The time between a broker's heartbeats.");
@@ -35,10 +35,11 @@ public final class ClusterSettings {
   public static final Setting<Integer> SESSION_TIMEOUT_MS =
       Setting.ofInt(
           "broker.session.timeout.ms",
-          3000,
+          1500,
           100,
           3_600_000,
-          "The silence after which a broker is fenced. One whose process is gone is fenced sooner.");
+          "The silence after which a broker is fenced. One whose process is gone is fenced sooner."
+              + " Unless set, it is at least 3 heartbeats and 1.5 election timeouts.");
 
   public static final Setting<Integer> ELECTION_TIMEOUT_MS =
       Setting.ofInt(

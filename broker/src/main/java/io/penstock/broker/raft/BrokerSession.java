@@ -88,19 +88,19 @@ final class BrokerSession {
 
   private static long awaitEpoch(Quorum quorum, BrokerInfo request) {
     PeerCall call = new PeerCall.Submit(new Command.Register(request));
-    long sessionNs = quorum.config.sessionTimeoutNs();
+    long patienceNs = quorum.config.patienceNs();
     long refusedForNs = 0;
     for (int round = 1; ; round++) {
       throwIfFailed(quorum);
       try {
         quorum.pauseCleanupIfReplacing();
         var reply =
-            CallFailures.join(quorum.link.call(call, sessionNs)).read(MetadataFormats.RECORDS);
+            CallFailures.join(quorum.link.call(call, patienceNs)).read(MetadataFormats.RECORDS);
         return ((MetadataRecord.PutBroker) reply.getFirst()).broker().epoch();
       } catch (DuplicateBrokerRegistrationException e) {
         // After a wipe, the last run looks alive until its session ends.
         refusedForNs += quorum.config.retryNs();
-        if (refusedForNs > 2 * sessionNs) {
+        if (refusedForNs > 2 * patienceNs) {
           throw e;
         }
         CallFailures.pause(quorum.config.retryNs());
@@ -172,7 +172,7 @@ final class BrokerSession {
     var _ =
         quorum
             .link
-            .attempt(new PeerCall.Beat(wantsVote, heartbeat), config.sessionTimeoutNs() / 2)
+            .attempt(new PeerCall.Beat(wantsVote, heartbeat), config.patienceNs() / 2)
             .thenApply(outcome -> outcome.read(Codec.INT64))
             .whenCompleteAsync(
                 (leaseNs, failure) -> {

@@ -33,6 +33,7 @@ final class CallFormats {
   static final Codec<PeerReply> REPLY =
       SCHEMA.of(PeerReply.class).versioned(1, "A reply between brokers");
   static final Codec<PeerReply.Update> UPDATE = SCHEMA.of(PeerReply.Update.class);
+  static final Codec<PeerReply.Testimony> TESTIMONY = SCHEMA.of(PeerReply.Testimony.class);
   static final Codec<QuorumStatus> STATUS = SCHEMA.of(QuorumStatus.class);
 
   private CallFormats() {}
@@ -105,6 +106,7 @@ final class CallFormats {
         .component(Heartbeat.class, "level", INT32.orElse(MetadataLevel.FIRST))
         .component(QuorumStatus.Member.class, "address", optional(ADDRESS))
         .struct(QuorumStatus.Member.class)
+        .struct(PeerReply.Testimony.class)
         .component(PeerReply.Outcome.class, "error", KafkaCodecs.ERROR)
         .sealed(
             PeerCall.class,

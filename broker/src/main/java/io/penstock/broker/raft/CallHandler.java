@@ -81,13 +81,13 @@ final class CallHandler {
       throw CallFailures.notLeader();
     }
     return switch (call) {
-      case PeerCall.Hello _ -> CompletableFuture.completedFuture(PeerReply.Outcome.EMPTY);
+      case PeerCall.Hello _ -> CompletableFuture.completedFuture(testify());
       case PeerCall.Submit(Command command) -> submit(command);
       case PeerCall.Beat beat -> CompletableFuture.completedFuture(heartbeat(beat));
       case PeerCall.Fetch(long version) ->
           images
               .reach(version + 1)
-              .completeOnTimeout(null, config.sessionTimeoutNs(), TimeUnit.NANOSECONDS)
+              .completeOnTimeout(null, config.patienceNs(), TimeUnit.NANOSECONDS)
               .thenApply(_ -> since(version));
       case PeerCall.Describe _ ->
           CompletableFuture.completedFuture(PeerReply.Outcome.of(CallFormats.STATUS, status()));
@@ -99,6 +99,13 @@ final class CallHandler {
         yield CompletableFuture.completedFuture(PeerReply.Outcome.EMPTY);
       }
     };
+  }
+
+  private PeerReply.Outcome testify() {
+    PeerReply.Testimony testimony = node.testimony();
+    return testimony == null
+        ? PeerReply.Outcome.EMPTY
+        : PeerReply.Outcome.of(CallFormats.TESTIMONY, testimony);
   }
 
   private CompletableFuture<PeerReply.Outcome> submit(Command command) {

@@ -7,6 +7,7 @@ import io.penstock.broker.controller.Decision;
 import io.penstock.broker.controller.Heartbeat;
 import io.penstock.broker.metadata.BrokerInfo;
 import io.penstock.broker.metadata.ClusterImage;
+import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.MetadataRecord;
 import io.penstock.broker.thread.Runner;
 import java.io.IOException;
@@ -42,12 +43,16 @@ final class ControllerLoop implements AutoCloseable {
   private static final int MAX_DECISION_BYTES = RatisProperties.MAX_ENTRY_BYTES - (256 << 10);
   private static final int FULL_BATCH_BYTES = 128 << 10;
 
+  /** The default session of 0.1.0, whose brokers grant leases of up to this length. */
+  private static final long FIRST_LEVEL_LEASE_NS = TimeUnit.SECONDS.toNanos(3);
+
   private record Pending(Command command, CompletableFuture<PeerReply.Outcome> outcome) {}
 
   private final QuorumConfig config;
   private final RatisNode node;
   private final Images images;
   private final Lifelines lifelines;
+  private final LeaderWatch watch;
   private final BlockingQueue<Pending> queue = new LinkedBlockingQueue<>(MAX_QUEUED);
   private final Semaphore wakeUps = new Semaphore(0);
   private final Set<Integer> probing = ConcurrentHashMap.newKeySet();
@@ -64,11 +69,13 @@ final class ControllerLoop implements AutoCloseable {
   private ClusterImage image = ClusterImage.EMPTY;
   private long term = -1;
 
-  ControllerLoop(QuorumConfig config, RatisNode node, Images images, Lifelines lifelines) {
+  ControllerLoop(
+      QuorumConfig config, RatisNode node, Images images, Lifelines lifelines, LeaderWatch watch) {
     this.config = config;
     this.node = node;
     this.images = images;
     this.lifelines = lifelines;
+    this.watch = watch;
     this.thread =
         new Runner("penstock-controller-" + config.nodeId(), this::turn, this::onFailure, () -> {});
   }
@@ -82,6 +89,14 @@ final class ControllerLoop implements AutoCloseable {
       formerLeader = nodeId;
     }
     wakeUps.release();
+  }
+
+  /** Looks at once whether a broker is gone, without waiting for its heartbeat to be late. */
+  synchronized void onDoubt(int brokerId) {
+    BrokerInfo broker = image.broker(brokerId);
+    if (controller != null && broker != null && !broker.fenced()) {
+      probe(controller, broker, System.nanoTime());
+    }
   }
 
   CompletableFuture<PeerReply.Outcome> submit(Command command) {
@@ -166,10 +181,7 @@ final class ControllerLoop implements AutoCloseable {
         return null;
       }
       if (controller == null || term != currentTerm || image.version() != committed.version()) {
-        controller = new Controller(config.controller(), committed, System.nanoTime());
-        // A majority has not heard the last leader for an election timeout, unless that passed the
-        // lead on: then it spoke a moment ago, and still has its whole lease.
-        controller.backdate(formerLeader, Math.min(config.electionTimeoutNs(), node.silenceNs()));
+        controller = takeOver(committed, currentTerm);
         formerLeader = -1;
         image = committed;
         term = currentTerm;
@@ -178,6 +190,28 @@ final class ControllerLoop implements AutoCloseable {
       controller.setVoters(voters);
       return controller;
     }
+  }
+
+  private Controller takeOver(ClusterImage committed, long newTerm) {
+    long nowNs = System.nanoTime();
+    Controller successor = new Controller(config.controller(), committed, nowNs);
+    int former = formerLeader;
+    if (committed.version() > 0
+        && committed.level() == MetadataLevel.FIRST
+        && !config.standsAlone()) {
+      successor.honourLeasesUntil(nowNs + FIRST_LEVEL_LEASE_NS);
+    } else if (former >= 0) {
+      var _ =
+          watch
+              .lastLeaseStartNs(newTerm, former)
+              .thenAccept(
+                  startNs -> {
+                    synchronized (this) {
+                      startNs.ifPresent(ns -> successor.backdate(former, nowNs - ns));
+                    }
+                  });
+    }
+    return successor;
   }
 
   /** Returns whether anything was committed. */
@@ -247,7 +281,7 @@ final class ControllerLoop implements AutoCloseable {
     }
     var _ =
         lifelines
-            .isGone(broker.id(), address, config.heartbeatIntervalNs())
+            .isGone(broker.id(), address, config.probeTimeoutNs())
             .thenAccept(
                 gone -> {
                   if (gone) {

@@ -95,7 +95,7 @@ final class Discovery {
                 new Voter(broker.id(), broker.folderId(), broker.quorumAddress()),
                 new PeerCall.Invite(
                     broker.id(), identity.clusterId(), voters, identity.generation()),
-                config.sessionTimeoutNs());
+                config.patienceNs());
       }
     }
   }
@@ -186,10 +186,10 @@ final class Discovery {
     if (!calledByCluster) {
       // A list of one is what a cluster that has grown leaves behind, so it gets more time.
       return waitedNs
-          >= (config.seeds().size() == 1 ? config.sessionTimeoutNs() : config.electionTimeoutNs());
+          >= (config.seeds().size() == 1 ? config.patienceNs() : config.electionTimeoutNs());
     }
     // A cluster that has a leader has sent its invitation by then.
-    if (waitedNs > 2 * config.sessionTimeoutNs()) {
+    if (waitedNs > 2 * config.patienceNs()) {
       throw new InconsistentClusterIdException(
           ("This broker has no metadata, but a running cluster calls it at %s, so it will not found"
                   + " a second; list that cluster's voters in %s, or restore the data folder, or"
@@ -226,7 +226,7 @@ final class Discovery {
 
   private CompletableFuture<Optional<PeerReply>> greet(int id, HostPort address) {
     return link.send(
-            new Voter(id, Uuid.ZERO_UUID, address), new PeerCall.Hello(), config.sessionTimeoutNs())
+            new Voter(id, Uuid.ZERO_UUID, address), new PeerCall.Hello(), config.patienceNs())
         .thenApply(Optional::of)
         .exceptionally(_ -> Optional.empty());
   }

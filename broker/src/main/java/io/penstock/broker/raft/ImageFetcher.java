@@ -49,7 +49,7 @@ final class ImageFetcher {
     }
     ClusterImage base = images.latest();
     var _ =
-        link.attempt(new PeerCall.Fetch(base.version()), 3 * config.sessionTimeoutNs())
+        link.attempt(new PeerCall.Fetch(base.version()), 3 * config.patienceNs())
             .thenAccept(outcome -> apply(base, outcome))
             .whenComplete((_, failure) -> fetchAfter(failure == null ? 0 : config.retryNs()));
   }

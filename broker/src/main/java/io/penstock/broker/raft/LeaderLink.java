@@ -7,13 +7,11 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.IntConsumer;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.NotControllerException;
 import org.apache.kafka.common.errors.TimeoutException;
@@ -31,13 +29,11 @@ final class LeaderLink implements AutoCloseable {
   private final Identity identity;
   private final RatisNode node;
   private final @Nullable PeerPort port;
-  private final Lifelines lifelines;
   private final Function<PeerCall, CompletableFuture<PeerReply>> local;
   private final Consumer<PeerReply> onSuperseded;
-  private final ScheduledExecutorService scheduler;
+  private final IntConsumer onDoubt;
   private final Set<Attempt> inFlight = ConcurrentHashMap.newKeySet();
   private final AtomicInteger nextGuess = new AtomicInteger();
-  private final AtomicBoolean probing = new AtomicBoolean();
   private volatile @Nullable Voter guess;
   private volatile int leaderId = -1;
   private volatile boolean closed;
@@ -47,18 +43,16 @@ final class LeaderLink implements AutoCloseable {
       Identity identity,
       RatisNode node,
       @Nullable PeerPort port,
-      Lifelines lifelines,
       Function<PeerCall, CompletableFuture<PeerReply>> local,
       Consumer<PeerReply> onSuperseded,
-      ScheduledExecutorService scheduler) {
+      IntConsumer onDoubt) {
     this.config = config;
     this.identity = identity;
     this.node = node;
     this.port = port;
-    this.lifelines = lifelines;
     this.local = local;
     this.onSuperseded = onSuperseded;
-    this.scheduler = scheduler;
+    this.onDoubt = onDoubt;
   }
 
   /** The last leader heard of, or -1. */
@@ -204,34 +198,10 @@ final class LeaderLink implements AutoCloseable {
     return candidates.get(Math.floorMod(nextGuess.getAndIncrement(), candidates.size()));
   }
 
-  /** If the leader's process is gone, there is no need to wait out the election timeout. */
   private void onNoAnswer(Voter target) {
     guess = null;
-    HostPort address = target.address();
-    if (closed
-        || address == null
-        || !target.equals(node.leader())
-        || !probing.compareAndSet(false, true)) {
-      return;
+    if (!closed) {
+      onDoubt.accept(target.id());
     }
-    // The voters stand in turn, or they would split the vote.
-    long turn =
-        node.voters().stream()
-            .filter(voter -> voter.id() != target.id() && voter.id() < config.nodeId())
-            .count();
-    Executor inTurn =
-        CompletableFuture.delayedExecutor(
-            turn * config.electionTimeoutNs() / 2, TimeUnit.NANOSECONDS, scheduler);
-    var _ =
-        lifelines
-            .isGone(target.id(), address, config.heartbeatIntervalNs())
-            .thenAcceptAsync(
-                gone -> {
-                  if (gone) {
-                    node.replaceLeader(target);
-                  }
-                },
-                inTurn)
-            .whenComplete((_, _) -> probing.set(false));
   }
 }

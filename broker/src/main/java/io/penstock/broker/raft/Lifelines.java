@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntConsumer;
 import org.apache.ratis.thirdparty.io.grpc.ConnectivityState;
 import org.apache.ratis.thirdparty.io.grpc.ManagedChannel;
 
@@ -21,29 +22,41 @@ final class Lifelines implements AutoCloseable {
   private static final class Line {
     final long brokerEpoch;
     final ManagedChannel channel;
+    final Runnable onCut;
     volatile boolean wasConnected;
 
-    Line(long brokerEpoch, ManagedChannel channel) {
+    Line(long brokerEpoch, ManagedChannel channel, Runnable onCut) {
       this.brokerEpoch = brokerEpoch;
       this.channel = channel;
-      awaitConnection();
+      this.onCut = onCut;
+      watch(ConnectivityState.IDLE);
     }
 
     boolean isCut() {
       return wasConnected && channel.getState(false) != ConnectivityState.READY;
     }
 
-    private void awaitConnection() {
+    private void watch(ConnectivityState before) {
       ConnectivityState state = channel.getState(false);
+      if (state == ConnectivityState.SHUTDOWN) {
+        return;
+      }
       if (state == ConnectivityState.READY) {
         wasConnected = true;
-      } else if (state != ConnectivityState.SHUTDOWN) {
-        channel.notifyWhenStateChanged(state, this::awaitConnection);
+      } else if (before == ConnectivityState.READY) {
+        onCut.run();
       }
+      channel.notifyWhenStateChanged(state, () -> watch(state));
     }
   }
 
   private final Map<Integer, Line> lines = new HashMap<>();
+  private final IntConsumer onCut;
+
+  /** Tells {@code onCut} the id of each broker whose line closes. It must not block. */
+  Lifelines(IntConsumer onCut) {
+    this.onCut = onCut;
+  }
 
   /** Keeps a line to each of these brokers and to no other, and connects those that are cut. */
   synchronized void keep(Collection<BrokerInfo> brokers, PeerPort port) {
@@ -55,7 +68,7 @@ final class Lifelines implements AutoCloseable {
         Line line = lines.get(broker.id());
         if (line == null || line.brokerEpoch != broker.epoch()) {
           drop(broker.id());
-          line = new Line(broker.epoch(), port.connect(address));
+          line = new Line(broker.epoch(), port.connect(address), () -> onCut.accept(broker.id()));
           lines.put(broker.id(), line);
         }
         line.channel.getState(/* requestConnection= */ true);

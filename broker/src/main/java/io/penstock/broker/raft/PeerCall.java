@@ -20,7 +20,10 @@ sealed interface PeerCall {
   /** The id is that of the caller's Raft group, or zero if it has none. */
   record Head(Uuid clusterId) {}
 
-  /** Asks any broker, of any cluster, for nothing but the head of a {@link PeerReply}. */
+  /**
+   * Asks any broker, of any cluster, for the head of a {@link PeerReply}. The body is a {@link
+   * PeerReply.Testimony}, or empty from a broker with no Raft log and from 0.1.0.
+   */
   record Hello() implements PeerCall {}
 
   /** The body of the reply is a list of records. */

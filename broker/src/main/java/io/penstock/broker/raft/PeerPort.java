@@ -16,6 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.LongConsumer;
 import org.apache.ratis.conf.Parameters;
 import org.apache.ratis.grpc.GrpcConfigKeys;
 import org.apache.ratis.grpc.GrpcTlsConfig;
@@ -66,6 +67,7 @@ final class PeerPort implements AutoCloseable {
   void serve(
       Parameters parameters,
       BooleanSupplier logOpen,
+      LongConsumer onLeaderTerm,
       Function<byte[], CompletableFuture<PeerReply>> handler) {
     ServerCalls.UnaryMethod<byte[], byte[]> method =
         (request, observer) -> {
@@ -87,7 +89,7 @@ final class PeerPort implements AutoCloseable {
     GrpcConfigKeys.Server.setServicesCustomizer(
         parameters,
         (builder, _) -> {
-          builder.addService(service).intercept(new RaftGate(SERVICE, logOpen));
+          builder.addService(service).intercept(new RaftGate(SERVICE, logOpen, onLeaderTerm));
           if (tls != null) {
             builder.sslContext(new FullHandshakes(GrpcUtil.buildSslContextForServer(tls)));
           }

@@ -54,6 +54,15 @@ record PeerReply(
     }
   }
 
+  /**
+   * What a voter has heard of the metadata leaders.
+   *
+   * @param lastIndex of its log
+   * @param silenceNs since the newest leader spoke
+   * @param earlierSilenceNs since it confirmed a leader of an earlier term, or was confirmed as one
+   */
+  record Testimony(long term, long lastIndex, long silenceNs, long earlierSilenceNs) {}
+
   /** What brings a broker's image up to date: a snapshot, or else a log entry. */
   @SuppressWarnings("ArrayRecordComponent") // Bytes in passing, never compared.
   record Update(boolean isSnapshot, byte[] content) {}

@@ -39,8 +39,9 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
   private final LocalBroker local;
   private final Path dir;
   private final @Nullable PeerPort port;
-  private final Lifelines lifelines = new Lifelines();
+  private final Lifelines lifelines = new Lifelines(this::onLifelineCut);
   private final RatisNode node;
+  private final LeaderWatch watch;
   private final ControllerLoop controller;
   private final VoterChanges voterChanges;
   private final CallHandler handler;
@@ -64,21 +65,15 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
     Parameters parameters = new Parameters();
     port = config.standsAlone() ? null : new PeerPort(tls);
     if (port != null) {
-      port.serve(parameters, this::admitRaftMessage, this::handleRemote);
+      port.serve(parameters, this::admitRaftMessage, this::onLeaderMessage, this::handleRemote);
     }
     node = new RatisNode(config, identity, dir, parameters, images, this);
     link =
         new LeaderLink(
-            config,
-            identity,
-            node,
-            port,
-            lifelines,
-            this::handleLocal,
-            this::onSuperseded,
-            scheduler);
+            config, identity, node, port, this::handleLocal, this::onSuperseded, this::onDoubt);
+    watch = new LeaderWatch(config, node, link, lifelines, scheduler);
     discovery = new Discovery(config, identity, link);
-    controller = new ControllerLoop(config, node, images, lifelines);
+    controller = new ControllerLoop(config, node, images, lifelines, watch);
     voterChanges = new VoterChanges(config, node, images, link);
     handler = new CallHandler(config, identity, node, images, controller, voterChanges, discovery);
   }
@@ -99,6 +94,7 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
       new ImageFetcher(config, identity, node, images, link, scheduler, this::onFatal).start();
       images.addListener((_, _) -> scheduler.execute(this::keepLifelines));
       every(config.heartbeatIntervalNs(), "the check of the other brokers", this::tendPeers);
+      watch.start();
       discovery.askForSuccessor();
     }
   }
@@ -147,7 +143,7 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
       return;
     }
     CallFailures.join(
-        images.reach(1).completeOnTimeout(null, config.sessionTimeoutNs(), TimeUnit.NANOSECONDS));
+        images.reach(1).completeOnTimeout(null, config.patienceNs(), TimeUnit.NANOSECONDS));
     ClusterImage image = images.latest();
     if (image.version() == 0) {
       throw new TimeoutException("No metadata leader answered");
@@ -217,8 +213,23 @@ final class Quorum implements RatisNode.Events, AutoCloseable {
     }
   }
 
+  private void onLifelineCut(int brokerId) {
+    scheduler.execute(
+        () -> {
+          controller.onDoubt(brokerId);
+          watch.onDoubt(brokerId);
+        });
+  }
+
+  private void onDoubt(int brokerId) {
+    watch.onDoubt(brokerId);
+  }
+
+  private void onLeaderMessage(long term) {
+    node.messages().note(term, System.nanoTime());
+  }
+
   private boolean admitRaftMessage() {
-    node.onMessage();
     discovery.onCalledByCluster();
     return node.isLogOpen();
   }

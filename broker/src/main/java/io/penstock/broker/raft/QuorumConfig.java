@@ -24,6 +24,7 @@ record QuorumConfig(
     long electionTimeoutNs,
     int snapshotEntries,
     ControllerConfig controller) {
+  private static final long MIN_PATIENCE_NS = TimeUnit.SECONDS.toNanos(3);
 
   static QuorumConfig from(Settings settings) {
     int nodeId = settings.get(NodeSettings.NODE_ID);
@@ -73,6 +74,16 @@ record QuorumConfig(
 
   long sessionTimeoutNs() {
     return controller.sessionTimeoutNs();
+  }
+
+  /** How long to wait for another broker where no failover is waiting too. */
+  long patienceNs() {
+    return Math.max(sessionTimeoutNs(), MIN_PATIENCE_NS);
+  }
+
+  /** How long a port may take to refuse a connection. */
+  long probeTimeoutNs() {
+    return 2 * heartbeatIntervalNs();
   }
 
   /** The wait before a failed call is tried again. */

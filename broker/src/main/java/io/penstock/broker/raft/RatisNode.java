@@ -66,8 +66,8 @@ final class RatisNode implements AutoCloseable {
   private final ClientId clientId = ClientId.randomId();
   private final AtomicLong callIds = new AtomicLong();
   private final Confirmations confirmations;
+  private final LeaderMessages messages = new LeaderMessages(System.nanoTime());
   private volatile RaftServer.@Nullable Division division;
-  private volatile long heardNs = System.nanoTime();
   private boolean closed;
 
   RatisNode(
@@ -126,7 +126,7 @@ final class RatisNode implements AutoCloseable {
                   /* deleteDirectory= */ false,
                   /* renameDirectory= */ false)));
     }
-    RatisProperties.beforeOpeningLog(server.getProperties(), dir, identity.isOnlyVoter());
+    RatisProperties.beforeOpeningLog(server.getProperties(), config, dir, identity.isOnlyVoter());
     // Ratis keeps the first address that it sees for a peer, and an old entry may have none.
     List<RaftPeer> peers =
         identity.voters().stream().map(this::withConfiguredAddress).map(Voter::toPeer).toList();
@@ -259,17 +259,36 @@ final class RatisNode implements AutoCloseable {
     return TimeUnit.MILLISECONDS.toNanos(silences[silences.length / 2]);
   }
 
-  /** Notes that another voter has sent a message. */
-  void onMessage() {
-    heardNs = System.nanoTime();
+  /** If this broker leads, has it call every follower now. */
+  void sendHeartbeats() {
+    if (leaderTerm() >= 0) {
+      confirmations.request();
+    }
   }
 
-  /** How long ago the last one came. */
-  long silenceNs() {
-    return System.nanoTime() - heardNs;
+  LeaderMessages messages() {
+    return messages;
   }
 
-  /** Stands for election at once, as if the leader, which is known to be gone, had asked it to. */
+  /** Null while the log is not open. */
+  PeerReply.@Nullable Testimony testimony() {
+    RaftServer.Division open = open();
+    if (open == null) {
+      return null;
+    }
+    // The term first: whatever was confirmed in an earlier one has been noted by then.
+    long term = open.getInfo().getCurrentTerm();
+    long nowNs = System.nanoTime();
+    return new PeerReply.Testimony(
+        term,
+        open.getRaftLog().getNextIndex() - 1,
+        nowNs - messages.lastNs(),
+        Math.min(
+            nowNs - messages.lastBeforeNs(term),
+            TimeUnit.MILLISECONDS.toNanos(confirmations.newestAgeMs())));
+  }
+
+  /** Stands for election at once, as if the leader, which is gone or silent, had asked it to. */
   void replaceLeader(Voter gone) {
     RaftServer.Division open = open();
     TermIndex last = open == null ? null : lastEntry(open);

@@ -37,23 +37,26 @@ final class RatisProperties {
     return properties;
   }
 
-  static void beforeOpeningLog(RaftProperties properties, Path dir, boolean onlyVoter) {
+  static void beforeOpeningLog(
+      RaftProperties properties, QuorumConfig config, Path dir, boolean onlyVoter) {
     RaftServerConfigKeys.setStorageDir(properties, List.of(dir.toFile()));
     // An only voter has no leader to wait for.
     TimeDuration first =
-        onlyVoter
-            ? TimeDuration.valueOf(10, TimeUnit.MILLISECONDS)
-            : RaftServerConfigKeys.Rpc.timeoutMin(properties);
+        onlyVoter ? TimeDuration.valueOf(10, TimeUnit.MILLISECONDS) : electionTimeout(config);
     RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMin(properties, first);
     RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMax(properties, first.multiply(1.25));
   }
 
+  private static TimeDuration electionTimeout(QuorumConfig config) {
+    return TimeDuration.valueOf(
+        TimeUnit.NANOSECONDS.toMillis(config.electionTimeoutNs()), TimeUnit.MILLISECONDS);
+  }
+
   private static void setTimeouts(RaftProperties properties, QuorumConfig config) {
-    TimeDuration election =
-        TimeDuration.valueOf(
-            TimeUnit.NANOSECONDS.toMillis(config.electionTimeoutNs()), TimeUnit.MILLISECONDS);
-    RaftServerConfigKeys.Rpc.setTimeoutMin(properties, election);
-    RaftServerConfigKeys.Rpc.setTimeoutMax(properties, election.multiply(1.25));
+    TimeDuration election = electionTimeout(config);
+    // Later than LeaderWatch, whose candidate Ratis's own would split the vote with.
+    RaftServerConfigKeys.Rpc.setTimeoutMin(properties, election.multiply(1.25));
+    RaftServerConfigKeys.Rpc.setTimeoutMax(properties, election.multiply(1.5));
     // A deposed leader would otherwise sit out ten seconds, though it may have the only full log.
     RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(properties, election.multiply(2));
     // A new voter's first answer can be slow, while it loads classes and a snapshot.

@@ -87,7 +87,7 @@ final class Tenure {
 
   void handOver() {
     session.want(BrokerInfo.State.STOPPING);
-    if (holdsLease() && !awaitImage(this::isHandedOver, quorum.config.sessionTimeoutNs())) {
+    if (holdsLease() && !awaitImage(this::isHandedOver, quorum.config.patienceNs())) {
       LOG.warn("Stopping without a hand-over: the metadata leader did not answer in time");
     }
   }

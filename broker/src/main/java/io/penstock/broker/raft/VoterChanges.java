@@ -127,9 +127,7 @@ final class VoterChanges implements AutoCloseable {
     Voter voter = new Voter(brokerId, broker.folderId(), address);
     CallFailures.join(
             link.send(
-                voter,
-                new PeerCall.OpenLog(broker.folderId(), voters),
-                3 * config.sessionTimeoutNs()))
+                voter, new PeerCall.OpenLog(broker.folderId(), voters), 3 * config.patienceNs()))
         .outcome()
         .orThrow();
     voters.add(voter);

@@ -3,10 +3,13 @@ package io.penstock.broker.controller;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.penstock.broker.config.Settings;
 import io.penstock.broker.metadata.BrokerInfo;
+import io.penstock.broker.metadata.ClusterSettings;
 import io.penstock.broker.metadata.TopicSpec;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.kafka.common.errors.DuplicateBrokerRegistrationException;
 import org.apache.kafka.common.errors.StaleBrokerEpochException;
 import org.junit.jupiter.api.Test;
@@ -78,6 +81,50 @@ class FencingTest {
     assertThat(s.image.brokers())
         .extracting(BrokerInfo::fenced)
         .containsExactly(true, false, false);
+  }
+
+  @Test
+  void theOldControllerGetsAHeartbeatsTimeToCallAndThenAWholeSession() {
+    s.running.clear();
+    s.newController();
+    s.heartbeat(2, s.image.version());
+    s.controller.backdate(1, 10 * Scenario.SESSION_NS);
+    s.controller.backdate(2, 10 * Scenario.SESSION_NS);
+
+    s.pass(Scenario.HEARTBEAT_NS - Scenario.CONFIG.tickIntervalNs());
+    assertThat(s.image.isActive(1)).isTrue();
+    s.pass(Scenario.SESSION_NS - Scenario.HEARTBEAT_NS);
+    assertThat(s.image.brokers())
+        .extracting(BrokerInfo::fenced)
+        .containsExactly(true, false, false);
+  }
+
+  @Test
+  void aLongerLeaseFromAnEarlierControllerIsWaitedOutUnlessItsHolderIsGone() {
+    s.newController();
+    s.controller.honourLeasesUntil(s.nowNs + 2 * Scenario.SESSION_NS);
+    s.settle();
+    s.running.remove(1);
+    s.kill(3);
+
+    s.pass(2 * Scenario.SESSION_NS - Scenario.CONFIG.tickIntervalNs());
+    assertThat(s.image.brokers())
+        .extracting(BrokerInfo::fenced)
+        .containsExactly(false, false, true);
+    s.pass(Scenario.CONFIG.tickIntervalNs());
+    assertThat(s.image.isActive(1)).isFalse();
+  }
+
+  @Test
+  void anUnsetSessionGrowsWithTheOtherTimeouts() {
+    Settings cluster = Settings.of(Map.of("controller.quorum.voters", "1@localhost:9093"));
+    assertThat(
+            Stream.of(
+                cluster,
+                cluster.with(ClusterSettings.HEARTBEAT_INTERVAL_MS, "1000"),
+                cluster.with(ClusterSettings.ELECTION_TIMEOUT_MS, "4000")))
+        .map(settings -> ControllerConfig.from(settings).sessionTimeoutNs() / 1_000_000)
+        .containsExactly(1500L, 3000L, 6000L);
   }
 
   @Test

@@ -19,6 +19,9 @@ final class Relay implements AutoCloseable {
   /** How long the port's answers take. */
   volatile long replyDelayNs;
 
+  /** Whether what comes, either way, goes no further. */
+  volatile boolean cut;
+
   Relay(int port) throws IOException {
     Thread.startVirtualThread(() -> accept(port));
   }
@@ -64,6 +67,9 @@ final class Relay implements AutoCloseable {
     try (to;
         ExecutorService inOrder = Executors.newSingleThreadExecutor(Thread.ofVirtual().factory())) {
       for (int count; (count = from.getInputStream().read(buffer)) > 0; ) {
+        if (cut) {
+          continue;
+        }
         byte[] bytes = Arrays.copyOf(buffer, count);
         long dueNs = System.nanoTime() + (replies ? replyDelayNs : 0);
         var _ =

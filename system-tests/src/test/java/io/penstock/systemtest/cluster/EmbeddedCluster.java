@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.penstock.broker.Broker;
 import io.penstock.systemtest.harness.BrokerProcess;
+import io.penstock.systemtest.harness.Cluster;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
 import java.io.IOException;
@@ -147,6 +148,7 @@ final class EmbeddedCluster implements AutoCloseable {
   private Map<String, String> settings(int id) {
     Map<String, String> settings = new HashMap<>(shared);
     settings.putIfAbsent("agent.threads", String.valueOf(Rig.AGENTS));
+    settings.putIfAbsent("broker.session.timeout.ms", String.valueOf(Cluster.SESSION_TIMEOUT_MS));
     settings.put("node.id", String.valueOf(id));
     settings.put("log.dirs", folder(id).toString());
     settings.put("listeners", protocol + "://" + address(id));

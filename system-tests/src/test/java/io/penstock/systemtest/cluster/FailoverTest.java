@@ -23,8 +23,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
- * One cluster with default settings, on shared memory and under load, loses brokers in every way
- * that needs no network. The pauses are printed, not judged; {@code -Dfailover.repeats} gives more.
+ * One cluster, on shared memory and under load, loses brokers in every way that needs no network.
+ * The pauses are printed, not judged; {@code -Dfailover.repeats} gives more.
  */
 class FailoverTest {
   private static final int REPEATS = Integer.getInteger("failover.repeats", 1);

@@ -1,5 +1,7 @@
 package io.penstock.systemtest.harness;
 
+import io.penstock.broker.config.Settings;
+import io.penstock.broker.metadata.ClusterSettings;
 import io.penstock.client.Transport;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -13,6 +15,11 @@ import org.apache.kafka.common.Node;
 
 /** Broker processes that form one cluster. Their ids count from 1, and the founders all vote. */
 public final class Cluster {
+  /** Twice the default: tests share two cores with other tests, and with JVMs that are starting. */
+  public static final int SESSION_TIMEOUT_MS = 3000;
+
+  private static final String SESSION_TIMEOUT = "broker.session.timeout.ms";
+
   private final Rig rig;
   private final List<BrokerProcess> brokers = new ArrayList<>();
   private final List<Integer> quorumPorts = new ArrayList<>();
@@ -22,7 +29,7 @@ public final class Cluster {
     this.rig = rig;
     this.voters = voters;
     for (int id = 1; id <= voters; id++) {
-      brokers.add(rig.broker(id));
+      brokers.add(rig.broker(id).set(SESSION_TIMEOUT, SESSION_TIMEOUT_MS));
       quorumPorts.add(Machine.freePort());
     }
   }
@@ -35,6 +42,11 @@ public final class Cluster {
 
   public Cluster set(String key, Object value) {
     return each(broker -> broker.set(key, value));
+  }
+
+  /** For a test of the timeouts that users get. */
+  public Cluster withDefaultTimeouts() {
+    return set(SESSION_TIMEOUT, Settings.of(Map.of()).get(ClusterSettings.SESSION_TIMEOUT_MS));
   }
 
   /** Starts, all at once, every broker that is not running, and waits for them. */
@@ -50,7 +62,7 @@ public final class Cluster {
   /** Adds a broker with no vote, not yet started. */
   public BrokerProcess addBroker() {
     BrokerProcess broker = rig.broker(brokers.size() + 1).set("controller.quorum.voters", quorum());
-    brokers.add(broker);
+    brokers.add(broker.set(SESSION_TIMEOUT, SESSION_TIMEOUT_MS));
     quorumPorts.add(Machine.freePort());
     return broker.set("controller.listener", broker.host() + ":" + quorumPort(broker.id()));
   }
