@@ -59,6 +59,9 @@ public final class Text {
   /** Line separators and the controls that reorder text count too. */
   public static boolean isControl(char c) {
     return Character.isISOControl(c)
+        || c == 0x061c
+        || c == 0x200e
+        || c == 0x200f
         || (c >= 0x2028 && c <= 0x202e)
         || (c >= 0x2066 && c <= 0x2069);
   }

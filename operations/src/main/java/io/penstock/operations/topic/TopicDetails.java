@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Function;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -33,7 +34,40 @@ public record TopicDetails(
       @Nullable Long endOffset,
       List<Integer> eligible,
       List<Integer> lastKnown,
-      @Nullable ByteSize sizeBytes) {}
+      @Nullable ByteSize sizeBytes) {
+    /** Its offsets, of which compaction and markers may have taken some. */
+    public @Nullable Long records() {
+      return startOffset == null || endOffset == null ? null : endOffset - startOffset;
+    }
+  }
+
+  public @Nullable Long records() {
+    return sum(Partition::records);
+  }
+
+  /** One copy of each partition. */
+  public @Nullable ByteSize size() {
+    return bytesBeyond(0);
+  }
+
+  /** What the partitions hold beyond so many bytes each. */
+  public @Nullable ByteSize bytesBeyond(long bytes) {
+    Long sum = sum(p -> p.sizeBytes() == null ? null : Math.max(0, p.sizeBytes().bytes() - bytes));
+    return sum == null ? null : new ByteSize(sum);
+  }
+
+  /** Null if a part is not known: half of a sum would pass for the whole. */
+  private @Nullable Long sum(Function<Partition, @Nullable Long> part) {
+    long sum = 0;
+    for (Partition partition : partitions) {
+      Long amount = part.apply(partition);
+      if (amount == null) {
+        return null;
+      }
+      sum += amount;
+    }
+    return sum;
+  }
 
   public static TopicDetails fetch(Admin admin, String name, boolean allConfigs, Duration sizesWait)
       throws ExecutionException, InterruptedException {
