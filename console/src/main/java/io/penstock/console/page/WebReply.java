@@ -29,9 +29,9 @@ public sealed interface WebReply {
     return new Redirect(target, notice);
   }
 
-  /** Bytes that a browser saves and never shows. */
-  static WebReply download(String fileName, byte[] bytes) {
-    return new Download(fileName, bytes);
+  /** Bytes that a browser saves and never shows. {@code ended} runs whether or not they arrive. */
+  static WebReply download(String fileName, byte[] bytes, Runnable ended) {
+    return new Download(fileName, bytes, ended);
   }
 
   /** Written as it comes, for five minutes at most. A write fails once the browser has left. */
@@ -53,7 +53,7 @@ public sealed interface WebReply {
   record Redirect(Url target, @Nullable String notice) implements WebReply {}
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared, and too large to copy.
-  record Download(String fileName, byte[] bytes) implements WebReply {}
+  record Download(String fileName, byte[] bytes, Runnable ended) implements WebReply {}
 
   record Streamed(String contentType, BodyWriter writer) implements WebReply {}
 

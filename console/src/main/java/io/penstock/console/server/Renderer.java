@@ -42,7 +42,11 @@ public final class Renderer {
       case WebReply.Download download -> {
         String name = download.fileName().replaceAll("[^A-Za-z0-9._-]", "_");
         exchange.set("Content-Disposition", "attachment; filename=\"" + name + "\"");
-        exchange.send(200, "application/octet-stream", download.bytes());
+        try {
+          exchange.send(200, "application/octet-stream", download.bytes());
+        } finally {
+          download.ended().run();
+        }
       }
       case WebReply.Streamed streamed ->
           streamed.writer().writeTo(exchange.stream(streamed.contentType()));
