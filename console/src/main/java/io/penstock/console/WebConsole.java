@@ -1,9 +1,14 @@
 package io.penstock.console;
 
+import io.penstock.console.access.AccessPage;
+import io.penstock.console.access.QuotasPage;
 import io.penstock.console.cluster.ClusterPage;
+import io.penstock.console.groups.GroupsPage;
 import io.penstock.console.page.Routes;
 import io.penstock.console.page.Section;
 import io.penstock.console.page.WebReply;
+import io.penstock.console.path.FastPathPage;
+import io.penstock.console.transactions.TransactionsPage;
 
 /** The console's pages. To add some, give their class a line here. */
 public final class WebConsole {
@@ -13,6 +18,11 @@ public final class WebConsole {
     Routes routes = new Routes();
     routes.get("/", _ -> WebReply.redirect(Section.CLUSTER.url()));
     ClusterPage.addTo(routes);
+    GroupsPage.addTo(routes);
+    TransactionsPage.addTo(routes);
+    FastPathPage.addTo(routes);
+    AccessPage.addTo(routes);
+    QuotasPage.addTo(routes);
     return routes;
   }
 }

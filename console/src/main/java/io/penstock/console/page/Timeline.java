@@ -1,6 +1,7 @@
 package io.penstock.console.page;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -46,6 +47,11 @@ public final class Timeline implements AutoCloseable {
   /** A plot of the figures with these names. {@code id} is its element's, unique in the page. */
   public Plot plot(String id, String title, Plot.Unit unit, List<String> names) {
     return Plot.of(id, title, unit, names, points());
+  }
+
+  /** When the oldest sample that is kept was taken, or now if there is none yet. */
+  public synchronized Instant since() {
+    return points.isEmpty() ? Instant.now() : Instant.ofEpochMilli(points.getFirst().timeMs());
   }
 
   @Override

@@ -104,7 +104,7 @@ public record ClusterStatus(
   }
 
   /** Also those that are down. Empty before Kafka 4.0, which names only the live ones. */
-  private static List<Integer> registered(Admin admin)
+  public static List<Integer> registered(Admin admin)
       throws ExecutionException, InterruptedException {
     try {
       var withFenced = new DescribeClusterOptions().includeFencedBrokers(true);

@@ -56,7 +56,7 @@ public record OffsetReset(String group, boolean shared, boolean running, List<Mo
     Set<TopicPartition> partitions = select(admin, topics, committed.keySet());
     if (partitions.isEmpty()) {
       throw new CommandException(
-          "group '%s' has no offsets; check its name, or pass --topic".formatted(group));
+          "group '%s' has no offsets; check its name, or name a topic".formatted(group));
     }
     Map<TopicPartition, Long> starts =
         ClusterQueries.offsets(admin, partitions, OffsetSpec.earliest());
@@ -77,7 +77,7 @@ public record OffsetReset(String group, boolean shared, boolean running, List<Mo
             case Shifted(int records) when from != null -> from + records;
             case Shifted _ ->
                 throw new CommandException(
-                    "group '%s' has no offset to shift in %s; use --to-offset"
+                    "group '%s' has no offset to shift in %s; give it an offset first"
                         .formatted(group, partition));
           };
       long to =

@@ -86,18 +86,24 @@ public record TransactionStatus(
     if (found.isEmpty()) {
       throw new CommandException(
           "there is no transactional id '%s'; 'penstock transactions list' shows them"
-              .formatted(id));
+              .formatted(id),
+          new TransactionalIdNotFoundException(id));
     }
     return found.getFirst();
   }
 
   /** Fences the producer, which aborts what it has not committed. */
   public void abort(Admin admin) throws ExecutionException, InterruptedException {
+    requireUndecided();
+    admin.fenceProducers(List.of(id)).all().get();
+  }
+
+  /** Fails unless there is a transaction to abort. */
+  public void requireUndecided() {
     if (state != TransactionState.ONGOING) {
       throw new CommandException(
           "'%s' has no undecided transaction; its state is %s".formatted(id, state));
     }
-    admin.fenceProducers(List.of(id)).all().get();
   }
 
   /** Leaves out those that are unknown or have just expired. */
