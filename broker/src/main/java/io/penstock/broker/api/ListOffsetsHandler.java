@@ -110,9 +110,11 @@ final class ListOffsetsHandler implements ApiHandler<ListOffsetsRequestData> {
         && request.version() < FIRST_VERSION_OF_CODE.getOrDefault(timestamp, Integer.MAX_VALUE)) {
       throw Errors.UNSUPPORTED_VERSION.exception();
     }
-    return partition.listOffset(
-        wanted.currentLeaderEpoch(),
-        timestamp,
-        ReadLimit.of(request.body().replicaId(), request.body().isolationLevel()));
+    return partition
+        .reads()
+        .listOffset(
+            wanted.currentLeaderEpoch(),
+            timestamp,
+            ReadLimit.of(request.body().replicaId(), request.body().isolationLevel()));
   }
 }

@@ -41,6 +41,7 @@ final class OffsetForLeaderEpochHandler implements ApiHandler<OffsetForLeaderEpo
           EpochEnd end =
               access
                   .partition(connection, right, topic.topic(), wanted.partition())
+                  .reads()
                   .endOfEpoch(wanted.currentLeaderEpoch(), wanted.leaderEpoch());
           result.setLeaderEpoch(end.leaderEpoch()).setEndOffset(end.endOffset());
         } catch (ApiException e) {

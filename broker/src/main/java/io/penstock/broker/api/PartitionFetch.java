@@ -182,7 +182,7 @@ final class PartitionFetch {
   @Nullable PartitionData takeNews() {
     PartitionData data = result;
     if (data != null && partition != null && foundBytes > 0) {
-      partition.onRead(foundBytes, forFollower);
+      partition.traffic().onRead(foundBytes, forFollower);
     }
     result = null;
     foundBytes = 0;
@@ -306,7 +306,8 @@ final class PartitionFetch {
     if (atEnd) {
       return;
     }
-    Fetched fetched = source.read(status.leaderEpoch(), offset, limit, maxBytes, atLeastOneBatch);
+    Fetched fetched =
+        source.reads().read(status.leaderEpoch(), offset, limit, maxBytes, atLeastOneBatch);
     setMarks(data, fetched.status());
     LogSlice slice = fetched.records();
     if (slice.sizeBytes() == 0) {
@@ -338,7 +339,7 @@ final class PartitionFetch {
     if (lastEpoch < 0) {
       return false;
     }
-    EpochEnd end = source.endOfEpoch(status.leaderEpoch(), lastEpoch);
+    EpochEnd end = source.reads().endOfEpoch(status.leaderEpoch(), lastEpoch);
     if (end.endOffset() < 0
         || end.leaderEpoch() < 0
         || wanted.fetchOffset() < status.logStartOffset()) {

@@ -116,6 +116,7 @@ final class TermLog {
         }
         try (LogSlice slice =
             partition
+                .reads()
                 .read(leaderEpoch, nextOffset, ReadLimit.HIGH_WATERMARK, READ_BYTES, true)
                 .records()) {
           if (slice.sizeBytes() == 0) { // Compaction has removed the rest.

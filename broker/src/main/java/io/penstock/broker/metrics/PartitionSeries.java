@@ -30,18 +30,19 @@ final class PartitionSeries {
   private static void addTraffic(Scrape scrape, Partitions partitions) {
     for (Partition partition : partitions.all()) {
       Tags labels = Scrape.labels(partition.topicPartition());
-      scrape.counter("records_in", "Records appended as leader", labels, partition.recordsIn());
-      scrape.counter("bytes_in", "Bytes appended as leader", labels, partition.bytesIn());
+      scrape.counter(
+          "records_in", "Records appended as leader", labels, partition.traffic().recordsIn());
+      scrape.counter("bytes_in", "Bytes appended as leader", labels, partition.traffic().bytesIn());
       scrape.counter(
           "bytes_out",
           "Bytes that went to consumers and workers; one-sided consumers report their own",
           labels,
-          partition.bytesOut(/* followers= */ false));
+          partition.traffic().bytesOut(/* followers= */ false));
       scrape.counter(
           "replication_bytes_out",
           "Bytes that went to followers",
           labels,
-          partition.bytesOut(/* followers= */ true));
+          partition.traffic().bytesOut(/* followers= */ true));
       scrape.gauge(
           "partition_size_bytes",
           "The batches in this replica",

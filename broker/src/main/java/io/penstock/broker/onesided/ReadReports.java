@@ -30,7 +30,7 @@ record ReadReports(Partitions partitions, Authorizer authorizer) {
         if (read.follower()
             ? authorizer.authorizeCluster(connection, AclOperation.CLUSTER_ACTION)
             : authorizer.authorizeTopic(connection, AclOperation.READ, topic)) {
-          partition.onRead(read.bytes(), read.follower());
+          partition.traffic().onRead(read.bytes(), read.follower());
         }
       } catch (ApiException _) {
         // The replica has gone since, and its series with it.

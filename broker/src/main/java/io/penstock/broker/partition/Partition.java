@@ -4,17 +4,13 @@ import io.penstock.broker.metadata.MetadataLevel;
 import io.penstock.broker.metadata.PartitionInfo;
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.Marker;
-import io.penstock.storage.EpochEnd;
 import io.penstock.storage.LogDamagedException;
 import io.penstock.storage.LogFailedException;
 import io.penstock.storage.Origin;
-import io.penstock.storage.TimedOffset;
 import io.penstock.storage.log.Log;
 import java.nio.ByteBuffer;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -49,10 +45,8 @@ public final class Partition {
   private final Runnable onFailure;
   private final StatusBoard board = new StatusBoard();
   private final Flusher flusher;
-  private final AtomicLong recordsIn = new AtomicLong();
-  private final AtomicLong bytesIn = new AtomicLong();
-  private final AtomicLong bytesOut = new AtomicLong();
-  private final AtomicLong replicationBytesOut = new AtomicLong();
+  private final PartitionReads reads = new PartitionReads(this);
+  private final PartitionTraffic traffic = new PartitionTraffic();
   private final AtomicReference<@Nullable KafkaStorageException> failure = new AtomicReference<>();
   private volatile TopicRules rules;
   private volatile boolean closed;
@@ -107,24 +101,12 @@ public final class Partition {
     return !closed && failure.get() == null;
   }
 
-  /** Records that producers have appended here since the log was opened. */
-  public long recordsIn() {
-    return recordsIn.getOpaque();
+  public PartitionReads reads() {
+    return reads;
   }
 
-  /** The bytes of {@link #recordsIn}. */
-  public long bytesIn() {
-    return bytesIn.getOpaque();
-  }
-
-  /** Counts batches that went to a reader. */
-  public void onRead(long sizeBytes, boolean follower) {
-    (follower ? replicationBytesOut : bytesOut).addAndGet(sizeBytes);
-  }
-
-  /** The bytes of {@link #onRead} that went to followers, or those that went to others. */
-  public long bytesOut(boolean followers) {
-    return (followers ? replicationBytesOut : bytesOut).get();
+  public PartitionTraffic traffic() {
+    return traffic;
   }
 
   /** A snapshot of the status. */
@@ -142,7 +124,7 @@ public final class Partition {
     return require(leaderEpoch, true);
   }
 
-  private PartitionStatus require(int leaderEpoch, boolean orFollower) {
+  PartitionStatus require(int leaderEpoch, boolean orFollower) {
     PartitionStatus status = board.snapshot();
     boolean serves = orFollower ? status.readable() : status.serving();
     // The lease is read afresh: after a freeze, this thread may run before the agent does.
@@ -228,47 +210,6 @@ public final class Partition {
         fail(e);
       }
     }
-  }
-
-  /** Reads whole batches as {@link Log#read} does. Only the leader reads to the log end. */
-  public Fetched read(
-      int leaderEpoch, long offset, ReadLimit limit, int maxBytes, boolean atLeastOneBatch) {
-    boolean orFollower = limit != ReadLimit.LOG_END;
-    PartitionStatus status = require(leaderEpoch, orFollower);
-    Fetched fetched = null;
-    try {
-      fetched = Fetched.read(log, status, offset, limit, maxBytes, atLeastOneBatch);
-      // If the term ended meanwhile, the log may have been cut and taken another course.
-      require(status.leaderEpoch(), orFollower);
-      return fetched;
-    } catch (RuntimeException e) {
-      if (fetched != null) {
-        fetched.records().close();
-      }
-      require(status.leaderEpoch(), orFollower);
-      throw e;
-    }
-  }
-
-  /**
-   * Answers ListOffsets for a time, or for one of its negative codes.
-   *
-   * @throws org.apache.kafka.common.errors.OffsetNotAvailableException if this leader is so new
-   *     that its answer could be lower than its predecessor's
-   */
-  public Optional<TimedOffset> listOffset(int leaderEpoch, long timestamp, ReadLimit limit) {
-    PartitionStatus status = requireLeader(leaderEpoch);
-    Optional<TimedOffset> found = OffsetLookup.find(log, status, timestamp, limit);
-    requireLeader(status.leaderEpoch());
-    return found;
-  }
-
-  /** Answers OffsetForLeaderEpoch: where {@code epoch} ends in the leader's log. */
-  public EpochEnd endOfEpoch(int leaderEpoch, int epoch) {
-    PartitionStatus status = requireLeader(leaderEpoch);
-    EpochEnd end = log.endOffsetFor(epoch);
-    requireLeader(status.leaderEpoch());
-    return end;
   }
 
   /**
@@ -404,8 +345,7 @@ public final class Partition {
 
   /** Agent: counts a batch that was stored. */
   void onAppended(int records, int sizeBytes) {
-    recordsIn.setOpaque(recordsIn.getPlain() + records);
-    bytesIn.setOpaque(bytesIn.getPlain() + sizeBytes);
+    traffic.onAppended(records, sizeBytes);
     flusher.flushIfDue();
   }
 

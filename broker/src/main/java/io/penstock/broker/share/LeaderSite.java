@@ -137,7 +137,7 @@ final class LeaderSite extends TermObserver implements Site {
 
   @Override
   public void read(Consumer<ShareState> then, Consumer<ApiException> otherwise) {
-    IntToLongFunction ends = epoch -> partition.endOfEpoch(leaderEpoch, epoch).endOffset();
+    IntToLongFunction ends = epoch -> partition.reads().endOfEpoch(leaderEpoch, epoch).endOffset();
     await(broker.store().read(key, leaderEpoch, ends), then, otherwise);
   }
 
@@ -160,6 +160,7 @@ final class LeaderSite extends TermObserver implements Site {
     inBackground(
         () ->
             partition
+                .reads()
                 .listOffset(leaderEpoch, timestamp, ReadLimit.HIGH_WATERMARK)
                 .map(TimedOffset::offset)
                 .orElse(end),
@@ -196,7 +197,7 @@ final class LeaderSite extends TermObserver implements Site {
 
   @Override
   public void onDealt(int sizeBytes) {
-    partition.onRead(sizeBytes, /* follower= */ false);
+    partition.traffic().onRead(sizeBytes, /* follower= */ false);
   }
 
   @Override

@@ -89,7 +89,8 @@ class FailingDiskTest {
 
     failOn("appendAsLeader", diskError(WriteRefusedException.class));
     assertThatThrownBy(produce(partition)::join).hasCauseInstanceOf(WriteRefusedException.class);
-    try (var records = partition.read(0, 0, ReadLimit.HIGH_WATERMARK, 1000, true).records()) {
+    try (var records =
+        partition.reads().read(0, 0, ReadLimit.HIGH_WATERMARK, 1000, true).records()) {
       assertThat(records.nextOffset()).isOne();
     }
 

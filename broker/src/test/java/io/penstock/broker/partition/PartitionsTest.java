@@ -86,7 +86,7 @@ class PartitionsTest {
     metadata.create(Map.of(), 1);
     assertThat(produce("a", "b").join().baseOffset()).isZero();
     assertThat(produce("c").join().baseOffset()).isEqualTo(2);
-    assertThat(partition().recordsIn()).isEqualTo(3);
+    assertThat(partition().traffic().recordsIn()).isEqualTo(3);
 
     stop();
     start();
@@ -259,12 +259,14 @@ class PartitionsTest {
     followed.getFirst().append(copied, copied.limit());
     metadata.assign(1, 1, 2);
 
-    assertThatThrownBy(() -> partition().listOffset(1, -1, HIGH_WATERMARK))
+    assertThatThrownBy(() -> partition().reads().listOffset(1, -1, HIGH_WATERMARK))
         .isInstanceOf(OffsetNotAvailableException.class);
-    assertThat(partition().listOffset(1, -2, HIGH_WATERMARK).orElseThrow().offset()).isZero();
+    assertThat(partition().reads().listOffset(1, -2, HIGH_WATERMARK).orElseThrow().offset())
+        .isZero();
 
     report(2, 1, 2);
-    assertThat(partition().listOffset(1, -1, HIGH_WATERMARK).orElseThrow().offset()).isEqualTo(2);
+    assertThat(partition().reads().listOffset(1, -1, HIGH_WATERMARK).orElseThrow().offset())
+        .isEqualTo(2);
   }
 
   @Test
@@ -589,7 +591,7 @@ class PartitionsTest {
   }
 
   private ByteBuffer readBytes(ReadLimit limit) {
-    try (LogSlice slice = partition().read(ANY_EPOCH, 0, limit, 1 << 20, true).records()) {
+    try (LogSlice slice = partition().reads().read(ANY_EPOCH, 0, limit, 1 << 20, true).records()) {
       return slice.toBuffer();
     }
   }
