@@ -172,6 +172,9 @@ public final class Lane {
     PendingBatch oldest = sealed.first();
     if (oldest != null && isSlow(oldest, nowNs)) {
       onSlow(view, nowNs);
+    } else if (oldest != null && sink != null && sink.lastFailure() != null) {
+      // The answer that followed the loss of the link may have come before the election.
+      engine.metadata().refresh();
     }
     schedule(nowNs);
     return lingered || sealed.size() > 0 || inFlight > 0;
