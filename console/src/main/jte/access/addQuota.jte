@@ -6,11 +6,11 @@
 <form class="card narrow stack" method="post" action="/quotas/add">
   <div class="field">
     @template.parts.field(name = "user", label = "User", value = form.text("user"))
-    <div>@template.access.tick(form = form, name = "default-user", label = "Each user that has no quota of its own")</div>
+    @template.access.tick(form = form, name = "default-user", label = "Each user that has no quota of its own")
   </div>
   <div class="field">
     @template.parts.field(name = "client-id", label = "Client id", value = form.text("client-id"))
-    <div>@template.access.tick(form = form, name = "default-client-id", label = "Each id that has no quota of its own")</div>
+    @template.access.tick(form = form, name = "default-client-id", label = "Each id that has no quota of its own")
   </div>
   @template.parts.field(name = QuotaRow.PRODUCER_RATE, label = "Bytes written in a second", value = form.text(QuotaRow.PRODUCER_RATE), hint = "To each broker, such as 10MiB. Empty leaves it as it is.")
   @template.parts.field(name = QuotaRow.CONSUMER_RATE, label = "Bytes read in a second", value = form.text(QuotaRow.CONSUMER_RATE),

@@ -3,4 +3,4 @@
 @param String name
 @param String label
 @param String value = "on"
-<label><input type="checkbox" name="${name}" value="${value}" checked="${form.all(name).contains(value)}"> ${label}</label>
+<div><label><input type="checkbox" name="${name}" value="${value}" checked="${form.all(name).contains(value)}"> ${label}</label></div>

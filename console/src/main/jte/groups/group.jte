@@ -13,7 +13,7 @@
 `)
 <div id="summary" data-live="2">
   @if(lag.unread() > 0 && page.group().count() == 0)
-    <p class="notice warn"><strong>No consumer is running.</strong> The lag stays until one joins the group, unless the application assigns partitions itself.</p>
+    <p class="notice warn"><strong>No consumer is running.</strong> The lag stays until one joins the group${page.isShared() ? "" : ", unless the application assigns partitions itself"}.</p>
   @elseif(page.isSettling())
     <p class="notice warn"><strong>The group is not settled.</strong> Some partitions may go unread until its members have their assignments.</p>
   @elseif(lag.unread() > 0)
@@ -77,7 +77,7 @@
     <tr>
       <th scope="row" class="wrap">${Text.escape(member.clientId())}<br><small>${Text.escape(member.instanceId() == null ? member.memberId() : "static: " + member.instanceId())}</small></th>
       <td>${member.host().replaceFirst("^/", "")}</td>
-      <td class="number">${Figures.count(lag.of(member), "record")}</td>
+      <td class="number">${Figures.count(page.lagOfMembers().get(member.memberId()), "record")}</td>
       <td class="wrap">@if(member.partitions().isEmpty())<span class="muted">none: it is idle</span>@else${GroupPage.partitionsOf(member)}@endif</td>
       <td><a href="${Section.FAST_PATH.url().with("q", member.clientId())}">Show</a></td>
     </tr>

@@ -2,12 +2,16 @@
 @import io.penstock.console.groups.GroupsPage
 @import io.penstock.console.page.Figures
 @import io.penstock.operations.text.Text
+@import io.penstock.console.page.Section
 @param GroupsPage page
 @template.parts.heading(title = "Groups", note = "Lag is the records that a group has yet to commit.")
 <div id="summary" data-live="5">
   @for(var gap : page.gaps())
     <p class="notice warn"><strong>Some groups may be missing.</strong> ${gap.detail()}</p>
   @endfor
+  @if(page.unmeasured() > 0)
+    <p class="notice bad"><strong>The lag of ${Figures.count(page.unmeasured(), "group")} is not known.</strong> A leader did not answer: see <a href="${Section.CLUSTER.url()}">the cluster</a>.</p>
+  @endif
   @if(!page.all().isEmpty())
     <div class="figures">
       @template.parts.figure(label = "All", value = Figures.count(page.all().size(), "group"))

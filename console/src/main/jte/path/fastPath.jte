@@ -22,11 +22,11 @@
     @endif
   @endfor
   <div class="figures">
-    @template.parts.figure(label = "On the fast path", value = Figures.count(page.count(ClientTransport.Verdict.FAST), "connection"), note = page.fastTransports())
-    @template.parts.figure(label = "Slowed", value = Figures.count(fellBack + copied, "connection"), tone = fellBack + copied > 0 ? "warn" : "",
+    @template.parts.figure(label = "Fast connections", value = Figures.number(page.count(ClientTransport.Verdict.FAST)), note = page.fastTransports())
+    @template.parts.figure(label = "Slowed connections", value = Figures.number(fellBack + copied), tone = fellBack + copied > 0 ? "warn" : "",
       note = Figures.number(fellBack) + " fell back, " + Figures.number(copied) + " under a quota")
-    @template.parts.figure(label = "Set to tcp", value = Figures.count(page.count(ClientTransport.Verdict.CHOSE_TCP), "connection"), note = "of Penstock's clients")
-    @template.parts.figure(label = "Stock clients", value = Figures.count(page.count(ClientTransport.Verdict.STOCK), "connection"), note = "on Kafka's protocol")
+    @template.parts.figure(label = "Connections set to tcp", value = Figures.number(page.count(ClientTransport.Verdict.CHOSE_TCP)), note = "of Penstock's clients")
+    @template.parts.figure(label = "Stock connections", value = Figures.number(page.count(ClientTransport.Verdict.STOCK)), note = "of Kafka's clients")
   </div>
   <h2>What the brokers hold for rdma</h2>
   <div class="table" tabindex="0" role="region" aria-label="brokers">
@@ -77,18 +77,13 @@
     !{var client = each.client();}
     <tr>
       <th scope="row" class="wrap">
-        <bdi>${GroupPage.label(client.clientId())}</bdi><br>
-        <small><bdi>${Text.escape(client.principal())}</bdi> at ${client.address()}<br><bdi>${Text.escape(each.software())}</bdi></small>
-      </th>
-      <td>
+        <strong><bdi>${GroupPage.label(client.clientId())}</bdi></strong>
         @template.parts.badge(text = FastPathPage.label(each), tone = FastPathPage.tone(each))
-        @if(client.queuePair() >= 0)<br><small>queue pair ${client.queuePair()}</small>@endif
-      </td>
-      <td class="wrap">
         @for(var cause : each.causes())
           <div><bdi>${Text.escape(cause.what())}</bdi> <span class="muted">${cause.remedy()}</span></div>
         @endfor
-      </td>
+        <div><small><bdi>${Text.escape(client.principal())}</bdi> at ${client.address()} · <bdi>${Text.escape(each.software())}</bdi>@if(client.queuePair() >= 0) · queue pair ${client.queuePair()}@endif</small></div>
+      </th>
       <td class="number">${each.broker()}</td>
       <td class="number">${Figures.bytes(client.pinnedBytes())}</td>
       <td class="number">${Figures.duration(Duration.ofMillis(client.ageMs()))}</td>

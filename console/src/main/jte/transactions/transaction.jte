@@ -11,8 +11,8 @@
   `)
   <div class="figures">
     @template.parts.figure(label = "State", value = txn.state().toString())
-    @template.parts.figure(label = "Open for", value = Figures.duration(txn.openFor()), note = "aborted after " + Figures.duration(txn.timeout()))
-    @template.parts.figure(label = "Producer id", value = String.valueOf(txn.producerId()), note = "in epoch " + txn.producerEpoch())
+    @template.parts.figure(label = "Open for", value = Figures.duration(txn.openFor()), note = "times out after " + Figures.duration(txn.timeout()))
+    @template.parts.figure(label = "Producer", value = "Epoch " + txn.producerEpoch(), note = "id " + txn.producerId())
     @template.parts.figure(label = "Coordinator", value = "Broker " + txn.coordinator())
   </div>
 </div>
@@ -22,7 +22,7 @@
     <tr>
       <th scope="row"><a href="${Url.of("topics", partition.topic())}">${partition.toString()}</a></th>
       <td class="number">${Figures.count(page.held().get(partition), "record")}</td>
-      <td><a href="${Section.GROUPS.url().with("q", partition.topic())}">Those that read the topic</a></td>
+      <td><a href="${Section.GROUPS.url().with("q", partition.topic())}">Show</a></td>
     </tr>
   @endfor
 `)

@@ -73,9 +73,18 @@ public record GroupLag(String kind, List<Row> rows, List<TransactionStatus> hold
     return rows.stream().filter(row -> row.heldBack() > 0).count();
   }
 
-  /** The lag in the partitions that a member reads. */
-  public @Nullable Long of(GroupMembers.Member member) {
-    return sum(row -> member.partitions().contains(row.partition()) ? row.lag() : null);
+  /** By member id, the lag in the partitions that each reads, where any is known. */
+  Map<String, Long> of(List<GroupMembers.Member> members) {
+    Map<TopicPartition, @Nullable Long> lags = new HashMap<>();
+    rows.forEach(row -> lags.put(row.partition(), row.lag()));
+    Map<String, Long> sums = new HashMap<>();
+    for (GroupMembers.Member member : members) {
+      member.partitions().stream()
+          .map(lags::get)
+          .filter(Objects::nonNull)
+          .forEach(lag -> sums.merge(member.memberId(), lag, Long::sum));
+    }
+    return sums;
   }
 
   private @Nullable Long sum(Function<Row, @Nullable Long> figure) {

@@ -37,6 +37,7 @@ public record GroupPage(
     GroupLag lag,
     Listing<GroupLag.Row> partitions,
     Listing<GroupMembers.Member> members,
+    Map<String, Long> lagOfMembers,
     Plot lagPlot,
     Plot ratePlot,
     Instant since) {
@@ -130,6 +131,7 @@ public record GroupPage(
                 shared ? "In flight" : "End offset",
                 shared ? GroupLag.Row::inFlight : GroupLag.Row::end)
             .text("Read by", GroupLag.Row::readers);
+    Map<String, Long> lagOfMembers = lag.of(group.members());
     var members =
         Listing.of(
                 request,
@@ -142,7 +144,7 @@ public record GroupPage(
             .named("members")
             .text("Client", GroupMembers.Member::clientId)
             .text("Host", GroupMembers.Member::host)
-            .number("Lag", lag::of)
+            .number("Lag", member -> lagOfMembers.get(member.memberId()))
             .plain("Partitions")
             .plain("Transport");
     var page =
@@ -152,6 +154,7 @@ public record GroupPage(
             lag,
             partitions,
             members,
+            lagOfMembers,
             timeline.plot("lag", "Lag", Plot.Unit.RECORDS, List.of(LagSampler.LAG)),
             timeline.plot(
                 "rates",

@@ -75,6 +75,13 @@ public record GroupsPage(
         .count();
   }
 
+  /** Those with offsets in a partition whose end is not known. */
+  public long unmeasured() {
+    return all.stream()
+        .filter(group -> group.lag() == null && !topics(progress, group).isEmpty())
+        .count();
+  }
+
   public String topicsOf(GroupSummary group) {
     return GroupPage.some(topics(progress, group), TOPICS_NAMED);
   }

@@ -128,7 +128,12 @@ public record ResetPage(String id, Parameters asked, @Nullable Preview preview) 
   }
 
   private static OffsetReset.Position position(Parameters asked) {
-    return switch (asked.text("to")) {
+    String to = asked.text("to");
+    if ((to.equals("earliest") || to.equals("latest")) && asked.optional("value").isPresent()) {
+      throw new CommandException(
+          "%s takes no value; clear it, or move to an offset, a time or a shift".formatted(to));
+    }
+    return switch (to) {
       case "earliest" -> new OffsetReset.AtOffset(0);
       case "latest" -> new OffsetReset.AtOffset(Long.MAX_VALUE);
       case "offset" -> new OffsetReset.AtOffset(value(asked, 0, Long.MAX_VALUE));

@@ -131,9 +131,7 @@ public record FastPathPage(
                         each.client().principal(),
                         each.client().address(),
                         label(each)))
-            .text("Client", each -> each.client().clientId())
-            .text("Transport", FastPathPage::label)
-            .plain("Why, and what to do")
+            .text("Client and transport", each -> each.client().clientId())
             .number("Broker", ClientTransport::broker)
             .number("Pinned", each -> each.client().pinnedBytes())
             .number("Age", each -> each.client().ageMs());

@@ -67,13 +67,13 @@ class FastPathPageTest extends InBrowser {
       assertThat(row("path-<i>fast").locator(".badge")).hasText("shm");
       assertThat(row("path-slow")).containsText("Set penstock.transport=auto");
       assertThat(row("path-stock"))
-          .containsText(Pattern.compile("apache-kafka-java \\S+\\s+tcp, stock client"));
+          .containsText(Pattern.compile("tcp, stock client.*apache-kafka-java", Pattern.DOTALL));
       assertThat(page.locator("[aria-label=brokers] tbody tr"))
           .containsText(Pattern.compile("0 B of [\\d.]+ [MG]iB"));
       screenshots("fast-path");
 
       button("Audit").click();
-      assertThat(page.locator("main")).containsText("Nothing has leaked");
+      assertThat(page.locator("main")).containsText("The counts agree");
       screenshots("audit");
     }
   }
@@ -112,6 +112,8 @@ class FastPathPageTest extends InBrowser {
       assertThat(page.locator("#summary")).containsText("The lag of 1 partition is not known");
       assertThat(row("far-0")).containsText("1 record");
       screenshots("group-broker-down");
+      open("/groups");
+      assertThat(page.locator("#summary")).containsText("The lag of 1 group is not known");
     }
   }
 

@@ -97,6 +97,9 @@ class GroupPagesTest extends InBrowser {
     assertThat(page.locator("[role=alert]")).containsText("'yesterday' is not a time");
     field("Move to").selectOption("latest");
     button("Preview").click();
+    assertThat(page.locator("[role=alert]")).containsText("takes no value");
+    field("Offset, time or shift").clear();
+    button("Preview").click();
     assertThat(row("invoices-0")).containsText("skips 15 records");
     screenshots("reset");
 
