@@ -35,7 +35,7 @@
       <tr>
         <th scope="col">Broker</th>
         <th scope="col">Leased, of the pinned budget</th>
-        <th scope="col" class="number">Pinned in all</th>
+        <th scope="col" class="number">Registered</th>
         <th scope="col" class="number">Queue pairs</th>
         <th scope="col" class="number">Regions</th>
         <th scope="col" class="number">In quarantine</th>

@@ -34,8 +34,8 @@ import org.apache.kafka.common.errors.GroupIdNotFoundException;
 public record GroupPage(
     String id,
     GroupMembers group,
-    GroupLag lag,
-    Listing<GroupLag.Row> partitions,
+    GroupStanding lag,
+    Listing<GroupStanding.Row> partitions,
     Listing<GroupMembers.Member> members,
     Map<String, Long> lagOfMembers,
     Plot lagPlot,
@@ -118,19 +118,19 @@ public record GroupPage(
             .account()
             .timeline(
                 group.type() + " group " + id, new LagSampler(request.admin(), id, group.type()));
-    GroupLag lag = GroupLag.fetch(request.account(), id, group);
+    GroupStanding lag = GroupStanding.fetch(request.account(), id, group);
     boolean shared = group.type() == GroupType.SHARE;
     var partitions =
         Listing.of(request, "partition", lag.rows())
             .text(
                 "Partition",
                 row -> "%s %010d".formatted(row.partition().topic(), row.partition().partition()))
-            .number("Lag", GroupLag.Row::lag)
-            .number(shared ? "Start offset" : "Committed offset", GroupLag.Row::offset)
+            .number("Lag", GroupStanding.Row::lag)
+            .number(shared ? "Start offset" : "Committed offset", GroupStanding.Row::offset)
             .number(
                 shared ? "In flight" : "End offset",
-                shared ? GroupLag.Row::inFlight : GroupLag.Row::end)
-            .text("Read by", GroupLag.Row::readers);
+                shared ? GroupStanding.Row::inFlight : GroupStanding.Row::end)
+            .text("Read by", GroupStanding.Row::readers);
     Map<String, Long> lagOfMembers = lag.of(group.members());
     var members =
         Listing.of(
@@ -187,7 +187,7 @@ public record GroupPage(
     }
     List<String> losses = new ArrayList<>(List.of("The group " + label(id)));
     if (group.protocol().isEmpty()) {
-      GroupLag.fetch(request.account(), id, group).rows().stream()
+      GroupStanding.fetch(request.account(), id, group).rows().stream()
           .collect(Collectors.groupingBy(row -> row.partition().topic(), Collectors.counting()))
           .entrySet()
           .stream()

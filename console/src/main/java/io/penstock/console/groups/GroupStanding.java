@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param holders the open transactions in its partitions that the user may describe
  */
-public record GroupLag(String kind, List<Row> rows, List<TransactionStatus> holders) {
+public record GroupStanding(String kind, List<Row> rows, List<TransactionStatus> holders) {
   /**
    * One partition.
    *
@@ -43,7 +43,7 @@ public record GroupLag(String kind, List<Row> rows, List<TransactionStatus> hold
       long heldBack,
       @Nullable String readers) {}
 
-  static GroupLag fetch(Account account, String group, GroupMembers members)
+  static GroupStanding fetch(Account account, String group, GroupMembers members)
       throws ExecutionException, InterruptedException {
     return members.type() == GroupType.SHARE
         ? ofWorkers(account, group)
@@ -91,7 +91,7 @@ public record GroupLag(String kind, List<Row> rows, List<TransactionStatus> hold
     return rows.stream().map(figure).filter(Objects::nonNull).reduce(Long::sum).orElse(null);
   }
 
-  private static GroupLag ofConsumers(Admin admin, String group, GroupMembers members)
+  private static GroupStanding ofConsumers(Admin admin, String group, GroupMembers members)
       throws ExecutionException, InterruptedException {
     var details = GroupDetails.fetch(admin, group, members, Account.DETAIL_WAIT);
     Map<TopicPartition, Long> ends = new HashMap<>();
@@ -112,7 +112,7 @@ public record GroupLag(String kind, List<Row> rows, List<TransactionStatus> hold
     return of(admin, details.type(), rows, held.keySet());
   }
 
-  private static GroupLag ofWorkers(Account account, String group)
+  private static GroupStanding ofWorkers(Account account, String group)
       throws ExecutionException, InterruptedException {
     var details = ShareGroupDetails.fetch(account.admin(), account.settings(), group);
     var ids =
@@ -131,10 +131,11 @@ public record GroupLag(String kind, List<Row> rows, List<TransactionStatus> hold
     return of(account.admin(), details.type(), rows, held.keySet());
   }
 
-  private static GroupLag of(Admin admin, String kind, List<Row> rows, Set<TopicPartition> held)
+  private static GroupStanding of(
+      Admin admin, String kind, List<Row> rows, Set<TopicPartition> held)
       throws InterruptedException {
-    rows.sort(Comparator.comparingLong(GroupLag::lagOf).reversed());
-    return new GroupLag(kind, rows, held.isEmpty() ? List.of() : holders(admin, held));
+    rows.sort(Comparator.comparingLong(GroupStanding::lagOf).reversed());
+    return new GroupStanding(kind, rows, held.isEmpty() ? List.of() : holders(admin, held));
   }
 
   private static List<TransactionStatus> holders(Admin admin, Set<TopicPartition> held)
