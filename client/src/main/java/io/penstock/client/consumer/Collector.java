@@ -42,7 +42,8 @@ final class Collector<K, V> implements RecordHandler {
 
   // The partition being read, and what it has given.
   private TopicPartition name = new TopicPartition("", 0);
-  private List<ConsumerRecord<K, V>> records = new ArrayList<>();
+  private List<ConsumerRecord<K, V>> records = List.of();
+  private int expectedRecords;
 
   Collector(
       ReadEngine engine,
@@ -91,7 +92,8 @@ final class Collector<K, V> implements RecordHandler {
         gathered = gathered == null ? new HashMap<>() : gathered;
         gathered.put(name, records);
         count += records.size();
-        records = new ArrayList<>(records.size());
+        expectedRecords = records.size();
+        records = List.of();
       }
       // Were the turn to pass in the middle of a batch, its bytes would leave the processor's
       // cache, and every partition could come to hold a large one.
@@ -137,7 +139,12 @@ final class Collector<K, V> implements RecordHandler {
 
   @Override
   public void onRecord(RecordView view) {
-    records.add(decoder.decode(name, view));
+    ConsumerRecord<K, V> record = decoder.decode(name, view);
+    if (records.isEmpty()) {
+      // A list made ahead could grow old between polls, and then keep its records from dying young.
+      records = new ArrayList<>(expectedRecords);
+    }
+    records.add(record);
   }
 
   @SuppressWarnings("removal") // The only constructor of kafka-clients 3.9.

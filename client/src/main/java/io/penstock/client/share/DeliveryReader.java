@@ -55,7 +55,8 @@ final class DeliveryReader<K, V> {
   private long bytes;
 
   // The lot being made.
-  private List<ConsumerRecord<K, V>> records = new ArrayList<>();
+  private List<ConsumerRecord<K, V>> records = List.of();
+  private int expectedRecords;
   private List<Run> others = new ArrayList<>();
 
   DeliveryReader(Decoder<K, V> decoder, boolean strictLimit) {
@@ -154,7 +155,7 @@ final class DeliveryReader<K, V> {
           answerThrough(offset - 1, Acknowledgement.GAP);
         }
         if (offset == nextOffset) {
-          records.add(decode(name));
+          take(decode(name));
           passThrough(offset);
         } else {
           aheadBytes -= batch.recordBytes();
@@ -208,13 +209,22 @@ final class DeliveryReader<K, V> {
     if (!records.isEmpty() || !others.isEmpty()) {
       lot =
           new Lot<>(requireNonNull(session), requireNonNull(delivery).partition(), records, others);
-      records = new ArrayList<>(records.size());
+      expectedRecords = records.size();
+      records = List.of();
       others = new ArrayList<>();
     }
     if (nextOffset == FINISHED) {
       close();
     }
     return lot;
+  }
+
+  private void take(ConsumerRecord<K, V> record) {
+    if (records.isEmpty()) {
+      // A list made ahead could grow old between polls, and then keep its records from dying young.
+      records = new ArrayList<>(expectedRecords);
+    }
+    records.add(record);
   }
 
   private void answerThrough(long lastOffset, byte type) {
