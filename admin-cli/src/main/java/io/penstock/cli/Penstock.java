@@ -8,6 +8,7 @@ import io.penstock.cli.admin.TopicsCommand;
 import io.penstock.cli.admin.TransactionsCommand;
 import io.penstock.cli.admin.UsersCommand;
 import io.penstock.cli.broker.BrokerCommand;
+import io.penstock.cli.broker.PrepareCommand;
 import io.penstock.cli.cluster.ClusterCommand;
 import io.penstock.cli.console.Console;
 import io.penstock.cli.demo.DemoCommand;
@@ -86,6 +87,18 @@ public final class Penstock {
 
   /** Runs one command and returns its exit status: 0, 1 for a failure, 2 for wrong usage. */
   public static int run(Console console, String... args) {
+    BrokerCommand broker = BrokerCommand.ofPlainArguments(console, args);
+    if (broker == null) {
+      return parseAndRun(console, args);
+    }
+    try {
+      return broker.call();
+    } catch (Exception e) {
+      return ErrorLine.report(console, e, /* verbose= */ false);
+    }
+  }
+
+  private static int parseAndRun(Console console, String[] args) {
     Penstock root = new Penstock();
     StringWriter helpText = new StringWriter();
     CommandLine commandLine =

@@ -127,8 +127,8 @@ public final class Bench {
       switch (experiment) {
         case START -> {
           if (subject.isPenstock()) {
-            results.put("Penstock", starts(() -> deployments.penstock(1, Map.of())));
-            results.put("Penstock after penstock prepare", preparedStarts());
+            results.put("Penstock, first start", starts(() -> deployments.penstock(1, Map.of())));
+            results.put("Penstock, later starts", preparedStarts());
           } else {
             results.put(label, starts(() -> deployments.kafka(1)));
           }
@@ -215,6 +215,7 @@ public final class Bench {
     return samples;
   }
 
+  /** From the cache that a first broker makes by itself, which {@code prepare} makes on demand. */
   private Samples preparedStarts() throws Exception {
     Path classCache = deployments.prepareClassCache();
     try {

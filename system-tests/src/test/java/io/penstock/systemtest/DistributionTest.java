@@ -9,7 +9,10 @@ import io.penstock.systemtest.harness.Rig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
 import java.util.stream.Stream;
@@ -103,20 +106,46 @@ class DistributionTest {
     Path caches = Files.createDirectory(rig.newFolder("prepared").resolve("my caches"));
     Files.createFile(caches.resolve("penstock-of-an-older-release.aot"));
     penstock("prepare").environment("PENSTOCK_CLASS_CACHE", caches.toString()).run();
-    assertThat(caches.toFile().list()).singleElement().asString().doesNotContain("older");
+    assertThat(made(caches)).singleElement().asString().doesNotContain("older");
 
     assertThat(startAndStop(caches))
         .contains("broker.Broker source: shared objects file")
-        .doesNotContain("[warning]", "[error]", "penstock prepare");
+        .doesNotContain("[warning]", "[error]");
 
     Path jar = home.resolve("lib/added.jar");
     new JarOutputStream(Files.newOutputStream(jar), new Manifest()).close();
     try {
-      assertThat(startAndStop(caches))
-          .contains("broker.Broker source: file:", "run 'penstock prepare'");
+      assertThat(startAndStop(caches)).contains("broker.Broker source: file:");
     } finally {
       Files.delete(jar);
     }
+  }
+
+  @Tag("long")
+  @Test
+  void theFirstBrokersMakeOneClassCacheAndAKilledOneLeavesNoProcess() throws IOException {
+    Path caches = rig.newFolder("caches");
+    Child killed = broker(caches, rig.newFolder("work"));
+    ProcessHandle process = ProcessHandle.of(killed.pid()).orElseThrow();
+    ProcessHandle rehearsal =
+        Machine.await("the rehearsal's JVM")
+            .until(
+                () -> process.children().filter(DistributionTest::runsJava).findAny(),
+                Optional::isPresent)
+            .orElseThrow();
+    killed.kill();
+    Machine.await("the rehearsal's end").until(() -> !runsJava(rehearsal));
+
+    List<Child> brokers =
+        List.of(broker(caches, rig.newFolder("work")), broker(caches, rig.newFolder("work")));
+    Machine.await("the cache")
+        .atMost(Duration.ofMinutes(2))
+        .until(() -> brokers.stream().anyMatch(each -> each.stderr().contains("class cache")));
+
+    assertThat(brokers).allSatisfy(broker -> assertThat(broker.stop()).isZero());
+    assertThat(brokers).filteredOn(each -> each.stderr().contains("class cache")).hasSize(1);
+    assertThat(made(caches)).singleElement().asString().endsWith(".aot");
+    assertThat(startAndStop(caches)).contains("broker.Broker source: shared objects file");
   }
 
   @Test
@@ -163,18 +192,31 @@ class DistributionTest {
   /** A broker's standard error, and where it loaded its classes from. */
   private static String startAndStop(Path caches) throws IOException {
     Path folder = rig.newFolder("work");
-    Child broker =
-        penstock("broker", "--override", "listeners=PLAINTEXT://127.0.0.1:" + Machine.freePort())
-            .arguments("--override", "log.dirs=data")
-            .environment("PENSTOCK_CLASS_CACHE", caches.toString())
-            .environment("PENSTOCK_OPTS", "-Xlog:class+load:file=classes")
-            .directory(folder)
-            .start()
-            .awaitStderr("is ready on");
+    Child broker = broker(caches, folder);
     assertThat(broker.stop()).isZero();
     try (Stream<String> classes = Files.lines(folder.resolve("classes"))) {
       return broker.stderr() + classes.filter(line -> line.contains("broker.Broker ")).toList();
     }
+  }
+
+  private static Child broker(Path caches, Path folder) {
+    return penstock("broker", "--override", "listeners=PLAINTEXT://127.0.0.1:" + Machine.freePort())
+        .arguments("--override", "log.dirs=data")
+        .environment("PENSTOCK_CLASS_CACHE", caches.toString())
+        .environment("PENSTOCK_OPTS", "-Xlog:class+load:file=classes")
+        .directory(folder)
+        .start()
+        .awaitStderr("is ready on");
+  }
+
+  /** Caches, and whatever was left of their making. */
+  private static String[] made(Path caches) {
+    return caches.toFile().list((_, name) -> name.startsWith("penstock-"));
+  }
+
+  /** False for a process that has ended, whether or not it has been reaped. */
+  private static boolean runsJava(ProcessHandle process) {
+    return process.info().command().orElse("").endsWith("/java");
   }
 
   private static Launch penstock(String... arguments) {

@@ -15,6 +15,8 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -37,19 +39,51 @@ public final class BrokerCommand implements Callable<Integer> {
   /** A voter can wait for its peers without end, so a stop doesn't wait long for the start. */
   private static final Duration START_GRACE = Duration.ofSeconds(5);
 
+  private static final String OVERRIDE = "--override";
+
+  /** Quotes and backslashes mean something to picocli. */
+  private static final Pattern PLAIN_SETTING = Pattern.compile("(\\w[\\w.-]*)=([^\"\\\\]+)");
+
+  private static final Pattern PLAIN_PATH = Pattern.compile("[\\w./][\\w./ -]*");
+
   private final Console console;
 
   @Parameters(arity = "0..1", paramLabel = "FILE", description = "Settings, as properties.")
   @Nullable Path file;
 
   @Option(
-      names = "--override",
+      names = OVERRIDE,
       paramLabel = "KEY=VALUE",
       description = "A setting, which wins over the file and the environment.")
   Map<String, String> overrides = new LinkedHashMap<>();
 
   BrokerCommand(Console console) {
     this.console = console;
+  }
+
+  /**
+   * Reads {@code broker [FILE] [--override KEY=VALUE]...} without picocli, which would take a sixth
+   * of the start and which no class cache can hold. Null for any other line, right or wrong.
+   */
+  public static @Nullable BrokerCommand ofPlainArguments(Console console, String[] args) {
+    if (args.length == 0 || !args[0].equals("broker")) {
+      return null;
+    }
+    var command = new BrokerCommand(console);
+    for (int i = 1; i < args.length; i++) {
+      if (args[i].equals(OVERRIDE) && i + 1 < args.length) {
+        Matcher setting = PLAIN_SETTING.matcher(args[++i]);
+        if (!setting.matches()) {
+          return null;
+        }
+        command.overrides.put(setting.group(1), setting.group(2));
+      } else if (command.file == null && PLAIN_PATH.matcher(args[i]).matches()) {
+        command.file = Path.of(args[i]);
+      } else {
+        return null;
+      }
+    }
+    return command;
   }
 
   @Override
@@ -59,6 +93,7 @@ public final class BrokerCommand implements Callable<Integer> {
     var starting =
         CompletableFuture.supplyAsync(() -> Broker.start(settings), BrokerCommand::spawn);
     var _ = starting.whenComplete((broker, _) -> raiseWhenDown(broker, stop));
+    var _ = starting.thenRun(ClassCache::makeInBackground);
     stop.await();
 
     Broker broker;

@@ -1,4 +1,7 @@
-/** The command that runs a broker. The main thread starts it, waits for a signal and stops it. */
+/**
+ * The command that runs a broker, and its class cache. The main thread starts the broker, waits for
+ * a signal and stops it.
+ */
 @NullMarked
 package io.penstock.cli.broker;
 
