@@ -6,9 +6,13 @@ import io.penstock.cli.console.Console;
 import io.penstock.cli.console.JsonOption;
 import io.penstock.cli.console.StopSignal;
 import io.penstock.client.PenstockClient;
+import io.penstock.console.WebConsole;
+import io.penstock.console.server.WebServer;
 import io.penstock.operations.CommandException;
 import io.penstock.operations.text.Text;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -39,6 +43,12 @@ public final class DemoCommand implements Callable<Integer> {
   @Option(names = "--records", paramLabel = "N", description = "Default: ${DEFAULT-VALUE}.")
   long records = DEFAULT_RECORDS;
 
+  @Option(
+      names = "--console",
+      description =
+          "Stay up with a shop's live traffic instead, and print the web console's address.")
+  boolean withConsole;
+
   DemoCommand(Console console) {
     this.console = console;
     this.report = new JsonOption(console);
@@ -54,6 +64,10 @@ public final class DemoCommand implements Callable<Integer> {
     StopSignal stop = console.stopSignal(Duration.ofMinutes(1));
     Path folder = Files.createTempDirectory("penstock-demo-");
     try {
+      if (withConsole) {
+        stayUp(folder, host, stop);
+        return 0;
+      }
       requireSpace(folder);
       console.note("Starting a broker in " + folder + "...");
       DemoResult result = run(folder, host, stop);
@@ -62,6 +76,29 @@ public final class DemoCommand implements Callable<Integer> {
       delete(folder);
     }
     return 0;
+  }
+
+  private void stayUp(Path folder, String host, StopSignal stop) throws Exception {
+    console.note("Starting a broker in " + folder + "...");
+    Map<String, String> brokerSettings = new HashMap<>(Shop.BROKER_SETTINGS);
+    brokerSettings.put("log.dirs", folder.toString());
+    brokerSettings.put("listeners", "PLAINTEXT://" + host + ":0");
+    try (Broker broker = Broker.start(brokerSettings)) {
+      Map<String, Object> settings = new HashMap<>();
+      settings.put("bootstrap.servers", broker.bootstrapServers());
+      settings.put("client.id", "penstock-console");
+      var anyPort = new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0);
+      try (WebServer server = WebServer.withToken(anyPort, settings, WebConsole.routes())) {
+        transport.applyTo(settings);
+        try (Shop _ = Shop.open(settings, console)) {
+          console.note(
+              "The broker is at %s. Ctrl-C stops it and removes its data. The console:"
+                  .formatted(broker.bootstrapServers()));
+          console.print(server.address() + "\n");
+          stop.await();
+        }
+      }
+    }
   }
 
   private DemoResult run(Path folder, String host, StopSignal stop) throws Exception {

@@ -2,13 +2,13 @@ package io.penstock.cli.top;
 
 import io.penstock.cli.console.Table;
 import io.penstock.operations.ClusterQueries;
+import io.penstock.operations.cluster.OffsetGains;
 import io.penstock.operations.cluster.Sample;
 import io.penstock.operations.text.Text;
 import io.penstock.protocol.control.ControlReply;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -18,7 +18,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.Node;
-import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,7 +71,7 @@ record Overview(
                 topic ->
                     topic(
                         topic,
-                        rate(
+                        OffsetGains.perSecond(
                             ClusterQueries.partitions(topic),
                             before.ends(),
                             now.ends(),
@@ -85,8 +84,8 @@ record Overview(
                   var offsets = group.getValue();
                   var earlier = before.committed().getOrDefault(group.getKey(), Map.of());
                   return new Group(
-                      gain(offsets.keySet(), offsets, now.ends()),
-                      rate(offsets.keySet(), earlier, offsets, elapsedNs),
+                      OffsetGains.total(offsets.keySet(), offsets, now.ends()),
+                      OffsetGains.perSecond(offsets.keySet(), earlier, offsets, elapsedNs),
                       group.getKey());
                 })
             .sorted(Comparator.comparing(Group::lag, MOST_FIRST).thenComparing(Group::group))
@@ -223,32 +222,5 @@ record Overview(
                 .reversed()
                 .thenComparing(Client::clientId))
         .toList();
-  }
-
-  private static @Nullable Long rate(
-      Collection<TopicPartition> partitions,
-      Map<TopicPartition, Long> from,
-      Map<TopicPartition, Long> to,
-      long elapsedNs) {
-    Long records = gain(partitions, from, to);
-    return records == null || elapsedNs <= 0
-        ? null
-        : Long.valueOf(Math.round(records * 1e9 / elapsedNs));
-  }
-
-  /** How far {@code to} is ahead of {@code from}, over the partitions that both know. */
-  private static @Nullable Long gain(
-      Collection<TopicPartition> partitions,
-      Map<TopicPartition, Long> from,
-      Map<TopicPartition, Long> to) {
-    Long sum = null;
-    for (TopicPartition partition : partitions) {
-      Long start = from.get(partition);
-      Long end = to.get(partition);
-      if (start != null && end != null) {
-        sum = Objects.requireNonNullElse(sum, 0L) + Math.max(0, end - start);
-      }
-    }
-    return sum;
   }
 }

@@ -43,7 +43,7 @@ public final class Account implements AutoCloseable {
 
   /**
    * Something that outlives a request, such as a client or a {@link Timeline}. It is closed with
-   * the account, or when it is the least recently used of too many. {@code make} must not block.
+   * the account, or when it is the least recently used of too many.
    */
   public synchronized <T extends AutoCloseable> T keep(
       String key, Class<T> type, Supplier<T> make) {

@@ -60,6 +60,11 @@ public final class Listing<T> {
     return new Listing<>(request.url(), noun, List.copyOf(rows));
   }
 
+  /** The address of a table, at the page that has the row with this index. */
+  public static Url pageWith(int row, Url table) {
+    return row < PAGE_ROWS ? table : table.with("page", 1 + row / PAGE_ROWS);
+  }
+
   /** For a page's second table: its parameters and ids start with this word. */
   public Listing<T> named(String word) {
     prefix = word + "-";

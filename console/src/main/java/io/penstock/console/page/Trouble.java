@@ -1,12 +1,13 @@
 package io.penstock.console.page;
 
 import io.penstock.operations.CommandException;
+import io.penstock.operations.FailureText;
+import io.penstock.operations.PartlyDoneException;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.AuthenticationException;
@@ -31,15 +32,10 @@ public record Trouble(int status, String title, String detail) {
     if (causes.isEmpty()) {
       return bug();
     }
-    boolean worded = causes.getFirst() instanceof CommandException;
-    String detail =
-        sentence(
-            causes.stream()
-                .limit(worded ? 1 : MAX_CAUSES)
-                .map(c -> Objects.requireNonNullElse(c.getMessage(), c.getClass().getSimpleName()))
-                .map(message -> message.replaceFirst("\\.$", ""))
-                .distinct()
-                .collect(Collectors.joining(": ")));
+    boolean worded =
+        causes.getFirst() instanceof CommandException
+            || causes.getFirst() instanceof PartlyDoneException;
+    String detail = sentence(FailureText.describe(failure, _ -> ""));
     for (Throwable cause : causes) {
       switch (cause) {
         case UnknownTopicOrPartitionException _,

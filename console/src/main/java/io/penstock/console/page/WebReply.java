@@ -20,6 +20,11 @@ public sealed interface WebReply {
     return page(question.title(), "frame/confirm.jte", question);
   }
 
+  /** Says why there is nothing to show yet, and loads the page once there is. */
+  static Page retry(Trouble why) {
+    return new Page(why.status(), why.title(), "frame/retry.jte", why, null);
+  }
+
   static WebReply redirect(Url target) {
     return new Redirect(target, null);
   }

@@ -60,12 +60,13 @@ public final class Renderer {
   static void trouble(Exchange exchange, @Nullable Visit visit, Trouble trouble)
       throws IOException {
     // Asking again would send a GET to the address of a change.
-    String template = trouble.passes() && !exchange.isPost() ? "retry" : "trouble";
     page(
         exchange,
         visit,
-        new WebReply.Page(
-            trouble.status(), trouble.title(), "frame/" + template + ".jte", trouble, null));
+        trouble.passes() && !exchange.isPost()
+            ? WebReply.retry(trouble)
+            : new WebReply.Page(
+                trouble.status(), trouble.title(), "frame/trouble.jte", trouble, null));
   }
 
   static void page(Exchange exchange, @Nullable Visit visit, WebReply.Page page)

@@ -1,13 +1,14 @@
 package io.penstock.console.server;
 
 import com.sun.net.httpserver.HttpServer;
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
 import io.penstock.console.page.Account;
 import io.penstock.console.page.Routes;
 import io.penstock.operations.CommandException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.URI;
-import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -46,20 +47,40 @@ public final class WebServer implements AutoCloseable {
   /** On loopback, for whoever has the token. They act with these settings. */
   public static WebServer withToken(
       InetSocketAddress listen, Map<String, Object> settings, Routes routes) throws IOException {
-    if (!listen.getAddress().isLoopbackAddress()) {
-      throw new CommandException(
-          ("%s is not a loopback address, so the console needs TLS and a login; give"
-                  + " --tls-certificate and --tls-key, or listen on 127.0.0.1")
-              .formatted(listen.getHostString()));
-    }
+    requireLoopback(listen);
     LIMITS.forEach(System.getProperties()::putIfAbsent);
-    String host = inUrl(listen.getHostString());
+    String host = SiteCertificate.inUrl(listen.getHostString());
     Door door = new TokenDoor(host, new Account(settings));
     try {
       return new WebServer(HttpServer.create(listen, 0), "http://" + host, door, routes);
     } catch (IOException e) {
       door.close();
       throw e;
+    }
+  }
+
+  /** Over TLS. Each user acts with these settings and their own credentials. */
+  public static WebServer withLogin(
+      InetSocketAddress listen,
+      SiteCertificate certificate,
+      Map<String, Object> settings,
+      Routes routes)
+      throws IOException {
+    Door door = new LoginDoor(certificate, new UserSettings(settings));
+    LIMITS.forEach(System.getProperties()::putIfAbsent);
+    HttpsServer https = HttpsServer.create(listen, 0);
+    https.setHttpsConfigurator(new HttpsConfigurator(certificate.context()));
+    String host = certificate.hostFor(SiteCertificate.inUrl(listen.getHostString()));
+    return new WebServer(https, "https://" + host, door, routes);
+  }
+
+  /** A token travels in clear, and stands for one identity, so it must not leave the machine. */
+  public static void requireLoopback(InetSocketAddress listen) {
+    if (!listen.getAddress().isLoopbackAddress()) {
+      throw new CommandException(
+          ("%s is not a loopback address, so the console needs TLS and a login; give"
+                  + " --tls-certificate and --tls-key, or listen on 127.0.0.1")
+              .formatted(listen.getHostString()));
     }
   }
 
@@ -75,10 +96,5 @@ public final class WebServer implements AutoCloseable {
     requests.shutdownNow();
     visits.endAll();
     door.close();
-  }
-
-  private static String inUrl(String host) {
-    String name = host.toLowerCase(Locale.ROOT).replace("0:0:0:0:0:0:0:1", "::1");
-    return name.contains(":") ? "[" + name + "]" : name;
   }
 }

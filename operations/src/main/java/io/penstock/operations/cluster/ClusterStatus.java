@@ -50,16 +50,23 @@ public record ClusterStatus(
 
   public static ClusterStatus fetch(Admin admin, Duration sizesWait)
       throws ExecutionException, InterruptedException {
+    Map<Integer, String> roles = quorumRoles(admin);
+    return of(admin, ClusterQueries.allTopics(admin, true), roles, Sizes.fetch(admin, sizesWait));
+  }
+
+  /** For a caller that has these parts already, or can do without one. */
+  public static ClusterStatus of(
+      Admin admin, List<TopicDescription> topics, Map<Integer, String> roles, Sizes sizes)
+      throws ExecutionException, InterruptedException {
     DescribeClusterResult cluster = admin.describeCluster();
     Map<Integer, Node> live = new HashMap<>();
     cluster.nodes().get().forEach(node -> live.put(node.id(), node));
-    Map<Integer, String> roles = quorumRoles(admin);
 
     int partitions = 0;
     Map<Integer, Integer> replicas = new HashMap<>();
     Map<Integer, Integer> leaders = new HashMap<>();
     List<Unhealthy> unhealthy = new ArrayList<>();
-    for (TopicDescription topic : ClusterQueries.allTopics(admin, true)) {
+    for (TopicDescription topic : topics) {
       for (TopicPartitionInfo info : topic.partitions()) {
         partitions++;
         info.replicas().forEach(node -> replicas.merge(node.id(), 1, Integer::sum));
@@ -83,7 +90,6 @@ public record ClusterStatus(
     ids.addAll(registered(admin));
     ids.addAll(replicas.keySet());
     ids.addAll(roles.keySet());
-    Sizes sizes = Sizes.fetch(admin, sizesWait);
     List<Broker> brokers = new ArrayList<>();
     for (int id : ids) {
       Node node = live.get(id);
@@ -130,7 +136,7 @@ public record ClusterStatus(
   }
 
   /** Empty for a cluster that doesn't describe its quorum, such as Kafka on ZooKeeper. */
-  private static Map<Integer, String> quorumRoles(Admin admin)
+  public static Map<Integer, String> quorumRoles(Admin admin)
       throws ExecutionException, InterruptedException {
     Map<Integer, String> roles = new HashMap<>();
     try {

@@ -48,7 +48,8 @@ public final class PartitionEnds {
     return held;
   }
 
-  static Map<TopicPartition, Long> ofLed(
+  /** For partitions that are known to have a leader. */
+  public static Map<TopicPartition, Long> ofLed(
       Admin admin, Collection<TopicPartition> led, IsolationLevel isolation, Duration wait)
       throws InterruptedException {
     Map<TopicPartition, OffsetSpec> request = new HashMap<>();

@@ -41,6 +41,16 @@ final class Stage implements BeforeAllCallback, AfterAllCallback {
   private BrokerProcess broker;
   private URI console;
 
+  /** A console in the tests' own JVM, which spares the start of another. */
+  static URI serve(Rig owner, Map<String, Object> settings) {
+    var listen = new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0);
+    try {
+      return owner.own(WebServer.withToken(listen, settings, WebConsole.routes())).address();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   synchronized Browser browser() {
     if (browser == null) {
       var offline = Map.of("PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD", "1");
@@ -64,15 +74,7 @@ final class Stage implements BeforeAllCallback, AfterAllCallback {
 
   synchronized URI console() {
     if (console == null) {
-      // In the tests' own JVM, which spares the start of another.
-      var listen = new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0);
-      try {
-        console =
-            rig.own(WebServer.withToken(listen, broker().clientSettings(), WebConsole.routes()))
-                .address();
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
+      console = serve(rig, broker().clientSettings());
     }
     return console;
   }

@@ -1,0 +1,56 @@
+package io.penstock.console.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.Map;
+import org.apache.kafka.common.config.types.Password;
+import org.apache.kafka.common.security.JaasContext;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class UserSettingsTest {
+  private final UserSettings settings =
+      new UserSettings(
+          Map.of(
+              "security.protocol", "SASL_SSL",
+              "sasl.mechanism", "PLAIN",
+              "sasl.jaas.config", "the console's",
+              "sasl.client.callback.handler.class", "the console's",
+              "config.providers", "the console's"));
+
+  @Test
+  void nothingOfTheConsolesIdentityRemains() {
+    assertThat(settings.of("alice", "secret")).doesNotContainValue("the console's");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"a\" tokenauth=\"true", "back\\slash\\", "\\n", "/* é; 語 */ //", "${x:y}"})
+  void whatAUserTypesReachesKafkaUnchanged(String typed) {
+    var jaas = new Password((String) settings.of(typed, typed).get("sasl.jaas.config"));
+
+    assertThat(
+            JaasContext.loadClientContext(Map.of("sasl.jaas.config", jaas)).configurationEntries())
+        .singleElement()
+        .extracting(entry -> (Object) entry.getOptions())
+        .isEqualTo(Map.of("username", typed, "password", typed));
+  }
+
+  @Test
+  void aLineBreakIsRefused() {
+    assertThatThrownBy(() -> settings.of("alice", "a\nb")).hasMessageContaining("control");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"PLAINTEXT, PLAIN", "SSL, SCRAM-SHA-512", "SASL_SSL, OAUTHBEARER"})
+  void aLoginThatNoBrokerWouldCheckIsRefused(String protocol, String mechanism) {
+    assertThatThrownBy(
+            () ->
+                new UserSettings(
+                    Map.of("security.protocol", protocol, "sasl.mechanism", mechanism)))
+        .hasMessageContaining("must check each user's password");
+  }
+}
