@@ -18,7 +18,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.NetworkException;
 import org.junit.jupiter.api.AfterEach;
@@ -195,7 +197,16 @@ class WriteEngineTest {
     cluster.elect(2, 1);
     pass(400);
 
-    ScriptedLink next = awaitBatches(cluster.shm, 2, 1);
+    // Not the last link opened: the route to broker 1 may dial once more before it is closed.
+    Supplier<Stream<ScriptedLink>> used =
+        () -> cluster.shm.opened.stream().filter(each -> each != link && !each.batches.isEmpty());
+    repeatUntil(
+        () -> {
+          engine.reviewSoon(); // The clock stands still, so none would fall due.
+          engine.service(nowNs);
+        },
+        () -> used.get().findAny().isPresent());
+    ScriptedLink next = used.get().findAny().orElseThrow();
     assertThat(next.brokerId).isEqualTo(2);
     assertThat(next.batches).isEqualTo(link.batches);
     assertThat(link.closed).isTrue();
