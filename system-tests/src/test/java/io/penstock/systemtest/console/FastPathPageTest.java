@@ -26,10 +26,14 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Am I on the fast path, and if not, why? */
 class FastPathPageTest extends InBrowser {
+  private static final InetSocketAddress ANY_PORT =
+      new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0);
+
   @Test
   void eachClientHasItsTransportAndTheReason() throws Exception {
     broker().createTopic("paths", 1, Map.of());
@@ -79,8 +83,26 @@ class FastPathPageTest extends InBrowser {
   }
 
   @Test
-  void aFallbackIsExplainedAndABrokerThatDiesIsLeftOut() throws Exception {
-    Cluster cluster = rig.cluster(3).set("transports", "tcp").start();
+  void aFallbackComesWithTheClientsOwnReasons() throws Exception {
+    String server = rig.embeddedBroker(Map.of("transports", "tcp")).bootstrapServers();
+    rig.createTopic(server, new NewTopic("far", 1, (short) 1));
+    Map<String, Object> settings = Map.of("bootstrap.servers", server);
+    try (var console = WebServer.withToken(ANY_PORT, settings, WebConsole.routes());
+        var client = new PenstockClient(named(settings, "remote"))) {
+      write(client, new TopicPartition("far", 0));
+      enter(console.address());
+      open("/fast-path?q=remote");
+      assertThat(row("remote")).containsText("tcp, fell back");
+      assertThat(row("remote"))
+          .containsText("Not shm: the broker has transports=tcp. Change that on the broker");
+      assertThat(row("remote")).containsText("Not rdma: ");
+    }
+  }
+
+  @Test
+  @Tag("long")
+  void aBrokerThatDiesIsLeftOutAndSoIsTheLagOnIt() throws Exception {
+    Cluster cluster = rig.cluster(3).start();
     rig.createTopic(
         cluster.bootstrapServers(),
         new NewTopic("far", Map.of(0, List.of(1), 1, List.of(2), 2, List.of(3))));
@@ -92,17 +114,12 @@ class FastPathPageTest extends InBrowser {
     admin.alterConsumerGroupOffsets("distant", offsets).all().get();
     BrokerProcess leader = cluster.awaitLeader(admin, "far", 0);
     BrokerProcess other = cluster.awaitLeader(admin, "far", 1);
-    var listen = new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0);
-    try (var console = WebServer.withToken(listen, cluster.clientSettings(), WebConsole.routes());
+    try (var console =
+            WebServer.withToken(ANY_PORT, cluster.clientSettings(), WebConsole.routes());
         var client = new PenstockClient(named(cluster.clientSettings(), "remote"))) {
       write(client, new TopicPartition("far", 0));
       enter(console.address());
       open("/fast-path?q=remote");
-      assertThat(row("remote")).containsText("tcp, fell back");
-      assertThat(row("remote"))
-          .containsText("Not shm: the broker has transports=tcp. Change that on the broker");
-      assertThat(row("remote")).containsText("Not rdma: ");
-
       other.kill();
       assertThat(page.locator("main")).containsText("Broker " + other.id() + " is left out");
       assertThat(row("remote").locator("td.number").first()).hasText(String.valueOf(leader.id()));
