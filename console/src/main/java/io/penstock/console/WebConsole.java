@@ -8,6 +8,8 @@ import io.penstock.console.page.Routes;
 import io.penstock.console.page.Section;
 import io.penstock.console.page.WebReply;
 import io.penstock.console.path.FastPathPage;
+import io.penstock.console.records.RecordsPage;
+import io.penstock.console.topics.TopicListPage;
 import io.penstock.console.transactions.TransactionsPage;
 
 /** The console's pages. To add some, give their class a line here. */
@@ -18,6 +20,8 @@ public final class WebConsole {
     Routes routes = new Routes();
     routes.get("/", _ -> WebReply.redirect(Section.CLUSTER.url()));
     ClusterPage.addTo(routes);
+    TopicListPage.addTo(routes);
+    RecordsPage.addTo(routes);
     GroupsPage.addTo(routes);
     TransactionsPage.addTo(routes);
     FastPathPage.addTo(routes);

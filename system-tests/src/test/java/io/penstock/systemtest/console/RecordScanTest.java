@@ -27,6 +27,7 @@ import java.util.Random;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.TransactionState;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -101,6 +102,14 @@ class RecordScanTest {
         }
       }
     }
+    // A commit returns before its markers are written.
+    await()
+        .atMost(Machine.patience())
+        .pollDelay(Duration.ZERO)
+        .until(
+            () ->
+                admin.listTransactions().all().get().stream()
+                    .allMatch(t -> t.state() == TransactionState.COMPLETE_COMMIT));
     admin
         .deleteRecords(Map.of(new TopicPartition(MIXED, 0), RecordsToDelete.beforeOffset(5)))
         .all()
