@@ -20,6 +20,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.utils.internals.LogContext;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorEvent;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorEventProcessor;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorLoader;
@@ -83,6 +84,7 @@ final class Shards<S extends CoordinatorShard<U>, U> {
     runtime =
         new CoordinatorRuntime.Builder<S, U>()
             .withLogPrefix(name)
+            .withLogContext(new LogContext("[" + name + "] "))
             .withEventProcessor(new Events())
             .withPartitionWriter(new Writer())
             .withLoader(new Loader())

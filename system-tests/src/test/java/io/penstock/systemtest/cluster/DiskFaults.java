@@ -136,6 +136,9 @@ final class DiskFaults {
       int within = random.nextInt(random.nextBoolean() ? Batch.HEADER_BYTES : sizeBytes);
       int position = starts.get(batch) + within;
       int mask = 1 + random.nextInt(255);
+      if (movesWithinGap(file, starts, batch, within, mask)) {
+        return Optional.empty();
+      }
       ByteBuffer one = ByteBuffer.allocate(1);
       file.read(one, position);
       file.write(one.put(0, (byte) (one.get(0) ^ mask)).clear(), position);
@@ -148,6 +151,28 @@ final class DiskFaults {
           mask);
       return Optional.of(segment);
     }
+  }
+
+  /**
+   * No CRC covers a base offset, so nothing shows that a batch has moved among the offsets that
+   * compaction left free.
+   */
+  private static boolean movesWithinGap(
+      FileChannel file, List<Integer> starts, int batch, int within, int mask) throws IOException {
+    if (within >= Long.BYTES) {
+      return false;
+    }
+    ByteBuffer moved = header(file, starts.get(batch));
+    moved.put(within, (byte) (moved.get(within) ^ mask));
+    long freeFrom = batch == 0 ? 0 : Batch.nextOffset(header(file, starts.get(batch - 1)), 0);
+    return Batch.baseOffset(moved, 0) >= freeFrom
+        && Batch.nextOffset(moved, 0) <= Batch.baseOffset(header(file, starts.get(batch + 1)), 0);
+  }
+
+  private static ByteBuffer header(FileChannel file, int position) throws IOException {
+    ByteBuffer header = ByteBuffer.allocate(Batch.HEADER_BYTES);
+    file.read(header, position);
+    return header;
   }
 
   /** Last name first. */

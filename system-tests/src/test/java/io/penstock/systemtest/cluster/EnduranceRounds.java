@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -67,9 +68,12 @@ class EnduranceRounds {
   private static final String EXPECTED_ERRORS =
       String.join(
           "|",
+          // Kafka's coordinator says so when it is cut off, or its disk is full.
           "CoordinatorTimerImpl .* timed out after",
-          // A broker that starts on a damaged log says so, and then repairs it.
-          "is offline: .* is damaged");
+          "CoordinatorRuntime .*Failed to write .*: Cannot write",
+          // Whoever meets a flipped byte before the scrub does says so. A repair follows.
+          "is (going )?offline: .* is damaged at offset",
+          "Could not load __\\S+, so it coordinates nothing for now");
 
   @RegisterExtension static final Rig rig = new Rig();
 
@@ -79,6 +83,7 @@ class EnduranceRounds {
   private final Levels clientLevels = new Levels("clients");
   private final List<Fault> faults = new ArrayList<>();
   private final Map<String, Integer> played = new TreeMap<>();
+  private final Set<String> loggedErrors = new LinkedHashSet<>();
   private Cluster cluster;
 
   /** It is never restarted, so whatever it leaks adds up. */
@@ -110,7 +115,7 @@ class EnduranceRounds {
   }
 
   private void start() {
-    cluster = rig.cluster(3);
+    cluster = rig.cluster(3).withDefaultTimeouts();
     steady = cluster.broker(1 + random.nextInt(3));
     ShareRounds.configure(TransactionRounds.configure(cluster))
         .each(broker -> broker.allowLoggedErrors(EXPECTED_ERRORS))
@@ -173,7 +178,7 @@ class EnduranceRounds {
     topics.forEach(operator::create);
     playLoads(transport, chapter == 1);
     topics.forEach(topic -> operator.delete(topic.name()));
-    cluster.each(BrokerProcess::checkLog);
+    showLoggedErrors();
     ledger.awaitProgress();
     brokerLevels.sample(
         rig, steady.process().pid(), evidence.resolve("broker-" + chapter + ".txt"));
@@ -270,7 +275,8 @@ class EnduranceRounds {
     operator.awaitHealthy();
     ledger.finish();
     operator.awaitHealthy();
-    cluster.each(BrokerProcess::checkLog).each(BrokerProcess::kill).each(ledger::check);
+    showLoggedErrors();
+    cluster.each(BrokerProcess::kill).each(ledger::check);
     Duration length = Duration.ofNanos(System.nanoTime() - startNs);
     System.out.printf(
         "Seed %d: %d faults in %d min %d s: %s%n"
@@ -285,6 +291,7 @@ class EnduranceRounds {
         jobCount);
     brokerLevels.summary().forEach(System.out::println);
     clientLevels.summary().forEach(System.out::println);
+    assertThat(loggedErrors).as("errors that the brokers logged").isEmpty();
     if (!brokerLevels.canJudge()) {
       System.out.printf("Levels are judged only from %d chapters on%n", Levels.FEWEST_SAMPLES);
       return;
@@ -293,6 +300,17 @@ class EnduranceRounds {
     assertThat(Stream.concat(brokerLevels.risen().stream(), clientLevels.risen().stream()))
         .as("levels that rose")
         .isEmpty();
+  }
+
+  /** They fail the run, but only at its end: the rest of it still has much to tell. */
+  private void showLoggedErrors() {
+    for (BrokerProcess broker : cluster.brokers()) {
+      for (String error : broker.unexpectedErrors()) {
+        if (loggedErrors.add(error)) {
+          System.out.printf("The run will fail, since broker %d logged: %s%n", broker.id(), error);
+        }
+      }
+    }
   }
 
   /** The rig is about to delete all that it made. */

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToLongFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
@@ -30,13 +31,16 @@ final class Levels {
   static final int FEWEST_SAMPLES = 4;
 
   enum Gauge {
-    /** What is alive after a full collection. */
-    HEAP_KIB(4096),
-    /** Resident, with the allocator trimmed, less the heap and the JVM's classes and code. */
-    NATIVE_KIB(12_288),
+    /** After a full collection. A broker's 10,000 recent changes take an hour to reach 3 MiB. */
+    HEAP_KIB(6144),
+    /** What malloc has given out and not got back, to the JVM, direct buffers and libraries. */
+    MALLOC_KIB(8192),
+    /** All but the heap and the JVM's classes and code. This has malloc's half-used pages too. */
+    RESIDENT_KIB(32_768),
     MAPPINGS(48),
     DESCRIPTORS(12),
-    THREADS(6);
+    /** The metadata leader has about ten more than the other brokers. */
+    THREADS(12);
 
     /** In an hour, any leak of a handle for each fault, or even for each tenth, is more. */
     final long slack;
@@ -47,7 +51,12 @@ final class Levels {
   }
 
   private static final String DIAGNOSES =
-      "GC.class_histogram\nSystem.trim_native_heap\nVM.native_memory summary scale=KB\n";
+      """
+      GC.class_histogram
+      System.trim_native_heap
+      System.native_heap_info
+      VM.native_memory summary scale=KB
+      """;
 
   private final String name;
   private final List<Map<Gauge, Long>> samples = new ArrayList<>();
@@ -78,12 +87,18 @@ final class Levels {
             .sum();
     add(
         Map.of(
-            Gauge.HEAP_KIB, number(report, "\nTotal +\\d+ +") / 1024,
-            Gauge.NATIVE_KIB,
-                number(status, "RssAnon:\\s+") + number(status, "RssShmem:\\s+") - jvmKib,
-            Gauge.MAPPINGS, (long) mappings.size(),
-            Gauge.DESCRIPTORS, (long) descriptors.size(),
-            Gauge.THREADS, (long) threads.size()));
+            Gauge.HEAP_KIB,
+            number(report, "\nTotal +\\d+ +") / 1024,
+            Gauge.MALLOC_KIB,
+            mallocBytes(report) / 1024,
+            Gauge.RESIDENT_KIB,
+            number(status, "RssAnon:\\s+") + number(status, "RssShmem:\\s+") - jvmKib,
+            Gauge.MAPPINGS,
+            (long) mappings.size(),
+            Gauge.DESCRIPTORS,
+            (long) descriptors.size(),
+            Gauge.THREADS,
+            (long) threads.size()));
     Files.write(
         details,
         Stream.of(List.of(report), mappings, descriptors, threads).flatMap(List::stream).toList());
@@ -134,6 +149,16 @@ final class Levels {
   private String describe(Gauge gauge) {
     return "%s: %s from %d to %d, and may rise by %d"
         .formatted(name, gauge, start(gauge), end(gauge), gauge.slack);
+  }
+
+  /** From glibc's malloc_info, whose totals follow its last arena. */
+  private static long mallocBytes(String report) {
+    String totals = report.substring(report.lastIndexOf("</heap>"));
+    ToLongFunction<String> size = type -> number(totals, "type=\"" + type + "\".*? size=\"");
+    return size.applyAsLong("current")
+        + size.applyAsLong("mmap")
+        - size.applyAsLong("fast")
+        - size.applyAsLong("rest");
   }
 
   private static long number(String text, String before) {

@@ -199,12 +199,13 @@ public final class BrokerProcess {
     return rig.cli(arguments).arguments("--bootstrap-server", bootstrapServers());
   }
 
-  /** Fails if an error has been logged. The rig does this when the test ends. */
-  public void checkLog() {
-    assertThat(runs.stream().flatMap(this::errorsOf))
-        .as("errors logged by broker %d", id)
-        .filteredOn(expectedErrors.negate())
-        .isEmpty();
+  /** The errors of every run so far that are not allowed. Any fails the test as it ends. */
+  public List<String> unexpectedErrors() {
+    return runs.stream().flatMap(this::errorsOf).filter(expectedErrors.negate()).toList();
+  }
+
+  void checkLog() {
+    assertThat(unexpectedErrors()).as("errors logged by broker %d", id).isEmpty();
   }
 
   private Stream<String> errorsOf(Child run) {
