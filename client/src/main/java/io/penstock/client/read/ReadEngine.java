@@ -57,6 +57,7 @@ public final class ReadEngine implements AutoCloseable {
   private @Nullable BatchCopies copies;
   private int shareBytes;
   private long pausedBytes;
+  private boolean refusedBefore;
   private ClusterView view;
   private long nowNs = System.nanoTime();
 
@@ -145,13 +146,19 @@ public final class ReadEngine implements AutoCloseable {
       return;
     }
     sleepNs = Math.min(sleepNs, agenda.sleepNs(now));
+    boolean refused = false;
     for (int i = 0; i < sources.size() && sleepNs > 0; i++) {
       sleepNs = Math.min(sleepNs, sources.get(i).sleepNs(now));
       if (!sources.get(i).armWakeup(parker)) {
         sleepNs = 0;
-        Parker.yieldCore();
+        refused = true;
       }
     }
+    // A link refuses once after each page, and on a busy machine a yield can last milliseconds.
+    if (refused && refusedBefore) {
+      Parker.yieldCore();
+    }
+    refusedBefore = refused;
     parker.park(sleepNs);
   }
 
