@@ -21,7 +21,7 @@ final class Source {
   private final Route<ReadLink> route;
   private final Metadata metadata;
   private final Traffic.Peer counts;
-  private final Set<PartitionCursor> cursors = new HashSet<>();
+  private final Set<FeedKeeper> keepers = new HashSet<>();
   private @Nullable ReadLink link;
   private @Nullable KafkaException knownFailure;
 
@@ -48,16 +48,16 @@ final class Source {
     return cause == null ? null : PublicTypes.failure(cause);
   }
 
-  void add(PartitionCursor cursor) {
-    cursors.add(cursor);
+  void add(FeedKeeper keeper) {
+    keepers.add(keeper);
   }
 
-  void remove(PartitionCursor cursor) {
-    cursors.remove(cursor);
+  void remove(FeedKeeper keeper) {
+    keepers.remove(keeper);
   }
 
   boolean isUnused() {
-    return cursors.isEmpty();
+    return keepers.isEmpty();
   }
 
   /** Takes up a new link if the route has one. */
@@ -130,19 +130,19 @@ final class Source {
 
   private void onTrouble(boolean reached) {
     knownFailure = route.lastFailure();
-    cursors.forEach(cursor -> cursor.onSourceFailure(reached));
+    keepers.forEach(keeper -> keeper.onSourceFailure(reached));
   }
 
   /** Only a leader's refusal is the application's concern. */
   private void refuse(KafkaException refusal) {
-    if (!cursors.stream().allMatch(PartitionCursor::readsFollower)) {
+    if (!keepers.stream().allMatch(FeedKeeper::readsFollower)) {
       throw PublicTypes.failure(refusal);
     }
   }
 
   private void dropLink() {
     link = null;
-    cursors.forEach(PartitionCursor::dropFeed);
+    keepers.forEach(FeedKeeper::dropFeed);
   }
 
   void close() {
