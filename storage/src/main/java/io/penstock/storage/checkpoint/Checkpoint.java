@@ -45,10 +45,13 @@ public record Checkpoint(
 
   /** Returns null if the file is missing or damaged. */
   public static @Nullable Checkpoint read(Path folder) throws IOException {
-    ByteBuffer in = CheckedFile.read(folder.resolve(FILE), ProducerStates.NEWEST_VERSION);
-    return in == null
-        ? null
-        : new Checkpoint(
+    return CheckedFile.read(
+        folder.resolve(FILE), ProducerStates.NEWEST_VERSION, Checkpoint::decode);
+  }
+
+  private static Checkpoint decode(ByteBuffer in) {
+    var checkpoint =
+        new Checkpoint(
             in.getLong(),
             in.getLong(),
             in.getLong(),
@@ -57,6 +60,8 @@ public record Checkpoint(
             EpochHistory.decode(in),
             CleaningHistory.decode(in),
             ProducerStates.decode(in));
+    CheckedFile.require(checkpoint.startOffset >= 0 && checkpoint.firstSerial >= 0);
+    return checkpoint;
   }
 
   public ByteBuffer encode() {

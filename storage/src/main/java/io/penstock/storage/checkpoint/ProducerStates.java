@@ -80,24 +80,30 @@ public final class ProducerStates {
       producer.epoch = in.getShort();
       producer.lastAppendMs = in.getLong();
       producer.words = in.get() * WORDS;
+      CheckedFile.require(producer.words >= 0 && producer.words <= producer.batches.length);
       for (int i = 0; i < producer.words; i++) {
         producer.batches[i] = in.getLong();
       }
       if (producer.id == DISPLACED_ID) {
+        CheckedFile.require(producer.words > 0);
         states.displaced = producer;
       } else {
+        CheckedFile.require(producer.id >= 0 && !states.producers.containsKey(producer.id));
         known.add(producer);
         states.producers.put(producer.id, producer);
       }
     }
     if (in.hasRemaining()) {
       for (int left = in.getInt(); left > 0; left--) {
-        Producer producer = Objects.requireNonNull(states.producers.get(in.getLong()));
+        long id = in.getLong();
+        CheckedFile.require(states.producers.containsKey(id));
+        Producer producer = Objects.requireNonNull(states.producers.get(id));
         producer.coordinatorEpoch = in.getInt();
         producer.markerOffset = in.getLong();
         producer.markerTimestamp = in.getLong();
       }
       states.transactions.decode(in);
+      CheckedFile.require(!states.transactions.anyOpen(id -> !states.producers.containsKey(id)));
     }
     known.sort(Comparator.comparingLong(Producer::lastOffset));
     known.forEach(producer -> producer.moveBefore(states.order));

@@ -180,8 +180,8 @@ public final class CompactionPass {
     SegmentSummary summary = segment.summary();
     var aborted = new AbortedBatches(log.aborted(segment));
     boolean changed = false;
-    for (BatchReader batches = new BatchReader(segment, Mark.START, summary.endPosition());
-        batches.next(); ) {
+    BatchReader batches = new BatchReader(segment, Mark.START, summary.endPosition());
+    while (batches.next()) {
       log.requireOpen();
       ByteBuffer batch = batches.batch();
       long horizonMs = Marker.deleteHorizonMs(batch, 0);
@@ -199,6 +199,9 @@ public final class CompactionPass {
           kept == null
               || Batch.recordCount(kept, 0) != records
               || Marker.deleteHorizonMs(kept, 0) != horizonMs;
+    }
+    if (batches.nextOffset() != summary.nextOffset()) {
+      throw batches.damaged("the segment ends before offset " + summary.nextOffset());
     }
     return changed;
   }

@@ -3,10 +3,12 @@ package io.penstock.storage.disk;
 import io.penstock.storage.DataFolderException;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.function.Function;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 public final class CheckedFile {
   public static final String TEMPORARY = ".tmp";
   private static final int HEADER_BYTES = 8;
+
+  private static final class ImpossibleException extends RuntimeException {}
 
   private CheckedFile() {}
 
@@ -50,8 +54,12 @@ public final class CheckedFile {
     Files.move(temporary, path, StandardCopyOption.ATOMIC_MOVE);
   }
 
-  /** Returns the body, or null if the file is missing or damaged. */
-  public static @Nullable ByteBuffer read(Path path, int newestVersion) throws IOException {
+  /**
+   * Decodes the body, or returns null if the file is missing or damaged. A body that ends too soon
+   * for the decoder, or fails its {@link #require}, is damaged whatever its CRC says.
+   */
+  public static <T> @Nullable T read(Path path, int newestVersion, Function<ByteBuffer, T> decoder)
+      throws IOException {
     if (!Files.exists(path)) {
       return null;
     }
@@ -64,10 +72,21 @@ public final class CheckedFile {
       throw new DataFolderException(
           path + " has version " + found + ", which needs a newer Penstock");
     }
-    return contents;
+    try {
+      return decoder.apply(contents);
+    } catch (BufferUnderflowException | ImpossibleException _) {
+      return null;
+    }
   }
 
-  /** The version of a body that {@link #read} returned. */
+  /** For a decoder: states what holds of every file that was ever written. */
+  public static void require(boolean holds) {
+    if (!holds) {
+      throw new ImpossibleException();
+    }
+  }
+
+  /** The version of a body that {@link #read} is decoding. */
   public static int versionOf(ByteBuffer body) {
     return body.getInt(Integer.BYTES);
   }

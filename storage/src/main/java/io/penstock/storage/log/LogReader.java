@@ -114,10 +114,6 @@ final class LogReader {
     }
     BatchReader batches = new BatchReader(segment, from, index.endPosition());
     while (batches.next()) {
-      if (batches.nextOffset() > index.nextOffset()) {
-        // A fetch would otherwise wait for ever for the log to grow that far.
-        throw batches.damaged("a batch's offsets lie beyond its segment");
-      }
       if (batches.nextOffset() > offset) {
         return batches;
       }

@@ -133,9 +133,10 @@ final class LogScrub {
 
   private static Pass load(Path path) {
     try {
-      ByteBuffer body = CheckedFile.read(path, VERSION);
-      if (body != null) {
-        return new Pass(body.getLong(), body.getLong(), body.getLong());
+      Pass stored =
+          CheckedFile.read(path, VERSION, in -> new Pass(in.getLong(), in.getLong(), in.getLong()));
+      if (stored != null) {
+        return stored;
       }
     } catch (IOException e) {
       LOG.warn("Cannot read {}, so the scrub starts over: {}", path, e.toString());

@@ -7,7 +7,6 @@ import io.penstock.storage.disk.CheckedFile;
 import io.penstock.storage.segment.BatchReader;
 import io.penstock.storage.segment.Segment;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.List;
 
 /** Rebuilds producer state and epoch history from batch headers. */
@@ -58,9 +57,11 @@ public final class LogReplay {
     long fromOffset = 0;
     for (int i = Segment.floorIndex(segments, offset); i >= 0 && producers == null; i--) {
       fromOffset = segments.get(i).baseOffset();
-      ByteBuffer snapshot =
-          CheckedFile.read(segments.get(i).name().producers(), ProducerStates.NEWEST_VERSION);
-      producers = snapshot == null ? null : ProducerStates.decode(snapshot);
+      producers =
+          CheckedFile.read(
+              segments.get(i).name().producers(),
+              ProducerStates.NEWEST_VERSION,
+              ProducerStates::decode);
       if (producers != null && fromOffset < compactedOffset && producers.transactions().anyOpen()) {
         producers = null;
       }

@@ -74,7 +74,11 @@ public final class LogSurvey {
       SegmentName name = names.get(i++);
       SegmentFile file = new SegmentFile(disk, name.log());
       try {
-        Found found = scan(name, file);
+        // Only the last segment can reach past its base, so a wrong offset cannot supersede that
+        // one.
+        long lastBaseOffset = names.getLast().baseOffset();
+        Found found =
+            scan(name, file, name.baseOffset() < lastBaseOffset ? lastBaseOffset : Long.MAX_VALUE);
         Mark end = new Mark(found.index().nextOffset(), found.index().endPosition());
         while (i < names.size() && supersedes(name, end.offset(), names.get(i))) {
           leftovers.add(names.get(i++));
@@ -158,16 +162,19 @@ public final class LogSurvey {
         && (later.baseOffset() == name.baseOffset() || later.baseOffset() < nextOffset);
   }
 
-  private Found scan(SegmentName name, SegmentFile file) throws IOException {
+  private Found scan(SegmentName name, SegmentFile file, long limitOffset) throws IOException {
     int capacityBytes = (int) Math.min(Files.size(name.log()), Integer.MAX_VALUE);
     SegmentIndex saved = visitor == null ? SegmentIndex.read(name.index()) : null;
-    if (saved != null && saved.endPosition() <= capacityBytes) {
+    if (saved != null
+        && saved.endPosition() <= capacityBytes
+        && saved.nextOffset() >= name.baseOffset()
+        && saved.nextOffset() <= limitOffset) {
       int savedPosition = saved.endPosition();
       long savedOffset = saved.nextOffset();
       boolean writtenSince =
           Files.getLastModifiedTime(name.log()).compareTo(Files.getLastModifiedTime(name.index()))
               > 0;
-      extend(saved, file, capacityBytes);
+      extend(saved, file, capacityBytes, limitOffset);
       // A file that changed, yet gained no batch, was changed by something else: read it all.
       if (!writtenSince || saved.endPosition() > savedPosition) {
         if ((gapsAnywhere || !hasCheckpoint) && savedOffset > checkpoint.recoveryPoint()) {
@@ -178,16 +185,17 @@ public final class LogSurvey {
       }
     }
     SegmentIndex index = new SegmentIndex(name.baseOffset());
-    extend(index, file, capacityBytes);
+    extend(index, file, capacityBytes, limitOffset);
     return new Found(name, capacityBytes, index, -1, false);
   }
 
-  private void extend(SegmentIndex index, SegmentFile file, int capacityBytes) throws IOException {
+  private void extend(SegmentIndex index, SegmentFile file, int capacityBytes, long limitOffset)
+      throws IOException {
     // Not the present, or a follower that crashed could not tell how long it has been away.
     long appendMs = Math.min(nowMs, Files.getLastModifiedTime(file.path()).toMillis());
     BatchReader batches =
         new BatchReader(file, new Mark(index.nextOffset(), index.endPosition()), capacityBytes);
-    while (batches.tryNext() && batches.isIntact()) {
+    while (batches.tryNext() && batches.nextOffset() <= limitOffset && batches.isIntact()) {
       if (batches.baseOffset() != batches.expectedOffset()
           && batches.baseOffset() > gapsBelowOffset) {
         if (!gapsAnywhere) {

@@ -15,6 +15,7 @@ public final class BatchReader {
 
   private final SegmentFile file;
   private final int endPosition;
+  private final long endOffset;
   private final CRC32C crc = new CRC32C();
   private ByteBuffer block = ByteBuffer.allocate(0);
   private int blockPosition;
@@ -27,10 +28,17 @@ public final class BatchReader {
     this(
         segment.file(),
         new Mark(Math.max(from.offset(), segment.baseOffset()), from.position()),
-        endPosition);
+        endPosition,
+        segment.summary().nextOffset());
   }
 
+  /** For a file whose last offset is not known. */
   public BatchReader(SegmentFile file, Mark from, int endPosition) {
+    this(file, from, endPosition, Long.MAX_VALUE);
+  }
+
+  private BatchReader(SegmentFile file, Mark from, int endPosition, long endOffset) {
+    this.endOffset = endOffset;
     this.file = file;
     this.endPosition = endPosition;
     this.position = from.position();
@@ -40,6 +48,11 @@ public final class BatchReader {
   /** Moves to the next batch, or returns false at the end of the range. */
   public boolean next() throws IOException {
     if (tryNext()) {
+      if (nextOffset > endOffset) {
+        // No CRC covers a base offset. A fetch would wait for ever for the log to grow that far,
+        // and a rewritten segment would supersede the later ones.
+        throw damaged("a batch's offsets lie beyond its segment");
+      }
       return true;
     }
     if (position < endPosition) {

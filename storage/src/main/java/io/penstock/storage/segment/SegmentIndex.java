@@ -59,10 +59,10 @@ public final class SegmentIndex {
 
   /** Returns null if the file is missing or damaged. */
   public static @Nullable SegmentIndex read(Path path) throws IOException {
-    ByteBuffer body = CheckedFile.read(path, WITH_TRANSACTIONS);
-    if (body == null) {
-      return null;
-    }
+    return CheckedFile.read(path, WITH_TRANSACTIONS, SegmentIndex::decode);
+  }
+
+  private static SegmentIndex decode(ByteBuffer body) {
     SegmentSummary summary =
         new SegmentSummary(
             body.getInt(), body.getLong(), body.getLong(), body.getLong(), body.getLong());
@@ -70,6 +70,15 @@ public final class SegmentIndex {
         CheckedFile.versionOf(body) == WITH_TRANSACTIONS ? SegmentTransactions.decode(body) : null;
     long[] entries = new long[body.remaining() / Long.BYTES];
     body.asLongBuffer().get(entries);
+    CheckedFile.require(summary.endPosition() >= 0 && entries.length % WORDS == 0);
+    long offset = -1;
+    long position = 0;
+    for (int at = 0; at < entries.length; at += WORDS) {
+      CheckedFile.require(entries[at + OFFSET] > offset && entries[at + POSITION] > position);
+      offset = entries[at + OFFSET];
+      position = entries[at + POSITION];
+      CheckedFile.require(offset < summary.nextOffset() && position < summary.endPosition());
+    }
     return new SegmentIndex(summary, entries, entries.length, transactions);
   }
 

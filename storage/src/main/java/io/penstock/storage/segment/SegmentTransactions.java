@@ -3,6 +3,7 @@ package io.penstock.storage.segment;
 import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.Marker;
 import io.penstock.storage.AbortedRange;
+import io.penstock.storage.disk.CheckedFile;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -124,11 +125,16 @@ public final class SegmentTransactions {
   static SegmentTransactions decode(ByteBuffer in) {
     var decoded = new SegmentTransactions();
     decoded.words = in.getInt();
+    CheckedFile.require(
+        decoded.words >= 0 && decoded.words % WORDS == 0 && decoded.words <= in.remaining());
     decoded.aborts = new long[decoded.words];
     Arrays.setAll(decoded.aborts, _ -> in.getLong());
     for (Map<Long, Long> map : List.of(decoded.open, decoded.firstMarkers)) {
       for (int left = in.getInt(); left > 0; left -= 2) {
-        map.put(in.getLong(), in.getLong());
+        long producerId = in.getLong();
+        long offset = in.getLong();
+        CheckedFile.require(offset >= COMMITTED);
+        map.put(producerId, offset);
       }
     }
     return decoded;
