@@ -1,5 +1,6 @@
 package io.penstock.broker.group;
 
+import io.penstock.protocol.codec.Codec;
 import java.nio.ByteBuffer;
 import java.util.function.BiConsumer;
 import org.apache.kafka.common.Uuid;
@@ -58,7 +59,7 @@ final class GroupRecords implements Serializer<CoordinatorRecord>, Deserializer<
     if (offset != null) {
       for (RawTaggedField field : offset.unknownTaggedFields()) {
         if (field.tag() == EXPIRY_TAG) {
-          offset.setExpireTimestamp(ByteBuffer.wrap(field.data()).getLong());
+          offset.setExpireTimestamp(Codec.INT64.decode(field.data()));
         }
       }
       onTopicRead.accept(offset.topicId(), ((OffsetCommitKey) record.key()).topic());

@@ -53,9 +53,7 @@ final class MetadataFormats {
   static final Codec<ClusterImage> SNAPSHOT =
       SCHEMA
           .of(Snapshot.class)
-          .as(
-              stored -> ClusterImage.fromRecords(stored.imageVersion(), stored.records()),
-              image -> new Snapshot(image.version(), image.toRecords()))
+          .as(MetadataFormats::image, image -> new Snapshot(image.version(), image.toRecords()))
           .versioned(1, "A metadata snapshot");
   static final Codec<Identity.State> IDENTITY =
       SCHEMA.of(Identity.State.class).versioned(1, "The identity");
@@ -108,6 +106,14 @@ final class MetadataFormats {
             entry(17, MetadataRecord.PutBrokerConfigs.class),
             entry(16, MetadataRecord.PutQuotas.class))
         .struct(Change.class);
+  }
+
+  private static ClusterImage image(Snapshot stored) {
+    try {
+      return ClusterImage.fromRecords(stored.imageVersion(), stored.records());
+    } catch (IllegalStateException e) {
+      throw new IllegalArgumentException("The snapshot contradicts itself: " + e.getMessage(), e);
+    }
   }
 
   private static BrokerInfo.State state(int code) {

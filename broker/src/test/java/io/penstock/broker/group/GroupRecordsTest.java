@@ -70,6 +70,14 @@ class GroupRecordsTest {
             });
   }
 
+  @Test
+  void anExpiryThatIsCutShortIsReported() {
+    ByteBuffer value = bytes(OFFSET.replace("08 00000000000007d0", "02 07d0"));
+
+    assertThatThrownBy(() -> records.deserialize(bytes(OFFSET_KEY), value))
+        .hasMessageContaining("does not fit");
+  }
+
   private static ByteBuffer bytes(String hex) {
     return ByteBuffer.wrap(HexFormat.of().parseHex(hex.replace(" ", "")));
   }

@@ -100,6 +100,16 @@ class FormatsTest {
   }
 
   @Test
+  void aSnapshotThatContradictsItselfIsRefusedAsAnyMalformedOneIs() {
+    byte[] removesAnUnknownTopic =
+        hex("01 0000000000000005 00000001 04 00000010" + "07".repeat(16));
+
+    assertThatThrownBy(() -> SNAPSHOT.decode(removesAnUnknownTopic))
+        .isInstanceOf(IllegalArgumentException.class)
+        .hasMessageContaining("contradicts itself");
+  }
+
+  @Test
   void applyChecksVersionsAndEpochsAgain() {
     MetadataRecord partition =
         new MetadataRecord.PutPartition(CLUSTER, PartitionInfo.create(0, List.of(1), List.of(1)));

@@ -3,6 +3,8 @@ package io.penstock.broker.share.state;
 import io.penstock.broker.share.state.ShareState.Range;
 import io.penstock.broker.share.state.StateShard.Change;
 import io.penstock.broker.share.state.StateShard.Stored;
+import io.penstock.protocol.codec.Codec;
+import io.penstock.protocol.codec.FieldReader;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.apache.kafka.common.protocol.MessageUtil;
@@ -69,7 +71,10 @@ final class StateFormat implements Serializer<Change>, Deserializer<Change> {
   @Override
   public Change deserialize(ByteBuffer key, @Nullable ByteBuffer value) {
     CoordinatorRecord record = kafka.deserialize(key, value);
-    var name = (ShareSnapshotKey) record.key();
+    if (!(record.key() instanceof ShareSnapshotKey name)) {
+      // Passing over Kafka's updates would deliver finished records again.
+      throw new IllegalArgumentException("Only snapshots can be read, and not " + record.key());
+    }
     return new Change(
         new ShareKey(name.groupId(), name.topicId(), name.partition()),
         record.value() == null ? null : decode((ShareSnapshotValue) record.value().message()));
@@ -89,8 +94,9 @@ final class StateFormat implements Serializer<Change>, Deserializer<Change> {
     var state = new ShareState(value.stateEpoch(), value.startOffset(), ranges);
     for (RawTaggedField field : value.unknownTaggedFields()) {
       if (field.tag() == ORIGIN_TAG) {
-        ByteBuffer origin = ByteBuffer.wrap(field.data());
-        return new Stored(value.leaderEpoch(), origin.getInt(), origin.getLong(), state);
+        var origin = new FieldReader(ByteBuffer.wrap(field.data()));
+        return new Stored(
+            value.leaderEpoch(), origin.read(Codec.INT32), origin.read(Codec.INT64), state);
       }
     }
     return new Stored(value.leaderEpoch(), StateCall.NO_LEADER, 0, state);

@@ -1,6 +1,7 @@
 package io.penstock.broker.share.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.broker.share.state.ShareState.Range;
 import io.penstock.broker.share.state.StateShard.Change;
@@ -12,6 +13,11 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.protocol.MessageUtil;
+import org.apache.kafka.common.protocol.types.RawTaggedField;
+import org.apache.kafka.coordinator.share.generated.ShareSnapshotKey;
+import org.apache.kafka.coordinator.share.generated.ShareSnapshotValue;
+import org.apache.kafka.coordinator.share.generated.ShareUpdateKey;
 import org.junit.jupiter.api.Test;
 
 class ShareStateTest {
@@ -79,6 +85,26 @@ class ShareStateTest {
                 keyBytes.duplicate(), ByteBuffer.wrap(format.serializeValue(change))))
         .isEqualTo(change);
     assertThat(format.deserialize(keyBytes, null)).isEqualTo(new Change(key, null));
+  }
+
+  @Test
+  void anUpdateOfKafkasIsRefusedAndNotPassedOver() {
+    var update = ByteBuffer.wrap(MessageUtil.toCoordinatorTypePrefixedBytes(new ShareUpdateKey()));
+
+    assertThatThrownBy(() -> new StateFormat().deserialize(update, null))
+        .isInstanceOf(IllegalArgumentException.class)
+        .hasMessageContaining("Only snapshots");
+  }
+
+  @Test
+  void aTagThatIsCutShortIsReported() {
+    var key = ByteBuffer.wrap(MessageUtil.toCoordinatorTypePrefixedBytes(new ShareSnapshotKey()));
+    var value = new ShareSnapshotValue();
+    value.unknownTaggedFields().add(new RawTaggedField(32_000, new byte[5]));
+    var bytes = ByteBuffer.wrap(MessageUtil.toVersionPrefixedBytes((short) 0, value));
+
+    assertThatThrownBy(() -> new StateFormat().deserialize(key, bytes))
+        .hasMessageContaining("does not fit");
   }
 
   private static ShareState anyProgress(Random random) {
