@@ -37,9 +37,6 @@ import org.junit.jupiter.api.Test;
 
 /** However connections end, everything that they held comes back. */
 interface LeakScenarios {
-  /** As many sessions as the smallest pinned budget holds with ease. */
-  int MAX_AT_ONCE = 150;
-
   /** The ways to end a connection that do not take a process or a device with them. */
   enum Ending {
     CLEAN_CLOSE,
@@ -79,7 +76,7 @@ interface LeakScenarios {
     var brokerLedger = site.report().counts();
     var clientLedger = Ledger.process().snapshot();
 
-    int crashing = Math.min(MAX_AT_ONCE, count / 8);
+    int crashing = Math.min(maxAtOnce(), count / 8);
     Child crowd = site.child(Crowd.class).arguments("" + topicId, "" + crashing).start();
     crowd.awaitStdout("all connected");
     assertThat(site.sessions()).hasSize(crashing);
@@ -129,13 +126,21 @@ interface LeakScenarios {
         .untilAsserted(() -> assertThat(Ledger.process().snapshot()).isEqualTo(before));
   }
 
+  /** On rdma, as many as one principal's share of the smallest pinned budget holds with ease. */
+  private int maxAtOnce() {
+    return site().transport == Transport.SHM ? 150 : 50;
+  }
+
   private void churn(Uuid topicId, int count) {
     Deque<AutoCloseable> leftToTheBroker = new ArrayDeque<>();
     for (int i = 0; i < count; i++) {
       Ending ending = Ending.values()[i % Ending.values().length];
       leftToTheBroker.add(ending == Ending.HALF_SET_UP ? setUpHalfway(i) : end(ending, topicId));
-      if (leftToTheBroker.size() > Ending.values().length * MAX_AT_ONCE) {
+      if (leftToTheBroker.size() > Ending.values().length * maxAtOnce()) {
         finish(leftToTheBroker.remove());
+      }
+      if (i % 1000 == 999) {
+        System.out.printf("%tT: %,d connections%n", System.currentTimeMillis(), i + 1);
       }
     }
     leftToTheBroker.forEach(LeakScenarios::finish);
