@@ -35,6 +35,7 @@
     <module>peers/mirror-maker</module>
     <module>benchmarks</module>
     <module>system-tests</module>
+    <module>stress</module>
   </modules>
 
   <properties>

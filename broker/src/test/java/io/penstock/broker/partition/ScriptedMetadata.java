@@ -23,7 +23,7 @@ import org.apache.kafka.common.Uuid;
 /** Metadata for broker 1 of three and one partition, in which the test plays the controller. */
 public final class ScriptedMetadata {
   static final String TOPIC = "orders";
-  static final Uuid TOPIC_ID = new Uuid(5, 5);
+  public static final Uuid TOPIC_ID = new Uuid(5, 5);
   static final long BROKER_EPOCH = 1;
 
   final List<IsrChange> proposals = new CopyOnWriteArrayList<>();
@@ -98,7 +98,7 @@ public final class ScriptedMetadata {
     commit(new MetadataRecord.PutTopic(TOPIC_ID, TOPIC, configs));
   }
 
-  void raiseLevel() {
+  public void raiseLevel() {
     commit(new MetadataRecord.Level(MetadataLevel.SECOND));
   }
 
