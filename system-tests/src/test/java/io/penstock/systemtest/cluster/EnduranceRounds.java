@@ -48,13 +48,12 @@ class EnduranceRounds {
   /** Names the folder that is kept if the run fails. */
   static final String EVIDENCE = "faults.evidence";
 
-  /** The host's firewall is not ours to change, and only the guest has a device in its own. */
-  static final boolean CUTS_LINKS = !Machine.hasRdma() || System.getenv("SOFTROCE_VM") != null;
+  private static final boolean IN_GUEST = System.getenv("SOFTROCE_VM") != null;
 
-  private static final List<Transport> TRANSPORTS =
-      Machine.hasRdma()
-          ? List.of(Transport.RDMA, Transport.SHM, Transport.TCP)
-          : List.of(Transport.SHM, Transport.TCP);
+  /** A real device is in the host's own network, whose firewall is not ours to change. */
+  private static final boolean CUTS_LINKS = IN_GUEST || !Machine.hasRdma();
+
+  private static final List<Transport> TRANSPORTS = transports();
   private static final List<String> INTERNAL_TOPICS =
       List.of("__consumer_offsets", "__transaction_state", ShareRounds.STATE_TOPIC);
 
@@ -330,6 +329,16 @@ class EnduranceRounds {
             evidence.toString())
         .start()
         .awaitExit();
+  }
+
+  /** The guest's emulated processor has no time for those that the host can test. */
+  private static List<Transport> transports() {
+    if (IN_GUEST) {
+      return List.of(Transport.RDMA);
+    }
+    return Machine.hasRdma()
+        ? List.of(Transport.RDMA, Transport.SHM, Transport.TCP)
+        : List.of(Transport.SHM, Transport.TCP);
   }
 
   private static long scaledMs(int seconds) {

@@ -182,7 +182,10 @@ final class Ledger implements AutoCloseable {
   private void write(Client client) {
     int writer = clients.indexOf(client);
     Random random = new Random(Saboteur.SEED + writer);
-    Producer<byte[], byte[]> producer = client.kind().producer(client.settings());
+    Map<String, Object> settings = new HashMap<>(client.settings());
+    settings.put("max.block.ms", Machine.patience().toMillis());
+    settings.put("delivery.timeout.ms", (int) Machine.patience().multipliedBy(2).toMillis());
+    Producer<byte[], byte[]> producer = client.kind().producer(settings);
     try {
       while (writing) {
         for (TopicPartition partition : checkers.keySet()) {
