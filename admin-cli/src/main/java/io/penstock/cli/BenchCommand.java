@@ -41,9 +41,9 @@ final class BenchCommand implements Callable<Void> {
           "Any of everyday-64, everyday-1000, ping-64, ping-1000, compressed, threads, everyday-1,"
               + " quiet, transactions-1, transactions-64, commit-1, commit-64, jobs-1, jobs-16,"
               + " job-ping, streams, small, large, ping, paced, duplex, replicated, replicated-ping,"
-              + " fan-out, idle, start, scale, bandwidth and latency. Default: all but scale, which"
-              + " writes 22 GB, and the last two, which need --transport rdma. With --java:"
-              + " everyday-64, ping-64, small and ping.")
+              + " fan-out, idle, start, failover, scale, bandwidth and latency. Default: all but"
+              + " scale, which writes 22 GB, and the last two, which need --transport rdma. With"
+              + " --java: everyday-64, ping-64, small and ping.")
   List<String> names = List.of();
 
   @Mixin ConnectOptions connection = new ConnectOptions();

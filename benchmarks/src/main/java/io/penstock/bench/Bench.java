@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.gson.Gson;
 import com.sun.management.OperatingSystemMXBean;
+import io.penstock.bench.load.Failover;
 import io.penstock.bench.load.Job;
 import io.penstock.bench.load.Job.Workload;
 import io.penstock.bench.load.Load;
@@ -133,6 +134,7 @@ public final class Bench {
             results.put(label, starts(() -> deployments.kafka(1)));
           }
         }
+        case FAILOVER -> results.putAll(failovers(subject));
         case BANDWIDTH, LATENCY ->
             results.put(
                 label,
@@ -222,6 +224,26 @@ public final class Bench {
       return starts(() -> deployments.penstock(1, classCache));
     } finally {
       Servers.delete(classCache);
+    }
+  }
+
+  private Map<String, Samples> failovers(Subject stock) throws Exception {
+    try (Servers servers = deploy(stock, Experiment.FAILOVER.replicas())) {
+      servers.start();
+      try (var failover = new Failover(servers)) {
+        // A stock client's default, which is most of a run.
+        int timeoutMs = (int) Math.max(1000, 30_000 * options.effort());
+        failover.addStock(
+            label(stock) + (timeoutMs == 30_000 ? "" : ", request.timeout.ms=" + timeoutMs),
+            timeoutMs);
+        if (stock.isPenstock()) {
+          if (!options.transport().equals("tcp")) {
+            failover.addOwn(Subject.INTERFACES.label("tcp"), "tcp");
+          }
+          failover.addOwn(label(Subject.INTERFACES), options.transport());
+        }
+        return failover.measure(options.runs());
+      }
     }
   }
 

@@ -78,6 +78,7 @@ public enum Experiment {
   FAN_OUT("32 consumers reading a backlog", Workload.FAN_OUT, Shape.LARGE, 1, KAFKA, ZERO_COPY),
   IDLE("100 idle consumers", Workload.IDLE, Shape.LARGE, 1, KAFKA, INTERFACES),
   START("Starting an empty broker", Workload.IDLE, Shape.LARGE, 1, KAFKA, STOCK),
+  FAILOVER("Losing one of three brokers", Workload.IDLE, Shape.SMALL, 3, KAFKA, STOCK),
   SCALE("Ten times the usual size", Workload.TEN_TIMES_THE_SIZE, Shape.LARGE, 1, INTERFACES);
 
   private final String title;
@@ -118,7 +119,7 @@ public enum Experiment {
 
   /** Whether it needs no more than a cluster's address. The others watch or kill its processes. */
   public boolean suitsAnyCluster() {
-    return !List.of(FAN_OUT, IDLE, START, SCALE).contains(this);
+    return !List.of(FAN_OUT, IDLE, START, FAILOVER, SCALE).contains(this);
   }
 
   /** Whether it measures beside perftest, and so only on rdma. */

@@ -20,6 +20,10 @@ public enum Metric {
   FIRST_REQUEST("first request", "s", false),
   RESIDENT("resident memory", "MiB", false),
   PRIVATE_MEMORY("private memory", "MiB", false),
+  KILLED("pause when a broker is killed", "s", false),
+  LEADER_KILLED("pause when the metadata leader is killed", "s", false),
+  FROZEN("pause when a broker freezes", "s", false),
+  LEADER_FROZEN("pause when the metadata leader freezes", "s", false),
   RECOVERY("recovery from kill -9", "s", false),
   FLUSHED_RECOVERY("recovery from kill -9 once flushed", "s", false);
 

@@ -57,6 +57,24 @@ public final class Servers implements AutoCloseable {
     processes.clear();
   }
 
+  /** Ends one process with SIGKILL. */
+  public void kill(int index) {
+    processes.get(index).destroyForcibly().onExit().join();
+  }
+
+  /** Starts a process that was killed, and does not wait for it. */
+  public void restart(int index) throws IOException {
+    processes.set(index, commands.get(index).start());
+  }
+
+  /** Sends one process a signal, such as {@code STOP}. */
+  public void signal(int index, String name) throws IOException, InterruptedException {
+    String command = "kill -" + name + " " + processes.get(index).pid();
+    if (new ProcessBuilder("sh", "-c", command).start().waitFor() != 0) {
+      throw new IOException("'" + command + "' failed");
+    }
+  }
+
   public Map<String, String> clientSettings() {
     return clientSettings;
   }
