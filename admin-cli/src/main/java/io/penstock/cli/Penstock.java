@@ -19,6 +19,7 @@ import io.penstock.cli.log.LogCommand;
 import io.penstock.cli.records.ConsumeCommand;
 import io.penstock.cli.records.ProduceCommand;
 import io.penstock.cli.top.TopCommand;
+import io.penstock.cli.web.ConsoleCommand;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
@@ -57,6 +58,7 @@ public final class Penstock {
           GroupsCommand.class,
           TransactionsCommand.class,
           TopCommand.class,
+          ConsoleCommand.class,
           AclsCommand.class,
           UsersCommand.class,
           QuotasCommand.class,
