@@ -6,6 +6,7 @@ import io.penstock.protocol.record.Marker;
 import io.penstock.protocol.record.RecordCursor;
 import io.penstock.storage.AbortedRange;
 import io.penstock.storage.LogConfig;
+import io.penstock.storage.recovery.IntactBatches;
 import io.penstock.storage.segment.BatchReader;
 import io.penstock.storage.segment.Mark;
 import io.penstock.storage.segment.Segment;
@@ -55,6 +56,7 @@ public final class CompactionPass {
   private final Target log;
   private final int segmentBytes;
   private final List<Segment> segments;
+  private final IntactBatches.Expected expected;
   private final long expiredOffset;
   private final long nowMs;
   private final long deleteRetentionMs;
@@ -67,12 +69,18 @@ public final class CompactionPass {
 
   /** Tombstones below {@code expiredOffset} are removed. */
   public CompactionPass(
-      Target log, LogConfig config, List<Segment> segments, long expiredOffset, long nowMs) {
+      Target log,
+      LogConfig config,
+      List<Segment> segments,
+      IntactBatches.Expected expected,
+      long expiredOffset,
+      long nowMs) {
     this.log = log;
     segmentBytes = config.segmentBytes();
     deleteRetentionMs = config.deleteRetentionMs();
     this.nowMs = nowMs;
     this.segments = segments;
+    this.expected = expected;
     this.expiredOffset = expiredOffset;
   }
 
@@ -114,13 +122,11 @@ public final class CompactionPass {
         return 0;
       }
       try {
-        BatchReader batches =
-            new BatchReader(
-                segment, segment.index().floorByOffset(cleanOffset), segment.endPosition());
+        IntactBatches batches = batchesOf(segment, segment.index().floorByOffset(cleanOffset));
         var aborted = new AbortedBatches(log.aborted(segment));
-        while (batches.next()) {
+        while (batches.nextOrThrow()) {
           log.requireOpen();
-          ByteBuffer batch = batches.batch();
+          ByteBuffer batch = batches.current().batch();
           if (Batch.isControl(batch, 0) || aborted.contains(batch)) {
             continue;
           }
@@ -180,9 +186,9 @@ public final class CompactionPass {
     SegmentSummary summary = segment.summary();
     var aborted = new AbortedBatches(log.aborted(segment));
     boolean changed = false;
-    BatchReader batches = new BatchReader(segment, Mark.START, summary.endPosition());
-    while (batches.next()) {
+    for (IntactBatches checked = batchesOf(segment, Mark.START); checked.nextOrThrow(); ) {
       log.requireOpen();
+      BatchReader batches = checked.current();
       ByteBuffer batch = batches.batch();
       long horizonMs = Marker.deleteHorizonMs(batch, 0);
       int records = Batch.recordCount(batch, 0);
@@ -200,10 +206,16 @@ public final class CompactionPass {
               || Batch.recordCount(kept, 0) != records
               || Marker.deleteHorizonMs(kept, 0) != horizonMs;
     }
-    if (batches.nextOffset() != summary.nextOffset()) {
-      throw batches.damaged("the segment ends before offset " + summary.nextOffset());
-    }
     return changed;
+  }
+
+  /** A wrong offset could supersede newer records, and in a new file no repair could undo that. */
+  private IntactBatches batchesOf(Segment segment, Mark from) {
+    return new IntactBatches(
+        segment.file(),
+        from.position() > 0 ? from : new Mark(segment.baseOffset(), 0),
+        new Mark(segment.nextOffset(), segment.endPosition()),
+        expected);
   }
 
   private @Nullable ByteBuffer cleanRecords(

@@ -5,6 +5,7 @@ import io.penstock.storage.LogConfig;
 import io.penstock.storage.WriteRefusedException;
 import io.penstock.storage.checkpoint.CleaningHistory;
 import io.penstock.storage.compaction.CompactionPass;
+import io.penstock.storage.recovery.IntactBatches;
 import io.penstock.storage.segment.Segment;
 import io.penstock.storage.segment.SegmentDraft;
 import java.io.IOException;
@@ -30,12 +31,19 @@ final class Compactor implements CompactionPass.Target {
   /** Any thread. */
   boolean isDue(long nowMs) {
     LogConfig config = state.config;
-    return isDue(cleanable(config, nowMs), state.cleanings, config, nowMs);
+    return isDue(cleanable(state.segments, config, nowMs), state.cleanings, config, nowMs);
   }
 
   void compactIfDue(long nowMs, int maxKeys) {
     LogConfig config = state.config;
-    List<Segment> segments = cleanable(config, nowMs);
+    List<Segment> all;
+    IntactBatches.Expected expected;
+    // Together, or a truncation in between would make whole segments look damaged.
+    synchronized (state) {
+      all = state.segments;
+      expected = SegmentView.expectedOf(state);
+    }
+    List<Segment> segments = cleanable(all, config, nowMs);
     CleaningHistory history = state.cleanings;
     if (!isDue(segments, history, config, nowMs)) {
       return;
@@ -43,7 +51,8 @@ final class Compactor implements CompactionPass.Target {
     long expiredOffset = history.offsetPassedBy(nowMs - config.deleteRetentionMs());
     // One pass at a time in a data folder, so that memory does not grow with the thread count.
     synchronized (state.disk) {
-      CompactionPass pass = new CompactionPass(this, config, segments, expiredOffset, nowMs);
+      CompactionPass pass =
+          new CompactionPass(this, config, segments, expected, expiredOffset, nowMs);
       try {
         OptionalLong cleanOffset = pass.run(history.cleanOffset(), maxKeys);
         if (cleanOffset.isPresent()) {
@@ -124,8 +133,7 @@ final class Compactor implements CompactionPass.Target {
   }
 
   /** The leading sealed segments that are stable and old enough. */
-  private List<Segment> cleanable(LogConfig config, long nowMs) {
-    List<Segment> segments = state.segments;
+  private List<Segment> cleanable(List<Segment> segments, LogConfig config, long nowMs) {
     return segments.subList(0, segments.size() - 1).stream()
         .takeWhile(
             segment ->

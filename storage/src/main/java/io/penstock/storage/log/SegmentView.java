@@ -21,12 +21,14 @@ record SegmentView(
       return segment == null
           ? null
           : new SegmentView(
-              segment,
-              segment.nextOffset(),
-              segment.endPosition(),
-              new IntactBatches.Expected(
-                  state.startOffset, state.endOffset, state.gapsBelowOffset, state.epochs.copy()));
+              segment, segment.nextOffset(), segment.endPosition(), expectedOf(state));
     }
+  }
+
+  /** The caller holds the state's lock. */
+  static IntactBatches.Expected expectedOf(LogState state) {
+    return new IntactBatches.Expected(
+        state.startOffset, state.endOffset, state.gapsBelowOffset, state.epochs.copy());
   }
 
   /** A walk that begins at or shortly before an offset. */
@@ -38,7 +40,7 @@ record SegmentView(
     } catch (LogDamagedException indexLostToo) {
       // The walk needs no index; it only takes longer.
     }
-    return new IntactBatches(segment.file(), from, endPosition, expected);
+    return new IntactBatches(segment.file(), from, new Mark(nextOffset, endPosition), expected);
   }
 
   @Override

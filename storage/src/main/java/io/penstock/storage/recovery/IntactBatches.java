@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Walks the batches of a segment that can be trusted, and steps over those that can't. */
 public final class IntactBatches {
   private static final int SEARCH_BYTES = 64 << 10;
+  private static final long UNKNOWN_OFFSET = Long.MAX_VALUE;
 
   /**
    * What a log knows apart from its records. No CRC covers a batch's base offset or its epoch.
@@ -34,13 +35,20 @@ public final class IntactBatches {
 
   private final SegmentFile file;
   private final int endPosition;
+  private final long endOffset;
   private final Expected expected;
   private BatchReader batches;
   private @Nullable LogDamagedException skipped;
 
-  public IntactBatches(SegmentFile file, Mark from, int endPosition, Expected expected) {
+  /** For a file whose records end nobody knows where. */
+  IntactBatches(SegmentFile file, Mark from, int capacityBytes, Expected expected) {
+    this(file, from, new Mark(UNKNOWN_OFFSET, capacityBytes), expected);
+  }
+
+  public IntactBatches(SegmentFile file, Mark from, Mark end, Expected expected) {
     this.file = file;
-    this.endPosition = endPosition;
+    endPosition = end.position();
+    endOffset = end.offset();
     this.expected = expected;
     batches = new BatchReader(file, from, endPosition);
   }
@@ -62,6 +70,20 @@ public final class IntactBatches {
     // The header's word comes first, because a record's contents can imitate a batch.
     return (framed && resumeAt(offset, position + batches.sizeBytes()))
         || search(offset, position + Batch.HEADER_BYTES);
+  }
+
+  /**
+   * Moves to the very next batch, for a caller that can't do without any. Notes damage, and throws.
+   */
+  public boolean nextOrThrow() throws IOException {
+    if (!batches.next()) {
+      return false;
+    }
+    String flaw = flawOf(batches, false);
+    if (flaw != null) {
+      throw batches.damaged(flaw);
+    }
+    return true;
   }
 
   /** Where the damage begins that the last move stepped over, if it did. */
@@ -92,6 +114,9 @@ public final class IntactBatches {
     if (!batch.isIntact()) {
       return "a batch's CRC is wrong";
     }
+    if (missesEnd(batch)) {
+      return "a batch's base offset is wrong";
+    }
     if (afterDamage || batch.baseOffset() != batch.expectedOffset()) {
       boolean maySkip = afterDamage || batch.baseOffset() <= expected.gapsBelowOffset();
       if (!maySkip || overlapsSuccessor(batch)) {
@@ -101,6 +126,12 @@ public final class IntactBatches {
     return epoch == Batch.NO_LEADER_EPOCH || epoch == batch.leaderEpoch()
         ? null
         : "a batch's leader epoch is wrong";
+  }
+
+  private boolean missesEnd(BatchReader batch) {
+    boolean last = batch.position() + batch.sizeBytes() == endPosition;
+    return endOffset != UNKNOWN_OFFSET
+        && (last ? batch.nextOffset() != endOffset : batch.nextOffset() >= endOffset);
   }
 
   private boolean overlapsSuccessor(BatchReader batch) throws IOException {

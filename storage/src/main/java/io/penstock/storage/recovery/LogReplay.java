@@ -1,6 +1,5 @@
 package io.penstock.storage.recovery;
 
-import io.penstock.protocol.record.Batch;
 import io.penstock.storage.checkpoint.EpochHistory;
 import io.penstock.storage.checkpoint.ProducerStates;
 import io.penstock.storage.disk.CheckedFile;
@@ -21,6 +20,10 @@ public final class LogReplay {
       ProducerStates producers,
       EpochHistory epochs)
       throws IOException {
+    // No CRC covers an epoch, and one that is too low would wipe out the history above it. Epochs
+    // never fall, so one below that of two batches in a row is left for the scrub to find.
+    int sureEpoch = epochs.epochAt(fromOffset - 1);
+    int lastEpoch = sureEpoch;
     for (Segment segment : segments) {
       if (segment.nextOffset() <= fromOffset
           || segment.baseOffset() >= toOffset
@@ -37,7 +40,12 @@ public final class LogReplay {
           if (batches.nextOffset() > fromOffset && batches.nextOffset() <= toOffset) {
             batches.loadIfMarker();
             producers.add(batches.buffer(), batches.at(), appendMs);
-            epochs.assign(Batch.leaderEpoch(batches.buffer(), batches.at()), batches.baseOffset());
+            int epoch = batches.leaderEpoch();
+            if (epoch >= sureEpoch) {
+              epochs.assign(epoch, batches.baseOffset());
+              sureEpoch = epoch == lastEpoch ? epoch : sureEpoch;
+              lastEpoch = epoch;
+            }
           }
         }
       } finally {
