@@ -1,7 +1,7 @@
 @import io.penstock.console.groups.GroupPage
 @import io.penstock.console.page.Figures
 @import io.penstock.console.page.Section
-@import io.penstock.console.page.Url
+@import io.penstock.console.topics.PartitionsPage
 @import io.penstock.console.transactions.TransactionPage
 @import io.penstock.console.transactions.TransactionsPage
 @import io.penstock.operations.text.Text
@@ -59,7 +59,7 @@
   @for(var row : page.partitions().rows())
     <tr>
       <th scope="row">
-        <a href="${Url.of("topics", row.partition().topic())}">${row.partition().toString()}</a>
+        <a href="${PartitionsPage.url(row.partition())}#partition-${row.partition().partition()}">${row.partition().toString()}</a>
         @if(row.heldBack() > 0)
           <a class="badge warn" href="${TransactionsPage.url(row.partition())}">${Figures.count(row.heldBack(), "record")} held back</a>
         @endif

@@ -1,6 +1,8 @@
 @import io.penstock.console.page.Figures
 @import io.penstock.console.page.Url
 @import io.penstock.console.topics.PartitionsPage
+@import io.penstock.console.transactions.TransactionsPage
+@import org.apache.kafka.common.TopicPartition
 @param PartitionsPage page
 !{var topic = page.topic();}
 @template.topics.head(topic = topic.topic(), tab = "partitions")
@@ -17,7 +19,13 @@
       <th scope="row" class="number">
         <a href="${Url.of("topics", topic.topic(), "records").with("partition", partition.partition())}" aria-label="Records of partition ${partition.partition()}">${partition.partition()}</a>
       </th>
-      <td>@template.parts.badge(text = PartitionsPage.state(partition), tone = PartitionsPage.tone(partition))</td>
+      <td>
+        @template.parts.badge(text = PartitionsPage.state(partition), tone = PartitionsPage.tone(partition))
+        !{var id = new TopicPartition(topic.topic(), partition.partition());}
+        @if(page.held().containsKey(id))
+          <a class="badge warn" href="${TransactionsPage.url(id)}">${Figures.count(page.held().get(id), "record")} held back</a>
+        @endif
+      </td>
       <td class="number">${partition.leader() == null ? "none" : "broker " + partition.leader()}</td>
       <td>${PartitionsPage.brokers(partition.replicas())}</td>
       <td>${PartitionsPage.brokers(partition.inSync())}</td>

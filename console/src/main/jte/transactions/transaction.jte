@@ -1,7 +1,7 @@
 @import io.penstock.console.groups.GroupPage
 @import io.penstock.console.page.Figures
 @import io.penstock.console.page.Section
-@import io.penstock.console.page.Url
+@import io.penstock.console.topics.PartitionsPage
 @import io.penstock.console.transactions.TransactionPage
 @param TransactionPage page
 !{var txn = page.transaction();}
@@ -20,7 +20,7 @@
 @template.parts.listing(listing = page.partitions(), live = 2, advice = @`This id holds no reader back.`, rows = @`
   @for(var partition : page.partitions().rows())
     <tr>
-      <th scope="row"><a href="${Url.of("topics", partition.topic())}">${partition.toString()}</a></th>
+      <th scope="row"><a href="${PartitionsPage.url(partition)}#partition-${partition.partition()}">${partition.toString()}</a></th>
       <td class="number">${Figures.count(page.held().get(partition), "record")}</td>
       <td><a href="${Section.GROUPS.url().with("q", partition.topic())}">Show</a></td>
     </tr>

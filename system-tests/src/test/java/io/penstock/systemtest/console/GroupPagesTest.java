@@ -61,6 +61,10 @@ class GroupPagesTest extends InBrowser {
       assertThat(page.locator("#summary")).containsText("<b>pay</b>/.., open for");
       screenshots("group");
 
+      String holders = link("5 records held back").getAttribute("href");
+      link("payments-0").click();
+      assertThat(page.locator("#partition-0").getByText("5 records held back"))
+          .hasAttribute("href", holders);
       link("5 records held back").click();
       assertThat(row("<b>pay</b>/..")).containsText("payments-0");
       screenshots("transactions");
