@@ -45,6 +45,9 @@ final class ClusterMonitor implements AutoCloseable {
   /** Also of the brokers that are down, whose addresses the cluster no longer gives. */
   private final Map<Integer, Node> addresses = new HashMap<>();
 
+  private int failuresInARow;
+
+  // The fields above are the sampling thread's. These are guarded by this.
   private final Deque<ClusterPage.Event> events = new ArrayDeque<>();
   private @Nullable Checkup checkup;
   private Trouble whyNone = new Trouble(503, "Asking the cluster", "It has not answered yet.");
@@ -114,6 +117,7 @@ final class ClusterMonitor implements AutoCloseable {
     try {
       Checkup.Description known = examiner.describe(silent);
       learnAddresses(known.status());
+      failuresInARow = 0;
       publish(new Checkup(known, roundTripMs, silent, null));
       var rates = known.recordsPerSecond().values();
       if (!rates.isEmpty() || known.status().partitions() == 0) {
@@ -123,7 +127,11 @@ final class ClusterMonitor implements AutoCloseable {
       if (last == null) {
         failedFirst(Trouble.of(e));
       } else {
-        publish(new Checkup(last.known(), roundTripMs, silent, Trouble.of(e)));
+        var failed = new Checkup(last.known(), roundTripMs, silent, Trouble.of(e));
+        // One failure may be a call that went to a frozen broker, while the others serve.
+        if (++failuresInARow > 1 || failed.lacksMajority()) {
+          publish(failed);
+        }
       }
     }
     return figures;

@@ -126,7 +126,8 @@
       padding: [8, 24, 0, 0],
       cursor: {y: false, drag: {x: false}},
       scales: {
-        x: {range: (_, first, last) => last == null ? [null, null] : [Math.min(first, last - 30), last]},
+        // Not the range that uPlot offers, which is days wide around a single point.
+        x: {range: ({data: [times]}) => times.length === 0 ? [null, null] : [Math.min(times[0], times.at(-1) - 30), times.at(-1)]},
         y: {range: (_, low, high) => [0, Math.max(unit === 'ms' ? 0.1 : 1, 1.15 * (high ?? 0))]},
       },
       axes: [
