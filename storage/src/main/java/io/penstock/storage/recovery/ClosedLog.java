@@ -211,6 +211,7 @@ public final class ClosedLog {
     return new IntactBatches(
         file,
         from.position() > 0 ? from : new Mark(name.baseOffset(), 0),
+        LogSurvey.limitOffset(name, names),
         capacityOf(name),
         expected);
   }

@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
 /** Walks the batches of a segment that can be trusted, and steps over those that can't. */
 public final class IntactBatches {
   private static final int SEARCH_BYTES = 64 << 10;
-  private static final long UNKNOWN_OFFSET = Long.MAX_VALUE;
 
   /**
    * What a log knows apart from its records. No CRC covers a batch's base offset or its epoch.
@@ -36,17 +35,25 @@ public final class IntactBatches {
   private final SegmentFile file;
   private final int endPosition;
   private final long endOffset;
+  private final boolean endIsExact;
   private final Expected expected;
   private BatchReader batches;
   private @Nullable LogDamagedException skipped;
 
-  /** For a file whose records end nobody knows where. */
-  IntactBatches(SegmentFile file, Mark from, int capacityBytes, Expected expected) {
-    this(file, from, new Mark(UNKNOWN_OFFSET, capacityBytes), expected);
+  /** For a file whose records end nobody knows where, but not beyond an offset. */
+  IntactBatches(
+      SegmentFile file, Mark from, long limitOffset, int capacityBytes, Expected expected) {
+    this(file, from, new Mark(limitOffset, capacityBytes), /* endIsExact= */ false, expected);
   }
 
   public IntactBatches(SegmentFile file, Mark from, Mark end, Expected expected) {
+    this(file, from, end, /* endIsExact= */ true, expected);
+  }
+
+  private IntactBatches(
+      SegmentFile file, Mark from, Mark end, boolean endIsExact, Expected expected) {
     this.file = file;
+    this.endIsExact = endIsExact;
     endPosition = end.position();
     endOffset = end.offset();
     this.expected = expected;
@@ -129,9 +136,11 @@ public final class IntactBatches {
   }
 
   private boolean missesEnd(BatchReader batch) {
+    if (!endIsExact) {
+      return batch.nextOffset() > endOffset;
+    }
     boolean last = batch.position() + batch.sizeBytes() == endPosition;
-    return endOffset != UNKNOWN_OFFSET
-        && (last ? batch.nextOffset() != endOffset : batch.nextOffset() >= endOffset);
+    return last ? batch.nextOffset() != endOffset : batch.nextOffset() >= endOffset;
   }
 
   private boolean overlapsSuccessor(BatchReader batch) throws IOException {

@@ -74,11 +74,7 @@ public final class LogSurvey {
       SegmentName name = names.get(i++);
       SegmentFile file = new SegmentFile(disk, name.log());
       try {
-        // Only the last segment can reach past its base, so a wrong offset cannot supersede that
-        // one.
-        long lastBaseOffset = names.getLast().baseOffset();
-        Found found =
-            scan(name, file, name.baseOffset() < lastBaseOffset ? lastBaseOffset : Long.MAX_VALUE);
+        Found found = scan(name, file, limitOffset(name, names));
         Mark end = new Mark(found.index().nextOffset(), found.index().endPosition());
         while (i < names.size() && supersedes(name, end.offset(), names.get(i))) {
           leftovers.add(names.get(i++));
@@ -155,6 +151,15 @@ public final class LogSurvey {
       leftovers.add(names.removeFirst());
     }
     return names;
+  }
+
+  /**
+   * No other segment reaches into the last one, which compaction never merges. A batch that claims
+   * to has a wrong base offset, and must not make its segment supersede the later ones.
+   */
+  static long limitOffset(SegmentName name, List<SegmentName> names) {
+    long lastBaseOffset = names.getLast().baseOffset();
+    return name.baseOffset() < lastBaseOffset ? lastBaseOffset : Long.MAX_VALUE;
   }
 
   private static boolean supersedes(SegmentName name, long nextOffset, SegmentName later) {

@@ -8,6 +8,7 @@ import io.penstock.protocol.record.Batch;
 import io.penstock.protocol.record.Compression;
 import io.penstock.storage.Excerpt;
 import io.penstock.storage.LogDamagedException;
+import io.penstock.storage.checkpoint.Checkpoint;
 import io.penstock.storage.recovery.ClosedLog;
 import io.penstock.storage.segment.Segment;
 import java.io.IOException;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A damaged log and a second replica of it. */
@@ -69,6 +71,33 @@ class RepairTest extends LogFixture {
 
     assertThatThrownBy(() -> log.read(1, 3, 1000, true)).isInstanceOf(LogDamagedException.class);
     assertThat(log.damage()).map(LogDamagedException::offset).containsExactly(1L);
+  }
+
+  /** Where offsets may skip, only the segment's end shows that its last batch has moved. */
+  @ParameterizedTest
+  @CsvSource({"7, true", "6, true", "6, false"})
+  void theLastBatchOfACompactedSegmentIsPutBackAtItsOffset(int field, boolean open)
+      throws IOException {
+    configure(SMALL.withCompaction(0, 0));
+    append("a=1");
+    append("a=2");
+    log.roll(nowMs);
+    append("b=1");
+    maintain();
+    replicate();
+    Files.createFile(folder.resolve(Checkpoint.GAPS_FILE));
+    flipBit(fileOf(1), field);
+
+    if (open) {
+      log.check(0);
+      assertThat(log.repair(log.damage().getFirst().offset(), List.of(other::excerpt), nowMs))
+          .isTrue();
+    } else {
+      var damage = catchThrowableOfType(LogDamagedException.class, this::crashAndReopen);
+      assertThat(closed().repair(damage, List.of(other::excerpt), nowMs)).isTrue();
+    }
+
+    assertWhole(List.of("1:a=2", "2:b=1"));
   }
 
   @Test
