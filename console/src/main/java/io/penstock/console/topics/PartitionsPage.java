@@ -52,8 +52,7 @@ public record PartitionsPage(
   }
 
   static TopicDetails fetch(WebRequest request) throws Exception {
-    return TopicDetails.fetch(
-        request.admin(), request.path("topic"), /* allConfigs= */ false, Account.DETAIL_WAIT);
+    return TopicDetails.withoutConfigs(request.admin(), request.path("topic"), Account.DETAIL_WAIT);
   }
 
   public static String state(Partition partition) {

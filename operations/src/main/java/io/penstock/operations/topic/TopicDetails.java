@@ -71,6 +71,20 @@ public record TopicDetails(
 
   public static TopicDetails fetch(Admin admin, String name, boolean allConfigs, Duration sizesWait)
       throws ExecutionException, InterruptedException {
+    TopicDetails topic = withoutConfigs(admin, name, sizesWait);
+    Map<String, String> configs = new TreeMap<>();
+    var resource = new ConfigResource(ConfigResource.Type.TOPIC, name);
+    for (ConfigEntry entry : Configs.entries(admin, resource)) {
+      if (allConfigs || entry.source() == ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG) {
+        configs.put(entry.name(), entry.value());
+      }
+    }
+    return new TopicDetails(name, topic.id(), configs, topic.partitions());
+  }
+
+  /** Needs no more than the right to describe the topic, which whoever reads or writes it has. */
+  public static TopicDetails withoutConfigs(Admin admin, String name, Duration sizesWait)
+      throws ExecutionException, InterruptedException {
     TopicDescription topic = ClusterQueries.topic(admin, name);
     List<TopicPartition> led = ClusterQueries.ledPartitions(topic);
     Map<TopicPartition, Long> starts = ClusterQueries.offsets(admin, led, OffsetSpec.earliest());
@@ -91,13 +105,6 @@ public record TopicDetails(
               ClusterQueries.ids(requireNonNullElse(info.lastKnownElr(), List.of())),
               sizes.ofPartition(name, info)));
     }
-    Map<String, String> configs = new TreeMap<>();
-    var resource = new ConfigResource(ConfigResource.Type.TOPIC, name);
-    for (ConfigEntry entry : Configs.entries(admin, resource)) {
-      if (allConfigs || entry.source() == ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG) {
-        configs.put(entry.name(), entry.value());
-      }
-    }
-    return new TopicDetails(name, topic.topicId().toString(), configs, partitions);
+    return new TopicDetails(name, topic.topicId().toString(), Map.of(), partitions);
   }
 }

@@ -13,6 +13,7 @@ import io.penstock.console.WebConsole;
 import io.penstock.console.server.WebServer;
 import io.penstock.systemtest.harness.BrokerProcess;
 import io.penstock.systemtest.harness.Cluster;
+import io.penstock.systemtest.harness.Machine;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Instant;
@@ -193,7 +194,8 @@ class ConsoleRecordsTest extends InBrowser {
     enter(
         rig.own(WebServer.withToken(listen, cluster.clientSettings(), WebConsole.routes()))
             .address());
-    open("/topics/live/records");
+    // The broker that the console asks may hear of the topic last.
+    Machine.await("the topic").pollInSameThread().until(() -> open("/topics/live/records").ok());
     button("Follow live").click();
     assertThat(page.getByText("Waiting for records")).isVisible();
     assertThat(page.locator("#progress")).not().containsText("No answer");

@@ -4,15 +4,27 @@ import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertTha
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.microsoft.playwright.options.AriaRole;
+import io.penstock.console.WebConsole;
+import io.penstock.console.server.WebServer;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
 
@@ -136,6 +148,40 @@ class ConsoleTopicsTest extends InBrowser {
       assertThat(page.request().get(address).status()).as(rest).isEqualTo(404);
     }
     assertThat(admin.listTopics().names().get()).doesNotContain("missing");
+  }
+
+  @Test
+  void whoMayOnlyDescribeATopicSeesItsPartitionsAndNoRecord() throws Exception {
+    var guarded =
+        Map.of(
+            "authorizer.class.name",
+            "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+            "allow.everyone.if.no.acl.found",
+            "true");
+    String servers = rig.embeddedBroker(guarded).bootstrapServers();
+    rig.createTopic(servers, new NewTopic("private", 1, (short) 1));
+    Map<String, Object> settings = Map.of("bootstrap.servers", servers);
+    try (var producer =
+        new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
+      producer.send(new ProducerRecord<>("private", "salary")).get();
+    }
+    var onlyDescribe =
+        new AclBinding(
+            new ResourcePattern(ResourceType.TOPIC, "private", PatternType.LITERAL),
+            new AccessControlEntry(
+                "User:ANONYMOUS", "*", AclOperation.DESCRIBE, AclPermissionType.ALLOW));
+    rig.admin(servers).createAcls(List.of(onlyDescribe)).all().get();
+    var listen = new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0);
+    URI console = rig.own(WebServer.withToken(listen, settings, WebConsole.routes())).address();
+    enter(console);
+
+    open("/topics/private");
+    assertThat(row("well")).hasCount(1);
+    for (String rest : List.of("/records", "/records/0/0", "/records/0/0/value", "/settings")) {
+      var reply = page.request().get(console.resolve("/topics/private" + rest).toString());
+      assertThat(reply.status()).as(rest).isEqualTo(403);
+      assertThat(reply.text()).doesNotContain("salary");
+    }
   }
 
   private String setting(String topic, String key) throws Exception {
