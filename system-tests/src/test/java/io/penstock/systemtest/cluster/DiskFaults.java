@@ -36,6 +36,7 @@ final class DiskFaults {
   private final Random random = new Random(Saboteur.SEED);
   private final Cluster cluster;
   private final Map<BrokerProcess, LoopDisk> disks = new HashMap<>();
+  private final List<Path> flipped = new ArrayList<>();
 
   /** For a cluster that has not started yet. */
   DiskFaults(Rig rig, Cluster cluster) {
@@ -64,6 +65,11 @@ final class DiskFaults {
               victims.getFirst().kill();
               return flip(victims.getFirst(), offsets);
             }));
+  }
+
+  /** Every file in which a byte has been flipped. */
+  List<Path> flipped() {
+    return List.copyOf(flipped);
   }
 
   /** More than Penstock promises to survive, so the run must fail. */
@@ -97,6 +103,7 @@ final class DiskFaults {
                 },
                 Optional::isPresent)
             .orElseThrow();
+    flipped.add(segment);
     return () -> {
       cluster.start();
       Machine.await("the repair of " + segment).until(() -> Files.notExists(segment));

@@ -21,6 +21,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.TopicPartition;
@@ -70,8 +71,7 @@ class EnduranceRounds {
           // Kafka's coordinator says so when it is cut off, or its disk is full.
           "CoordinatorTimerImpl .* timed out after",
           "CoordinatorRuntime .*Failed to write .*: Cannot write",
-          // Whoever meets a flipped byte before the scrub does says so. A repair follows.
-          "is (going )?offline: .* is damaged at offset",
+          // So does a coordinator that meets a flipped byte before the scrub does.
           "Could not load __\\S+, so it coordinates nothing for now");
 
   @RegisterExtension static final Rig rig = new Rig();
@@ -88,6 +88,7 @@ class EnduranceRounds {
   /** It is never restarted, so whatever it leaks adds up. */
   private BrokerProcess steady;
 
+  private DiskFaults disks;
   private Operator operator;
   private Ledger ledger;
   private Saboteur saboteur;
@@ -133,7 +134,8 @@ class EnduranceRounds {
     if (network != null) {
       cluster.each(network::connect);
     }
-    chooseFaults(network, new DiskFaults(rig, cluster));
+    disks = new DiskFaults(rig, cluster);
+    chooseFaults(network);
     cluster.start();
     operator = rig.own(new Operator(cluster.clientSettings()));
     ShareRounds.configureGroup(operator);
@@ -145,7 +147,7 @@ class EnduranceRounds {
     startNs = System.nanoTime();
   }
 
-  private void chooseFaults(Network network, DiskFaults disks) {
+  private void chooseFaults(Network network) {
     if (Boolean.getBoolean("faults.blackout")) {
       faults.add(disks.blackout());
       return;
@@ -303,8 +305,12 @@ class EnduranceRounds {
 
   /** They fail the run, but only at its end: the rest of it still has much to tell. */
   private void showLoggedErrors() {
+    StringBuilder expected = new StringBuilder(EXPECTED_ERRORS);
+    disks
+        .flipped()
+        .forEach(file -> expected.append('|').append(Pattern.quote(file + " is damaged")));
     for (BrokerProcess broker : cluster.brokers()) {
-      for (String error : broker.unexpectedErrors()) {
+      for (String error : broker.allowLoggedErrors(expected.toString()).unexpectedErrors()) {
         if (loggedErrors.add(error)) {
           System.out.printf("The run will fail, since broker %d logged: %s%n", broker.id(), error);
         }
