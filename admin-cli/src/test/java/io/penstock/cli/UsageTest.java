@@ -38,8 +38,8 @@ class UsageTest {
           cluster up --brokers 0                    | give 1 to 9
           broker --override log.dirz=x              | did you mean log.dirs
           demo --records 0                          | give 1 or more
-          console --listen 9080                     | write HOST:PORT
-          console --listen 0.0.0.0:9080             | needs TLS and a login
+          console --listen 8080                     | write HOST:PORT
+          console --listen 0.0.0.0:8080             | needs TLS and a login
           console --tls-key key.pem                 | --tls-certificate
           produce t --json --key k                  | pass one
           consume t --transport udp                 | 'udp'

@@ -30,7 +30,7 @@ public final class ConsoleCommand implements Callable<Integer> {
       names = "--listen",
       paramLabel = "HOST:PORT",
       description = "Port 0 takes any free one. Default: ${DEFAULT-VALUE}.")
-  String listen = "127.0.0.1:9080";
+  String listen = "127.0.0.1:8080";
 
   @Option(
       names = "--tls-certificate",
