@@ -44,6 +44,7 @@ class EnduranceTest {
                 "-Dfaults.ease=" + Integer.getInteger("faults.ease", 12),
                 "-D" + EnduranceRounds.EVIDENCE + "=" + evidence,
                 "-Djava.io.tmpdir=" + rig.newFolder("endurance"))
+            .environment("GLIBC_TUNABLES", Levels.GLIBC_TUNABLES)
             .under("unshare", "--mount");
     if (!Machine.hasRdma()) {
       launch.under("--net");

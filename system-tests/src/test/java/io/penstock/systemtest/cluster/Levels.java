@@ -27,6 +27,12 @@ final class Levels {
     "-XX:MarkSweepDeadRatio=0"
   };
 
+  /**
+   * By default glibc keeps the stacks of up to 40 ended threads, and spreads free memory over eight
+   * arenas for each core. Both would look like leaks.
+   */
+  static final String GLIBC_TUNABLES = "glibc.pthread.stack_cache_size=0:glibc.malloc.arena_max=2";
+
   /** With fewer, a process is still loading classes and starting threads when the run ends. */
   static final int FEWEST_SAMPLES = 4;
 
