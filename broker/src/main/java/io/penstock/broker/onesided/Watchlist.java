@@ -40,6 +40,9 @@ final class Watchlist {
   /** The spent watches that the client has not been told of. */
   private Set<Integer> moved = new HashSet<>();
 
+  /** Their watches end when they next run: one that is running now would outlive its removal. */
+  private final Set<Integer> withdrawn = new HashSet<>();
+
   private @Nullable CompletableFuture<List<Integer>> sleeper;
 
   private Pager.@Nullable Line pager;
@@ -90,7 +93,9 @@ final class Watchlist {
 
   private void watch(Seen seen) {
     Progress progress = progressOf(seen.lease());
-    if (progress != null) {
+    if (seen.progress() == Seen.WITHDRAWN) {
+      withdraw(seen.lease());
+    } else if (progress != null) {
       disregard(seen.lease());
       watch(progress, seen.progress(), new Watch(this, seen.lease()));
     }
@@ -111,11 +116,22 @@ final class Watchlist {
 
   private synchronized void disregard(int lease) {
     moved.remove(lease);
+    withdrawn.remove(lease);
+  }
+
+  private synchronized void withdraw(int lease) {
+    if (progressOf(lease) != null) {
+      withdrawn.add(lease);
+    }
+  }
+
+  private synchronized boolean isWithdrawn(int lease) {
+    return withdrawn.contains(lease);
   }
 
   private void onMoved(Watch watch) {
     Progress progress = progressOf(watch.lease());
-    if (progress == null) {
+    if (progress == null || isWithdrawn(watch.lease())) {
       return;
     }
     // Read before the page, or the watch could begin beyond a change that the client has missed.

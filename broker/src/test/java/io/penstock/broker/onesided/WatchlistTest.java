@@ -81,6 +81,19 @@ class WatchlistTest {
     assertThat(pager.pages).isOne();
   }
 
+  @Test
+  void aWithdrawnLeaseWakesNobodyUntilItIsWatchedAgain() {
+    var _ = list.await(FROM_THE_START, pager);
+    var answer = list.await(List.of(new Seen(LEASE, Seen.WITHDRAWN)), pager);
+    progress.advanceTo(1);
+    assertThat(pager.pages).isZero();
+    assertThat(answer).isNotDone();
+
+    var _ = list.await(List.of(new Seen(LEASE, 1)), pager);
+    progress.advanceTo(2);
+    assertThat(pager.pages).isOne();
+  }
+
   private Watchlist newList() {
     return new Watchlist(leases, () -> nowNs);
   }

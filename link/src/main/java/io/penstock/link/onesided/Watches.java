@@ -14,7 +14,8 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 /**
  * Has the broker wake a link when the status of a drained feed changes. The broker keeps a watch
  * until it fires, so a link that goes to sleep names only the feeds that have moved meanwhile. A
- * watch that the broker answers with a page stays, so a quiet link that has a pager sends nothing.
+ * watch that the broker answers with a page stays, so a quiet link that has a pager sends nothing,
+ * but for the withdrawal of a feed that it leaves undrained.
  */
 final class Watches {
   /** As many as fit in a request. */
@@ -70,7 +71,7 @@ final class Watches {
     }
     if (paged != hearsPages) {
       paged = hearsPages;
-      byLease.values().forEach(Watch::renew);
+      byLease.values().forEach(Watch::onPagingChange);
     }
     List<Seen> seen = new ArrayList<>();
     while (!unsent.isEmpty() && seen.size() < MAX_PER_REQUEST) {
@@ -79,7 +80,7 @@ final class Watches {
       watch.listed = false;
       if (watch.isLacking()) {
         watch.sent = watch.wanted;
-        seen.add(new Seen(watch.lease, watch.sent));
+        seen.add(new Seen(watch.lease, watch.sent == NONE ? Seen.WITHDRAWN : watch.sent));
       }
     }
     // An idle reader comes back after each of its own timeouts; its earlier request still stands.
@@ -121,6 +122,7 @@ final class Watches {
     /** For a feed that has a batch, which its user may leave alone for long. */
     void cancel() {
       wanted = NONE;
+      enlist();
     }
 
     void close() {
@@ -129,7 +131,15 @@ final class Watches {
     }
 
     private boolean isLacking() {
-      return wanted != NONE && (paged ? sent == NONE : wanted != sent);
+      return paged ? (wanted == NONE) != (sent == NONE) : wanted != NONE && wanted != sent;
+    }
+
+    private void onPagingChange() {
+      if (paged && wanted == NONE) {
+        enlist(); // The broker may still have it from before, and would now page for it.
+      } else {
+        renew();
+      }
     }
 
     private void renew() {

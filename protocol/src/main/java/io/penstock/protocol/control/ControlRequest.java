@@ -98,7 +98,8 @@ public sealed interface ControlRequest {
 
   /**
    * As {@link Await}, from a client that listens to its pager until it sends one of those. The
-   * broker may page it in place of an answer, and the lease then stays watched.
+   * broker may page it in place of an answer, and the lease then stays watched until it is {@link
+   * Seen#WITHDRAWN}.
    */
   record AwaitPages(List<Seen> seen) implements ControlRequest {}
 
@@ -142,5 +143,8 @@ public sealed interface ControlRequest {
    * @param progress a feed's status sequence; a ring's head plus its acknowledgements; the number
    *     of results published for slots; the number of a desk's notices
    */
-  record Seen(int lease, long progress) {}
+  record Seen(int lease, long progress) {
+    /** In place of a progress: the client no longer waits for this lease. */
+    public static final long WITHDRAWN = Long.MAX_VALUE;
+  }
 }

@@ -46,7 +46,11 @@ public final class CountingProxy implements AutoCloseable {
   }
 
   public String address() {
-    return Machine.address() + ":" + server.getLocalPort();
+    return Machine.address() + ":" + port();
+  }
+
+  int port() {
+    return server.getLocalPort();
   }
 
   /** Forgets the requests so far. */

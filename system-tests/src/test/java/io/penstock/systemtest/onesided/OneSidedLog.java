@@ -319,12 +319,8 @@ abstract class OneSidedLog {
     var last = new TopicPartition("many", count - 1);
     Payloads.write(client(Map.of()).openWriter(last), 0, 1, 100);
     Uuid topicId = topicId(last);
-    var runtime = rig.own(new ClientRuntime(broker.clientSettings()));
-    var connector =
-        new OneSidedConnector(
-            io.penstock.link.Transport.valueOf(transport.name()), runtime.dialer());
 
-    try (ReadLink link = connector.openReadLink(new Node(1, broker.host(), broker.port())).get()) {
+    try (ReadLink link = openReadLink(broker.port())) {
       List<Feed> feeds = new ArrayList<>();
       for (int i = 0; i < count; i++) {
         feeds.add(
@@ -475,7 +471,15 @@ abstract class OneSidedLog {
     return new TopicPartition(topic, 0);
   }
 
-  private Uuid topicId(TopicPartition partition) throws Exception {
+  ReadLink openReadLink(int port) throws Exception {
+    var runtime = rig.own(new ClientRuntime(broker.clientSettings()));
+    var connector =
+        new OneSidedConnector(
+            io.penstock.link.Transport.valueOf(transport.name()), runtime.dialer());
+    return connector.openReadLink(new Node(1, broker.host(), port)).get();
+  }
+
+  Uuid topicId(TopicPartition partition) throws Exception {
     String topic = partition.topic();
     return admin.describeTopics(List.of(topic)).topicNameValues().get(topic).get().topicId();
   }

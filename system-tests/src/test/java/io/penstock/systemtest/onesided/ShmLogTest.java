@@ -7,6 +7,10 @@ import io.penstock.client.PartitionReader;
 import io.penstock.client.PartitionWriter;
 import io.penstock.client.PenstockClient;
 import io.penstock.client.Transport;
+import io.penstock.link.Feed;
+import io.penstock.link.FeedRequest;
+import io.penstock.link.PagedParker;
+import io.penstock.link.ReadLink;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.NeedsJava25;
 import io.penstock.systemtest.harness.Threads;
@@ -14,8 +18,11 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.InterruptException;
 import org.junit.jupiter.api.Test;
 
@@ -69,6 +76,53 @@ class ShmLogTest extends OneSidedLog {
       readOnceAsleep(virtual, thread -> thread.getState() == Thread.State.TIMED_WAITING);
       readOnceAsleep(Thread::new, Threads::listensForPages);
     }
+  }
+
+  @Test
+  void feedThatIsLeftUndrainedIsNotPagedForUntilItRunsDry() throws Exception {
+    TopicPartition partition = create("undrained", Map.of());
+    writer = client(Map.of()).openWriter(partition);
+    var parker = new PagedParker();
+    try (ReadLink link = openReadLink(proxy.port())) {
+      Feed feed = link.open(new FeedRequest(partition, topicId(partition), 0, -1, null), () -> {});
+      proxy.reset();
+      pollUntil(
+          link,
+          () -> !feed.next() && link.armWakeup(parker) && proxy.counts().containsKey("AwaitPages"));
+      Payloads.write(writer, 0, 1, 100);
+      pollUntil(link, feed::next);
+      armAndSettle(link, parker);
+      Payloads.write(writer, 1, 2, 100); // By its end, the agent has done all for the first.
+      pollUntil(link, () -> link.armWakeup(parker));
+
+      Payloads.write(writer, 2, 3, 100);
+      Payloads.write(writer, 3, 4, 100);
+      assertThat(link.armWakeup(parker)).as("nothing to wake it").isTrue();
+
+      pollUntil(link, () -> !feed.next() && feed.highWatermark() == 4);
+      armAndSettle(link, parker);
+      Payloads.write(writer, 4, 5, 100);
+      Machine.await("a page").until(() -> !link.armWakeup(parker));
+    }
+  }
+
+  /** Returns once the broker has acted on the watches, as it has answered a later request. */
+  private static void armAndSettle(ReadLink link, PagedParker parker) {
+    pollUntil(link, () -> link.armWakeup(parker));
+    var answered = new AtomicBoolean();
+    var missing = new FeedRequest(new TopicPartition("missing", 0), Uuid.randomUuid(), 0, -1, null);
+    Feed refused = link.open(missing, () -> answered.set(true));
+    pollUntil(link, () -> answered.get() && link.armWakeup(parker));
+    refused.close();
+  }
+
+  private static void pollUntil(ReadLink link, BooleanSupplier condition) {
+    Machine.await("the link")
+        .until(
+            () -> {
+              link.poll();
+              return condition.getAsBoolean();
+            });
   }
 
   private void openPaged(String topic) throws Exception {
