@@ -37,7 +37,7 @@ final class ShmPager implements Pager {
     watch.close();
   }
 
-  /** Its methods are synchronized, or a page could go to a number that now names another file. */
+  /** It ends under its lock, or a page could go to a number that now names another file. */
   static final class HostLine implements Line {
     private final Descriptor counter;
     private final byte[] grant;
@@ -60,8 +60,11 @@ final class ShmPager implements Pager {
       }
     }
 
-    synchronized void close() {
-      closed = true;
+    void close() {
+      synchronized (this) {
+        closed = true;
+      }
+      // This waits for the kernel's lock of the peer's epoll, and a page must not wait with it.
       counter.close();
     }
   }
