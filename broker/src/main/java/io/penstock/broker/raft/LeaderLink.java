@@ -13,6 +13,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntConsumer;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.InconsistentClusterIdException;
 import org.apache.kafka.common.errors.NotControllerException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -156,7 +157,9 @@ final class LeaderLink implements AutoCloseable {
   }
 
   private PeerReply.Outcome accept(PeerReply reply) {
-    if (!reply.groupId().equals(identity.groupId())) {
+    // A starting broker may join this cluster between its refusal and its reply.
+    if (!reply.groupId().equals(identity.groupId())
+        || reply.outcome().error() instanceof InconsistentClusterIdException) {
       guess = null;
       throw CallFailures.notLeader();
     }
