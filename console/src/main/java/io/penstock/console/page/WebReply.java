@@ -1,6 +1,5 @@
 package io.penstock.console.page;
 
-import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;
 
 /** What a page answers. A template is named by its path in src/main/jte, and has one parameter. */
@@ -8,11 +7,6 @@ public sealed interface WebReply {
   /** A template inside the layout. */
   static Page page(String title, String template, Object model) {
     return new Page(200, title, template, model, null);
-  }
-
-  /** A template alone, for an element with {@code data-source}. */
-  static WebReply fragment(String template, Object model) {
-    return new Fragment(template, model);
   }
 
   /** Asks before something is destroyed. */
@@ -39,11 +33,6 @@ public sealed interface WebReply {
     return new Download(fileName, bytes, ended);
   }
 
-  /** Written as it comes, for five minutes at most. A write fails once the browser has left. */
-  static WebReply stream(String contentType, BodyWriter writer) {
-    return new Streamed(contentType, writer);
-  }
-
   record Page(int status, String title, String template, Object model, @Nullable Trouble trouble)
       implements WebReply {
     /** The same page under what went wrong, as for a form that keeps what was typed. */
@@ -53,17 +42,8 @@ public sealed interface WebReply {
     }
   }
 
-  record Fragment(String template, Object model) implements WebReply {}
-
   record Redirect(Url target, @Nullable String notice) implements WebReply {}
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared, and too large to copy.
   record Download(String fileName, byte[] bytes, Runnable ended) implements WebReply {}
-
-  record Streamed(String contentType, BodyWriter writer) implements WebReply {}
-
-  @FunctionalInterface
-  interface BodyWriter {
-    void writeTo(OutputStream body) throws Exception;
-  }
 }

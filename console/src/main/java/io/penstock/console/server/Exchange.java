@@ -6,19 +6,22 @@ import io.penstock.console.page.Parameters;
 import io.penstock.console.page.Url;
 import io.penstock.operations.CommandException;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** One request and its answer. Every answer leaves through here, with the same safety headers. */
 final class Exchange {
   private static final String POLICY =
       "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
           + " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+  private static final Pattern PORT = Pattern.compile(":(\\d+)$");
 
   private final HttpExchange http;
 
@@ -43,6 +46,11 @@ final class Exchange {
 
   boolean isTls() {
     return http instanceof HttpsExchange;
+  }
+
+  /** The user of this machine who sent it, or {@link SocketOwner#UNKNOWN}. */
+  long senderUid() {
+    return SocketOwner.uid(http.getRemoteAddress(), http.getLocalAddress());
   }
 
   /** Empty if it is absent. */
@@ -131,14 +139,12 @@ final class Exchange {
     http.sendResponseHeaders(303, -1);
   }
 
-  OutputStream stream(String contentType) throws IOException {
-    set("Content-Type", contentType);
-    http.sendResponseHeaders(200, 0);
-    return http.getResponseBody();
-  }
-
-  /** Browsers share a host's cookies between its ports, and two consoles may run on one host. */
+  /**
+   * Browsers share a host's cookies between its ports, and two consoles may be open on one host.
+   * The port is the browser's, since two tunnels may end at the same port of different machines.
+   */
   private String cookieName() {
-    return (isTls() ? "__Host-" : "") + "penstock-" + http.getLocalAddress().getPort();
+    Matcher port = PORT.matcher(header("Host"));
+    return (isTls() ? "__Host-" : "") + "penstock" + (port.find() ? "-" + port.group(1) : "");
   }
 }

@@ -29,10 +29,9 @@ public final class Renderer {
 
   private Renderer() {}
 
-  static void send(Exchange exchange, Visit visit, WebReply reply) throws Exception {
+  static void send(Exchange exchange, Visit visit, WebReply reply) throws IOException {
     switch (reply) {
       case WebReply.Page page -> page(exchange, visit, page);
-      case WebReply.Fragment(String template, Object model) -> html(exchange, 200, template, model);
       case WebReply.Redirect redirect -> {
         if (redirect.notice() != null) {
           visit.notice().set(redirect.notice());
@@ -48,8 +47,6 @@ public final class Renderer {
           download.ended().run();
         }
       }
-      case WebReply.Streamed streamed ->
-          streamed.writer().writeTo(exchange.stream(streamed.contentType()));
     }
   }
 
@@ -71,10 +68,7 @@ public final class Renderer {
 
   static void page(Exchange exchange, @Nullable Visit visit, WebReply.Page page)
       throws IOException {
-    html(
-        exchange,
-        page.status(),
-        "frame/layout.jte",
+    var surround =
         new Surround(
             page.title(),
             exchange.location(),
@@ -82,14 +76,12 @@ public final class Renderer {
             visit == null ? null : visit.user(),
             visit == null || exchange.isRefresh() ? null : visit.notice().getAndSet(null),
             page.trouble(),
-            output -> TEMPLATES.render(page.template(), page.model(), output)));
-  }
-
-  private static void html(Exchange exchange, int status, String template, Object model)
-      throws IOException {
-    StringOutput output = new StringOutput();
-    TEMPLATES.render(template, model, output);
+            output -> TEMPLATES.render(page.template(), page.model(), output));
+    StringOutput html = new StringOutput();
+    TEMPLATES.render("frame/layout.jte", surround, html);
     exchange.send(
-        status, "text/html; charset=utf-8", output.toString().getBytes(StandardCharsets.UTF_8));
+        page.status(),
+        "text/html; charset=utf-8",
+        html.toString().getBytes(StandardCharsets.UTF_8));
   }
 }

@@ -34,7 +34,9 @@ final class TokenDoor implements Door {
 
   @Override
   public Optional<Visit> admit(Exchange exchange, Visits visits) throws IOException {
-    Optional<Visit> visit = exchange.cookie().flatMap(visits::find);
+    // A browser gives the cookie to every port of this host, and so to other users' servers.
+    Optional<Visit> visit =
+        exchange.cookie().flatMap(visits::find).filter(its -> its.uid() == exchange.senderUid());
     Parameters query = exchange.query();
     if (query.has("token") && !exchange.isPost()) {
       if (visit.isEmpty() && !isToken(query.text("token"))) {
@@ -42,7 +44,7 @@ final class TokenDoor implements Door {
         return Optional.empty();
       }
       if (visit.isEmpty()) {
-        exchange.setCookie(visits.open(new Visit(account, null)));
+        exchange.setCookie(visits.open(Visit.byToken(account, exchange.senderUid())));
       }
       // So that an address which is copied from the browser does not carry the token.
       Url target = query.appendTo(exchange.location()).without("token");

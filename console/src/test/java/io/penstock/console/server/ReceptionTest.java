@@ -3,6 +3,7 @@ package io.penstock.console.server;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.penstock.console.page.Routes;
 import io.penstock.console.page.Url;
@@ -80,6 +81,25 @@ class ReceptionTest {
         .endsWith("private");
   }
 
+  @Test
+  void theCookieOpensNothingForAnotherUserOfTheMachine() throws Exception {
+    String asNobody = "setpriv --reuid=65534 ";
+    assumeTrue(shell(asNobody + "id -u").equals("65534\n"), "it needs root");
+    String request = String.join("\r\n", "GET /page HTTP/1.0", host, cookie, "", "");
+    String client =
+        "bash -c 'exec 3<>/dev/tcp/127.0.0.1/%d; printf \"%s\" >&3; cat <&3'"
+            .formatted(server.address().getPort(), request);
+
+    assertThat(shell(client)).startsWith("HTTP/1.1 200");
+    assertThat(shell(asNobody + client)).startsWith("HTTP/1.1 401");
+  }
+
+  @Test
+  void theCookieIsNamedAfterThePortOfATunnel() throws IOException {
+    assertThat(ask("GET /?" + server.address().getQuery(), "", "Host: localhost:9081"))
+        .contains("Set-cookie: penstock-9081=");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"/page", "/page?token=", "/page?token=guess", "/nowhere"})
   void nothingOpensWithoutTheToken(String path) throws IOException {
@@ -151,6 +171,11 @@ class ReceptionTest {
   void aTokenIsForLoopbackAlone() {
     assertThatThrownBy(() -> WebServer.requireLoopback(new InetSocketAddress(0)))
         .hasMessageContaining("needs TLS and a login");
+  }
+
+  private static String shell(String command) throws IOException {
+    Process shell = new ProcessBuilder("sh", "-c", command).redirectErrorStream(true).start();
+    return new String(shell.getInputStream().readAllBytes(), UTF_8);
   }
 
   private static String ask(String request, String body, String... headers) throws IOException {
