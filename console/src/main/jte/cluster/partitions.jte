@@ -1,12 +1,13 @@
 @import io.penstock.console.cluster.Checkup
 @import io.penstock.console.page.Listing
-@import io.penstock.console.page.Url
+@import io.penstock.console.topics.PartitionsPage
 @import io.penstock.operations.cluster.ClusterStatus
+@import org.apache.kafka.common.TopicPartition
 @param Checkup now
 @param Listing<ClusterStatus.Unhealthy> partitions
 @template.parts.listing(listing = partitions, rows = @`
   @for(var partition : partitions.rows())
-    !{var topic = Listing.pageWith(partition.partition(), Url.of("topics", partition.topic()));}
+    !{var topic = PartitionsPage.url(new TopicPartition(partition.topic(), partition.partition()));}
     <tr>
       <td><a href="${topic}#partition-${partition.partition()}">${partition.topic()}-${partition.partition()}</a></td>
       <td>

@@ -1,68 +1,68 @@
 // Keeps pages live and draws their plots. Everything else works without a script.
 //
 //   id + data-live="SECONDS"  the element is replaced by its twin in a fresh copy of the page
-//   id + data-source="URL"    its twin comes from there instead, and first as soon as the page opens
 //   data-plot="JSON"          a plot, from parts/plot.jte
 'use strict';
 
 (() => {
-  const LIVE = '[data-live], [data-source]';
   const FOCUSABLE = 'a[href], button, summary, [tabindex]';
   const ANSWER_WAIT_MS = 30_000;
   const pause = document.getElementById('pause');
-  const failures = new Map();
   const plots = new Map();
   let paused = false;
+  let staleSince = null;
 
-  const sourceOf = element => element.dataset.source ?? location.pathname + location.search;
-  const fedBy = source => [...document.querySelectorAll(LIVE)].filter(e => sourceOf(e) === source);
+  const live = () => [...document.querySelectorAll('[data-live]')];
   const sleep = ms => new Promise(resolve => setTimeout(resolve, ms));
 
-  // One request for a source at a time, so that a slow cluster is never asked faster than it answers.
-  async function follow(source, atOnce) {
-    if (atOnce) await refresh(source);
-    for (;;) {
-      const periods = fedBy(source).map(e => Number(e.dataset.live)).filter(seconds => seconds > 0);
-      if (periods.length === 0) return;
-      await sleep(1000 * Math.min(...periods));
-      if (!paused && !document.hidden) await refresh(source);
+  // One request at a time, so that a slow cluster is never asked faster than it answers.
+  async function follow() {
+    while (live().length > 0) {
+      await sleep(1000 * Math.min(...live().map(element => Number(element.dataset.live))));
+      if (!paused && !document.hidden) await refresh();
     }
   }
 
-  async function refresh(source) {
+  async function refresh() {
     let response, fresh;
     try {
       const signal = AbortSignal.timeout(ANSWER_WAIT_MS);
-      response = await fetch(source, {headers: {'Penstock-Refresh': '1'}, signal});
+      response = await fetch(location.href, {headers: {'Penstock-Refresh': '1'}, signal});
       fresh = new DOMParser().parseFromString(await response.text(), 'text/html');
     } catch {
-      return report(source, 'The console does not answer. Is it still running?');
+      return report('The console does not answer. Is it still running?');
+    }
+    if (document.getElementById('retry')) {
+      report(null);
+      return retry(fresh);
     }
     if (!response.ok) {
       const words = [...fresh.querySelectorAll('[role=alert] > *')].map(e => e.textContent.trim());
-      return report(source, words.join('. ') || `The console answered ${response.status}.`);
+      return report(words.join('. ') || `The console answered ${response.status}.`);
     }
-    if (document.getElementById('retry')) return location.reload();
-    report(source, null);
+    report(null);
     if (paused) return;
-    for (const element of fedBy(source)) {
+    for (const element of live()) {
       const twin = fresh.getElementById(element.id);
       if (twin && element.isConnected) replace(element, twin);
     }
   }
 
+  // A page that has nothing to show yet gives the latest reason, until any other answer comes.
+  function retry(fresh) {
+    if (!fresh.getElementById('retry')) return location.reload();
+    const [shown, latest] = [document, fresh].map(page => page.querySelector('main [role=alert]'));
+    if (shown.innerHTML !== latest.innerHTML) shown.replaceChildren(...latest.childNodes);
+  }
+
   // What can't be refreshed stays, dimmed, under the reason.
-  function report(source, reason) {
-    if (document.getElementById('retry')) return;
-    const since = failures.get(source)?.since ?? new Date().toLocaleTimeString();
-    if (reason) failures.set(source, {reason, since});
-    else failures.delete(source);
-    fedBy(source).forEach(element => element.classList.toggle('stale', Boolean(reason)));
+  function report(reason) {
+    staleSince = reason ? staleSince ?? new Date().toLocaleTimeString() : null;
+    live().forEach(element => element.classList.toggle('stale', Boolean(reason)));
     const banner = document.getElementById('stale');
-    const [first] = failures.values();
-    const text = first ? `${first.reason} Not updated since ${first.since}.` : '';
+    const text = reason ? `${reason} Not updated since ${staleSince}.` : '';
     if (banner.textContent !== text) banner.textContent = text;
-    banner.hidden = !first;
+    banner.hidden = !reason;
   }
 
   // Leaves the reader's focus, selection, scrolling and open details where they were.
@@ -155,11 +155,8 @@
   addEventListener('resize', drawAll);
   matchMedia('(prefers-color-scheme: dark)').addEventListener('change', drawAll);
 
-  const live = [...document.querySelectorAll(LIVE)];
-  for (const source of new Set(live.map(sourceOf))) {
-    follow(source, fedBy(source).some(element => element.dataset.source));
-  }
-  if (pause && live.some(element => element.dataset.live)) {
+  follow();
+  if (pause && live().length > 0) {
     pause.hidden = false;
     pause.addEventListener('click', () => {
       paused = !paused;

@@ -3,9 +3,16 @@ package io.penstock.systemtest.console;
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 
 import com.microsoft.playwright.Locator;
+import io.penstock.console.page.Routes;
+import io.penstock.console.page.Trouble;
+import io.penstock.console.page.WebReply;
+import io.penstock.console.server.WebServer;
 import io.penstock.systemtest.harness.Child;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
 import org.assertj.core.api.Assertions;
 import org.junit.jupiter.api.Test;
@@ -26,6 +33,24 @@ class ConsoleFrameTest extends InBrowser {
     assertThat(link("Skip to the content")).isFocused();
     page.keyboard().press("Enter");
     assertThat(page.locator("main")).isFocused();
+  }
+
+  @Test
+  void aPageThatWaitsShowsTheLatestReasonAndGivesWayToARefusal() throws Exception {
+    var reply = new AtomicReference<>(WebReply.retry(new Trouble(503, "Asking", "")));
+    Routes routes = new Routes();
+    routes.get("/", _ -> reply.get());
+    var listen = new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0);
+    enter(rig.own(WebServer.withToken(listen, broker().clientSettings(), routes)).address());
+    assertThat(page.locator("h1")).hasText("Asking");
+
+    reply.set(WebReply.retry(new Trouble(503, "No answer", "")));
+    assertThat(page.locator("h1")).hasText("No answer");
+
+    var refusal = new Trouble(403, "Not allowed", "");
+    reply.set(new WebReply.Page(403, "Not allowed", "frame/trouble.jte", refusal, null));
+    assertThat(page.locator("h1")).hasText("Not allowed");
+    assertThat(page.locator("#retry")).hasCount(0);
   }
 
   @Test

@@ -41,7 +41,10 @@ class GroupPagesTest extends InBrowser {
   void aGroupThatWaitsLeadsToTheTransactionThatHoldsIt() throws Exception {
     var partition = fill("payments", 40);
     commit("ledger", partition, 30);
-    try (var producer = producer(Map.of("transactional.id", "<b>pay</b>/.."));
+    // It must stay open for a dozen pages, however slow the machine is.
+    Map<String, Object> payer =
+        Map.of("transactional.id", "<b>pay</b>/..", "transaction.timeout.ms", 600_000);
+    try (var producer = producer(payer);
         var consumer = consumer("ledger", "classic")) {
       producer.initTransactions();
       producer.beginTransaction();
