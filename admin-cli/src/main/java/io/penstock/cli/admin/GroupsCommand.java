@@ -52,7 +52,7 @@ public final class GroupsCommand {
             var details = WorkerGroupDetails.fetch(admin, connection.settings(), group);
             report.print(details, () -> render(details));
           } else {
-            var details = GroupDetails.fetch(admin, group, members, connection.detailWait());
+            var details = GroupDetails.fetch(admin, group, members);
             report.print(details, () -> render(details));
           }
         });

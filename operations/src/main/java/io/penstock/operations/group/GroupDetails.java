@@ -5,6 +5,7 @@ import io.penstock.operations.CommandException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -12,6 +13,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -29,10 +31,36 @@ public record GroupDetails(
       @Nullable String clientId,
       @Nullable String host) {}
 
+  @FunctionalInterface
+  private interface Ends {
+    Map<TopicPartition, Long> of(Set<TopicPartition> read)
+        throws ExecutionException, InterruptedException;
+  }
+
+  /** Waits for the end of every partition that has a leader, or fails: the lag is their sum. */
+  public static GroupDetails fetch(Admin admin, String group, GroupMembers members)
+      throws ExecutionException, InterruptedException {
+    return fetch(
+        admin,
+        group,
+        members,
+        read -> {
+          Set<TopicPartition> led = new HashSet<>();
+          ClusterQueries.allTopics(admin, true)
+              .forEach(topic -> led.addAll(ClusterQueries.ledPartitions(topic)));
+          led.retainAll(read);
+          return ClusterQueries.offsets(admin, led, OffsetSpec.latest());
+        });
+  }
+
   /** An end that is not known within {@code wait} is left out, and so is its lag. */
   public static GroupDetails fetch(Admin admin, String group, GroupMembers members, Duration wait)
       throws ExecutionException, InterruptedException {
+    return fetch(admin, group, members, read -> PartitionEnds.latest(admin, read, wait));
+  }
 
+  private static GroupDetails fetch(Admin admin, String group, GroupMembers members, Ends finder)
+      throws ExecutionException, InterruptedException {
     if (members.state() == GroupState.DEAD) {
       throw new CommandException(
           "there is no group '%s'; 'penstock groups list' shows the groups".formatted(group));
@@ -42,7 +70,7 @@ public record GroupDetails(
     Set<TopicPartition> all = new TreeSet<>(ClusterQueries.PARTITION_ORDER);
     all.addAll(committed.keySet());
     all.addAll(owners.keySet());
-    Map<TopicPartition, Long> ends = PartitionEnds.latest(admin, all, wait);
+    Map<TopicPartition, Long> ends = finder.of(all);
 
     List<Partition> rows = new ArrayList<>();
     for (TopicPartition partition : all) {

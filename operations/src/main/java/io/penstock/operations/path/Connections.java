@@ -141,7 +141,9 @@ public record Connections(Dialer dialer, List<Node> brokers, Duration timeout) {
 
   private CommandException silent(Node broker, Throwable cause) {
     return new CommandException(
-        "broker %d did not answer within %d s".formatted(broker.id(), timeout.toSeconds()), cause);
+        "broker %d did not answer within %d s; check that it is up and reachable"
+            .formatted(broker.id(), timeout.toSeconds()),
+        cause);
   }
 
   private static <R, T> List<T> rows(List<Answer<R>> answers, BiFunction<Node, R, Stream<T>> rows)
