@@ -38,6 +38,7 @@ class UsageTest {
           cluster up --brokers 0                    | give 1 to 9
           broker --override log.dirz=x              | did you mean log.dirs
           demo --records 0                          | give 1 or more
+          demo --console --records 9                | leave out --records
           console --listen 8080                     | write HOST:PORT
           console --listen 0.0.0.0:8080             | needs TLS and a login
           console --tls-key key.pem                 | --tls-certificate

@@ -59,6 +59,9 @@ public final class DemoCommand implements Callable<Integer> {
     if (records < 1) {
       throw new CommandException("--records is %d; give 1 or more".formatted(records));
     }
+    if (withConsole && (report.isJson() || records != DEFAULT_RECORDS)) {
+      throw new CommandException("--console runs until Ctrl-C; leave out --records and --json");
+    }
     String host =
         transport.choice() == TransportOption.Choice.RDMA ? RdmaAddress.find() : "127.0.0.1";
     StopSignal stop = console.stopSignal(Duration.ofMinutes(1));

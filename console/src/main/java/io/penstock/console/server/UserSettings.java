@@ -8,6 +8,8 @@ import io.penstock.operations.CommandException;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.security.plain.PlainLoginModule;
 import org.apache.kafka.common.security.scram.ScramLoginModule;
 
@@ -27,9 +29,9 @@ final class UserSettings {
               + " sasl.mechanism to PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512");
     }
     loginModule = mechanism.equals("PLAIN") ? PlainLoginModule.class : ScramLoginModule.class;
-    shared = new HashMap<>(consoleSettings);
-    // A callback handler could supply the console's credentials, and a provider would expand
-    // ${file:...} in what a user types.
+    // Variables are filled in now, since a provider would also expand ${file:...} in what a user
+    // types. A callback handler could supply the console's credentials.
+    shared = new HashMap<>(new AbstractConfig(new ConfigDef(), consoleSettings, false).originals());
     shared.keySet().removeIf(key -> key.startsWith("sasl.") || key.startsWith("config.providers"));
     shared.put(SASL_MECHANISM, mechanism);
   }

@@ -3,10 +3,16 @@ package io.penstock.console.server;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.provider.FileConfigProvider;
 import org.apache.kafka.common.config.types.Password;
 import org.apache.kafka.common.security.JaasContext;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -52,5 +58,25 @@ class UserSettingsTest {
                 new UserSettings(
                     Map.of("security.protocol", protocol, "sasl.mechanism", mechanism)))
         .hasMessageContaining("must check each user's password");
+  }
+
+  @Test
+  void variablesAreFilledInForTheConsoleAndNotForAUser(@TempDir Path dir) throws Exception {
+    Path secrets = Files.writeString(dir.resolve("secrets"), "store=hidden");
+    String variable = "${file:" + secrets + ":store}";
+    var withProvider =
+        new UserSettings(
+            Map.of(
+                "security.protocol", "SASL_SSL",
+                "sasl.mechanism", "PLAIN",
+                "config.providers", "file",
+                "config.providers.file.class", FileConfigProvider.class.getName(),
+                "ssl.truststore.password", variable));
+
+    var seen =
+        new AbstractConfig(new ConfigDef(), withProvider.of("ann", variable), false).originals();
+
+    assertThat(seen).containsEntry("ssl.truststore.password", "hidden");
+    assertThat(seen.get("sasl.jaas.config")).asString().contains(variable);
   }
 }

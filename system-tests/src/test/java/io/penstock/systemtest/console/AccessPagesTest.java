@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.penstock.console.WebConsole;
 import io.penstock.console.groups.GroupPage;
 import io.penstock.console.server.WebServer;
+import io.penstock.systemtest.harness.Machine;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
@@ -75,7 +76,10 @@ class AccessPagesTest extends InBrowser {
       button("Add rules").click();
       assertThat(page.locator("[role=alert]")).containsText("Not allowed");
       assertThat(open("/quotas").status()).isEqualTo(403);
-      assertThat(open("/fast-path").status()).isEqualTo(403);
+      // The page gives a broker only moments, which a first login can outlast.
+      Machine.await("the refusal")
+          .pollInSameThread()
+          .until(() -> open("/fast-path").status() == 403);
       assertThat(page.locator("[role=alert]")).containsText("needs Describe on the cluster");
       screenshots("not-allowed");
     }
