@@ -5,9 +5,11 @@ import io.penstock.operations.FailureText;
 import io.penstock.operations.PartlyDoneException;
 import java.io.IOException;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.AuthenticationException;
@@ -21,6 +23,7 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 /** A failure as the user is told of it, with its HTTP status. */
 public record Trouble(int status, String title, String detail) {
   private static final int MAX_CAUSES = 8;
+  private static final Pattern PLAIN_FIRST_WORD = Pattern.compile("^[a-z](?![^ ]*[._=])");
 
   public static Trouble of(Throwable failure) {
     List<Throwable> causes =
@@ -84,6 +87,10 @@ public record Trouble(int status, String title, String detail) {
   }
 
   private static String sentence(String text) {
-    return text.isEmpty() ? text : Character.toUpperCase(text.charAt(0)) + text.substring(1) + ".";
+    // It may begin with a setting's name, which keeps its case.
+    return PLAIN_FIRST_WORD
+            .matcher(text)
+            .replaceFirst(first -> first.group().toUpperCase(Locale.ROOT))
+        + (text.isEmpty() ? "" : ".");
   }
 }

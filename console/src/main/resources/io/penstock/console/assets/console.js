@@ -143,7 +143,8 @@
         stroke: colours[i % colours.length],
         fill: names.length === 1 ? colours[0] + '1f' : undefined,
         width: 1.5,
-        points: {show: false},
+        // A first sample has no line yet.
+        points: {show: (drawn, line) => drawn.data[line].filter(value => value != null).length === 1},
         value: (_, value) => value == null ? '' : amount(value, unit, false),
       }))],
     }, data, canvas);

@@ -57,7 +57,8 @@ class ConsoleTopicsTest extends InBrowser {
     field("Partitions").fill("2");
     field("Settings").fill("retention.ms=2 weeks");
     button("Create topic").click();
-    assertThat(page.getByRole(AriaRole.ALERT)).containsText("unknown unit");
+    assertThat(page.getByRole(AriaRole.ALERT))
+        .containsText("retention.ms=2 weeks has an unknown unit");
     screenshots("topic-create");
     field("Settings").fill("retention.ms=14d\nsegment.bytes = 1MiB");
     button("Create topic").click();
