@@ -105,7 +105,10 @@ final class ProducerApis {
     }
     return ids.whenInHand()
         .handle((_, _) -> id) // An id that is known needs no new producer id.
-        .thenCompose(_ -> transactions.init(id, body.transactionTimeoutMs(), caller))
+        .thenCompose(
+            _ ->
+                transactions.init(
+                    id, body.transactionTimeoutMs(), caller, request.connection()::isOpen))
         .thenApply(
             answer -> {
               warnOfLimit(answer.error());

@@ -302,7 +302,7 @@ final class TransactionShard implements CoordinatorShard<TransactionShard.Change
     return new CoordinatorResult<>(List.of(), new Answer(Errors.NONE, txn));
   }
 
-  private static CoordinatorResult<Answer, Change> refuse(Errors error) {
+  static CoordinatorResult<Answer, Change> refuse(Errors error) {
     return new CoordinatorResult<>(List.of(), new Answer(error, null));
   }
 }

@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.protocol.Errors;
@@ -72,8 +73,19 @@ final class Transactions {
     this.markers = markers;
   }
 
-  CompletableFuture<Answer> init(String id, int timeoutMs, ProducerEpoch caller) {
-    return ask(id, shard -> shard.init(id, timeoutMs, caller), MAX_WAITS);
+  /**
+   * Gives the id to a producer, unless that has given up while its request was held here. It will
+   * have asked again, and the first request would then fence it.
+   */
+  CompletableFuture<Answer> init(
+      String id, int timeoutMs, ProducerEpoch caller, BooleanSupplier stillWaits) {
+    return ask(
+        id,
+        shard ->
+            stillWaits.getAsBoolean()
+                ? shard.init(id, timeoutMs, caller)
+                : TransactionShard.refuse(Errors.COORDINATOR_NOT_AVAILABLE),
+        MAX_WAITS);
   }
 
   CompletableFuture<Answer> add(String id, ProducerEpoch caller, Set<TopicPartition> partitions) {

@@ -38,7 +38,7 @@ final class SimProducer {
 
   private void init() {
     ProducerEpoch caller = self;
-    ask(() -> world.coordinator().init(id, TIMEOUT_MS, caller), this::goOn);
+    ask(() -> world.coordinator().init(id, TIMEOUT_MS, caller, () -> true), this::goOn);
   }
 
   /** Takes the epoch of an answer, and begins a transaction. */

@@ -68,9 +68,10 @@ class EnduranceRounds {
   private static final String EXPECTED_ERRORS =
       String.join(
           "|",
-          // Kafka's coordinator says so when it is cut off, left alone, or its disk is full.
+          // Kafka's coordinator says so when it is cut off, left alone or deposed, or its disk is
+          // full.
           "CoordinatorTimerImpl .* timed out after",
-          "Coordinator(Runtime|TimerImpl) .*(Cannot write|has fewer replicas in sync)",
+          "Coordinator(Runtime|TimerImpl) .*(Cannot write|has fewer replicas in sync|does not lead)",
           // So does a coordinator that meets a flipped byte before the scrub does.
           "Could not load __\\S+, so it coordinates nothing for now");
 
