@@ -55,7 +55,7 @@ public final class MetricsServer implements AutoCloseable {
     }
     var server = new MetricsServer(http);
     http.createContext("/", server::answer);
-    http.setExecutor(task -> Thread.ofVirtual().name("penstock-metrics").start(task));
+    http.setExecutor(task -> Thread.ofPlatform().daemon().name("penstock-metrics").start(task));
     http.start();
     LOG.info(
         "Metrics are at http://{}/metrics",

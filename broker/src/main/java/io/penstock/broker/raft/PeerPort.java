@@ -150,7 +150,7 @@ final class PeerPort implements AutoCloseable {
             return e instanceof ConnectException;
           }
         },
-        Thread::startVirtualThread);
+        Thread.ofPlatform().daemon().name("penstock-probe")::start);
   }
 
   @Override

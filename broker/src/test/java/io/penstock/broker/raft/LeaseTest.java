@@ -189,6 +189,6 @@ class LeaseTest {
           service.activate();
           return service;
         },
-        Thread::startVirtualThread);
+        Thread.ofPlatform()::start);
   }
 }

@@ -66,7 +66,7 @@ final class TestCluster implements AutoCloseable {
     List<CompletableFuture<Void>> starts = new ArrayList<>();
     for (int id : ids) {
       Settings settings = settings(id, voters);
-      starts.add(CompletableFuture.runAsync(() -> start(id, settings), Thread::startVirtualThread));
+      starts.add(CompletableFuture.runAsync(() -> start(id, settings), Thread.ofPlatform()::start));
     }
     starts.forEach(TestCluster::get);
   }
@@ -107,7 +107,7 @@ final class TestCluster implements AutoCloseable {
   @Override
   public void close() {
     running.values().stream()
-        .map(service -> CompletableFuture.runAsync(service::halt, Thread::startVirtualThread))
+        .map(service -> CompletableFuture.runAsync(service::halt, Thread.ofPlatform()::start))
         .toList()
         .forEach(TestCluster::get);
   }

@@ -76,13 +76,16 @@ public final class Account implements AutoCloseable {
 
   /** On a thread of its own, since closing a client may wait for the network. */
   private static void discard(AutoCloseable resource) {
-    Thread.startVirtualThread(
-        () -> {
-          try {
-            resource.close();
-          } catch (Exception _) {
-            // Nothing uses it any more.
-          }
-        });
+    Thread.ofPlatform()
+        .daemon()
+        .name("console-close")
+        .start(
+            () -> {
+              try {
+                resource.close();
+              } catch (Exception _) {
+                // Nothing uses it any more.
+              }
+            });
   }
 }

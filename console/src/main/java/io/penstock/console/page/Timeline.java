@@ -39,7 +39,7 @@ public final class Timeline implements AutoCloseable {
   public synchronized Timeline watched() {
     watchedNs = System.nanoTime();
     if (sampler == null && !closed) {
-      sampler = Thread.ofVirtual().name("console-timeline").start(this::run);
+      sampler = Thread.ofPlatform().daemon().name("console-timeline").start(this::run);
     }
     return this;
   }

@@ -30,9 +30,11 @@ public final class WebServer implements AutoCloseable {
   private final Door door;
   private final URI address;
   private final Visits visits = new Visits(System::nanoTime);
-  private final ExecutorService requests = Executors.newVirtualThreadPerTaskExecutor();
+  private final ExecutorService requests =
+      Executors.newCachedThreadPool(Thread.ofPlatform().daemon().name("console-", 0).factory());
   private final ScheduledExecutorService timer =
-      Executors.newSingleThreadScheduledExecutor(Thread.ofVirtual().factory());
+      Executors.newSingleThreadScheduledExecutor(
+          Thread.ofPlatform().daemon().name("console-sweep").factory());
 
   private WebServer(HttpServer http, String site, Door door, Routes routes) {
     this.http = http;

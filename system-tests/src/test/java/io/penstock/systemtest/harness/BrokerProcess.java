@@ -16,6 +16,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.awaitility.core.ConditionTimeoutException;
 
 /**
  * {@code penstock broker} in a process of its own. It keeps its port and folder across restarts,
@@ -109,7 +110,14 @@ public final class BrokerProcess {
   }
 
   public BrokerProcess awaitReady() {
-    process().awaitStderr("is ready on");
+    try {
+      process().awaitStderr("is ready on");
+    } catch (ConditionTimeoutException stuck) {
+      // A start that hangs logs nothing, so only its threads can say where.
+      String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
+      System.out.println(rig.program(jcmd, "" + process().pid(), "Thread.print").run().stdout());
+      throw stuck;
+    }
     return this;
   }
 
