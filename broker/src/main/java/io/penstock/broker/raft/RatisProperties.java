@@ -85,6 +85,9 @@ final class RatisProperties {
         properties, SizeInBytes.valueOf(MAX_ENTRY_BYTES));
     RaftServerConfigKeys.Log.setWriteBufferSize(
         properties, SizeInBytes.valueOf(MAX_ENTRY_BYTES + 1024));
+    // Ratis 3.3 would take a longer request for a repeat of one under way that begins at the same
+    // index, and acknowledge entries that it never stored.
+    RaftServerConfigKeys.Log.setAppendEntriesComposeEnabled(properties, false);
     // This entry after each commit is what tells followers of it before the next heartbeat.
     RaftServerConfigKeys.Log.setLogMetadataEnabled(properties, !config.standsAlone());
   }
