@@ -63,6 +63,11 @@ public final class FindCoordinatorApi {
 
   private CompletableFuture<FindCoordinatorResponseData> find(
       Request<FindCoordinatorRequestData> request) {
+    if (!metadata.holdsLease(System.nanoTime())) {
+      // The answer may be stale, and a client asks again where it is connected, whatever the error.
+      request.connection().closeQuietly();
+      return CompletableFuture.failedFuture(Errors.COORDINATOR_NOT_AVAILABLE.exception());
+    }
     boolean batched = request.version() >= BATCHED_VERSION;
     List<String> keys = batched ? request.body().coordinatorKeys() : List.of(request.body().key());
     Kind kind = kinds.get(request.body().keyType());

@@ -2,19 +2,25 @@ package io.penstock.systemtest.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.client.PartitionReader;
 import io.penstock.client.PartitionWriter;
 import io.penstock.client.PenstockClient;
 import io.penstock.client.Transport;
+import io.penstock.systemtest.contract.RawClient;
 import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
+import java.io.EOFException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.message.FindCoordinatorRequestData;
+import org.apache.kafka.common.message.FindCoordinatorResponseData;
+import org.apache.kafka.common.requests.FindCoordinatorRequest.CoordinatorType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -53,6 +59,24 @@ class TransactionFailoverTest {
     for (PartitionReader reader : List.of(early, late)) {
       assertThat(read(reader, writer.acknowledgedOffset() + 1)).containsExactly("last");
       assertThat(reader.transport()).contains(Transport.SHM);
+    }
+  }
+
+  @Test
+  void aBrokerWithoutItsLeaseHangsUpOnWhoeverSeeksACoordinator() {
+    var cluster = new EmbeddedCluster(rig).voters(1, 2, 3).start(1, 2, 3);
+    var seek =
+        new FindCoordinatorRequestData().setKey("id").setKeyType(CoordinatorType.TRANSACTION.id());
+    try (var client = new RawClient(cluster.address(1))) {
+      Runnable ask = () -> client.call(seek, 2, FindCoordinatorResponseData.class);
+      ask.run();
+
+      cluster.stop(2);
+      cluster.stop(3);
+
+      Machine.await("the lease to end")
+          .untilAsserted(
+              () -> assertThatThrownBy(ask::run).hasRootCauseInstanceOf(EOFException.class));
     }
   }
 
