@@ -38,6 +38,9 @@ final class Transactions {
   /** A new producer may have to wait for one ending, abort a transaction, and wait for that. */
   private static final int MAX_WAITS = 2;
 
+  /** Forgets the empty id, which no producer may have. */
+  private static final Change NOTHING = new Change("", null);
+
   private static final int MIN_RETRY_MS = 5;
   private static final int MAX_RETRY_MS = 250;
   private static final int ROUNDS_BEFORE_WARNING = 40;
@@ -131,7 +134,7 @@ final class Transactions {
       Function<TransactionShard, CoordinatorResult<Answer, Change>> decision,
       int waits) {
     return shards
-        .write(id, decision)
+        .write(id, decision.andThen(Transactions::confirmIfFinal))
         .thenCompose(
             answer ->
                 answer.error() == Errors.CONCURRENT_TRANSACTIONS && waits > 0
@@ -142,6 +145,19 @@ final class Transactions {
                         .thenCompose(_ -> ask(id, decision, waits - 1))
                     : completedFuture(answer))
         .exceptionally(failure -> new Answer(errorOf(failure), null));
+  }
+
+  /**
+   * A coordinator that has not yet heard of its successor would refuse from a stale state. So a
+   * refusal that ends its producer waits for a record, which only the leader can get replicated.
+   */
+  private static CoordinatorResult<Answer, Change> confirmIfFinal(
+      CoordinatorResult<Answer, Change> result) {
+    return switch (result.response().error()) {
+      case PRODUCER_FENCED, INVALID_TXN_STATE, INVALID_PRODUCER_ID_MAPPING ->
+          new CoordinatorResult<>(List.of(NOTHING), result.response());
+      default -> result;
+    };
   }
 
   /**
