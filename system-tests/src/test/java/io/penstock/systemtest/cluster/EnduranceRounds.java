@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashSet;
@@ -211,6 +212,7 @@ class EnduranceRounds {
       operator.awaitHealthy();
       transactions.finish();
       transactions.check();
+      shares.history.brokerFaults.addAll(leaseLapses());
       shares.check(TRANSIT);
       transactionCount += transactions.transactions();
       jobCount += shares.history.stored.size();
@@ -218,6 +220,19 @@ class EnduranceRounds {
     // Their histories must not count as the clients' memory.
     transactions = null;
     shares = null;
+  }
+
+  /** A lease can run out just after a fault is over, and takes its broker's locks with it. */
+  private List<Period> leaseLapses() {
+    Instant now = Instant.now();
+    long nowNs = System.nanoTime();
+    return cluster.brokers().stream()
+        .flatMap(broker -> broker.log().lines())
+        .filter(line -> line.contains("Out of touch with the metadata leader"))
+        .map(line -> Instant.parse(line.substring(0, line.indexOf(' '))))
+        .map(logged -> nowNs - Duration.between(logged, now).toNanos())
+        .map(lapseNs -> new Period(lapseNs, lapseNs))
+        .toList();
   }
 
   private void playRound(Fault fault, boolean strikesWorkers) {
