@@ -2,9 +2,11 @@ package io.penstock.console.groups;
 
 import io.penstock.console.page.Account;
 import io.penstock.console.page.Timeline;
+import io.penstock.operations.cluster.OffsetGains;
 import io.penstock.operations.group.GroupProgress;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.GroupListing;
@@ -54,9 +56,6 @@ final class LagSampler implements Timeline.Source {
 
   /** A partition that is new to the group, or where it went back, counts for nothing. */
   private static long advance(Map<TopicPartition, Long> before, Map<TopicPartition, Long> now) {
-    return now.entrySet().stream()
-        .mapToLong(each -> each.getValue() - before.getOrDefault(each.getKey(), each.getValue()))
-        .filter(offsets -> offsets > 0)
-        .sum();
+    return Objects.requireNonNullElse(OffsetGains.total(now.keySet(), before, now), 0L);
   }
 }
