@@ -2,20 +2,8 @@ package io.penstock.systemtest.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.penstock.systemtest.contract.RawClient;
-import io.penstock.systemtest.harness.Machine;
 import io.penstock.systemtest.harness.Rig;
-import java.util.HexFormat;
-import java.util.List;
 import java.util.Map;
-import org.apache.kafka.common.message.FindCoordinatorRequestData;
-import org.apache.kafka.common.message.FindCoordinatorResponseData;
-import org.apache.kafka.common.message.JoinGroupRequestData;
-import org.apache.kafka.common.message.JoinGroupRequestData.JoinGroupRequestProtocol;
-import org.apache.kafka.common.message.JoinGroupResponseData;
-import org.apache.kafka.common.message.SyncGroupRequestData;
-import org.apache.kafka.common.message.SyncGroupRequestData.SyncGroupRequestAssignment;
-import org.apache.kafka.common.message.SyncGroupResponseData;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -23,13 +11,6 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  * {@code penstock groups} on Connect's groups. Kafka Connect 4.3.1's serializers wrote the bytes.
  */
 class ConnectGroupTest {
-  private static final String EAGER_WORKER = "0000000a687474703a2f2f773a310000000000000007";
-
-  /** Connector a, and tasks a-10, a-2 and b-0. */
-  private static final String EAGER_ASSIGNMENT =
-      "0000000000016c00017500000000000000070000000200016100000003ffffffff0000000a000000"
-          + "020001620000000100000000";
-
   private static final String NEW_WORKER = "0002000a687474703a2f2f773a310000000000000007ffffffff";
 
   /** Runs connector a with tasks a-1 and a-2, and has given up b-0 before. */
@@ -43,8 +24,6 @@ class ConnectGroupTest {
       "0002000000016c000175000000000000000700000002000161000000010000000a00016200000001"
           + "0000000000000001000161000000010000000100000000";
 
-  private static final int SESSION_MS = 600_000;
-
   @RegisterExtension static final Rig rig = new Rig();
 
   private String server;
@@ -52,7 +31,7 @@ class ConnectGroupTest {
   @Test
   void eachWorkerIsShownWithAllThatItRuns() throws Exception {
     server = rig.embeddedBroker(Map.of("offsets.topic.num.partitions", "1")).bootstrapServers();
-    join("eager", "connect", EAGER_WORKER, EAGER_ASSIGNMENT);
+    join("eager", "connect", RawMember.EAGER_WORKER, RawMember.EAGER_ASSIGNMENT);
     join("busy", "connect", BUSY_WORKER, CHANGE);
     join("new", "connect", NEW_WORKER, CHANGE);
     join("cut", "connect", BUSY_WORKER, CHANGE.substring(0, 60));
@@ -75,36 +54,6 @@ class ConnectGroupTest {
   }
 
   private void join(String group, String protocol, String metadata, String assignment) {
-    var join =
-        new JoinGroupRequestData()
-            .setGroupId(group)
-            .setProtocolType(protocol)
-            .setSessionTimeoutMs(SESSION_MS)
-            .setRebalanceTimeoutMs(SESSION_MS);
-    join.protocols()
-        .add(
-            new JoinGroupRequestProtocol()
-                .setName("any")
-                .setMetadata(HexFormat.of().parseHex(metadata)));
-    try (var raw = new RawClient(server)) {
-      raw.call(
-          new FindCoordinatorRequestData().setKey(group), 2, FindCoordinatorResponseData.class);
-      var joined =
-          Machine.await("the coordinator")
-              .until(
-                  () -> raw.call(join, 3, JoinGroupResponseData.class),
-                  answer -> answer.errorCode() == 0);
-      var own =
-          new SyncGroupRequestAssignment()
-              .setMemberId(joined.memberId())
-              .setAssignment(HexFormat.of().parseHex(assignment));
-      var sync =
-          new SyncGroupRequestData()
-              .setGroupId(group)
-              .setGenerationId(joined.generationId())
-              .setMemberId(joined.memberId())
-              .setAssignments(List.of(own));
-      assertThat(raw.call(sync, 2, SyncGroupResponseData.class).errorCode()).isZero();
-    }
+    RawMember.join(server, group, protocol, metadata, assignment);
   }
 }

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.console.groups.GroupPage;
+import io.penstock.systemtest.cluster.RawMember;
 import io.penstock.systemtest.contract.RawClient;
 import io.penstock.systemtest.harness.Machine;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -21,12 +21,8 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.ProducerFencedException;
-import org.apache.kafka.common.message.JoinGroupRequestData;
-import org.apache.kafka.common.message.JoinGroupResponseData;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatRequestData;
 import org.apache.kafka.common.message.StreamsGroupHeartbeatResponseData;
-import org.apache.kafka.common.message.SyncGroupRequestData;
-import org.apache.kafka.common.message.SyncGroupResponseData;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.Test;
@@ -147,7 +143,12 @@ class GroupPagesTest extends InBrowser {
         var raw = new RawClient(broker().bootstrapServers())) {
       join(consumer, "kinds");
       joinAsStreams(raw, "kind-streams", "kinds");
-      joinAsConnect(raw, "kind-connect");
+      RawMember.join(
+          broker().bootstrapServers(),
+          "kind-connect",
+          "connect",
+          RawMember.EAGER_WORKER,
+          RawMember.EAGER_ASSIGNMENT);
 
       open("/groups?q=kind-");
       for (String kind : List.of("consumer", "share", "streams", "connect")) {
@@ -189,41 +190,6 @@ class GroupPagesTest extends InBrowser {
     Machine.await("the coordinator")
         .until(
             () -> raw.call(heartbeat, 0, StreamsGroupHeartbeatResponseData.class).errorCode() == 0);
-  }
-
-  /** With the bytes of a worker that runs connector a, and tasks a-10, a-2 and b-0. */
-  private static void joinAsConnect(RawClient raw, String group) {
-    var join =
-        new JoinGroupRequestData()
-            .setGroupId(group)
-            .setProtocolType("connect")
-            .setSessionTimeoutMs(600_000)
-            .setRebalanceTimeoutMs(600_000);
-    join.protocols()
-        .add(
-            new JoinGroupRequestData.JoinGroupRequestProtocol()
-                .setName("default")
-                .setMetadata(
-                    HexFormat.of().parseHex("0000000a687474703a2f2f773a310000000000000007")));
-    var joined =
-        Machine.await("the coordinator")
-            .until(
-                () -> raw.call(join, 3, JoinGroupResponseData.class),
-                answer -> answer.errorCode() == 0);
-    String work =
-        "0000000000016c00017500000000000000070000000200016100000003ffffffff0000000a000000"
-            + "020001620000000100000000";
-    var own =
-        new SyncGroupRequestData.SyncGroupRequestAssignment()
-            .setMemberId(joined.memberId())
-            .setAssignment(HexFormat.of().parseHex(work));
-    var sync =
-        new SyncGroupRequestData()
-            .setGroupId(group)
-            .setGenerationId(joined.generationId())
-            .setMemberId(joined.memberId())
-            .setAssignments(List.of(own));
-    assertThat(raw.call(sync, 2, SyncGroupResponseData.class).errorCode()).isZero();
   }
 
   private static void join(KafkaConsumer<String, String> consumer, String topic) {
