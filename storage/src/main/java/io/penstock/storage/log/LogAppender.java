@@ -32,6 +32,7 @@ final class LogAppender {
 
   private final LogState state;
   private final WatermarkPosition watermark;
+  private final Runway runway;
   private final CRC32C crc = new CRC32C();
   private long lastAppendTimestamp = Batch.NO_TIMESTAMP;
   private boolean gapsMarked;
@@ -43,6 +44,7 @@ final class LogAppender {
   LogAppender(LogState state, WatermarkPosition watermark) {
     this.state = state;
     this.watermark = watermark;
+    runway = new Runway(state.disk.room());
   }
 
   long appendAsLeader(ByteBuffer buffer, int at, Origin origin, int leaderEpoch, long nowMs) {
@@ -218,6 +220,7 @@ final class LogAppender {
       throw new WriteRefusedException(active.path(), e);
     }
     try {
+      runway.extend(active, length);
       active.file().write(buffer, from, length, active.endPosition());
     } catch (IOException e) {
       state.disk.room().onRefused(e);

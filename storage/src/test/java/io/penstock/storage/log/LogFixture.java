@@ -43,6 +43,8 @@ public abstract class LogFixture {
   static final class FaultyDisk extends Disk {
     long freeBytes = Long.MAX_VALUE;
     boolean forceFails;
+    long writtenBytes;
+    long furthestWrittenEnd;
 
     FaultyDisk() {
       super(Runnable::run, true, new Room(Path.of("unused"), Long.MAX_VALUE, () -> Long.MAX_VALUE));
@@ -54,6 +56,8 @@ public abstract class LogFixture {
         channel.write(bytes.slice(bytes.position(), (int) freeBytes), position);
         throw new IOException("No space left on device");
       }
+      writtenBytes += bytes.remaining();
+      furthestWrittenEnd = Math.max(furthestWrittenEnd, position + bytes.remaining());
       super.write(channel, bytes, position);
     }
 
