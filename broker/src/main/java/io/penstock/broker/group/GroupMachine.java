@@ -378,7 +378,7 @@ final class GroupMachine implements Machine<GroupCoordinatorShard, CoordinatorRe
     @Override
     public CoordinatorShardBuilder<GroupCoordinatorShard, CoordinatorRecord> withTimer(
         CoordinatorTimer<CoordinatorRecord> timer) {
-      return super.withTimer(new WatchedTimer(timer, this::onTimeout));
+      return super.withTimer(new WatchedTimer(timer, metadata::lapsedNs, this::onTimeout));
     }
 
     @Override

@@ -1,13 +1,22 @@
 package io.penstock.broker.group;
 
+import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorRecord;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorResult;
 import org.apache.kafka.coordinator.common.runtime.CoordinatorTimer;
 
-/** A shard's timer, whose time-outs run by way of a watcher. */
-record WatchedTimer(CoordinatorTimer<CoordinatorRecord> timer, Watcher watcher)
+/**
+ * A shard's timer, whose time-outs run by way of a watcher. It stands still while the broker is
+ * without its lease: members are refused then, so their silence is not theirs.
+ */
+record WatchedTimer(
+    CoordinatorTimer<CoordinatorRecord> timer, LongSupplier lapsedNs, Watcher watcher)
     implements CoordinatorTimer<CoordinatorRecord> {
+  /** What Kafka's timer waits before it repeats work that has failed. */
+  private static final long BACKOFF_MS = 500;
+
   /** Runs the work of the time-out with this key, and may change its outcome. */
   interface Watcher {
     CoordinatorResult<Void, CoordinatorRecord> run(
@@ -21,7 +30,7 @@ record WatchedTimer(CoordinatorTimer<CoordinatorRecord> timer, Watcher watcher)
       TimeUnit unit,
       boolean retry,
       TimeoutOperation<CoordinatorRecord> work) {
-    timer.schedule(key, delay, unit, retry, () -> watcher.run(key, work));
+    schedule(key, delay, unit, retry, BACKOFF_MS, work);
   }
 
   @Override
@@ -32,7 +41,17 @@ record WatchedTimer(CoordinatorTimer<CoordinatorRecord> timer, Watcher watcher)
       boolean retry,
       long backoffMs,
       TimeoutOperation<CoordinatorRecord> work) {
-    timer.schedule(key, delay, unit, retry, backoffMs, () -> watcher.run(key, work));
+    long lapsedBeforeNs = lapsedNs.getAsLong();
+    TimeoutOperation<CoordinatorRecord> onceDue =
+        () -> {
+          long owedMs = TimeUnit.NANOSECONDS.toMillis(lapsedNs.getAsLong() - lapsedBeforeNs);
+          if (owedMs == 0) {
+            return watcher.run(key, work);
+          }
+          schedule(key, owedMs, TimeUnit.MILLISECONDS, retry, backoffMs, work);
+          return new CoordinatorResult<>(List.of());
+        };
+    timer.schedule(key, delay, unit, retry, backoffMs, onceDue);
   }
 
   @Override
@@ -42,7 +61,9 @@ record WatchedTimer(CoordinatorTimer<CoordinatorRecord> timer, Watcher watcher)
       TimeUnit unit,
       boolean retry,
       TimeoutOperation<CoordinatorRecord> work) {
-    timer.scheduleIfAbsent(key, delay, unit, retry, () -> watcher.run(key, work));
+    if (!isScheduled(key)) {
+      schedule(key, delay, unit, retry, work);
+    }
   }
 
   @Override

@@ -37,6 +37,9 @@ public interface MetadataView {
   /** How long the lease lasts unless it is renewed; zero or less if it has ended. */
   long leaseRemainingNs(long nowNs);
 
+  /** For how long in all this broker has been without its lease. It never falls. */
+  long lapsedNs();
+
   /** Runs the listener whenever the lease is regained, and shortly after it ends. */
   void addLeaseListener(Runnable listener);
 }

@@ -40,6 +40,9 @@ final class BrokerSession {
   private volatile BrokerInfo.State wanted = BrokerInfo.State.FENCED;
   private volatile long leaseEndNs;
 
+  /** The time without a lease before {@link #leaseEndNs}. Both change under this object's lock. */
+  private long earlierLapsesNs;
+
   // Used on the session thread only.
   private @Nullable Future<?> nextBeat;
   private boolean leaseHeld;
@@ -70,6 +73,10 @@ final class BrokerSession {
 
   long leaseRemainingNs(long nowNs) {
     return leaseEndNs - nowNs;
+  }
+
+  synchronized long lapsedNs() {
+    return earlierLapsesNs + Math.max(0, System.nanoTime() - leaseEndNs);
   }
 
   void addLeaseListener(Runnable listener) {
@@ -179,11 +186,16 @@ final class BrokerSession {
                   if (failure != null) {
                     beatAfter(config.retryNs());
                   } else if (sentNs + leaseNs - leaseEndNs > 0) {
-                    leaseEndNs = sentNs + leaseNs;
+                    renewLease(sentNs + leaseNs);
                     checkLease();
                   }
                 },
                 quorum.scheduler);
+  }
+
+  private synchronized void renewLease(long endNs) {
+    earlierLapsesNs += Math.clamp(System.nanoTime() - leaseEndNs, 0, endNs - leaseEndNs);
+    leaseEndNs = endNs;
   }
 
   private void beatAfter(long delayNs) {

@@ -156,6 +156,11 @@ public final class RaftMetadataService implements MetadataService, AutoCloseable
   }
 
   @Override
+  public long lapsedNs() {
+    return session.lapsedNs();
+  }
+
+  @Override
   public void addLeaseListener(Runnable listener) {
     session.addLeaseListener(listener);
   }

@@ -73,10 +73,13 @@ class QuorumTest {
     survivor.addLeaseListener(() -> told.set(!survivor.holdsLease(System.nanoTime())));
     cluster.kill(others.getLast());
     eventually(() -> assertThat(told).isTrue());
+    long lapsedBeforeNs = survivor.lapsedNs();
 
     cluster.start(THREE, leader);
     assertThat(cluster.node(leader).image().topic("later")).isNotNull();
     eventually(() -> assertThat(survivor.holdsLease(System.nanoTime())).isTrue());
+    assertThat(survivor.lapsedNs()).isGreaterThan(lapsedBeforeNs);
+    eventually(() -> assertThat(survivor.lapsedNs()).isEqualTo(survivor.lapsedNs()));
   }
 
   @Test

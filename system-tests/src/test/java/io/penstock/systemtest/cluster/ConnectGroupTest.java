@@ -31,7 +31,7 @@ class ConnectGroupTest {
   @Test
   void eachWorkerIsShownWithAllThatItRuns() throws Exception {
     server = rig.embeddedBroker(Map.of("offsets.topic.num.partitions", "1")).bootstrapServers();
-    join("eager", "connect", RawMember.EAGER_WORKER, RawMember.EAGER_ASSIGNMENT);
+    join("eager", "connect", ConnectWorker.EAGER_WORKER, ConnectWorker.EAGER_ASSIGNMENT);
     join("busy", "connect", BUSY_WORKER, CHANGE);
     join("new", "connect", NEW_WORKER, CHANGE);
     join("cut", "connect", BUSY_WORKER, CHANGE.substring(0, 60));
@@ -54,6 +54,6 @@ class ConnectGroupTest {
   }
 
   private void join(String group, String protocol, String metadata, String assignment) {
-    RawMember.join(server, group, protocol, metadata, assignment);
+    ConnectWorker.join(server, group, protocol, metadata, assignment);
   }
 }

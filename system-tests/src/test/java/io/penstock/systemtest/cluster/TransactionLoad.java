@@ -33,6 +33,8 @@ import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.StaleMemberEpochException;
+import org.apache.kafka.common.errors.UnknownMemberIdException;
 
 /**
  * Consume, transform and produce, with three clients of each kind.
@@ -243,6 +245,8 @@ final class TransactionLoad implements AutoCloseable {
               left--;
             }
           }
+        } catch (UnknownMemberIdException | StaleMemberEpochException expelled) {
+          // Kafka's consumer throws these from committed() once its group has gone on without it.
         }
       }
     }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.penstock.console.groups.GroupPage;
-import io.penstock.systemtest.cluster.RawMember;
+import io.penstock.systemtest.cluster.ConnectWorker;
 import io.penstock.systemtest.contract.RawClient;
 import io.penstock.systemtest.harness.Machine;
 import java.time.Duration;
@@ -143,12 +143,12 @@ class GroupPagesTest extends InBrowser {
         var raw = new RawClient(broker().bootstrapServers())) {
       join(consumer, "kinds");
       joinAsStreams(raw, "kind-streams", "kinds");
-      RawMember.join(
+      ConnectWorker.join(
           broker().bootstrapServers(),
           "kind-connect",
           "connect",
-          RawMember.EAGER_WORKER,
-          RawMember.EAGER_ASSIGNMENT);
+          ConnectWorker.EAGER_WORKER,
+          ConnectWorker.EAGER_ASSIGNMENT);
 
       open("/groups?q=kind-");
       for (String kind : List.of("consumer", "share", "streams", "connect")) {

@@ -16,7 +16,7 @@ import org.apache.kafka.common.message.SyncGroupRequestData.SyncGroupRequestAssi
 import org.apache.kafka.common.message.SyncGroupResponseData;
 
 /** The only member of a classic group, with its metadata and assignment given in hex. */
-public final class RawMember {
+public final class ConnectWorker {
   /** Kafka Connect 4.3.1's serializers wrote these bytes and the next. */
   public static final String EAGER_WORKER = "0000000a687474703a2f2f773a310000000000000007";
 
@@ -27,7 +27,7 @@ public final class RawMember {
 
   private static final int SESSION_MS = 600_000;
 
-  private RawMember() {}
+  private ConnectWorker() {}
 
   public static void join(
       String server, String group, String protocol, String metadata, String assignment) {
