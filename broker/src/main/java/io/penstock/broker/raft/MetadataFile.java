@@ -1,5 +1,7 @@
 package io.penstock.broker.raft;
 
+import static java.util.Objects.requireNonNull;
+
 import io.penstock.protocol.codec.Codec;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -36,8 +38,13 @@ final class MetadataFile {
       channel.force(true);
     }
     Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
-    try (FileChannel folder = FileChannel.open(file.toAbsolutePath().getParent())) {
-      folder.force(true);
+    force(requireNonNull(file.toAbsolutePath().getParent()));
+  }
+
+  /** Makes a file's content durable, or the names in a folder. */
+  static void force(Path path) throws IOException {
+    try (FileChannel channel = FileChannel.open(path)) {
+      channel.force(true);
     }
   }
 

@@ -1,10 +1,16 @@
 package io.penstock.broker.raft;
 
+import static java.util.Objects.requireNonNull;
+
 import io.penstock.broker.metadata.ClusterImage;
 import java.io.File;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.protocol.Message;
@@ -15,6 +21,7 @@ import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.FileInfo;
 import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.server.storage.RaftStorageDirectory;
 import org.apache.ratis.statemachine.StateMachineStorage;
 import org.apache.ratis.statemachine.TransactionContext;
 import org.apache.ratis.statemachine.impl.BaseStateMachine;
@@ -22,6 +29,7 @@ import org.apache.ratis.statemachine.impl.SimpleStateMachineStorage;
 import org.apache.ratis.statemachine.impl.SingleFileSnapshotInfo;
 import org.apache.ratis.util.LifeCycle;
 import org.apache.ratis.util.MD5FileUtil;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,6 +40,7 @@ final class MetadataStateMachine extends BaseStateMachine {
   private final SimpleStateMachineStorage storage = new SimpleStateMachineStorage();
   private final Images images;
   private final RatisNode.Events events;
+  private volatile @Nullable RaftStorageDirectory folders;
   private ClusterImage image = ClusterImage.EMPTY;
   private boolean broken;
 
@@ -45,12 +54,23 @@ final class MetadataStateMachine extends BaseStateMachine {
       RaftServer server, RaftGroupId groupId, RaftStorage raftStorage) throws IOException {
     super.initialize(server, groupId, raftStorage);
     storage.init(raftStorage);
+    folders = raftStorage.getStorageDir();
     getLifeCycle().startAndTransition(this::loadSnapshot, IOException.class);
   }
 
-  /** Ratis installs a snapshot only into a paused state machine. */
+  /**
+   * Ratis has received a snapshot, and is about to put it in place of the older ones and of the
+   * log. It never forces that file, so a power cut would leave an empty one and nothing else.
+   */
   @Override
   public synchronized void pause() {
+    try (Stream<Path> received = Files.walk(folders().getTmpDir().toPath())) {
+      for (Path path : received.toList()) {
+        MetadataFile.force(path);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e); // The leader sends it again.
+    }
     if (getLifeCycle().compareAndTransition(LifeCycle.State.RUNNING, LifeCycle.State.PAUSING)) {
       getLifeCycle().transition(LifeCycle.State.PAUSED);
     }
@@ -58,6 +78,7 @@ final class MetadataStateMachine extends BaseStateMachine {
 
   @Override
   public synchronized void reinitialize() throws IOException {
+    MetadataFile.force(folders().getRoot().toPath());
     getLifeCycle().startAndTransition(this::loadSnapshot, IOException.class);
   }
 
@@ -113,6 +134,7 @@ final class MetadataStateMachine extends BaseStateMachine {
   @Override
   public void notifyLeaderChanged(RaftGroupMemberId member, RaftPeerId leader) {
     if (leader != null) {
+      forceTerm();
       events.onLeader(Voter.idOf(leader));
     }
   }
@@ -120,6 +142,22 @@ final class MetadataStateMachine extends BaseStateMachine {
   @Override
   public void notifyLeaderReady() {
     events.onLeader(Voter.idOf(getId()));
+  }
+
+  /**
+   * Ratis stores a term by a rename that it does not force. A voter that took entries in that term
+   * and then forgot it would let a former leader overwrite them.
+   */
+  private void forceTerm() {
+    try {
+      MetadataFile.force(folders().getCurrentDir().toPath());
+    } catch (IOException e) {
+      LOGGER.warn("The Raft term may not outlast a power cut: {}", e.toString());
+    }
+  }
+
+  private RaftStorageDirectory folders() {
+    return requireNonNull(folders);
   }
 
   private void loadSnapshot() throws IOException {

@@ -2,7 +2,6 @@ package io.penstock.broker.raft;
 
 import io.penstock.broker.metadata.ClusterImage;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -76,9 +75,7 @@ record StoredLog(ClusterImage image, long term, long index) {
     // Ratis forces its files, but not the folders that name them.
     for (Path made :
         List.of(folder.resolve("current"), folder.resolve("sm"), folder, folder.resolve(".."))) {
-      try (FileChannel channel = FileChannel.open(made)) {
-        channel.force(true);
-      }
+      MetadataFile.force(made);
     }
   }
 

@@ -15,8 +15,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
+import jdk.jfr.consumer.RecordingStream;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.DuplicateVoterException;
 import org.apache.kafka.common.errors.InconsistentClusterIdException;
@@ -92,9 +94,20 @@ class QuorumTest {
     }
     eventually(() -> assertThat(hasFirstSegment(1) || hasFirstSegment(2)).isFalse());
 
-    cluster.start(THREE, 3);
-    assertThat(cluster.node(3).image().topics()).hasSize(40);
-    awaitCaughtUpVoter(3);
+    List<String> forced = new CopyOnWriteArrayList<>();
+    try (var events = new RecordingStream()) {
+      events.enable("jdk.FileForce").withoutThreshold();
+      events.onEvent(event -> forced.add(event.getString("path")));
+      events.startAsync();
+      cluster.start(THREE, 3);
+      assertThat(cluster.node(3).image().topics()).hasSize(40);
+      awaitCaughtUpVoter(3);
+      events.stop();
+    }
+    assertThat(forced)
+        .as("what Ratis itself does not force: the snapshot that it received, and the term")
+        .anyMatch(path -> path.matches(".*/tmp/snapshot-[^/]+/snapshot\\.\\d+_\\d+"))
+        .anyMatch(path -> path.endsWith("/current"));
 
     cluster.kill(3);
     cluster.wipe(3);
