@@ -1,12 +1,15 @@
 package io.penstock.broker.raft;
 
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
@@ -14,9 +17,16 @@ import org.apache.ratis.server.RaftServerConfigKeys.Log.CorruptionPolicy;
 import org.apache.ratis.server.raftlog.segmented.LogSegment;
 import org.apache.ratis.server.raftlog.segmented.LogSegmentPath;
 import org.apache.ratis.util.SizeInBytes;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Explains why a Raft log won't open. Ratis's own errors often name no file, and never a cure. */
 final class LogDamage {
+  private static final Logger LOG = LoggerFactory.getLogger(LogDamage.class);
+
+  record Tear(Path file, int position) {}
+
   private LogDamage() {}
 
   /** What to do about any file of the metadata that is lost or damaged. */
@@ -25,14 +35,21 @@ final class LogDamage {
           + " copy theirs; otherwise restore that folder from a copy";
 
   /**
-   * Reads every segment in a log's folder, before Ratis does: it keeps its lock after a failure.
+   * Reads every segment in a log's folder, before Ratis does: it keeps its lock after a failure. A
+   * torn last entry is cut off.
    */
   static void check(Path folder) throws IOException {
-    read(folder, _ -> {});
+    Tear tear = read(folder, _ -> {});
+    if (tear != null) {
+      LOG.warn("Cutting {} at byte {}, where a write was cut short", tear.file(), tear.position());
+      try (FileChannel segment = FileChannel.open(tear.file(), StandardOpenOption.WRITE)) {
+        segment.truncate(tear.position()).force(true);
+      }
+    }
   }
 
-  /** The same, and passes on each entry in order. */
-  static void read(Path folder, Consumer<LogEntryProto> entries) throws IOException {
+  /** Passes on each entry in order, up to a torn one. Changes no file. */
+  static @Nullable Tear read(Path folder, Consumer<LogEntryProto> entries) throws IOException {
     for (LogSegmentPath segment : segments(folder)) {
       try {
         LogSegment.readSegmentFile(
@@ -45,14 +62,22 @@ final class LogDamage {
       } catch (FileSystemException notDamage) {
         throw explain(folder, notDamage);
       } catch (IOException | IllegalStateException e) {
+        Path file = segment.getPath();
+        if (e instanceof IOException && file.toFile().getName().startsWith("log_inprogress_")) {
+          OptionalInt torn = TornEntry.in(file);
+          if (torn.isPresent()) {
+            return new Tear(file, torn.getAsInt());
+          }
+        }
         throw new IOException(
             ("The Raft log %s is damaged (%s); %s. With no copy, move this file and every later"
                     + " log_ file elsewhere: changes to the metadata since its last snapshot may"
                     + " then be lost, but no partition is deleted")
-                .formatted(segment.getPath(), e.getMessage(), WAY_OUT),
+                .formatted(file, e.getMessage(), WAY_OUT),
             e);
       }
     }
+    return null;
   }
 
   /** Any other failure to open the log in a folder. */

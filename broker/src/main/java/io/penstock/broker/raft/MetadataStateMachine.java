@@ -13,6 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.apache.kafka.common.KafkaException;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.protocol.RaftGroupMemberId;
@@ -127,6 +128,8 @@ final class MetadataStateMachine extends BaseStateMachine {
     File file = storage.getSnapshotFile(applied.getTerm(), applied.getIndex());
     MetadataFile.write(file.toPath(), MetadataFormats.SNAPSHOT, image);
     FileInfo info = new FileInfo(file.toPath(), MD5FileUtil.computeAndSaveMd5ForFile(file));
+    // Ratis would prefer an older snapshot that has its digest, though the log is purged.
+    MetadataFile.force(folders().getStateMachineDir().toPath());
     storage.updateLatestSnapshot(new SingleFileSnapshotInfo(info, applied));
     return applied.getIndex();
   }
@@ -134,9 +137,14 @@ final class MetadataStateMachine extends BaseStateMachine {
   @Override
   public void notifyLeaderChanged(RaftGroupMemberId member, RaftPeerId leader) {
     if (leader != null) {
-      forceTerm();
+      forceRenames();
       events.onLeader(Voter.idOf(leader));
     }
+  }
+
+  @Override
+  public void notifyConfigurationChanged(long term, long index, RaftConfigurationProto voters) {
+    forceRenames();
   }
 
   @Override
@@ -145,14 +153,14 @@ final class MetadataStateMachine extends BaseStateMachine {
   }
 
   /**
-   * Ratis stores a term by a rename that it does not force. A voter that took entries in that term
-   * and then forgot it would let a former leader overwrite them.
+   * Ratis stores the term and the voters by renames that it does not force. A voter that took
+   * entries in a term and then forgot it would let a former leader overwrite them.
    */
-  private void forceTerm() {
+  private void forceRenames() {
     try {
       MetadataFile.force(folders().getCurrentDir().toPath());
     } catch (IOException e) {
-      LOGGER.warn("The Raft term may not outlast a power cut: {}", e.toString());
+      LOGGER.warn("The Raft term and voters may not outlast a power cut: {}", e.toString());
     }
   }
 

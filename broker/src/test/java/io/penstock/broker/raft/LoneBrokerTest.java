@@ -1,6 +1,7 @@
 package io.penstock.broker.raft;
 
 import static io.penstock.broker.raft.TestCluster.get;
+import static org.apache.kafka.common.utils.internals.ByteUtils.readUnsignedVarint;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,8 +12,11 @@ import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -157,10 +161,7 @@ class LoneBrokerTest {
   void namesADamagedLogAndAWayOutThatWorks(int position) throws IOException {
     get(cluster.node(1).createTopic(TopicSpec.of("orders"), false));
     cluster.stop(1);
-    Path segment;
-    try (Stream<Path> files = Files.walk(cluster.folder(1))) {
-      segment = files.filter(file -> file.endsWith("log_inprogress_0")).findAny().orElseThrow();
-    }
+    Path segment = openSegment();
     byte[] bytes = Files.readAllBytes(segment);
     bytes[position] ^= 1;
     Files.write(segment, bytes);
@@ -172,6 +173,71 @@ class LoneBrokerTest {
     cluster.start(ALONE, 1);
     assertThat(cluster.node(1).image().topic("orders")).isNotNull();
     get(cluster.node(1).createTopic(TopicSpec.of("later"), false));
+  }
+
+  /** The entry spans four sectors. With 0 and 1 its later ones did reach the disk. */
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1, 3})
+  void cutsOffALastEntryOfWhichASectorWasNeverWritten(int lostSector) throws IOException {
+    get(cluster.node(1).createTopic(TopicSpec.of("orders"), false));
+    cluster.kill(1);
+    Path segment = openSegment();
+    byte[] stored = Files.readAllBytes(segment);
+    int end = entryStarts(stored).getLast();
+    byte[] torn = Arrays.copyOf(stored, end + 4096);
+    Arrays.fill(torn, end, end + 1604, (byte) 'x');
+    ByteBuffer.wrap(torn, end, 3).put(new byte[] {(byte) 0xbe, 0x0c, 0x08}); // 1,598 bytes.
+    int sector = (end / 512 + lostSector) * 512;
+    Arrays.fill(torn, Math.max(sector, end), sector + 512, (byte) 0);
+    Files.write(segment, torn);
+
+    cluster.start(ALONE, 1);
+    get(cluster.node(1).createTopic(TopicSpec.of("later"), false));
+    cluster.kill(1);
+    cluster.start(ALONE, 1);
+
+    assertThat(cluster.node(1).image().topics())
+        .extracting(TopicInfo::name)
+        .containsExactlyInAnyOrder("orders", "later");
+  }
+
+  @Test
+  void takesNoDamageForATornEntry() throws IOException {
+    for (int i = 0; i < 20; i++) {
+      get(cluster.node(1).createTopic(TopicSpec.of("topic-" + i), false));
+    }
+    cluster.kill(1);
+    Path segment = openSegment();
+    byte[] stored = Files.readAllBytes(segment);
+    List<Integer> starts = entryStarts(stored);
+    byte[] blankAmongEntries = stored.clone();
+    Arrays.fill(blankAmongEntries, 512, 1024, (byte) 0);
+    byte[] lengthIntoTheZeros = stored.clone();
+    ByteBuffer.wrap(lengthIntoTheZeros).putShort(starts.get(starts.size() - 3), (short) 0xff7f);
+    byte[] flippedInTheLast = stored.clone();
+    flippedInTheLast[starts.getLast() - 9] ^= 1;
+
+    for (byte[] damaged : List.of(blankAmongEntries, lengthIntoTheZeros, flippedInTheLast)) {
+      Files.write(segment, Arrays.copyOf(damaged, starts.getLast() + 65_536));
+      assertThatThrownBy(() -> LogDamage.check(segment.getParent()))
+          .hasMessageContaining(segment + " is damaged");
+    }
+  }
+
+  private Path openSegment() throws IOException {
+    try (Stream<Path> files = Files.walk(cluster.folder(1))) {
+      return files.filter(file -> file.endsWith("log_inprogress_0")).findAny().orElseThrow();
+    }
+  }
+
+  /** The last is where the next entry would begin. */
+  private static List<Integer> entryStarts(byte[] segment) {
+    ByteBuffer entries = ByteBuffer.wrap(segment).position(8);
+    List<Integer> starts = new ArrayList<>(List.of(entries.position()));
+    for (int length; entries.hasRemaining() && (length = readUnsignedVarint(entries)) > 0; ) {
+      starts.add(entries.position(entries.position() + length + Integer.BYTES).position());
+    }
+    return starts;
   }
 
   @Test

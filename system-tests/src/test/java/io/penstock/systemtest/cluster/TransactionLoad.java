@@ -247,6 +247,7 @@ final class TransactionLoad implements AutoCloseable {
           }
         } catch (UnknownMemberIdException | StaleMemberEpochException expelled) {
           // Kafka's consumer throws these from committed() once its group has gone on without it.
+          System.out.printf(", %s was expelled", processor(kind));
         }
       }
     }
