@@ -61,7 +61,9 @@ class EnduranceRounds {
 
   /** Longer than a test waits for a reader, unless the run would then end before any deletion. */
   private static final Duration RETENTION =
-      MINUTES < 5 ? Machine.scaled(Duration.ofSeconds(40)) : Machine.patience().plusSeconds(10);
+      MINUTES < 5 && !IN_GUEST
+          ? Machine.scaled(Duration.ofSeconds(40))
+          : Machine.patience().plusSeconds(10);
 
   /** Other work on the machine may stall a worker, and in an hour it will. */
   private static final Duration TRANSIT = Machine.scaled(Duration.ofSeconds(5));
@@ -73,7 +75,9 @@ class EnduranceRounds {
           // full.
           "CoordinatorTimerImpl .* timed out after",
           "Coordinator(Runtime|TimerImpl) .*(Cannot write|has fewer replicas in sync|does not lead)",
-          // So does a coordinator that meets a flipped byte before the scrub does.
+          // It also says so when it rightly refuses a deposed transaction coordinator's marker.
+          "CoordinatorRuntime .* has had a marker of coordinator epoch",
+          // A coordinator may meet a flipped byte before the scrub does.
           "Could not load __\\S+, so it coordinates nothing for now");
 
   @RegisterExtension static final Rig rig = new Rig();
@@ -130,6 +134,9 @@ class EnduranceRounds {
         .set("metadata.log.max.entries.between.snapshots", 200);
     if (Machine.hasRdma()) {
       RdmaFaultTest.bePatient(cluster);
+    }
+    if (IN_GUEST) {
+      cluster.each(broker -> broker.offer(Transport.RDMA)); // Or followers would copy on shm.
     }
     steady.adjust(launch -> launch.jvmOptions(Levels.JVM_OPTIONS));
     Network network = CUTS_LINKS ? new Firewall(rig, cluster) : null;
