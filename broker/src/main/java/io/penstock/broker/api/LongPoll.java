@@ -25,6 +25,9 @@ final class LongPoll {
    */
   private static final int AMPLE_BYTES = 4 << 20;
 
+  /** It also walks all its partitions for each request, so one with many gets up to 16 MiB. */
+  private static final int AMPLE_BYTES_EACH = 16 << 10;
+
   private final Request<FetchRequestData> request;
   private final FetchSession session;
   private final PartitionAccess access;
@@ -51,7 +54,9 @@ final class LongPoll {
     this.maxBytes = maxBytes;
     minBytes = Math.min(request.body().minBytes(), maxBytes);
     boolean isFollower = FetchRequest.replicaId(request.body()) >= 0;
-    ampleBytes = isFollower ? maxBytes : Math.max(minBytes, AMPLE_BYTES);
+    int suitedBytes =
+        Math.clamp((long) AMPLE_BYTES_EACH * session.size(), AMPLE_BYTES, 4 * AMPLE_BYTES);
+    ampleBytes = isFollower ? maxBytes : Math.max(minBytes, suitedBytes);
   }
 
   CompletableFuture<FetchResponseData> start() {

@@ -224,6 +224,10 @@ class RecordApisTest {
     assertThat(partitions(client.call(all.setMinBytes(7_000_000), 17, FetchResponseData.class)))
         .map(data -> data.records().sizeInBytes() / batch.sizeInBytes())
         .containsExactly(6, 1);
+    FetchRequestData many = fetch(FOREVER_MS, 50 << 20, new long[500]);
+    assertThat(partitions(client.call(many, 17, FetchResponseData.class)).subList(0, 2))
+        .map(data -> data.records().sizeInBytes() / batch.sizeInBytes())
+        .containsExactly(6, 1);
   }
 
   @Test
